@@ -1,0 +1,71 @@
+package v1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// Observation is the part of a status that follows the kstatus convention.
+type Observation struct {
+	// ObservedGeneration is the generation that this status describes.
+	// +optional
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+	// Conditions always has Ready. Reconciling, Stalled and Warning are present while they are true.
+	// +optional
+	// +listType=map
+	// +listMapKey=type
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+}
+
+// The types of condition. They are untyped, as metav1.Condition wants strings.
+const (
+	// ConditionReady is true when the object is as its spec asks.
+	ConditionReady = "Ready"
+	// ConditionReconciling is true while the controller waits for something that needs nobody's help.
+	ConditionReconciling = "Reconciling"
+	// ConditionStalled is true while something needs a person.
+	ConditionStalled = "Stalled"
+	// ConditionWarning is true while something deserves a look but holds nothing up.
+	ConditionWarning = "Warning"
+)
+
+// Reason is the machine-readable cause in a condition.
+type Reason string
+
+// Reasons of a true Ready condition.
+const (
+	ReasonReady      Reason = "Ready"
+	ReasonScaledDown Reason = "ScaledDown"
+)
+
+// Reasons of the Reconciling condition.
+const (
+	ReasonPodsNotReady     Reason = "PodsNotReady"
+	ReasonObjectsPending   Reason = "ObjectsPending"
+	ReasonStackNotReady    Reason = "StackNotReady"
+	ReasonTrafficWaiting   Reason = "TrafficWaiting"
+	ReasonTrafficSwitching Reason = "TrafficSwitching"
+	ReasonWriteFailed      Reason = "WriteFailed"
+)
+
+// Reasons of the Stalled condition.
+const (
+	ReasonInvalidSpec          Reason = "InvalidSpec"
+	ReasonInvalidWeights       Reason = "InvalidWeights"
+	ReasonUnknownStack         Reason = "UnknownStack"
+	ReasonNameTaken            Reason = "NameTaken"
+	ReasonNotRoutable          Reason = "NotRoutable"
+	ReasonFeatureOff           Reason = "FeatureOff"
+	ReasonConfigurationMissing Reason = "ConfigurationMissing"
+	ReasonWriteRefused         Reason = "WriteRefused"
+	ReasonUnreadable           Reason = "Unreadable"
+	ReasonLimitExceeded        Reason = "LimitExceeded"
+	ReasonStackStalled         Reason = "StackStalled"
+)
+
+// Reasons of the Warning condition.
+const (
+	ReasonTemplateIgnored Reason = "TemplateIgnored"
+	ReasonWeightsKept     Reason = "WeightsKept"
+	ReasonRoutesDiffer    Reason = "RoutesDiffer"
+	ReasonRoutesRepaired  Reason = "RoutesRepaired"
+	ReasonDrifted         Reason = "Drifted"
+	ReasonSizeLimited     Reason = "SizeLimited"
+)

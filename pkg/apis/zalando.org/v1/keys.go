@@ -1,0 +1,40 @@
+package v1
+
+// Labels on Stacks, their objects and their pods.
+const (
+	// LabelStackSet and LabelStackVersion together select the pods of a Stack.
+	LabelStackSet     = "stackset"
+	LabelStackVersion = "stack-version"
+	// LabelApplication names the application in metrics and in PlatformCredentialsSets.
+	LabelApplication = "application"
+)
+
+// Annotations that users put on a StackSet.
+const (
+	// AnnotationController gives the StackSet to the controller with that --controller-id.
+	AnnotationController = "stackset-controller.zalando.org/controller"
+	// AnnotationPrescale turns prescaling on by its presence.
+	AnnotationPrescale = "alpha.stackset-controller.zalando.org/prescale-stacks"
+	// AnnotationPrescaleResetDelay is how long prescaling outlasts a switch, as a Go duration.
+	AnnotationPrescaleResetDelay = "alpha.stackset-controller.zalando.org/reset-hpa-min-replicas-delay"
+	// AnnotationForward makes new Stacks forward their traffic to another cluster.
+	AnnotationForward = "zalando.org/forward-backend"
+	// AnnotationTrafficSegments picks the routing mode: "true" for segments, or "central".
+	AnnotationTrafficSegments = "stackset-controller.zalando.org/use-traffic-segments"
+)
+
+// Annotations that the controller writes.
+const (
+	// AnnotationStackGeneration is the generation of the Stack that an object was made from.
+	AnnotationStackGeneration = "stackset-controller.zalando.org/stack-generation"
+	// AnnotationManagedKeys lists the labels and annotations of an object that are the controller's.
+	AnnotationManagedKeys = "stackset-controller.zalando.org/managed-keys"
+	// AnnotationTemplateHash identifies the template that a Stack was made from.
+	AnnotationTemplateHash = "stackset-controller.zalando.org/template-hash"
+	// AnnotationSegmentChanged is when a segment was last moved.
+	AnnotationSegmentChanged = "stackset-controller.zalando.org/segment-changed-at"
+	// AnnotationUpdated is when a central Ingress or RouteGroup was last written.
+	AnnotationUpdated = "stackset-controller.zalando.org/updated-timestamp"
+	// AnnotationFence is written to make an unanswered write conflict, should it arrive late.
+	AnnotationFence = "stackset-controller.zalando.org/fence"
+)

@@ -1,0 +1,140 @@
+package v1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+)
+
+// StackSet is an application: a template for its versions, and how traffic is split between them.
+//
+// +genclient
+// +kubebuilder:object:root=true
+// +kubebuilder:resource:categories=all
+// +kubebuilder:subresource:status
+// +kubebuilder:printcolumn:name="Stacks",type=integer,JSONPath=`.status.stacks`,description="Number of Stacks"
+// +kubebuilder:printcolumn:name="Ready",type=integer,JSONPath=`.status.readyStacks`,description="Number of ready Stacks"
+// +kubebuilder:printcolumn:name="Traffic",type=integer,JSONPath=`.status.stacksWithTraffic`,description="Number of Stacks with traffic"
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name="Status",type=string,priority=1,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+type StackSet struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	Spec StackSetSpec `json:"spec"`
+	// +optional
+	Status StackSetStatus `json:"status,omitzero"`
+}
+
+// StackSetList is a list of StackSets.
+//
+// +kubebuilder:object:root=true
+type StackSetList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+
+	Items []StackSet `json:"items"`
+}
+
+// StackSetSpec is the wanted state of an application.
+type StackSetSpec struct {
+	Routing `json:",inline"`
+
+	// StackLifecycle says when idle Stacks are scaled down and removed.
+	StackLifecycle StackLifecycle `json:"stackLifecycle"`
+	// StackTemplate describes the next Stack. Each new version makes one.
+	StackTemplate StackTemplate `json:"stackTemplate"`
+	// Traffic is the wanted split. Weights are relative and are scaled to a sum of 100.
+	// +optional
+	Traffic []DesiredTraffic `json:"traffic,omitempty"`
+	// TrafficPrecision is the number of decimals that weights are rounded to. The default is 0.
+	// +optional
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=2
+	TrafficPrecision int32 `json:"trafficPrecision,omitempty"`
+	// MinReadyPercent is the share of its pods that a Stack needs ready to gain traffic.
+	// Values outside 1 to 99 mean 100.
+	// +optional
+	MinReadyPercent int `json:"minReadyPercent,omitempty"`
+}
+
+// StackLifecycle says when idle Stacks are scaled down and removed.
+type StackLifecycle struct {
+	// ScaledownTTLSeconds is how long a Stack without traffic keeps its pods. The default is 300.
+	// +optional
+	ScaledownTTLSeconds *int64 `json:"scaledownTTLSeconds,omitempty"`
+	// DrainSeconds is the least time that pods outlive their traffic, so that routers
+	// catch up and requests finish. The default is 10.
+	// +optional
+	// +kubebuilder:validation:Minimum=0
+	DrainSeconds *int32 `json:"drainSeconds,omitempty"`
+	// Limit is how many scaled-down Stacks are kept. The default is 10.
+	// +optional
+	// +kubebuilder:validation:Minimum=1
+	Limit *int32 `json:"limit,omitempty"`
+}
+
+// StackTemplate describes the next Stack.
+type StackTemplate struct {
+	// Metadata holds the annotations of the Stack.
+	// +optional
+	Metadata Metadata          `json:"metadata"`
+	Spec     StackTemplateSpec `json:"spec"`
+}
+
+// StackTemplateSpec is a version and what it runs.
+type StackTemplateSpec struct {
+	Application `json:",inline"`
+
+	// Version names the Stack: <stackset>-<version>.
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`
+	Version string `json:"version"`
+}
+
+// Metadata is the part of an object's metadata that users may set.
+type Metadata struct {
+	// +optional
+	Annotations map[string]string `json:"annotations,omitempty"`
+}
+
+// Weight is a share of traffic: relative in a spec, in percent in a status.
+//
+// +kubebuilder:validation:Type=number
+// +kubebuilder:validation:Format=float
+type Weight float64
+
+// DesiredTraffic is the weight wanted for one Stack.
+type DesiredTraffic struct {
+	// StackName is the full name of the Stack.
+	StackName string `json:"stackName"`
+	// +kubebuilder:validation:Minimum=0
+	Weight Weight `json:"weight"`
+}
+
+// ActualTraffic is the weight that one Stack has, and where to send it.
+type ActualTraffic struct {
+	StackName   string             `json:"stackName"`
+	ServiceName string             `json:"serviceName"`
+	ServicePort intstr.IntOrString `json:"servicePort"`
+	Weight      Weight             `json:"weight"`
+}
+
+// StackSetStatus is the observed state of an application.
+type StackSetStatus struct {
+	// Stacks is the number of Stacks.
+	// +optional
+	Stacks int32 `json:"stacks"`
+	// ReadyStacks is the number of Stacks that could gain traffic now.
+	// +optional
+	ReadyStacks int32 `json:"readyStacks"`
+	// StacksWithTraffic is the number of Stacks with a desired or actual weight.
+	// +optional
+	StacksWithTraffic int32 `json:"stacksWithTraffic"`
+	// ObservedStackVersion is the version of the Stack that was created last.
+	// +optional
+	ObservedStackVersion string `json:"observedStackVersion,omitempty"`
+	// Traffic is the split that the routes carry.
+	// +optional
+	Traffic []ActualTraffic `json:"traffic,omitempty"`
+
+	Observation `json:",inline"`
+}
