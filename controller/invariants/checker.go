@@ -1,0 +1,172 @@
+// Package invariants judges each write of the controller against the promises that it
+// makes to a cluster. It is a test oracle: it reads objects as a router and a user would,
+// and shares no code with the planner, so that one mistake cannot hide in both.
+package invariants
+
+import (
+	"fmt"
+	"reflect"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+)
+
+// Invariant names a promise.
+type Invariant string
+
+// The promises that can be judged from a single write.
+const (
+	// NoGap is that no write takes the route away from a request that had one.
+	NoGap Invariant = "NoGap"
+	// CapacityGate is that a Stack gains traffic only with enough ready pods.
+	CapacityGate Invariant = "CapacityGate"
+	// TeardownOrder is that traffic goes first, then the drain time passes, then pods go.
+	TeardownOrder Invariant = "TeardownOrder"
+	// FixedSelector is that no Deployment's selector changes.
+	FixedSelector Invariant = "FixedSelector"
+	// HandsOff is that what belongs to others stays as they left it.
+	HandsOff Invariant = "HandsOff"
+)
+
+// Violation is a promise that a write broke.
+type Violation struct {
+	Invariant Invariant
+	// Message names the write and what was wrong with it.
+	Message string
+}
+
+func (v Violation) String() string { return string(v.Invariant) + ": " + v.Message }
+
+// Change is one write to the cluster. The Checker keeps the objects, so they must not be
+// modified afterwards. They need UIDs, as relations are by owner reference.
+type Change struct {
+	// Old is nil for a create, and New is nil for a delete. Both are typed objects.
+	Old, New runtime.Object
+	// ByController is false for the writes of users and of other controllers.
+	ByController bool
+	At           time.Time
+}
+
+// Options describe the controller under test. The zero value is the strictest.
+type Options struct {
+	// Staleness is how much older than a write the view that it was planned from may be.
+	// For that long a Stack still counts as ready, a StackSet as unrouted, and a route or
+	// Service that somebody else removed as present.
+	Staleness time.Duration
+	// DrainSlack is taken off the drain time, for a feed whose times are inexact.
+	DrainSlack time.Duration
+	// BackendWeightsKey is the controller's --backend-weights-key, if it is not the default.
+	BackendWeightsKey string
+	// SyncedAnnotations are the controller's --sync-ingress-annotation keys.
+	SyncedAnnotations []string
+}
+
+// Checker follows a cluster change by change. The work for a change is bounded by the size
+// of one StackSet. A Checker is not safe for concurrent use.
+type Checker struct {
+	options Options
+	index
+}
+
+// New returns a Checker for an empty cluster. Feed it existing objects as creates by others.
+func New(options Options) *Checker {
+	if options.BackendWeightsKey == "" {
+		options.BackendWeightsKey = "zalando.org/backend-weights"
+	}
+	return &Checker{options: options, index: newIndex()}
+}
+
+// Observe takes the cluster's next change, and judges it if it is the controller's.
+func (c *Checker) Observe(change Change) []Violation {
+	w := &write{ours: change.ByController, at: change.At, horizon: change.At.Add(-c.options.Staleness)}
+	w.old, _ = change.Old.(metav1.Object)
+	w.new, _ = change.New.(metav1.Object)
+	if w.subject() == nil {
+		return nil
+	}
+	if w.ours && w.old != nil {
+		c.checkHandsOff(w)
+		checkSelector(w)
+	}
+
+	place := c.locate(w.subject())
+	if w.old != nil && w.new != nil {
+		if former := c.locate(w.old); former != place {
+			// To its former owner, an object that changes hands is as good as deleted.
+			c.follow(&write{old: w.old, at: w.at, horizon: w.horizon}, former)
+			place = c.locate(w.new)
+		}
+	}
+	c.follow(w, place)
+	return w.violations
+}
+
+// follow judges what w does to the StackSet at p, and brings the Checker up to date.
+func (c *Checker) follow(w *write, p place) {
+	defer c.prune(p)
+	slot, next := p.routeSlot(w.subject()), c.readRoute(w.new, p)
+	f := p.family
+	if f == nil || (slot == nil && !bearsOnRoutes(w.subject())) {
+		if f != nil && w.ours {
+			c.checkTeardown(w, p)
+		}
+		c.record(w, p, slot, next)
+		return
+	}
+
+	if !w.ours {
+		damaged := f.noteDamage(w, p, slot, next)
+		c.record(w, p, slot, next)
+		f.reviewRepair(w, damaged)
+		f.reviewDrains(w)
+		return
+	}
+
+	c.checkTeardown(w, p)
+	if slot != nil {
+		checkReadable(w, *slot, next)
+		f.checkGate(w, *slot, next)
+	}
+	before := c.coverage(f, nil)
+	c.record(w, p, slot, next)
+	c.checkGap(w, f, before)
+	f.reviewRepair(w, false)
+	f.reviewDrains(w)
+}
+
+// write is a Change while it is being judged.
+type write struct {
+	old, new metav1.Object
+	ours     bool
+	at       time.Time
+	// horizon is the time of the oldest view that the write may have been planned from.
+	horizon    time.Time
+	violations []Violation
+}
+
+func (w *write) subject() metav1.Object {
+	if w.new != nil {
+		return w.new
+	}
+	return w.old
+}
+
+// deletes reports whether w removes its object or starts to.
+func (w *write) deletes() bool {
+	return w.old != nil && w.old.GetDeletionTimestamp() == nil &&
+		(w.new == nil || w.new.GetDeletionTimestamp() != nil)
+}
+
+func (w *write) violatef(invariant Invariant, format string, args ...any) {
+	verb := "updating"
+	if w.old == nil {
+		verb = "creating"
+	} else if w.deletes() {
+		verb = "deleting"
+	}
+	object := w.subject()
+	w.violations = append(w.violations, Violation{invariant, fmt.Sprintf("%s %s %s/%s %s",
+		verb, reflect.TypeOf(object).Elem().Name(), object.GetNamespace(), object.GetName(),
+		fmt.Sprintf(format, args...))})
+}

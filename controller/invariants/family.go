@@ -1,0 +1,132 @@
+package invariants
+
+import (
+	"iter"
+	"slices"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
+)
+
+// family is a StackSet with its Stacks and routes.
+type family struct {
+	uid types.UID
+	// set is nil before the StackSet is seen and after it is gone.
+	set     *v1.StackSet
+	stacks  []*stack
+	central byKind
+	// status is status.traffic. It counts as a route only while external is true.
+	status *route
+
+	// unrouted is true without any routing block, and external with externalIngress alone.
+	unrouted, external fact
+	// repairing is true from a hole or a loss until the routes are whole again.
+	repairing bool
+	// damage is what others did to the routes lately, oldest first.
+	damage []damage
+}
+
+// stack is a Stack with its objects, which may outlive it.
+type stack struct {
+	uid    types.UID
+	name   string
+	family *family
+	// object is the last version seen, also once exists is false.
+	object     *v1.Stack
+	exists     bool
+	deployment *appsv1.Deployment
+	segments   byKind
+
+	ready   fact
+	serving bool
+	// drainedAt is when the controller took the last of its traffic, if it did.
+	drainedAt *time.Time
+}
+
+// fact is something that an old view may still show after it has ceased to be true.
+type fact struct {
+	now    bool
+	ceased *time.Time
+}
+
+func (f *fact) set(now bool, at time.Time) {
+	if f.now && !now {
+		f.ceased = new(at)
+	}
+	f.now = now
+}
+
+// heldSince reports whether f was true at any time after horizon.
+func (f *fact) heldSince(horizon time.Time) bool {
+	return f.now || (f.ceased != nil && f.ceased.After(horizon))
+}
+
+func (f *family) setStackSet(set *v1.StackSet, at time.Time) {
+	f.set = set
+	if set == nil {
+		return
+	}
+	skipper := ingress.in(set.Spec.Routing) || routeGroup.in(set.Spec.Routing)
+	f.unrouted.set(!skipper && set.Spec.ExternalIngress == nil, at)
+	f.external.set(!skipper && set.Spec.ExternalIngress != nil, at)
+	for _, s := range f.stacks {
+		s.reviewReadiness(at)
+	}
+}
+
+// routes yields everything that directs the family's traffic.
+func (f *family) routes() iter.Seq[*route] {
+	return func(yield func(*route) bool) {
+		each := func(routes ...*route) bool {
+			return !slices.ContainsFunc(routes, func(r *route) bool { return r != nil && !yield(r) })
+		}
+		if !each(f.central[:]...) || (f.external.now && !each(f.status)) {
+			return
+		}
+		for _, s := range f.stacks {
+			if !each(s.segments[:]...) {
+				return
+			}
+		}
+	}
+}
+
+// largestShare is the most that any one route gives to s.
+func (f *family) largestShare(s *stack) units {
+	largest := units(0)
+	for r := range f.routes() {
+		if r.owner == nil || r.owner == s {
+			largest = max(largest, r.shareOf(s.name).width())
+		}
+	}
+	return largest
+}
+
+// receiver is the Stack that gets sh of r, or nil if there is none.
+func (f *family) receiver(r *route, sh share) *stack {
+	if r.owner != nil {
+		return r.owner
+	}
+	for _, s := range f.stacks {
+		if s.exists && s.name == sh.stack {
+			return s
+		}
+	}
+	return nil
+}
+
+// alive reports whether s exists and is not being deleted.
+func (s *stack) alive() bool {
+	return s != nil && s.exists && s.object.DeletionTimestamp == nil
+}
+
+func (s *stack) forwards() bool {
+	if s.object == nil {
+		return false
+	}
+	_, ok := s.object.Annotations[v1.AnnotationForward]
+	return ok
+}

@@ -1,0 +1,105 @@
+package invariants
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
+)
+
+// coverage is the part of [0, 1) that has a route.
+type coverage struct {
+	union cover
+	kinds [len(byKind{})]cover
+	// shared marks the kinds that all weighted Stacks use. Only those must be whole alone.
+	shared [len(byKind{})]bool
+}
+
+// bearsOnRoutes reports whether object, though not a route, decides whether one works.
+func bearsOnRoutes(object metav1.Object) bool {
+	switch object.(type) {
+	case *v1.Stack, *corev1.Service:
+		return true
+	}
+	return false
+}
+
+// coverageBy is what the family's routes cover with the shares that work.
+func (f *family) coverageBy(works func(*route, share) bool) coverage {
+	cov := coverage{shared: [...]bool{true, true}}
+	for r := range f.routes() {
+		if r.idle() {
+			continue
+		}
+		cov.add(r, works)
+		// A segment follows the blocks of its Stack, and a central route those of the StackSet.
+		var routing v1.Routing
+		if r.owner != nil {
+			routing = r.owner.object.Spec.Routing
+		} else if f.set != nil {
+			routing = f.set.Spec.Routing
+		}
+		for k := range cov.shared {
+			cov.shared[k] = cov.shared[k] && kind(k).in(routing)
+		}
+	}
+	return cov
+}
+
+func (cov *coverage) add(r *route, works func(*route, share) bool) {
+	reach := r.reach(works)
+	cov.union = append(cov.union, reach)
+	if r.kind != statusTraffic {
+		cov.kinds[r.kind] = append(cov.kinds[r.kind], reach)
+	}
+}
+
+// coverage is what would be served now if the damage in undone had not happened.
+func (c *Checker) coverage(f *family, undone []damage) coverage {
+	if f.set == nil {
+		return coverage{}
+	}
+	hasService := func(_ *route, sh share) bool {
+		return sh.service == "" ||
+			c.services.Has(types.NamespacedName{Namespace: f.set.Namespace, Name: sh.service}) ||
+			slices.ContainsFunc(undone, func(d damage) bool { return d.service == sh.service })
+	}
+	cov := f.coverageBy(hasService)
+	for _, d := range undone {
+		if d.route != nil {
+			cov.add(d.route, hasService)
+		}
+	}
+	return cov
+}
+
+// checkGap runs after w is recorded. It forgives a gap that would not be there but for
+// damage too fresh for the controller to have seen.
+func (c *Checker) checkGap(w *write, f *family, before coverage) {
+	if f.unrouted.heldSince(w.horizon) || f.external.heldSince(w.horizon) {
+		return
+	}
+	after := c.coverage(f, f.damageSince(w.horizon))
+	if gap, found := after.union.firstGap(before.union...); found {
+		w.violatef(NoGap, "leaves %v without a route", gap)
+		return
+	}
+	for k := range after.kinds {
+		if !before.shared[k] || !after.shared[k] {
+			continue
+		}
+		if gap, found := after.kinds[k].firstGap(before.kinds[k]...); found {
+			w.violatef(NoGap, "leaves %v without a route of kind %v", gap, kind(k))
+		}
+	}
+}
+
+// checkReadable refuses a segment that a router would drop, or match for every request.
+func checkReadable(w *write, previous, next *route) {
+	if next != nil && next.unreadable && (previous == nil || !previous.unreadable) {
+		w.violatef(NoGap, "leaves it without a valid TrafficSegment")
+	}
+}

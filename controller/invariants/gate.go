@@ -1,0 +1,81 @@
+package invariants
+
+import (
+	"fmt"
+	"time"
+
+	"k8s.io/utils/ptr"
+)
+
+// checkGate judges the replacement of one route, before it is recorded.
+func (f *family) checkGate(w *write, previous, next *route) {
+	if next == nil || f.set == nil || (next.kind == statusTraffic && !f.external.now) {
+		return
+	}
+	if f.repairing || f.routesDamagedSince(w.horizon) {
+		return
+	}
+	for _, sh := range next.shares {
+		had := previous.shareOf(sh.stack)
+		if sh.width() <= had.width() || restoresCutWeight(previous, had, sh) {
+			continue
+		}
+		s := f.receiver(next, sh)
+		if s == nil {
+			w.violatef(CapacityGate, "gives %v to %s, which is not a Stack of the StackSet", sh.width(), sh.stack)
+			continue
+		}
+		// A new object, or the status, may say again what already holds elsewhere.
+		repeats := (previous == nil || next.kind == statusTraffic) &&
+			sh.width() <= max(f.largestShare(s), f.status.shareOf(s.name).width())
+		if !repeats && !s.ready.heldSince(w.horizon) {
+			w.violatef(CapacityGate, "takes %s from %v to %v, but %s", s.name, had.width(), sh.width(), s.pods())
+		}
+	}
+}
+
+// restoresCutWeight recognises 28 becoming 29 in a central route whose weights were cut
+// to integers, and so fall short of 100 by at most one each.
+func restoresCutWeight(previous *route, had, gets share) bool {
+	return had.weight > 0 && gets.weight <= had.weight+1 &&
+		previous.total <= 99 && previous.total >= float64(100-len(previous.shares))
+}
+
+func (s *stack) reviewReadiness(at time.Time) {
+	s.ready.set(s.exists && (s.forwards() || s.hasEnoughPods()), at)
+}
+
+func (s *stack) hasEnoughPods() bool {
+	d, needed := s.deployment, s.neededPods()
+	return needed > 0 && d.Status.ObservedGeneration >= d.Generation &&
+		int(min(d.Status.ReadyReplicas, d.Status.UpdatedReplicas)) >= needed
+}
+
+// neededPods is 0 without a Deployment or with one that is scaled to zero.
+func (s *stack) neededPods() int {
+	if s.deployment == nil {
+		return 0
+	}
+	percent := 100
+	if s.family != nil && s.family.set != nil && s.family.set.Spec.MinReadyPercent > 0 {
+		percent = min(s.family.set.Spec.MinReadyPercent, 100)
+	}
+	return (int(ptr.Deref(s.deployment.Spec.Replicas, 1))*percent + 99) / 100
+}
+
+// pods says in words why s is not ready.
+func (s *stack) pods() string {
+	switch d := s.deployment; {
+	case !s.exists:
+		return "it is gone"
+	case d == nil:
+		return "it has no Deployment"
+	case s.neededPods() == 0:
+		return "it is scaled to zero"
+	case d.Status.ObservedGeneration < d.Generation:
+		return "its Deployment's status is out of date"
+	default:
+		return fmt.Sprintf("it needs %d pods and has %d ready and %d updated",
+			s.neededPods(), d.Status.ReadyReplicas, d.Status.UpdatedReplicas)
+	}
+}

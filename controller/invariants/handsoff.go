@@ -1,0 +1,147 @@
+package invariants
+
+import (
+	"encoding/json"
+	"reflect"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
+)
+
+// checkHandsOff judges an update or a delete.
+func (c *Checker) checkHandsOff(w *write) {
+	_, isStackSet := w.old.(*v1.StackSet)
+	owned := owner(w.old, "Stack") != nil || owner(w.old, "StackSet") != nil || c.throughDeployment(w.old) != nil
+	referenced := w.new != nil && c.isReferenced(w.new)
+	adopted := referenced && len(w.old.GetOwnerReferences()) == 0
+	if !owned && (w.deletes() || (!isStackSet && !adopted)) {
+		w.violatef(HandsOff, "touches an object that no Stack or StackSet owns")
+		return
+	}
+	if w.new == nil {
+		return
+	}
+	if part := changedUserContent(w, referenced); part != "" {
+		w.violatef(HandsOff, "changes %s", part)
+	}
+	for _, ref := range w.old.GetOwnerReferences() {
+		if !slices.ContainsFunc(w.new.GetOwnerReferences(), func(r metav1.OwnerReference) bool { return r.UID == ref.UID }) {
+			w.violatef(HandsOff, "drops the owner %s %s", ref.Kind, ref.Name)
+		}
+	}
+	c.checkKeys(w, owned)
+}
+
+// isReferenced reports whether object is a user's ConfigMap or Secret that its Stack names.
+func (c *Checker) isReferenced(object metav1.Object) bool {
+	ref := owner(object, "Stack")
+	if ref == nil || c.stacks[ref.UID] == nil || c.stacks[ref.UID].object == nil {
+		return false
+	}
+	_, isConfigMap := object.(*corev1.ConfigMap)
+	_, isSecret := object.(*corev1.Secret)
+	return slices.ContainsFunc(c.stacks[ref.UID].object.Spec.ConfigurationResources, func(r v1.ConfigurationResource) bool {
+		return (isConfigMap && r.ConfigMapRef != nil && r.ConfigMapRef.Name == object.GetName()) ||
+			(isSecret && r.SecretRef != nil && r.SecretRef.Name == object.GetName())
+	})
+}
+
+// changedUserContent names the part of an object that only users may write, if w changes it.
+func changedUserContent(w *write, referenced bool) string {
+	switch old := w.old.(type) {
+	case *v1.StackSet:
+		if next, ok := w.new.(*v1.StackSet); ok {
+			allowed := old.Spec
+			allowed.Traffic = next.Spec.Traffic
+			if !equal(&allowed, &next.Spec) {
+				return "more of its spec than traffic"
+			}
+		}
+	case *v1.Stack:
+		if next, ok := w.new.(*v1.Stack); ok && !equal(&old.Spec, &next.Spec) {
+			return "its spec"
+		}
+	case *corev1.ConfigMap:
+		next, ok := w.new.(*corev1.ConfigMap)
+		if ok && referenced && (!equal(old.Data, next.Data) || !equal(old.BinaryData, next.BinaryData)) {
+			return "its data"
+		}
+	case *corev1.Secret:
+		if next, ok := w.new.(*corev1.Secret); ok && !equal(old.Data, next.Data) {
+			return "its data"
+		}
+	}
+	return ""
+}
+
+// managedKeys is the record in v1.AnnotationManagedKeys.
+type managedKeys struct {
+	Labels      []string `json:"labels"`
+	Annotations []string `json:"annotations"`
+}
+
+func readManagedKeys(object metav1.Object) (managedKeys, bool) {
+	var keys managedKeys
+	if json.Unmarshal([]byte(object.GetAnnotations()[v1.AnnotationManagedKeys]), &keys) != nil {
+		return managedKeys{}, false
+	}
+	return keys, true
+}
+
+// checkKeys wants every label and annotation that w changes or removes to be the controller's.
+// On an object that was already owned, a write may also claim a key by setting and recording it.
+func (c *Checker) checkKeys(w *write, owned bool) {
+	labels := changedKeys(w.old.GetLabels(), w.new.GetLabels())
+	annotations := changedKeys(w.old.GetAnnotations(), w.new.GetAnnotations())
+	if len(labels) == 0 && len(annotations) == 0 {
+		return
+	}
+	recorded, hasRecord := readManagedKeys(w.old)
+	var claimed managedKeys
+	if owned {
+		claimed, _ = readManagedKeys(w.new)
+	}
+	for _, key := range labels {
+		_, set := w.new.GetLabels()[key]
+		ours := slices.Contains(recorded.Labels, key) || (set && slices.Contains(claimed.Labels, key))
+		if !ours {
+			w.violatef(HandsOff, "does not keep the foreign label %s", key)
+		}
+	}
+	for _, key := range annotations {
+		_, set := w.new.GetAnnotations()[key]
+		ours := slices.Contains(recorded.Annotations, key) || (set && slices.Contains(claimed.Annotations, key)) ||
+			(owned && !hasRecord && c.oursByConvention(key))
+		if !ours {
+			w.violatef(HandsOff, "does not keep the foreign annotation %s", key)
+		}
+	}
+}
+
+// oursByConvention covers the annotations of objects made before keys were recorded.
+func (c *Checker) oursByConvention(key string) bool {
+	return strings.HasPrefix(key, "metric-config.") || strings.HasPrefix(key, "zalando.org/skipper-") ||
+		key == c.options.BackendWeightsKey || slices.Contains(c.options.SyncedAnnotations, key)
+}
+
+// changedKeys lists the keys whose values did not survive, but for the controller's own prefix.
+func changedKeys(old, next map[string]string) []string {
+	var keys []string
+	for key, value := range old {
+		if kept, ok := next[key]; (!ok || kept != value) && !strings.HasPrefix(key, "stackset-controller.zalando.org/") {
+			keys = append(keys, key)
+		}
+	}
+	slices.Sort(keys)
+	return keys
+}
+
+// equal compares as the API server does. The plain comparison is a quick way out.
+func equal[T any](a, b T) bool {
+	return reflect.DeepEqual(a, b) || equality.Semantic.DeepEqual(a, b)
+}

@@ -1,0 +1,69 @@
+package invariants
+
+import (
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
+)
+
+const defaultDrainSeconds = 10
+
+// checkTeardown judges w before it is recorded.
+func (c *Checker) checkTeardown(w *write, p place) {
+	f, s := p.family, p.stack
+	if s == nil || f.set == nil || f.unrouted.heldSince(w.horizon) || !tearsDown(w, s) {
+		return
+	}
+	if s.serving {
+		w.violatef(TeardownOrder, "tears down %s, which has %v of the traffic", s.name, f.largestShare(s))
+		return
+	}
+	if s.drainedAt == nil || s.forwards() {
+		return
+	}
+	drain := time.Duration(ptr.Deref(f.set.Spec.StackLifecycle.DrainSeconds, defaultDrainSeconds)) * time.Second
+	if waited := w.at.Sub(*s.drainedAt); waited < drain-c.options.DrainSlack {
+		w.violatef(TeardownOrder, "tears down %s %v after its last traffic, within the drain time of %v",
+			s.name, waited, drain)
+	}
+}
+
+// tearsDown reports whether w takes away something that s needs to answer requests.
+func tearsDown(w *write, s *stack) bool {
+	switch old := w.old.(type) {
+	case *v1.Stack, *corev1.Service:
+		return w.deletes()
+	case *appsv1.Deployment:
+		if s.forwards() || ptr.Deref(old.Spec.Replicas, 1) == 0 {
+			return false
+		}
+		next, _ := w.new.(*appsv1.Deployment)
+		return w.deletes() || (next != nil && ptr.Deref(next.Spec.Replicas, 1) == 0)
+	}
+	return false
+}
+
+// reviewDrains starts the drain time of the Stacks that w left without traffic.
+func (f *family) reviewDrains(w *write) {
+	for _, s := range f.stacks {
+		serving := f.largestShare(s) > 0
+		if serving {
+			s.drainedAt = nil
+		} else if s.serving && w.ours {
+			s.drainedAt = new(w.at)
+		}
+		s.serving = serving
+	}
+}
+
+func checkSelector(w *write) {
+	old, _ := w.old.(*appsv1.Deployment)
+	next, _ := w.new.(*appsv1.Deployment)
+	if old != nil && next != nil && !equal(old.Spec.Selector, next.Spec.Selector) {
+		w.violatef(FixedSelector, "changes its selector")
+	}
+}
