@@ -1,0 +1,23 @@
+package binaries
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os/exec"
+)
+
+const condaVersion = "1.34.3"
+
+func fromConda(ctx context.Context, progress io.Writer) (Paths, error) {
+	return cached("conda-"+condaVersion, func(dir string) error {
+		micromamba, err := exec.LookPath("micromamba")
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(progress, "Installing Kubernetes %s from conda-forge into %s\n", condaVersion, dir)
+		_, err = output(exec.CommandContext(ctx, micromamba, "create", "--yes", "--quiet", "--prefix", dir,
+			"--override-channels", "--channel", "conda-forge", "kubernetes-server="+condaVersion))
+		return err
+	})
+}

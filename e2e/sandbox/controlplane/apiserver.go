@@ -1,0 +1,54 @@
+package controlplane
+
+import (
+	"context"
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/stackshift-io/stackshift/e2e/sandbox/process"
+)
+
+func (c *ControlPlane) startAPIServer(ctx context.Context) error {
+	server, err := c.group.Start(process.Command{
+		Path: c.programs.APIServer,
+		Log:  c.file("kube-apiserver.log"),
+		Args: []string{
+			"--etcd-servers=http://" + c.etcd.Clients[0].Addr().String(),
+			"--bind-address=" + c.address.Addr().String(),
+			"--advertise-address=" + c.address.Addr().String(),
+			fmt.Sprint("--secure-port=", c.address.Port()),
+			// The kubernetes Service cannot have a loopback endpoint.
+			"--endpoint-reconciler-type=none",
+			"--service-cluster-ip-range=10.96.0.0/16",
+			"--tls-cert-file=" + c.file(servingCertFile),
+			"--tls-private-key-file=" + c.file(servingKeyFile),
+			"--token-auth-file=" + c.file(tokensFile),
+			"--authorization-mode=RBAC",
+			"--service-account-issuer=" + c.admin.Host,
+			"--service-account-key-file=" + c.file(signingKeyFile),
+			"--service-account-signing-key-file=" + c.file(signingKeyFile),
+			// Nothing would lift the taint that this plugin puts on a new node.
+			"--disable-admission-plugins=TaintNodesByCondition",
+		},
+	})
+	if err != nil {
+		return err
+	}
+	c.apiServer = server
+	return server.Await(ctx, func(ctx context.Context) error {
+		if err := c.client.Discovery().RESTClient().Get().AbsPath("/readyz").Do(ctx).Error(); err != nil {
+			return err
+		}
+		// The server creates this namespace in the background.
+		_, err := c.client.CoreV1().Namespaces().Get(ctx, metav1.NamespaceDefault, metav1.GetOptions{})
+		return err
+	})
+}
+
+// RestartAPIServer kills the API server and returns once a new one is ready
+// on the same port, with the same data and credentials.
+func (c *ControlPlane) RestartAPIServer(ctx context.Context) error {
+	c.apiServer.Kill()
+	return c.startAPIServer(ctx)
+}

@@ -1,0 +1,45 @@
+package controlplane
+
+import (
+	"context"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/stackshift-io/stackshift/e2e/sandbox/process"
+)
+
+// StartControllerManager returns once the built-in controllers are at work.
+// Install CRDs first: the garbage collector looks for new kinds only every 30 s.
+func (c *ControlPlane) StartControllerManager(ctx context.Context) error {
+	controllers := []string{
+		"deployment-controller",
+		"replicaset-controller",
+		"job-controller",
+		"endpoints-controller",
+		"endpointslice-controller",
+		"garbage-collector-controller",
+		"namespace-controller",
+		"serviceaccount-controller",
+	}
+	manager, err := c.group.Start(process.Command{
+		Path: c.programs.ControllerManager,
+		Log:  c.file("kube-controller-manager.log"),
+		Args: []string{
+			"--kubeconfig=" + c.Kubeconfig(),
+			"--controllers=" + strings.Join(controllers, ","),
+			"--leader-elect=false",
+			"--secure-port=0",
+			"--kube-api-qps=1000",
+			"--kube-api-burst=2000",
+		},
+	})
+	if err != nil {
+		return err
+	}
+	c.controllerManager = manager
+	return manager.Await(ctx, func(ctx context.Context) error {
+		_, err := c.client.CoreV1().ServiceAccounts(metav1.NamespaceDefault).Get(ctx, "default", metav1.GetOptions{})
+		return err
+	})
+}

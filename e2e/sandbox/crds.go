@@ -1,0 +1,64 @@
+package sandbox
+
+import (
+	"context"
+	_ "embed"
+	"fmt"
+	"path/filepath"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/stackshift-io/stackshift/e2e/sandbox/manifest"
+)
+
+//go:embed platformcredentialssets.yaml
+var platformCredentialsSetCRD []byte
+
+// CRDs is a list of CustomResourceDefinitions.
+type CRDs = []*unstructured.Unstructured
+
+// defaultCRDs returns those of docs/install, RouteGroup and PlatformCredentialsSet.
+func (c *Cluster) defaultCRDs(ctx context.Context) (CRDs, error) {
+	paths, err := filepath.Glob(c.Path("docs/install/crds/*.yaml"))
+	if err != nil {
+		return nil, err
+	}
+	if len(paths) == 0 {
+		return nil, fmt.Errorf("no CRDs in %s", c.Path("docs/install/crds"))
+	}
+	routeGroups, err := moduleDir(ctx, "github.com/szuecs/routegroup-client")
+	if err != nil {
+		return nil, err
+	}
+	crds, err := manifest.Read(append(paths, filepath.Join(routeGroups, "zalando.org_routegroups.yaml"))...)
+	if err != nil {
+		return nil, err
+	}
+	credentials, err := manifest.Parse(platformCredentialsSetCRD)
+	return append(crds, credentials...), err
+}
+
+// RemoveField takes a field out of the schema of the CRD for a kind, so that
+// the API server prunes it as a CRD older than the binary would. The path
+// names nested properties, for example "status", "conditions".
+func RemoveField(crds CRDs, kind string, path ...string) error {
+	schemaPath := []string{"schema", "openAPIV3Schema"}
+	for _, name := range path {
+		schemaPath = append(schemaPath, "properties", name)
+	}
+	for _, crd := range crds {
+		if defines, _, _ := unstructured.NestedString(crd.Object, "spec", "names", "kind"); defines != kind {
+			continue
+		}
+		field, _, _ := unstructured.NestedFieldNoCopy(crd.Object, "spec", "versions")
+		versions, _ := field.([]any)
+		for _, item := range versions {
+			version, _ := item.(map[string]any)
+			if _, found, _ := unstructured.NestedFieldNoCopy(version, schemaPath...); found {
+				unstructured.RemoveNestedField(version, schemaPath...)
+				return nil
+			}
+		}
+	}
+	return fmt.Errorf("no CRD for %s has the field %v", kind, path)
+}

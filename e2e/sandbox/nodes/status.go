@@ -1,0 +1,82 @@
+package nodes
+
+import (
+	"net/netip"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// state is what all containers of a pod are doing.
+type state struct {
+	phase    corev1.PodPhase
+	reason   string
+	message  string
+	exitCode int32
+	restarts int32
+}
+
+func waiting(reason, message string) state {
+	return state{phase: corev1.PodPending, reason: reason, message: message}
+}
+
+func (s state) ready() bool { return s.phase == corev1.PodRunning && s.reason == "" }
+
+func finished(phase corev1.PodPhase) bool {
+	return phase == corev1.PodSucceeded || phase == corev1.PodFailed
+}
+
+// status returns what a kubelet would report for the pod in this state.
+func (s state) status(pod *corev1.Pod, ip netip.Addr, started metav1.Time) corev1.PodStatus {
+	status := *pod.Status.DeepCopy()
+	status.Phase = s.phase
+	status.StartTime = &started
+	status.PodIP = ip.String()
+	status.PodIPs = []corev1.PodIP{{IP: ip.String()}}
+	setCondition(&status, corev1.PodInitialized, true)
+	setCondition(&status, corev1.ContainersReady, s.ready())
+	setCondition(&status, corev1.PodReady, s.ready())
+
+	restarts := s.restarts
+	for _, previous := range status.ContainerStatuses {
+		restarts = max(restarts, previous.RestartCount)
+	}
+	status.ContainerStatuses = nil
+	for _, container := range pod.Spec.Containers {
+		status.ContainerStatuses = append(status.ContainerStatuses, corev1.ContainerStatus{
+			Name:         container.Name,
+			Image:        container.Image,
+			Ready:        s.ready(),
+			Started:      new(s.ready()),
+			RestartCount: restarts,
+			State:        s.containerState(started),
+		})
+	}
+	return status
+}
+
+func (s state) containerState(started metav1.Time) corev1.ContainerState {
+	switch {
+	case s.ready():
+		return corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: started}}
+	case finished(s.phase):
+		return corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{Reason: s.reason, ExitCode: s.exitCode}}
+	default:
+		return corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: s.reason, Message: s.message}}
+	}
+}
+
+func setCondition(status *corev1.PodStatus, kind corev1.PodConditionType, holds bool) {
+	condition := corev1.PodCondition{Type: kind, Status: corev1.ConditionFalse, LastTransitionTime: metav1.Now()}
+	if holds {
+		condition.Status = corev1.ConditionTrue
+	}
+	i := slices.IndexFunc(status.Conditions, func(c corev1.PodCondition) bool { return c.Type == kind })
+	switch {
+	case i < 0:
+		status.Conditions = append(status.Conditions, condition)
+	case status.Conditions[i].Status != condition.Status:
+		status.Conditions[i] = condition
+	}
+}
