@@ -1,0 +1,65 @@
+# Needs only Go and make. Tools are pinned, and are cached outside the checkout.
+
+export CGO_ENABLED := 0
+
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+IMAGE   ?= stackset-controller
+MODULES := . e2e .tools
+
+CACHE        := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/stackshift
+LINT_VERSION := 2.12.2
+LINT_HOME    := $(CACHE)/golangci-lint-$(LINT_VERSION)
+LINT         := $(LINT_HOME)/bin/golangci-lint
+
+# Runs a command in every module, and fails at the end if it failed in any.
+in_each_module = @failed=; for module in $(MODULES); do \
+		echo "$(notdir $(1)) in $$module"; (cd $$module && $(1) $(2)) || failed=1; \
+	done; test -z "$$failed"
+
+.PHONY: help build generate check check-generated vet lint unit test demo sandbox image
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+build: ## Build the commands into .build/
+	go build -ldflags "-X main.version=$(VERSION)" -o .build/ ./cmd/...
+
+generate: ## Generate the deep copies, the client and the CRDs from pkg/apis
+	.tools/generate
+
+check: check-generated vet lint ## Run all static checks
+
+check-generated: ## Fail if a generated file is out of date
+	.tools/generate --check
+
+vet: ## Run go vet on every module
+	$(call in_each_module,go vet,./...)
+
+lint: $(LINT) ## Run golangci-lint on every module, tests included
+	$(call in_each_module,$(LINT) run,./...)
+
+unit: ## Run the unit and property tests: the quick loop
+	go test ./...
+
+# The timeout allows for a first run that has to build Kubernetes from source.
+test: unit ## Run all tests, with the scenarios on a real control plane
+	cd .tools && go test ./...
+	cd e2e && go test -timeout 45m ./...
+
+demo: ## Move live traffic between two Stacks on a local cluster
+	cd e2e && go run ./cmd/demo
+
+sandbox: ## Start a local cluster with the controller, and leave it up
+	cd e2e && go run ./cmd/sandbox
+
+image: ## Build the container image IMAGE:VERSION (needs Docker)
+	docker build --build-arg VERSION=$(VERSION) --tag $(IMAGE):$(VERSION) .
+
+# conda-forge's build installs in seconds; compiling the same version takes minutes.
+$(LINT):
+	if command -v micromamba >/dev/null; then \
+		micromamba create --quiet --yes --prefix $(LINT_HOME) \
+			--override-channels --channel conda-forge golangci-lint=$(LINT_VERSION); \
+	else \
+		GOBIN=$(LINT_HOME)/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINT_VERSION); \
+	fi
