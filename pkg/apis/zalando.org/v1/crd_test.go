@@ -1,0 +1,217 @@
+package v1_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"sigs.k8s.io/yaml"
+)
+
+const crdDir = "../../../../docs/install/crds"
+
+type crd struct {
+	Spec struct {
+		Group, Scope string
+		Names        names
+		Versions     []struct {
+			Name                     string
+			Served, Storage          bool
+			Subresources             map[string]map[string]string
+			AdditionalPrinterColumns []column
+			Schema                   struct{ OpenAPIV3Schema schema }
+		}
+	}
+}
+
+type names struct {
+	Kind, Plural           string
+	Categories, ShortNames []string
+}
+
+type column struct {
+	Name, Type, JSONPath string
+	Priority             int
+}
+
+// schema holds the keywords of a JSON schema. Those that are not structure stay raw.
+type schema struct {
+	Properties                  map[string]schema
+	Items, AdditionalProperties *schema
+	Required                    []string
+	keywords                    map[string]json.RawMessage
+}
+
+func (s *schema) UnmarshalJSON(text []byte) error {
+	type plain schema
+	if err := json.Unmarshal(text, (*plain)(s)); err != nil {
+		return err
+	}
+	return json.Unmarshal(text, &s.keywords)
+}
+
+// flatten gives each field below s one line with all its rules, in the form of testdata/.
+func (s *schema) flatten(lines map[string]string, path string, required bool) {
+	var words []string
+	if required {
+		words = append(words, "required")
+	}
+	for _, key := range slices.Sorted(maps.Keys(s.keywords)) {
+		switch key {
+		case "description", "properties", "items", "additionalProperties", "required", "anyOf":
+		case "type":
+			words = slices.Insert(words, 0, strings.Trim(string(s.keywords[key]), `"`))
+		default:
+			value := strings.ReplaceAll(string(s.keywords[key]), `"`, "")
+			words = append(words, strings.TrimPrefix(key, "x-kubernetes-")+"="+value)
+		}
+	}
+	lines[path] = strings.Join(words, " ")
+	for name, field := range s.Properties {
+		field.flatten(lines, path+"."+name, slices.Contains(s.Required, name))
+	}
+	if s.Items != nil {
+		s.Items.flatten(lines, path+"[]", false)
+	}
+	if s.AdditionalProperties != nil {
+		s.AdditionalProperties.flatten(lines, path+"{}", false)
+	}
+}
+
+func readCRD(t *testing.T, plural string) (parsed crd, asJSON []byte) {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join(crdDir, plural+".yaml"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if asJSON, err = yaml.YAMLToJSON(text); err != nil {
+		t.Fatal(err)
+	}
+	if err := json.Unmarshal(asJSON, &parsed); err != nil {
+		t.Fatal(err)
+	}
+	if len(parsed.Spec.Versions) != 1 {
+		t.Fatalf("%s has %d versions, want 1", plural, len(parsed.Spec.Versions))
+	}
+	return parsed, asJSON
+}
+
+func TestOnlyOurCRDsAreShipped(t *testing.T) {
+	got, err := filepath.Glob(crdDir + "/*")
+	if want := []string{crdDir + "/stacks.yaml", crdDir + "/stacksets.yaml"}; err != nil || !slices.Equal(got, want) {
+		t.Errorf("shipped %v (error %v), want %v", got, err, want)
+	}
+}
+
+func TestCRDSurface(t *testing.T) {
+	age := column{Name: "Age", Type: "date", JSONPath: ".metadata.creationTimestamp"}
+	for _, want := range []struct {
+		names        names
+		subresources map[string]map[string]string
+		columns      []column
+	}{
+		{
+			names{Kind: "StackSet", Plural: "stacksets", Categories: []string{"all"}},
+			map[string]map[string]string{"status": {}},
+			[]column{
+				{Name: "Stacks", Type: "integer", JSONPath: ".status.stacks"},
+				{Name: "Ready", Type: "integer", JSONPath: ".status.readyStacks"},
+				{Name: "Traffic", Type: "integer", JSONPath: ".status.stacksWithTraffic"},
+				age,
+			},
+		},
+		{
+			names{Kind: "Stack", Plural: "stacks", Categories: []string{"all"}},
+			map[string]map[string]string{"status": {}, "scale": {
+				"specReplicasPath":   ".spec.replicas",
+				"statusReplicasPath": ".status.replicas",
+				"labelSelectorPath":  ".status.labelSelector",
+			}},
+			[]column{
+				{Name: "Desired", Type: "integer", JSONPath: ".spec.replicas"},
+				{Name: "Current", Type: "integer", JSONPath: ".status.replicas"},
+				{Name: "Up-To-Date", Type: "integer", JSONPath: ".status.updatedReplicas"},
+				{Name: "Ready", Type: "integer", JSONPath: ".status.readyReplicas"},
+				{Name: "Traffic", Type: "number", JSONPath: ".status.actualTrafficWeight"},
+				{Name: "No-Traffic-Since", Type: "date", JSONPath: ".status.noTrafficSince"},
+				age,
+			},
+		},
+	} {
+		t.Run(want.names.Kind, func(t *testing.T) {
+			got, asJSON := readCRD(t, want.names.Plural)
+			version := got.Spec.Versions[0]
+			identity := fmt.Sprintf("%s/%s %s served=%t storage=%t",
+				got.Spec.Group, version.Name, got.Spec.Scope, version.Served, version.Storage)
+			// Scripts parse the default table, so further columns may only show with -o wide.
+			columns := slices.DeleteFunc(version.AdditionalPrinterColumns, func(c column) bool { return c.Priority > 0 })
+			for _, diff := range []string{
+				cmp.Diff("zalando.org/v1 Namespaced served=true storage=true", identity),
+				cmp.Diff(want.names, got.Spec.Names),
+				cmp.Diff(want.subresources, version.Subresources),
+				cmp.Diff(want.columns, columns),
+			} {
+				if diff != "" {
+					t.Errorf("-want +got:\n%s", diff)
+				}
+			}
+
+			const annotationLimit, headroom = 262144, 32768
+			if len(asJSON) > annotationLimit-headroom {
+				t.Errorf("%d bytes as JSON leave less than %d in kubectl's annotation", len(asJSON), headroom)
+			}
+			for name, field := range version.Schema.OpenAPIV3Schema.Properties["spec"].Properties {
+				if field.keywords["description"] == nil {
+					t.Errorf("spec.%s has no description", name)
+				}
+			}
+		})
+	}
+}
+
+// TestSchemaStaysCompatible holds the schemas to the fields that existing manifests and
+// clients rely on. Their rules must not change, and a field added beside them must be optional.
+func TestSchemaStaysCompatible(t *testing.T) {
+	for plural, parts := range map[string]map[string]string{
+		"stacksets": {"stackset": "", "routing": ".spec", "application": ".spec.stackTemplate.spec"},
+		"stacks":    {"stack": "", "routing": ".spec", "application": ".spec"},
+	} {
+		t.Run(plural, func(t *testing.T) {
+			parsed, _ := readCRD(t, plural)
+			got, want := map[string]string{}, map[string]string{"": "object"}
+			parsed.Spec.Versions[0].Schema.OpenAPIV3Schema.flatten(got, "", false)
+			for part, prefix := range parts {
+				readFields(t, want, part, prefix)
+			}
+			for path, rules := range want {
+				if got[path] != rules {
+					t.Errorf("%s is %q, want %q", path, got[path], rules)
+				}
+			}
+			for path, rules := range got {
+				parent := path[:max(strings.LastIndex(path, "."), 0)]
+				if want[path] == "" && want[parent] != "" && slices.Contains(strings.Fields(rules), "required") {
+					t.Errorf("%s is a new required field", path)
+				}
+			}
+		})
+	}
+}
+
+func readFields(t *testing.T, into map[string]string, part, prefix string) {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join("testdata", part+".fields"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for line := range strings.Lines(string(text)) {
+		path, rules, _ := strings.Cut(strings.TrimSpace(line), " ")
+		into[prefix+path] = rules
+	}
+}
