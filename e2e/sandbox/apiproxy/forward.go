@@ -109,7 +109,7 @@ type recorder struct {
 	http.ResponseWriter
 	proxy   *Proxy
 	request *Request
-	done    context.Context //nolint:containedctx // Write has no parameter for it.
+	done    context.Context // Write has no parameter for it.
 }
 
 func (r *recorder) WriteHeader(status int) {

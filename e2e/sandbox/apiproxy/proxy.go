@@ -34,7 +34,7 @@ type Proxy struct {
 	revision  func() int64
 	server    *httptest.Server
 	config    *rest.Config
-	ctx       context.Context //nolint:containedctx // The lifetime of forwarded writes.
+	ctx       context.Context // The lifetime of forwarded writes.
 	cancel    context.CancelFunc
 	// writing is read-locked by each write that is upstream.
 	writing sync.RWMutex

@@ -1,0 +1,35 @@
+package scenarios
+
+import (
+	"context"
+	"slices"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/stackshift-io/stackshift/controller/invariants"
+	"github.com/stackshift-io/stackshift/e2e/sandbox/apiproxy"
+)
+
+// checkInvariants shows the checker the namespace after every single change.
+func (s *scenario) checkInvariants(ctx context.Context) {
+	changes, err := s.history.Changes(ctx)
+	if !assert.NoError(s.t, err) {
+		return
+	}
+	var commits []apiproxy.Request
+	for _, d := range s.daemons {
+		commits = append(commits, d.API.Commits()...)
+	}
+
+	checker := invariants.New(s.checker)
+	for _, change := range changes {
+		for _, violation := range checker.Observe(invariants.Change{
+			Old:          change.Old,
+			New:          change.New,
+			ByController: slices.ContainsFunc(commits, change.CausedBy),
+			At:           change.At,
+		}) {
+			s.t.Errorf("%s: %v", change, violation)
+		}
+	}
+}
