@@ -62,10 +62,12 @@ const (
 
 // Reasons of the Warning condition.
 const (
-	ReasonTemplateIgnored Reason = "TemplateIgnored"
-	ReasonWeightsKept     Reason = "WeightsKept"
-	ReasonRoutesDiffer    Reason = "RoutesDiffer"
-	ReasonRoutesRepaired  Reason = "RoutesRepaired"
-	ReasonDrifted         Reason = "Drifted"
-	ReasonSizeLimited     Reason = "SizeLimited"
+	ReasonTemplateIgnored      Reason = "TemplateIgnored"
+	ReasonWeightsKept          Reason = "WeightsKept"
+	ReasonRoutesDiffer         Reason = "RoutesDiffer"
+	ReasonRoutesRepaired       Reason = "RoutesRepaired"
+	ReasonDrifted              Reason = "Drifted"
+	ReasonSizeLimited          Reason = "SizeLimited"
+	ReasonConfigurationIgnored Reason = "ConfigurationIgnored"
+	ReasonConversionHeld       Reason = "ConversionHeld"
 )

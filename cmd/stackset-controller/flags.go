@@ -1,0 +1,105 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/alecthomas/kingpin/v2"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/stackshift-io/stackshift/controller"
+	"github.com/stackshift-io/stackshift/core/world"
+)
+
+// settings is the command line.
+type settings struct {
+	options world.Options
+
+	apiServer *url.URL
+	qps       float32
+	burst     int
+	namespace string
+	source    string
+	interval  time.Duration
+	workers   int
+	dryRun    bool
+
+	leaderElect     bool
+	leaderNamespace string
+
+	metricsAddress string
+	pprof          bool
+	debug          bool
+	logFormat      string
+}
+
+func newApplication(s *settings) *kingpin.Application {
+	app := kingpin.New("stackset-controller", "Runs each version of an application as a Stack, and moves traffic between Stacks.").Version(buildVersion())
+	o := &s.options
+	app.Flag("cluster-domain", "Domain under which each Stack gets a host name of its own. Repeatable.").Envar("CLUSTER_DOMAIN").Required().StringsVar(&o.ClusterDomains)
+	app.Flag("controller-id", "Manage only the StackSets whose controller annotation has this value.").StringVar(&o.ControllerID)
+	app.Flag("namespace", "Read and write only this namespace. The default is all.").StringVar(&s.namespace)
+
+	app.Flag("interval", "Time between passes over all StackSets.").Default("10s").DurationVar(&s.interval)
+	app.Flag("reconcile-workers", "StackSets handled at once.").Default("10").IntVar(&s.workers)
+	app.Flag("source", "How to read the cluster: watch, list, or auto, which watches if the role allows it.").Default(string(controller.SourceAuto)).
+		EnumVar(&s.source, string(controller.SourceAuto), string(controller.SourceWatch), string(controller.SourceList))
+	app.Flag("dry-run", "Print what one pass would write, as diffs, and exit.").BoolVar(&s.dryRun)
+
+	app.Flag("apiserver", "URL of an API server that needs no credentials. The default is the pod's own, or else the kubeconfig's.").URLVar(&s.apiServer)
+	app.Flag("api-qps", "Requests per second to the API server, events aside. 0 means no limit.").Default("100").Float32Var(&s.qps)
+	app.Flag("api-burst", "Requests that may go out at once before --api-qps applies.").Default("500").IntVar(&s.burst)
+	app.Flag("leader-elect", "Work only while holding a Lease, so that a second replica can stand by.").BoolVar(&s.leaderElect)
+	app.Flag("leader-elect-namespace", "Namespace of the Lease. The default is the pod's own, or else the kubeconfig's.").StringVar(&s.leaderNamespace)
+
+	app.Flag("enable-routegroup-support", "Read and write RouteGroups.").BoolVar(&o.RouteGroups)
+	app.Flag("enable-configmap-support", "Adopt and create the ConfigMaps in configurationResources.").BoolVar(&o.ConfigMaps)
+	app.Flag("enable-secret-support", "Adopt the Secrets in configurationResources.").BoolVar(&o.Secrets)
+	app.Flag("enable-pcs-support", "Create the PlatformCredentialsSets in configurationResources.").BoolVar(&o.Credentials)
+	app.Flag("enable-forward-support", "Let new Stacks of an annotated StackSet forward their traffic to another cluster.").BoolVar(&o.Forwarding)
+	app.Flag("sync-ingress-annotation", "Annotation that all segments take from the StackSet's present spec. Repeatable.").StringsVar(&o.SyncedAnnotations)
+
+	app.Flag("enable-traffic-segments", "Annotate every StackSet for segments, converting those in central mode.").BoolVar(&o.ConvertToSegments)
+	app.Flag("annotated-traffic-segments", "Give segments only to StackSets annotated for them; new ones get central mode.").BoolVar(&o.SegmentsByAnnotation)
+	app.Flag("ingress-source-switch-ttl", "How long a route outlives the arrival of the one that replaces it.").Default("5m").DurationVar(&o.SourceSwitchTTL)
+	app.Flag("backend-weights-key", "Annotation that holds the weights of a central Ingress.").Default("zalando.org/backend-weights").StringVar(&o.BackendWeightsKey)
+
+	app.Flag("metrics-address", "Address that serves /metrics, /healthz and /readyz.").Default(":7979").StringVar(&s.metricsAddress)
+	app.Flag("pprof", "Also serve profiles there, under /debug/pprof/.").BoolVar(&s.pprof)
+	app.Flag("debug", "Log every write, with its diff.").BoolVar(&s.debug)
+	app.Flag("log-format", "Format of the log: text or json.").Default("text").EnumVar(&s.logFormat, "text", "json")
+	return app
+}
+
+func parseFlags(args []string) (*settings, error) {
+	s := &settings{}
+	if _, err := newApplication(s).Parse(args); err != nil {
+		return nil, err
+	}
+	for i, domain := range s.options.ClusterDomains {
+		s.options.ClusterDomains[i] = strings.TrimSpace(domain)
+	}
+	return s, s.validate()
+}
+
+func (s *settings) validate() error {
+	var problems []error
+	require := func(holds bool, format string, args ...any) {
+		if !holds {
+			problems = append(problems, fmt.Errorf(format, args...))
+		}
+	}
+	for _, domain := range s.options.ClusterDomains {
+		require(validation.IsDNS1123Subdomain(domain) == nil, "--cluster-domain %q is no DNS name: give one like example.org, and repeat the flag for more", domain)
+	}
+	require(s.namespace == "" || validation.IsDNS1123Label(s.namespace) == nil, "--namespace %q is no namespace name: give exactly one", s.namespace)
+	require(s.interval > 0, "--interval is %s: give a positive duration, such as 10s", s.interval)
+	require(s.workers > 0, "--reconcile-workers is %d: give 1 or more", s.workers)
+	require(s.qps >= 0 && s.burst > 0, "--api-qps must be 0 or more, and --api-burst 1 or more")
+	require(s.options.SourceSwitchTTL >= 0, "--ingress-source-switch-ttl is %s: give 0s or more", s.options.SourceSwitchTTL)
+	require(validation.IsQualifiedName(s.options.BackendWeightsKey) == nil, "--backend-weights-key %q is no annotation key", s.options.BackendWeightsKey)
+	return errors.Join(problems...)
+}

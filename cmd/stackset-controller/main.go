@@ -1,0 +1,84 @@
+// Command stackset-controller is the Stackshift daemon.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/sirupsen/logrus"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/stackshift-io/stackshift/controller"
+	"github.com/stackshift-io/stackshift/controller/kube"
+	"github.com/stackshift-io/stackshift/controller/metrics"
+)
+
+// version is set by the linker.
+var version string
+
+func buildVersion() string {
+	if info, built := debug.ReadBuildInfo(); version == "" && built {
+		return info.Main.Version
+	}
+	return version
+}
+
+func main() {
+	s, err := parseFlags(os.Args[1:])
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "stackset-controller: error: %v\nTry --help.\n", err)
+		os.Exit(1)
+	}
+	log := newLogger(s)
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, os.Interrupt)
+	err = run(ctx, s, log)
+	stop()
+	if err != nil {
+		log.WithError(err).Fatal("Stopped")
+	}
+}
+
+func run(ctx context.Context, s *settings, log *logrus.Logger) error {
+	connection, ownNamespace, err := connect(s)
+	if err != nil {
+		return err
+	}
+	client, err := kube.NewClient(connection)
+	if err != nil {
+		return err
+	}
+	config := controller.Config{
+		Cluster: client, Options: &s.options, Namespace: s.namespace, Source: controller.SourceMode(s.source),
+		Interval: s.interval, Workers: s.workers, Metrics: metrics.New(prometheus.DefaultRegisterer), Log: log,
+	}
+	routeClientLogs(log, config.Metrics.Errors)
+	if s.dryRun {
+		return controller.DryRun(ctx, config, os.Stdout)
+	}
+
+	group, ctx := errgroup.WithContext(ctx)
+	if config.SendEvent, err = kube.NewEventSender(ctx, connection); err != nil {
+		return err
+	}
+	log.WithFields(logrus.Fields{"version": buildVersion(), "apiserver": connection.Host}).Info("Starting")
+	loop := controller.New(config)
+	work, ready := loop.Run, loop.Ready
+	if s.leaderElect {
+		election := &election{connection: connection, settings: s, ownNamespace: ownNamespace, loop: loop, log: log}
+		work, ready = election.run, election.ready
+	}
+	group.Go(func() error { return serve(ctx, s, loop.Alive, ready) })
+	group.Go(func() error { return work(ctx) })
+	group.Go(func() error {
+		if client.OutdatedCRDs(ctx) {
+			log.Warn("Conditions, drainSeconds and trafficPrecision are off, as the installed CRDs lack them: update the CRDs. Events report problems meanwhile")
+		}
+		return nil
+	})
+	return group.Wait()
+}

@@ -1,0 +1,120 @@
+// Package apply is the only place that writes. It knows no rule of any kind of object.
+package apply
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/stackshift-io/stackshift/controller/snapshot"
+	"github.com/stackshift-io/stackshift/core/change"
+	"github.com/stackshift-io/stackshift/core/world"
+)
+
+// API is the writing half of the API server.
+type API interface {
+	Get(ctx context.Context, key world.Key) (world.Object, error)
+	Create(ctx context.Context, obj world.Object) (world.Object, error)
+	Patch(ctx context.Context, key world.Key, patch []byte, subresource ...string) (world.Object, error)
+	Delete(ctx context.Context, key world.Key, uid types.UID, version string) error
+}
+
+const (
+	// writeTimeout outlasts the default timeout of an admission webhook, whose error says more than ours.
+	writeTimeout = 15 * time.Second
+	// grace lets a write in flight finish at shutdown, so that the next process meets no late one.
+	grace = 2 * time.Second
+)
+
+// Applier makes the writes of one StackSet, and keeps what its later passes must know of them.
+// It serves one pass at a time.
+type Applier struct {
+	API API
+	Now func() time.Time
+	// Observe, if set, is told of each write that was sent.
+	Observe func(*change.Write, *change.Outcome)
+
+	Barrier    snapshot.Barrier
+	unanswered []unanswered
+}
+
+// Apply sends writes in order. One that fails drops those that depend on it, and no others.
+// Nothing is retried: a new plan is made from a new view instead.
+func (a *Applier) Apply(ctx context.Context, writes []change.Write) []change.Outcome {
+	outcomes := make([]change.Outcome, len(writes))
+	var versions map[world.Key]string
+	for i := range writes {
+		w := &writes[i]
+		if ctx.Err() != nil || slices.ContainsFunc(w.After, func(id change.ID) bool { return outcomes[id].Result != change.Applied }) {
+			outcomes[i].Result = change.Skipped
+			continue
+		}
+		// A second write to one object builds on the version that the first one made.
+		version, rewritten := versions[w.Key()]
+		if !rewritten && w.Live != nil {
+			version = w.Live.GetResourceVersion()
+		}
+		outcomes[i] = a.send(ctx, w, version)
+		if outcomes[i].Result == change.Unknown {
+			a.await(w, version)
+		}
+		if obj := outcomes[i].Object; obj != nil {
+			if versions == nil {
+				versions = map[world.Key]string{}
+			}
+			versions[w.Key()] = obj.GetResourceVersion()
+		}
+	}
+	return outcomes
+}
+
+func (a *Applier) send(ctx context.Context, w *change.Write, version string) change.Outcome {
+	call, cancel := context.WithTimeout(context.WithoutCancel(ctx), writeTimeout)
+	defer cancel()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })()
+
+	stored, err := a.call(call, w, version)
+	outcome := outcomeOf(w, stored, err)
+	outcome.At = a.Now()
+	a.Barrier.Touch(outcome.At)
+	switch {
+	case outcome.Result != change.Applied:
+	case w.Verb == change.Delete:
+		a.Barrier.Require(withVersion(w.Live, version))
+		a.Barrier.RequireGone(w.Live)
+	default:
+		a.Barrier.Require(stored)
+	}
+	if a.Observe != nil {
+		a.Observe(w, &outcome)
+	}
+	return outcome
+}
+
+func (a *Applier) call(ctx context.Context, w *change.Write, version string) (world.Object, error) {
+	switch w.Verb {
+	case change.Create:
+		return a.API.Create(ctx, w.Want)
+	case change.Delete:
+		return nil, a.API.Delete(ctx, w.Key(), w.Live.GetUID(), version)
+	default:
+		patch, err := mergePatch(w, version)
+		if err != nil {
+			return nil, err
+		}
+		if w.Verb == change.UpdateStatus {
+			return a.API.Patch(ctx, w.Key(), patch, "status")
+		}
+		return a.API.Patch(ctx, w.Key(), patch)
+	}
+}
+
+// withVersion returns a stub of an object at some version.
+func withVersion(obj world.Object, version string) *world.Stub {
+	stub := &world.Stub{}
+	stub.Kind, stub.Namespace, stub.Name = string(world.KindOf(obj)), obj.GetNamespace(), obj.GetName()
+	stub.UID, stub.ResourceVersion = obj.GetUID(), version
+	return stub
+}

@@ -1,0 +1,59 @@
+// Package kube is the controller's one client of the API server, for every kind alike.
+package kube
+
+import (
+	rgv1 "github.com/szuecs/routegroup-client/apis/zalando.org/v1"
+	appsv1 "k8s.io/api/apps/v1"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/stackshift-io/stackshift/core/world"
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
+)
+
+// encoding is how a kind travels.
+type encoding int
+
+const (
+	// protobuf is for built-in kinds.
+	protobuf encoding = iota
+	// plainJSON is for custom kinds. They are decoded one by one, so that one bad object spoils no list.
+	plainJSON
+	// metadataOnly keeps the data of Secrets from ever reaching this process.
+	metadataOnly
+)
+
+type resource struct {
+	kind     world.Kind
+	version  schema.GroupVersion
+	plural   string
+	encoding encoding
+	empty    func() world.Object
+}
+
+// resources has owners before what they own.
+var resources = []resource{
+	{world.KindStackSet, v1.SchemeGroupVersion, "stacksets", plainJSON, func() world.Object { return &v1.StackSet{} }},
+	{world.KindStack, v1.SchemeGroupVersion, "stacks", plainJSON, func() world.Object { return &v1.Stack{} }},
+	{world.KindDeployment, appsv1.SchemeGroupVersion, "deployments", protobuf, func() world.Object { return &appsv1.Deployment{} }},
+	{world.KindService, corev1.SchemeGroupVersion, "services", protobuf, func() world.Object { return &corev1.Service{} }},
+	{world.KindHPA, autoscalingv2.SchemeGroupVersion, "horizontalpodautoscalers", protobuf, func() world.Object { return &autoscalingv2.HorizontalPodAutoscaler{} }},
+	{world.KindIngress, networkingv1.SchemeGroupVersion, "ingresses", protobuf, func() world.Object { return &networkingv1.Ingress{} }},
+	{world.KindRouteGroup, v1.SchemeGroupVersion, "routegroups", plainJSON, func() world.Object { return &rgv1.RouteGroup{} }},
+	{world.KindConfigMap, corev1.SchemeGroupVersion, "configmaps", protobuf, func() world.Object { return &corev1.ConfigMap{} }},
+	{world.KindSecret, corev1.SchemeGroupVersion, "secrets", metadataOnly, func() world.Object { return &world.Stub{} }},
+	{world.KindCredentials, v1.SchemeGroupVersion, "platformcredentialssets", plainJSON, func() world.Object { return &v1.PlatformCredentialsSet{} }},
+}
+
+// Kinds returns the kinds that the options turn on, owners first.
+func Kinds(options *world.Options) []world.Kind {
+	var kinds []world.Kind
+	for _, r := range resources {
+		if _, on := options.Flag(r.kind); on {
+			kinds = append(kinds, r.kind)
+		}
+	}
+	return kinds
+}

@@ -1,0 +1,60 @@
+package kube
+
+import (
+	appsv1 "k8s.io/api/apps/v1"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/stackshift-io/stackshift/core/change"
+	"github.com/stackshift-io/stackshift/core/world"
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
+)
+
+// Shrink drops from a newly read object what no plan looks at. It may change the object.
+// Writes are patches, so they leave alone what is dropped here.
+func Shrink(obj world.Object) world.Object {
+	kind := world.KindOf(obj)
+	_, owned := world.Parent(obj)
+	switch {
+	case kind == world.KindSecret || kind == world.KindConfigMap && !(owned && change.Recorded(obj)):
+		return configurationStub(obj, kind)
+	case !owned && kind != world.KindStackSet:
+		return stub(obj, kind)
+	}
+	obj.SetManagedFields(nil)
+	delete(obj.GetAnnotations(), corev1.LastAppliedConfigAnnotation)
+	switch obj := obj.(type) {
+	case *appsv1.Deployment:
+		obj.Status.Conditions = nil
+	case *autoscalingv2.HorizontalPodAutoscaler:
+		obj.Status = autoscalingv2.HorizontalPodAutoscalerStatus{}
+	case *networkingv1.Ingress:
+		obj.Status = networkingv1.IngressStatus{}
+	case *v1.PlatformCredentialsSet:
+		obj.Status = v1.PlatformCredentialsStatus{}
+	}
+	return obj
+}
+
+// stub is enough to see that a name is taken.
+func stub(obj world.Object, kind world.Kind) *world.Stub {
+	return &world.Stub{
+		TypeMeta: metav1.TypeMeta{Kind: string(kind)},
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: obj.GetNamespace(), Name: obj.GetName(), UID: obj.GetUID(), ResourceVersion: obj.GetResourceVersion(),
+			OwnerReferences: obj.GetOwnerReferences(), DeletionTimestamp: obj.GetDeletionTimestamp(),
+		},
+	}
+}
+
+// configurationStub is enough to adopt an object. Other annotations go, as one may hold a copy of the data.
+func configurationStub(obj world.Object, kind world.Kind) *world.Stub {
+	small := stub(obj, kind)
+	small.Labels = obj.GetLabels()
+	if generation, has := obj.GetAnnotations()[v1.AnnotationStackGeneration]; has {
+		small.Annotations = map[string]string{v1.AnnotationStackGeneration: generation}
+	}
+	return small
+}

@@ -1,0 +1,122 @@
+package metrics
+
+import (
+	"sync"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/stackshift-io/stackshift/core"
+	"github.com/stackshift-io/stackshift/core/world"
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
+)
+
+// Fleet makes the series of StackSets and Stacks when they are scraped, from the last pass over each.
+// So series cost nothing between scrapes, and go away with their objects.
+type Fleet struct {
+	stacks *prometheus.Desc
+	gauges []stackGauge
+
+	mutex sync.RWMutex
+	sets  map[world.Owner]stackSet
+}
+
+type stackSet struct {
+	name, application string
+	stacks            []core.StackSummary
+}
+
+type stackGauge struct {
+	desc  *prometheus.Desc
+	value func(*core.StackSummary) float64
+}
+
+func newFleet() *Fleet {
+	gauge := func(name, help string, value func(*core.StackSummary) float64) stackGauge {
+		return stackGauge{prometheus.NewDesc(name, help, []string{"namespace", "stack", "application"}, nil), value}
+	}
+	return &Fleet{
+		sets:   map[world.Owner]stackSet{},
+		stacks: prometheus.NewDesc("stackset_stackset_stacks", "Number of Stacks of the StackSet.", []string{"namespace", "stackset", "application"}, nil),
+		gauges: []stackGauge{
+			gauge("stackset_stack_desired_traffic_weight", "Percent of the traffic that the Stack is to get.",
+				func(s *core.StackSummary) float64 { return float64(s.Desired.AsPercent()) }),
+			gauge("stackset_stack_actual_traffic_weight", "Percent of the traffic that the routes send to the Stack.",
+				func(s *core.StackSummary) float64 { return float64(s.Actual.AsPercent()) }),
+			gauge("stackset_stack_ready", "1 if the Stack could gain traffic now.",
+				func(s *core.StackSummary) float64 { return flag(s.Ready) }),
+			gauge("stackset_stack_prescaling_active", "1 while the Stack is prescaled.",
+				func(s *core.StackSummary) float64 { return flag(s.Prescaling) }),
+			gauge("stackset_stack_prescaling_replicas", "Replicas that the Stack is prescaled to, or 0.",
+				func(s *core.StackSummary) float64 { return float64(s.PrescaledReplicas) }),
+		},
+	}
+}
+
+func flag(set bool) float64 {
+	if set {
+		return 1
+	}
+	return 0
+}
+
+// Record takes the result of a pass, and keeps the slice. The application labels stay as they were first seen.
+func (f *Fleet) Record(set *v1.StackSet, stacks []core.StackSummary) {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	owner := world.OwnerOf(set)
+	known, seen := f.sets[owner]
+	if !seen {
+		known = stackSet{name: set.Name, application: set.Labels[v1.LabelApplication]}
+	}
+	// Both lists are sorted by name.
+	earlier := known.stacks
+	for i := range stacks {
+		for len(earlier) > 0 && earlier[0].Name < stacks[i].Name {
+			earlier = earlier[1:]
+		}
+		if len(earlier) > 0 && earlier[0].Name == stacks[i].Name {
+			stacks[i].Application = earlier[0].Application
+		}
+	}
+	known.stacks = stacks
+	f.sets[owner] = known
+}
+
+// Forget drops the series of a StackSet and its Stacks.
+func (f *Fleet) Forget(owner world.Owner) {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	delete(f.sets, owner)
+}
+
+// Describe implements prometheus.Collector.
+func (f *Fleet) Describe(descs chan<- *prometheus.Desc) {
+	descs <- f.stacks
+	for _, gauge := range f.gauges {
+		descs <- gauge.desc
+	}
+}
+
+// Collect implements prometheus.Collector.
+func (f *Fleet) Collect(series chan<- prometheus.Metric) {
+	// A name that is used again may be here twice for a moment, and a repeated series would fail the scrape.
+	sets, stacks := map[types.NamespacedName]stackSet{}, map[types.NamespacedName]*core.StackSummary{}
+	f.mutex.RLock()
+	for owner, set := range f.sets {
+		sets[types.NamespacedName{Namespace: owner.Namespace, Name: set.name}] = set
+		for i := range set.stacks {
+			stacks[types.NamespacedName{Namespace: owner.Namespace, Name: set.stacks[i].Name}] = &set.stacks[i]
+		}
+	}
+	f.mutex.RUnlock()
+
+	for name, set := range sets {
+		series <- prometheus.MustNewConstMetric(f.stacks, prometheus.GaugeValue, float64(len(set.stacks)), name.Namespace, name.Name, set.application)
+	}
+	for name, stack := range stacks {
+		for _, gauge := range f.gauges {
+			series <- prometheus.MustNewConstMetric(gauge.desc, prometheus.GaugeValue, gauge.value(stack), name.Namespace, name.Name, stack.Application)
+		}
+	}
+}

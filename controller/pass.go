@@ -1,0 +1,72 @@
+package controller
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/stackshift-io/stackshift/core"
+	"github.com/stackshift-io/stackshift/core/change"
+	"github.com/stackshift-io/stackshift/core/world"
+)
+
+// Writer makes the writes of a plan.
+type Writer interface {
+	Apply(ctx context.Context, writes []change.Write) []change.Outcome
+}
+
+// A pass has two deadlines, so that statuses can still tell of writes that have hung.
+const (
+	applyDeadline  = 40 * time.Second
+	reportDeadline = 20 * time.Second
+)
+
+// Result is what one pass over a container came to.
+type Result struct {
+	// Container is the one that was planned, as the plan's writes left it, with its new memo.
+	Container *world.Container
+	Events    []change.Event
+	// Stacks is nil if they were not looked at.
+	Stacks []core.StackSummary
+	// RecheckAt is the first moment at which time alone changes the plan, or zero.
+	RecheckAt time.Time
+	// SwitchedAt is when the plan's writes had moved the traffic, or zero if they did not.
+	SwitchedAt time.Time
+	// Failed means that some write was not applied.
+	Failed bool
+}
+
+// Pass plans one container, applies the plan, and reports. The daemon, its dry run and the simulation all go through here.
+func Pass(ctx context.Context, c *world.Container, writer Writer, now func() time.Time) Result {
+	var result Result
+	apply := func(writes []change.Write, deadline time.Duration) []change.Outcome {
+		if len(writes) == 0 {
+			return nil
+		}
+		ctx, cancel := context.WithTimeout(ctx, deadline)
+		defer cancel()
+		outcomes := writer.Apply(ctx, writes)
+		result.Failed = result.Failed || slices.ContainsFunc(outcomes, func(o change.Outcome) bool { return o.Result != change.Applied })
+		return outcomes
+	}
+
+	decision := core.Plan(c, now())
+	if decision.Preliminary {
+		outcomes := apply(decision.Writes, reportDeadline)
+		c, decision = core.Resume(c, decision, outcomes, now())
+	}
+	outcomes := apply(decision.Writes, applyDeadline)
+	if len(decision.Switch) > 0 && !slices.ContainsFunc(decision.Switch, func(id change.ID) bool { return outcomes[id].Result != change.Applied }) {
+		result.SwitchedAt = outcomes[slices.Max(decision.Switch)].At
+	}
+
+	account := core.Report(c, decision, outcomes, now())
+	outcomes = apply(account.Writes, reportDeadline)
+	result.Container, result.Stacks, result.RecheckAt = account.Container, account.Stacks, decision.RecheckAt
+	result.Container.Memo.Residue = change.Remember(account.Container, account.Writes, outcomes)
+	result.Events = append(account.Events, change.AppliedEvents(account.Writes, outcomes)...)
+	for _, failure := range change.Failures(account.Writes, outcomes) {
+		result.Events = append(result.Events, failure.AsEvent())
+	}
+	return result
+}

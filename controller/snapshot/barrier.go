@@ -1,0 +1,66 @@
+package snapshot
+
+import (
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
+
+	"github.com/stackshift-io/stackshift/core/world"
+)
+
+// Barrier holds the writes for one StackSet that a view must show before it is planned from.
+// A plan made without them could take a segment to be where it no longer is.
+// It fails closed: nothing in it expires, and a version that cannot be compared is never reached.
+type Barrier struct {
+	lastWrite time.Time
+	versions  map[world.Kind]string
+	// A deletion returns no version, so it is known by the UID that must be gone.
+	deleted map[world.Key]types.UID
+}
+
+// Touch records that a write has ended, whatever came of it.
+func (b *Barrier) Touch(at time.Time) { b.lastWrite = at }
+
+// Require raises the barrier to an object's version.
+func (b *Barrier) Require(obj world.Object) {
+	kind, version := world.KindOf(obj), obj.GetResourceVersion()
+	if b.versions == nil {
+		b.versions = map[world.Kind]string{}
+	}
+	if mark, marked := b.versions[kind]; !marked || !reached(mark, version) {
+		b.versions[kind] = version
+	}
+}
+
+// RequireGone holds the barrier until an object is gone or being deleted.
+func (b *Barrier) RequireGone(obj world.Object) {
+	if b.deleted == nil {
+		b.deleted = map[world.Key]types.UID{}
+	}
+	b.deleted[world.KeyOf(obj)] = obj.GetUID()
+}
+
+func reached(version, mark string) bool {
+	order, err := resourceversion.CompareResourceVersion(version, mark)
+	return err == nil && order >= 0
+}
+
+// passedBy reports whether a cache shows all the writes. If so they are forgotten, as a cache only moves forward.
+func (b *Barrier) passedBy(index *world.Index, versions map[world.Kind]string, outages world.Outages) bool {
+	for kind, mark := range b.versions {
+		// A kind that cannot be read is not planned from.
+		if _, out := outages[kind]; !out && !reached(versions[kind], mark) {
+			return false
+		}
+	}
+	for key, uid := range b.deleted {
+		if obj := index.Get(key); obj != nil && obj.GetUID() == uid && obj.GetDeletionTimestamp() == nil {
+			return false
+		}
+	}
+	b.forget()
+	return true
+}
+
+func (b *Barrier) forget() { b.versions, b.deleted = nil, nil }

@@ -1,0 +1,82 @@
+package snapshot
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	"github.com/stackshift-io/stackshift/core/world"
+)
+
+// Listed is the source that lists every kind on every tick. It needs no right to watch.
+type Listed struct {
+	scope Scope
+	view  atomic.Pointer[listing]
+}
+
+// listing is the world as one round of lists saw it. It never changes.
+type listing struct {
+	began   time.Time
+	index   *world.Index
+	outages world.Outages
+}
+
+// NewListed returns a source that has read nothing yet.
+func NewListed(scope Scope) *Listed { return &Listed{scope: scope} }
+
+// Tick implements Source. If any list fails, nothing of the round is used.
+func (l *Listed) Tick(ctx context.Context) ([]world.Owner, error) {
+	previous := l.view.Load()
+	if previous == nil {
+		previous = &listing{index: world.NewIndex()}
+	}
+	next, err := list(ctx, &l.scope, previous.index)
+	if err != nil {
+		return nil, err
+	}
+	for _, kind := range l.scope.Kinds {
+		l.scope.logOutage(kind, previous.outages[kind], next.outages[kind])
+	}
+	l.view.Store(next)
+	return managedOwners(next.index, l.scope.Options), nil
+}
+
+// Container implements Source. A list shows every write that ended before it began.
+func (l *Listed) Container(owner world.Owner, barrier *Barrier) (*world.Container, error) {
+	view := l.view.Load()
+	if view == nil {
+		return nil, errNotRead
+	}
+	c, err := view.container(owner, barrier, l.scope.Options)
+	if err == nil {
+		barrier.forget()
+	}
+	return c, err
+}
+
+func (l *listing) container(owner world.Owner, barrier *Barrier, options *world.Options) (*world.Container, error) {
+	c, err := assemble(l.index, owner, options, l.outages)
+	if err == nil && !l.began.After(barrier.lastWrite) {
+		return nil, ErrBehind
+	}
+	return c, err
+}
+
+// list reads a scope. Objects that are unchanged since known was read are shared with it, so that two worlds cost little more than one.
+func list(ctx context.Context, scope *Scope, known *world.Index) (*listing, error) {
+	next := &listing{began: scope.Now(), index: world.NewIndex(), outages: world.Outages{}}
+	for _, kind := range scope.Kinds {
+		_, err := scope.Reader.List(ctx, kind, scope.Namespace, func(obj world.Object) {
+			if same := known.Get(world.KeyOf(obj)); same != nil && same.GetResourceVersion() == obj.GetResourceVersion() {
+				obj = same
+			}
+			next.index.Put(obj)
+		})
+		if outage, out := scope.outage(kind, err); out {
+			next.outages[kind] = outage
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	return next, nil
+}

@@ -1,0 +1,92 @@
+// Package snapshot holds the controller's view of the cluster, and hands out containers from it.
+package snapshot
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/sirupsen/logrus"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/watch"
+
+	"github.com/stackshift-io/stackshift/core/world"
+)
+
+// Source is a view of the whole world.
+type Source interface {
+	// Tick brings the view up to date, and returns the StackSets that the controller manages.
+	Tick(ctx context.Context) ([]world.Owner, error)
+	// Container returns a StackSet's container from a view that holds all writes in the barrier.
+	// It fails with ErrGone, with ErrBehind, or with what keeps the view from being whole.
+	Container(owner world.Owner, barrier *Barrier) (*world.Container, error)
+}
+
+var (
+	// ErrGone means that the StackSet was deleted, or given to another controller.
+	ErrGone = errors.New("the StackSet is no longer managed")
+	// ErrBehind means that the view lacks one of the controller's own writes.
+	ErrBehind = errors.New("the view is behind the controller's own writes")
+
+	errNotRead = errors.New("the cluster has not been read yet")
+)
+
+// Reader is the reading half of the API server.
+type Reader interface {
+	List(ctx context.Context, kind world.Kind, namespace string, visit func(world.Object)) (version string, err error)
+	Version(ctx context.Context, kind world.Kind, namespace string) (string, error)
+	Watch(ctx context.Context, kind world.Kind, namespace string, options metav1.ListOptions) (watch.Interface, error)
+}
+
+// Scope is the part of the world that a source reads.
+type Scope struct {
+	Reader  Reader
+	Options *world.Options
+	Kinds   []world.Kind
+	// Namespace is empty for all.
+	Namespace string
+	Now       func() time.Time
+	Log       logrus.FieldLogger
+}
+
+// outage tells an optional kind that is not to be had from a read that has failed.
+func (s *Scope) outage(kind world.Kind, err error) (world.Outage, bool) {
+	switch flag, _ := s.Options.Flag(kind); {
+	case flag == "":
+	case apierrors.IsNotFound(err):
+		return world.NotInstalled, true
+	case apierrors.IsForbidden(err):
+		return world.Forbidden, true
+	}
+	return "", false
+}
+
+func (s *Scope) logOutage(kind world.Kind, before, now world.Outage) {
+	switch {
+	case before == now:
+	case now == "":
+		s.Log.Infof("%s support is on again", kind)
+	default:
+		s.Log.Warnf("%s support is off, as %s", kind, now)
+	}
+}
+
+func managedOwners(index *world.Index, options *world.Options) []world.Owner {
+	var owners []world.Owner
+	for set := range index.All(world.KindStackSet) {
+		if options.Manages(set) {
+			owners = append(owners, world.OwnerOf(set))
+		}
+	}
+	return owners
+}
+
+func assemble(index *world.Index, owner world.Owner, options *world.Options, outages world.Outages) (*world.Container, error) {
+	c := index.Container(owner)
+	if c == nil || !options.Manages(c.StackSet) {
+		return nil, ErrGone
+	}
+	c.Options, c.Outages = options, outages
+	return c, nil
+}

@@ -1,0 +1,105 @@
+package change
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+
+	"github.com/stackshift-io/stackshift/core/world"
+)
+
+// Event is a Kubernetes event about a StackSet or Stack.
+type Event struct {
+	Subject world.Object
+	Warning bool
+	Reason  EventReason
+	Message string
+}
+
+// EventReason is the reason of an event.
+type EventReason string
+
+// The reasons that no Topic gives.
+const (
+	EventTrafficSwitched      EventReason = "TrafficSwitched"
+	EventTrafficNotSwitched   EventReason = "TrafficNotSwitched"
+	EventFailedManageSegments EventReason = "FailedManageSegments"
+	EventFailedManageStack    EventReason = "FailedManageStack"
+	EventFailedManageStackSet EventReason = "FailedManageStackSet"
+)
+
+// Topic is what a write is about. It gives the reasons of the events that report the write.
+type Topic string
+
+// The topics.
+const (
+	TopicStackSet          Topic = "StackSet"
+	TopicStackSetStatus    Topic = "StackSetStatus"
+	TopicNewStack          Topic = "NewStack"
+	TopicExcessStack       Topic = "ExcessStack"
+	TopicStackStatus       Topic = "StackStatus"
+	TopicDeployment        Topic = "Deployment"
+	TopicHPA               Topic = "HPA"
+	TopicService           Topic = "Service"
+	TopicIngress           Topic = "Ingress"
+	TopicIngressSegment    Topic = "IngressSegment"
+	TopicRouteGroup        Topic = "RouteGroup"
+	TopicRouteGroupSegment Topic = "RouteGroupSegment"
+	TopicConfigMap         Topic = "ConfigMap"
+	TopicSecret            Topic = "Secret"
+	TopicCredentials       Topic = "PlatformCredentialsSet"
+)
+
+// Failure is the reason of the warnings on this topic.
+func (t Topic) Failure() EventReason {
+	switch t {
+	case TopicNewStack:
+		return "FailedCreateStack"
+	case TopicExcessStack:
+		return "FailedDeleteStack"
+	case TopicStackSetStatus, TopicStackStatus:
+		return EventReason("FailedUpdate" + t)
+	case TopicConfigMap, TopicSecret:
+		return EventReason("FailedManage" + t + "Refs")
+	default:
+		return EventReason("FailedManage" + t)
+	}
+}
+
+// AppliedEvents returns the events that report the applied writes.
+func AppliedEvents(writes []Write, outcomes []Outcome) []Event {
+	var events []Event
+	for i, outcome := range outcomes {
+		if outcome.Result != Applied {
+			continue
+		}
+		w := &writes[i]
+		if w.Verb != UpdateStatus {
+			done := map[Verb]string{Create: "Created", Update: "Updated", Delete: "Deleted"}[w.Verb]
+			noun := strings.TrimPrefix(strings.TrimSuffix(string(w.Topic), "Segment"), "New")
+			events = append(events, Event{
+				Subject: w.Subject,
+				Reason:  EventReason(done + noun),
+				Message: fmt.Sprintf("%s %s %s", done, w.Key().Kind, w.Key().Name),
+			})
+		}
+		events = append(events, w.Events...)
+	}
+	return events
+}
+
+// maxMessage keeps a message within what an event may carry.
+const maxMessage = 1000
+
+// Plain makes text fit for an event, a condition or a terminal: one line, of bounded length.
+func Plain(text string) string {
+	if len(text) > maxMessage {
+		text = strings.ToValidUTF8(text[:maxMessage], "") + "…"
+	}
+	return strings.Map(func(r rune) rune {
+		if unicode.IsPrint(r) {
+			return r
+		}
+		return ' '
+	}, text)
+}

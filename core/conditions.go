@@ -1,0 +1,77 @@
+package core
+
+import (
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/stackshift-io/stackshift/core/change"
+	"github.com/stackshift-io/stackshift/core/world"
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
+)
+
+// observation folds the findings about a subject into conditions. As kstatus expects,
+// Stalled and Reconciling are never both present, and Ready is false while either is.
+func (r *reporter) observation(subject world.Object, previous *v1.Observation, atRest v1.Reason) v1.Observation {
+	ready := metav1.Condition{Type: v1.ConditionReady, Status: metav1.ConditionTrue, Reason: string(atRest)}
+	trouble, troubled := r.condition(subject, change.Stalled)
+	if !troubled {
+		trouble, troubled = r.condition(subject, change.Reconciling)
+	}
+	conditions := []metav1.Condition{ready}
+	if troubled {
+		ready.Status, ready.Reason, ready.Message = metav1.ConditionFalse, trouble.Reason, trouble.Message
+		conditions = []metav1.Condition{ready, trouble}
+	}
+	if warning, warned := r.condition(subject, change.Warning); warned {
+		conditions = append(conditions, warning)
+	}
+	for i := range conditions {
+		condition := &conditions[i]
+		condition.ObservedGeneration = subject.GetGeneration()
+		if before := meta.FindStatusCondition(previous.Conditions, condition.Type); before != nil && before.Status == condition.Status {
+			condition.LastTransitionTime = before.LastTransitionTime
+		} else {
+			condition.LastTransitionTime = *stored(r.Now)
+		}
+	}
+	return v1.Observation{ObservedGeneration: subject.GetGeneration(), Conditions: conditions}
+}
+
+// maxMessages keeps a condition within the size that its schema allows.
+const maxMessages = 16
+
+// condition has the reason of the first finding of a severity, and the messages of all.
+func (r *reporter) condition(subject world.Object, severity change.Severity) (metav1.Condition, bool) {
+	condition := metav1.Condition{Type: string(severity), Status: metav1.ConditionTrue}
+	var messages []string
+	for i := range r.Findings {
+		if finding := &r.Findings[i]; finding.Severity == severity && finding.Subject.GetUID() == subject.GetUID() && len(messages) < maxMessages {
+			if messages = append(messages, finding.Message); len(messages) == 1 {
+				condition.Reason = string(finding.Reason)
+			}
+		}
+	}
+	condition.Message = strings.Join(messages, "; ")
+	return condition, messages != nil
+}
+
+// sameObservation does not count what the object's CRD is known to prune.
+func (r *reporter) sameObservation(subject world.Object, want, live *v1.Observation) bool {
+	return (want.ObservedGeneration == live.ObservedGeneration || live.ObservedGeneration == 0 && change.Pruned(r.c.Memo, subject, "observedGeneration")) &&
+		(slices.Equal(want.Conditions, live.Conditions) || live.Conditions == nil && change.Pruned(r.c.Memo, subject, "conditions"))
+}
+
+// announced reports whether a finding stood in its subject's conditions before this pass.
+func announced(finding *change.Finding) bool {
+	var conditions []metav1.Condition
+	switch subject := finding.Subject.(type) {
+	case *v1.StackSet:
+		conditions = subject.Status.Conditions
+	case *v1.Stack:
+		conditions = subject.Status.Conditions
+	}
+	return slices.ContainsFunc(conditions, func(condition metav1.Condition) bool { return strings.Contains(condition.Message, finding.Message) })
+}

@@ -1,0 +1,125 @@
+package core
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"reflect"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/stackshift-io/stackshift/core/change"
+	"github.com/stackshift-io/stackshift/core/config"
+	"github.com/stackshift-io/stackshift/core/routes"
+	"github.com/stackshift-io/stackshift/core/world"
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
+)
+
+// createStack plans the Stack that the template describes, if it is due, and reports whether it did.
+func (p *planner) createStack() bool {
+	name := world.CurrentStackName(p.set)
+	invalid := routes.Validate(&p.set.Spec.Routing)
+	if invalid != nil {
+		p.Stall(p.set, v1.ReasonInvalidSpec, change.EventFailedManageStackSet, "%v", invalid)
+	}
+	if i, exists := p.c.StackIndex(name); exists {
+		p.checkTemplate(&p.c.Stacks[i])
+		return false
+	}
+	// A Stack that was made once and then deleted stays deleted.
+	if invalid != nil || p.set.Status.ObservedStackVersion == world.Version(p.set) {
+		return false
+	}
+	if reason, err := p.checkNewStack(name); err != nil {
+		p.Stall(p.set, reason, change.TopicNewStack.Failure(), "cannot create Stack %s: %v", name, err)
+		return false
+	}
+	write := change.Write{Verb: change.Create, Want: p.newStack(name), Subject: p.set, Topic: change.TopicNewStack}
+	return !p.Add(write, change.Step{}).Blocked
+}
+
+func (p *planner) checkNewStack(name string) (v1.Reason, error) {
+	const version = "spec.stackTemplate.spec.version"
+	_, ownsSegment := p.c.StackIndex(name + world.SegmentSuffix)
+	_, isSegment := p.c.StackIndex(strings.TrimSuffix(name, world.SegmentSuffix))
+	switch {
+	case len(name) > validation.DNS1123LabelMaxLength:
+		return v1.ReasonInvalidSpec, fmt.Errorf("the name has %d characters and a Service's may have %d: shorten %s or the StackSet's name",
+			len(name), validation.DNS1123LabelMaxLength, version)
+	case strings.Contains(name, "."):
+		return v1.ReasonInvalidSpec, fmt.Errorf("a Service's name may have no dot: use dashes in %s and in the StackSet's name", version)
+	case p.c.Others.Get(world.KindStack, name) != nil:
+		return v1.ReasonNameTaken, fmt.Errorf("a Stack of that name exists and is not this StackSet's: change %s", version)
+	case ownsSegment || isSegment:
+		return v1.ReasonNameTaken, fmt.Errorf("its routes would have the name of another Stack's: change %s", version)
+	case len(p.c.Stacks) >= MaxStacks:
+		return v1.ReasonLimitExceeded, fmt.Errorf("a StackSet may have %d Stacks: delete some, or lower spec.stackLifecycle.limit", MaxStacks)
+	}
+	application := &p.set.Spec.StackTemplate.Spec.Application
+	if err := checkLimits(application, &p.set.Spec.Routing); err != nil {
+		return v1.ReasonLimitExceeded, err
+	}
+	if err := config.CheckNames(p.c.Options, name, application.ConfigurationResources); err != nil {
+		return v1.ReasonInvalidSpec, fmt.Errorf("spec.stackTemplate.spec.%w", err)
+	}
+	return "", nil
+}
+
+func (p *planner) newStack(name string) *v1.Stack {
+	application := frozen(p.set)
+	annotations := change.Overlay(p.set.Spec.StackTemplate.Metadata.Annotations)
+	annotations[v1.AnnotationTemplateHash] = templateHash(application)
+	if _, forwards := p.set.Annotations[v1.AnnotationForward]; forwards && p.c.Options.Forwarding {
+		annotations[v1.AnnotationForward] = "fwd"
+	}
+	return &v1.Stack{
+		ObjectMeta: metav1.ObjectMeta{
+			Name:            name,
+			Namespace:       p.set.Namespace,
+			Labels:          change.Overlay(p.set.Labels, map[string]string{v1.LabelStackSet: p.set.Name, v1.LabelStackVersion: world.Version(p.set)}),
+			Annotations:     annotations,
+			OwnerReferences: []metav1.OwnerReference{world.Reference(p.set)},
+		},
+		Spec: v1.StackSpec{Application: *application, Routing: p.set.Spec.Routing},
+	}
+}
+
+// frozen returns the template as a Stack holds it.
+func frozen(set *v1.StackSet) *v1.Application {
+	application := &set.Spec.StackTemplate.Spec.Application
+	if application.Service == nil {
+		return application
+	}
+	defaulted := *application
+	defaulted.Service = application.Service.DeepCopy()
+	for i := range defaulted.Service.Ports {
+		if port := &defaulted.Service.Ports[i]; port.Protocol == "" {
+			port.Protocol = corev1.ProtocolTCP
+		}
+	}
+	return &defaulted
+}
+
+func templateHash(application *v1.Application) string {
+	sum := sha256.Sum256(change.Encode(application))
+	return hex.EncodeToString(sum[:8])
+}
+
+// checkTemplate warns of an edit to the template that will have no effect. The hash tells
+// such an edit from a change to the Stack. Without one, only an untouched Stack can be judged.
+func (p *planner) checkTemplate(s *world.Stack) {
+	template := frozen(p.set)
+	if s.Unreadable != "" || reflect.DeepEqual(template, &s.Spec.Application) {
+		return
+	}
+	hash, hashed := s.Annotations[v1.AnnotationTemplateHash]
+	if hashed && hash == templateHash(template) || !hashed && s.Generation > 1 || equality.Semantic.DeepEqual(template, &s.Spec.Application) {
+		return
+	}
+	p.Warn(p.set, v1.ReasonTemplateIgnored, change.EventFailedManageStackSet,
+		"spec.stackTemplate was edited, but Stack %s exists and stays as it is: change spec.stackTemplate.spec.version to ship the edit", s.Name)
+}

@@ -1,0 +1,127 @@
+// Package core decides. Plan turns a container into ordered writes, and Report turns
+// their outcomes into statuses and events.
+//
+// Nothing here or below has a client, a clock, a logger or state of its own, and nothing
+// changes its input. The same container and time always give the same plan.
+package core
+
+import (
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/stackshift-io/stackshift/core/change"
+	"github.com/stackshift-io/stackshift/core/routes"
+	"github.com/stackshift-io/stackshift/core/traffic"
+	"github.com/stackshift-io/stackshift/core/workloads"
+	"github.com/stackshift-io/stackshift/core/world"
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
+)
+
+// Decision is the plan for one container.
+type Decision struct {
+	// Writes is in an order that respects their dependencies.
+	Writes []change.Write
+	// Switch holds those of the writes that move traffic.
+	Switch []change.ID
+	// RecheckAt is the first moment at which time alone changes the plan, or zero.
+	RecheckAt time.Time
+	// Preliminary means that the rest of the plan depends on what the server makes
+	// of these writes. Apply them, and go on with Resume.
+	Preliminary bool
+
+	findings []change.Finding
+	events   []change.Event
+	// table and stacks are nil if the Stacks were not looked at.
+	table  *routes.Table
+	stacks []stackPlan
+	// goal is the weights that the routes were to carry, and nil if none could move.
+	goal traffic.Weights
+}
+
+// stackPlan is what is known and decided about one Stack.
+type stackPlan struct {
+	name string
+	// unfit means that nothing can be rendered from the spec, and broken that no route can.
+	unfit, broken bool
+	// ports is nil if no Service can be rendered.
+	ports []corev1.ServicePort
+	live  workloads.State
+
+	desired    traffic.Weight
+	prescaling v1.PrescalingStatus
+	// record is the status write that the Stack's growth waits for.
+	record change.Step
+
+	demand workloads.Demand
+	size   workloads.Size
+}
+
+type planner struct {
+	change.Builder
+	c      *world.Container
+	set    *v1.StackSet
+	routed bool
+	table  *routes.Table
+	stacks []stackPlan
+}
+
+// Plan decides what to write for one container.
+func Plan(c *world.Container, now time.Time) *Decision {
+	p := &planner{Builder: change.Builder{Container: c, Now: now}, c: c, set: c.StackSet, routed: routes.Routed(&c.StackSet.Spec.Routing)}
+	d := &Decision{}
+	switch {
+	case p.set.DeletionTimestamp != nil:
+		// Its Stacks are being collected or orphaned. Neither is a reason to move their traffic.
+	case c.Unreadable != "":
+		p.Stall(p.set, v1.ReasonUnreadable, change.EventFailedManageStackSet, "%s", c.Unreadable)
+	case p.createStack():
+		d.Preliminary = true
+	default:
+		p.planStacks(d)
+	}
+	d.Writes, d.RecheckAt, d.findings, d.table, d.stacks = p.Writes, p.RecheckAt, p.Findings, p.table, p.stacks
+	return d
+}
+
+// Resume plans the rest of a pass after a preliminary decision, on the container as its writes left it.
+func Resume(c *world.Container, preliminary *Decision, outcomes []change.Outcome, now time.Time) (*world.Container, *Decision) {
+	next := *change.After(c, preliminary.Writes, outcomes)
+	for i := range preliminary.Writes {
+		next.Tried = append(next.Tried, preliminary.Writes[i].Key())
+	}
+	d := Plan(&next, now)
+	d.findings = append(change.Failures(preliminary.Writes, outcomes), d.findings...)
+	d.events = change.AppliedEvents(preliminary.Writes, outcomes)
+	return &next, d
+}
+
+func (p *planner) planStacks(d *Decision) {
+	p.table = routes.Read(p.c)
+	p.survey()
+
+	wish := p.wish()
+	p.prescale()
+	d.goal = p.gate(wish)
+	records := p.recordProgress(d.goal)
+
+	goal := routes.Goal{Weights: d.goal, Broken: func(i int) bool { return p.stacks[i].broken }}
+	if d.goal != nil {
+		goal.After = records
+	}
+	goal.After.Blocked = goal.After.Blocked || p.table.Blind() != ""
+	carried := p.table.Carry(&p.Builder, goal)
+	if p.moves(d.goal) {
+		d.Switch = carried.Writes
+	}
+
+	var repointed change.Step
+	for i := range p.stacks {
+		repointed = repointed.And(p.runStack(i, d.goal, carried))
+	}
+	if carried.Done() && !goal.After.Blocked {
+		p.table.Retire(&p.Builder, repointed)
+	}
+	p.writeBack(wish)
+	p.removeExcess()
+}

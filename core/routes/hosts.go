@@ -1,0 +1,126 @@
+package routes
+
+import (
+	"slices"
+
+	rgv1 "github.com/szuecs/routegroup-client/apis/zalando.org/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+
+	"github.com/stackshift-io/stackshift/core/change"
+	"github.com/stackshift-io/stackshift/core/traffic"
+	"github.com/stackshift-io/stackshift/core/world"
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
+)
+
+// routeKinds are the kinds of object that Skipper reads routes from.
+func routeKinds() [2]world.Kind { return [2]world.Kind{world.KindIngress, world.KindRouteGroup} }
+
+func blockHosts(routing *v1.Routing, kind world.Kind) []string {
+	switch {
+	case kind == world.KindIngress && routing.Ingress != nil:
+		return routing.Ingress.Hosts
+	case kind == world.KindRouteGroup && routing.RouteGroup != nil:
+		return routing.RouteGroup.Hosts
+	}
+	return nil
+}
+
+func liveHosts(route world.Object) []string {
+	var hosts []string
+	switch route := route.(type) {
+	case *networkingv1.Ingress:
+		for _, rule := range route.Spec.Rules {
+			hosts = append(hosts, rule.Host)
+		}
+	case *rgv1.RouteGroup:
+		hosts = route.Spec.Hosts
+	}
+	return hosts
+}
+
+// hostNotIn returns a host of one set of blocks that the other lacks, if any.
+func hostNotIn(routing, other *v1.Routing) string {
+	for _, kind := range routeKinds() {
+		hosts := blockHosts(routing, kind)
+		if slices.Equal(hosts, blockHosts(other, kind)) {
+			continue
+		}
+		known := sorted(slices.Concat(blockHosts(other, world.KindIngress), blockHosts(other, world.KindRouteGroup)))
+		for _, host := range hosts {
+			if _, found := slices.BinarySearch(known, host); !found {
+				return host
+			}
+		}
+	}
+	return ""
+}
+
+func samePaths(a, b *v1.Routing) bool {
+	if a.Ingress != nil && b.Ingress != nil && a.Ingress.Path != b.Ingress.Path {
+		return false
+	}
+	return a.RouteGroup == nil || b.RouteGroup == nil ||
+		slices.EqualFunc(a.RouteGroup.Routes, b.RouteGroup.Routes, func(a, b rgv1.RouteGroupRouteSpec) bool {
+			return a.Path == b.Path && a.PathSubtree == b.PathSubtree && a.PathRegexp == b.PathRegexp
+		})
+}
+
+// warnOfDifferences reports requests that only some of the weighted Stacks have a route for.
+func (r *segments) warnOfDifferences(b *change.Builder, weights traffic.Weights) {
+	warn := func(format string, args ...any) {
+		b.Warn(r.c.StackSet, v1.ReasonRoutesDiffer, change.EventFailedManageSegments, format, args...)
+	}
+	var first *world.Stack
+	for i := range r.c.Stacks {
+		s := &r.c.Stacks[i]
+		if weights[i] == 0 || !r.reaches(i) {
+			continue
+		}
+		if rival := r.catchAllRival(s); rival != "" {
+			warn("the Ingress of %s has no path, so Skipper may prefer the 404 route of the RouteGroup of %s: set spec.ingress.path of the Stack to /", s.Name, rival)
+		}
+		if first == nil {
+			first = s
+			continue
+		}
+		for _, pair := range [2][2]*world.Stack{{first, s}, {s, first}} {
+			if host := hostNotIn(&pair[0].Spec.Routing, &pair[1].Spec.Routing); host != "" {
+				warn("%s serves the host %q and %s does not, so a share of its requests has no route: finish the switch, or add the host", pair[0].Name, host, pair[1].Name)
+			}
+		}
+		if !samePaths(&first.Spec.Routing, &s.Spec.Routing) {
+			warn("%s and %s serve different paths, so a share of some requests may have no route: finish the switch, or align the paths", first.Name, s.Name)
+		}
+	}
+}
+
+// catchAllRival names a Stack whose RouteGroup makes Skipper add a host-only route that ties with a Stack's Ingress.
+func (r *segments) catchAllRival(s *world.Stack) string {
+	if s.Spec.Ingress == nil || s.Spec.Ingress.Path != "" || s.Spec.RouteGroup != nil {
+		return ""
+	}
+	shared := func(host string) bool { return slices.Contains(s.Spec.Ingress.Hosts, host) }
+	for i := range r.stacks {
+		if group := r.stacks[i].group; group != nil && slices.ContainsFunc(group.Spec.Hosts, shared) {
+			return r.c.Stacks[i].Name
+		}
+	}
+	return ""
+}
+
+// losesHosts reports whether ending the conversion would take a host's route away.
+// Central objects follow the StackSet's hosts, while segments have those frozen in their Stacks.
+func (t *Table) losesHosts(b *change.Builder) bool {
+	if modeOf(t.c) != modeSegments {
+		return false
+	}
+	for i := range t.c.Stacks {
+		s := &t.c.Stacks[i]
+		if host := hostNotIn(&t.c.StackSet.Spec.Routing, &s.Spec.Routing); host != "" && t.Shares[i].Weight > 0 {
+			b.Warn(t.c.StackSet, v1.ReasonConversionHeld, change.EventFailedManageSegments,
+				"the central routes stay, as %s has traffic but lacks the host %q: switch to a new version, or add the host to the Stack", s.Name, host)
+			return true
+		}
+	}
+	return false
+}

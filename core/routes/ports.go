@@ -1,0 +1,66 @@
+package routes
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/stackshift-io/stackshift/core/world"
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
+)
+
+// Routed reports whether any routing block is set.
+func Routed(routing *v1.Routing) bool {
+	return routing.Ingress != nil || routing.RouteGroup != nil || routing.ExternalIngress != nil
+}
+
+// Port returns the Service port that routing blocks send traffic to.
+func Port(routing *v1.Routing) (intstr.IntOrString, bool) {
+	switch {
+	case routing.RouteGroup != nil:
+		return intstr.FromInt32(int32(min(max(routing.RouteGroup.BackendPort, math.MinInt32), math.MaxInt32))), true
+	case routing.Ingress != nil:
+		return routing.Ingress.BackendPort, true
+	case routing.ExternalIngress != nil:
+		return routing.ExternalIngress.BackendPort, true
+	}
+	return intstr.IntOrString{}, false
+}
+
+// StackPort returns a Stack's own backend port, or else its StackSet's.
+func StackPort(c *world.Container, s *world.Stack) (intstr.IntOrString, bool) {
+	if port, has := Port(&s.Spec.Routing); has {
+		return port, true
+	}
+	return Port(&c.StackSet.Spec.Routing)
+}
+
+// Validate checks the routing blocks of a StackSet or Stack.
+func Validate(routing *v1.Routing) error {
+	if routing.Ingress == nil || routing.RouteGroup == nil {
+		return nil
+	}
+	if ingress, group := routing.Ingress.BackendPort.String(), strconv.Itoa(routing.RouteGroup.BackendPort); ingress != group {
+		return fmt.Errorf("spec.ingress.backendPort is %q but spec.routegroup.backendPort is %s: set both to the same number", ingress, group)
+	}
+	return nil
+}
+
+// portNumber returns a Stack's port as a RouteGroup needs it, or the fallback for a name that its Service lacks.
+func portNumber(c *world.Container, s *world.Stack, fallback int) int {
+	port, has := StackPort(c, s)
+	if has && port.Type == intstr.Int {
+		return int(port.IntVal)
+	}
+	if service := world.Find[*corev1.Service](s.Owned, s.Name); has && service != nil {
+		for _, candidate := range service.Spec.Ports {
+			if candidate.Name == port.StrVal {
+				return int(candidate.Port)
+			}
+		}
+	}
+	return fallback
+}

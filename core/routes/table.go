@@ -1,0 +1,170 @@
+package routes
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/stackshift-io/stackshift/core/change"
+	"github.com/stackshift-io/stackshift/core/traffic"
+	"github.com/stackshift-io/stackshift/core/world"
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
+)
+
+// Table is the routing of one container: the router it is meant to use and,
+// during a conversion, the one that it is leaving.
+type Table struct {
+	// Shares has an entry for each Stack. The weights add up to the whole, or are all zero.
+	Shares []Share
+
+	c        *world.Container
+	recorded traffic.Weights
+	active   router
+	outgoing router
+}
+
+// Read returns what the routes of a container carry. Where the active router's
+// objects are silent, the outgoing router's speak, and after them status.traffic.
+func Read(c *world.Container) *Table {
+	t := &Table{c: c, recorded: Recorded(c)}
+	readActive, readOther, otherExists := readSegments, readCentral, hasCentral
+	if modeOf(c) == modeCentral {
+		readActive, readOther, otherExists = readCentral, readSegments, hasSegments
+	}
+	if !otherExists(c) {
+		t.active = readActive(c, t.recorded)
+		t.Shares = t.active.shares()
+		return t
+	}
+	t.outgoing = readOther(c, t.recorded)
+	t.active = readActive(c, weightsOf(t.outgoing.shares()))
+	for i, share := range t.active.shares() {
+		other := t.outgoing.shares()[i]
+		share.Ungated = min(share.Ungated, other.Ungated)
+		share.Serving = share.Serving || other.Serving
+		share.ChangedAt = latest(share.ChangedAt, other.ChangedAt)
+		t.Shares = append(t.Shares, share)
+	}
+	return t
+}
+
+// Weights returns the actual weights.
+func (t *Table) Weights() traffic.Weights { return weightsOf(t.Shares) }
+
+// Routable reports whether traffic can be sent to a Stack.
+func (t *Table) Routable(stack int) bool {
+	return t.active.reaches(stack) || t.c.StackSet.Spec.ExternalIngress != nil
+}
+
+// ByStatus reports whether a Stack's weight stands in status.traffic alone.
+func (t *Table) ByStatus(stack int) bool { return !t.active.reaches(stack) }
+
+// RouteName is the name of the Ingress and RouteGroup through which a Stack's traffic flows.
+func (t *Table) RouteName(stack int) string { return t.active.routeName(stack) }
+
+// Converting reports whether the objects of an earlier routing mode are still there.
+func (t *Table) Converting() bool { return t.outgoing != nil }
+
+// Pending names a route that a Stack lacks before it can gain traffic, if any.
+func (t *Table) Pending(stack int) string {
+	if pending := pendingPreview(t.c, &t.c.Stacks[stack]); pending != "" {
+		return pending
+	}
+	return t.active.pending(stack)
+}
+
+// Blind says why the routes may be other than they seem, so that no traffic may move. It is empty if they are not.
+func (t *Table) Blind() string {
+	for _, key := range t.c.Unsettled {
+		carries := key.Name == t.c.StackSet.Name
+		if stack, isSegment := strings.CutSuffix(key.Name, world.SegmentSuffix); isSegment && !carries {
+			_, carries = t.c.StackIndex(stack)
+		}
+		if carries && (key.Kind == world.KindIngress || key.Kind == world.KindRouteGroup) {
+			return "a write to " + string(key.Kind) + " " + key.Name + " got no answer, and may yet be made"
+		}
+	}
+	usesGroups := func(s world.Stack) bool { return s.Spec.RouteGroup != nil }
+	if t.c.Outages[world.KindRouteGroup] == world.Forbidden && (t.c.StackSet.Spec.RouteGroup != nil || slices.ContainsFunc(t.c.Stacks, usesGroups)) {
+		return "RouteGroups cannot be read"
+	}
+	return ""
+}
+
+// Carry plans the writes that bring the goal to every route.
+func (t *Table) Carry(b *change.Builder, goal Goal) change.Step {
+	var recording change.Step
+	if goal.Weights != nil {
+		recording = t.record(b, goal)
+		goal.After = goal.After.And(recording)
+	}
+	step := recording.And(t.active.carry(b, goal, false))
+	if t.outgoing != nil && !t.replaceable(b) {
+		_, complete := t.active.completeSince()
+		step = step.And(t.outgoing.carry(b, goal, complete))
+	}
+	return step
+}
+
+// Retire plans the end of a conversion, once it is due.
+func (t *Table) Retire(b *change.Builder, after change.Step) {
+	if t.outgoing != nil && t.replaceable(b) {
+		t.outgoing.retire(b, after)
+	}
+}
+
+func (t *Table) replaceable(b *change.Builder) bool {
+	if len(t.c.Stacks) == 0 || !Routed(&t.c.StackSet.Spec.Routing) {
+		return true
+	}
+	since, complete := t.active.completeSince()
+	return complete && b.Passed(world.EndOfSecond(since).Add(t.c.Options.SourceSwitchTTL)) && !t.losesHosts(b)
+}
+
+// record puts the goal into status.traffic if that is the only route of a Stack whose weight changes.
+func (t *Table) record(b *change.Builder, goal Goal) change.Step {
+	for i, weight := range goal.Weights {
+		if t.ByStatus(i) && weight != t.recorded[i] && !t.c.Stacks[i].Leaving() {
+			want := *t.c.StackSet
+			want.Status.Traffic = Record(t.c, goal.Weights)
+			return b.Add(change.Write{
+				Verb: change.UpdateStatus, Live: t.c.StackSet, Want: &want,
+				Subject: t.c.StackSet, Topic: change.TopicStackSetStatus,
+			}, goal.After)
+		}
+	}
+	return change.Step{}
+}
+
+// Recorded returns the weights in status.traffic, less those of Stacks that are gone or leaving.
+func Recorded(c *world.Container) traffic.Weights {
+	weights := make(traffic.Weights, len(c.Stacks))
+	for _, entry := range c.StackSet.Status.Traffic {
+		if i, found := c.StackIndex(entry.ServiceName); found && !c.Stacks[i].Leaving() {
+			weights[i] = traffic.FromPercent(entry.Weight)
+		}
+	}
+	return weights
+}
+
+// Record returns weights in the form of status.traffic.
+func Record(c *world.Container, weights traffic.Weights) []v1.ActualTraffic {
+	var entries []v1.ActualTraffic
+	for i := range c.Stacks {
+		s := &c.Stacks[i]
+		if port, has := StackPort(c, s); has && !s.Leaving() {
+			if entries == nil {
+				entries = make([]v1.ActualTraffic, 0, len(c.Stacks))
+			}
+			entries = append(entries, v1.ActualTraffic{StackName: s.Name, ServiceName: s.Name, ServicePort: port, Weight: weights[i].AsPercent()})
+		}
+	}
+	return entries
+}
+
+func latest(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}

@@ -1,0 +1,119 @@
+// Package world is the planner's input: the objects of the cluster, indexed
+// by owner and assembled into one container for each StackSet.
+//
+// Objects are shared between the cache and all containers. Nothing may change them.
+package world
+
+import (
+	rgv1 "github.com/szuecs/routegroup-client/apis/zalando.org/v1"
+	appsv1 "k8s.io/api/apps/v1"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
+)
+
+// Object is any Kubernetes object.
+type Object interface {
+	metav1.Object
+	runtime.Object
+}
+
+// Kind is a kind of object that the controller reads or writes.
+type Kind string
+
+// The kinds, named as in the API.
+const (
+	KindStackSet    Kind = "StackSet"
+	KindStack       Kind = "Stack"
+	KindDeployment  Kind = "Deployment"
+	KindService     Kind = "Service"
+	KindHPA         Kind = "HorizontalPodAutoscaler"
+	KindIngress     Kind = "Ingress"
+	KindRouteGroup  Kind = "RouteGroup"
+	KindConfigMap   Kind = "ConfigMap"
+	KindSecret      Kind = "Secret"
+	KindCredentials Kind = "PlatformCredentialsSet"
+)
+
+// KindOf returns an object's kind, or "" for a type that the controller does not know.
+func KindOf(obj Object) Kind {
+	switch obj := obj.(type) {
+	case *v1.StackSet:
+		return KindStackSet
+	case *v1.Stack:
+		return KindStack
+	case *appsv1.Deployment:
+		return KindDeployment
+	case *corev1.Service:
+		return KindService
+	case *autoscalingv2.HorizontalPodAutoscaler:
+		return KindHPA
+	case *networkingv1.Ingress:
+		return KindIngress
+	case *rgv1.RouteGroup:
+		return KindRouteGroup
+	case *corev1.ConfigMap:
+		return KindConfigMap
+	case *corev1.Secret:
+		return KindSecret
+	case *v1.PlatformCredentialsSet:
+		return KindCredentials
+	case *Stub:
+		return Kind(obj.Kind)
+	case *Unreadable:
+		return KindOf(obj.Object)
+	}
+	return ""
+}
+
+// Stub stands for an object of which only metadata is kept: a foreign object, or any Secret.
+type Stub = metav1.PartialObjectMetadata
+
+// Unreadable is a StackSet or Stack that the schema accepted but that does not fit
+// its Go type, such as one with a port beyond 32 bits. Its Object has no spec.
+type Unreadable struct {
+	Object
+	Problem string
+}
+
+// Key names an object.
+type Key struct {
+	Kind      Kind
+	Namespace string
+	Name      string
+}
+
+// KeyOf returns the key of an object.
+func KeyOf(obj Object) Key {
+	return Key{Kind: KindOf(obj), Namespace: obj.GetNamespace(), Name: obj.GetName()}
+}
+
+func (k Key) String() string { return string(k.Kind) + " " + k.Namespace + "/" + k.Name }
+
+// Objects is a short list of objects in one namespace.
+type Objects []Object
+
+// Get returns the object of a kind and name, or nil.
+func (objects Objects) Get(kind Kind, name string) Object {
+	for _, obj := range objects {
+		if KindOf(obj) == kind && obj.GetName() == name {
+			return obj
+		}
+	}
+	return nil
+}
+
+// Find returns the object of a type and name, or nil.
+func Find[T Object](objects Objects, name string) T {
+	for _, obj := range objects {
+		if typed, ok := obj.(T); ok && obj.GetName() == name {
+			return typed
+		}
+	}
+	var none T
+	return none
+}

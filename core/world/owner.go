@@ -1,0 +1,43 @@
+package world
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
+)
+
+// Owner identifies an object that may own others. The namespace is part of it,
+// so that an owner reference cannot reach into another namespace.
+type Owner struct {
+	Namespace string
+	UID       types.UID
+}
+
+// OwnerOf returns the identity under which an object owns others.
+func OwnerOf(obj Object) Owner { return Owner{Namespace: obj.GetNamespace(), UID: obj.GetUID()} }
+
+// Reference returns the owner reference that points at a StackSet or Stack.
+func Reference(owner Object) metav1.OwnerReference {
+	return metav1.OwnerReference{APIVersion: v1.APIVersion, Kind: string(KindOf(owner)), Name: owner.GetName(), UID: owner.GetUID()}
+}
+
+// Parent returns the one owner through which an object belongs to a container: the first
+// Stack or StackSet among its owners, or, for a Stack's Service or HPA, its Deployment.
+func Parent(obj Object) (Owner, bool) {
+	references := obj.GetOwnerReferences()
+	for i := range references {
+		ref := &references[i]
+		if kind := Kind(ref.Kind); ref.APIVersion == v1.APIVersion && (kind == KindStack || kind == KindStackSet) {
+			return Owner{Namespace: obj.GetNamespace(), UID: ref.UID}, true
+		}
+	}
+	if kind := KindOf(obj); kind == KindService || kind == KindHPA {
+		for i := range references {
+			if ref := &references[i]; Kind(ref.Kind) == KindDeployment && ref.Name == obj.GetName() {
+				return Owner{Namespace: obj.GetNamespace(), UID: ref.UID}, true
+			}
+		}
+	}
+	return Owner{}, false
+}
