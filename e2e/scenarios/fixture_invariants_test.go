@@ -23,6 +23,10 @@ func (s *scenario) checkInvariants(ctx context.Context) {
 
 	checker := invariants.New(s.checker)
 	for _, change := range changes {
+		// An Event has no owner, so counting a repeat would read as a write to a foreign object.
+		if change.Resource == "events" {
+			continue
+		}
 		for _, violation := range checker.Observe(invariants.Change{
 			Old:          change.Old,
 			New:          change.New,

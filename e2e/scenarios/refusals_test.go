@@ -93,3 +93,24 @@ func TestRefusedGrowthHoldsBackTheShrinking(t *testing.T) {
 		a.assertServed(weights{"v1": 50, "v2": 50})
 	})
 }
+
+// Skipper gives an overlap to either Stack, so while one lasts the switch is not done.
+func TestRefusedShrinkingIsNotReportedAsDone(t *testing.T) {
+	s := newScenario(t)
+	a := s.deploy("app")
+	a.ship("v2")
+	a.switchTo(weights{"v1": 50, "v2": 50})
+	allow := s.daemon.API.Inject(apiproxy.Refuse(http.StatusForbidden), writesTo("ingresses", "app-v2-traffic-segment"))
+
+	wanted := weights{"v1": 80, "v2": 20}
+	a.update(traffic(wanted))
+	s.awaitRequests(3, answered(http.StatusForbidden))
+
+	require.Equal(t, weights{"v1": 80, "v2": 50}, segmentWidths(a), "the segments overlap")
+	assert.NotContains(t, trueConditions(a.stackSet(t).Status.Observation), zv1.ConditionReady)
+	assert.NotEqual(t, wanted, a.actualWeights(t), "status.traffic")
+
+	allow()
+	a.await(zv1.ConditionReady)
+	a.assertServed(wanted)
+}
