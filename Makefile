@@ -16,7 +16,7 @@ in_each_module = @failed=; for module in $(MODULES); do \
 		echo "$(notdir $(1)) in $$module"; (cd $$module && $(1) $(2)) || failed=1; \
 	done; test -z "$$failed"
 
-.PHONY: help build generate check check-generated vet lint unit test demo sandbox image
+.PHONY: help build generate check check-generated vet lint unit test simulate demo sandbox image
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -24,8 +24,9 @@ help: ## List the targets
 build: ## Build the commands into .build/
 	go build -ldflags "-X main.version=$(VERSION)" -o .build/ ./cmd/...
 
-generate: ## Generate the deep copies, the client and the CRDs from pkg/apis
+generate: ## Generate the deep copies, the client, the CRDs, and the pages of flags and metrics
 	.tools/generate
+	go test ./cmd/stackset-controller -count=1 -run '^TestGeneratedPage' -update
 
 check: check-generated vet lint ## Run all static checks
 
@@ -41,10 +42,13 @@ lint: $(LINT) ## Run golangci-lint on every module, tests included
 unit: ## Run the unit and property tests: the quick loop
 	go test ./...
 
-# The timeout allows for a first run that has to build Kubernetes from source.
+# The test cache cannot see the daemon that the scenarios build. The timeout allows for a first run that has to build Kubernetes from source.
 test: unit ## Run all tests, with the scenarios on a real control plane
 	cd .tools && go test ./...
-	cd e2e && go test -timeout 45m ./...
+	cd e2e && go test -count=1 -timeout 45m ./...
+
+simulate: ## Run the fault simulation for long: RUNS random runs of each story, from SEED
+	go test -count=1 -timeout 0 ./controller/simulation -runs $(or $(RUNS),2000) -seed $(or $(SEED),1)
 
 demo: ## Move live traffic between two Stacks on a local cluster
 	cd e2e && go run ./cmd/demo

@@ -1,0 +1,119 @@
+package scenarios
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+
+	"github.com/stackshift-io/stackshift/e2e/sandbox"
+	"github.com/stackshift-io/stackshift/e2e/sandbox/manifest"
+	zv1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
+)
+
+const exampleSyncedAnnotation = "zalando.org/skipper-filter"
+
+// exampleClaims holds, for each file in docs/examples, what the manual says comes of it.
+var exampleClaims = map[string]func(*assert.CollectT, *app){
+	"01-stackset.yaml": func(t *assert.CollectT, a *app) {
+		assert.Equal(t, weights{"v1": 100}, a.actualWeights(t))
+	},
+	"02-second-version.yaml": func(t *assert.CollectT, a *app) {
+		assert.Equal(t, weights{"v1": 80, "v2": 20}, a.actualWeights(t))
+	},
+	"03-fine-weights.yaml": func(t *assert.CollectT, a *app) {
+		assert.Equal(t, "TrafficSegment(0.995, 1.000)", a.ingress(t, "my-app-v2-traffic-segment").Annotations["zalando.org/skipper-predicate"])
+	},
+	"04-prescaling.yaml": func(t *assert.CollectT, a *app) {
+		assert.Equal(t, weights{"v3": 100}, a.actualWeights(t))
+		assert.Equal(t, new(int32(6)), a.hpa(t, "my-app-v3").Spec.MinReplicas, "three pods each of v1 and v2 served before")
+	},
+	"05-routegroup.yaml": func(t *assert.CollectT, a *app) {
+		assert.Equal(t, map[string]int{"v1": 1}, a.sample(t, "shop.example.org", 1).Served)
+	},
+	"06-autoscaling.yaml": func(t *assert.CollectT, a *app) {
+		assert.Len(t, a.hpa(t, "search-v1").Spec.Metrics, 2)
+	},
+	"07-configuration.yaml": func(t *assert.CollectT, a *app) {
+		core := a.cluster.Kube.CoreV1()
+		assert.Len(t, get(a.t.Context(), t, core.ConfigMaps(a.namespace), "billing-v1-rates").OwnerReferences, 1)
+		assert.Len(t, get(a.t.Context(), t, core.Secrets(a.namespace), "billing-v1-database").OwnerReferences, 1)
+		assert.Contains(t, a.names(t, corev1.SchemeGroupVersion.WithResource("configmaps")), "billing-v1-settings")
+		assert.Contains(t, a.names(t, zv1.SchemeGroupVersion.WithResource("platformcredentialssets")), "billing-v1-tokens")
+	},
+	"08-external-ingress.yaml": func(t *assert.CollectT, a *app) {
+		assert.Equal(t, weights{"v1": 100}, a.actualWeights(t))
+		assert.NotContains(t, a.names(t, ingresses), "ledger-v1-traffic-segment")
+	},
+	"09-synchronised-annotations.yaml": func(t *assert.CollectT, a *app) {
+		const edited = `setResponseHeader("X-Frame-Options", "SAMEORIGIN")`
+		a.update(func(set *zv1.StackSet) { set.Spec.Ingress.Metadata.Annotations[exampleSyncedAnnotation] = edited })
+		assert.Equal(t, edited, a.ingress(t, "portal-v1-traffic-segment").Annotations[exampleSyncedAnnotation])
+	},
+	"10-forwarding.yaml": func(t *assert.CollectT, a *app) {
+		assert.Equal(t, "forward", a.ingress(t, "archive-v1-traffic-segment").Annotations["zalando.org/skipper-backend"])
+		assert.NotContains(t, a.names(t, deployments), "archive-v1")
+	},
+	"11-central-mode.yaml": func(t *assert.CollectT, a *app) {
+		assert.JSONEq(t, `{"wiki-v1": 100}`, a.ingress(t, "wiki").Annotations["zalando.org/backend-weights"])
+	},
+}
+
+// The files are applied in the order of their names, as some are later states of the first.
+func TestExamplesOfTheManualBecomeReady(t *testing.T) {
+	t.Parallel()
+	s := newNamespace(t, shared)
+	s.start(s.newDaemon(sandbox.DaemonOptions{Namespace: s.namespace, Rules: exampleRules(t, s.cluster), Args: []string{
+		"--enable-routegroup-support", "--enable-configmap-support", "--enable-secret-support",
+		"--enable-pcs-support", "--enable-forward-support", "--sync-ingress-annotation=" + exampleSyncedAnnotation,
+	}}))
+	s.checker.SyncedAnnotations = []string{exampleSyncedAnnotation}
+	paths, err := filepath.Glob(s.cluster.Path("docs/examples/*.yaml"))
+	require.NoError(t, err)
+
+	var applied []string
+	for _, path := range paths {
+		file := filepath.Base(path)
+		t.Log("Applying", file)
+		require.Contains(t, exampleClaims, file)
+		objects, err := manifest.Read(path)
+		require.NoError(t, err)
+		sets, err := manifest.OfKind[zv1.StackSet](objects, "StackSet")
+		require.NoError(t, err)
+		require.Len(t, sets, 1)
+
+		// Apply refuses unknown fields.
+		require.NoError(t, s.cluster.Apply(patiently(t), s.namespace, objects...))
+
+		a := &app{scenario: s, name: sets[0].Name}
+		a.await(zv1.ConditionReady)
+		s.eventually(func(t *assert.CollectT) {
+			set := a.stackSet(t)
+			stack := s.stack(t, set.Name+"-"+set.Spec.StackTemplate.Spec.Version)
+			assert.Equal(t, []string{zv1.ConditionReady}, trueConditions(set.Status.Observation))
+			assert.Equal(t, []string{zv1.ConditionReady}, trueConditions(stack.Status.Observation))
+			exampleClaims[file](t, a)
+		})
+		applied = append(applied, file)
+	}
+	assert.Equal(t, slices.Sorted(maps.Keys(exampleClaims)), applied)
+}
+
+// exampleRules returns the rights of the base and of the components that the examples need.
+func exampleRules(t *testing.T, cluster *sandbox.Cluster) (rules []rbacv1.PolicyRule) {
+	t.Helper()
+	for _, dir := range []string{".", "components/configmaps", "components/secrets", "components/credentials"} {
+		objects, err := manifest.Read(cluster.Path(filepath.Join("docs/install", dir, "rbac.yaml")))
+		require.NoError(t, err)
+		roles, err := manifest.OfKind[rbacv1.ClusterRole](objects, "ClusterRole")
+		require.NoError(t, err)
+		require.Len(t, roles, 1, dir)
+		rules = append(rules, roles[0].Rules...)
+	}
+	return rules
+}
