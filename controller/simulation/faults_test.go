@@ -1,0 +1,156 @@
+package simulation
+
+import (
+	"flag"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/stackshift-io/stackshift/controller/kube"
+	"github.com/stackshift-io/stackshift/core/world"
+)
+
+var (
+	seed = flag.Uint64("seed", 1, "first seed of the runs with random faults")
+	runs = flag.Int("runs", 5, "runs with random faults and lags, for each story")
+)
+
+// trial plays one story in many ways, and compares each ending with the faultless one.
+type trial struct {
+	staged *Simulation
+	plot   Scenario
+	// ending and writes are those of the faultless run.
+	ending map[string]string
+	writes int
+}
+
+func newTrial(t *testing.T, s story) *trial {
+	t.Helper()
+	config := Config{Options: DefaultOptions()}
+	staged := New(config)
+	if err := staged.Play(s.stage); err != nil {
+		t.Fatalf("setting the stage: %v", err)
+	}
+	faultless := staged.Fork(config)
+	if err := faultless.Play(s.plot); err != nil {
+		t.Fatalf("without faults: %v", err)
+	}
+	if faultless.Writes() == 0 {
+		t.Fatal("the plot makes no write")
+	}
+	return &trial{staged, s.plot, faultless.State(), faultless.Writes()}
+}
+
+func (tr *trial) play(config Config) error {
+	config.Options = DefaultOptions()
+	s := tr.staged.Fork(config)
+	if err := s.Play(tr.plot); err != nil {
+		return err
+	}
+	if ending := s.State(); !maps.Equal(ending, tr.ending) {
+		return fmt.Errorf("the ending differs (-faultless +this):\n%s", cmp.Diff(tr.ending, ending))
+	}
+	return nil
+}
+
+// eachFault returns the first failure among the runs that have one fault at one write.
+func (tr *trial) eachFault(config Config, faults ...Fault) error {
+	for k := range tr.writes {
+		for _, fault := range faults {
+			config.Faults = Faults{k: fault}
+			if err := tr.play(config); err != nil {
+				return fmt.Errorf("%s at write %d: %w", fault, k, err)
+			}
+		}
+	}
+	return nil
+}
+
+// eachLag returns the first failure among the runs in which one kind's cache lags.
+func (tr *trial) eachLag(config Config) error {
+	options := DefaultOptions()
+	for _, kind := range kube.Kinds(&options) {
+		config.Lag = map[world.Kind]time.Duration{kind: 3 * Round}
+		if err := tr.play(config); err != nil {
+			return fmt.Errorf("with a lagging %s cache: %w", kind, err)
+		}
+	}
+	return nil
+}
+
+// atRandom plays runs with several faults each, and with all caches lagging by different amounts.
+func (tr *trial) atRandom() error {
+	options := DefaultOptions()
+	for run := range uint64(*runs) {
+		random := rand.New(rand.NewPCG(*seed+run, 0))
+		config := Config{Faults: Faults{}, Lag: map[world.Kind]time.Duration{}}
+		for _, kind := range kube.Kinds(&options) {
+			config.Lag[kind] = time.Duration(random.IntN(3)) * Round
+		}
+		// No process can fence a write that is still on its way when another process dies.
+		faults := []Fault{Refuse, LoseReply, Crash}
+		if random.IntN(2) == 0 {
+			faults = []Fault{Refuse, LoseReply, Delay, DelayLong}
+		}
+		for range 4 {
+			config.Faults[random.IntN(tr.writes)] = faults[random.IntN(len(faults))]
+		}
+		if err := tr.play(config); err != nil {
+			return fmt.Errorf("with -seed %d (%v, %v): %w", *seed+run, config.Faults, config.Lag, err)
+		}
+	}
+	return nil
+}
+
+func TestAnyWriteMayGoWrong(t *testing.T) {
+	for name, story := range stories() {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			tr := newTrial(t, story)
+			for _, err := range []error{tr.eachFault(Config{}, AllFaults()...), tr.eachLag(Config{}), tr.atRandom()} {
+				if err != nil {
+					t.Error(err)
+				}
+			}
+			t.Logf("%d writes", tr.writes)
+		})
+	}
+}
+
+func TestSabotageIsCaught(t *testing.T) {
+	// The user goes back to the first weights while the segments of the second are still unseen.
+	changeOfMind := story{append(threeStacks(), finally(Split{"v1": 40, "v2": 20, "v3": 40})), Scenario{
+		do(func(s *Simulation) {
+			s.Step()
+			s.Change(Traffic(Split{"v1": 10, "v2": 50, "v3": 40}))
+			s.Step()
+			s.Change(Traffic(Split{"v1": 40, "v2": 20, "v3": 40}))
+		}).serving(Split{"v1": 40, "v2": 20, "v3": 40}),
+	}}
+	for name, test := range map[string]struct {
+		story    story
+		sabotage Sabotage
+		run      func(*trial, Config) error
+		want     string
+	}{
+		"segments written in the order of their names": {switches(), Sabotage{SegmentOrder: true}, (*trial).play, "NoGap"},
+		"no barrier": {changeOfMind, Sabotage{Barrier: true}, (*trial).eachLag, "NoGap"},
+		"no fence": {stories()["a Stack is wanted just as it is scaled down"], Sabotage{Fence: true},
+			func(tr *trial, config Config) error { return tr.eachFault(config, DelayLong) }, "TeardownOrder"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			tr := newTrial(t, test.story)
+			if err := test.run(tr, Config{}); err != nil {
+				t.Fatalf("the sound daemon fails: %v", err)
+			}
+			if err := test.run(tr, Config{Sabotage: test.sabotage}); err == nil || !strings.Contains(err.Error(), test.want) {
+				t.Errorf("the sabotaged daemon gives %v, want a violation of %s", err, test.want)
+			}
+		})
+	}
+}

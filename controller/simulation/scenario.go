@@ -1,0 +1,85 @@
+package simulation
+
+import (
+	"fmt"
+	"regexp"
+	"time"
+
+	"github.com/stackshift-io/stackshift/core/change"
+	"github.com/stackshift-io/stackshift/core/traffic"
+)
+
+// Scenario is a story that must end the same way whichever write goes wrong.
+type Scenario []Act
+
+// Act is something that a user does.
+type Act struct {
+	Do func(*Simulation)
+	// Then is how much time passes once the daemon has dealt with it.
+	Then time.Duration
+	// Interruptible means that the next act does not wait for this one if a fault strikes.
+	// That is how a half-made switch meets other weights.
+	Interruptible bool
+	// Check, if set, judges the state at the end of an act that was not interrupted.
+	Check func(*Simulation) error
+}
+
+// Play runs a scenario to its end, and then has a fresh process find nothing left to write.
+func (s *Simulation) Play(scenario Scenario) error {
+	for i, act := range scenario {
+		err := s.play(act)
+		if violation := s.Err(); violation != nil {
+			err = violation
+		}
+		if err != nil {
+			return fmt.Errorf("act %d: %w", i, err)
+		}
+	}
+	sent := len(s.Sent)
+	s.Restart()
+	if s.Step(); len(s.Sent) > sent {
+		return fmt.Errorf("a fresh process does not rest, but goes on to %s %s", s.Sent[sent].Verb, s.Sent[sent].Key())
+	}
+	return nil
+}
+
+func (s *Simulation) play(act Act) error {
+	struck := s.faults.struck
+	act.Do(s)
+	for round := 0; act.Interruptible && round < maxRounds && s.Step(); round++ {
+		if s.faults.struck > struck {
+			return nil
+		}
+	}
+	if err := s.Settle(); err != nil {
+		return err
+	}
+	s.LandLateWrites()
+	if err := s.Wait(act.Then); err != nil || act.Check == nil {
+		return err
+	}
+	return act.Check(s)
+}
+
+// Writes is the number of writes that the daemon has sent.
+func (s *Simulation) Writes() int { return s.faults.writes }
+
+var (
+	incidental = regexp.MustCompile(`"(uid|resourceVersion|generation|observedGeneration)":("[^"]*"|\d+),?` +
+		`|"stackset-controller.zalando.org/(fence|segment-changed-at)":"[^"]*",?|\d{4}-\d\d-\d\dT[\d:.]+Z`)
+	segmentText = regexp.MustCompile(`TrafficSegment\([^)]*\)`)
+)
+
+// State returns every object as text, less what may differ between two runs that end
+// the same way: identities, counters, times, and where in [0, 1) each segment lies.
+func (c *Cluster) State() map[string]string {
+	state := map[string]string{}
+	for key, obj := range c.objects {
+		text := incidental.ReplaceAllString(string(change.Encode(obj)), "")
+		state[key.String()] = segmentText.ReplaceAllStringFunc(text, func(predicate string) string {
+			segment, _ := traffic.ParseSegment(predicate)
+			return segment.Width().String() + "%"
+		})
+	}
+	return state
+}
