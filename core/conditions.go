@@ -60,18 +60,13 @@ func (r *reporter) condition(subject world.Object, severity change.Severity) (me
 
 // sameObservation does not count what the object's CRD is known to prune.
 func (r *reporter) sameObservation(subject world.Object, want, live *v1.Observation) bool {
-	return (want.ObservedGeneration == live.ObservedGeneration || live.ObservedGeneration == 0 && change.Pruned(r.c.Memo, subject, "observedGeneration")) &&
-		(slices.Equal(want.Conditions, live.Conditions) || live.Conditions == nil && change.Pruned(r.c.Memo, subject, "conditions"))
+	return want.ObservedGeneration == live.ObservedGeneration && slices.Equal(want.Conditions, live.Conditions) ||
+		live.Conditions == nil && change.Pruned(r.c.Memo, subject)
 }
 
 // announced reports whether a finding stood in its subject's conditions before this pass.
 func announced(finding *change.Finding) bool {
-	var conditions []metav1.Condition
-	switch subject := finding.Subject.(type) {
-	case *v1.StackSet:
-		conditions = subject.Status.Conditions
-	case *v1.Stack:
-		conditions = subject.Status.Conditions
-	}
-	return slices.ContainsFunc(conditions, func(condition metav1.Condition) bool { return strings.Contains(condition.Message, finding.Message) })
+	return slices.ContainsFunc(world.Conditions(finding.Subject), func(condition metav1.Condition) bool {
+		return strings.Contains(condition.Message, finding.Message)
+	})
 }

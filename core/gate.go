@@ -57,7 +57,7 @@ func (p *planner) gains(i int) bool { return p.stacks[i].desired > p.table.Share
 // moves reports whether a goal differs from what the routes carry.
 func (p *planner) moves(goal traffic.Weights) bool {
 	for i, weight := range goal {
-		if weight != p.table.Shares[i].Weight {
+		if share := &p.table.Shares[i]; weight != share.Weight || share.Uncertain {
 			return true
 		}
 	}

@@ -45,7 +45,7 @@ func (p *planner) sizeStack(i int, serving bool) {
 	}
 	plan.demand, plan.size = demand, workloads.SizeOf(s, &plan.live, demand)
 	if plan.size.FloorCapped {
-		p.warnOfCap(i, demand.Floor)
+		p.warnOfCap(i)
 	}
 	if plan.size.KeptUp && serving {
 		p.Stall(s.Stack, v1.ReasonSizeLimited, change.TopicDeployment.Failure(),

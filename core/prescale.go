@@ -45,6 +45,11 @@ func (p *planner) prescale() {
 		case state.Active && !p.Passed(last.Add(resetDelay)):
 			plan.prescaling = state
 		}
+		if autoscaler := s.Spec.Autoscaler; plan.prescaling.Active && autoscaler != nil && plan.prescaling.Replicas == autoscaler.MaxReplicas {
+			if need := capacity.For(traffic.FromPercent(plan.prescaling.DesiredTrafficWeight)); need > autoscaler.MaxReplicas {
+				p.warnOfCap(i)
+			}
+		}
 	}
 }
 
@@ -54,17 +59,16 @@ func (p *planner) prescaledSize(i int, capacity *traffic.Capacity) int32 {
 	if size == 0 {
 		size = ptr.Deref(s.Spec.Replicas, 1)
 	}
-	if autoscaler := s.Spec.Autoscaler; autoscaler != nil && size > autoscaler.MaxReplicas {
-		p.warnOfCap(i, size)
-		return autoscaler.MaxReplicas
+	if autoscaler := s.Spec.Autoscaler; autoscaler != nil {
+		return min(size, autoscaler.MaxReplicas)
 	}
 	return size
 }
 
-func (p *planner) warnOfCap(i int, floor int32) {
+func (p *planner) warnOfCap(i int) {
 	s := &p.c.Stacks[i]
 	p.Warn(s.Stack, v1.ReasonSizeLimited, change.TopicHPA.Failure(),
-		"its traffic needs %d replicas, but spec.autoscaler.maxReplicas is %d: raise it", floor, s.Spec.Autoscaler.MaxReplicas)
+		"its traffic needs more replicas than spec.autoscaler.maxReplicas, which is %d: raise it", s.Spec.Autoscaler.MaxReplicas)
 }
 
 // recordProgress plans the status writes that must precede a Stack's growth, and returns them as one step.

@@ -83,7 +83,7 @@ func Report(c *world.Container, d *Decision, outcomes []change.Outcome, now time
 
 // actualWeights is what the routes say. The first Stack has its weight even before it has a route.
 func (r *reporter) actualWeights() traffic.Weights {
-	weights := r.table.Weights()
+	weights := r.table.Reportable()
 	if routed := routes.Routed(&r.set.Spec.Routing); !routed || weights.Sum() == 0 {
 		clear(weights)
 		for i := range r.d.goal {

@@ -60,7 +60,7 @@ func (p *planner) checkRouting(s *world.Stack, plan *stackPlan) change.Step {
 		return p.Stall(s.Stack, v1.ReasonInvalidSpec, change.EventFailedManageStack, "%v", err)
 	}
 	var backend *intstr.IntOrString
-	if port, has := routes.StackPort(p.c, s); has {
+	if port, has := routes.SpecPort(p.c, s); has {
 		backend = &port
 	}
 	var err error

@@ -80,7 +80,7 @@ func selectorText(selector map[string]string, previous string) string {
 func (r *reporter) stackSetStatus(stacks []stackReport) v1.StackSetStatus {
 	status := v1.StackSetStatus{ObservedStackVersion: r.set.Status.ObservedStackVersion, Traffic: routes.Record(r.c, r.actual)}
 	current := world.CurrentStackName(r.set)
-	switching := false
+	switching := r.table.InTransit()
 	for i := range stacks {
 		report := &stacks[i]
 		hasTraffic := report.status.DesiredTrafficWeight > 0 || report.status.ActualTrafficWeight > 0

@@ -3,6 +3,8 @@ package apply
 import (
 	"encoding/json"
 	"fmt"
+	"reflect"
+	"strings"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 
@@ -14,19 +16,8 @@ type document map[string]json.RawMessage
 // mergePatch returns a JSON merge patch with just the fields that a write changes.
 // The version in it makes the API server refuse the patch if the object has moved on.
 func mergePatch(w *change.Write, version string) ([]byte, error) {
-	var live, want, patch document
-	if err := json.Unmarshal(change.Encode(w.Live), &live); err != nil {
-		return nil, err
-	}
-	if err := json.Unmarshal(change.Encode(w.Want), &want); err != nil {
-		return nil, err
-	}
-	for field, value := range want {
-		if string(live[field]) == string(value) {
-			delete(live, field)
-			delete(want, field)
-		}
-	}
+	var patch document
+	live, want := changedSections(w)
 	difference, err := jsonpatch.CreateMergePatch(change.Encode(live), change.Encode(want))
 	if err == nil {
 		err = json.Unmarshal(difference, &patch)
@@ -57,4 +48,17 @@ func fill(patch document, section string, fields json.RawMessage) error {
 	}
 	patch[section] = change.Encode(merged)
 	return nil
+}
+
+// changedSections encodes the top-level fields that differ. The others are mostly shared, and quick to pass over.
+func changedSections(w *change.Write) (live, want document) {
+	live, want = document{}, document{}
+	before, after := reflect.ValueOf(w.Live).Elem(), reflect.ValueOf(w.Want).Elem()
+	for i := range after.NumField() {
+		name, _, _ := strings.Cut(after.Type().Field(i).Tag.Get("json"), ",")
+		if was, is := before.Field(i).Addr().Interface(), after.Field(i).Addr().Interface(); name != "" && !reflect.DeepEqual(was, is) {
+			live[name], want[name] = change.Encode(was), change.Encode(is)
+		}
+	}
+	return live, want
 }

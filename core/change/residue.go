@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"hash/fnv"
-	"maps"
+	"reflect"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -34,10 +34,10 @@ func Remember(c *world.Container, writes []Write, outcomes []Outcome) map[types.
 		}
 		uid := outcome.Object.GetUID()
 		var left []world.Fingerprint
-		if writes[i].Verb == UpdateStatus {
-			left = prunedStatus(writes[i].Want, outcome.Object)
-		} else {
+		if writes[i].Verb != UpdateStatus {
 			left = differences(outcome.Object, writes[i].Want)
+		} else if world.Conditions(writes[i].Want) != nil && world.Conditions(outcome.Object) == nil {
+			left = append(left, prunedConditions)
 		}
 		// Earlier residue stays, as a write may cover only some fields. The oldest makes room.
 		for _, known := range residue[uid] {
@@ -55,6 +55,9 @@ func Remember(c *world.Container, writes []Write, outcomes []Outcome) map[types.
 const maxResidue = 32
 
 func futile(residue []world.Fingerprint, live, want world.Object) bool {
+	if residue == nil {
+		return reflect.DeepEqual(live, want)
+	}
 	for _, difference := range differences(live, want) {
 		if !slices.Contains(residue, difference) {
 			return false
@@ -63,22 +66,12 @@ func futile(residue []world.Fingerprint, live, want world.Object) bool {
 	return true
 }
 
-// Pruned reports whether a field of an object's status was dropped by its CRD when it was last sent.
-func Pruned(memo world.Memo, obj world.Object, statusField string) bool {
-	residue := memo.Residue[obj.GetUID()]
-	return residue != nil && slices.Contains(residue, fingerprint("pruned", statusField))
+// Pruned reports whether an object's CRD dropped the conditions when they were last sent.
+func Pruned(memo world.Memo, obj world.Object) bool {
+	return slices.Contains(memo.Residue[obj.GetUID()], prunedConditions)
 }
 
-func prunedStatus(sent, stored world.Object) []world.Fingerprint {
-	var pruned []world.Fingerprint
-	kept := fieldsOf(stored).Status
-	for _, field := range slices.Sorted(maps.Keys(fieldsOf(sent).Status)) {
-		if kept[field] == nil {
-			pruned = append(pruned, fingerprint("pruned", field))
-		}
-	}
-	return pruned
-}
+const prunedConditions world.Fingerprint = 0
 
 type fields map[string]json.RawMessage
 
@@ -88,9 +81,8 @@ type objectFields struct {
 		Annotations     fields          `json:"annotations"`
 		OwnerReferences json.RawMessage `json:"ownerReferences"`
 	} `json:"metadata"`
-	Spec   fields `json:"spec"`
-	Data   fields `json:"data"`
-	Status fields `json:"status"`
+	Spec fields `json:"spec"`
+	Data fields `json:"data"`
 }
 
 func fieldsOf(obj world.Object) objectFields {

@@ -91,11 +91,13 @@ func adopt(b *change.Builder, s *world.Stack, kind world.Kind, name string) chan
 	if !bare || len(live.OwnerReferences) > 0 {
 		return b.Stall(s.Stack, v1.ReasonNameTaken, topic.Failure(), "%s %s in spec.configurationResources has another owner: give the Stack a copy of its own", kind, name)
 	}
-	return change.Edit(b, live, change.Desired{Owner: s.Stack, Topic: topic}, func(want *world.Stub) {
+	// The object is there for the pods to use, so they need not wait for this.
+	change.Edit(b, live, change.Desired{Owner: s.Stack, Topic: topic}, func(want *world.Stub) {
 		want.OwnerReferences = []metav1.OwnerReference{world.Reference(s.Stack)}
 		want.Labels = change.Overlay(s.Labels, live.Labels)
 		want.Annotations = change.Overlay(map[string]string{v1.AnnotationStackGeneration: strconv.FormatInt(s.Generation, 10)}, live.Annotations)
 	})
+	return change.Step{}
 }
 
 func credentials(b *change.Builder, s *world.Stack, position int) change.Step {

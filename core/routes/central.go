@@ -48,7 +48,7 @@ func readCentral(c *world.Container, recorded traffic.Weights) router {
 	r.groupWeights = orElse(r.groupWeights, r.ingressWeights)
 	for i := range r.carried {
 		first, second := r.ingressWeights[i], r.groupWeights[i]
-		r.carried[i] = Share{Weight: first, Ungated: min(first, second), ChangedAt: changedAt}
+		r.carried[i] = Share{Weight: first, Ungated: min(first, second), Uncertain: second > first, ChangedAt: changedAt}
 		r.carried[i].Serving = first > 0 || second > 0 || byIngress[c.Stacks[i].Name] > 0 || byGroup[c.Stacks[i].Name] > 0
 	}
 	return r
@@ -124,7 +124,8 @@ func (r *central) shares() []Share { return r.carried }
 // reaches is false for a forwarding Stack, as one object cannot forward for some of its backends only.
 func (r *central) reaches(stack int) bool {
 	routing := &r.c.StackSet.Spec.Routing
-	return (routing.Ingress != nil || usesRouteGroups(r.c, routing)) && !r.c.Stacks[stack].Forwards()
+	awaitsGroup := routing.RouteGroup != nil && r.ingress != nil
+	return (routing.Ingress != nil || usesRouteGroups(r.c, routing) || awaitsGroup) && !r.c.Stacks[stack].Forwards()
 }
 
 func (*central) pending(int) string { return "" }

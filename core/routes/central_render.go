@@ -31,7 +31,7 @@ func (r *central) carry(b *change.Builder, goal Goal, replaced bool) change.Step
 	}
 	// An object whose block is gone carries the weights until its successor has been unchanged for the TTL.
 	if !wantsIngress && r.ingress != nil {
-		if !replaced && (!wantsGroup || r.group != nil && r.settled(b, r.group, group)) {
+		if !replaced && (routing.RouteGroup == nil || r.group != nil && r.settled(b, r.group, group)) {
 			b.Remove(r.ingress, r.c.StackSet, change.TopicIngress, change.Step{})
 		} else {
 			ingress = r.reweighIngress(b, ingressWeights, goal.After)

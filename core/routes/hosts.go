@@ -2,6 +2,7 @@ package routes
 
 import (
 	"slices"
+	"strconv"
 
 	rgv1 "github.com/szuecs/routegroup-client/apis/zalando.org/v1"
 	networkingv1 "k8s.io/api/networking/v1"
@@ -108,17 +109,23 @@ func (r *segments) catchAllRival(s *world.Stack) string {
 	return ""
 }
 
-// losesHosts reports whether ending the conversion would take a host's route away.
-// Central objects follow the StackSet's hosts, while segments have those frozen in their Stacks.
-func (t *Table) losesHosts(b *change.Builder) bool {
+// losesRoutes reports whether ending the conversion would take a host's or a path's route away.
+// Central objects follow the StackSet's spec, while segments have what is frozen in their Stacks.
+func (t *Table) losesRoutes(b *change.Builder) bool {
 	if modeOf(t.c) != modeSegments {
 		return false
 	}
 	for i := range t.c.Stacks {
-		s := &t.c.Stacks[i]
-		if host := hostNotIn(&t.c.StackSet.Spec.Routing, &s.Spec.Routing); host != "" && t.Shares[i].Weight > 0 {
+		s, routing := &t.c.Stacks[i], &t.c.StackSet.Spec.Routing
+		lacking := "serves other paths"
+		if host := hostNotIn(routing, &s.Spec.Routing); host != "" {
+			lacking = "lacks the host " + strconv.Quote(host)
+		} else if samePaths(routing, &s.Spec.Routing) {
+			continue
+		}
+		if t.Shares[i].Weight > 0 {
 			b.Warn(t.c.StackSet, v1.ReasonConversionHeld, change.EventFailedManageSegments,
-				"the central routes stay, as %s has traffic but lacks the host %q: switch to a new version, or add the host to the Stack", s.Name, host)
+				"the central routes stay, as %s has traffic but %s: switch to a new version, or give the Stack the StackSet's routing", s.Name, lacking)
 			return true
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/stackshift-io/stackshift/core/workloads"
 	"github.com/stackshift-io/stackshift/core/world"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
@@ -30,8 +31,22 @@ func Port(routing *v1.Routing) (intstr.IntOrString, bool) {
 	return intstr.IntOrString{}, false
 }
 
-// StackPort returns a Stack's own backend port, or else its StackSet's.
+// StackPort returns the port that routes send a Stack's traffic to. While its spec
+// names one that its Service will not have, that is the last one that was reported.
 func StackPort(c *world.Container, s *world.Stack) (intstr.IntOrString, bool) {
+	port, has := SpecPort(c, s)
+	for _, entry := range c.StackSet.Status.Traffic {
+		if has && entry.StackName == s.Name && entry.ServicePort != port {
+			if _, err := workloads.ServicePorts(s, &port); err != nil || Validate(&s.Spec.Routing) != nil {
+				return entry.ServicePort, true
+			}
+		}
+	}
+	return port, has
+}
+
+// SpecPort returns a Stack's own backend port, or else its StackSet's.
+func SpecPort(c *world.Container, s *world.Stack) (intstr.IntOrString, bool) {
 	if port, has := Port(&s.Spec.Routing); has {
 		return port, true
 	}

@@ -36,6 +36,8 @@ type Share struct {
 	Weight traffic.Weight
 	// Ungated is the most weight that the Stack can be given without any of its routes growing.
 	Ungated traffic.Weight
+	// Uncertain means that some route offers the Stack more than Weight, as happens halfway through a switch.
+	Uncertain bool
 	// Serving means that some route may send the Stack a request.
 	Serving bool
 	// ChangedAt is no earlier than the last write that changed the Stack's traffic.

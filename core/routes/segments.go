@@ -76,6 +76,9 @@ func readSegments(c *world.Container, recorded traffic.Weights) router {
 		share := &r.carried[i]
 		share.Weight, share.Serving = weight, share.Serving || weight > 0
 		share.Ungated = max(share.Ungated, weight)
+		for _, form := range r.stacks[i].forms {
+			share.Uncertain = share.Uncertain || form.segment.Width() > weight && !c.Stacks[i].Leaving()
+		}
 	}
 	return r
 }

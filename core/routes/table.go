@@ -51,6 +51,19 @@ func Read(c *world.Container) *Table {
 // Weights returns the actual weights.
 func (t *Table) Weights() traffic.Weights { return weightsOf(t.Shares) }
 
+// InTransit reports whether routes overlap or disagree, so that the router's choice decides the true split.
+func (t *Table) InTransit() bool {
+	return slices.ContainsFunc(t.Shares, func(share Share) bool { return share.Uncertain })
+}
+
+// Reportable returns the weights for a status. A switch shows there only once all its writes are made.
+func (t *Table) Reportable() traffic.Weights {
+	if t.InTransit() && t.recorded.Sum() == traffic.Total {
+		return slices.Clone(t.recorded)
+	}
+	return t.Weights()
+}
+
 // Routable reports whether traffic can be sent to a Stack.
 func (t *Table) Routable(stack int) bool {
 	return t.active.reaches(stack) || t.c.StackSet.Spec.ExternalIngress != nil
@@ -118,7 +131,7 @@ func (t *Table) replaceable(b *change.Builder) bool {
 		return true
 	}
 	since, complete := t.active.completeSince()
-	return complete && b.Passed(world.EndOfSecond(since).Add(t.c.Options.SourceSwitchTTL)) && !t.losesHosts(b)
+	return complete && b.Passed(world.EndOfSecond(since).Add(t.c.Options.SourceSwitchTTL)) && !t.losesRoutes(b)
 }
 
 // record puts the goal into status.traffic if that is the only route of a Stack whose weight changes.

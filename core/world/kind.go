@@ -117,3 +117,14 @@ func Find[T Object](objects Objects, name string) T {
 	var none T
 	return none
 }
+
+// Conditions returns the conditions of a StackSet or Stack.
+func Conditions(obj Object) []metav1.Condition {
+	switch obj := obj.(type) {
+	case *v1.StackSet:
+		return obj.Status.Conditions
+	case *v1.Stack:
+		return obj.Status.Conditions
+	}
+	return nil
+}

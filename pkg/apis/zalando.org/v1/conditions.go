@@ -60,7 +60,7 @@ const (
 	ReasonStackStalled         Reason = "StackStalled"
 )
 
-// Reasons of the Warning condition.
+// Reasons of the Warning condition. SizeLimited is also that of Stalled, for a serving Stack with 0 replicas.
 const (
 	ReasonTemplateIgnored      Reason = "TemplateIgnored"
 	ReasonWeightsKept          Reason = "WeightsKept"
