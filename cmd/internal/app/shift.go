@@ -1,0 +1,117 @@
+package app
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/stackshift-io/stackshift/core/traffic"
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
+)
+
+// noise is the largest difference between percentages that floating point alone explains.
+const noise = 1e-9
+
+// Assignment asks for a percentage for one Stack.
+type Assignment struct {
+	Stack  string
+	Weight v1.Weight
+}
+
+// ParseWeight reads a percentage, with or without its sign.
+func ParseWeight(text string) (v1.Weight, error) {
+	weight, err := strconv.ParseFloat(strings.TrimSuffix(text, "%"), 64)
+	if valid := err == nil && weight >= 0 && weight <= 100; !valid {
+		return 0, Refuse("the weight is %q: use a number from 0 to 100", text)
+	}
+	return v1.Weight(weight), nil
+}
+
+// Shift gives each named Stack its weight. The others share the rest in the proportions
+// that they had: from 60, 30 and 10, giving the third 40 leaves 40, 20 and 40.
+func (a *App) Shift(assignments []Assignment) (Shares, error) {
+	if err := a.checkSwitchable(); err != nil {
+		return nil, err
+	}
+	shares, others := make(Shares, len(a.Stacks)), a.startingShares()
+	named := make([]bool, len(a.Stacks))
+	for _, assignment := range assignments {
+		i, err := a.Find(assignment.Stack)
+		switch {
+		case err != nil:
+			return nil, err
+		case named[i]:
+			return nil, Refuse("Stack %s is given two weights: name it once", assignment.Stack)
+		case assignment.Weight > 0 && a.Stacks[i].Foreign:
+			return nil, Refuse("Stack %s is not owned by StackSet %s: use one that is", assignment.Stack, a.Set.Name)
+		case assignment.Weight > 0 && !a.Stacks[i].Eligible():
+			return nil, Refuse("Stack %s is being deleted: use another", assignment.Stack)
+		}
+		named[i], shares[i], others[i] = true, assignment.Weight, 0
+	}
+	switch rest, before := 100-shares.sum(), others.sum(); {
+	case rest < -noise:
+		return nil, Refuse("the weights add up to %.10g: make them add up to 100 or less", shares.sum())
+	case rest > noise && before == 0:
+		return nil, Refuse("no other Stack has weight, so the remaining %.10g%% has nowhere to go: set the weight of the Stack that is to get it", rest)
+	case rest > noise:
+		for i, other := range others {
+			shares[i] += other * rest / before
+		}
+	}
+	return shares, nil
+}
+
+// startingShares prefers the actual weights to equal shares, which would send traffic to idle Stacks that nobody named.
+func (a *App) startingShares() Shares {
+	shares := a.Asked()
+	if shares.sum() > 0 {
+		return shares
+	}
+	for i, weight := range a.Actual() {
+		if a.Stacks[i].Eligible() {
+			shares[i] = weight.AsPercent()
+		}
+	}
+	if shares.sum() > 0 {
+		return shares
+	}
+	return a.AskedOrEqual()
+}
+
+// ShiftExactly is Shift with the result rounded as the controller would round it.
+// It refuses a weight that the rounding would change.
+func (a *App) ShiftExactly(assignments []Assignment) (Shares, error) {
+	shares, err := a.Shift(assignments)
+	if err != nil {
+		return nil, err
+	}
+	precision := traffic.PrecisionOf(a.Set)
+	for _, assignment := range assignments {
+		weight := traffic.FromPercent(assignment.Weight)
+		if !near(weight.AsPercent(), assignment.Weight) {
+			return nil, Refuse("the weight %v has more than %d decimals: round it", assignment.Weight, traffic.Finest)
+		}
+		if needed := precision.Fitting(weight); needed > precision {
+			return nil, Refuse("the weight %v is finer than the steps of %v%% that StackSet %s has: round it, or set spec.trafficPrecision to %d",
+				weight, precision.Step(), a.Set.Name, needed)
+		}
+	}
+	for i, weight := range traffic.Normalise(shares, precision) {
+		shares[i] = weight.AsPercent()
+	}
+	return shares, nil
+}
+
+// Entries returns shares in the form of spec.traffic, and whether that asks for anything new.
+func (a *App) Entries(shares Shares) (entries []v1.DesiredTraffic, changed bool) {
+	for i, share := range shares {
+		if share > 0 {
+			entries = append(entries, v1.DesiredTraffic{StackName: a.Stacks[i].Name, Weight: share})
+		}
+	}
+	return entries, !slices.EqualFunc(shares, a.Asked(), near) || len(a.Strays()) > 0
+}
+
+func near(x, y v1.Weight) bool { return math.Abs(float64(x-y)) <= noise }

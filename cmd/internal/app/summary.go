@@ -1,0 +1,79 @@
+package app
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/stackshift-io/stackshift/core/change"
+	"github.com/stackshift-io/stackshift/core/world"
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
+)
+
+// Summary is all that the tools show of a StackSet. Its text is fit for a terminal.
+// Scripts read its JSON form, which docs/cli.md describes: fields are only ever added.
+type Summary struct {
+	Name      string      `json:"name"`
+	Namespace string      `json:"namespace"`
+	Version   string      `json:"version"`
+	Created   metav1.Time `json:"created"`
+	Health
+	// Inferred means that the status has no conditions, so that Health comes from counts and weights.
+	Inferred bool           `json:"inferred,omitempty"`
+	Stacks   []StackSummary `json:"stacks"`
+}
+
+// StackSummary is all that the tools show of a Stack.
+type StackSummary struct {
+	Name            string    `json:"name"`
+	Version         string    `json:"version"`
+	DesiredWeight   v1.Weight `json:"desiredWeight"`
+	ActualWeight    v1.Weight `json:"actualWeight"`
+	DesiredReplicas int32     `json:"desiredReplicas"`
+	ReadyReplicas   int32     `json:"readyReplicas"`
+	Health
+}
+
+// Health is how an object is doing, and why.
+type Health struct {
+	State State `json:"state"`
+	// Reason is that of the condition behind the state, if there is one.
+	Reason  v1.Reason `json:"reason,omitempty"`
+	Message string    `json:"message,omitempty"`
+	Warning string    `json:"warning,omitempty"`
+}
+
+// State sums an object up in one word.
+type State string
+
+// The states.
+const (
+	Ready    State = "Ready"
+	Waiting  State = "Waiting"
+	Stalled  State = "Stalled"
+	Idle     State = "Idle"
+	Deleting State = "Deleting"
+)
+
+// Summary sums the application up.
+func (a *App) Summary() Summary {
+	summary := Summary{
+		Name: change.Plain(a.Set.Name), Namespace: change.Plain(a.Set.Namespace), Version: change.Plain(world.Version(a.Set)),
+		Created: a.Set.CreationTimestamp, Inferred: len(a.Set.Status.Conditions) == 0 && a.Set.Status.Stacks > 0,
+		Stacks: make([]StackSummary, len(a.Stacks)),
+	}
+	desired, actual := a.Desired(), a.Actual()
+	for i, s := range a.Stacks {
+		summary.Stacks[i] = StackSummary{
+			Name: change.Plain(s.Name), Version: change.Plain(a.Version(s)),
+			DesiredWeight: desired[i].AsPercent(), ActualWeight: actual[i].AsPercent(),
+			DesiredReplicas: s.Status.DesiredReplicas, ReadyReplicas: s.Status.ReadyReplicas,
+			Health: a.stackHealth(s, desired[i] > actual[i]).plain(),
+		}
+	}
+	summary.Health = a.health(summary.Stacks).plain()
+	return summary
+}
+
+func (h Health) plain() Health {
+	h.Reason, h.Message, h.Warning = v1.Reason(change.Plain(string(h.Reason))), change.Plain(h.Message), change.Plain(h.Warning)
+	return h
+}

@@ -1,0 +1,151 @@
+// Package cluster reads, edits and follows applications through the API server.
+package cluster
+
+import (
+	"context"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/tools/pager"
+
+	"github.com/stackshift-io/stackshift/cmd/internal/app"
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
+)
+
+// Client works in one namespace. It decodes objects one by one, as the typed
+// client would fail a whole list for one value that no Go type holds.
+type Client struct {
+	api       dynamic.Interface
+	namespace string
+	warn      Warn
+}
+
+// Warn tells the user of something that does not end the command. The text may come from the cluster.
+type Warn func(text string)
+
+// HandleWarningHeader passes on a warning of the API server.
+func (w Warn) HandleWarningHeader(_ int, _, text string) { w(text) }
+
+// Connect returns a client for the namespace that a kubeconfig and its overrides name.
+func Connect(kubeconfig clientcmd.ClientConfig, warn Warn) (*Client, error) {
+	config, err := kubeconfig.ClientConfig()
+	if err != nil {
+		return nil, err
+	}
+	config.WarningHandler, config.QPS, config.Burst = warn, 50, 100
+	c := &Client{warn: warn}
+	if c.namespace, _, err = kubeconfig.Namespace(); err != nil {
+		return nil, err
+	}
+	c.api, err = dynamic.NewForConfig(config)
+	return c, err
+}
+
+// Namespace returns the client's namespace.
+func (c *Client) Namespace() string { return c.namespace }
+
+func (c *Client) stackSets(namespace string) dynamic.ResourceInterface {
+	return c.api.Resource(v1.SchemeGroupVersion.WithResource("stacksets")).Namespace(namespace)
+}
+
+func (c *Client) stacks(namespace string) dynamic.ResourceInterface {
+	return c.api.Resource(v1.SchemeGroupVersion.WithResource("stacks")).Namespace(namespace)
+}
+
+// Get reads one application.
+func (c *Client) Get(ctx context.Context, name string) (*app.App, error) {
+	if len(validation.IsDNS1123Subdomain(name)) > 0 {
+		return nil, app.Refuse("%q cannot be the name of a StackSet: use lower-case letters, digits, '-' and '.'", name)
+	}
+	object, err := c.stackSets(c.namespace).Get(ctx, name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return nil, app.Refuse("namespace %s has no StackSet %q: check the name, or pass --namespace", c.namespace, name)
+	} else if err != nil {
+		return nil, fmt.Errorf("cannot read StackSet %s: %w", name, err)
+	}
+	set := c.decodeStackSet(object)
+	// A name that is too long for a label is on no Stack.
+	if len(validation.IsValidLabelValue(name)) > 0 {
+		return app.New(set, nil), nil
+	}
+	stacks, err := c.listStacks(ctx, c.namespace, stacksOf(name))
+	if err != nil {
+		return nil, err
+	}
+	return app.New(set, stacks[keyOf(set)]), nil
+}
+
+// List reads the applications whose StackSets match a label selector, in a namespace or, if that is empty, in all.
+func (c *Client) List(ctx context.Context, namespace, selector string) ([]*app.App, error) {
+	var sets []*v1.StackSet
+	err := each(ctx, c.stackSets(namespace), selector, func(object *unstructured.Unstructured) {
+		sets = append(sets, c.decodeStackSet(object))
+	})
+	if apierrors.IsNotFound(err) {
+		return nil, fmt.Errorf("the cluster does not know StackSets: install the CRDs: %w", err)
+	} else if err != nil {
+		return nil, fmt.Errorf("cannot list StackSets: %w", err)
+	}
+	stacks, err := c.listStacks(ctx, namespace, v1.LabelStackSet)
+	if err != nil {
+		return nil, err
+	}
+	apps := make([]*app.App, len(sets))
+	for i, set := range sets {
+		apps[i] = app.New(set, stacks[keyOf(set)])
+	}
+	return apps, nil
+}
+
+// StackSetNames returns the names of the StackSets.
+func (c *Client) StackSetNames(ctx context.Context) ([]string, error) {
+	return names(ctx, c.stackSets(c.namespace))
+}
+
+// NamespaceNames returns the names of the cluster's namespaces.
+func (c *Client) NamespaceNames(ctx context.Context) ([]string, error) {
+	return names(ctx, c.api.Resource(corev1.SchemeGroupVersion.WithResource("namespaces")))
+}
+
+func names(ctx context.Context, resource dynamic.ResourceInterface) (names []string, err error) {
+	err = each(ctx, resource, "", func(object *unstructured.Unstructured) { names = append(names, object.GetName()) })
+	return names, err
+}
+
+// listStacks groups Stacks by the StackSet that their label names.
+func (c *Client) listStacks(ctx context.Context, namespace, selector string) (map[types.NamespacedName][]*v1.Stack, error) {
+	stacks := map[types.NamespacedName][]*v1.Stack{}
+	err := each(ctx, c.stacks(namespace), selector, func(object *unstructured.Unstructured) {
+		stack := c.decodeStack(object)
+		key := types.NamespacedName{Namespace: stack.Namespace, Name: stack.Labels[v1.LabelStackSet]}
+		stacks[key] = append(stacks[key], stack)
+	})
+	if err != nil {
+		return nil, fmt.Errorf("cannot list Stacks: %w", err)
+	}
+	return stacks, nil
+}
+
+func each(ctx context.Context, resource dynamic.ResourceInterface, selector string, visit func(*unstructured.Unstructured)) error {
+	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+		return resource.List(ctx, options)
+	})
+	return pages.EachListItem(ctx, metav1.ListOptions{LabelSelector: selector}, func(item runtime.Object) error {
+		visit(item.(*unstructured.Unstructured))
+		return nil
+	})
+}
+
+func stacksOf(set string) string { return v1.LabelStackSet + "=" + set }
+
+func keyOf(set *v1.StackSet) types.NamespacedName {
+	return types.NamespacedName{Namespace: set.Namespace, Name: set.Name}
+}

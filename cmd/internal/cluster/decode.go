@@ -1,0 +1,44 @@
+package cluster
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
+)
+
+// decodeStackSet keeps only the version of the template. The tools need no more of it, and the rest
+// holds quantities, of which the schema admits some, such as 1e-999999999, that take hours to parse.
+func (c *Client) decodeStackSet(object *unstructured.Unstructured) *v1.StackSet {
+	set := &v1.StackSet{}
+	set.Spec.StackTemplate.Spec.Version, _, _ = unstructured.NestedString(object.Object, "spec", "stackTemplate", "spec", "version")
+	unstructured.RemoveNestedField(object.Object, "spec", "stackTemplate")
+	decodeSection(c, object, &set.ObjectMeta, "metadata")
+	decodeSection(c, object, &set.Spec, "spec")
+	decodeSection(c, object, &set.Status, "status")
+	return set
+}
+
+// decodeStack leaves out the spec, for the same reasons.
+func (c *Client) decodeStack(object *unstructured.Unstructured) *v1.Stack {
+	stack := &v1.Stack{}
+	decodeSection(c, object, &stack.ObjectMeta, "metadata")
+	decodeSection(c, object, &stack.Status, "status")
+	return stack
+}
+
+// decodeSection reads a section field by field, so that a port beyond 32 bits does not hide the weights beside it.
+func decodeSection[Section any](c *Client, object *unstructured.Unstructured, into *Section, section string) {
+	fields, _ := object.Object[section].(map[string]any)
+	for name, value := range fields {
+		raw, err := json.Marshal(map[string]any{name: value})
+		if err == nil {
+			err = json.Unmarshal(raw, into)
+		}
+		if err != nil {
+			c.warn(fmt.Sprintf("%s.%s of %s %s/%s cannot be read: %v", section, name, object.GetKind(), object.GetNamespace(), object.GetName(), err))
+		}
+	}
+}

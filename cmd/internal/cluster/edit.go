@@ -1,0 +1,77 @@
+package cluster
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/retry"
+
+	"github.com/stackshift-io/stackshift/cmd/internal/app"
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
+)
+
+// Patch is a JSON merge patch for a StackSet. It has a field for each thing that the tools may change.
+type Patch struct {
+	Metadata struct {
+		ResourceVersion string `json:"resourceVersion"`
+	} `json:"metadata"`
+	Spec struct {
+		Traffic []v1.DesiredTraffic `json:"traffic,omitempty"`
+	} `json:"spec,omitzero"`
+}
+
+// Edit sends the patch that decide returns, if any, and returns the application as that left it.
+// The patch applies only to the version that decide saw. After a conflict, decide is asked again.
+func (c *Client) Edit(ctx context.Context, name string, decide func(*app.App) (*Patch, error)) (*app.App, error) {
+	var a *app.App
+	backoff := wait.Backoff{Steps: 10, Duration: 10 * time.Millisecond, Factor: 1.6, Jitter: 1}
+	err := retry.RetryOnConflict(backoff, func() (err error) {
+		if a, err = c.Get(ctx, name); err != nil {
+			return err
+		}
+		patch, err := decide(a)
+		if err != nil || patch == nil {
+			return err
+		}
+		patch.Metadata.ResourceVersion = a.Set.ResourceVersion
+		body, err := json.Marshal(patch)
+		if err != nil {
+			return err
+		}
+		patched, err := c.stackSets(c.namespace).Patch(ctx, name, types.MergePatchType, body, metav1.PatchOptions{})
+		if err != nil {
+			return fmt.Errorf("cannot change StackSet %s: %w", name, err)
+		}
+		a.Set = c.decodeStackSet(patched)
+		return nil
+	})
+	return a, err
+}
+
+// SetTraffic puts the shares that shift computes into spec.traffic, unless it asks for them already.
+func (c *Client) SetTraffic(ctx context.Context, name string, shift func(*app.App) (app.Shares, error)) (*app.App, error) {
+	var dropped []string
+	a, err := c.Edit(ctx, name, func(a *app.App) (*Patch, error) {
+		shares, err := shift(a)
+		if err != nil {
+			return nil, err
+		}
+		dropped = a.Strays()
+		entries, changed := a.Entries(shares)
+		if !changed {
+			return nil, nil
+		}
+		patch := &Patch{}
+		patch.Spec.Traffic = entries
+		return patch, nil
+	})
+	if err == nil && len(dropped) > 0 {
+		c.warn(fmt.Sprintf("removed %q from spec.traffic, as the StackSet has no such Stack", dropped))
+	}
+	return a, err
+}

@@ -1,0 +1,73 @@
+package display
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/duration"
+
+	"github.com/stackshift-io/stackshift/cmd/internal/app"
+	"github.com/stackshift-io/stackshift/core/change"
+	"github.com/stackshift-io/stackshift/core/traffic"
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
+)
+
+// Weights returns the table of desired and actual weights. Scripts parse it, so its layout is fixed.
+func Weights(a *app.App, desired app.Shares) string {
+	decimals := max(1, int(traffic.PrecisionOf(a.Set)))
+	rows := [][]string{{"STACK", "DESIRED TRAFFIC", "ACTUAL TRAFFIC"}}
+	for i, actual := range a.Actual() {
+		if s := a.Stacks[i]; !s.Planned || desired[i] > 0 {
+			rows = append(rows, []string{
+				change.Plain(s.Name), fmt.Sprintf("%.*f%%", decimals, desired[i]), fmt.Sprintf("%.*f%%", decimals, actual.AsPercent()),
+			})
+		}
+	}
+	return table(rows, 4)
+}
+
+// List returns a table with a row for each StackSet.
+func List(summaries []app.Summary, withNamespace bool, now time.Time) string {
+	rows := [][]string{{"NAMESPACE", "NAME", "VERSION", "STACKS", "TRAFFIC", "STATE", "AGE"}}
+	for _, summary := range summaries {
+		var split []string
+		for _, s := range summary.Stacks {
+			if s.ActualWeight > 0 || s.DesiredWeight > 0 {
+				split = append(split, s.Version+"="+movement(s, "->"))
+			}
+		}
+		rows = append(rows, []string{
+			summary.Namespace, summary.Name, summary.Version, fmt.Sprint(len(summary.Stacks)),
+			cmp.Or(strings.Join(split, ","), "<none>"), string(summary.State), duration.HumanDuration(now.Sub(summary.Created.Time)),
+		})
+	}
+	if !withNamespace {
+		for i := range rows {
+			rows[i] = rows[i][1:]
+		}
+	}
+	return table(rows, 3)
+}
+
+// movement returns the actual weight and, if it differs, the desired one.
+func movement(s app.StackSummary, arrow string) string {
+	if s.ActualWeight == s.DesiredWeight {
+		return percent(s.ActualWeight)
+	}
+	return percent(s.ActualWeight) + arrow + percent(s.DesiredWeight)
+}
+
+func percent(weight v1.Weight) string { return traffic.FromPercent(weight).String() + "%" }
+
+func table(rows [][]string, padding int) string {
+	var text strings.Builder
+	w := tabwriter.NewWriter(&text, 0, 0, padding, ' ', 0)
+	for _, row := range rows {
+		fmt.Fprintln(w, strings.Join(row, "\t"))
+	}
+	_ = w.Flush() // A strings.Builder does not fail.
+	return text.String()
+}

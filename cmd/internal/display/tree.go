@@ -1,0 +1,77 @@
+package display
+
+import (
+	"fmt"
+	"math"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/stackshift-io/stackshift/cmd/internal/app"
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
+)
+
+const barWidth = 20
+
+// Tree returns a StackSet with a branch for each Stack, and under each what it waits for.
+func Tree(summary app.Summary, p Palette) string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "%s  %s\n", summary.Name, p.state(summary.State))
+	trunk := "│  "
+	if len(summary.Stacks) == 0 {
+		trunk = "   "
+	}
+	explain(&text, trunk, summary.Health, p)
+
+	var nameWidth, weightWidth, podsWidth int
+	for _, s := range summary.Stacks {
+		nameWidth = max(nameWidth, utf8.RuneCountInString(s.Name))
+		weightWidth = max(weightWidth, utf8.RuneCountInString(movement(s, " → ")))
+		podsWidth = max(podsWidth, len(pods(s)))
+	}
+	for i, s := range summary.Stacks {
+		branch, indent := "├─ ", "│    "
+		if i == len(summary.Stacks)-1 {
+			branch, indent = "└─ ", "     "
+		}
+		fmt.Fprintf(&text, "%s%-*s  %s  %-*s  %*s  %s\n",
+			branch, nameWidth, s.Name, bar(s, p), weightWidth, movement(s, " → "), podsWidth, pods(s), p.state(s.State))
+		explain(&text, indent, s.Health, p)
+	}
+	if summary.Inferred {
+		fmt.Fprintf(&text, "\nThe status has no conditions, as with older CRDs, so this is inferred from pod counts and weights.\n"+
+			"Other problems show in: kubectl get events --namespace %s --field-selector type=Warning\n", summary.Namespace)
+	}
+	return text.String()
+}
+
+func explain(text *strings.Builder, indent string, health app.Health, p Palette) {
+	if health.Message != "" {
+		fmt.Fprintf(text, "%s%s\n", indent, health.Message)
+	}
+	if health.Warning != "" {
+		fmt.Fprintf(text, "%s%s %s\n", indent, p.paint(yellow, "warning:"), health.Warning)
+	}
+}
+
+func pods(s app.StackSummary) string {
+	return fmt.Sprintf("%d/%d pods", s.ReadyReplicas, s.DesiredReplicas)
+}
+
+// bar draws the actual weight solid, and what the Stack is still to gain shaded.
+func bar(s app.StackSummary, p Palette) string {
+	actual := cells(s.ActualWeight)
+	coming := max(0, cells(s.DesiredWeight)-actual)
+	return p.paint(green, strings.Repeat("█", actual)) + p.paint(yellow, strings.Repeat("░", coming)) +
+		p.paint(faint, strings.Repeat("·", barWidth-actual-coming))
+}
+
+// cells keeps the empty bar for no traffic and the full bar for all of it.
+func cells(weight v1.Weight) int {
+	switch {
+	case weight <= 0:
+		return 0
+	case weight >= 100:
+		return barWidth
+	}
+	return min(max(int(math.Round(float64(weight)*barWidth/100)), 1), barWidth-1)
+}
