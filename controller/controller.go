@@ -70,8 +70,6 @@ type Controller struct {
 	slowSlots chan struct{}
 
 	readError atomic.Pointer[error]
-	// blockedSince is when the dispatcher began to wait for a worker, in Unix nanoseconds, or 0.
-	blockedSince atomic.Int64
 
 	mutex  sync.Mutex
 	owners map[world.Owner]*ownerState
@@ -81,7 +79,7 @@ type Controller struct {
 func New(config Config) *Controller {
 	c := &Controller{
 		Config:    config,
-		queue:     newQueue(config.Metrics.QueueDepth),
+		queue:     newQueue(config.Workers, config.Metrics.QueueDepth),
 		early:     make(chan struct{}, 1),
 		slowSlots: make(chan struct{}, max(1, config.Workers/2)),
 		owners:    map[world.Owner]*ownerState{},
@@ -197,27 +195,21 @@ func (c *Controller) tick(ctx context.Context) {
 func (c *Controller) dispatch(ctx context.Context) {
 	var workers errgroup.Group
 	workers.SetLimit(c.Workers)
-	for {
-		owner, queuedAt, open := c.queue.get()
-		if !open || ctx.Err() != nil {
-			_ = workers.Wait() // Workers return no errors: one StackSet's trouble is not the group's.
-			return
-		}
-		c.blockedSince.Store(time.Now().UnixNano())
+	for turn := c.queue.get(); turn != nil && ctx.Err() == nil; turn = c.queue.get() {
 		workers.Go(func() error {
-			defer c.queue.done(owner)
-			c.work(ctx, owner, queuedAt)
+			defer c.queue.done(turn)
+			c.work(ctx, turn.owner, turn.since)
 			return nil
 		})
-		c.blockedSince.Store(0)
 	}
+	_ = workers.Wait() // Workers return no errors: one StackSet's trouble is not the group's.
 }
 
 // Alive fails if the dispatcher has waited for a worker for longer than any pass may take.
 // An API server that is down does not fail it, as a restart would not help.
 func (c *Controller) Alive() error {
 	limit := 2*(applyDeadline+2*reportDeadline) + 5*c.Interval
-	if since := c.blockedSince.Load(); since != 0 && time.Since(time.Unix(0, since)) > limit {
+	if c.queue.stalledFor() > limit {
 		return fmt.Errorf("no worker has been free for %s", limit)
 	}
 	return nil

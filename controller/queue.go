@@ -12,15 +12,19 @@ import (
 	"github.com/stackshift-io/stackshift/core/world"
 )
 
-// queue is client-go's work queue, which holds a StackSet once and hands it to one worker
-// at a time, with an order of its own: the more urgent first.
+// queue is client-go's work queue, which holds a StackSet once and hands it to one worker at a time,
+// with an order of its own: the more urgent first. The choice is made only when a worker is free.
 type queue struct {
 	work  workqueue.TypedDelayingInterface[world.Owner]
 	lanes *lanes
 }
 
-func newQueue(depth prometheus.Gauge) *queue {
-	order := &lanes{tickets: map[world.Owner]*ticket{}, depth: depth}
+func newQueue(workers int, depth prometheus.Gauge) *queue {
+	order := &lanes{tickets: map[world.Owner]*ticket{}, depth: depth, free: workers, freeForAny: workers}
+	order.moved.L = &order.mutex
+	if workers >= leastToReserve {
+		order.freeForAny--
+	}
 	plain := workqueue.NewTypedWithConfig(workqueue.TypedQueueConfig[world.Owner]{Queue: order})
 	return &queue{lanes: order, work: workqueue.NewTypedDelayingQueueWithConfig(workqueue.TypedDelayingQueueConfig[world.Owner]{Queue: plain})}
 }
@@ -32,28 +36,61 @@ func (q *queue) add(owner world.Owner, urgency snapshot.Urgency) {
 
 func (q *queue) addAfter(owner world.Owner, wait time.Duration) { q.work.AddAfter(owner, wait) }
 
-// get blocks until a StackSet is due, and returns since when it has been. Only the dispatcher calls it.
-func (q *queue) get() (owner world.Owner, queuedAt time.Time, open bool) {
-	owner, closed := q.work.Get()
-	return owner, q.lanes.poppedAt, !closed
+// get blocks until a StackSet is due and a worker is free for it. It returns nil after shutDown. Only the dispatcher calls it.
+func (q *queue) get() *ticket {
+	if !q.lanes.awaitTurn() {
+		return nil
+	}
+	q.work.Get()
+	return q.lanes.popped
 }
 
-func (q *queue) done(owner world.Owner) { q.work.Done(owner) }
+func (q *queue) done(t *ticket) {
+	q.work.Done(t.owner)
+	q.lanes.release(t)
+}
 
-func (q *queue) shutDown() { q.work.ShutDown() }
+func (q *queue) shutDown() {
+	q.work.ShutDown()
+	q.lanes.close()
+}
 
-// fairShare is how often the longest wait is served whatever its urgency, so that changes cannot starve the tick.
-const fairShare = 8
+// stalledFor returns how long StackSets have been waiting with none getting a worker.
+func (q *queue) stalledFor() time.Duration {
+	q.lanes.mutex.Lock()
+	defer q.lanes.mutex.Unlock()
+	if q.lanes.waiting == 0 {
+		return 0
+	}
+	return time.Since(q.lanes.movedAt)
+}
+
+const (
+	// fairShare is how often the longest wait is served whatever its urgency, so that changes cannot starve the tick.
+	fairShare = 8
+	// leastToReserve is the number of workers from which one is kept for edits. A pass that makes
+	// a Stack takes ten writes, and under the rate limit a switch could wait a second for one to end.
+	leastToReserve = 4
+)
 
 // lanes implements workqueue.Queue with one lane for each urgency.
 type lanes struct {
 	mutex   sync.Mutex
 	lanes   [snapshot.Edited + 1]list.List
 	tickets map[world.Owner]*ticket
+	waiting int
 	depth   prometheus.Gauge
 
-	pops     int
-	poppedAt time.Time
+	// free counts the idle workers, and freeForAny how many more may take what is not an edit.
+	free, freeForAny int
+	// moved wakes the dispatcher.
+	moved  sync.Cond
+	closed bool
+
+	pops   int
+	popped *ticket
+	// movedAt is the later of the last pop and the start of the present wait.
+	movedAt time.Time
 }
 
 // ticket is a StackSet's claim on a worker. It has no place while the StackSet is still being worked on.
@@ -80,6 +117,7 @@ func (l *lanes) raise(owner world.Owner, urgency snapshot.Urgency) {
 		if t.place != nil {
 			l.lanes[t.urgency].Remove(t.place)
 			t.place = l.lanes[urgency].PushBack(t)
+			l.moved.Signal()
 		}
 		t.urgency, t.since = urgency, time.Now()
 	}
@@ -94,33 +132,72 @@ func (l *lanes) Push(owner world.Owner) {
 	defer l.mutex.Unlock()
 	t := l.ticketOf(owner, snapshot.Changed)
 	t.place = l.lanes[t.urgency].PushBack(t)
+	if l.waiting++; l.waiting == 1 {
+		l.movedAt = time.Now()
+	}
 	l.depth.Inc()
+	l.moved.Signal()
 }
 
-func (l *lanes) Len() (length int) {
+func (l *lanes) Len() int {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	for i := range l.lanes {
-		length += l.lanes[i].Len()
+	return l.waiting
+}
+
+// awaitTurn reports whether Pop has something to give. That stays so until Pop, as only Pop takes tickets and workers.
+func (l *lanes) awaitTurn() bool {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	for !l.closed && (l.free == 0 || l.next() == nil) {
+		l.moved.Wait()
 	}
-	return length
+	return !l.closed
+}
+
+func (l *lanes) next() (next *ticket) {
+	byAge := (l.pops+1)%fairShare == 0
+	for urgency := range l.lanes {
+		front := l.lanes[urgency].Front()
+		if front == nil || l.freeForAny == 0 && snapshot.Urgency(urgency) != snapshot.Edited {
+			continue
+		}
+		if t, _ := front.Value.(*ticket); next == nil || !byAge || t.since.Before(next.since) {
+			next = t
+		}
+	}
+	return next
 }
 
 func (l *lanes) Pop() world.Owner {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	l.pops++
-	var next *ticket
-	for i := range l.lanes {
-		if front := l.lanes[i].Front(); front != nil {
-			if t, _ := front.Value.(*ticket); next == nil || l.pops%fairShare != 0 || t.since.Before(next.since) {
-				next = t
-			}
-		}
-	}
-	l.lanes[next.urgency].Remove(next.place)
-	delete(l.tickets, next.owner)
+	t := l.next()
+	l.lanes[t.urgency].Remove(t.place)
+	delete(l.tickets, t.owner)
+	l.waiting--
 	l.depth.Dec()
-	l.poppedAt = next.since
-	return next.owner
+	l.countFree(t, -1)
+	l.pops, l.popped, l.movedAt = l.pops+1, t, time.Now()
+	return t.owner
+}
+
+func (l *lanes) release(t *ticket) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	l.countFree(t, 1)
+	l.moved.Signal()
+}
+
+func (l *lanes) countFree(t *ticket, change int) {
+	if l.free += change; t.urgency != snapshot.Edited {
+		l.freeForAny += change
+	}
+}
+
+func (l *lanes) close() {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	l.closed = true
+	l.moved.Signal()
 }

@@ -7,18 +7,6 @@ import (
 	"github.com/stackshift-io/stackshift/core/world"
 )
 
-// Urgency is how soon a change should be planned.
-type Urgency int
-
-const (
-	// Routine is for ticks and for new StackSets, of which there may be a thousand at once.
-	Routine Urgency = iota
-	// Changed is for a change to anything in a container.
-	Changed
-	// Edited is for a change to the spec of a StackSet. Somebody is waiting for it.
-	Edited
-)
-
 // Cache is the world as a stream of changes leaves it. Each kind has a version, which moves
 // under the same lock as the objects, so that a barrier is checked against just what is copied.
 type Cache struct {
@@ -27,6 +15,7 @@ type Cache struct {
 
 	mutex    sync.RWMutex
 	index    *world.Index
+	shared   sharedMaps
 	versions map[world.Kind]string
 	// outages is replaced, never changed, as containers share it.
 	outages world.Outages
@@ -37,7 +26,7 @@ func NewCache(options *world.Options, notify func(world.Owner, Urgency)) *Cache 
 	return &Cache{options: options, notify: notify, index: world.NewIndex(), versions: map[world.Kind]string{}, outages: world.Outages{}}
 }
 
-// Put records that an object was added or changed.
+// Put records that an object was added or changed. The cache takes the object over, as it does in Replace.
 func (c *Cache) Put(obj world.Object) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
@@ -107,18 +96,13 @@ func (c *Cache) swap(key world.Key, obj world.Object) {
 	if obj == nil {
 		c.index.Delete(key)
 	} else {
+		c.shared.take(obj)
 		c.index.Put(obj)
 	}
+	c.shared.release(old)
 	after := c.index.Root(obj)
 
-	urgency := Changed
-	switch {
-	case key.Kind != world.KindStackSet || obj == nil:
-	case old == nil:
-		urgency = Routine
-	case old.GetGeneration() != obj.GetGeneration():
-		urgency = Edited
-	}
+	urgency := urgencyOf(old, obj)
 	c.tell(before, urgency)
 	c.tell(after, urgency)
 	if before == nil && after == nil && (old == nil || obj == nil) {

@@ -1,0 +1,106 @@
+package snapshot
+
+import (
+	"maps"
+	"slices"
+	"testing"
+
+	"github.com/stackshift-io/stackshift/core/world"
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
+)
+
+func TestCacheTellsWhomAChangeConcerns(t *testing.T) {
+	route := ingress("route", "3", "a")
+	handedOver := stackSet("a")
+	handedOver.Annotations = map[string]string{v1.AnnotationController: "other"}
+	for name, test := range map[string]struct {
+		change func(*Cache)
+		want   heard
+	}{
+		"owned object changes":      {func(c *Cache) { c.Put(ingress("route", "4", "a")) }, heard{"a": Changed}},
+		"owned object goes":         {func(c *Cache) { c.Delete(route) }, heard{"a": Changed}},
+		"object changes hands":      {func(c *Cache) { c.Put(ingress("route", "4", "b")) }, heard{"a": Changed, "b": Changed}},
+		"object is orphaned":        {func(c *Cache) { c.Put(ingress("route", "4", "")) }, heard{"a": Changed}},
+		"foreign object comes":      {func(c *Cache) { c.Put(ingress("unrelated", "4", "")) }, heard{}},
+		"a Stack's name is taken":   {func(c *Cache) { c.Put(ingress("b-v1-traffic-segment", "4", "")) }, heard{"b": Changed}},
+		"StackSet comes":            {func(c *Cache) { c.Put(stackSet("c")) }, heard{"c": Routine}},
+		"StackSet goes":             {func(c *Cache) { c.Delete(stackSet("b")) }, heard{"b": Changed}},
+		"StackSet is handed over":   {func(c *Cache) { c.Put(handedOver) }, heard{"a": Changed}},
+		"list shows nothing new":    {func(c *Cache) { c.Replace(world.KindIngress, world.Objects{ingress("route", "3", "a")}, "9") }, heard{}},
+		"list shows a missed edit":  {func(c *Cache) { c.Replace(world.KindIngress, world.Objects{ingress("route", "8", "a")}, "9") }, heard{"a": Changed}},
+		"list shows a missed death": {func(c *Cache) { c.Replace(world.KindIngress, nil, "9") }, heard{"a": Changed}},
+		"bookmark":                  {func(c *Cache) { c.Advance(world.KindIngress, "9") }, heard{}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			cache, told := twoStackSets()
+			cache.Put(route)
+			clear(told)
+			if test.change(cache); !maps.Equal(told, test.want) {
+				t.Errorf("told %v, want %v", told, test.want)
+			}
+		})
+	}
+}
+
+func TestUrgencyOfAnEdit(t *testing.T) {
+	switchTraffic := func(set *v1.StackSet) { set.Spec.Traffic = []v1.DesiredTraffic{{StackName: "a-v2", Weight: 100}} }
+	newVersion := func(set *v1.StackSet) { set.Spec.StackTemplate.Spec.Version = "v3" }
+	for name, test := range map[string]struct {
+		stacks int32
+		edit   func(*v1.StackSet)
+		want   Urgency
+	}{
+		"switch":                  {2, switchTraffic, Edited},
+		"other field":             {2, func(set *v1.StackSet) { set.Spec.MinReadyPercent = 50 }, Edited},
+		"new version":             {2, newVersion, Routine},
+		"new version with switch": {2, func(set *v1.StackSet) { newVersion(set); switchTraffic(set) }, Edited},
+		"first weights":           {0, switchTraffic, Changed},
+		"status only":             {2, func(set *v1.StackSet) { set.Generation, set.Status.ReadyStacks = 0, 1 }, Changed},
+	} {
+		was := stackSet("a")
+		was.Status.Stacks = test.stacks
+		set := was.DeepCopy()
+		set.Generation++
+		test.edit(set)
+		if got := urgencyOf(was, set); got != test.want {
+			t.Errorf("%s: urgency %d, want %d", name, got, test.want)
+		}
+	}
+}
+
+func TestCacheLeavesAContainerAsItWasHandedOut(t *testing.T) {
+	cache, _ := twoStackSets()
+	first := ingress("route", "3", "a")
+	cache.Put(first)
+	before := requireView(t, cache, &Barrier{}, nil)
+	cache.Put(ingress("route", "4", "a"))
+	cache.Put(ingress("another", "5", "a"))
+	if owned := before.Stacks[0].Owned; len(owned) != 1 || owned[0] != world.Object(first) {
+		t.Errorf("the earlier container now holds %v", owned)
+	}
+	if owned := requireView(t, cache, &Barrier{}, nil).Stacks[0].Owned; len(owned) != 2 {
+		t.Errorf("the later container holds %v, want both Ingresses", owned)
+	}
+}
+
+func TestCacheKnowsAStackSetByItsUID(t *testing.T) {
+	cache, _ := twoStackSets()
+	namesake := stackSet("a")
+	namesake.UID = "second"
+	cache.Put(namesake)
+	requireView(t, cache, &Barrier{}, ErrGone)
+	if container, err := cache.Container(world.OwnerOf(namesake), &Barrier{}); err != nil || len(container.Stacks) != 0 {
+		t.Errorf("the namesake has %v and the error %v, want no Stacks", container, err)
+	}
+}
+
+func TestCacheLeavesOutTheStackSetsOfOtherControllers(t *testing.T) {
+	cache, _ := twoStackSets()
+	other := stackSet("a")
+	other.Annotations = map[string]string{v1.AnnotationController: "other"}
+	cache.Put(other)
+	requireView(t, cache, &Barrier{}, ErrGone)
+	if owners := cache.Owners(); !slices.Equal(owners, []world.Owner{world.OwnerOf(stackSet("b"))}) {
+		t.Errorf("the owners are %v, want only b", owners)
+	}
+}

@@ -1,0 +1,63 @@
+package snapshot
+
+import (
+	"errors"
+	"testing"
+
+	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/stackshift-io/stackshift/core/world"
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
+)
+
+func metadata(name, version string, owner world.Object) metav1.ObjectMeta {
+	meta := metav1.ObjectMeta{Namespace: "default", Name: name, UID: types.UID(name), ResourceVersion: version}
+	if owner != nil {
+		meta.OwnerReferences = []metav1.OwnerReference{world.Reference(owner)}
+	}
+	return meta
+}
+
+func stackSet(name string) *v1.StackSet { return &v1.StackSet{ObjectMeta: metadata(name, "1", nil)} }
+
+func stack(set string) *v1.Stack {
+	return &v1.Stack{ObjectMeta: metadata(set+"-v1", "2", stackSet(set))}
+}
+
+// ingress belongs to the Stack of a StackSet, or with "" to nothing.
+func ingress(name, version, set string) *networkingv1.Ingress {
+	if set == "" {
+		return &networkingv1.Ingress{ObjectMeta: metadata(name, version, nil)}
+	}
+	return &networkingv1.Ingress{ObjectMeta: metadata(name, version, stack(set))}
+}
+
+// heard is the highest urgency that each StackSet was given, by name.
+type heard map[types.UID]Urgency
+
+// twoStackSets returns a cache with the StackSets a and b, each with a Stack, and what it tells from then on.
+func twoStackSets() (*Cache, heard) {
+	told := heard{}
+	cache := NewCache(&world.Options{}, func(owner world.Owner, urgency Urgency) { told[owner.UID] = max(told[owner.UID], urgency) })
+	for _, name := range []string{"a", "b"} {
+		cache.Put(stackSet(name))
+		cache.Put(stack(name))
+	}
+	clear(told)
+	return cache, told
+}
+
+type containers interface {
+	Container(world.Owner, *Barrier) (*world.Container, error)
+}
+
+func requireView(t *testing.T, source containers, barrier *Barrier, want error) *world.Container {
+	t.Helper()
+	container, err := source.Container(world.OwnerOf(stackSet("a")), barrier)
+	if !errors.Is(err, want) || (container == nil) != (want != nil) {
+		t.Fatalf("got the container %v and the error %v, want the error %v", container, err, want)
+	}
+	return container
+}

@@ -1,0 +1,115 @@
+package snapshot
+
+import (
+	"hash/maphash"
+	"maps"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/stackshift-io/stackshift/core/world"
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
+)
+
+// sharedMaps lets cached objects hold one copy of equal maps. The objects of a Stack repeat its labels,
+// selector and resources, and the smallest map takes over 300 bytes. It is safe as no cached object ever changes.
+type sharedMaps struct {
+	texts     pool[map[string]string, string, string]
+	resources pool[corev1.ResourceList, corev1.ResourceName, resource.Quantity]
+}
+
+// take changes an object, so nobody else may be reading it yet.
+func (s *sharedMaps) take(obj world.Object) { eachMap(obj, s.texts.take, s.resources.take) }
+
+// release only reads the object, which passes in flight may hold.
+func (s *sharedMaps) release(obj world.Object) { eachMap(obj, s.texts.release, s.resources.release) }
+
+func eachMap(obj world.Object, text func(*map[string]string), resources func(*corev1.ResourceList)) {
+	var meta *metav1.ObjectMeta
+	var pod *corev1.PodTemplateSpec
+	if accessor, has := obj.(metav1.ObjectMetaAccessor); has {
+		meta, _ = accessor.GetObjectMeta().(*metav1.ObjectMeta)
+	}
+	if meta == nil {
+		return
+	}
+	text(&meta.Labels)
+	text(&meta.Annotations)
+	switch obj := obj.(type) {
+	case *v1.StackSet:
+		pod = &obj.Spec.StackTemplate.Spec.PodTemplate
+	case *v1.Stack:
+		pod = &obj.Spec.PodTemplate
+	case *appsv1.Deployment:
+		if pod = &obj.Spec.Template; obj.Spec.Selector != nil {
+			text(&obj.Spec.Selector.MatchLabels)
+		}
+	case *corev1.Service:
+		text(&obj.Spec.Selector)
+	}
+	if pod == nil {
+		return
+	}
+	text(&pod.Labels)
+	text(&pod.Annotations)
+	for i := range pod.Spec.Containers {
+		resources(&pod.Spec.Containers[i].Resources.Requests)
+		resources(&pod.Spec.Containers[i].Resources.Limits)
+	}
+}
+
+// pool holds each map for as long as some object uses it.
+type pool[M ~map[K]V, K, V comparable] struct {
+	byHash map[uint64]pooled[M]
+}
+
+type pooled[M any] struct {
+	content M
+	users   int
+}
+
+var poolSeed = maphash.MakeSeed()
+
+func (*pool[M, K, V]) hash(m M) (sum uint64) {
+	type entry struct {
+		key   K
+		value V
+	}
+	for key, value := range m {
+		sum += maphash.Comparable(poolSeed, entry{key, value})
+	}
+	return sum
+}
+
+func (p *pool[M, K, V]) take(m *M) {
+	if len(*m) == 0 {
+		return
+	}
+	if p.byHash == nil {
+		p.byHash = map[uint64]pooled[M]{}
+	}
+	hash := p.hash(*m)
+	known := p.byHash[hash]
+	if known.users == 0 {
+		known.content = *m
+	} else if maps.Equal(known.content, *m) { // Otherwise two hashes collide, and the map stays apart.
+		*m = known.content
+	}
+	known.users++
+	p.byHash[hash] = known
+}
+
+func (p *pool[M, K, V]) release(m *M) {
+	if len(*m) == 0 {
+		return
+	}
+	hash := p.hash(*m)
+	if known := p.byHash[hash]; known.users > 1 {
+		known.users--
+		p.byHash[hash] = known
+	} else {
+		delete(p.byHash, hash)
+	}
+}

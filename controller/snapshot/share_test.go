@@ -1,0 +1,59 @@
+package snapshot
+
+import (
+	"reflect"
+	"testing"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/stackshift-io/stackshift/core/world"
+)
+
+func deployment(name, team, memory string) *appsv1.Deployment {
+	d := &appsv1.Deployment{ObjectMeta: metadata(name, "3", stack("a"))}
+	d.Labels, d.Annotations = map[string]string{"team": team, "tier": "web"}, map[string]string{}
+	d.Spec.Template.Spec.Containers = []corev1.Container{{}}
+	d.Spec.Template.Spec.Containers[0].Resources.Limits = corev1.ResourceList{corev1.ResourceMemory: resource.MustParse(memory)}
+	return d
+}
+
+func limits(d *appsv1.Deployment) corev1.ResourceList {
+	return d.Spec.Template.Spec.Containers[0].Resources.Limits
+}
+
+func oneMap[M ~map[K]V, K comparable, V any](a, b M) bool {
+	return reflect.ValueOf(a).UnsafePointer() == reflect.ValueOf(b).UnsafePointer()
+}
+
+func TestCacheSharesEqualMapsAndChangesNoContent(t *testing.T) {
+	cache, _ := twoStackSets()
+	first, twin := deployment("first", "red", "1Gi"), deployment("twin", "red", "1Gi")
+	// The same amount, spelt otherwise, has to stay as it is spelt.
+	for _, d := range []*appsv1.Deployment{first, twin, deployment("other", "blue", "1073741824")} {
+		before := d.DeepCopy()
+		if cache.Put(d); !reflect.DeepEqual(d, before) {
+			t.Errorf("the cache has changed %v to %v", before, d)
+		}
+	}
+	if !oneMap(first.Labels, twin.Labels) || !oneMap(limits(first), limits(twin)) {
+		t.Error("equal maps are held twice")
+	}
+}
+
+func TestCacheKeepsAMapOnlyWhileItIsUsed(t *testing.T) {
+	cache, _ := twoStackSets()
+	first, second, late := deployment("first", "red", "1Gi"), deployment("second", "red", "1Gi"), deployment("late", "red", "1Gi")
+	cache.Put(first)
+	cache.Put(second)
+	cache.Delete(first)
+	if cache.Put(late); !oneMap(second.Labels, late.Labels) {
+		t.Error("a map that is still in use was forgotten")
+	}
+	cache.Put(deployment("second", "blue", "2Gi"))
+	cache.Replace(world.KindDeployment, nil, "9")
+	if left := len(cache.shared.texts.byHash) + len(cache.shared.resources.byHash); left != 0 {
+		t.Errorf("%d maps outlive their objects", left)
+	}
+}

@@ -1,0 +1,38 @@
+package snapshot
+
+import (
+	"slices"
+
+	"github.com/stackshift-io/stackshift/core/world"
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
+)
+
+// Urgency is how soon a change should be planned.
+type Urgency int
+
+const (
+	// Routine is for ticks, and for new StackSets and versions, of which there may be a thousand at once.
+	Routine Urgency = iota
+	// Changed is for a change to anything in a container.
+	Changed
+	// Edited is for any other change to the spec of a StackSet, such as a switch. Somebody is waiting for it.
+	Edited
+)
+
+// urgencyOf judges a change from one state of an object to another. Either may be nil.
+func urgencyOf(old, obj world.Object) Urgency {
+	set, isSet := obj.(*v1.StackSet)
+	was, wasSet := old.(*v1.StackSet)
+	switch {
+	case isSet && old == nil:
+		return Routine
+	case !isSet || !wasSet || was.Generation == set.Generation:
+		return Changed
+	case world.Version(was) != world.Version(set) && slices.Equal(was.Spec.Traffic, set.Spec.Traffic):
+		return Routine
+	case len(was.Spec.Traffic) == 0 && was.Status.Stacks == 0:
+		// Nothing serves yet. This is how the controller's own first weights come back, once for each new StackSet.
+		return Changed
+	}
+	return Edited
+}
