@@ -1,0 +1,164 @@
+package controller
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"testing"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/yaml"
+
+	"github.com/stackshift-io/stackshift/controller/snapshot"
+	"github.com/stackshift-io/stackshift/core/change"
+	"github.com/stackshift-io/stackshift/core/world"
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
+)
+
+// restingStackSet has the word placeholder wherever its copies differ.
+const restingStackSet = `
+metadata: {namespace: default, name: placeholder, uid: placeholder, generation: 1, labels: {application: placeholder}}
+spec:
+  ingress: {hosts: [placeholder.example.org], backendPort: 8080}
+  stackTemplate:
+    spec:
+      autoscaler: {minReplicas: 2, maxReplicas: 10, metrics: [{type: CPU, averageUtilization: 60}]}
+      podTemplate:
+        spec:
+          containers:
+            - {name: app, image: placeholder, ports: [{containerPort: 8080}], resources: {requests: {cpu: 100m, memory: 128Mi}}}
+`
+
+func restingOptions() *world.Options { return &world.Options{ClusterDomains: []string{"example.org"}} }
+
+func restingTime() time.Time { return time.Unix(1e9, 0) }
+
+func ignoreChange(world.Owner, snapshot.Urgency) {}
+
+// obliging is a fake API server that stores every write as it is, and in which pods are ready at once.
+type obliging struct {
+	cache  *snapshot.Cache
+	writes int
+}
+
+func (o *obliging) Apply(_ context.Context, writes []change.Write) []change.Outcome {
+	outcomes := make([]change.Outcome, len(writes))
+	for i := range writes {
+		o.writes++
+		stored, _ := writes[i].Want.DeepCopyObject().(world.Object)
+		if writes[i].Verb == change.Create {
+			stored.SetUID(types.UID(fmt.Sprint("placeholder-", o.writes)))
+			stored.SetGeneration(1)
+		}
+		if deployment, is := stored.(*appsv1.Deployment); is {
+			size := *deployment.Spec.Replicas
+			deployment.Status = appsv1.DeploymentStatus{ObservedGeneration: 1, Replicas: size, UpdatedReplicas: size, ReadyReplicas: size}
+		}
+		o.cache.Put(stored)
+		outcomes[i] = change.Outcome{Result: change.Applied, Object: stored}
+	}
+	return outcomes
+}
+
+// passOverAll does what a tick does, on one goroutine, and returns the number of writes.
+func passOverAll(tb testing.TB, cache *snapshot.Cache) int {
+	server := &obliging{cache: cache}
+	for _, owner := range cache.Owners() {
+		container, err := cache.Container(owner, &snapshot.Barrier{})
+		if err != nil {
+			tb.Fatal(err)
+		}
+		Pass(tb.Context(), container, server, restingTime)
+	}
+	return server.writes
+}
+
+// restingWorld returns the objects of that many converged StackSets, each with three Stacks.
+func restingWorld(tb testing.TB, sets int) (objects []world.Object) {
+	set := &v1.StackSet{}
+	if err := yaml.UnmarshalStrict([]byte(restingStackSet), set); err != nil {
+		tb.Fatal(err)
+	}
+	server := &obliging{cache: snapshot.NewCache(restingOptions(), ignoreChange)}
+	current := func() *world.Container {
+		container, err := server.cache.Container(world.OwnerOf(set), &snapshot.Barrier{})
+		if err != nil {
+			tb.Fatal(err)
+		}
+		return container
+	}
+	for _, version := range []string{"v1", "v2", "v3"} {
+		set.Spec.StackTemplate.Spec.Version = version
+		server.cache.Put(set)
+		for range 3 {
+			Pass(tb.Context(), current(), server, restingTime)
+		}
+		set = current().StackSet.DeepCopy()
+	}
+	if ready := set.Status.ReadyStacks; ready != 3 {
+		tb.Fatalf("%d Stacks are ready, want 3", ready)
+	}
+	current().Each(func(model world.Object) {
+		encoded := change.Encode(model)
+		for i := range sets {
+			obj, _ := reflect.New(reflect.TypeOf(model).Elem()).Interface().(world.Object)
+			if err := json.Unmarshal(bytes.ReplaceAll(encoded, []byte("placeholder"), fmt.Appendf(nil, "app-%d", i)), obj); err != nil {
+				tb.Fatal(err)
+			}
+			objects = append(objects, obj)
+		}
+	})
+	return objects
+}
+
+func cacheOf(objects []world.Object) *snapshot.Cache {
+	cache := snapshot.NewCache(restingOptions(), ignoreChange)
+	for _, obj := range objects {
+		cache.Put(obj)
+	}
+	return cache
+}
+
+// Allocations stand in for time here, which only the benchmark measures.
+func TestAPassAtRestCostsTheSameInAnyFleet(t *testing.T) {
+	perStackSet := func(sets int) float64 {
+		cache := cacheOf(restingWorld(t, sets))
+		return testing.AllocsPerRun(2, func() {
+			if writes := passOverAll(t, cache); writes != 0 {
+				t.Fatalf("%d writes at rest", writes)
+			}
+		}) / float64(sets)
+	}
+	if small, large := perStackSet(10), perStackSet(100); large > small {
+		t.Errorf("%.1f allocations for each of 100 StackSets, but %.1f for each of 10", large, small)
+	}
+}
+
+// BenchmarkFleet is linear if the time for each StackSet is the same at both sizes.
+func BenchmarkFleet(b *testing.B) {
+	for _, sets := range []int{1000, 10000} {
+		b.Run(fmt.Sprint(sets), func(b *testing.B) {
+			objects := restingWorld(b, sets)
+			cache := cacheOf(objects)
+			measure := func(name string, work func(*testing.B)) {
+				b.Run(name, func(b *testing.B) {
+					b.ReportAllocs()
+					for b.Loop() {
+						work(b)
+					}
+					b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*sets), "µs/StackSet")
+				})
+			}
+			measure("index", func(*testing.B) { cacheOf(objects) })
+			measure("assemble-and-plan", func(b *testing.B) {
+				if writes := passOverAll(b, cache); writes != 0 {
+					b.Fatalf("%d writes at rest", writes)
+				}
+			})
+		})
+	}
+}
