@@ -7,6 +7,7 @@ import (
 	"time"
 
 	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/client-go/rest"
 
 	"github.com/stackshift-io/stackshift/e2e/sandbox/daemon"
 )
@@ -29,6 +30,10 @@ type DaemonOptions struct {
 	Rules []rbacv1.PolicyRule
 	// UseAPIServerFlag connects by --apiserver instead of by KUBECONFIG.
 	UseAPIServerFlag bool
+	// PodNamespace connects as a pod in that namespace does. It may fail with daemon.ErrNoMountNamespace.
+	PodNamespace string
+	// Identity replaces the daemon's own ServiceAccount and role.
+	Identity *rest.Config
 }
 
 // NewDaemon prepares a daemon with a ServiceAccount of its own. The caller
@@ -44,9 +49,10 @@ func (c *Cluster) NewDaemon(ctx context.Context, o DaemonOptions) (_ *daemon.Dae
 			return nil, err
 		}
 	}
-	identity, err := c.NewIdentity(ctx, o.Namespace, o.Rules)
-	if err != nil {
-		return nil, fmt.Errorf("create the daemon's identity: %w", err)
+	if o.Identity == nil {
+		if o.Identity, err = c.NewIdentity(ctx, o.Namespace, o.Rules); err != nil {
+			return nil, fmt.Errorf("create the daemon's identity: %w", err)
+		}
 	}
 
 	args := []string{"--cluster-domain=" + ClusterDomain, "--interval=" + cmp.Or(o.Interval, 250*time.Millisecond).String()}
@@ -56,8 +62,9 @@ func (c *Cluster) NewDaemon(ctx context.Context, o DaemonOptions) (_ *daemon.Dae
 	return daemon.New(ctx, c.group, daemon.Options{
 		Binary:           o.Binary,
 		Args:             append(args, o.Args...),
-		Identity:         identity,
+		Identity:         o.Identity,
 		Revision:         c.Revision,
 		UseAPIServerFlag: o.UseAPIServerFlag,
+		PodNamespace:     o.PodNamespace,
 	})
 }

@@ -7,7 +7,9 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/watch"
 )
 
 // Match selects requests. Calls are never concurrent, so it may keep state.
@@ -20,6 +22,8 @@ type Fault struct {
 	hold      <-chan struct{}
 	hang      bool
 	loseReply bool
+	late      bool
+	expire    bool
 }
 
 // Refuse answers with an error status and does not forward the request.
@@ -34,6 +38,13 @@ func HoldUntil(release <-chan struct{}) Fault { return Fault{hold: release} }
 
 // LoseReply forwards a write and then breaks the connection.
 func LoseReply() Fault { return Fault{loseReply: true} }
+
+// LandLate breaks a write's connection at once, and forwards it once release is closed.
+func LandLate(release <-chan struct{}) Fault { return Fault{hold: release, late: true} }
+
+// Expire answers a watch as the API server does when its version is too old:
+// with status 200, and an error event of code 410.
+func Expire() Fault { return Fault{expire: true} }
 
 type rule struct {
 	Fault
@@ -83,4 +94,12 @@ func refuse(w http.ResponseWriter, request *Request, code int) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(code)
 	_ = json.NewEncoder(w).Encode(status) // The client may be gone.
+}
+
+func expire(w http.ResponseWriter) {
+	status := apierrors.NewResourceExpired("expired by the sandbox").ErrStatus
+	status.TypeMeta = metav1.TypeMeta{APIVersion: "v1", Kind: "Status"}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(http.StatusOK)
+	_ = json.NewEncoder(w).Encode(metav1.WatchEvent{Type: string(watch.Error), Object: runtime.RawExtension{Object: &status}}) // The client may be gone.
 }

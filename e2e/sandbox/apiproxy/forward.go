@@ -33,6 +33,12 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	case fault.status != 0:
 		refuse(w, request, fault.status)
 		return
+	case fault.expire:
+		expire(w)
+		return
+	case fault.late:
+		go p.commitAfter(fault.hold, p.outbound(ctx, r, request), request)
+		panic(http.ErrAbortHandler)
 	case fault.hang:
 		select {
 		case <-fault.removed:
@@ -47,6 +53,13 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 		}
 	}
 
+	if p.forward(w, p.outbound(ctx, r, request), request, fault.loseReply) != nil {
+		// What broke upstream breaks downstream, as if there were no proxy.
+		panic(http.ErrAbortHandler)
+	}
+}
+
+func (p *Proxy) outbound(ctx context.Context, r *http.Request, request *Request) *http.Request {
 	r = r.Clone(ctx)
 	r.RequestURI, r.Host = "", ""
 	r.URL.Scheme, r.URL.Host = p.upstream.Scheme, p.upstream.Host
@@ -54,9 +67,16 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	if len(request.Body) > 0 {
 		r.Body = io.NopCloser(bytes.NewReader(request.Body))
 	}
-	if p.forward(w, r, request, fault.loseReply) != nil {
-		// What broke upstream breaks downstream, as if there were no proxy.
-		panic(http.ErrAbortHandler)
+	return r
+}
+
+func (p *Proxy) commitAfter(release <-chan struct{}, r *http.Request, request *Request) {
+	select {
+	case <-release:
+		if response, err := p.commit(r, request); err == nil {
+			_ = response.Body.Close() // It is in memory.
+		}
+	case <-r.Context().Done():
 	}
 }
 
@@ -99,6 +119,7 @@ func (p *Proxy) commit(r *http.Request, request *Request) (*http.Response, error
 		commit := &Commit{Before: before, After: p.revision(), ResourceVersion: metadataOf(reply).ResourceVersion}
 		p.update(func() { request.Commit = commit })
 	}
+	p.update(func() { request.Verdict = response.StatusCode })
 	buffered := *response
 	buffered.Body = io.NopCloser(bytes.NewReader(reply))
 	return &buffered, nil

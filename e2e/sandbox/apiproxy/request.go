@@ -30,6 +30,8 @@ type Request struct {
 
 	// Status is what the proxy answered with, or 0 if it has not.
 	Status int
+	// Verdict is the API server's status for a write, even if the sender never heard it, or 0.
+	Verdict int
 	// Bytes is the size of the reply so far, as sent.
 	Bytes int64
 	// Commit is set once the API server has accepted a write.

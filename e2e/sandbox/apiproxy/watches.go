@@ -9,7 +9,7 @@ func (p *Proxy) PauseWatches(match Match) (resume func()) {
 }
 
 // CutWatches breaks the open watches that match and returns their number.
-// To expire them, also refuse their successors with status 410.
+// To expire them, first inject Expire for their successors.
 func (p *Proxy) CutWatches(match Match) (cut int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()

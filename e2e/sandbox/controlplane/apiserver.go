@@ -49,6 +49,9 @@ func (c *ControlPlane) startAPIServer(ctx context.Context) error {
 // RestartAPIServer kills the API server and returns once a new one is ready
 // on the same port, with the same data and credentials.
 func (c *ControlPlane) RestartAPIServer(ctx context.Context) error {
-	c.apiServer.Kill()
+	c.KillAPIServer()
 	return c.startAPIServer(ctx)
 }
+
+// KillAPIServer leaves the cluster without an API server until RestartAPIServer.
+func (c *ControlPlane) KillAPIServer() { c.apiServer.Kill() }

@@ -28,6 +28,8 @@ type Options struct {
 	Revision func() int64
 	// UseAPIServerFlag connects by --apiserver instead of by KUBECONFIG.
 	UseAPIServerFlag bool
+	// PodNamespace connects as a pod in that namespace does, instead of by KUBECONFIG.
+	PodNamespace string
 }
 
 // Daemon is a controller that may be started and stopped any number of times.
@@ -65,9 +67,14 @@ func New(ctx context.Context, group *process.Group, o Options) (*Daemon, error) 
 		d.command.Args = append(d.command.Args, "--apiserver="+d.API.Config().Host)
 		return d, nil
 	}
-	kubeconfig := filepath.Join(dir, "kubeconfig")
-	d.command.Env = append(d.command.Env, "KUBECONFIG="+kubeconfig)
-	if err := controlplane.WriteKubeconfig(kubeconfig, d.API.Config()); err != nil {
+	if o.PodNamespace != "" {
+		d.command, err = asInPod(ctx, d.command, dir, o.PodNamespace, d.API.Config())
+	} else {
+		kubeconfig := filepath.Join(dir, "kubeconfig")
+		d.command.Env = append(d.command.Env, "KUBECONFIG="+kubeconfig)
+		err = controlplane.WriteKubeconfig(kubeconfig, d.API.Config())
+	}
+	if err != nil {
 		d.API.Close()
 		return nil, err
 	}
@@ -76,15 +83,10 @@ func New(ctx context.Context, group *process.Group, o Options) (*Daemon, error) 
 
 // Start returns once the daemon's /healthz answers 200.
 func (d *Daemon) Start(ctx context.Context) error {
-	if d.Running() {
-		return fmt.Errorf("the daemon already runs as process %d", d.PID())
-	}
-	started, err := d.group.Start(d.command)
-	if err != nil {
+	if err := d.Launch(); err != nil {
 		return err
 	}
-	d.process = started
-	return started.Await(ctx, func(ctx context.Context) error {
+	return d.process.Await(ctx, func(ctx context.Context) error {
 		status, _, err := d.Get(ctx, "/healthz")
 		if err == nil && status != http.StatusOK {
 			return fmt.Errorf("/healthz answers %d", status)
@@ -92,6 +94,21 @@ func (d *Daemon) Start(ctx context.Context) error {
 		return err
 	})
 }
+
+// Launch starts the daemon and waits for nothing.
+func (d *Daemon) Launch() error {
+	if d.Running() {
+		return fmt.Errorf("the daemon already runs as process %d", d.PID())
+	}
+	started, err := d.group.Start(d.command)
+	if err == nil {
+		d.process = started
+	}
+	return err
+}
+
+// Wait returns nil once the daemon has exited with status 0.
+func (d *Daemon) Wait(ctx context.Context) error { return d.process.Wait(ctx) }
 
 // Stop sends SIGTERM and returns nil if the daemon then exits with status 0.
 func (d *Daemon) Stop(ctx context.Context) error { return d.process.Stop(ctx) }
