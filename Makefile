@@ -16,7 +16,7 @@ in_each_module = @failed=; for module in $(MODULES); do \
 		echo "$(notdir $(1)) in $$module"; (cd $$module && $(1) $(2)) || failed=1; \
 	done; test -z "$$failed"
 
-.PHONY: help build generate check check-generated vet lint unit test simulate demo sandbox image
+.PHONY: help build generate check check-generated vet lint unit test simulate bench churn demo sandbox image
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -49,6 +49,12 @@ test: unit ## Run all tests, with the scenarios on a real control plane
 
 simulate: ## Run the fault simulation for long: RUNS random runs of each story, from SEED
 	go test -count=1 -timeout 0 ./controller/simulation -runs $(or $(RUNS),2000) -seed $(or $(SEED),1)
+
+bench: ## Measure a controller on a real API server, with flags in ARGS (Linux)
+	cd e2e && go run ./cmd/bench $(ARGS)
+
+churn: ## Create, switch and delete for 10 minutes, and fail if the controller grows
+	cd e2e && go run ./cmd/churn $(ARGS)
 
 demo: ## Move live traffic between two Stacks on a local cluster
 	cd e2e && go run ./cmd/demo

@@ -1,0 +1,84 @@
+package bench
+
+import (
+	"io"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/stackshift-io/stackshift/e2e/bench/churn"
+	"github.com/stackshift-io/stackshift/e2e/sandbox"
+)
+
+// TestSmallRun checks that the tools work. Of their figures it judges only counts, never times.
+func TestSmallRun(t *testing.T) {
+	sandbox.LogTo(io.Discard)
+	site, err := StartSite(t.Context(), t.Output())
+	require.NoError(t, err)
+	defer func() { require.NoError(t, site.Close()) }()
+	binary, err := site.Build(t.Context(), "stackset-controller")
+	require.NoError(t, err)
+
+	t.Run("bench", func(t *testing.T) {
+		table, err := Run(t.Context(), site.Dir(), Options{
+			Binary: binary, Sources: []string{DefaultSource, ListSource}, Phases: Phases(), StackSets: 2, Switches: 2, Foreign: 3,
+			Interval: 200 * time.Millisecond, Gap: 20 * time.Millisecond, Idle: 500 * time.Millisecond, Patience: 3 * time.Minute, Progress: t.Output(),
+		})
+		require.NoError(t, err)
+		figures := map[string]map[string]float64{}
+		for _, row := range table.Rows {
+			assert.Len(t, row.BySource, 2, row.Name)
+			figures[row.Name] = row.BySource
+		}
+		for _, source := range table.Sources {
+			// Three versions are 18 objects.
+			assert.Greater(t, figures["Writes per StackSet to create three versions, events aside"][source], 18.0)
+			assert.Positive(t, figures["Switch: edit to routes written, p50 of 2"][source])
+			assert.Positive(t, figures["Burst: switch on another StackSet, slowest"][source])
+			assert.Positive(t, figures["Peak memory: start-up and rest"][source])
+		}
+		assert.Contains(t, figures, "Peak memory: added by 3 foreign Deployments")
+	})
+
+	t.Run("churn", func(t *testing.T) {
+		samples, err := churn.Run(t.Context(), site.Cluster, churn.Options{Binary: binary, Pace: time.Millisecond, Progress: t.Output()})
+		require.NoError(t, err)
+		assert.Positive(t, samples.End().HeapKiB)
+		assert.Positive(t, samples.End().Series)
+	})
+}
+
+func TestPercentileIsByNearestRank(t *testing.T) {
+	var times []time.Duration
+	for i := 100; i > 0; i-- {
+		times = append(times, time.Duration(i)*time.Millisecond)
+	}
+	for _, p := range []int{1, 50, 99, 100} {
+		assert.InDelta(t, p, percentile(times, p), 1e-9)
+	}
+	assert.InDelta(t, 100, percentile(times[:1], 50), 1e-9)
+}
+
+func TestTableComparesWithTheListedSource(t *testing.T) {
+	table := Table{Sources: []string{DefaultSource, ListSource}}
+	table.set("Switch", "ms", DefaultSource, 21.04)
+	table.set("Switch", "ms", ListSource, 5260.4)
+	table.set("Writes", "", DefaultSource, 0)
+	table.set("Writes", "", ListSource, 0)
+	table.set("Burst", "s", DefaultSource, 104)
+	assert.Equal(t, `| Measure | default | list | default / list |
+|---|--:|--:|--:|
+| Switch | 21.0 ms | 5260 ms | 0.00400 |
+| Writes | 0 | 0 | - |
+| Burst | 104 s | - | - |
+`, table.Markdown())
+}
+
+func TestRunRefusesBadInput(t *testing.T) {
+	_, err := Run(t.Context(), t.TempDir(), Options{Phases: []string{"idel"}})
+	for _, complaint := range []string{`--phases has "idel"`, "--sources", "--n is 0", "--keep"} {
+		assert.ErrorContains(t, err, complaint)
+	}
+}

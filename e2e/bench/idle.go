@@ -1,0 +1,63 @@
+package bench
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/stackshift-io/stackshift/e2e/bench/fleet"
+)
+
+// idle measures what a fleet costs while nothing changes.
+func (b *bench) idle(ctx context.Context) error {
+	return b.eachSource(ctx, func(ctx context.Context, c *controller, _ *fleet.Routes) error {
+		before, err := c.usage()
+		if err != nil {
+			return err
+		}
+		select {
+		case <-time.After(b.Idle):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+		after, err := c.usage()
+		_, _, scrapeErr := c.Get(ctx, "/metrics")
+		scraped, usageErr := c.usage()
+		if err := errors.Join(err, scrapeErr, usageErr); err != nil {
+			return err
+		}
+		minutes := after.at.Sub(before.at).Minutes()
+		b.table.set("Idle: read from the API server", "MiB/min", c.source, (after.readMiB-before.readMiB)/minutes)
+		b.table.set("Idle: writes, events included", "", c.source, float64(after.writes-before.writes))
+		b.table.set("Idle: controller CPU", "s/min", c.source, (after.cpuSeconds-before.cpuSeconds)/minutes)
+		b.table.set("Peak memory: start-up and rest", "MiB", c.source, after.peakMiB)
+		b.table.set("Peak memory: and one scrape of /metrics", "MiB", c.source, scraped.peakMiB)
+		return nil
+	})
+}
+
+// foreign measures what Deployments that belong to no StackSet add to the peak of memory.
+func (b *bench) foreign(ctx context.Context) error {
+	peaks := func() (map[string]float64, error) {
+		bySource := map[string]float64{}
+		return bySource, b.eachSource(ctx, func(_ context.Context, c *controller, _ *fleet.Routes) error {
+			used, err := c.usage()
+			bySource[c.source] = used.peakMiB
+			return err
+		})
+	}
+	without, err := peaks()
+	if err != nil {
+		return err
+	}
+	b.say("Creating %d foreign Deployments", b.Foreign)
+	if err := b.scratch(b.Foreign).CreateForeign(ctx); err != nil {
+		return err
+	}
+	with, err := peaks()
+	for source, peak := range with {
+		b.table.set(fmt.Sprintf("Peak memory: added by %d foreign Deployments", b.Foreign), "MiB", source, peak-without[source])
+	}
+	return err
+}

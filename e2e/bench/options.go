@@ -1,0 +1,56 @@
+package bench
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+)
+
+const (
+	// DefaultSource runs the controller with no --source flag, which another controller may not have.
+	DefaultSource = "default"
+	// ListSource is what the other sources are compared with.
+	ListSource = "list"
+)
+
+// Options say what to measure.
+type Options struct {
+	Binary string
+	// Args are further flags for the controller.
+	Args []string
+	// UseAPIServerFlag connects the controller by --apiserver instead of by KUBECONFIG.
+	UseAPIServerFlag bool
+	// Sources are values of --source, or DefaultSource. Each phase runs once for each.
+	Sources []string
+	Phases  []string
+
+	StackSets, Switches, Foreign int
+	// Interval becomes --interval, Gap is the time between switches, and Idle is the time spent at rest.
+	Interval, Gap, Idle time.Duration
+	// Patience is how long one run of the controller may take.
+	Patience time.Duration
+
+	Progress io.Writer
+}
+
+// Validate names each option that is wrong, by its flag.
+func (o *Options) Validate() error {
+	var problems []error
+	require := func(holds bool, format string, args ...any) {
+		if !holds {
+			problems = append(problems, fmt.Errorf(format, args...))
+		}
+	}
+	for _, name := range o.Phases {
+		require(slices.Contains(Phases(), name), "--phases has %q: choose from %s", name, strings.Join(Phases(), ", "))
+	}
+	require(len(o.Sources) > 0 && !slices.Contains(o.Sources, ""), "--sources has an empty name: give %s or values of the controller's --source", DefaultSource)
+	require(o.StackSets > 0, "--n is %d: give 1 or more", o.StackSets)
+	require(o.Switches > 0, "--switches is %d: give 1 or more", o.Switches)
+	require(o.Foreign > 0, "--foreign is %d: give 1 or more", o.Foreign)
+	require(min(o.Interval, o.Gap, o.Idle, o.Patience) > 0, "--interval, --gap, --idle and --patience must be positive durations, such as 10s")
+	return errors.Join(problems...)
+}

@@ -1,0 +1,70 @@
+package bench
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/stackshift-io/stackshift/e2e/sandbox"
+	"github.com/stackshift-io/stackshift/e2e/sandbox/controlplane"
+)
+
+// A site's directory holds these, so that another process can use it.
+const (
+	userFile       = "bench-user.kubeconfig"
+	controllerFile = "bench-controller.kubeconfig"
+)
+
+// Site is an API server that nothing writes to but the benchmark and the controller that it runs.
+type Site struct {
+	*sandbox.Cluster
+}
+
+// StartSite returns an empty site. The caller closes it.
+func StartSite(ctx context.Context, progress io.Writer) (*Site, error) {
+	cluster, err := sandbox.Start(ctx, sandbox.Options{APIServerOnly: true, Progress: progress})
+	if err != nil {
+		return nil, err
+	}
+	site := &Site{cluster}
+	if err := site.writeConnections(ctx); err != nil {
+		return nil, errors.Join(err, cluster.Close())
+	}
+	return site, nil
+}
+
+func (s *Site) writeConnections(ctx context.Context) error {
+	rules, err := s.ShippedRules()
+	if err != nil {
+		return err
+	}
+	// Other controllers replace objects where this one patches them.
+	for i := range rules {
+		if slices.Contains(rules[i].Verbs, "patch") {
+			rules[i].Verbs = append(rules[i].Verbs, "update")
+		}
+	}
+	identity, err := s.NewIdentity(ctx, "", rules)
+	if err != nil {
+		return err
+	}
+	return errors.Join(
+		controlplane.WriteKubeconfig(filepath.Join(s.Dir(), userFile), s.Config()),
+		controlplane.WriteKubeconfig(filepath.Join(s.Dir(), controllerFile), identity),
+	)
+}
+
+// connection reads one of a site's files. It falls back on nothing, as the benchmark deletes what it finds.
+func connection(dir, file string) (*rest.Config, error) {
+	config, err := clientcmd.LoadFromFile(filepath.Join(dir, file))
+	if err != nil {
+		return nil, fmt.Errorf("%s is not the directory of a cluster that --keep has left up: %w", dir, err)
+	}
+	return clientcmd.NewDefaultClientConfig(*config, nil).ClientConfig()
+}
