@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/sirupsen/logrus"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	coordinationv1 "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	"k8s.io/client-go/rest"
@@ -37,6 +38,8 @@ type election struct {
 	log          *logrus.Logger
 
 	leading atomic.Bool
+	// leaseError is the result of the latest call about the Lease, and nil before the first.
+	leaseError atomic.Pointer[error]
 }
 
 // leaseName differs between controllers that manage different StackSets.
@@ -73,9 +76,11 @@ func (e *election) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	work, stop := context.WithCancel(ctx)
+	defer stop()
 	won := make(chan context.Context, 1)
 	elector, err := leaderelection.NewLeaderElector(leaderelection.LeaderElectionConfig{
-		Lock: lock, LeaseDuration: leaseDuration, RenewDeadline: renewDeadline, RetryPeriod: retryPeriod,
+		Lock: &observedLock{Interface: lock, election: e, deposed: stop}, LeaseDuration: leaseDuration, RenewDeadline: renewDeadline, RetryPeriod: retryPeriod,
 		Callbacks: leaderelection.LeaderCallbacks{OnStartedLeading: func(term context.Context) { won <- term }, OnStoppedLeading: func() {}},
 	})
 	if err != nil {
@@ -102,8 +107,6 @@ func (e *election) run(ctx context.Context) error {
 	case term := <-won:
 		e.leading.Store(true)
 		e.log.WithField("lease", lock.Describe()).Info("Leading")
-		work, stop := context.WithCancel(ctx)
-		defer stop()
 		defer context.AfterFunc(term, stop)()
 		if err := e.loop.Run(work); err != nil || ctx.Err() != nil {
 			return err
@@ -125,10 +128,55 @@ func (e *election) release(ctx context.Context, lock *resourcelock.LeaseLock) {
 	}
 }
 
-// ready counts a standby as ready, or a rolling update would wait for it for ever.
+// ready counts a standby as ready, or a rolling update would wait for it for ever. One that
+// cannot use the Lease is not: all replicas would look healthy while none works.
 func (e *election) ready() error {
-	if !e.leading.Load() {
-		return nil
+	if e.leading.Load() {
+		return e.loop.Ready()
 	}
-	return e.loop.Ready()
+	if err := e.leaseError.Load(); err != nil {
+		return *err
+	}
+	return errors.New("the Lease has not been read yet")
+}
+
+// observedLock tells the election what client-go's elector learns and keeps to itself.
+type observedLock struct {
+	resourcelock.Interface
+	election *election
+	deposed  func()
+}
+
+// Get ends the term on seeing another holder. The elector would go on until renewDeadline, with both replicas writing.
+func (l *observedLock) Get(ctx context.Context) (*resourcelock.LeaderElectionRecord, []byte, error) {
+	record, raw, err := l.Interface.Get(ctx)
+	if err == nil && l.election.leading.Load() && record.HolderIdentity != l.Identity() {
+		l.deposed()
+	}
+	// For a Lease that is missing or free, the write that follows decides.
+	if free := apierrors.IsNotFound(err) || err == nil && record.HolderIdentity == ""; !free {
+		l.note(err)
+	}
+	return record, raw, err
+}
+
+func (l *observedLock) Create(ctx context.Context, record resourcelock.LeaderElectionRecord) error {
+	err := l.Interface.Create(ctx, record)
+	l.note(err)
+	return err
+}
+
+func (l *observedLock) Update(ctx context.Context, record resourcelock.LeaderElectionRecord) error {
+	err := l.Interface.Update(ctx, record)
+	l.note(err)
+	return err
+}
+
+// note counts a lost race for the Lease as no fault.
+func (l *observedLock) note(err error) {
+	var fault error
+	if err != nil && !apierrors.IsConflict(err) && !apierrors.IsAlreadyExists(err) {
+		fault = fmt.Errorf("using the Lease %s: %w", l.Describe(), err)
+	}
+	l.election.leaseError.Store(&fault)
 }
