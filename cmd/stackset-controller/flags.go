@@ -3,7 +3,9 @@ package main
 import (
 	"errors"
 	"fmt"
+	"net"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -76,13 +78,31 @@ func newApplication(s *settings) *kingpin.Application {
 
 func parseFlags(args []string) (*settings, error) {
 	s := &settings{}
-	if _, err := newApplication(s).Parse(args); err != nil {
-		return nil, err
+	app := newApplication(s)
+	if _, err := app.Parse(args); err != nil {
+		return nil, nameFlag(app, args, err)
 	}
 	for i, domain := range s.options.ClusterDomains {
 		s.options.ClusterDomains[i] = strings.TrimSpace(domain)
 	}
+	s.options.ClusterDomains = slices.DeleteFunc(s.options.ClusterDomains, func(domain string) bool { return domain == "" })
 	return s, s.validate()
+}
+
+// nameFlag adds to the error about a value the flag that was given it, which kingpin leaves out.
+func nameFlag(app *kingpin.Application, args []string, err error) error {
+	parsed, syntax := app.ParseContext(args)
+	if syntax != nil {
+		return err
+	}
+	for _, element := range parsed.Elements {
+		if flag, is := element.Clause.(*kingpin.FlagClause); is && element.Value != nil {
+			if refusal := flag.Model().Value.Set(*element.Value); refusal != nil {
+				return fmt.Errorf("--%s cannot be %q: %w", flag.Model().Name, *element.Value, refusal)
+			}
+		}
+	}
+	return err
 }
 
 func (s *settings) validate() error {
@@ -92,14 +112,25 @@ func (s *settings) validate() error {
 			problems = append(problems, fmt.Errorf(format, args...))
 		}
 	}
+	require(len(s.options.ClusterDomains) > 0, "--cluster-domain is empty: give a domain like example.org")
 	for _, domain := range s.options.ClusterDomains {
 		require(validation.IsDNS1123Subdomain(domain) == nil, "--cluster-domain %q is no DNS name: give one like example.org, and repeat the flag for more", domain)
 	}
 	require(s.namespace == "" || validation.IsDNS1123Label(s.namespace) == nil, "--namespace %q is no namespace name: give exactly one", s.namespace)
+	require(s.leaderNamespace == "" || validation.IsDNS1123Label(s.leaderNamespace) == nil, "--leader-elect-namespace %q is no namespace name", s.leaderNamespace)
 	require(s.interval > 0, "--interval is %s: give a positive duration, such as 10s", s.interval)
 	require(s.workers > 0, "--reconcile-workers is %d: give 1 or more", s.workers)
 	require(s.qps >= 0 && s.burst > 0, "--api-qps must be 0 or more, and --api-burst 1 or more")
 	require(s.options.SourceSwitchTTL >= 0, "--ingress-source-switch-ttl is %s: give 0s or more", s.options.SourceSwitchTTL)
-	require(validation.IsQualifiedName(s.options.BackendWeightsKey) == nil, "--backend-weights-key %q is no annotation key", s.options.BackendWeightsKey)
+	require(isAnnotationKey(s.options.BackendWeightsKey), "--backend-weights-key %q is no annotation key", s.options.BackendWeightsKey)
+	for _, key := range s.options.SyncedAnnotations {
+		// A templated manifest may well pass an empty one, which matches nothing.
+		require(key == "" || isAnnotationKey(key), "--sync-ingress-annotation %q is no annotation key: repeat the flag for more than one", key)
+	}
+	_, _, err := net.SplitHostPort(s.metricsAddress)
+	require(err == nil || s.metricsAddress == "", "--metrics-address %q is no address: give one like :7979", s.metricsAddress)
 	return errors.Join(problems...)
 }
+
+// isAnnotationKey ignores case, as the API server does.
+func isAnnotationKey(key string) bool { return validation.IsQualifiedName(strings.ToLower(key)) == nil }
