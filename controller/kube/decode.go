@@ -1,9 +1,13 @@
 package kube
 
 import (
+	stdjson "encoding/json"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
+	"unicode"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/json"
@@ -27,7 +31,7 @@ func (e *endpoint) decode(raw []byte) (world.Object, error) {
 	if err := json.Unmarshal(raw, stub); err != nil {
 		return nil, fmt.Errorf("decoding one of the %s: %w", e.plural, err)
 	}
-	stub.TypeMeta, stub.ManagedFields = metav1.TypeMeta{Kind: string(e.kind)}, nil
+	stub.TypeMeta = metav1.TypeMeta{Kind: string(e.kind)}
 	switch e.kind {
 	case world.KindStackSet:
 		obj = &v1.StackSet{ObjectMeta: stub.ObjectMeta, Status: statusOf[v1.StackSetStatus](raw)}
@@ -39,7 +43,17 @@ func (e *endpoint) decode(raw []byte) (world.Object, error) {
 		stub.OwnerReferences = nil // It cannot be repaired, so it only stands in the way.
 		return Shrink(stub), nil
 	}
-	return &world.Unreadable{Object: obj, Problem: fmt.Sprintf("the spec cannot be read: %v. Correct that value", problem)}, nil
+	return Shrink(&world.Unreadable{Object: obj, Problem: fmt.Sprintf("the spec cannot be read: %s. Correct that value", explain(problem))}), nil
+}
+
+// explain names the field as a manifest does. The decoder's path also has the names of embedded Go types.
+func explain(problem error) string {
+	mismatch, is := errors.AsType[*stdjson.UnmarshalTypeError](problem)
+	if !is {
+		return problem.Error()
+	}
+	path := slices.DeleteFunc(strings.Split(mismatch.Field, "."), func(name string) bool { return strings.IndexFunc(name, unicode.IsUpper) == 0 })
+	return fmt.Sprintf("the %s in %s does not fit the type %s", mismatch.Value, strings.Join(path, "."), mismatch.Type)
 }
 
 func statusOf[Status any](raw []byte) Status {
@@ -100,6 +114,9 @@ func findHugeExponent(node any, path string, quantity bool) error {
 	case map[string]any:
 		var first error
 		for field, value := range node {
+			if !quantity && (field == "metadata" || field == "data") {
+				continue // Its keys are the user's, and its values are text.
+			}
 			holds := slices.Contains([]string{"limits", "requests", "overhead", "average", "sizeLimit", "divisor", "tolerance"}, field)
 			// The least message is the same on every read, whatever the order of the map.
 			if err := findHugeExponent(value, path+"."+field, quantity || holds); err != nil && (first == nil || err.Error() < first.Error()) {

@@ -1,0 +1,126 @@
+package kube
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/stackshift-io/stackshift/core/world"
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
+)
+
+func endpointOf(kind world.Kind) *endpoint {
+	return &endpoint{resource: resources[slices.IndexFunc(resources, func(r resource) bool { return r.kind == kind })]}
+}
+
+// decodeOwned decodes an object of ours that has the given fields beside its metadata.
+func decodeOwned(t *testing.T, kind world.Kind, fields string) world.Object {
+	t.Helper()
+	owner := world.KindStack
+	if kind == world.KindStack {
+		owner = world.KindStackSet
+	}
+	obj, err := endpointOf(kind).decode(fmt.Appendf(nil, `{"metadata": {"name": "app", "uid": "1", "managedFields": [{"manager": "kubectl"}],
+		"annotations": {"kubectl.kubernetes.io/last-applied-configuration": "{}"},
+		"ownerReferences": [{"apiVersion": "zalando.org/v1", "kind": %q, "name": "owner", "uid": "0"}]}, %s}`, owner, fields))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if world.KindOf(obj) != kind || obj.GetName() != "app" || obj.GetManagedFields() != nil || len(obj.GetAnnotations()) > 0 {
+		t.Errorf("decoded %#v, want the %s app, shrunk", obj, kind)
+	}
+	return obj
+}
+
+func container(fields string) string {
+	return `{"podTemplate": {"spec": {"containers": [{` + fields + `}]}}}`
+}
+
+func TestSpecThatGoCannotHoldIsUnreadable(t *testing.T) {
+	for name, test := range map[string]struct{ spec, field string }{
+		"port":          {container(`"ports": [{"containerPort": 99999999999}]`), "99999999999 in spec.podTemplate.spec.containers.ports.containerPort "},
+		"port or name":  {`{"ingress": {"backendPort": 99999999999}}`, " spec.ingress.backendPort "},
+		"tiny request":  {container(`"resources": {"requests": {"cpu": "1e-999999999"}}`), "containers[0].resources.requests.cpu"},
+		"huge limit":    {container(`"resources": {"limits": {"memory": "+1.E+999999999"}}`), "resources.limits.memory"},
+		"divisor":       {container(`"env": [{"valueFrom": {"resourceFieldRef": {"divisor": ".5e999999999"}}}]`), "divisor"},
+		"average":       {`{"autoscaler": {"metrics": [{}, {"average": "1e999999999"}]}}`, "autoscaler.metrics[1].average"},
+		"tolerance":     {`{"autoscaler": {"behavior": {"scaleUp": {"tolerance": "1e-999999999"}}}}`, "scaleUp.tolerance"},
+		"size limit":    {`{"podTemplate": {"spec": {"volumes": [{"emptyDir": {"sizeLimit": "1e-999999999"}}]}}}`, "emptyDir.sizeLimit"},
+		"odd resource":  {container(`"resources": {"requests": {"metadata": "1e-999999999"}}`), "requests.metadata"},
+		"first of many": {container(`"resources": {"requests": {"c": "1e9999", "a": "1e9999", "b": "1e9999"}}`), "requests.a "},
+	} {
+		t.Run(name, func(t *testing.T) {
+			obj := decodeOwned(t, world.KindStack, `"spec": `+test.spec+`, "status": {"actualTrafficWeight": 30}`)
+
+			unreadable, is := obj.(*world.Unreadable)
+			if !is {
+				t.Fatalf("decoded a %T", obj)
+			}
+			if !strings.Contains(unreadable.Problem, test.field) {
+				t.Errorf("the problem %q does not name %s", unreadable.Problem, test.field)
+			}
+			want := &v1.Stack{Status: v1.StackStatus{ActualTrafficWeight: 30}}
+			stack, _ := unreadable.Object.(*v1.Stack)
+			want.ObjectMeta = stack.ObjectMeta
+			if difference := cmp.Diff(want, stack); difference != "" {
+				t.Errorf("want the status and no spec:\n%s", difference)
+			}
+			if _, owned := world.Parent(obj); !owned {
+				t.Error("it has lost its owner")
+			}
+		})
+	}
+}
+
+func TestUnreadableStackSetKeepsItsStatus(t *testing.T) {
+	obj := decodeOwned(t, world.KindStackSet, `"spec": {"ingress": {"backendPort": 99999999999}}, "status": {"observedStackVersion": "v1"}`)
+
+	unreadable, is := obj.(*world.Unreadable)
+	if !is {
+		t.Fatalf("decoded a %T", obj)
+	}
+	if set, _ := unreadable.Object.(*v1.StackSet); set.Status.ObservedStackVersion != "v1" {
+		t.Errorf("the status is %+v", set.Status)
+	}
+}
+
+func TestWhatOnlyLooksLikeAHugeQuantityIsRead(t *testing.T) {
+	for name, spec := range map[string]string{
+		"short exponent": container(`"resources": {"requests": {"cpu": "1e-3", "memory": "129e6"}}`),
+		"commit hash":    container(`"image": "app:12e45678", "args": ["12e45678"], "env": [{"name": "COMMIT", "value": "12e45678"}]`),
+		"label":          `{"podTemplate": {"metadata": {"labels": {"limits": "12e45678"}}}}`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			if unreadable, is := decodeOwned(t, world.KindStack, `"spec": `+spec).(*world.Unreadable); is {
+				t.Error(unreadable.Problem)
+			}
+		})
+	}
+}
+
+func TestUndecodableRouteGroupOnlyTakesItsName(t *testing.T) {
+	obj := decodeOwned(t, world.KindRouteGroup, `"spec": {"hosts": 1}`)
+
+	if _, is := obj.(*world.Stub); !is || obj.GetOwnerReferences() != nil {
+		t.Errorf("decoded %#v, want a stub with no owner", obj)
+	}
+}
+
+func TestSecretIsMetadataWhateverIsSent(t *testing.T) {
+	obj := decodeOwned(t, world.KindSecret, `"kind": "PartialObjectMetadata", "data": {"key": "dmFsdWU="}`)
+
+	if _, is := obj.(*world.Stub); !is || len(obj.GetOwnerReferences()) != 1 {
+		t.Errorf("decoded %#v, want a stub with its owner", obj)
+	}
+}
+
+func TestBrokenReplyIsAnError(t *testing.T) {
+	for _, raw := range []string{``, `{"metadata": `, `{"metadata": {"name": 1}}`, `"1e9999" x`} {
+		if obj, err := endpointOf(world.KindStack).decode([]byte(raw)); err == nil {
+			t.Errorf("%q gave %#v", raw, obj)
+		}
+	}
+}

@@ -1,0 +1,83 @@
+package kube
+
+import (
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	appsv1 "k8s.io/api/apps/v1"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/stackshift-io/stackshift/core/world"
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
+)
+
+func TestShrink(t *testing.T) {
+	type entries = map[string]string
+	ours := []metav1.OwnerReference{{APIVersion: v1.APIVersion, Kind: "Stack", Name: "app-v1", UID: "0"}}
+	theirs := []metav1.OwnerReference{{APIVersion: "example.org/v1", Kind: "Stack", Name: "app-v1", UID: "0"}}
+	labels, data := entries{"team": "shop"}, entries{"colour": "blue"}
+	small := func(owners []metav1.OwnerReference, labels, annotations entries) metav1.ObjectMeta {
+		return metav1.ObjectMeta{Namespace: "shop", Name: "app-v1", UID: "1", ResourceVersion: "2", OwnerReferences: owners, Labels: labels, Annotations: annotations}
+	}
+	whole := func(owners []metav1.OwnerReference, annotation string) metav1.ObjectMeta {
+		meta := small(owners, labels, entries{annotation: "1", corev1.LastAppliedConfigAnnotation: "a copy"})
+		meta.ManagedFields = []metav1.ManagedFieldsEntry{{Manager: "kubectl"}}
+		return meta
+	}
+	stubOf := func(kind string, meta metav1.ObjectMeta) *world.Stub {
+		return &world.Stub{TypeMeta: metav1.TypeMeta{Kind: kind}, ObjectMeta: meta}
+	}
+	running := appsv1.DeploymentSpec{MinReadySeconds: 5}
+
+	for name, test := range map[string]struct{ read, want world.Object }{
+		"a StackSet needs no owner": {
+			&v1.StackSet{ObjectMeta: whole(nil, "note"), Spec: v1.StackSetSpec{MinReadyPercent: 5}},
+			&v1.StackSet{ObjectMeta: small(nil, labels, entries{"note": "1"}), Spec: v1.StackSetSpec{MinReadyPercent: 5}},
+		},
+		"our Deployment keeps its counts": {
+			&appsv1.Deployment{ObjectMeta: whole(ours, "note"), Spec: running, Status: appsv1.DeploymentStatus{ReadyReplicas: 3, Conditions: []appsv1.DeploymentCondition{{}}}},
+			&appsv1.Deployment{ObjectMeta: small(ours, labels, entries{"note": "1"}), Spec: running, Status: appsv1.DeploymentStatus{ReadyReplicas: 3}},
+		},
+		"our HPA loses its status": {
+			&autoscalingv2.HorizontalPodAutoscaler{ObjectMeta: whole(ours, "note"), Status: autoscalingv2.HorizontalPodAutoscalerStatus{CurrentReplicas: 3}},
+			&autoscalingv2.HorizontalPodAutoscaler{ObjectMeta: small(ours, labels, entries{"note": "1"})},
+		},
+		"an unowned Deployment is a name": {
+			&appsv1.Deployment{ObjectMeta: whole(nil, "note"), Spec: running},
+			stubOf("Deployment", small(nil, nil, nil)),
+		},
+		"so is one of another project's Stack": {
+			&appsv1.Deployment{ObjectMeta: whole(theirs, "note"), Spec: running},
+			stubOf("Deployment", small(theirs, nil, nil)),
+		},
+		"an inline ConfigMap keeps its data": {
+			&corev1.ConfigMap{ObjectMeta: whole(ours, v1.AnnotationManagedKeys), Data: data},
+			&corev1.ConfigMap{ObjectMeta: small(ours, labels, entries{v1.AnnotationManagedKeys: "1"}), Data: data},
+		},
+		"an adopted one does not": {
+			&corev1.ConfigMap{ObjectMeta: whole(ours, v1.AnnotationStackGeneration), Data: data},
+			stubOf("ConfigMap", small(ours, labels, entries{v1.AnnotationStackGeneration: "1"})),
+		},
+		"nor does a user's copy of an inline one": {
+			&corev1.ConfigMap{ObjectMeta: whole(nil, v1.AnnotationManagedKeys), Data: data},
+			stubOf("ConfigMap", small(nil, labels, nil)),
+		},
+		"a Secret loses its data and any copy in an annotation": {
+			&corev1.Secret{ObjectMeta: whole(ours, v1.AnnotationManagedKeys), Data: map[string][]byte{"key": {1}}},
+			stubOf("Secret", small(ours, labels, nil)),
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			once := Shrink(test.read)
+			if difference := cmp.Diff(test.want, once); difference != "" {
+				t.Errorf("(-want +have):\n%s", difference)
+			}
+			// What a watch delivers may be shrunk twice.
+			if difference := cmp.Diff(test.want, Shrink(once)); difference != "" {
+				t.Errorf("the second time (-want +have):\n%s", difference)
+			}
+		})
+	}
+}
