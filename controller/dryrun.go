@@ -3,14 +3,12 @@ package controller
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
 	"time"
 
-	gocmp "github.com/google/go-cmp/cmp"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/stackshift-io/stackshift/controller/snapshot"
@@ -71,20 +69,4 @@ func (p *pretender) Apply(_ context.Context, writes []change.Write) []change.Out
 		}
 	}
 	return outcomes
-}
-
-// diff shows a write in the field names of the API.
-func diff(w *change.Write) string {
-	if w.Verb == change.Delete {
-		return ""
-	}
-	return gocmp.Diff(tree(w.Live), tree(w.Want))
-}
-
-func tree(obj world.Object) map[string]any {
-	fields := map[string]any{}
-	if obj != nil {
-		_ = json.Unmarshal(change.Encode(obj), &fields) // What was just encoded decodes.
-	}
-	return fields
 }

@@ -1,0 +1,105 @@
+package controller
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/stackshift-io/stackshift/core/change"
+	"github.com/stackshift-io/stackshift/core/world"
+)
+
+// diff shows a write in the field names of the API, one changed value a line.
+func diff(w *change.Write) string {
+	if w.Verb == change.Delete {
+		return ""
+	}
+	var report diffReport
+	cmp.Equal(tree(w.Live), tree(w.Want), cmp.Reporter(&report))
+	return report.text.String()
+}
+
+func tree(obj world.Object) map[string]any {
+	fields := map[string]any{}
+	if obj != nil {
+		decoder := json.NewDecoder(bytes.NewReader(change.Encode(obj)))
+		decoder.UseNumber()
+		_ = decoder.Decode(&fields) // What was just encoded decodes.
+	}
+	return fields
+}
+
+// diffReport prints every difference in full. cmp.Diff cuts long strings and deep values short,
+// which would hide a new Deployment's image.
+type diffReport struct {
+	path cmp.Path
+	text strings.Builder
+}
+
+func (r *diffReport) PushStep(step cmp.PathStep) { r.path = append(r.path, step) }
+
+func (r *diffReport) PopStep() { r.path = r.path[:len(r.path)-1] }
+
+func (r *diffReport) Report(result cmp.Result) {
+	if result.Equal() {
+		return
+	}
+	// An item of a list may have another position after the write.
+	var livePath, wantPath string
+	for _, step := range r.path {
+		switch step := step.(type) {
+		case cmp.MapIndex:
+			livePath, wantPath = fieldPath(livePath, step.Key().String()), fieldPath(wantPath, step.Key().String())
+		case cmp.SliceIndex:
+			before, after := step.SplitKeys()
+			livePath, wantPath = itemPath(livePath, before), itemPath(wantPath, after)
+		}
+	}
+	live, want := r.path.Last().Values()
+	r.side('-', livePath, live)
+	r.side('+', wantPath, want)
+}
+
+func (r *diffReport) side(sign rune, path string, value reflect.Value) {
+	if value.IsValid() {
+		r.leaves(sign, path, value.Interface())
+	}
+}
+
+func (r *diffReport) leaves(sign rune, path string, node any) {
+	switch node := node.(type) {
+	case map[string]any:
+		if len(node) == 0 {
+			fmt.Fprintf(&r.text, "%c %s: {}\n", sign, path)
+		}
+		for _, key := range slices.Sorted(maps.Keys(node)) {
+			r.leaves(sign, fieldPath(path, key), node[key])
+		}
+	case []any:
+		for i, item := range node {
+			r.leaves(sign, itemPath(path, i), item)
+		}
+	case string:
+		fmt.Fprintf(&r.text, "%c %s: %q\n", sign, path, node)
+	case json.Number, bool:
+		fmt.Fprintf(&r.text, "%c %s: %v\n", sign, path, node)
+	}
+}
+
+var plainKey = regexp.MustCompile(`^\w+$`)
+
+func fieldPath(parent, key string) string {
+	if !plainKey.MatchString(key) {
+		return fmt.Sprintf("%s[%q]", parent, key)
+	}
+	return strings.TrimPrefix(parent+"."+key, ".")
+}
+
+func itemPath(parent string, i int) string { return fmt.Sprintf("%s[%d]", parent, i) }
