@@ -112,7 +112,7 @@ func (t *Table) Carry(b *change.Builder, goal Goal) change.Step {
 		goal.After = goal.After.And(recording)
 	}
 	step := recording.And(t.active.carry(b, goal, false))
-	if t.outgoing != nil && !t.replaceable(b) {
+	if t.outgoing != nil && !t.pointless() {
 		_, complete := t.active.completeSince()
 		step = step.And(t.outgoing.carry(b, goal, complete))
 	}
@@ -126,8 +126,11 @@ func (t *Table) Retire(b *change.Builder, after change.Step) {
 	}
 }
 
+// pointless reports whether there is no traffic for the outgoing router to carry.
+func (t *Table) pointless() bool { return len(t.c.Stacks) == 0 || !Routed(&t.c.StackSet.Spec.Routing) }
+
 func (t *Table) replaceable(b *change.Builder) bool {
-	if len(t.c.Stacks) == 0 || !Routed(&t.c.StackSet.Spec.Routing) {
+	if t.pointless() {
 		return true
 	}
 	since, complete := t.active.completeSince()
