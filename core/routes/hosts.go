@@ -77,9 +77,6 @@ func (r *segments) warnOfDifferences(b *change.Builder, weights traffic.Weights)
 		if weights[i] == 0 || !r.reaches(i) {
 			continue
 		}
-		if rival := r.catchAllRival(s); rival != "" {
-			warn("the Ingress of %s has no path, so Skipper may prefer the 404 route of the RouteGroup of %s: set spec.ingress.path of the Stack to /", s.Name, rival)
-		}
 		if first == nil {
 			first = s
 			continue
@@ -93,20 +90,6 @@ func (r *segments) warnOfDifferences(b *change.Builder, weights traffic.Weights)
 			warn("%s and %s serve different paths, so a share of some requests may have no route: finish the switch, or align the paths", first.Name, s.Name)
 		}
 	}
-}
-
-// catchAllRival names a Stack whose RouteGroup makes Skipper add a host-only route that ties with a Stack's Ingress.
-func (r *segments) catchAllRival(s *world.Stack) string {
-	if s.Spec.Ingress == nil || s.Spec.Ingress.Path != "" || s.Spec.RouteGroup != nil {
-		return ""
-	}
-	shared := func(host string) bool { return slices.Contains(s.Spec.Ingress.Hosts, host) }
-	for i := range r.stacks {
-		if group := r.stacks[i].group; group != nil && slices.ContainsFunc(group.Spec.Hosts, shared) {
-			return r.c.Stacks[i].Name
-		}
-	}
-	return ""
 }
 
 // losesRoutes reports whether ending the conversion would take a host's or a path's route away.

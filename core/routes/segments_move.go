@@ -98,7 +98,7 @@ func (p *segmentPlan) write(stack int, after change.Step) change.Step {
 		switch {
 		case f.object == nil && (!f.wanted || p.replaced || s.Leaving()):
 			continue
-		case f.object == nil && !renderable:
+		case f.object == nil && (!renderable || form == 1 && target.Empty() && p.awaitsLift(stack)):
 			step.Blocked = true
 		case f.at(target) && renderable:
 			p.render(stack, form, change.Step{})

@@ -51,6 +51,11 @@ func (p *segmentPlan) renderIngress(stack int, desired change.Desired, predicate
 	if own != "" {
 		predicate += " && " + own
 	}
+	if p.needsLift(stack) {
+		if predicate += lift; live != nil && !lifted(live) {
+			desired.Stamp = p.stamp()
+		}
+	}
 	desired.Driven = withForwarding([]change.Annotation{{Key: annotationPredicate, Value: predicate}}, s, live)
 	desired.Driven = p.withSynced(desired.Driven, source)
 	if live != nil && s.Forwards() && !ingressForwards(live) {
