@@ -85,6 +85,7 @@ func (c *Controller) work(ctx context.Context, owner world.Owner, queuedAt time.
 
 	unsettled := state.applier.Settle(ctx)
 	if container = c.view(ctx, owner, state); container == nil {
+		state.hanging = unsettled != nil && time.Since(began) > slowPass
 		return
 	}
 	container.Memo, container.Unsettled = state.memo, unsettled

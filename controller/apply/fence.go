@@ -38,6 +38,11 @@ func (a *Applier) await(w *change.Write, version string) {
 // that has not been made is fenced: its object gets a new version, so that it can only conflict.
 // Settle returns the objects that it could not settle. It must run before each view is taken.
 func (a *Applier) Settle(ctx context.Context) []world.Key {
+	if len(a.unanswered) == 0 {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
 	var unsettled []world.Key
 	a.unanswered = slices.DeleteFunc(a.unanswered, func(late unanswered) bool {
 		if a.settle(ctx, late) {
@@ -74,8 +79,6 @@ func (a *Applier) settle(ctx context.Context, late unanswered) bool {
 
 // read raises the barrier to the object's present state. The object is nil if it does not exist.
 func (a *Applier) read(ctx context.Context, late unanswered) (live world.Object, known bool) {
-	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
-	defer cancel()
 	live, err := a.API.Get(ctx, world.KeyOf(late.object))
 	switch {
 	case err == nil:

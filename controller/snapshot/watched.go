@@ -124,7 +124,12 @@ func (w *Watched) Live(ctx context.Context, owner world.Owner, barrier *Barrier)
 		}
 		w.live = &liveRead{owner.Namespace, read}
 	}
-	return w.live.container(owner, barrier, w.scope.Options)
+	container, err := w.live.container(owner, barrier, w.scope.Options)
+	if err == nil {
+		// The cache must not be planned from again while it is older than this view.
+		container.Each(barrier.Require)
+	}
+	return container, err
 }
 
 // ErrCannotWatch means that the role or the API server does not allow the watched source.
