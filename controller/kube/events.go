@@ -26,7 +26,9 @@ func NewEventSender(ctx context.Context, config *rest.Config) (func(change.Event
 		return nil, fmt.Errorf("making a client for events: %w", err)
 	}
 	// The default burst of 25 for each object would drop the later events of a gradual switch.
-	broadcaster := record.NewBroadcaster(record.WithContext(ctx), record.WithCorrelatorOptions(record.CorrelatorOptions{BurstSize: 200, QPS: 0.2, MaxEvents: 100}))
+	// The planner sends no event twice, so there is little to correlate, and the default caches would fill for hours.
+	correlation := record.CorrelatorOptions{BurstSize: 200, QPS: 0.2, MaxEvents: 100, LRUCacheSize: 256}
+	broadcaster := record.NewBroadcaster(record.WithContext(ctx), record.WithCorrelatorOptions(correlation))
 	broadcaster.StartRecordingToSink(&corev1client.EventSinkImpl{Interface: client.Events("")})
 	recorder := broadcaster.NewRecorder(scheme.Scheme, corev1.EventSource{Component: "stackset-controller"})
 	return func(event change.Event) {

@@ -2,8 +2,10 @@
 package snapshot
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/sirupsen/logrus"
@@ -72,9 +74,13 @@ func (s *Scope) logOutage(kind world.Kind, before, now world.Outage) {
 	}
 }
 
+// managedOwners is in the order of a list, which is also about the order of the objects in memory.
 func managedOwners(index *world.Index, options *world.Options) []world.Owner {
-	var owners []world.Owner
-	for set := range index.All(world.KindStackSet) {
+	sets := slices.SortedFunc(index.All(world.KindStackSet), func(a, b world.Object) int {
+		return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
+	})
+	owners := make([]world.Owner, 0, len(sets))
+	for _, set := range sets {
 		if options.Manages(set) {
 			owners = append(owners, world.OwnerOf(set))
 		}
