@@ -39,7 +39,7 @@ The controller serves these paths on ´--metrics-address´.
 | Path | Answer |
 |---|---|
 | ´/healthz´ | 503 if no worker has come free for longer than any pass may take. An API server that is down leaves it at 200. |
-| ´/readyz´ | 503 also while the controller lacks a whole view of the cluster. A standby replica is ready. |
+| ´/readyz´ | 503 also while the controller lacks a whole view of the cluster. A standby replica is ready as long as it can use the Lease. |
 | ´/metrics´ | The table below, and the standard Go and process metrics. |
 
 Add ´?full=1´ to a probe to see why it fails.
