@@ -371,6 +371,21 @@ spec:
                 - maxReplicas
                 - metrics
                 type: object
+              cloneSet:
+                description: CloneSet holds settings for the workload CloneSet.
+                properties:
+                  scaleStrategy:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  updateStrategy:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  volumeClaimTemplates:
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    type: array
+                type: object
               configurationResources:
                 description: ConfigurationResources live as long as the Stack. Their
                   names start with the Stack's.
@@ -1487,17 +1502,6 @@ spec:
                                   - port
                                   type: object
                                 terminationGracePeriodSeconds:
-                                  description: |-
-                                    Optional duration in seconds the pod needs to terminate gracefully upon probe failure.
-                                    The grace period is the duration in seconds after the processes running in the pod are sent
-                                    a termination signal and the time when the processes are forcibly halted with a kill signal.
-                                    Set this value longer than the expected cleanup time for your process.
-                                    If this value is nil, the pod's terminationGracePeriodSeconds will be used. Otherwise, this
-                                    value overrides the value provided by the pod spec.
-                                    Value must be non-negative integer. The value zero indicates stop immediately via
-                                    the kill signal (no opportunity to shut down).
-                                    This is a beta field and requires enabling ProbeTerminationGracePeriod feature gate.
-                                    Minimum value is 1. spec.terminationGracePeriodSeconds is used if unset.
                                   format: int64
                                   type: integer
                                 timeoutSeconds:
@@ -7199,6 +7203,13 @@ spec:
                       Default is RollingUpdate.
                     type: string
                 type: object
+              workload:
+                description: Workload is the kind of object that runs the pods. The
+                  default is Deployment.
+                enum:
+                - Deployment
+                - CloneSet
+                type: string
             required:
             - podTemplate
             type: object
@@ -7211,8 +7222,8 @@ spec:
                 format: float
                 type: number
               conditions:
-                description: Conditions always has Ready. Reconciling, Stalled and
-                  Warning are present while they are true.
+                description: Conditions always has Ready. Reconciling, Stalled, Paused
+                  and Warning are present while they are true.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -7318,6 +7329,28 @@ spec:
               readyReplicas:
                 format: int32
                 type: integer
+              release:
+                description: Release is what became of the last attempt to release
+                  this Stack.
+                properties:
+                  attempt:
+                    format: int32
+                    type: integer
+                  finishedAt:
+                    format: date-time
+                    type: string
+                  message:
+                    type: string
+                  outcome:
+                    description: Outcome is what became of a Stack's release.
+                    type: string
+                  reason:
+                    description: Reason is the machine-readable cause in a condition.
+                    type: string
+                  startedAt:
+                    format: date-time
+                    type: string
+                type: object
               replicas:
                 format: int32
                 type: integer

@@ -32,6 +32,14 @@ spec:
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
+    - description: Phase of the release
+      jsonPath: .status.release.phase
+      name: Phase
+      type: string
+    - description: Step of the release
+      jsonPath: .status.release.step
+      name: Step
+      type: integer
     - jsonPath: .status.conditions[?(@.type=="Ready")].reason
       name: Status
       priority: 1
@@ -112,6 +120,136 @@ spec:
                   MinReadyPercent is the share of its pods that a Stack needs ready to gain traffic.
                   Values outside 1 to 99 mean 100.
                 type: integer
+              release:
+                description: Release has the controller move traffic to each new version,
+                  step by step.
+                properties:
+                  autoscaling:
+                    description: Autoscaling says what autoscalers may do during a
+                      release. The default is Floor.
+                    enum:
+                    - Floor
+                    - Hold
+                    type: string
+                  keepPrevious:
+                    description: KeepPrevious is how long the replaced Stack keeps
+                      its pods. The default is the scale-down TTL.
+                    pattern: ^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$
+                    type: string
+                  maxSurge:
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    description: 'MaxSurge is how far all Stacks together may exceed
+                      the stable one''s size: a count or a percentage.'
+                    pattern: ^[1-9][0-9]{0,3}%$
+                    x-kubernetes-int-or-string: true
+                  stepDeadline:
+                    description: StepDeadline is how long a step may take to be ready
+                      and routed before the release aborts. The default is 10m.
+                    pattern: ^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$
+                    type: string
+                  steps:
+                    description: Steps are gone through in order. After the last,
+                      the candidate takes all traffic.
+                    items:
+                      description: 'Step is a state for the candidate to reach: scaled,
+                        ready, routed, waited for, approved.'
+                      properties:
+                        approve:
+                          description: Approve makes the step last until somebody
+                            approves it.
+                          type: boolean
+                        deadline:
+                          description: Deadline replaces the release's stepDeadline.
+                          pattern: ^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$
+                          type: string
+                        match:
+                          description: Match sends the requests that fit any one item
+                            to the candidate, for this step.
+                          items:
+                            description: Match is the requests that have all of some
+                              headers and cookies.
+                            properties:
+                              cookies:
+                                items:
+                                  description: ValueMatch tests one header or cookie.
+                                    Set either Value or Regex.
+                                  properties:
+                                    name:
+                                      maxLength: 256
+                                      type: string
+                                    regex:
+                                      description: Regex is an RE2 pattern that must
+                                        be found in the value.
+                                      maxLength: 1024
+                                      type: string
+                                    value:
+                                      description: Value must be the whole value.
+                                      maxLength: 1024
+                                      type: string
+                                  required:
+                                  - name
+                                  type: object
+                                maxItems: 10
+                                type: array
+                              headers:
+                                items:
+                                  description: ValueMatch tests one header or cookie.
+                                    Set either Value or Regex.
+                                  properties:
+                                    name:
+                                      maxLength: 256
+                                      type: string
+                                    regex:
+                                      description: Regex is an RE2 pattern that must
+                                        be found in the value.
+                                      maxLength: 1024
+                                      type: string
+                                    value:
+                                      description: Value must be the whole value.
+                                      maxLength: 1024
+                                      type: string
+                                  required:
+                                  - name
+                                  type: object
+                                maxItems: 10
+                                type: array
+                            type: object
+                          maxItems: 10
+                          type: array
+                        mirror:
+                          description: Mirror is the percentage of the stable Stack's
+                            requests that are copied to the candidate, for this step.
+                          format: float
+                          maximum: 100
+                          minimum: 0
+                          type: number
+                        replicas:
+                          anyOf:
+                          - type: integer
+                          - type: string
+                          description: |-
+                            Replicas is the candidate's size: a count, or a percentage of the stable Stack's.
+                            The default is what the weight needs, and no less than in the step before.
+                          pattern: ^[1-9][0-9]{0,3}%$
+                          x-kubernetes-int-or-string: true
+                        wait:
+                          description: Wait is how long the step lasts once it is
+                            routed.
+                          pattern: ^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$
+                          type: string
+                        weight:
+                          description: Weight is the candidate's percentage of the
+                            traffic. The default is that of the step before.
+                          format: float
+                          maximum: 100
+                          minimum: 0
+                          type: number
+                      type: object
+                    maxItems: 50
+                    type: array
+                type: object
               routegroup:
                 description: RouteGroup routes through Skipper RouteGroups.
                 properties:
@@ -305,6 +443,14 @@ spec:
                           type: string
                         type: object
                     type: object
+                  onChange:
+                    description: OnChange says what an edit of the template does while
+                      the version stays the same. The default is Ignore.
+                    enum:
+                    - Ignore
+                    - NewStack
+                    - Update
+                    type: string
                   spec:
                     description: StackTemplateSpec is a version and what it runs.
                     properties:
@@ -610,6 +756,21 @@ spec:
                         required:
                         - maxReplicas
                         - metrics
+                        type: object
+                      cloneSet:
+                        description: CloneSet holds settings for the workload CloneSet.
+                        properties:
+                          scaleStrategy:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                          updateStrategy:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                          volumeClaimTemplates:
+                            items:
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                            type: array
                         type: object
                       configurationResources:
                         description: ConfigurationResources live as long as the Stack.
@@ -1503,16 +1664,6 @@ spec:
                                               type: object
                                           type: object
                                         preStop:
-                                          description: |-
-                                            PreStop is called immediately before a container is terminated due to an
-                                            API request or management event such as liveness/startup probe failure,
-                                            preemption, resource contention, etc. The handler is not called if the
-                                            container crashes or exits. The Pod's termination grace period countdown begins before the
-                                            PreStop hook is executed. Regardless of the outcome of the handler, the
-                                            container will eventually terminate within the Pod's termination grace
-                                            period (unless delayed by finalizers). Other management of the container blocks until the hook completes
-                                            or until the termination grace period is reached.
-                                            More info: https://kubernetes.io/docs/concepts/containers/container-lifecycle-hooks/#container-hooks
                                           properties:
                                             exec:
                                               properties:
@@ -1837,17 +1988,6 @@ spec:
                                           - port
                                           type: object
                                         terminationGracePeriodSeconds:
-                                          description: |-
-                                            Optional duration in seconds the pod needs to terminate gracefully upon probe failure.
-                                            The grace period is the duration in seconds after the processes running in the pod are sent
-                                            a termination signal and the time when the processes are forcibly halted with a kill signal.
-                                            Set this value longer than the expected cleanup time for your process.
-                                            If this value is nil, the pod's terminationGracePeriodSeconds will be used. Otherwise, this
-                                            value overrides the value provided by the pod spec.
-                                            Value must be non-negative integer. The value zero indicates stop immediately via
-                                            the kill signal (no opportunity to shut down).
-                                            This is a beta field and requires enabling ProbeTerminationGracePeriod feature gate.
-                                            Minimum value is 1. spec.terminationGracePeriodSeconds is used if unset.
                                           format: int64
                                           type: integer
                                         timeoutSeconds:
@@ -2231,17 +2371,6 @@ spec:
                                           - port
                                           type: object
                                         terminationGracePeriodSeconds:
-                                          description: |-
-                                            Optional duration in seconds the pod needs to terminate gracefully upon probe failure.
-                                            The grace period is the duration in seconds after the processes running in the pod are sent
-                                            a termination signal and the time when the processes are forcibly halted with a kill signal.
-                                            Set this value longer than the expected cleanup time for your process.
-                                            If this value is nil, the pod's terminationGracePeriodSeconds will be used. Otherwise, this
-                                            value overrides the value provided by the pod spec.
-                                            Value must be non-negative integer. The value zero indicates stop immediately via
-                                            the kill signal (no opportunity to shut down).
-                                            This is a beta field and requires enabling ProbeTerminationGracePeriod feature gate.
-                                            Minimum value is 1. spec.terminationGracePeriodSeconds is used if unset.
                                           format: int64
                                           type: integer
                                         timeoutSeconds:
@@ -2679,16 +2808,6 @@ spec:
                                               type: object
                                           type: object
                                         preStop:
-                                          description: |-
-                                            PreStop is called immediately before a container is terminated due to an
-                                            API request or management event such as liveness/startup probe failure,
-                                            preemption, resource contention, etc. The handler is not called if the
-                                            container crashes or exits. The Pod's termination grace period countdown begins before the
-                                            PreStop hook is executed. Regardless of the outcome of the handler, the
-                                            container will eventually terminate within the Pod's termination grace
-                                            period (unless delayed by finalizers). Other management of the container blocks until the hook completes
-                                            or until the termination grace period is reached.
-                                            More info: https://kubernetes.io/docs/concepts/containers/container-lifecycle-hooks/#container-hooks
                                           properties:
                                             exec:
                                               properties:
@@ -2857,17 +2976,6 @@ spec:
                                           - port
                                           type: object
                                         terminationGracePeriodSeconds:
-                                          description: |-
-                                            Optional duration in seconds the pod needs to terminate gracefully upon probe failure.
-                                            The grace period is the duration in seconds after the processes running in the pod are sent
-                                            a termination signal and the time when the processes are forcibly halted with a kill signal.
-                                            Set this value longer than the expected cleanup time for your process.
-                                            If this value is nil, the pod's terminationGracePeriodSeconds will be used. Otherwise, this
-                                            value overrides the value provided by the pod spec.
-                                            Value must be non-negative integer. The value zero indicates stop immediately via
-                                            the kill signal (no opportunity to shut down).
-                                            This is a beta field and requires enabling ProbeTerminationGracePeriod feature gate.
-                                            Minimum value is 1. spec.terminationGracePeriodSeconds is used if unset.
                                           format: int64
                                           type: integer
                                         timeoutSeconds:
@@ -3011,17 +3119,6 @@ spec:
                                           - port
                                           type: object
                                         terminationGracePeriodSeconds:
-                                          description: |-
-                                            Optional duration in seconds the pod needs to terminate gracefully upon probe failure.
-                                            The grace period is the duration in seconds after the processes running in the pod are sent
-                                            a termination signal and the time when the processes are forcibly halted with a kill signal.
-                                            Set this value longer than the expected cleanup time for your process.
-                                            If this value is nil, the pod's terminationGracePeriodSeconds will be used. Otherwise, this
-                                            value overrides the value provided by the pod spec.
-                                            Value must be non-negative integer. The value zero indicates stop immediately via
-                                            the kill signal (no opportunity to shut down).
-                                            This is a beta field and requires enabling ProbeTerminationGracePeriod feature gate.
-                                            Minimum value is 1. spec.terminationGracePeriodSeconds is used if unset.
                                           format: int64
                                           type: integer
                                         timeoutSeconds:
@@ -3376,17 +3473,6 @@ spec:
                                           - port
                                           type: object
                                         terminationGracePeriodSeconds:
-                                          description: |-
-                                            Optional duration in seconds the pod needs to terminate gracefully upon probe failure.
-                                            The grace period is the duration in seconds after the processes running in the pod are sent
-                                            a termination signal and the time when the processes are forcibly halted with a kill signal.
-                                            Set this value longer than the expected cleanup time for your process.
-                                            If this value is nil, the pod's terminationGracePeriodSeconds will be used. Otherwise, this
-                                            value overrides the value provided by the pod spec.
-                                            Value must be non-negative integer. The value zero indicates stop immediately via
-                                            the kill signal (no opportunity to shut down).
-                                            This is a beta field and requires enabling ProbeTerminationGracePeriod feature gate.
-                                            Minimum value is 1. spec.terminationGracePeriodSeconds is used if unset.
                                           format: int64
                                           type: integer
                                         timeoutSeconds:
@@ -3933,16 +4019,6 @@ spec:
                                               type: object
                                           type: object
                                         preStop:
-                                          description: |-
-                                            PreStop is called immediately before a container is terminated due to an
-                                            API request or management event such as liveness/startup probe failure,
-                                            preemption, resource contention, etc. The handler is not called if the
-                                            container crashes or exits. The Pod's termination grace period countdown begins before the
-                                            PreStop hook is executed. Regardless of the outcome of the handler, the
-                                            container will eventually terminate within the Pod's termination grace
-                                            period (unless delayed by finalizers). Other management of the container blocks until the hook completes
-                                            or until the termination grace period is reached.
-                                            More info: https://kubernetes.io/docs/concepts/containers/container-lifecycle-hooks/#container-hooks
                                           properties:
                                             exec:
                                               properties:
@@ -4114,17 +4190,6 @@ spec:
                                           - port
                                           type: object
                                         terminationGracePeriodSeconds:
-                                          description: |-
-                                            Optional duration in seconds the pod needs to terminate gracefully upon probe failure.
-                                            The grace period is the duration in seconds after the processes running in the pod are sent
-                                            a termination signal and the time when the processes are forcibly halted with a kill signal.
-                                            Set this value longer than the expected cleanup time for your process.
-                                            If this value is nil, the pod's terminationGracePeriodSeconds will be used. Otherwise, this
-                                            value overrides the value provided by the pod spec.
-                                            Value must be non-negative integer. The value zero indicates stop immediately via
-                                            the kill signal (no opportunity to shut down).
-                                            This is a beta field and requires enabling ProbeTerminationGracePeriod feature gate.
-                                            Minimum value is 1. spec.terminationGracePeriodSeconds is used if unset.
                                           format: int64
                                           type: integer
                                         timeoutSeconds:
@@ -4278,17 +4343,6 @@ spec:
                                           - port
                                           type: object
                                         terminationGracePeriodSeconds:
-                                          description: |-
-                                            Optional duration in seconds the pod needs to terminate gracefully upon probe failure.
-                                            The grace period is the duration in seconds after the processes running in the pod are sent
-                                            a termination signal and the time when the processes are forcibly halted with a kill signal.
-                                            Set this value longer than the expected cleanup time for your process.
-                                            If this value is nil, the pod's terminationGracePeriodSeconds will be used. Otherwise, this
-                                            value overrides the value provided by the pod spec.
-                                            Value must be non-negative integer. The value zero indicates stop immediately via
-                                            the kill signal (no opportunity to shut down).
-                                            This is a beta field and requires enabling ProbeTerminationGracePeriod feature gate.
-                                            Minimum value is 1. spec.terminationGracePeriodSeconds is used if unset.
                                           format: int64
                                           type: integer
                                         timeoutSeconds:
@@ -4672,17 +4726,6 @@ spec:
                                           - port
                                           type: object
                                         terminationGracePeriodSeconds:
-                                          description: |-
-                                            Optional duration in seconds the pod needs to terminate gracefully upon probe failure.
-                                            The grace period is the duration in seconds after the processes running in the pod are sent
-                                            a termination signal and the time when the processes are forcibly halted with a kill signal.
-                                            Set this value longer than the expected cleanup time for your process.
-                                            If this value is nil, the pod's terminationGracePeriodSeconds will be used. Otherwise, this
-                                            value overrides the value provided by the pod spec.
-                                            Value must be non-negative integer. The value zero indicates stop immediately via
-                                            the kill signal (no opportunity to shut down).
-                                            This is a beta field and requires enabling ProbeTerminationGracePeriod feature gate.
-                                            Minimum value is 1. spec.terminationGracePeriodSeconds is used if unset.
                                           format: int64
                                           type: integer
                                         timeoutSeconds:
@@ -5840,14 +5883,6 @@ spec:
                                           format: int64
                                           type: integer
                                         items:
-                                          description: |-
-                                            items if unspecified, each key-value pair in the Data field of the referenced
-                                            ConfigMap will be projected into the volume as a file whose name is the
-                                            key and content is the value. If specified, the listed keys will be
-                                            projected into the specified paths, and unlisted keys will not be
-                                            present. If a key is specified which is not present in the ConfigMap,
-                                            the volume setup will error unless it is marked optional. Paths must be
-                                            relative and may not contain the '..' path or start with '..'.
                                           items:
                                             properties:
                                               key:
@@ -5931,15 +5966,6 @@ spec:
                                         volume
                                       properties:
                                         defaultMode:
-                                          description: |-
-                                            Optional: mode bits to use on created files by default. Must be a
-                                            Optional: mode bits used to set permissions on created files by default.
-                                            Must be an octal value between 0000 and 0777 or a decimal value between 0 and 511.
-                                            YAML accepts both octal and decimal values, JSON requires decimal values for mode bits.
-                                            Defaults to 0644.
-                                            Directories within the path are not affected by this setting.
-                                            This might be in conflict with other options that affect the file
-                                            mode, like fsGroup, and the result can be other mode bits set.
                                           format: int32
                                           type: integer
                                         defaultUser:
@@ -6395,21 +6421,8 @@ spec:
                                         The field spec.securityContext.fsGroupChangePolicy has no effect on this volume type.
                                       properties:
                                         pullPolicy:
-                                          description: |-
-                                            Policy for pulling OCI objects. Possible values are:
-                                            Always: the kubelet always attempts to pull the reference. Container creation will fail If the pull fails.
-                                            Never: the kubelet never pulls the reference and only uses a local image or artifact. Container creation will fail if the reference isn't present.
-                                            IfNotPresent: the kubelet pulls if the reference isn't already present on disk. Container creation will fail if the reference isn't present and the pull fails.
-                                            Defaults to Always if :latest tag is specified, or IfNotPresent otherwise.
                                           type: string
                                         reference:
-                                          description: |-
-                                            Required: Image or artifact reference to be used.
-                                            Behaves in the same way as pod.spec.containers[*].image.
-                                            Pull secrets will be assembled in the same way as for the container image by looking up node credentials, SA image pull secrets, and pod spec image pull secrets.
-                                            More info: https://kubernetes.io/docs/concepts/containers/images
-                                            This field is optional to allow higher level config management to default or override
-                                            container images in workload controllers like Deployments and StatefulSets.
                                           type: string
                                       type: object
                                     iscsi:
@@ -6992,14 +7005,6 @@ spec:
                                           format: int64
                                           type: integer
                                         items:
-                                          description: |-
-                                            items If unspecified, each key-value pair in the Data field of the referenced
-                                            Secret will be projected into the volume as a file whose name is the
-                                            key and content is the value. If specified, the listed keys will be
-                                            projected into the specified paths, and unlisted keys will not be
-                                            present. If a key is specified which is not present in the Secret,
-                                            the volume setup will error unless it is marked optional. Paths must be
-                                            relative and may not contain the '..' path or start with '..'.
                                           items:
                                             properties:
                                               key:
@@ -7255,6 +7260,13 @@ spec:
                         description: 'Version names the Stack: <stackset>-<version>.'
                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                         type: string
+                      workload:
+                        description: Workload is the kind of object that runs the
+                          pods. The default is Deployment.
+                        enum:
+                        - Deployment
+                        - CloneSet
+                        type: string
                     required:
                     - podTemplate
                     - version
@@ -7297,8 +7309,8 @@ spec:
             description: StackSetStatus is the observed state of an application.
             properties:
               conditions:
-                description: Conditions always has Ready. Reconciling, Stalled and
-                  Warning are present while they are true.
+                description: Conditions always has Ready. Reconciling, Stalled, Paused
+                  and Warning are present while they are true.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -7371,6 +7383,266 @@ spec:
                   now.
                 format: int32
                 type: integer
+              release:
+                description: Release is the progress of spec.release.
+                properties:
+                  attempt:
+                    description: Attempt counts the releases, retries and rollbacks
+                      of this StackSet.
+                    format: int32
+                    type: integer
+                  baseReplicas:
+                    description: BaseReplicas is the stable Stack's size at the start,
+                      to which percentages refer.
+                    format: int32
+                    type: integer
+                  candidate:
+                    description: Candidate is the Stack that is being released, or
+                      whose release was aborted.
+                    type: string
+                  held:
+                    description: Held is why the step may not be left until the release
+                      is resumed.
+                    type: string
+                  history:
+                    description: History has the Stacks that took part in a release,
+                      and the last few that are gone, oldest attempt first.
+                    items:
+                      description: ReleaseRecord is what a StackSet's releases know
+                        about one Stack.
+                      properties:
+                        attempt:
+                          format: int32
+                          type: integer
+                        command:
+                          description: Command is the value of the Stack's command
+                            annotation that was last dealt with.
+                          type: string
+                        commandRefusal:
+                          description: CommandRefusal says why that command had no
+                            effect. It is empty if the command was carried out.
+                          type: string
+                        finishedAt:
+                          format: date-time
+                          type: string
+                        message:
+                          type: string
+                        outcome:
+                          description: Outcome is what became of a Stack's release.
+                          type: string
+                        reason:
+                          description: Reason is the machine-readable cause in a condition.
+                          type: string
+                        stack:
+                          type: string
+                        startedAt:
+                          format: date-time
+                          type: string
+                        uid:
+                          description: |-
+                            UID is a type that holds unique ID values, including UUIDs.  Because we
+                            don't ONLY use UUIDs, this is an alias to string.  Being a type captures
+                            intent and helps make sure that UIDs and names do not get conflated.
+                          type: string
+                        wasStable:
+                          description: WasStable means that returning to the Stack
+                            is a rollback.
+                          type: boolean
+                      required:
+                      - stack
+                      - uid
+                      type: object
+                    type: array
+                  overridden:
+                    description: Overridden means that spec.traffic sets the weights
+                      until the release is resumed.
+                    type: boolean
+                  pending:
+                    description: Pending means that the Target's release has yet to
+                      start.
+                    type: boolean
+                  phase:
+                    description: Phase is what a StackSet's release is doing.
+                    type: string
+                  plan:
+                    description: Plan is spec.release as it was at the start. It is
+                      set while an attempt is under way.
+                    properties:
+                      autoscaling:
+                        description: Autoscaling says what autoscalers may do during
+                          a release. The default is Floor.
+                        enum:
+                        - Floor
+                        - Hold
+                        type: string
+                      keepPrevious:
+                        description: KeepPrevious is how long the replaced Stack keeps
+                          its pods. The default is the scale-down TTL.
+                        pattern: ^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$
+                        type: string
+                      maxSurge:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        description: 'MaxSurge is how far all Stacks together may
+                          exceed the stable one''s size: a count or a percentage.'
+                        pattern: ^[1-9][0-9]{0,3}%$
+                        x-kubernetes-int-or-string: true
+                      stepDeadline:
+                        description: StepDeadline is how long a step may take to be
+                          ready and routed before the release aborts. The default
+                          is 10m.
+                        pattern: ^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$
+                        type: string
+                      steps:
+                        description: Steps are gone through in order. After the last,
+                          the candidate takes all traffic.
+                        items:
+                          description: 'Step is a state for the candidate to reach:
+                            scaled, ready, routed, waited for, approved.'
+                          properties:
+                            approve:
+                              description: Approve makes the step last until somebody
+                                approves it.
+                              type: boolean
+                            deadline:
+                              description: Deadline replaces the release's stepDeadline.
+                              pattern: ^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$
+                              type: string
+                            match:
+                              description: Match sends the requests that fit any one
+                                item to the candidate, for this step.
+                              items:
+                                description: Match is the requests that have all of
+                                  some headers and cookies.
+                                properties:
+                                  cookies:
+                                    items:
+                                      description: ValueMatch tests one header or
+                                        cookie. Set either Value or Regex.
+                                      properties:
+                                        name:
+                                          maxLength: 256
+                                          type: string
+                                        regex:
+                                          maxLength: 1024
+                                          type: string
+                                        value:
+                                          maxLength: 1024
+                                          type: string
+                                      required:
+                                      - name
+                                      type: object
+                                    maxItems: 10
+                                    type: array
+                                  headers:
+                                    items:
+                                      description: ValueMatch tests one header or
+                                        cookie. Set either Value or Regex.
+                                      properties:
+                                        name:
+                                          maxLength: 256
+                                          type: string
+                                        regex:
+                                          maxLength: 1024
+                                          type: string
+                                        value:
+                                          maxLength: 1024
+                                          type: string
+                                      required:
+                                      - name
+                                      type: object
+                                    maxItems: 10
+                                    type: array
+                                type: object
+                              maxItems: 10
+                              type: array
+                            mirror:
+                              description: Mirror is the percentage of the stable
+                                Stack's requests that are copied to the candidate,
+                                for this step.
+                              format: float
+                              maximum: 100
+                              minimum: 0
+                              type: number
+                            replicas:
+                              anyOf:
+                              - type: integer
+                              - type: string
+                              description: |-
+                                Replicas is the candidate's size: a count, or a percentage of the stable Stack's.
+                                The default is what the weight needs, and no less than in the step before.
+                              pattern: ^[1-9][0-9]{0,3}%$
+                              x-kubernetes-int-or-string: true
+                            wait:
+                              description: Wait is how long the step lasts once it
+                                is routed.
+                              pattern: ^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$
+                              type: string
+                            weight:
+                              description: Weight is the candidate's percentage of
+                                the traffic. The default is that of the step before.
+                              format: float
+                              maximum: 100
+                              minimum: 0
+                              type: number
+                          type: object
+                        maxItems: 50
+                        type: array
+                    type: object
+                  planHash:
+                    description: PlanHash and TrafficHash identify spec.release and
+                      spec.traffic as they were last seen.
+                    type: string
+                  reason:
+                    description: Reason says why the release is in its phase.
+                    type: string
+                  rollback:
+                    description: Rollback means that the attempt returns to an earlier
+                      stable Stack.
+                    type: boolean
+                  stable:
+                    description: Stable is the Stack that traffic returns to.
+                    type: string
+                  step:
+                    description: Step counts from 1. The one after the plan's last
+                      is the promotion.
+                    format: int32
+                    type: integer
+                  stepApproved:
+                    type: boolean
+                  stepMet:
+                    type: boolean
+                  stepRoutedAt:
+                    description: StepRoutedAt starts the step's wait.
+                    format: date-time
+                    type: string
+                  stepStartedAt:
+                    description: StepStartedAt starts the step's deadline, and StepMet
+                      ends it for good.
+                    format: date-time
+                    type: string
+                  target:
+                    description: Target is the Stack that the spec names.
+                    type: string
+                  trafficHash:
+                    type: string
+                  waitingSince:
+                    description: WaitingSince starts the time after which a wait that
+                      cannot abort is reported as stalled.
+                    format: date-time
+                    type: string
+                  weightsHash:
+                    description: |-
+                      WeightsHash identifies the actual weights, and WeightsSince is when they were first seen.
+                      Under maxSurge they start the drain time.
+                    type: string
+                  weightsSince:
+                    format: date-time
+                    type: string
+                required:
+                - phase
+                type: object
               stacks:
                 description: Stacks is the number of Stacks.
                 format: int32

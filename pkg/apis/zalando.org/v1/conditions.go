@@ -7,7 +7,7 @@ type Observation struct {
 	// ObservedGeneration is the generation that this status describes.
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
-	// Conditions always has Ready. Reconciling, Stalled and Warning are present while they are true.
+	// Conditions always has Ready. Reconciling, Stalled, Paused and Warning are present while they are true.
 	// +optional
 	// +listType=map
 	// +listMapKey=type
@@ -22,6 +22,8 @@ const (
 	ConditionReconciling = "Reconciling"
 	// ConditionStalled is true while something needs a person.
 	ConditionStalled = "Stalled"
+	// ConditionPaused is true while a release waits for a person.
+	ConditionPaused = "Paused"
 	// ConditionWarning is true while something deserves a look but holds nothing up.
 	ConditionWarning = "Warning"
 )

@@ -23,6 +23,9 @@ const (
 	AnnotationTrafficSegments = "stackset-controller.zalando.org/use-traffic-segments"
 )
 
+// AnnotationCommand on a Stack tells its StackSet's release what to do, as in "approve attempt=3 step=2".
+const AnnotationCommand = "stackset-controller.zalando.org/command"
+
 // Annotations that the controller writes.
 const (
 	// AnnotationStackGeneration is the generation of the Stack that an object was made from.
@@ -31,6 +34,8 @@ const (
 	AnnotationManagedKeys = "stackset-controller.zalando.org/managed-keys"
 	// AnnotationTemplateHash identifies the template that a Stack was made from.
 	AnnotationTemplateHash = "stackset-controller.zalando.org/template-hash"
+	// AnnotationTemplateVersion is the template's version, on a Stack whose own has a hash added.
+	AnnotationTemplateVersion = "stackset-controller.zalando.org/template-version"
 	// AnnotationSegmentChanged is when a segment was last moved.
 	AnnotationSegmentChanged = "stackset-controller.zalando.org/segment-changed-at"
 	// AnnotationUpdated is when a central Ingress or RouteGroup was last written.

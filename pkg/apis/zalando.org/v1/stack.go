@@ -4,6 +4,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 )
 
 // Stack is one version of an application, with its own pods, Service, autoscaler and routes.
@@ -57,6 +58,12 @@ type Application struct {
 	// Strategy says how pods are replaced when the Stack itself is edited.
 	// +optional
 	Strategy *appsv1.DeploymentStrategy `json:"strategy,omitempty"`
+	// Workload is the kind of object that runs the pods. The default is Deployment.
+	// +optional
+	Workload Workload `json:"workload,omitempty"`
+	// CloneSet holds settings for the workload CloneSet.
+	// +optional
+	CloneSet *CloneSet `json:"cloneSet,omitempty"`
 	// PodTemplate describes the pods.
 	PodTemplate corev1.PodTemplateSpec `json:"podTemplate"`
 	// Service sets the ports and annotations of the Stack's Service.
@@ -68,6 +75,30 @@ type Application struct {
 	// ConfigurationResources live as long as the Stack. Their names start with the Stack's.
 	// +optional
 	ConfigurationResources []ConfigurationResource `json:"configurationResources,omitempty"`
+}
+
+// Workload is the kind of object that runs a Stack's pods.
+//
+// +kubebuilder:validation:Enum=Deployment;CloneSet
+type Workload string
+
+// The workloads.
+const (
+	WorkloadDeployment Workload = "Deployment"
+	WorkloadCloneSet   Workload = "CloneSet"
+)
+
+// CloneSet holds fields that go into an OpenKruise CloneSet as they are.
+type CloneSet struct {
+	// +optional
+	// +kubebuilder:pruning:PreserveUnknownFields
+	UpdateStrategy *runtime.RawExtension `json:"updateStrategy,omitempty"`
+	// +optional
+	// +kubebuilder:pruning:PreserveUnknownFields
+	ScaleStrategy *runtime.RawExtension `json:"scaleStrategy,omitempty"`
+	// +optional
+	// +kubebuilder:validation:items:XPreserveUnknownFields
+	VolumeClaimTemplates []runtime.RawExtension `json:"volumeClaimTemplates,omitempty"`
 }
 
 // Service sets the ports and annotations of a Stack's Service.
@@ -136,6 +167,9 @@ type StackStatus struct {
 	// LabelSelector selects the Stack's pods.
 	// +optional
 	LabelSelector string `json:"labelSelector,omitempty"`
+	// Release is what became of the last attempt to release this Stack.
+	// +optional
+	Release *ReleaseResult `json:"release,omitempty"`
 
 	Observation `json:",inline"`
 }

@@ -15,6 +15,8 @@ import (
 // +kubebuilder:printcolumn:name="Ready",type=integer,JSONPath=`.status.readyStacks`,description="Number of ready Stacks"
 // +kubebuilder:printcolumn:name="Traffic",type=integer,JSONPath=`.status.stacksWithTraffic`,description="Number of Stacks with traffic"
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name="Phase",type=string,JSONPath=`.status.release.phase`,description="Phase of the release"
+// +kubebuilder:printcolumn:name="Step",type=integer,JSONPath=`.status.release.step`,description="Step of the release"
 // +kubebuilder:printcolumn:name="Status",type=string,priority=1,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
 type StackSet struct {
 	metav1.TypeMeta   `json:",inline"`
@@ -55,6 +57,9 @@ type StackSetSpec struct {
 	// Values outside 1 to 99 mean 100.
 	// +optional
 	MinReadyPercent int `json:"minReadyPercent,omitempty"`
+	// Release has the controller move traffic to each new version, step by step.
+	// +optional
+	Release *Release `json:"release,omitempty"`
 }
 
 // StackLifecycle says when idle Stacks are scaled down and removed.
@@ -79,7 +84,24 @@ type StackTemplate struct {
 	// +optional
 	Metadata Metadata          `json:"metadata"`
 	Spec     StackTemplateSpec `json:"spec"`
+	// OnChange says what an edit of the template does while the version stays the same. The default is Ignore.
+	// +optional
+	OnChange OnChange `json:"onChange,omitempty"`
 }
+
+// OnChange says what an edit of the template does while the version stays the same.
+//
+// +kubebuilder:validation:Enum=Ignore;NewStack;Update
+type OnChange string
+
+const (
+	// OnChangeIgnore leaves the Stack as it is.
+	OnChangeIgnore OnChange = "Ignore"
+	// OnChangeNewStack makes a Stack whose version ends in a hash of the template.
+	OnChangeNewStack OnChange = "NewStack"
+	// OnChangeUpdate changes the Stack in place.
+	OnChangeUpdate OnChange = "Update"
+)
 
 // StackTemplateSpec is a version and what it runs.
 type StackTemplateSpec struct {
@@ -135,6 +157,9 @@ type StackSetStatus struct {
 	// Traffic is the split that the routes carry.
 	// +optional
 	Traffic []ActualTraffic `json:"traffic,omitempty"`
+	// Release is the progress of spec.release.
+	// +optional
+	Release *ReleaseStatus `json:"release,omitempty"`
 
 	Observation `json:",inline"`
 }
