@@ -51,7 +51,7 @@ func Pass(ctx context.Context, c *world.Container, writer Writer, now func() tim
 	}
 
 	decision := core.Plan(c, now())
-	if decision.Preliminary {
+	for decision.Preliminary {
 		outcomes := apply(decision.Writes, reportDeadline)
 		c, decision = core.Resume(c, decision, outcomes, now())
 	}

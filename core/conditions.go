@@ -13,17 +13,16 @@ import (
 )
 
 // observation folds the findings about a subject into conditions. As kstatus expects,
-// Stalled and Reconciling are never both present, and Ready is false while either is.
+// Reconciling is never beside Stalled or Paused, and Ready is false while any of them is there.
 func (r *reporter) observation(subject world.Object, previous *v1.Observation, atRest v1.Reason) v1.Observation {
 	ready := metav1.Condition{Type: v1.ConditionReady, Status: metav1.ConditionTrue, Reason: string(atRest)}
-	trouble, troubled := r.condition(subject, change.Stalled)
-	if !troubled {
-		trouble, troubled = r.condition(subject, change.Reconciling)
-	}
 	conditions := []metav1.Condition{ready}
-	if troubled {
-		ready.Status, ready.Reason, ready.Message = metav1.ConditionFalse, trouble.Reason, trouble.Message
-		conditions = []metav1.Condition{ready, trouble}
+	for _, severity := range [...]change.Severity{change.Stalled, change.Paused, change.Reconciling} {
+		if trouble, troubled := r.condition(subject, severity); troubled && (len(conditions) == 1 || severity == change.Paused) {
+			if conditions = append(conditions, trouble); len(conditions) == 2 {
+				conditions[0].Status, conditions[0].Reason, conditions[0].Message = metav1.ConditionFalse, trouble.Reason, trouble.Message
+			}
+		}
 	}
 	if warning, warned := r.condition(subject, change.Warning); warned {
 		conditions = append(conditions, warning)
@@ -34,7 +33,7 @@ func (r *reporter) observation(subject world.Object, previous *v1.Observation, a
 		if before := meta.FindStatusCondition(previous.Conditions, condition.Type); before != nil && before.Status == condition.Status {
 			condition.LastTransitionTime = before.LastTransitionTime
 		} else {
-			condition.LastTransitionTime = *stored(r.Now)
+			condition.LastTransitionTime = *r.Stored()
 		}
 	}
 	return v1.Observation{ObservedGeneration: subject.GetGeneration(), Conditions: conditions}

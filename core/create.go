@@ -1,14 +1,9 @@
 package core
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
-	"reflect"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -21,17 +16,13 @@ import (
 
 // createStack plans the Stack that the template describes, if it is due, and reports whether it did.
 func (p *planner) createStack() bool {
-	name := world.CurrentStackName(p.set)
+	name := p.c.CurrentStack
 	invalid := routes.Validate(&p.set.Spec.Routing)
 	if invalid != nil {
 		p.Stall(p.set, v1.ReasonInvalidSpec, change.EventFailedManageStackSet, "%v", invalid)
 	}
-	if i, exists := p.c.StackIndex(name); exists {
-		p.checkTemplate(&p.c.Stacks[i])
-		return false
-	}
 	// A Stack that was made once and then deleted stays deleted.
-	if invalid != nil || p.set.Status.ObservedStackVersion == world.Version(p.set) {
+	if _, exists := p.c.StackIndex(name); exists || invalid != nil || p.set.Status.ObservedStackVersion == p.c.CurrentVersion() {
 		return false
 	}
 	if reason, err := p.checkNewStack(name); err != nil {
@@ -63,16 +54,19 @@ func (p *planner) checkNewStack(name string) (v1.Reason, error) {
 	if err := checkLimits(application, &p.set.Spec.Routing); err != nil {
 		return v1.ReasonLimitExceeded, err
 	}
-	if err := config.CheckNames(p.c.Options, name, application.ConfigurationResources); err != nil {
+	if err := config.CheckNames(p.c.Options, world.PlainStackName(p.set), application.ConfigurationResources); err != nil {
 		return v1.ReasonInvalidSpec, fmt.Errorf("spec.stackTemplate.spec.%w", err)
 	}
 	return "", nil
 }
 
 func (p *planner) newStack(name string) *v1.Stack {
-	application := frozen(p.set)
+	application := world.Frozen(p.set)
 	annotations := change.Overlay(p.set.Spec.StackTemplate.Metadata.Annotations)
-	annotations[v1.AnnotationTemplateHash] = templateHash(application)
+	annotations[v1.AnnotationTemplateHash] = world.HashTemplate(p.set).String()
+	if version := world.TemplateVersion(p.set); version != p.c.CurrentVersion() {
+		annotations[v1.AnnotationTemplateVersion] = version
+	}
 	if _, forwards := p.set.Annotations[v1.AnnotationForward]; forwards && p.c.Options.Forwarding {
 		annotations[v1.AnnotationForward] = "fwd"
 	}
@@ -80,46 +74,10 @@ func (p *planner) newStack(name string) *v1.Stack {
 		ObjectMeta: metav1.ObjectMeta{
 			Name:            name,
 			Namespace:       p.set.Namespace,
-			Labels:          change.Overlay(p.set.Labels, map[string]string{v1.LabelStackSet: p.set.Name, v1.LabelStackVersion: world.Version(p.set)}),
+			Labels:          change.Overlay(p.set.Labels, map[string]string{v1.LabelStackSet: p.set.Name, v1.LabelStackVersion: p.c.CurrentVersion()}),
 			Annotations:     annotations,
 			OwnerReferences: []metav1.OwnerReference{world.Reference(p.set)},
 		},
 		Spec: v1.StackSpec{Application: *application, Routing: p.set.Spec.Routing},
 	}
-}
-
-// frozen returns the template as a Stack holds it.
-func frozen(set *v1.StackSet) *v1.Application {
-	application := &set.Spec.StackTemplate.Spec.Application
-	if application.Service == nil {
-		return application
-	}
-	defaulted := *application
-	defaulted.Service = application.Service.DeepCopy()
-	for i := range defaulted.Service.Ports {
-		if port := &defaulted.Service.Ports[i]; port.Protocol == "" {
-			port.Protocol = corev1.ProtocolTCP
-		}
-	}
-	return &defaulted
-}
-
-func templateHash(application *v1.Application) string {
-	sum := sha256.Sum256(change.Encode(application))
-	return hex.EncodeToString(sum[:8])
-}
-
-// checkTemplate warns of an edit to the template that will have no effect. The hash tells
-// such an edit from a change to the Stack. Without one, only an untouched Stack can be judged.
-func (p *planner) checkTemplate(s *world.Stack) {
-	template := frozen(p.set)
-	if s.Unreadable != "" || reflect.DeepEqual(template, &s.Spec.Application) {
-		return
-	}
-	hash, hashed := s.Annotations[v1.AnnotationTemplateHash]
-	if hashed && hash == templateHash(template) || !hashed && s.Generation > 1 || equality.Semantic.DeepEqual(template, &s.Spec.Application) {
-		return
-	}
-	p.Warn(p.set, v1.ReasonTemplateIgnored, change.EventFailedManageStackSet,
-		"spec.stackTemplate was edited, but Stack %s exists and stays as it is: change spec.stackTemplate.spec.version to ship the edit", s.Name)
 }

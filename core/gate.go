@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/stackshift-io/stackshift/core/change"
+	"github.com/stackshift-io/stackshift/core/release"
 	"github.com/stackshift-io/stackshift/core/traffic"
 	"github.com/stackshift-io/stackshift/core/workloads"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
@@ -34,7 +35,7 @@ func (p *planner) gate(w wish) traffic.Weights {
 			p.Stall(s.Stack, v1.ReasonNotRoutable, change.EventFailedManageStack,
 				"the Stack has weight, but no route can reach it: give it an ingress or routegroup (a forwarding Stack needs segments), or switch to a new version")
 		}
-		if p.gains(i) && (!routable || !p.ready(i)) {
+		if p.gains(i, w.weights[i]) && (!routable || !p.ready(i)) {
 			unready = append(unready, p.stacks[i].name)
 		}
 	}
@@ -51,8 +52,8 @@ func (p *planner) gate(w wish) traffic.Weights {
 	return goal
 }
 
-// gains reports whether a Stack's desired weight would make one of its routes grow.
-func (p *planner) gains(i int) bool { return p.stacks[i].desired > p.table.Shares[i].Ungated }
+// gains reports whether a weight would make one of a Stack's routes grow.
+func (p *planner) gains(i int, weight traffic.Weight) bool { return weight > p.table.Shares[i].Ungated }
 
 // moves reports whether a goal differs from what the routes carry.
 func (p *planner) moves(goal traffic.Weights) bool {
@@ -65,20 +66,22 @@ func (p *planner) moves(goal traffic.Weights) bool {
 }
 
 // ready judges a Stack by the size that it will be given if it has traffic.
-func (p *planner) ready(i int) bool {
+func (p *planner) ready(i int) bool { return p.lacking(i, p.stacks[i].override) == "" }
+
+func (p *planner) lacking(i int, override workloads.Override) string {
 	plan := &p.stacks[i]
-	size := workloads.SizeOf(&p.c.Stacks[i], &plan.live, workloads.Demand{Floor: plan.prescaling.Replicas})
-	reason, _ := shortfall(p.c, p.table, i, plan, &plan.live, size)
-	return reason == ""
+	size := workloads.SizeOf(&p.c.Stacks[i], &plan.live, workloads.Demand{Floor: plan.prescaling.Replicas, Override: override})
+	_, lacking := shortfall(p.c, p.table, i, plan, &plan.live, size)
+	return lacking
 }
 
 // fallback gives all traffic to the Stack best able to take it: routable, then ready,
-// then wanted, then the last to have had traffic, then the oldest.
+// then wanted, then the last to have had traffic, then the oldest. One whose release has failed gets none.
 func (p *planner) fallback() traffic.Weights {
 	weights := make(traffic.Weights, len(p.stacks))
 	var candidates []int
 	for i := range p.stacks {
-		if !p.c.Stacks[i].Leaving() {
+		if s := &p.c.Stacks[i]; !s.Leaving() && !release.Failed(release.RecordOf(p.set.Status.Release, s)) {
 			candidates = append(candidates, i)
 		}
 	}

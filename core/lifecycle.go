@@ -28,16 +28,16 @@ func scaledownTTL(set *v1.StackSet) time.Duration {
 // sizeStack keeps the teardown order: no traffic, then the drain time and the TTL, then the pods.
 func (p *planner) sizeStack(i int, serving bool) {
 	s, plan := &p.c.Stacks[i], &p.stacks[i]
-	demand := workloads.Demand{InUse: serving, Floor: plan.prescaling.Replicas}
+	demand := workloads.Demand{InUse: serving, Floor: plan.prescaling.Replicas, Override: plan.override}
 	if p.routed && !serving {
 		since := s.Status.NoTrafficSince
 		switch {
-		case plan.desired > 0:
+		case plan.desired > 0 || plan.idle.Exempt:
 			demand.InUse = !p.Passed(p.table.Shares[i].ChangedAt.Add(world.Drain(p.set)))
 		case since == nil:
 			demand.InUse = true // The time is set by this pass's report.
 		default:
-			expired := p.Passed(since.Add(scaledownTTL(p.set)))
+			expired := p.Passed(since.Add(ptr.Deref(plan.idle.TTL, scaledownTTL(p.set))))
 			// A workload at zero has nothing left to drain, and must not be woken to do so.
 			demand.InUse = (plan.live.Size > 0 || !plan.live.Exists || !expired) && !p.drained(i, since.Time)
 			demand.Down = expired && !demand.InUse && (plan.live.Size == 0 || p.table.Blind() == "")
@@ -73,11 +73,12 @@ func (p *planner) removeExcess() {
 	for i := range p.stacks {
 		s, plan := &p.c.Stacks[i], &p.stacks[i]
 		routeless := s.Spec.Ingress == nil && s.Spec.RouteGroup == nil && p.set.Spec.ExternalIngress == nil && s.Unreadable == ""
-		if !s.Leaving() && (plan.demand.Down || routeless && plan.desired == 0 && (!p.routed || !plan.demand.InUse)) {
+		spared := plan.idle.Exempt || p.set.Spec.Release != nil && s.Name == p.c.CurrentStack
+		if !s.Leaving() && !spared && (plan.demand.Down || routeless && plan.desired == 0 && (!p.routed || !plan.demand.InUse)) {
 			candidates = append(candidates, i)
 		}
 	}
-	current := world.CurrentStackName(p.set)
+	current := p.c.CurrentStack
 	age := func(s *world.Stack) time.Time { return ptr.Deref(s.Status.NoTrafficSince, s.CreationTimestamp).Time }
 	slices.SortStableFunc(candidates, func(i, j int) int {
 		a, b := &p.c.Stacks[i], &p.c.Stacks[j]

@@ -6,11 +6,13 @@
 package core
 
 import (
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/stackshift-io/stackshift/core/change"
+	"github.com/stackshift-io/stackshift/core/release"
 	"github.com/stackshift-io/stackshift/core/routes"
 	"github.com/stackshift-io/stackshift/core/traffic"
 	"github.com/stackshift-io/stackshift/core/workloads"
@@ -31,6 +33,8 @@ type Decision struct {
 	Preliminary bool
 
 	findings []change.Finding
+	// failures and events are those of the preliminary decisions before this one.
+	failures []change.Finding
 	events   []change.Event
 	// table and stacks are nil if the Stacks were not looked at.
 	table  *routes.Table
@@ -52,6 +56,10 @@ type stackPlan struct {
 	prescaling v1.PrescalingStatus
 	// record is the status write that the Stack's growth waits for.
 	record change.Step
+
+	// override and idle are a release's say.
+	override workloads.Override
+	idle     release.Idle
 
 	demand workloads.Demand
 	size   workloads.Size
@@ -78,32 +86,39 @@ func Plan(c *world.Container, now time.Time) *Decision {
 	case p.createStack():
 		d.Preliminary = true
 	default:
-		p.planStacks(d)
+		p.table = routes.Read(c)
+		p.survey()
+		if d.Preliminary = p.advanceRelease(); !d.Preliminary {
+			p.planStacks(d)
+		}
 	}
 	d.Writes, d.RecheckAt, d.findings, d.table, d.stacks = p.Writes, p.RecheckAt, p.Findings, p.table, p.stacks
 	return d
 }
 
-// Resume plans the rest of a pass after a preliminary decision, on the container as its writes left it.
+// Resume goes on with a pass after a preliminary decision, on the container as its writes left it.
+// A pass has at most two such decisions: a new Stack, and the progress of a release.
 func Resume(c *world.Container, preliminary *Decision, outcomes []change.Outcome, now time.Time) (*world.Container, *Decision) {
 	next := *change.After(c, preliminary.Writes, outcomes)
 	for i := range preliminary.Writes {
-		next.Tried = append(next.Tried, preliminary.Writes[i].Key())
+		if w := &preliminary.Writes[i]; w.Verb == change.Create || outcomes[i].Result != change.Applied {
+			next.Tried = append(slices.Clip(next.Tried), w.Key())
+		} else {
+			next.Advanced = true
+		}
 	}
 	d := Plan(&next, now)
-	d.findings = append(change.Failures(preliminary.Writes, outcomes), d.findings...)
-	d.events = change.AppliedEvents(preliminary.Writes, outcomes)
+	d.failures = slices.Concat(preliminary.failures, change.Failures(preliminary.Writes, outcomes))
+	d.events = slices.Concat(preliminary.events, change.AppliedEvents(preliminary.Writes, outcomes))
 	return &next, d
 }
 
 func (p *planner) planStacks(d *Decision) {
-	p.table = routes.Read(p.c)
-	p.survey()
-
+	p.checkRelease()
 	wish := p.wish()
 	p.prescale()
 	d.goal = p.gate(wish)
-	records := p.recordProgress(d.goal)
+	records := p.recordProgress(d.goal, wish.trial)
 
 	goal := routes.Goal{Weights: d.goal, Broken: func(i int) bool { return p.stacks[i].broken }}
 	if d.goal != nil {
@@ -115,6 +130,8 @@ func (p *planner) planStacks(d *Decision) {
 		d.Switch = carried.Writes
 	}
 
+	p.try(wish.trial, carried)
+
 	var repointed change.Step
 	for i := range p.stacks {
 		repointed = repointed.And(p.runStack(i, d.goal, carried))
@@ -123,5 +140,6 @@ func (p *planner) planStacks(d *Decision) {
 		p.table.Retire(&p.Builder, repointed)
 	}
 	p.writeBack(wish)
+	p.followTemplate()
 	p.removeExcess()
 }

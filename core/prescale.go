@@ -7,7 +7,9 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/stackshift-io/stackshift/core/change"
+	"github.com/stackshift-io/stackshift/core/routes"
 	"github.com/stackshift-io/stackshift/core/traffic"
+	"github.com/stackshift-io/stackshift/core/workloads"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -33,13 +35,13 @@ func (p *planner) prescale() {
 		state := s.Status.Prescaling
 		last := ptr.Deref(state.LastTrafficIncrease, metav1.Time{}).Time
 		switch {
-		case plan.live.Podless:
-		case p.gains(i) && serving:
+		case plan.live.Podless || plan.override.Mode != workloads.Own:
+		case p.gains(i, plan.desired) && serving:
 			if !state.Active || traffic.FromPercent(state.DesiredTrafficWeight) < plan.desired {
 				state = v1.PrescalingStatus{Active: true, DesiredTrafficWeight: plan.desired.AsPercent(), Replicas: p.prescaledSize(i, &capacity)}
 			}
 			if state.LastTrafficIncrease == nil || p.Now.Sub(last) >= prescaleRefresh {
-				state.LastTrafficIncrease = stored(p.Now)
+				state.LastTrafficIncrease = p.Stored()
 			}
 			plan.prescaling = state
 		case state.Active && !p.Passed(last.Add(resetDelay)):
@@ -72,19 +74,19 @@ func (p *planner) warnOfCap(i int) {
 }
 
 // recordProgress plans the status writes that must precede a Stack's growth, and returns them as one step.
-func (p *planner) recordProgress(goal traffic.Weights) change.Step {
+func (p *planner) recordProgress(goal traffic.Weights, trial routes.Trial) change.Step {
 	var all change.Step
 	for i := range p.stacks {
 		s, plan := &p.c.Stacks[i], &p.stacks[i]
 		grows := goal != nil && goal[i] > p.table.Shares[i].Weight
 		if grows && plan.prescaling.Active {
-			plan.prescaling.LastTrafficIncrease = stored(p.Now)
+			plan.prescaling.LastTrafficIncrease = p.Stored()
 		}
 		// A floor that was acted on and then lost would be worked out again from sizes that it had inflated.
 		live := &s.Status.Prescaling
 		newFloor := plan.prescaling.Active && (!live.Active || live.DesiredTrafficWeight != plan.prescaling.DesiredTrafficWeight)
-		// status.traffic has no room for the time of a change, so an old noTrafficSince must go before traffic comes.
-		staleIdle := grows && p.table.ByStatus(i) && s.Status.NoTrafficSince != nil
+		// Neither status.traffic nor a deleted route has room for a time, so an old noTrafficSince must go before traffic comes.
+		staleIdle := (grows && p.table.ByStatus(i) || !trial.Empty() && i == trial.Candidate) && s.Status.NoTrafficSince != nil
 		if newFloor || staleIdle {
 			want := *s.Stack
 			want.Status.Prescaling, want.Status.NoTrafficSince = plan.prescaling, nil
@@ -95,6 +97,3 @@ func (p *planner) recordProgress(goal traffic.Weights) change.Step {
 	}
 	return all
 }
-
-// stored returns a time as it will come back from the API server.
-func stored(t time.Time) *metav1.Time { return &metav1.Time{Time: t.Truncate(time.Second)} }

@@ -54,7 +54,7 @@ func Report(c *world.Container, d *Decision, outcomes []change.Outcome, now time
 	}
 
 	r := &reporter{Builder: change.Builder{Container: &next, Now: now}, c: &next, set: next.StackSet, d: d, table: d.table}
-	r.Findings = slices.Concat(d.findings, change.Failures(d.Writes, outcomes))
+	r.Findings = slices.Concat(d.failures, d.findings, change.Failures(d.Writes, outcomes))
 	status := r.set.Status
 	var stacks []stackReport
 	var switched []change.Event

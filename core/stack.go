@@ -47,6 +47,9 @@ func (p *planner) checkStack(s *world.Stack, plan *stackPlan) change.Step {
 	if err := checkLimits(&s.Spec.Application, &s.Spec.Routing); err != nil {
 		return p.Stall(s.Stack, v1.ReasonLimitExceeded, change.EventFailedManageStack, "spec.%v", err)
 	}
+	if err := workloads.Validate(s); err != nil {
+		return p.Stall(s.Stack, v1.ReasonInvalidSpec, change.EventFailedManageStack, "%v", err)
+	}
 	if len(plan.live.Selector) == 0 {
 		return p.Stall(s.Stack, v1.ReasonInvalidSpec, change.EventFailedManageStack,
 			"metadata.labels lacks %q and %q, which select the Stack's pods: add them", v1.LabelStackSet, v1.LabelStackVersion)
@@ -99,17 +102,28 @@ func (p *planner) runStack(i int, goal traffic.Weights, carried change.Step) cha
 	if plan.live.Podless && plan.live.Exists {
 		prerequisites.Removal.Blocked = !p.forwardingHasDrained(i)
 	}
+	var autoscaled change.Step
+	autoscale := func() {
+		if !plan.unfit || !plan.size.Autoscaled {
+			autoscaled = workloads.Autoscale(&p.Builder, s, plan.size, load, grown)
+		}
+	}
+	// An autoscaler would undo a size that is outside its old bounds.
+	if plan.size.Overridden {
+		autoscale()
+		prerequisites.Size = prerequisites.Size.And(change.Step{Writes: autoscaled.Writes})
+	}
 	workloads.For(s).Run(&p.Builder, s, plan.size, prerequisites)
+	if !plan.size.Overridden {
+		autoscale()
+	}
 	if plan.ports != nil {
 		workloads.Serve(&p.Builder, s, plan.live.Selector, plan.ports)
 	}
 	if !plan.broken {
 		routes.Preview(&p.Builder, s)
 	}
-	if plan.unfit && plan.size.Autoscaled {
-		return change.Step{}
-	}
-	return workloads.Autoscale(&p.Builder, s, plan.size, load, grown)
+	return autoscaled
 }
 
 // forwardingHasDrained reports whether a Stack that was turned to forwarding can do without its pods.

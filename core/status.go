@@ -1,11 +1,13 @@
 package core
 
 import (
+	"reflect"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/stackshift-io/stackshift/core/change"
+	"github.com/stackshift-io/stackshift/core/release"
 	"github.com/stackshift-io/stackshift/core/routes"
 	"github.com/stackshift-io/stackshift/core/workloads"
 	"github.com/stackshift-io/stackshift/core/world"
@@ -51,10 +53,14 @@ func (r *reporter) reportStack(i int, plan *stackPlan) stackReport {
 		Prescaling:           plan.prescaling,
 		LabelSelector:        selectorText(live.Selector, s.Status.LabelSelector),
 	}
-	if routes.Routed(&r.set.Spec.Routing) && plan.desired == 0 && r.actual[i] == 0 && !r.table.Shares[i].Serving {
+	if routes.Routed(&r.set.Spec.Routing) && plan.desired == 0 && !plan.idle.Exempt && r.actual[i] == 0 && !r.table.Shares[i].Serving {
 		if status.NoTrafficSince = s.Status.NoTrafficSince; status.NoTrafficSince == nil {
-			status.NoTrafficSince = stored(r.Now)
+			status.NoTrafficSince = r.Stored()
 		}
+	}
+
+	if record := release.RecordOf(r.set.Status.Release, s); record != nil && record.Outcome != "" {
+		status.Release = &record.ReleaseResult
 	}
 
 	reason, lacking := shortfall(r.c, r.table, i, plan, &live, plan.size)
@@ -78,8 +84,8 @@ func selectorText(selector map[string]string, previous string) string {
 }
 
 func (r *reporter) stackSetStatus(stacks []stackReport) v1.StackSetStatus {
-	status := v1.StackSetStatus{ObservedStackVersion: r.set.Status.ObservedStackVersion, Traffic: routes.Record(r.c, r.actual)}
-	current := world.CurrentStackName(r.set)
+	status := v1.StackSetStatus{ObservedStackVersion: r.set.Status.ObservedStackVersion, Traffic: routes.Record(r.c, r.actual), Release: r.set.Status.Release}
+	current := r.c.CurrentStack
 	switching := r.table.InTransit()
 	for i := range stacks {
 		report := &stacks[i]
@@ -94,7 +100,7 @@ func (r *reporter) stackSetStatus(stacks []stackReport) v1.StackSetStatus {
 		}
 		// A Stack gets its first status only once its version is saved, so one without is new.
 		if report.stack.Name == current && report.stack.Status.LabelSelector == "" {
-			status.ObservedStackVersion = world.Version(r.set)
+			status.ObservedStackVersion = r.c.CurrentVersion()
 		}
 		if hasTraffic || report.stack.Name == current {
 			r.passOn(report)
@@ -140,6 +146,7 @@ func (r *reporter) saveStack(report *stackReport, setSaved change.Step, newVersi
 		status.Replicas == live.Replicas && status.ReadyReplicas == live.ReadyReplicas && status.UpdatedReplicas == live.UpdatedReplicas &&
 		status.DesiredReplicas == live.DesiredReplicas && status.LabelSelector == live.LabelSelector &&
 		status.NoTrafficSince.Equal(live.NoTrafficSince) && samePrescaling(&status.Prescaling, &live.Prescaling) &&
+		(reflect.DeepEqual(status.Release, live.Release) || live.Release == nil && change.Pruned(r.c.Memo, s.Stack)) &&
 		r.sameObservation(s.Stack, &status.Observation, &live.Observation) {
 		return
 	}

@@ -15,7 +15,9 @@ import (
 
 // wish is the desired weights. They have one origin, and reach the routes through the gate alone.
 type wish struct {
+	// weights is what to move to now. A release may be on its way to others.
 	weights traffic.Weights
+	trial   routes.Trial
 	// fallback means that nothing serves, and that the weights were chosen for want of any other.
 	fallback bool
 	// verbatim means that spec.traffic holds something that writing the weights back would lose.
@@ -24,10 +26,15 @@ type wish struct {
 
 func (p *planner) wish() wish {
 	if !p.routed {
-		return wish{weights: make(traffic.Weights, len(p.stacks))}
+		return wish{weights: make(traffic.Weights, len(p.stacks)), verbatim: p.set.Spec.Release != nil}
 	}
-	var w wish
-	w.weights, w.verbatim = p.askedWeights()
+	if p.releasing() {
+		return p.releaseWish()
+	}
+	w := wish{weights: p.table.Weights()}
+	if !p.frozen() {
+		w.weights, w.verbatim = p.askedWeights()
+	}
 	if w.weights.Sum() == 0 {
 		w.weights = p.table.Weights()
 		if w.fallback = w.weights.Sum() == 0; w.fallback {
@@ -83,12 +90,7 @@ func (p *planner) askedWeights() (weights traffic.Weights, verbatim bool) {
 func (p *planner) writeBack(w wish) {
 	entries := p.set.Spec.Traffic
 	if !w.verbatim && (!p.routed || w.weights.Sum() > 0) {
-		entries = make([]v1.DesiredTraffic, 0, len(entries))
-		for i, weight := range w.weights {
-			if weight > 0 {
-				entries = append(entries, v1.DesiredTraffic{StackName: p.stacks[i].name, Weight: weight.AsPercent()})
-			}
-		}
+		entries = p.entries(w.weights)
 	}
 	mode, annotate := routes.ModeAnnotation(p.c)
 	if !annotate && slices.EqualFunc(entries, p.set.Spec.Traffic, sameEntry) {
@@ -100,6 +102,17 @@ func (p *planner) writeBack(w wish) {
 			change.Annotate(want, change.Annotation{Key: v1.AnnotationTrafficSegments, Value: mode})
 		}
 	})
+}
+
+// entries returns weights in the form of spec.traffic.
+func (p *planner) entries(weights traffic.Weights) []v1.DesiredTraffic {
+	entries := make([]v1.DesiredTraffic, 0, len(p.set.Spec.Traffic))
+	for i, weight := range weights {
+		if weight > 0 {
+			entries = append(entries, v1.DesiredTraffic{StackName: p.stacks[i].name, Weight: weight.AsPercent()})
+		}
+	}
+	return entries
 }
 
 // sameEntry forgives floating-point noise.

@@ -113,8 +113,7 @@ func (a *Applier) call(ctx context.Context, w *change.Write, version string) (wo
 
 // withVersion returns a stub of an object at some version.
 func withVersion(obj world.Object, version string) *world.Stub {
-	stub := &world.Stub{}
-	stub.Kind, stub.Namespace, stub.Name = string(world.KindOf(obj)), obj.GetNamespace(), obj.GetName()
-	stub.UID, stub.ResourceVersion = obj.GetUID(), version
+	stub := world.StubOf(obj)
+	stub.ResourceVersion = version
 	return stub
 }

@@ -38,6 +38,7 @@ var resources = []resource{
 	{world.KindStackSet, v1.SchemeGroupVersion, "stacksets", plainJSON, func() world.Object { return &v1.StackSet{} }},
 	{world.KindStack, v1.SchemeGroupVersion, "stacks", plainJSON, func() world.Object { return &v1.Stack{} }},
 	{world.KindDeployment, appsv1.SchemeGroupVersion, "deployments", protobuf, func() world.Object { return &appsv1.Deployment{} }},
+	{world.KindCloneSet, schema.FromAPIVersionAndKind(world.CloneSetAPIVersion, "").GroupVersion(), "clonesets", plainJSON, func() world.Object { return &world.CloneSet{} }},
 	{world.KindService, corev1.SchemeGroupVersion, "services", protobuf, func() world.Object { return &corev1.Service{} }},
 	{world.KindHPA, autoscalingv2.SchemeGroupVersion, "horizontalpodautoscalers", protobuf, func() world.Object { return &autoscalingv2.HorizontalPodAutoscaler{} }},
 	{world.KindIngress, networkingv1.SchemeGroupVersion, "ingresses", protobuf, func() world.Object { return &networkingv1.Ingress{} }},

@@ -5,7 +5,6 @@ import (
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/world"
@@ -19,9 +18,9 @@ func Shrink(obj world.Object) world.Object {
 	_, owned := world.Parent(obj)
 	switch {
 	case kind == world.KindSecret || kind == world.KindConfigMap && !(owned && change.Recorded(obj)):
-		return configurationStub(obj, kind)
+		return configurationStub(obj)
 	case !owned && kind != world.KindStackSet:
-		return stub(obj, kind)
+		return world.StubOf(obj)
 	}
 	obj.SetManagedFields(nil)
 	delete(obj.GetAnnotations(), corev1.LastAppliedConfigAnnotation)
@@ -38,20 +37,9 @@ func Shrink(obj world.Object) world.Object {
 	return obj
 }
 
-// stub is enough to see that a name is taken.
-func stub(obj world.Object, kind world.Kind) *world.Stub {
-	return &world.Stub{
-		TypeMeta: metav1.TypeMeta{Kind: string(kind)},
-		ObjectMeta: metav1.ObjectMeta{
-			Namespace: obj.GetNamespace(), Name: obj.GetName(), UID: obj.GetUID(), ResourceVersion: obj.GetResourceVersion(),
-			OwnerReferences: obj.GetOwnerReferences(), DeletionTimestamp: obj.GetDeletionTimestamp(),
-		},
-	}
-}
-
 // configurationStub is enough to adopt an object. Other annotations go, as one may hold a copy of the data.
-func configurationStub(obj world.Object, kind world.Kind) *world.Stub {
-	small := stub(obj, kind)
+func configurationStub(obj world.Object) *world.Stub {
+	small := world.StubOf(obj)
 	small.Labels = obj.GetLabels()
 	if generation, has := obj.GetAnnotations()[v1.AnnotationStackGeneration]; has {
 		small.Annotations = map[string]string{v1.AnnotationStackGeneration: generation}

@@ -28,7 +28,7 @@ func urgencyOf(old, obj world.Object) Urgency {
 		return Routine
 	case !isSet || !wasSet || was.Generation == set.Generation:
 		return Changed
-	case world.Version(was) != world.Version(set) && slices.Equal(was.Spec.Traffic, set.Spec.Traffic):
+	case world.TemplateVersion(was) != world.TemplateVersion(set) && slices.Equal(was.Spec.Traffic, set.Spec.Traffic):
 		return Routine
 	case len(was.Spec.Traffic) == 0 && was.Status.Stacks == 0:
 		// Nothing serves yet. This is how the controller's own first weights come back, once for each new StackSet.

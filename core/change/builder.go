@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/stackshift-io/stackshift/core/world"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
@@ -64,6 +66,9 @@ func (b *Builder) Passed(deadline time.Time) bool {
 	return false
 }
 
+// Stored returns the time as it will come back from the API server.
+func (b *Builder) Stored() *metav1.Time { return &metav1.Time{Time: b.Now.Truncate(time.Second)} }
+
 // Stall reports something that needs a person, and returns the step that it blocks.
 func (b *Builder) Stall(subject world.Object, reason v1.Reason, event EventReason, format string, args ...any) Step {
 	b.note(Finding{subject, Stalled, reason, event, fmt.Sprintf(format, args...)})
@@ -73,6 +78,11 @@ func (b *Builder) Stall(subject world.Object, reason v1.Reason, event EventReaso
 // Wait reports something that is expected to pass by itself.
 func (b *Builder) Wait(subject world.Object, reason v1.Reason, event EventReason, format string, args ...any) {
 	b.note(Finding{subject, Reconciling, reason, event, fmt.Sprintf(format, args...)})
+}
+
+// Pause reports something that waits for a person's decision.
+func (b *Builder) Pause(subject world.Object, reason v1.Reason, format string, args ...any) {
+	b.note(Finding{subject, Paused, reason, "", fmt.Sprintf(format, args...)})
 }
 
 // Warn reports something that holds nothing up.

@@ -35,10 +35,12 @@ type Topic string
 const (
 	TopicStackSet          Topic = "StackSet"
 	TopicStackSetStatus    Topic = "StackSetStatus"
+	TopicStack             Topic = "Stack"
 	TopicNewStack          Topic = "NewStack"
 	TopicExcessStack       Topic = "ExcessStack"
 	TopicStackStatus       Topic = "StackStatus"
 	TopicDeployment        Topic = "Deployment"
+	TopicCloneSet          Topic = "CloneSet"
 	TopicHPA               Topic = "HPA"
 	TopicService           Topic = "Service"
 	TopicIngress           Topic = "Ingress"

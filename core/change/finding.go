@@ -14,6 +14,7 @@ type Severity string
 const (
 	Stalled     Severity = v1.ConditionStalled
 	Reconciling Severity = v1.ConditionReconciling
+	Paused      Severity = v1.ConditionPaused
 	Warning     Severity = v1.ConditionWarning
 )
 

@@ -54,7 +54,7 @@ func (w *Write) Key() world.Key { return world.KeyOf(w.Object()) }
 // HarmfulIfLate reports whether the write could undo a later plan that left its object alone.
 // A late creation meets the name taken, and a late write to a StackSet or a status meets any edit that matters.
 func (w *Write) HarmfulIfLate() bool {
-	return w.Verb == Delete || w.Verb == Update && !slices.Contains([]Topic{TopicStackSet, TopicConfigMap, TopicSecret}, w.Topic)
+	return w.Verb == Delete || w.Verb == Update && !slices.Contains([]Topic{TopicStackSet, TopicStack, TopicConfigMap, TopicSecret}, w.Topic)
 }
 
 // Result is how a write ended.

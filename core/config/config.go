@@ -4,6 +4,7 @@ package config
 import (
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -55,11 +56,13 @@ func Provide(b *change.Builder, s *world.Stack) change.Step {
 			b.Warn(s.Stack, v1.ReasonConfigurationIgnored, topic.Failure(), "spec.configurationResources[%d] is ignored. %s", i, off)
 			continue
 		}
+		family := b.Container.Family(s)
 		switch owned := s.Owned.Get(kind, name); {
+		case owned == nil && share(b, s, item):
 		case kind == world.KindCredentials:
 			all = all.And(credentials(b, s, i))
-		case owned == nil && !namedAfter(name, s.Name):
-			all = all.And(b.Stall(s.Stack, v1.ReasonInvalidSpec, topic.Failure(), "spec.%v", misnamed(i, name, s.Name)))
+		case owned == nil && !namedAfter(name, family):
+			all = all.And(b.Stall(s.Stack, v1.ReasonInvalidSpec, topic.Failure(), "spec.%v", misnamed(i, name, family)))
 		case item.ConfigMap != nil && item.ConfigMap.Name != "":
 			all = all.And(inline(b, s, item.ConfigMap, owned))
 		case owned == nil:
@@ -67,6 +70,32 @@ func Provide(b *change.Builder, s *world.Stack) change.Step {
 		}
 	}
 	return all
+}
+
+// share makes a Stack a further owner of what another Stack of its version has, so that it lasts as long
+// as any of them. It reports whether that is the case. The content stays the first owner's to set.
+func share(b *change.Builder, s *world.Stack, item *v1.ConfigurationResource) bool {
+	c := b.Container
+	kind, name := world.Configuration(item)
+	live := c.Others.Get(kind, name)
+	if live == nil {
+		return false
+	}
+	parent, _ := world.Parent(live)
+	first := slices.IndexFunc(c.Stacks, func(other world.Stack) bool { return other.UID == parent.UID && c.Family(&other) == c.Family(s) })
+	if first < 0 {
+		return false
+	}
+	if !slices.ContainsFunc(c.Stacks[first].Spec.ConfigurationResources, func(other v1.ConfigurationResource) bool { return reflect.DeepEqual(&other, item) }) {
+		b.Warn(s.Stack, v1.ReasonConfigurationIgnored, change.Topic(kind).Failure(),
+			"%s %s is shared with %s, and keeps the content that it has: give it a new name, or change the version", kind, name, c.Stacks[first].Name)
+	}
+	if !slices.ContainsFunc(live.GetOwnerReferences(), func(owner metav1.OwnerReference) bool { return owner.UID == s.UID }) {
+		change.Edit(b, world.StubOf(live), change.Desired{Owner: s.Stack, Topic: change.Topic(kind)}, func(want *world.Stub) {
+			want.OwnerReferences = append(slices.Clip(want.OwnerReferences), world.Reference(s.Stack))
+		})
+	}
+	return true
 }
 
 func inline(b *change.Builder, s *world.Stack, item *v1.InlineConfigMap, owned world.Object) change.Step {

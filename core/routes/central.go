@@ -128,6 +128,8 @@ func (r *central) reaches(stack int) bool {
 	return (routing.Ingress != nil || usesRouteGroups(r.c, routing) || awaitsGroup) && !r.c.Stacks[stack].Forwards()
 }
 
+func (*central) segment(int) (traffic.Segment, bool) { return traffic.Segment{}, false }
+
 func (*central) pending(int) string { return "" }
 
 func (r *central) routeName(int) string { return r.c.StackSet.Name }

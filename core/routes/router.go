@@ -21,6 +21,8 @@ type router interface {
 	pending(stack int) string
 	// routeName is the name of the objects through which a Stack's traffic flows.
 	routeName(stack int) string
+	// segment returns the part of the traffic that is a Stack's, if the router has such a thing.
+	segment(stack int) (traffic.Segment, bool)
 	// carry plans the writes that put the goal into the objects. A router that is being
 	// replaced keeps what it has up to date, and creates nothing.
 	carry(b *change.Builder, goal Goal, replaced bool) change.Step

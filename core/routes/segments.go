@@ -160,6 +160,10 @@ func (r *segments) reaches(stack int) bool {
 
 func (r *segments) routeName(stack int) string { return r.stacks[stack].name }
 
+func (r *segments) segment(stack int) (traffic.Segment, bool) {
+	return r.layout.Owned(stack), r.reaches(stack)
+}
+
 func (r *segments) pending(stack int) string {
 	s, g := &r.c.Stacks[stack], &r.stacks[stack]
 	for form, kind := range routeKinds() {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/traffic"
+	"github.com/stackshift-io/stackshift/core/world"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -39,10 +40,7 @@ func (p *segmentPlan) render(stack, form int, after change.Step) change.Step {
 
 func (p *segmentPlan) renderIngress(stack int, desired change.Desired, predicate string) change.Step {
 	s, live := &p.c.Stacks[stack], p.stacks[stack].ingress
-	var source map[string]string
-	if block := p.c.StackSet.Spec.Ingress; block != nil {
-		source = block.Metadata.Annotations
-	}
+	source := blockAnnotations(&p.c.StackSet.Spec.Routing, world.KindIngress)
 	desired.Annotations = s.Spec.Ingress.Metadata.Annotations
 	own := desired.Annotations[annotationPredicate]
 	if slices.Contains(p.c.Options.SyncedAnnotations, annotationPredicate) {
@@ -66,10 +64,7 @@ func (p *segmentPlan) renderIngress(stack int, desired change.Desired, predicate
 
 func (p *segmentPlan) renderGroup(stack int, desired change.Desired, predicate string) change.Step {
 	s, live := &p.c.Stacks[stack], p.stacks[stack].group
-	var source map[string]string
-	if block := p.c.StackSet.Spec.RouteGroup; block != nil {
-		source = block.Metadata.Annotations
-	}
+	source := blockAnnotations(&p.c.StackSet.Spec.Routing, world.KindRouteGroup)
 	desired.Annotations, desired.Driven = s.Spec.RouteGroup.Metadata.Annotations, p.withSynced(nil, source)
 	spec := stackGroup(s, s.Spec.RouteGroup.Hosts)
 	spec.Routes = slices.Clone(spec.Routes)

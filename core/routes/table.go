@@ -27,6 +27,7 @@ type Table struct {
 // objects are silent, the outgoing router's speak, and after them status.traffic.
 func Read(c *world.Container) *Table {
 	t := &Table{c: c, recorded: Recorded(c)}
+	defer t.countTrials()
 	readActive, readOther, otherExists := readSegments, readCentral, hasCentral
 	if modeOf(c) == modeCentral {
 		readActive, readOther, otherExists = readCentral, readSegments, hasSegments

@@ -46,7 +46,7 @@ func Autoscale(b *change.Builder, s *world.Stack, size Size, load Load, after ch
 		// Metrics and behaviour that were left out are the API server's to fill in.
 		setMetrics = len(metrics.specs) > 0 && !slices.EqualFunc(live.Spec.Metrics, metrics.specs, sameMetric)
 		setBehavior = behavior != nil && !equality.Semantic.DeepDerivative(behavior, live.Spec.Behavior)
-		desired.Due = ptr.Deref(live.Spec.MinReplicas, 1) != size.Min || setMetrics && load.RouteMoves
+		desired.Due = ptr.Deref(live.Spec.MinReplicas, 1) != size.Min || size.Overridden && live.Spec.MaxReplicas != size.Max || setMetrics && load.RouteMoves
 		desired.Drifted = setMetrics || setBehavior || live.Spec.MaxReplicas != size.Max || live.Spec.ScaleTargetRef != target
 	}
 	return change.Sync(b, live, desired, func(want *autoscalingv2.HorizontalPodAutoscaler) {

@@ -24,16 +24,31 @@ func (deployment) Observe(s *world.Stack) State {
 	if live == nil {
 		return State{Selector: selectorOf(s)}
 	}
+	state := existing(s, live, live.Spec.Selector, live.Spec.Replicas, live.Status.ObservedGeneration)
+	state.Replicas, state.Ready, state.Updated = live.Status.Replicas, live.Status.ReadyReplicas, live.Status.UpdatedReplicas
+	state.Fit, state.Terminating = min(state.Ready, state.Updated), ptr.Deref(live.Status.TerminatingReplicas, 0)
+	return state
+}
+
+// existing returns the state of a live workload, short of its counts.
+func existing(s *world.Stack, live world.Object, selector *metav1.LabelSelector, size *int32, observedGeneration int64) State {
 	return State{
 		Exists:   true,
-		Current:  change.Current(live, s) && live.DeletionTimestamp == nil,
-		Observed: live.Status.ObservedGeneration == live.Generation,
-		Selector: ptr.Deref(live.Spec.Selector, metav1.LabelSelector{}).MatchLabels,
-		Size:     ptr.Deref(live.Spec.Replicas, 1),
-		Replicas: live.Status.Replicas,
-		Ready:    live.Status.ReadyReplicas,
-		Updated:  live.Status.UpdatedReplicas,
+		Current:  change.Current(live, s),
+		Observed: observedGeneration == live.GetGeneration() && live.GetDeletionTimestamp() == nil,
+		Selector: ptr.Deref(selector, metav1.LabelSelector{}).MatchLabels,
+		Size:     ptr.Deref(size, 1),
 	}
+}
+
+// desiredWorkload also reports whether the pod template is to be written. That is only
+// with a new generation, so that no webhook's change to it is ever fought.
+func desiredWorkload(s *world.Stack, topic change.Topic, state *State, size Size, prerequisites Prerequisites) (change.Desired, bool) {
+	desired := change.Desired{Name: s.Name, Owner: s.Stack, Topic: topic, Labels: s.Labels, Due: state.Size != size.Replicas, After: prerequisites.Size}
+	if !state.Current {
+		desired.After = desired.After.And(prerequisites.Template)
+	}
+	return desired, !state.Current
 }
 
 // selectorOf returns the selector for a workload that does not exist yet.
@@ -53,21 +68,13 @@ func (deployment) ScaleTarget(s *world.Stack) autoscalingv2.CrossVersionObjectRe
 
 func (d deployment) Run(b *change.Builder, s *world.Stack, size Size, prerequisites Prerequisites) change.Step {
 	live, state := world.Find[*appsv1.Deployment](s.Owned, s.Name), d.Observe(s)
-	desired := change.Desired{
-		Name: s.Name, Owner: s.Stack, Topic: change.TopicDeployment, Labels: s.Labels,
-		Due: state.Size != size.Replicas, After: prerequisites.Size,
-	}
-	// The template is written only with a new generation, so that no webhook's change to it is ever fought.
-	retemplate := live == nil || !change.Current(live, s)
+	desired, retemplate := desiredWorkload(s, change.TopicDeployment, &state, size, prerequisites)
 	if live != nil && retemplate && prerequisites.Template.Blocked {
+		desired.After = prerequisites.Size
 		return change.Edit(b, live, desired, func(want *appsv1.Deployment) { want.Spec.Replicas = ptr.To(size.Replicas) })
 	}
-	strategyDrifted := live != nil && s.Spec.Strategy != nil && !equality.Semantic.DeepDerivative(s.Spec.Strategy, &live.Spec.Strategy)
-	if retemplate {
-		desired.After = desired.After.And(prerequisites.Template)
-	} else {
-		desired.Drifted = strategyDrifted || live.Spec.MinReadySeconds != s.Spec.MinReadySeconds
-	}
+	strategyDrifted := !retemplate && s.Spec.Strategy != nil && !equality.Semantic.DeepDerivative(s.Spec.Strategy, &live.Spec.Strategy)
+	desired.Drifted = strategyDrifted || !retemplate && live.Spec.MinReadySeconds != s.Spec.MinReadySeconds
 	return change.Sync(b, live, desired, func(want *appsv1.Deployment) {
 		want.Spec.Replicas, want.Spec.MinReadySeconds = ptr.To(size.Replicas), s.Spec.MinReadySeconds
 		if live == nil {
@@ -93,17 +100,17 @@ func podTemplate(s *world.Stack, selector map[string]string, previous *corev1.Po
 }
 
 // forwarded runs nothing: the Stack's requests go to another cluster.
-type forwarded struct{ deployment }
+type forwarded struct{ Workload }
 
 func (f forwarded) Observe(s *world.Stack) State {
-	state := f.deployment.Observe(s)
+	state := f.Workload.Observe(s)
 	state.Podless = true
 	return state
 }
 
 func (forwarded) Run(b *change.Builder, s *world.Stack, _ Size, prerequisites Prerequisites) change.Step {
-	if live := world.Find[*appsv1.Deployment](s.Owned, s.Name); live != nil {
-		return b.Remove(live, s.Stack, change.TopicDeployment, prerequisites.Removal)
+	if kind := kindOf(s); s.Owned.Get(kind, s.Name) != nil {
+		return b.Remove(s.Owned.Get(kind, s.Name), s.Stack, change.Topic(kind), prerequisites.Removal)
 	}
 	return change.Step{}
 }

@@ -3,6 +3,7 @@
 package workloads
 
 import (
+	"errors"
 	"fmt"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
@@ -23,10 +24,40 @@ type Workload interface {
 
 // For returns the workload that runs a Stack.
 func For(s *world.Stack) Workload {
-	if s.Forwards() {
-		return forwarded{}
+	var workload Workload = deployment{}
+	if kindOf(s) == world.KindCloneSet {
+		workload = cloneSet{}
 	}
-	return deployment{}
+	if s.Forwards() {
+		return forwarded{workload}
+	}
+	return workload
+}
+
+// kindOf keeps to the kind that is live, whatever the spec says by now.
+func kindOf(s *world.Stack) world.Kind {
+	wanted, other := world.WorkloadKind(&s.Spec.Application), world.KindCloneSet
+	if wanted == other {
+		other = world.KindDeployment
+	}
+	if s.Owned.Get(other, s.Name) != nil {
+		return other
+	}
+	return wanted
+}
+
+// Validate checks that a Stack's spec fits its workload.
+func Validate(s *world.Stack) error {
+	wanted := world.WorkloadKind(&s.Spec.Application)
+	switch live := kindOf(s); {
+	case live != wanted:
+		return fmt.Errorf("spec.workload is %s, but the Stack runs as a %s and cannot change: set it back, and ship a new version", wanted, live)
+	case s.Spec.CloneSet != nil && wanted != world.KindCloneSet:
+		return errors.New("spec.cloneSet is set, but spec.workload is not CloneSet: set that, or remove spec.cloneSet")
+	case s.Spec.Strategy != nil && wanted == world.KindCloneSet:
+		return errors.New("spec.strategy is for Deployments: use spec.cloneSet.updateStrategy")
+	}
+	return nil
 }
 
 // Prerequisites are what a workload's writes wait for.
@@ -51,7 +82,15 @@ type State struct {
 
 	Size                     int32
 	Replicas, Ready, Updated int32
+	// Fit counts the units that are both updated and ready, and Terminating those on their way out.
+	Fit, Terminating int32
 }
+
+// Whole reports whether every unit is updated and ready.
+func (s *State) Whole() bool { return s.Podless || s.Current && s.Observed && s.Fit >= s.Size }
+
+// Occupied is how many units take up room, or are about to.
+func (s *State) Occupied() int32 { return max(s.Size, s.Replicas+s.Terminating) }
 
 // Shortfall says why there is too little capacity to take more traffic. It is empty if there is enough.
 func (s *State) Shortfall(size Size, minReadyPercent int) string {
@@ -65,7 +104,7 @@ func (s *State) Shortfall(size Size, minReadyPercent int) string {
 	case s.Size <= 0 || size.Replicas <= 0:
 		return "it is scaled to zero"
 	}
-	if have, need := min(s.Ready, s.Updated), size.needed(minReadyPercent, s.Size); have < need {
+	if have, need := s.Fit, size.needed(minReadyPercent, s.Size); have < need {
 		return s.progress(have, need)
 	}
 	return ""

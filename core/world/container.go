@@ -20,12 +20,16 @@ type Container struct {
 	Unreadable string
 	// Stacks is sorted by name.
 	Stacks []Stack
+	// CurrentStack is the name of the Stack that the template describes, whether or not it exists.
+	CurrentStack string
 	// Owned holds what the StackSet owns, its Stacks included.
 	Owned Objects
 	// Others holds objects that have a name which the StackSet or a Stack wants, but another owner or none.
 	Others Objects
-	// Tried holds the objects that an earlier part of this pass has sent a write for.
+	// Tried holds the objects that an earlier part of this pass has created, or has failed to write.
 	Tried []Key
+	// Advanced means that an earlier part of this pass has recorded the progress of the release.
+	Advanced bool
 	// Unsettled holds the objects that an unanswered write may still change.
 	Unsettled []Key
 }
@@ -94,6 +98,7 @@ func (c *Container) With(written Objects, deleted []Key) *Container {
 	}
 	next := index.Container(OwnerOf(c.StackSet))
 	next.Options, next.Outages, next.Memo, next.Tried, next.Unsettled = c.Options, c.Outages, c.Memo, c.Tried, c.Unsettled
+	next.Advanced = c.Advanced
 	next.Unreadable = cmp.Or(next.Unreadable, c.Unreadable)
 	return next
 }

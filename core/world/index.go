@@ -117,7 +117,6 @@ func (x *Index) Container(owner Owner) *Container {
 			}
 		}
 	}
-	wantedByStackSet(set, noteOthers(c.Owned))
 	for _, obj := range c.Owned {
 		if stack, problem, isStack := readable[*v1.Stack](obj); isStack {
 			owned := x.ownedByStack(stack)
@@ -125,6 +124,8 @@ func (x *Index) Container(owner Owner) *Container {
 			wantedByStack(stack, noteOthers(owned))
 		}
 	}
+	c.CurrentStack = set.Name + "-" + c.currentVersion()
+	wantedByStackSet(c, noteOthers(c.Owned))
 	return c
 }
 

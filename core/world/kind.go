@@ -30,6 +30,7 @@ const (
 	KindStackSet    Kind = "StackSet"
 	KindStack       Kind = "Stack"
 	KindDeployment  Kind = "Deployment"
+	KindCloneSet    Kind = "CloneSet"
 	KindService     Kind = "Service"
 	KindHPA         Kind = "HorizontalPodAutoscaler"
 	KindIngress     Kind = "Ingress"
@@ -48,6 +49,8 @@ func KindOf(obj Object) Kind {
 		return KindStack
 	case *appsv1.Deployment:
 		return KindDeployment
+	case *CloneSet:
+		return KindCloneSet
 	case *corev1.Service:
 		return KindService
 	case *autoscalingv2.HorizontalPodAutoscaler:
@@ -72,6 +75,17 @@ func KindOf(obj Object) Kind {
 
 // Stub stands for an object of which only metadata is kept: a foreign object, or any Secret.
 type Stub = metav1.PartialObjectMetadata
+
+// StubOf returns just enough of an object to see that its name is taken, and by whom.
+func StubOf(obj Object) *Stub {
+	return &Stub{
+		TypeMeta: metav1.TypeMeta{Kind: string(KindOf(obj))},
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: obj.GetNamespace(), Name: obj.GetName(), UID: obj.GetUID(), ResourceVersion: obj.GetResourceVersion(),
+			OwnerReferences: obj.GetOwnerReferences(), DeletionTimestamp: obj.GetDeletionTimestamp(),
+		},
+	}
+}
 
 // Unreadable is a StackSet or Stack that the schema accepted but that does not fit
 // its Go type, such as one with a port beyond 32 bits. Its Object has no spec.

@@ -1,21 +1,19 @@
 package world
 
 import (
-	"cmp"
-
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
 // SegmentSuffix ends the name of the routes that carry a Stack's share of the traffic.
 const SegmentSuffix = "-traffic-segment"
 
-// Version returns the version that a StackSet's template names.
-func Version(set *v1.StackSet) string {
-	return cmp.Or(set.Spec.StackTemplate.Spec.Version, "default")
+// WorkloadKind returns the kind of object that is to run an application's pods.
+func WorkloadKind(application *v1.Application) Kind {
+	if application.Workload == v1.WorkloadCloneSet {
+		return KindCloneSet
+	}
+	return KindDeployment
 }
-
-// CurrentStackName returns the name of the Stack that a StackSet's template describes.
-func CurrentStackName(set *v1.StackSet) string { return set.Name + "-" + Version(set) }
 
 // Configuration returns the kind and name of the object that an item stands for.
 // The kind is empty if the item names nothing.
@@ -34,14 +32,14 @@ func Configuration(item *v1.ConfigurationResource) (Kind, string) {
 }
 
 // wantedByStackSet visits the names that a StackSet may create.
-func wantedByStackSet(set *v1.StackSet, visit func(Kind, string)) {
-	visit(KindStack, CurrentStackName(set))
-	wantedRoutes(&set.Spec.Routing, set.Name, visit)
+func wantedByStackSet(c *Container, visit func(Kind, string)) {
+	visit(KindStack, c.CurrentStack)
+	wantedRoutes(&c.StackSet.Spec.Routing, c.StackSet.Name, visit)
 }
 
 // wantedByStack visits the names that a Stack may create or refer to.
 func wantedByStack(stack *v1.Stack, visit func(Kind, string)) {
-	visit(KindDeployment, stack.Name)
+	visit(WorkloadKind(&stack.Spec.Application), stack.Name)
 	visit(KindService, stack.Name)
 	if stack.Spec.Autoscaler != nil {
 		visit(KindHPA, stack.Name)

@@ -24,6 +24,7 @@ type Options struct {
 	SegmentsByAnnotation bool
 
 	RouteGroups bool
+	CloneSets   bool
 	ConfigMaps  bool
 	Secrets     bool
 	Credentials bool
@@ -41,6 +42,8 @@ func (o *Options) Flag(kind Kind) (flag string, on bool) {
 	switch kind {
 	case KindRouteGroup:
 		return "--enable-routegroup-support", o.RouteGroups
+	case KindCloneSet:
+		return "--enable-cloneset-support", o.CloneSets
 	case KindConfigMap:
 		return "--enable-configmap-support", o.ConfigMaps
 	case KindSecret:

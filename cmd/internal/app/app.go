@@ -40,7 +40,7 @@ func New(set *v1.StackSet, stacks []*v1.Stack) *App {
 		a.Stacks = append(a.Stacks, Stack{Stack: stack, Foreign: owner != world.OwnerOf(set)})
 	}
 	// A pipeline may ask for traffic right after it sets a version, before the controller has acted.
-	if name := world.CurrentStackName(set); a.index(name) < 0 && set.Status.ObservedStackVersion != world.Version(set) {
+	if name := world.PlainStackName(set); a.index(name) < 0 && set.Status.ObservedStackVersion != world.TemplateVersion(set) {
 		a.Stacks = append(a.Stacks, Stack{Stack: &v1.Stack{ObjectMeta: metav1.ObjectMeta{Name: name}}, Planned: true})
 	}
 	slices.SortFunc(a.Stacks, func(x, y Stack) int { return cmp.Compare(x.Name, y.Name) })

@@ -119,7 +119,7 @@ func (a *App) inferHealth(stacks []StackSummary) Health {
 		return waiting("the routes do not carry the desired weights yet")
 	}
 	for _, s := range stacks {
-		if s.State == Waiting && (s.ActualWeight > 0 || s.Name == world.CurrentStackName(a.Set)) {
+		if s.State == Waiting && (s.ActualWeight > 0 || s.Name == world.PlainStackName(a.Set)) {
 			return waiting("Stack %s is not ready", s.Name)
 		}
 	}

@@ -56,7 +56,7 @@ const (
 // Summary sums the application up.
 func (a *App) Summary() Summary {
 	summary := Summary{
-		Name: change.Plain(a.Set.Name), Namespace: change.Plain(a.Set.Namespace), Version: change.Plain(world.Version(a.Set)),
+		Name: change.Plain(a.Set.Name), Namespace: change.Plain(a.Set.Namespace), Version: change.Plain(world.TemplateVersion(a.Set)),
 		Created: a.Set.CreationTimestamp, Inferred: len(a.Set.Status.Conditions) == 0 && a.Set.Status.Stacks > 0,
 		Stacks: make([]StackSummary, len(a.Stacks)),
 	}
