@@ -41,7 +41,7 @@ func (v Violation) String() string { return string(v.Invariant) + ": " + v.Messa
 // Change is one write to the cluster. The Checker keeps the objects, so they must not be
 // modified afterwards. They need UIDs, as relations are by owner reference.
 type Change struct {
-	// Old is nil for a create, and New is nil for a delete. Both are typed objects.
+	// Old is nil for a create, and New is nil for a delete. Both are typed, but for an unstructured CloneSet.
 	Old, New runtime.Object
 	// ByController is false for the writes of users and of other controllers.
 	ByController bool
@@ -80,8 +80,8 @@ func New(options Options) *Checker {
 // Observe takes the cluster's next change, and judges it if it is the controller's.
 func (c *Checker) Observe(change Change) []Violation {
 	w := &write{ours: change.ByController, at: change.At, horizon: change.At.Add(-c.options.Staleness)}
-	w.old, _ = change.Old.(metav1.Object)
-	w.new, _ = change.New.(metav1.Object)
+	w.old, _ = asWorkload(change.Old).(metav1.Object)
+	w.new, _ = asWorkload(change.New).(metav1.Object)
 	if w.subject() == nil {
 		return nil
 	}
@@ -107,6 +107,10 @@ func (c *Checker) follow(w *write, p place) {
 	defer c.prune(p)
 	slot, next := p.routeSlot(w.subject()), c.readRoute(w.new, p)
 	f := p.family
+	if f != nil && p.stack != nil && followTrial(w, p.stack) {
+		f.reviewDrains(w)
+		return
+	}
 	if f == nil || (slot == nil && !bearsOnRoutes(w.subject())) {
 		if f != nil && w.ours {
 			c.checkTeardown(w, p)

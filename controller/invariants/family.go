@@ -39,6 +39,8 @@ type stack struct {
 	exists     bool
 	deployment *appsv1.Deployment
 	segments   byKind
+	// trials holds the routes that send it matched or mirrored requests.
+	trials []types.UID
 
 	ready   fact
 	serving bool

@@ -26,7 +26,7 @@ func (c *Checker) checkHandsOff(w *write) {
 	if w.new == nil {
 		return
 	}
-	if part := changedUserContent(w, referenced); part != "" {
+	if part := c.changedUserContent(w, referenced); part != "" {
 		w.violatef(HandsOff, "changes %s", part)
 	}
 	for _, ref := range w.old.GetOwnerReferences() {
@@ -52,10 +52,13 @@ func (c *Checker) isReferenced(object metav1.Object) bool {
 }
 
 // changedUserContent names the part of an object that only users may write, if w changes it.
-func changedUserContent(w *write, referenced bool) string {
+func (c *Checker) changedUserContent(w *write, referenced bool) string {
 	switch old := w.old.(type) {
 	case *v1.StackSet:
 		if next, ok := w.new.(*v1.StackSet); ok {
+			if old.Spec.Release != nil && !equal(&old.Spec, &next.Spec) {
+				return "its spec, which has a release"
+			}
 			allowed := old.Spec
 			allowed.Traffic = next.Spec.Traffic
 			if !equal(&allowed, &next.Spec) {
@@ -63,7 +66,7 @@ func changedUserContent(w *write, referenced bool) string {
 			}
 		}
 	case *v1.Stack:
-		if next, ok := w.new.(*v1.Stack); ok && !equal(&old.Spec, &next.Spec) {
+		if next, ok := w.new.(*v1.Stack); ok && !equal(c.locate(old).family.editable(old, next), &next.Spec) {
 			return "its spec"
 		}
 	case *corev1.ConfigMap:

@@ -50,7 +50,7 @@ func tearsDown(w *write, s *stack) bool {
 // reviewDrains starts the drain time of the Stacks that w left without traffic.
 func (f *family) reviewDrains(w *write) {
 	for _, s := range f.stacks {
-		serving := f.largestShare(s) > 0
+		serving := f.largestShare(s) > 0 || len(s.trials) > 0
 		if serving {
 			s.drainedAt = nil
 		} else if s.serving && w.ours {

@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"cmp"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -27,20 +28,26 @@ func (s *Simulation) act() {
 		}
 		switch obj := obj.(type) {
 		case *appsv1.Deployment:
-			s.runPods(obj)
+			s.runDeployment(obj)
+		case *world.CloneSet:
+			s.runCloneSet(obj)
 		case *autoscalingv2.HorizontalPodAutoscaler:
 			s.autoscale(obj)
 		}
 	}
 }
 
-// runPods starts pods in one step, and makes them ready in the next.
-func (s *Simulation) runPods(live *appsv1.Deployment) {
-	size := ptr.Deref(live.Spec.Replicas, 1)
-	ready := min(size, live.Status.Replicas)
-	if most, limited := s.ReadyAtMost[live.Name]; limited {
-		ready = min(ready, most)
+// readyOf starts pods in one step, and makes them ready in the next.
+func (s *Simulation) readyOf(workload string, size, started int32) int32 {
+	if most, limited := s.ReadyAtMost[workload]; limited {
+		return min(size, started, most)
 	}
+	return min(size, started)
+}
+
+func (s *Simulation) runDeployment(live *appsv1.Deployment) {
+	size := ptr.Deref(live.Spec.Replicas, 1)
+	ready := s.readyOf(live.Name, size, live.Status.Replicas)
 	if was := &live.Status; was.ObservedGeneration != live.Generation || was.Replicas != size || was.ReadyReplicas != ready {
 		Edit(s.Cluster, live.Name, func(d *appsv1.Deployment) {
 			d.Status = appsv1.DeploymentStatus{ObservedGeneration: d.Generation, Replicas: size, UpdatedReplicas: size, ReadyReplicas: ready}
@@ -48,17 +55,36 @@ func (s *Simulation) runPods(live *appsv1.Deployment) {
 	}
 }
 
+func (s *Simulation) runCloneSet(live *world.CloneSet) {
+	size := ptr.Deref(live.Spec.Replicas, 1)
+	ready := s.readyOf(live.Name, size, live.Status.Replicas)
+	status := world.CloneSetStatus{ObservedGeneration: live.Generation, Replicas: size, UpdatedReplicas: size, ReadyReplicas: ready, UpdatedReadyReplicas: ready}
+	if status != live.Status {
+		Edit(s.Cluster, live.Name, func(c *world.CloneSet) { c.Status = status })
+	}
+}
+
+// Size returns the replicas that a workload of either kind is set to, or 0 if there is none.
+func (c *Cluster) Size(workload string) int32 {
+	if live := Get[*appsv1.Deployment](c, workload); live != nil {
+		return ptr.Deref(live.Spec.Replicas, 1)
+	}
+	if live := Get[*world.CloneSet](c, workload); live != nil {
+		return ptr.Deref(live.Spec.Replicas, 1)
+	}
+	return 0
+}
+
 // autoscale keeps a workload within its bounds, and else at the size that its load asks for. It leaves one at zero alone.
 func (s *Simulation) autoscale(hpa *autoscalingv2.HorizontalPodAutoscaler) {
-	live := Get[*appsv1.Deployment](s.Cluster, hpa.Spec.ScaleTargetRef.Name)
-	if live == nil || ptr.Deref(live.Spec.Replicas, 1) == 0 {
-		return
-	}
-	size, loaded := s.Load[live.Name]
-	if !loaded {
-		size = *live.Spec.Replicas
-	}
-	if size = min(max(size, ptr.Deref(hpa.Spec.MinReplicas, 1)), hpa.Spec.MaxReplicas); size != *live.Spec.Replicas {
-		Edit(s.Cluster, live.Name, func(d *appsv1.Deployment) { d.Spec.Replicas = &size })
+	target := hpa.Spec.ScaleTargetRef
+	live := s.Size(target.Name)
+	size := min(max(cmp.Or(s.Load[target.Name], live), ptr.Deref(hpa.Spec.MinReplicas, 1)), hpa.Spec.MaxReplicas)
+	switch {
+	case live == 0 || size == live:
+	case world.Kind(target.Kind) == world.KindCloneSet:
+		Edit(s.Cluster, target.Name, func(c *world.CloneSet) { c.Spec.Replicas = &size })
+	default:
+		Edit(s.Cluster, target.Name, func(d *appsv1.Deployment) { d.Spec.Replicas = &size })
 	}
 }

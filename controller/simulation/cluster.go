@@ -26,6 +26,9 @@ type Cluster struct {
 	// Admit, if set, plays an admission webhook or a pruning CRD for the controller's writes.
 	// It may change the object, or refuse it with an error.
 	Admit func(world.Object) error
+	// Always, if set, is a further invariant that must hold after each of the controller's writes.
+	Always func(*Cluster) error
+	broken error
 	// Violations holds what the checker has found.
 	Violations []invariants.Violation
 
@@ -117,6 +120,9 @@ func (c *Cluster) store(obj world.Object, byController bool) world.Object {
 	}
 	c.commit(old, obj, revision{object: obj}, byController)
 	c.objects[key] = obj
+	if c.Always != nil && byController {
+		c.broken = cmp.Or(c.broken, c.Always(c))
+	}
 	return obj
 }
 
@@ -132,7 +138,7 @@ func (c *Cluster) commit(old, obj world.Object, r revision, byController bool) {
 	r.object.SetResourceVersion(strconv.Itoa(c.version))
 	r.at = c.Now
 	c.history = append(c.history, r)
-	c.Violations = append(c.Violations, c.checker.Observe(invariants.Change{Old: old, New: obj, ByController: byController, At: c.Now})...)
+	c.Violations = append(c.Violations, c.checker.Observe(invariants.Change{Old: forChecker(old), New: forChecker(obj), ByController: byController, At: c.Now})...)
 }
 
 func clone(obj world.Object) world.Object {

@@ -108,7 +108,9 @@ func (tr *trial) atRandom() error {
 }
 
 func TestAnyWriteMayGoWrong(t *testing.T) {
-	for name, story := range stories() {
+	all := stories()
+	maps.Copy(all, releaseStories())
+	for name, story := range all {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			tr := newTrial(t, story)

@@ -66,7 +66,7 @@ func (s *Simulation) Writes() int { return s.faults.writes }
 
 var (
 	incidental = regexp.MustCompile(`"(uid|resourceVersion|generation|observedGeneration)":("[^"]*"|\d+),?` +
-		`|"stackset-controller.zalando.org/(fence|segment-changed-at)":"[^"]*",?|\d{4}-\d\d-\d\dT[\d:.]+Z`)
+		`|"stackset-controller.zalando.org/(fence|segment-changed-at)":"[^"]*",?|uid-\d+|\d{4}-\d\d-\d\dT[\d:.]+Z`)
 	segmentText = regexp.MustCompile(`TrafficSegment\([^)]*\)`)
 )
 

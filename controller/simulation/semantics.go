@@ -9,8 +9,12 @@ import (
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/utils/ptr"
 
+	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/world"
 )
 
@@ -68,4 +72,18 @@ func withStatusOf(obj, source world.Object) world.Object {
 func emptyLike(obj world.Object) world.Object {
 	empty, _ := reflect.New(reflect.TypeOf(obj).Elem()).Interface().(world.Object)
 	return empty
+}
+
+// forChecker returns an object as a client without this project's types would hold it.
+func forChecker(obj world.Object) runtime.Object {
+	cloneSet, is := obj.(*world.CloneSet)
+	if !is {
+		return obj
+	}
+	plain := &unstructured.Unstructured{}
+	if err := json.Unmarshal(change.Encode(cloneSet), &plain.Object); err != nil {
+		panic(err) // What was just encoded decodes.
+	}
+	plain.SetKind(string(world.KindCloneSet))
+	return plain
 }

@@ -64,7 +64,7 @@ type Sent struct {
 func DefaultOptions() world.Options {
 	return world.Options{
 		ClusterDomains: []string{"example.org"}, BackendWeightsKey: "zalando.org/backend-weights", SourceSwitchTTL: 30 * time.Second,
-		RouteGroups: true, ConfigMaps: true, Secrets: true, Credentials: true, Forwarding: true,
+		RouteGroups: true, CloneSets: true, ConfigMaps: true, Secrets: true, Credentials: true, Forwarding: true,
 	}
 }
 
@@ -80,11 +80,11 @@ func New(config Config) *Simulation {
 // Fork returns a simulation of the cluster as it is now, with a fresh daemon and checker.
 func (s *Simulation) Fork(config Config) *Simulation {
 	fork := New(config)
-	fork.Now, fork.Admit, fork.version = s.Now, s.Admit, s.version
+	fork.Now, fork.Admit, fork.Always, fork.version = s.Now, s.Admit, s.Always, s.version
 	fork.objects, fork.ReadyAtMost, fork.Load = maps.Clone(s.objects), maps.Clone(s.ReadyAtMost), maps.Clone(s.Load)
 	// The objects are old news to the checker, or their arrival would excuse the first writes.
 	for _, obj := range s.All() {
-		fork.checker.Observe(invariants.Change{New: obj, At: s.Now.Add(-time.Hour)})
+		fork.checker.Observe(invariants.Change{New: forChecker(obj), At: s.Now.Add(-time.Hour)})
 	}
 	return fork
 }
@@ -257,7 +257,7 @@ func (s *Simulation) Wait(duration time.Duration) error {
 
 // Err returns what the checker has found, if anything.
 func (c *Cluster) Err() error {
-	var errs []error
+	errs := []error{c.broken}
 	for _, violation := range c.Violations {
 		errs = append(errs, errors.New(violation.String()))
 	}

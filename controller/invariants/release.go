@@ -1,0 +1,69 @@
+package invariants
+
+import (
+	"slices"
+	"strings"
+
+	rgv1 "github.com/szuecs/routegroup-client/apis/zalando.org/v1"
+	appsv1 "k8s.io/api/apps/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
+)
+
+// asWorkload turns a CloneSet into the Deployment that it resembles, so that one set of rules judges both.
+func asWorkload(object runtime.Object) runtime.Object {
+	cloneSet, is := object.(*unstructured.Unstructured)
+	if !is || cloneSet.GetKind() != "CloneSet" {
+		return object
+	}
+	deployment := &appsv1.Deployment{}
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(cloneSet.Object, deployment); err != nil {
+		panic(err) // An oracle must not pass over what it cannot read.
+	}
+	fit, _, _ := unstructured.NestedInt64(cloneSet.Object, "status", "updatedReadyReplicas")
+	deployment.Status.ReadyReplicas = int32(fit)
+	return deployment
+}
+
+// followTrial reports whether w is to a route that sends s matched or mirrored requests, and judges it if so.
+func followTrial(w *write, s *stack) bool {
+	switch w.subject().(type) {
+	case *networkingv1.Ingress, *rgv1.RouteGroup:
+	default:
+		return false
+	}
+	name, ofStack := strings.CutPrefix(w.subject().GetName(), s.name+"-traffic-")
+	if !ofStack || name == "segment" {
+		return false
+	}
+	s.trials = slices.DeleteFunc(s.trials, func(uid types.UID) bool { return uid == w.subject().GetUID() })
+	if w.new != nil {
+		s.trials = append(s.trials, w.new.GetUID())
+	}
+	if w.ours && w.old == nil && !s.ready.heldSince(w.horizon) {
+		w.violatef(CapacityGate, "sends %s matched or mirrored requests, but %s", s.name, s.pods())
+	}
+	return true
+}
+
+// editable returns a Stack's old spec with those fields of the new one that onChange lets the controller write.
+func (f *family) editable(old, next *v1.Stack) *v1.StackSpec {
+	allowed := old.Spec
+	if f == nil || f.set == nil {
+		return &allowed
+	}
+	switch f.set.Spec.StackTemplate.OnChange {
+	case v1.OnChangeUpdate:
+		if f.set.Spec.Release == nil {
+			allowed.Application = next.Spec.Application
+		}
+	case v1.OnChangeNewStack:
+		allowed.Replicas, allowed.Autoscaler = next.Spec.Replicas, next.Spec.Autoscaler
+	default:
+	}
+	return &allowed
+}

@@ -1,0 +1,55 @@
+package simulation
+
+import (
+	"strconv"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
+
+	"github.com/stackshift-io/stackshift/core/release"
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
+)
+
+// Releasing gives the StackSet a release with these steps.
+func Releasing(steps ...v1.Step) Option {
+	return func(set *v1.StackSet) { set.Spec.Release = &v1.Release{Steps: steps} }
+}
+
+// MaxSurge limits the release. It must follow Releasing.
+func MaxSurge(surge string) Option {
+	return func(set *v1.StackSet) { set.Spec.Release.MaxSurge = Count(surge) }
+}
+
+// Holding pins the autoscalers during a release. It must follow Releasing.
+func Holding(set *v1.StackSet) { set.Spec.Release.Autoscaling = v1.AutoscalingHold }
+
+// OnCloneSet runs the pods in a CloneSet.
+func OnCloneSet(set *v1.StackSet) { set.Spec.StackTemplate.Spec.Workload = v1.WorkloadCloneSet }
+
+// Count returns a count or a percentage for a step.
+func Count(text string) *intstr.IntOrString { return ptr.To(intstr.Parse(text)) }
+
+// Percent returns a weight for a step.
+func Percent(weight v1.Weight) *v1.Weight { return &weight }
+
+// For returns a duration for a step.
+func For(duration time.Duration) *metav1.Duration { return &metav1.Duration{Duration: duration} }
+
+// Release returns the progress of the releases of App.
+func (c *Cluster) Release() v1.ReleaseStatus {
+	return ptr.Deref(Get[*v1.StackSet](c, App).Status.Release, v1.ReleaseStatus{})
+}
+
+// Command puts a command for the present attempt and step on the Stack of a version.
+func (c *Cluster) Command(verb release.Verb, version string) {
+	status := c.Release()
+	Edit(c, App+"-"+version, func(stack *v1.Stack) {
+		// Counting on from the Stack's last command gives the same text in every run of a story.
+		last, _ := release.ParseCommand(stack.Annotations[v1.AnnotationCommand])
+		count, _ := strconv.Atoi(last.ID)
+		command := release.Command{Verb: verb, Attempt: status.Attempt, Step: status.Step, ID: strconv.Itoa(count + 1)}
+		metav1.SetMetaDataAnnotation(&stack.ObjectMeta, v1.AnnotationCommand, command.String())
+	})
+}
