@@ -18,11 +18,17 @@ func (r *reporter) observation(subject world.Object, previous *v1.Observation, a
 	ready := metav1.Condition{Type: v1.ConditionReady, Status: metav1.ConditionTrue, Reason: string(atRest)}
 	conditions := []metav1.Condition{ready}
 	for _, severity := range [...]change.Severity{change.Stalled, change.Paused, change.Reconciling} {
-		if trouble, troubled := r.condition(subject, severity); troubled && (len(conditions) == 1 || severity == change.Paused) {
-			if conditions = append(conditions, trouble); len(conditions) == 2 {
-				conditions[0].Status, conditions[0].Reason, conditions[0].Message = metav1.ConditionFalse, trouble.Reason, trouble.Message
-			}
+		switch trouble, troubled := r.condition(subject, severity); {
+		case !troubled:
+		case len(conditions) == 1 || severity == change.Paused:
+			conditions = append(conditions, trouble)
+		case trouble.Reason == string(v1.ReasonTrafficWaiting) && conditions[1].Type == v1.ConditionStalled:
+			// It has been an event, which a new process would send again if no condition held its text.
+			conditions[1].Message += "; " + trouble.Message
 		}
+	}
+	if len(conditions) > 1 {
+		conditions[0].Status, conditions[0].Reason, conditions[0].Message = metav1.ConditionFalse, conditions[1].Reason, conditions[1].Message
 	}
 	if warning, warned := r.condition(subject, change.Warning); warned {
 		conditions = append(conditions, warning)
@@ -40,7 +46,7 @@ func (r *reporter) observation(subject world.Object, previous *v1.Observation, a
 }
 
 // maxMessages keeps a condition within the size that its schema allows.
-const maxMessages = 16
+const maxMessages = 15
 
 // condition has the reason of the first finding of a severity, and the messages of all.
 func (r *reporter) condition(subject world.Object, severity change.Severity) (metav1.Condition, bool) {

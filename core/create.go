@@ -54,6 +54,9 @@ func (p *planner) checkNewStack(name string) (v1.Reason, error) {
 	if err := checkLimits(application, &p.set.Spec.Routing); err != nil {
 		return v1.ReasonLimitExceeded, err
 	}
+	if err := routes.CheckPredicates(&p.set.Spec.Routing); err != nil {
+		return v1.ReasonInvalidSpec, err
+	}
 	if err := config.CheckNames(p.c.Options, world.PlainStackName(p.set), application.ConfigurationResources); err != nil {
 		return v1.ReasonInvalidSpec, fmt.Errorf("spec.stackTemplate.spec.%w", err)
 	}

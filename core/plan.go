@@ -41,6 +41,8 @@ type Decision struct {
 	stacks []stackPlan
 	// goal is the weights that the routes were to carry, and nil if none could move.
 	goal traffic.Weights
+	// alike goes into the memo.
+	alike world.SpecPair
 }
 
 // stackPlan is what is known and decided about one Stack.
@@ -72,6 +74,7 @@ type planner struct {
 	routed bool
 	table  *routes.Table
 	stacks []stackPlan
+	alike  world.SpecPair
 }
 
 // Plan decides what to write for one container.
@@ -93,6 +96,7 @@ func Plan(c *world.Container, now time.Time) *Decision {
 		}
 	}
 	d.Writes, d.RecheckAt, d.findings, d.table, d.stacks = p.Writes, p.RecheckAt, p.Findings, p.table, p.stacks
+	d.alike = p.alike
 	return d
 }
 
@@ -101,9 +105,11 @@ func Plan(c *world.Container, now time.Time) *Decision {
 func Resume(c *world.Container, preliminary *Decision, outcomes []change.Outcome, now time.Time) (*world.Container, *Decision) {
 	next := *change.After(c, preliminary.Writes, outcomes)
 	for i := range preliminary.Writes {
-		if w := &preliminary.Writes[i]; w.Verb == change.Create || outcomes[i].Result != change.Applied {
-			next.Tried = append(slices.Clip(next.Tried), w.Key())
-		} else {
+		w := &preliminary.Writes[i]
+		// A webhook may have given the new Stack away, and creating it again would never end.
+		if key := w.Key(); outcomes[i].Result != change.Applied || w.Verb == change.Create && next.Owned.Get(key.Kind, key.Name) == nil {
+			next.Tried = append(slices.Clip(next.Tried), key)
+		} else if w.Verb == change.UpdateStatus {
 			next.Advanced = true
 		}
 	}

@@ -47,7 +47,7 @@ func Report(c *world.Container, d *Decision, outcomes []change.Outcome, now time
 	after := change.After(c, d.Writes, outcomes)
 	untouched := after == c
 	next := *after
-	next.Memo.Residue = change.Remember(after, d.Writes, outcomes)
+	next.Memo.Residue, next.Memo.Alike = change.Remember(after, d.Writes, outcomes), d.alike
 	account := Account{Container: &next, Events: slices.Concat(d.events, change.AppliedEvents(d.Writes, outcomes))}
 	if c.StackSet.DeletionTimestamp != nil {
 		return account

@@ -16,10 +16,15 @@ func (p *planner) followTemplate() {
 	if !exists || p.c.Stacks[i].Unreadable != "" || p.c.Stacks[i].Leaving() {
 		return
 	}
-	s, template := &p.c.Stacks[i], world.Frozen(p.set)
-	if reflect.DeepEqual(template, &s.Spec.Application) && change.Includes(s.Annotations, p.set.Spec.StackTemplate.Metadata.Annotations) {
+	s := &p.c.Stacks[i]
+	// Comparing two pod templates would be a third of a pass at rest.
+	specs := world.SpecPair{Stack: s.UID, StackGeneration: s.Generation, SetGeneration: p.set.Generation}
+	if (specs == p.c.Memo.Alike || reflect.DeepEqual(world.Frozen(p.set), &s.Spec.Application)) &&
+		change.Includes(s.Annotations, p.set.Spec.StackTemplate.Metadata.Annotations) {
+		p.alike = specs
 		return
 	}
+	template := world.Frozen(p.set)
 	// The hash tells an edit of the template from a change to the Stack. Without one, only an untouched Stack can be judged.
 	hash, made := world.HashTemplate(p.set), s.TemplateHash()
 	switch onChange := p.set.Spec.StackTemplate.OnChange; {

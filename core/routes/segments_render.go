@@ -1,6 +1,7 @@
 package routes
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -118,4 +119,21 @@ func replaceSegment(expression, predicate string) string {
 	default:
 		return predicate + " && " + strings.TrimRight(before, "& ")
 	}
+}
+
+// CheckPredicates refuses a segment of the user's own, which would narrow the Stack's and leave a gap.
+func CheckPredicates(routing *v1.Routing) error {
+	const refusal = "spec.%s has a TrafficSegment predicate, which is the controller's to set: remove it, and use spec.traffic"
+	isSegment := func(predicate string) bool { return strings.Contains(predicate, "TrafficSegment(") }
+	if isSegment(blockAnnotations(routing, world.KindIngress)[annotationPredicate]) {
+		return fmt.Errorf(refusal, "ingress.metadata.annotations")
+	}
+	if routing.RouteGroup != nil {
+		for i, route := range routing.RouteGroup.Routes {
+			if slices.ContainsFunc(route.Predicates, isSegment) {
+				return fmt.Errorf(refusal, fmt.Sprintf("routegroup.routes[%d].predicates", i))
+			}
+		}
+	}
+	return nil
 }

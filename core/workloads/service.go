@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -48,7 +49,7 @@ func containerPorts(containers []corev1.Container) []corev1.ServicePort {
 	for i := range containers {
 		for j, port := range containers[i].Ports {
 			if port.Name == "" {
-				port.Name = fmt.Sprintf("port-%d-%d", i, j)
+				port.Name = "port-" + strconv.Itoa(i) + "-" + strconv.Itoa(j)
 			}
 			ports = append(ports, corev1.ServicePort{Name: port.Name, Protocol: port.Protocol, Port: port.ContainerPort})
 		}

@@ -26,7 +26,7 @@ type Container struct {
 	Owned Objects
 	// Others holds objects that have a name which the StackSet or a Stack wants, but another owner or none.
 	Others Objects
-	// Tried holds the objects that an earlier part of this pass has created, or has failed to write.
+	// Tried holds the objects that an earlier part of this pass has failed to write.
 	Tried []Key
 	// Advanced means that an earlier part of this pass has recorded the progress of the release.
 	Advanced bool
@@ -49,6 +49,14 @@ type Memo struct {
 	Residue map[types.UID][]Fingerprint
 	// Warned holds the warnings that were sent as events and still stand.
 	Warned []Fingerprint
+	// Alike holds the specs in which the template was last found equal to its Stack.
+	Alike SpecPair
+}
+
+// SpecPair names the specs of a StackSet and one of its Stacks. A spec never changes within a generation.
+type SpecPair struct {
+	Stack                          types.UID
+	StackGeneration, SetGeneration int64
 }
 
 // Fingerprint is a hash that lives no longer than the process.

@@ -121,11 +121,15 @@ func (x *Index) Container(owner Owner) *Container {
 		if stack, problem, isStack := readable[*v1.Stack](obj); isStack {
 			owned := x.ownedByStack(stack)
 			c.Stacks = append(c.Stacks, Stack{Stack: stack, Owned: owned, Unreadable: problem})
-			wantedByStack(stack, noteOthers(owned))
+			wantedByStack(stack.Name, &stack.Spec.Application, &stack.Spec.Routing, noteOthers(owned))
 		}
 	}
 	c.CurrentStack = set.Name + "-" + c.currentVersion()
 	wantedByStackSet(c, noteOthers(c.Owned))
+	if _, exists := c.StackIndex(c.CurrentStack); !exists {
+		// The Stack may be created in this pass, and is then planned from this container.
+		wantedByStack(c.CurrentStack, &set.Spec.StackTemplate.Spec.Application, &set.Spec.Routing, noteOthers(nil))
+	}
 	return c
 }
 

@@ -38,16 +38,16 @@ func wantedByStackSet(c *Container, visit func(Kind, string)) {
 }
 
 // wantedByStack visits the names that a Stack may create or refer to.
-func wantedByStack(stack *v1.Stack, visit func(Kind, string)) {
-	visit(WorkloadKind(&stack.Spec.Application), stack.Name)
-	visit(KindService, stack.Name)
-	if stack.Spec.Autoscaler != nil {
-		visit(KindHPA, stack.Name)
+func wantedByStack(name string, application *v1.Application, routing *v1.Routing, visit func(Kind, string)) {
+	visit(WorkloadKind(application), name)
+	visit(KindService, name)
+	if application.Autoscaler != nil {
+		visit(KindHPA, name)
 	}
-	wantedRoutes(&stack.Spec.Routing, stack.Name, visit)
-	wantedRoutes(&stack.Spec.Routing, stack.Name+SegmentSuffix, visit)
-	for i := range stack.Spec.ConfigurationResources {
-		visit(Configuration(&stack.Spec.ConfigurationResources[i]))
+	wantedRoutes(routing, name, visit)
+	wantedRoutes(routing, name+SegmentSuffix, visit)
+	for i := range application.ConfigurationResources {
+		visit(Configuration(&application.ConfigurationResources[i]))
 	}
 }
 
