@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"hash/fnv"
 	"runtime/debug"
+	"strings"
 	"time"
 
 	"github.com/sirupsen/logrus"
@@ -13,6 +14,7 @@ import (
 	"github.com/stackshift-io/stackshift/controller/apply"
 	"github.com/stackshift-io/stackshift/controller/snapshot"
 	"github.com/stackshift-io/stackshift/core/change"
+	"github.com/stackshift-io/stackshift/core/release"
 	"github.com/stackshift-io/stackshift/core/world"
 )
 
@@ -182,6 +184,9 @@ func (c *Controller) publish(result *Result, queuedAt time.Time) {
 		}
 		c.Log.WithFields(logFields(event.Subject)).WithField("reason", event.Reason).Log(level, event.Message)
 		c.SendEvent(event)
+		if strings.HasPrefix(string(event.Reason), release.EventPrefix) {
+			c.Metrics.ReleaseEvents.WithLabelValues(string(event.Reason)).Inc()
+		}
 	}
 }
 

@@ -83,7 +83,8 @@ func TestGeneratedPageOfMetrics(t *testing.T) {
 	m := metrics.New(registry)
 	// A metric with labels is gathered only once it has a series.
 	m.Writes.WithLabelValues("Stack", "create", "applied")
-	m.Record(&v1.StackSet{}, []core.StackSummary{{Name: "app-v1"}})
+	m.ReleaseEvents.WithLabelValues("ReleaseStarted")
+	m.Record(&v1.StackSet{Status: v1.StackSetStatus{Release: &v1.ReleaseStatus{Phase: v1.PhaseStable}}}, []core.StackSummary{{Name: "app-v1"}})
 	families, err := registry.Gather()
 	if err != nil {
 		t.Fatal(err)

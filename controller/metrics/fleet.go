@@ -5,6 +5,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 
 	"github.com/stackshift-io/stackshift/core"
 	"github.com/stackshift-io/stackshift/core/world"
@@ -14,8 +15,8 @@ import (
 // Fleet makes the series of StackSets and Stacks when they are scraped, from the last pass over each.
 // So series cost nothing between scrapes, and go away with their objects.
 type Fleet struct {
-	stacks *prometheus.Desc
-	gauges []stackGauge
+	stacks, phase, step *prometheus.Desc
+	gauges              []stackGauge
 
 	mutex sync.RWMutex
 	sets  map[world.Owner]stackSet
@@ -24,6 +25,9 @@ type Fleet struct {
 type stackSet struct {
 	name, application string
 	stacks            []core.StackSummary
+	// phase is empty without a release.
+	phase v1.Phase
+	step  int32
 }
 
 type stackGauge struct {
@@ -38,6 +42,8 @@ func newFleet() *Fleet {
 	return &Fleet{
 		sets:   map[world.Owner]stackSet{},
 		stacks: prometheus.NewDesc("stackset_stackset_stacks", "Number of Stacks of the StackSet.", []string{"namespace", "stackset", "application"}, nil),
+		phase:  prometheus.NewDesc("stackset_release_phase", "1 for the phase that the StackSet's release is in.", []string{"namespace", "stackset", "application", "phase"}, nil),
+		step:   prometheus.NewDesc("stackset_release_step", "Step that the StackSet's release is at, or 0.", []string{"namespace", "stackset", "application"}, nil),
 		gauges: []stackGauge{
 			gauge("stackset_stack_desired_traffic_weight", "Percent of the traffic that the Stack is to get.",
 				func(s *core.StackSummary) float64 { return float64(s.Desired.AsPercent()) }),
@@ -79,7 +85,8 @@ func (f *Fleet) Record(set *v1.StackSet, stacks []core.StackSummary) {
 			stacks[i].Application = earlier[0].Application
 		}
 	}
-	known.stacks = stacks
+	progress := ptr.Deref(set.Status.Release, v1.ReleaseStatus{})
+	known.stacks, known.phase, known.step = stacks, progress.Phase, progress.Step
 	f.sets[owner] = known
 }
 
@@ -93,6 +100,8 @@ func (f *Fleet) Forget(owner world.Owner) {
 // Describe implements prometheus.Collector.
 func (f *Fleet) Describe(descs chan<- *prometheus.Desc) {
 	descs <- f.stacks
+	descs <- f.phase
+	descs <- f.step
 	for _, gauge := range f.gauges {
 		descs <- gauge.desc
 	}
@@ -113,6 +122,10 @@ func (f *Fleet) Collect(series chan<- prometheus.Metric) {
 
 	for name, set := range sets {
 		series <- prometheus.MustNewConstMetric(f.stacks, prometheus.GaugeValue, float64(len(set.stacks)), name.Namespace, name.Name, set.application)
+		if set.phase != "" {
+			series <- prometheus.MustNewConstMetric(f.phase, prometheus.GaugeValue, 1, name.Namespace, name.Name, set.application, string(set.phase))
+			series <- prometheus.MustNewConstMetric(f.step, prometheus.GaugeValue, float64(set.step), name.Namespace, name.Name, set.application)
+		}
 	}
 	for name, stack := range stacks {
 		for _, gauge := range f.gauges {

@@ -66,6 +66,20 @@ func TestFleetDescribesTheLastPass(t *testing.T) {
 	requireSeries(t, fleet, "")
 }
 
+func TestAReleaseHasOneSeriesWhateverItsHistory(t *testing.T) {
+	fleet, set := newFleet(), shop("1", "web")
+	for attempt, phase := range []v1.Phase{v1.PhaseProgressing, v1.PhaseAborted, v1.PhasePaused} {
+		set.Status.Release = &v1.ReleaseStatus{Phase: phase, Attempt: int32(attempt), Step: 2, Candidate: fmt.Sprint("shop-v", attempt)}
+		fleet.Record(set, nil)
+	}
+	requireSeries(t, fleet, "phase", "stackset_release_phase[application=web namespace=ns phase=Paused stackset=shop] 1")
+	requireSeries(t, fleet, "step", "stackset_release_step[application=web namespace=ns stackset=shop] 2")
+
+	set.Status.Release = nil
+	fleet.Record(set, nil)
+	requireSeries(t, fleet, "phase")
+}
+
 func TestFleetKeepsTheApplicationThatItFirstSaw(t *testing.T) {
 	fleet := newFleet()
 	fleet.Record(shop("1", "old"), []core.StackSummary{{Name: "shop-v1", Application: "old"}, {Name: "shop-v2", Application: "old"}})

@@ -10,16 +10,17 @@ import (
 type Metrics struct {
 	*Fleet
 
-	Errors       prometheus.Counter
-	Panics       prometheus.Counter
-	Ticks        prometheus.Counter
-	ReadErrors   prometheus.Counter
-	BarrierWaits prometheus.Counter
-	LiveReads    prometheus.Counter
-	Writes       *prometheus.CounterVec
-	QueueDepth   prometheus.Gauge
-	PassDuration prometheus.Histogram
-	SwitchTime   prometheus.Histogram
+	Errors        prometheus.Counter
+	Panics        prometheus.Counter
+	Ticks         prometheus.Counter
+	ReadErrors    prometheus.Counter
+	BarrierWaits  prometheus.Counter
+	LiveReads     prometheus.Counter
+	Writes        *prometheus.CounterVec
+	ReleaseEvents *prometheus.CounterVec
+	QueueDepth    prometheus.Gauge
+	PassDuration  prometheus.Histogram
+	SwitchTime    prometheus.Histogram
 }
 
 // New registers the metrics.
@@ -42,6 +43,9 @@ func New(registry prometheus.Registerer) *Metrics {
 		Writes: factory.NewCounterVec(prometheus.CounterOpts{
 			Name: "stackset_writes_total", Help: "Writes sent, by kind, verb and result: applied, refused or unknown.",
 		}, []string{"kind", "verb", "result"}),
+		ReleaseEvents: factory.NewCounterVec(prometheus.CounterOpts{
+			Name: "stackset_release_events_total", Help: "Events of releases, by reason: starts, steps, pauses, promotions, aborts and so on.",
+		}, []string{"reason"}),
 		QueueDepth:   factory.NewGauge(prometheus.GaugeOpts{Name: "stackset_queue_depth", Help: "StackSets that wait for a worker."}),
 		PassDuration: histogram("stackset_pass_duration_seconds", "Time to plan and apply one StackSet.", 0.0001, 15),
 		SwitchTime:   histogram("stackset_switch_latency_seconds", "Time from queueing a StackSet to the last route write of its switch.", 0.002, 12),

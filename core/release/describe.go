@@ -8,6 +8,9 @@ import (
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
+// EventPrefix starts the reason of every event of a release.
+const EventPrefix = "Release"
+
 // The reasons of a release's events.
 const (
 	EventStarted        change.EventReason = "ReleaseStarted"
