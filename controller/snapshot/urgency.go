@@ -15,7 +15,7 @@ const (
 	Routine Urgency = iota
 	// Changed is for a change to anything in a container.
 	Changed
-	// Edited is for any other change to the spec of a StackSet, such as a switch. Somebody is waiting for it.
+	// Edited is for any other change to the spec of a StackSet, such as a switch, and for a command. Somebody is waiting for it.
 	Edited
 )
 
@@ -24,6 +24,8 @@ func urgencyOf(old, obj world.Object) Urgency {
 	set, isSet := obj.(*v1.StackSet)
 	was, wasSet := old.(*v1.StackSet)
 	switch {
+	case world.KindOf(obj) == world.KindStack && old != nil && old.GetAnnotations()[v1.AnnotationCommand] != obj.GetAnnotations()[v1.AnnotationCommand]:
+		return Edited
 	case isSet && old == nil:
 		return Routine
 	case !isSet || !wasSet || was.Generation == set.Generation:

@@ -34,6 +34,7 @@ var phases = []phase{
 	{"populate", func(*bench, context.Context) error { return nil }},
 	{"idle", (*bench).idle},
 	{"switch", (*bench).switches},
+	{"releases", (*bench).releases},
 	{"writes", (*bench).writes},
 	{"burst", (*bench).burst},
 	{"foreign", (*bench).foreign},

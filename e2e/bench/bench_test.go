@@ -36,6 +36,7 @@ func TestSmallRun(t *testing.T) {
 			// Three versions are 18 objects.
 			assert.Greater(t, figures["Writes per StackSet to create three versions, events aside"][source], 18.0)
 			assert.Positive(t, figures["Switch: edit to routes written, p50 of 2"][source])
+			assert.Positive(t, figures["Approval to routes written, p50 of 2"][source])
 			assert.Positive(t, figures["Burst: switch on another StackSet, slowest"][source])
 			assert.Positive(t, figures["Peak memory: start-up and rest"][source])
 		}

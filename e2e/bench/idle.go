@@ -12,29 +12,38 @@ import (
 // idle measures what a fleet costs while nothing changes.
 func (b *bench) idle(ctx context.Context) error {
 	return b.eachSource(ctx, func(ctx context.Context, c *controller, _ *fleet.Routes) error {
-		before, err := c.usage()
-		if err != nil {
-			return err
-		}
-		select {
-		case <-time.After(b.Idle):
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-		after, err := c.usage()
+		after, err := b.rest(ctx, c, "Idle")
 		_, _, scrapeErr := c.Get(ctx, "/metrics")
 		scraped, usageErr := c.usage()
 		if err := errors.Join(err, scrapeErr, usageErr); err != nil {
 			return err
 		}
-		minutes := after.at.Sub(before.at).Minutes()
-		b.table.set("Idle: read from the API server", "MiB/min", c.source, (after.readMiB-before.readMiB)/minutes)
-		b.table.set("Idle: writes, events included", "", c.source, float64(after.writes-before.writes))
-		b.table.set("Idle: controller CPU", "s/min", c.source, (after.cpuSeconds-before.cpuSeconds)/minutes)
 		b.table.set("Peak memory: start-up and rest", "MiB", c.source, after.peakMiB)
 		b.table.set("Peak memory: and one scrape of /metrics", "MiB", c.source, scraped.peakMiB)
 		return nil
 	})
+}
+
+// rest measures a controller that is left alone, and returns its usage at the end.
+func (b *bench) rest(ctx context.Context, c *controller, title string) (usage, error) {
+	before, err := c.usage()
+	if err != nil {
+		return usage{}, err
+	}
+	select {
+	case <-time.After(b.Idle):
+	case <-ctx.Done():
+		return usage{}, ctx.Err()
+	}
+	after, err := c.usage()
+	if err != nil {
+		return usage{}, err
+	}
+	minutes := after.at.Sub(before.at).Minutes()
+	b.table.set(title+": read from the API server", "MiB/min", c.source, (after.readMiB-before.readMiB)/minutes)
+	b.table.set(title+": writes, events included", "", c.source, float64(after.writes-before.writes))
+	b.table.set(title+": controller CPU", "s/min", c.source, (after.cpuSeconds-before.cpuSeconds)/minutes)
+	return after, nil
 }
 
 // foreign measures what Deployments that belong to no StackSet add to the peak of memory.

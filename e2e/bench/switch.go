@@ -76,16 +76,22 @@ func switchOnward(ctx context.Context, routes *fleet.Routes, name string, move m
 	return routes.Switch(ctx, name, to, func() error { return move(ctx, name, from, to) })
 }
 
-// switchEach starts a switch after each gap, until enough is closed or the names run out. No switch
-// waits for the one before, or a slow controller would be given less to do.
 func switchEach(ctx context.Context, routes *fleet.Routes, names []string, gap time.Duration, enough <-chan struct{}, move mover) ([]time.Duration, error) {
+	return paced(ctx, names, gap, enough, func(ctx context.Context, name string) (time.Duration, error) {
+		return switchOnward(ctx, routes, name, move)
+	})
+}
+
+// paced starts a measurement after each gap, until enough is closed or the names run out. None
+// waits for the one before, or a slow controller would be given less to do.
+func paced(ctx context.Context, names []string, gap time.Duration, enough <-chan struct{}, measure func(context.Context, string) (time.Duration, error)) ([]time.Duration, error) {
 	group, ctx := errgroup.WithContext(ctx)
 	ticker := time.NewTicker(gap)
 	defer ticker.Stop()
 	times := make([]time.Duration, len(names))
 	for i, name := range names {
 		group.Go(func() (err error) {
-			times[i], err = switchOnward(ctx, routes, name, move)
+			times[i], err = measure(ctx, name)
 			return err
 		})
 		select {

@@ -105,16 +105,24 @@ func (r *Routes) Serving(name string) (int, error) {
 // Switch asks for all of a StackSet's traffic to go to another version, and then calls follow, if that is not nil.
 // It returns the time from just before the edit is sent until the watch shows the last of the segments as asked.
 func (r *Routes) Switch(ctx context.Context, name string, version int, follow func() error) (time.Duration, error) {
+	return r.timed(ctx, name, version, func() error {
+		err := r.fleet.patch(ctx, name, fmt.Sprintf(`{"spec":{"traffic":[{"stackName":%q,"weight":100}]}}`, stackName(name, version)))
+		if err == nil && follow != nil {
+			err = follow()
+		}
+		return err
+	})
+}
+
+// timed returns the time from just before ask is called until the version has all the traffic.
+func (r *Routes) timed(ctx context.Context, name string, version int, ask func() error) (time.Duration, error) {
 	written := make(chan time.Time, 1)
 	r.mutex.Lock()
 	r.waiting[name] = waiter{version, written}
 	r.mutex.Unlock()
 
 	began := time.Now()
-	err := r.fleet.patch(ctx, name, fmt.Sprintf(`{"spec":{"traffic":[{"stackName":%q,"weight":100}]}}`, stackName(name, version)))
-	if err == nil && follow != nil {
-		err = follow()
-	}
+	err := ask()
 	if err == nil {
 		select {
 		case at := <-written:
