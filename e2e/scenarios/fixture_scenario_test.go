@@ -50,7 +50,10 @@ func newScenario(t *testing.T, flags ...string) *scenario {
 // newCluster starts a cluster for a test that would disturb the shared one.
 func newCluster(t *testing.T, options sandbox.Options) *sandbox.Cluster {
 	t.Helper()
-	cluster, err := sandbox.Start(patiently(t), options)
+	// An API server's start takes more CPU than any other wait.
+	ctx, cancel := context.WithTimeout(t.Context(), 3*patience)
+	defer cancel()
+	cluster, err := sandbox.Start(ctx, options)
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, cluster.Close()) })
 	return cluster
@@ -128,11 +131,24 @@ func (s *scenario) awaitPasses(n int) {
 	require.NoError(s.t, err)
 }
 
+// awaitLastWrite waits for three passes with no write sent or under way. Events
+// leave through a queue, so on a busy machine they trail the pass that made them.
+func (s *scenario) awaitLastWrite() {
+	s.t.Helper()
+	s.eventually(func(t *assert.CollectT) {
+		before := len(s.daemon.API.Writes())
+		require.NoError(t, s.daemon.AwaitPasses(patiently(s.t), 3))
+		writes := s.daemon.API.Writes()
+		assert.Empty(t, last(40, writes[before:]), "further writes")
+		assert.False(t, len(writes) > 0 && writes[len(writes)-1].Status == 0, "the last write is unanswered")
+	})
+}
+
 // assertRests lets writes under way finish, and then allows none, not even an
 // event, for ten passes.
 func (s *scenario) assertRests() {
 	s.t.Helper()
-	s.awaitPasses(3)
+	s.awaitLastWrite()
 	before := len(s.daemon.API.Writes())
 	s.awaitPasses(10)
 	assert.Empty(s.t, last(40, s.daemon.API.Writes()[before:]), "writes at rest")

@@ -17,7 +17,7 @@ func TestLoopMetricsFollowASwitch(t *testing.T) {
 	s.create("other")
 	a := s.deploy("app")
 	a.ship("v2")
-	s.awaitPasses(3)
+	s.awaitLastWrite()
 	const switches, latency = "stackset_switch_latency_seconds_count", "stackset_switch_latency_seconds_sum"
 	const passes, passTime = "stackset_pass_duration_seconds_count", "stackset_pass_duration_seconds_sum"
 	before, err := s.daemon.Metrics(t.Context())

@@ -80,7 +80,7 @@ func TestSettledDaemonOnlyWatches(t *testing.T) {
 	a := s.deploy("app", autoscaled(1, 2, utilization(zv1.MetricCPU, 60)))
 	a.ship("v2")
 	a.switchTo(weights{"v1": 50, "v2": 50})
-	s.awaitPasses(3)
+	s.awaitLastWrite()
 
 	requests := s.requestsFromNow(anyRequest)
 	s.awaitPasses(10)

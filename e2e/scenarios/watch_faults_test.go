@@ -64,6 +64,29 @@ func TestStackSetIsReadLiveWhileWatchesStayBehind(t *testing.T) {
 	assert.InDelta(t, liveReads, metric(t, s, liveReadsMetric, nil), 0, "live reads once the watches have caught up")
 }
 
+func TestCacheOlderThanALiveReadIsNotPlannedFrom(t *testing.T) {
+	s := newScenario(t)
+	a := s.deploy("app")
+	a.ship("v2")
+	routeWrites := s.requestsFromNow(apiproxy.Request.IsRouteWrite)
+	resumeIngresses := s.daemon.API.PauseWatches(concerning("ingresses"))
+	a.switchTo(weights{"v1": 50, "v2": 50})
+	s.awaitPasses(2)
+
+	// With the status refused, no write of ours marks the StackSet's version that the live read saw.
+	s.daemon.API.PauseWatches(concerning("stacksets"))
+	s.daemon.API.Inject(apiproxy.Refuse(http.StatusTooManyRequests), writesTo("stacksets", "app"))
+	a.update(traffic(weights{"v1": 10, "v2": 90}))
+	s.awaitRequests(1, answered(http.StatusTooManyRequests))
+	require.Equal(t, weights{"v1": 10, "v2": 90}, segmentWidths(a))
+
+	resumeIngresses()
+	s.awaitPasses(10)
+
+	assert.Equal(t, weights{"v1": 10, "v2": 90}, segmentWidths(a))
+	assert.Len(t, routeWrites(), 4)
+}
+
 func TestEditMadeWhileWatchesAreBrokenIsNotMissed(t *testing.T) {
 	t.Parallel()
 	for name, fault := range map[string]apiproxy.Fault{
