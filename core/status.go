@@ -98,8 +98,9 @@ func (r *reporter) stackSetStatus(stacks []stackReport) v1.StackSetStatus {
 		if hasTraffic {
 			status.StacksWithTraffic++
 		}
-		// A Stack gets its first status only once its version is saved, so one without is new.
-		if report.stack.Name == current && report.stack.Status.LabelSelector == "" {
+		// A Stack gets its first status only once its version is saved, so one without is new. Under a
+		// release, going back counts too, or a version that was left and then removed could never be shipped again.
+		if report.stack.Name == current && (report.stack.Status.LabelSelector == "" || r.set.Spec.Release != nil) {
 			status.ObservedStackVersion = r.c.CurrentVersion()
 		}
 		if hasTraffic || report.stack.Name == current {

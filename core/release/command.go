@@ -164,7 +164,7 @@ func (m *machine) resume() error {
 
 func (m *machine) retry() error {
 	target := m.find(m.status.Target)
-	if target == none || m.status.Target == m.status.Stable || m.status.Stable == "" {
+	if target == none || m.status.Target == m.status.Stable {
 		return fmt.Errorf("%s, which the spec names, is stable or gone: set a new version", m.status.Target)
 	}
 	return m.turnTo(target, false)
@@ -174,7 +174,7 @@ func (m *machine) rollBack(to int) error {
 	switch record := m.record(to); {
 	case record == nil || !record.WasStable:
 		return fmt.Errorf("%s was never stable", m.name(to))
-	case m.name(to) == m.status.Stable || m.status.Stable == "":
+	case m.name(to) == m.status.Stable:
 		return fmt.Errorf("%s is stable already; to end a release, abort it", m.name(to))
 	}
 	return m.turnTo(to, true)
@@ -182,6 +182,13 @@ func (m *machine) rollBack(to int) error {
 
 // turnTo starts an attempt in place of whichever is under way.
 func (m *machine) turnTo(candidate int, rollback bool) error {
+	if m.status.Stable == "" {
+		// Nothing serves, so there is nothing to protect with steps.
+		m.status.Attempt++
+		m.open(candidate)
+		m.makeStable(candidate, v1.ReasonServing)
+		return nil
+	}
 	if err := m.obstacle(candidate, rollback); err != nil {
 		return err
 	}

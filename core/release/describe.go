@@ -68,6 +68,8 @@ func (v *view) describe(in *Intent) {
 	switch record := v.targetRecord(); {
 	case status.Phase == v1.PhasePaused:
 		v.Pause(v.set, status.Reason, "%s", v.pauseMessage())
+	case v.find(v.Container.CurrentStack) == none && !Failed(record) && v.set.Status.ObservedStackVersion == v.Container.CurrentVersion():
+		v.Stall(v.set, v1.ReasonUnknownStack, EventStalled, "%s, which the spec names, was deleted: set a new version", v.Container.CurrentStack)
 	case status.Phase == "" || status.Phase == v1.PhasePending || status.Target != v.Container.CurrentStack:
 		v.Wait(v.set, v1.ReasonReleasePending, "", "the release of %s has yet to start", v.Container.CurrentStack)
 	case v.active():

@@ -80,13 +80,20 @@ func (v *view) intend(asked traffic.Weights) *Intent {
 	return in
 }
 
+// modes is how the two sides of an attempt treat their specs and autoscalers.
+type modes struct{ candidate, stable workloads.Mode }
+
+func (v *view) modes() modes {
+	if v.status.Plan.Autoscaling == v1.AutoscalingHold {
+		return modes{workloads.Hold, workloads.Hold}
+	}
+	return modes{workloads.Instead, workloads.AtLeast}
+}
+
 // size sets the sizes of an attempt that is under way.
 func (v *view) size(in *Intent, st *stage) {
 	plan, base := v.status.Plan, v.status.BaseReplicas
-	own, kept := workloads.Instead, workloads.AtLeast
-	if plan.Autoscaling == v1.AutoscalingHold {
-		own, kept = workloads.Hold, workloads.Hold
-	}
+	own, kept := v.modes().candidate, v.modes().stable
 	for i, weight := range in.Weights {
 		switch size := need(base, weight); {
 		case i == in.stable && v.status.Phase == v1.PhaseSettling:
@@ -139,6 +146,9 @@ func (v *view) idle(in *Intent, i int) {
 	plan := v.set.Spec.Release
 	unstarted := v.name(i) == v.Container.CurrentStack && (v.status.Pending || v.status.Target != v.name(i))
 	switch {
+	case v.active() && v.status.Phase == v1.PhaseSettling && in.wanted == nil && !v.status.Rollback && i == v.previous() && v.Live[i].Size > 0:
+		// It is the way back until its successor is whole.
+		in.Sizes[i], in.Idle[i].Exempt = workloads.Override{Mode: v.modes().stable, Replicas: v.status.BaseReplicas}, true
 	case Failed(v.record(i)) || plan.MaxSurge != nil || in.wanted != nil || unstarted && v.record(i) == nil:
 		in.Sizes[i], in.Idle[i].TTL = workloads.Override{Mode: workloads.Retire}, new(time.Duration)
 	case plan.KeepPrevious != nil && i == v.previous():

@@ -59,7 +59,10 @@ func (m *machine) followLosses(first bool) {
 		spared = m.find(m.Container.CurrentStack)
 	}
 	m.elect(spared)
-	if m.active() && (m.status.Stable == "" || m.status.Stable == m.status.Candidate || !m.moving()) {
+	switch {
+	case m.moving() && m.status.Stable == m.status.Candidate:
+		m.settle()
+	case m.active() && (m.status.Stable == "" || !m.moving()):
 		m.finish()
 	}
 }
@@ -87,10 +90,11 @@ func (m *machine) elect(spared int) {
 // after a rollback by command, the spec still names the Stack that was left.
 func (m *machine) followVersion() {
 	if current := m.Container.CurrentStack; m.status.Target != current {
-		if m.status.Overridden {
-			m.status.Overridden = false
+		// A candidate that was given traffic by hand has not passed its steps, unless it was given all.
+		if stable := m.known(m.status.Stable); m.status.Overridden && (!m.moving() || stable == none || m.Weights[stable] == 0) {
 			m.elect(none)
 		}
+		m.status.Overridden = false
 		if m.moving() && m.status.Candidate == m.status.Stable {
 			m.finish()
 		}
@@ -223,6 +227,12 @@ func (m *machine) abort(reason v1.Reason, message string) {
 	status.Held, status.Overridden = "", false
 	m.tell(EventAborting, "aborting the release of %s: %s", status.Candidate, message)
 	m.events[len(m.events)-1].Warning = reason != v1.ReasonSuperseded
+}
+
+// settle keeps a Stack that has become stable at the base size until all its pods are ready.
+func (m *machine) settle() {
+	m.status.Phase, m.status.WaitingSince, m.status.Held, m.status.Overridden = v1.PhaseSettling, m.Stored(), "", false
+	m.tell(EventSucceeded, "%s is stable", m.status.Stable)
 }
 
 // finish ends an attempt, and with it every override of a size.

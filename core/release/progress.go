@@ -25,8 +25,7 @@ func (m *machine) progress() {
 			reason = v1.ReasonRolledBack
 		}
 		m.makeStable(m.known(m.status.Candidate), reason)
-		m.status.Phase, m.status.WaitingSince = v1.PhaseSettling, m.Stored()
-		m.tell(EventSucceeded, "%s is stable", m.status.Stable)
+		m.settle()
 	}
 	if m.active() && !m.moving() && m.atEnd() {
 		m.finish()
@@ -87,7 +86,7 @@ func (v *view) atEnd() bool {
 		return false
 	}
 	if v.status.Phase == v1.PhaseSettling {
-		return v.Live[stable].Whole()
+		return v.Live[stable].Whole() && v.Shortfall(stable, v.intend(nil).Sizes[stable]) == ""
 	}
 	return v.Weights[stable] == traffic.Total && !v.Table.InTransit() && v.Table.Trying(v.Builder, routes.Trial{})
 }

@@ -66,6 +66,8 @@ func (t *Table) Supports(trial Trial) error {
 		return errors.New("match and mirror need spec.ingress or spec.routegroup: add one, or remove them")
 	case stable.Spec.Ingress != nil && candidate.Spec.Ingress == nil || stable.Spec.RouteGroup != nil && candidate.Spec.RouteGroup == nil:
 		return fmt.Errorf("match and mirror need %s to have each kind of route that %s has: release the change of kind without them", candidate.Name, stable.Name)
+	case t.hasCustomRoutes(stable) || t.hasCustomRoutes(candidate):
+		return fmt.Errorf("match and mirror would outrank the routes in the annotation %s, and so get round any that deny a request: use spec.routegroup for those", annotationRoutes)
 	case trial.Mirror == 0:
 	case !segmented:
 		return errors.New("mirror needs traffic segments: convert the StackSet, or remove it")
@@ -73,6 +75,10 @@ func (t *Table) Supports(trial Trial) error {
 		return fmt.Errorf("mirror needs %s to serve the hosts and paths of %s: release their change without it", candidate.Name, stable.Name)
 	}
 	return nil
+}
+
+func (t *Table) hasCustomRoutes(s *world.Stack) bool {
+	return segmentAnnotations(t.c, s, world.KindIngress)[annotationRoutes] != ""
 }
 
 func (t *Table) trialRoutes(trial Trial) []trialRoute {

@@ -1,6 +1,7 @@
 package routes
 
 import (
+	"net/textproto"
 	"regexp"
 	"slices"
 	"strconv"
@@ -24,16 +25,20 @@ func priority(points int) string { return "Weight(" + strconv.Itoa(points) + ")"
 // matchPredicates uses patterns for plain values too, as Skipper drops a route with two Header predicates of one name.
 func matchPredicates(match *v1.Match) []string {
 	var predicates []string
-	add := func(predicate string, tests []v1.ValueMatch) {
-		for _, test := range tests {
-			if test.Regex == "" {
-				test.Regex = "^" + regexp.QuoteMeta(test.Value) + "$"
-			}
-			predicates = append(predicates, predicate+"("+quote(test.Name)+", "+quote(test.Regex)+")")
+	add := func(predicate string, test v1.ValueMatch) {
+		if test.Regex == "" {
+			test.Regex = "^" + regexp.QuoteMeta(test.Value) + "$"
 		}
+		predicates = append(predicates, predicate+"("+quote(test.Name)+", "+quote(test.Regex)+")")
 	}
-	add("HeaderRegexp", match.Headers)
-	add("Cookie", match.Cookies)
+	for _, test := range match.Headers {
+		// Of two spellings of one name, Skipper would keep the tests of only one.
+		test.Name = textproto.CanonicalMIMEHeaderKey(test.Name)
+		add("HeaderRegexp", test)
+	}
+	for _, test := range match.Cookies {
+		add("Cookie", test)
+	}
 	return predicates
 }
 
@@ -69,7 +74,6 @@ func (r *trialRoute) syncIngress(b *change.Builder, live *networkingv1.Ingress, 
 	if r.filter != "" {
 		prepend(annotationFilter, r.filter, " -> ")
 	}
-	delete(annotations, annotationRoutes) // Those routes take no predicate, so copies would only tie with them.
 	desired.Driven = withForwarding(nil, r.source, live)
 	return syncIngress(b, live, desired, stackRules(r.source, r.source.Spec.Ingress.Hosts))
 }

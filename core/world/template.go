@@ -39,7 +39,9 @@ func (c *Container) Family(s *Stack) string {
 // no Stack. A later edit finds the Stack with its content, or else names a new one after its hash.
 func (c *Container) currentVersion() string {
 	set, version := c.StackSet, TemplateVersion(c.StackSet)
-	if set.Spec.StackTemplate.OnChange != v1.OnChangeNewStack {
+	hashing := set.Spec.StackTemplate.OnChange == v1.OnChangeNewStack
+	// Turning NewStack off must not fall back to the first Stack of the version, with its older content.
+	if !hashing && !slices.ContainsFunc(c.Stacks, func(s Stack) bool { return s.Annotations[v1.AnnotationTemplateVersion] == version }) {
 		return version
 	}
 	var family []*Stack
@@ -61,8 +63,12 @@ func (c *Container) currentVersion() string {
 			return s.Name[len(set.Name)+1:]
 		}
 	}
-	if hashed := version + "-" + hash; family != nil || set.Status.ObservedStackVersion == hashed {
+	observed, hashed := set.Status.ObservedStackVersion, version+"-"+hash
+	switch {
+	case hashing && (family != nil || observed == hashed):
 		return hashed
+	case slices.ContainsFunc(family, func(s *Stack) bool { return s.Name == set.Name+"-"+observed }):
+		return observed
 	}
 	return version
 }
