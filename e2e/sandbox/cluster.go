@@ -1,5 +1,5 @@
 // Package sandbox runs a real Kubernetes cluster on loopback, without Docker
-// or root. Only its nodes are simulated.
+// or root. Only its nodes and OpenKruise are simulated.
 package sandbox
 
 import (
@@ -11,6 +11,7 @@ import (
 
 	"github.com/sirupsen/logrus"
 	routegroupv1 "github.com/szuecs/routegroup-client/apis/zalando.org/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/client-go/dynamic"
@@ -22,6 +23,7 @@ import (
 	"github.com/stackshift-io/stackshift/e2e/sandbox/binaries"
 	"github.com/stackshift-io/stackshift/e2e/sandbox/controlplane"
 	"github.com/stackshift-io/stackshift/e2e/sandbox/history"
+	"github.com/stackshift-io/stackshift/e2e/sandbox/kruise"
 	"github.com/stackshift-io/stackshift/e2e/sandbox/load"
 	"github.com/stackshift-io/stackshift/e2e/sandbox/manifest"
 	"github.com/stackshift-io/stackshift/e2e/sandbox/nodes"
@@ -33,7 +35,7 @@ import (
 
 // Options choose what a cluster has. The zero value gives everything.
 type Options struct {
-	// APIServerOnly leaves out the controller manager, the nodes and the
+	// APIServerOnly leaves out the controller manager, the nodes, Kruise and the
 	// router, so that nothing but the caller and its daemons writes.
 	APIServerOnly bool
 	// EditCRDs gets the default CRDs and returns those to install.
@@ -56,6 +58,7 @@ type Cluster struct {
 	repository string
 	group      *process.Group
 	nodes      *nodes.Nodes
+	kruise     *kruise.Controller
 	building   sync.Mutex
 }
 
@@ -100,6 +103,9 @@ func (c *Cluster) start(ctx context.Context, programs binaries.Paths, o Options)
 	if c.nodes, err = nodes.Start(ctx, c.Kube); err != nil {
 		return err
 	}
+	if c.kruise, err = kruise.Start(ctx, c.Kube, c.Dynamic); err != nil {
+		return err
+	}
 	c.Router, err = router.Start(ctx, router.Options{Config: c.Config(), Revision: c.Revision, Resolve: c.nodes.Resolve})
 	return err
 }
@@ -137,11 +143,19 @@ func (c *Cluster) Target(host string) load.Target {
 	return load.Target{Router: c.Router.Address(), Host: host}
 }
 
+// Received returns how many requests for a path have reached the pods of a
+// version, whether or not a client got their answer.
+func (c *Cluster) Received(namespace, version, path string) int {
+	return c.nodes.Received(namespace, version, path)
+}
+
 // Record starts recording every change in a namespace, or in all if it is empty.
+// CloneSets are unstructured.
 func (c *Cluster) Record(namespace string) *history.Recorder {
 	scheme := runtime.NewScheme()
 	kinds := runtime.NewSchemeBuilder(kubescheme.AddToScheme, zv1.AddToScheme, routegroupv1.AddToScheme)
 	utilruntime.Must(kinds.AddToScheme(scheme))
+	scheme.AddKnownTypeWithName(kruise.Kind, &unstructured.Unstructured{})
 	return history.Record(c.ControlPlane, scheme, namespace)
 }
 
@@ -149,6 +163,9 @@ func (c *Cluster) Record(namespace string) *history.Recorder {
 func (c *Cluster) Close() error {
 	if c.Router != nil {
 		c.Router.Close()
+	}
+	if c.kruise != nil {
+		c.kruise.Close()
 	}
 	if c.nodes != nil {
 		c.nodes.Close()

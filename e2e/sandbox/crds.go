@@ -5,9 +5,11 @@ import (
 	_ "embed"
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/stackshift-io/stackshift/e2e/sandbox/kruise"
 	"github.com/stackshift-io/stackshift/e2e/sandbox/manifest"
 )
 
@@ -17,7 +19,7 @@ var platformCredentialsSetCRD []byte
 // CRDs is a list of CustomResourceDefinitions.
 type CRDs = []*unstructured.Unstructured
 
-// defaultCRDs returns those of docs/install, RouteGroup and PlatformCredentialsSet.
+// defaultCRDs returns those of docs/install, RouteGroup, PlatformCredentialsSet and CloneSet.
 func (c *Cluster) defaultCRDs(ctx context.Context) (CRDs, error) {
 	paths, err := filepath.Glob(c.Path("docs/install/crds/*.yaml"))
 	if err != nil {
@@ -34,8 +36,8 @@ func (c *Cluster) defaultCRDs(ctx context.Context) (CRDs, error) {
 	if err != nil {
 		return nil, err
 	}
-	credentials, err := manifest.Parse(platformCredentialsSetCRD)
-	return append(crds, credentials...), err
+	standIns, err := manifest.Parse(slices.Concat(platformCredentialsSetCRD, []byte("---\n"), kruise.CRD))
+	return append(crds, standIns...), err
 }
 
 // RemoveField takes a field out of the schema of the CRD for a kind, so that

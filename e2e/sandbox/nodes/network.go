@@ -24,6 +24,8 @@ type network struct {
 	mu      sync.Mutex
 	last    netip.Addr
 	servers map[netip.Addr]*server
+
+	received tally
 }
 
 func newNetwork() *network {
@@ -53,7 +55,7 @@ func (n *network) serve(ctx context.Context, ip netip.Addr, with answers) error 
 	if err != nil {
 		return err
 	}
-	s := &server{address: listener.Addr().String()}
+	s := &server{address: listener.Addr().String(), received: &n.received}
 	s.answers.Store(&with)
 	s.http = &http.Server{Handler: s, ReadHeaderTimeout: time.Minute}
 	n.servers[ip] = s
@@ -82,18 +84,21 @@ func (n *network) resolve(ip netip.Addr) (string, bool) {
 }
 
 type answers struct {
+	namespace   string
 	version     string
 	failureRate float64
 }
 
 type server struct {
-	address string
-	http    *http.Server
-	answers atomic.Pointer[answers]
+	address  string
+	http     *http.Server
+	answers  atomic.Pointer[answers]
+	received *tally
 }
 
-func (s *server) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
+func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	with := s.answers.Load()
+	s.received.add(destination{with.namespace, with.version, r.URL.Path})
 	w.Header().Set(VersionHeader, with.version)
 	if rand.Float64() < with.failureRate {
 		w.WriteHeader(http.StatusInternalServerError)

@@ -78,6 +78,11 @@ func Start(ctx context.Context, client kubernetes.Interface) (*Nodes, error) {
 // that pod answers.
 func (n *Nodes) Resolve(pod netip.Addr) (address string, ok bool) { return n.network.resolve(pod) }
 
+// Received returns how many requests for a path have reached the pods of a version, past ones included.
+func (n *Nodes) Received(namespace, version, path string) int {
+	return n.network.received.count(destination{namespace, version, path})
+}
+
 // Close stops every pod.
 func (n *Nodes) Close() {
 	n.cancel()
