@@ -197,8 +197,9 @@ func (c *Controller) dispatch(ctx context.Context) {
 	workers.SetLimit(c.Workers)
 	for turn := c.queue.get(); turn != nil && ctx.Err() == nil; turn = c.queue.get() {
 		workers.Go(func() error {
-			defer c.queue.done(turn)
-			c.work(ctx, turn.owner, turn.since)
+			for turn := turn; turn != nil && ctx.Err() == nil; turn = c.queue.done(turn) {
+				c.work(ctx, turn.owner, turn.since)
+			}
 			return nil
 		})
 	}

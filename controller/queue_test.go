@@ -34,6 +34,13 @@ func withQueue(t *testing.T, workers int, test func(q dispatched)) {
 	})
 }
 
+// done ends a turn as a worker does.
+func (q dispatched) done(turn *ticket) {
+	if next := q.queue.done(turn); next != nil {
+		q.turns <- next
+	}
+}
+
 func (q dispatched) put(urgency snapshot.Urgency, names ...string) {
 	for _, name := range names {
 		q.add(world.Owner{UID: types.UID(name)}, urgency)

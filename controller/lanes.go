@@ -1,0 +1,155 @@
+package controller
+
+import (
+	"container/list"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/stackshift-io/stackshift/controller/snapshot"
+	"github.com/stackshift-io/stackshift/core/world"
+)
+
+const (
+	// fairShare is how often the longest wait is served whatever its urgency, so that changes cannot starve the tick.
+	fairShare = 8
+	// leastToReserve is the number of workers from which one is kept for edits. A pass that makes
+	// a Stack takes ten writes, and under the rate limit a switch could wait a second for one to end.
+	leastToReserve = 4
+)
+
+// lanes implements workqueue.Queue with one lane for each urgency.
+type lanes struct {
+	mutex   sync.Mutex
+	lanes   [snapshot.Edited + 1]list.List
+	tickets map[world.Owner]*ticket
+	waiting int
+	depth   prometheus.Gauge
+
+	// free counts the idle workers, and freeForAny how many more may take what is not an edit.
+	free, freeForAny int
+	// moved wakes the dispatcher.
+	moved  sync.Cond
+	closed bool
+
+	pops   int
+	popped *ticket
+	// movedAt is the later of the last pop and the start of the present wait.
+	movedAt time.Time
+}
+
+// ticket is a StackSet's claim on a worker. It has no place while the StackSet is still being worked on.
+type ticket struct {
+	owner   world.Owner
+	urgency snapshot.Urgency
+	since   time.Time
+	place   *list.Element
+}
+
+func (l *lanes) ticketOf(owner world.Owner, urgency snapshot.Urgency) *ticket {
+	t := l.tickets[owner]
+	if t == nil {
+		t = &ticket{owner: owner, urgency: urgency, since: time.Now()}
+		l.tickets[owner] = t
+	}
+	return t
+}
+
+func (l *lanes) raise(owner world.Owner, urgency snapshot.Urgency) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if t := l.ticketOf(owner, urgency); urgency > t.urgency {
+		if t.place != nil {
+			l.lanes[t.urgency].Remove(t.place)
+			t.place = l.lanes[urgency].PushBack(t)
+			l.moved.Signal()
+		}
+		t.urgency, t.since = urgency, time.Now()
+	}
+}
+
+// Touch has nothing to do, as raise has moved the ticket.
+func (*lanes) Touch(world.Owner) {}
+
+// Push gives a StackSet without a ticket, whose deadline has come, the urgency of a change.
+func (l *lanes) Push(owner world.Owner) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	t := l.ticketOf(owner, snapshot.Changed)
+	t.place = l.lanes[t.urgency].PushBack(t)
+	if l.waiting++; l.waiting == 1 {
+		l.movedAt = time.Now()
+	}
+	l.depth.Inc()
+	l.moved.Signal()
+}
+
+func (l *lanes) Len() int {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	return l.waiting
+}
+
+// hasTurn reports whether Pop has something to give. That stays so until Pop, as only Pop takes tickets and workers.
+func (l *lanes) hasTurn() bool {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	return !l.closed && l.free > 0 && l.next() != nil
+}
+
+// awaitTurn blocks until hasTurn holds, or reports that the queue is closed.
+func (l *lanes) awaitTurn() bool {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	for !l.closed && (l.free == 0 || l.next() == nil) {
+		l.moved.Wait()
+	}
+	return !l.closed
+}
+
+func (l *lanes) next() (next *ticket) {
+	byAge := (l.pops+1)%fairShare == 0
+	for urgency := range l.lanes {
+		front := l.lanes[urgency].Front()
+		if front == nil || l.freeForAny == 0 && snapshot.Urgency(urgency) != snapshot.Edited {
+			continue
+		}
+		if t, _ := front.Value.(*ticket); next == nil || !byAge || t.since.Before(next.since) {
+			next = t
+		}
+	}
+	return next
+}
+
+func (l *lanes) Pop() world.Owner {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	t := l.next()
+	l.lanes[t.urgency].Remove(t.place)
+	delete(l.tickets, t.owner)
+	l.waiting--
+	l.depth.Dec()
+	l.countFree(t, -1)
+	l.pops, l.popped, l.movedAt = l.pops+1, t, time.Now()
+	return t.owner
+}
+
+func (l *lanes) release(t *ticket) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	l.countFree(t, 1)
+}
+
+func (l *lanes) countFree(t *ticket, change int) {
+	if l.free += change; t.urgency != snapshot.Edited {
+		l.freeForAny += change
+	}
+}
+
+func (l *lanes) close() {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	l.closed = true
+	l.moved.Signal()
+}
