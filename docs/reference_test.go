@@ -15,14 +15,15 @@ import (
 )
 
 const (
-	apiSource    = "../pkg/apis/zalando.org/v1"
-	changeSource = "../core/change"
+	apiSource     = "../pkg/apis/zalando.org/v1"
+	changeSource  = "../core/change"
+	releaseSource = "../core/release"
 )
 
 // referenceTerms returns what the reference pages set in code type.
 func referenceTerms(t *testing.T) (terms []string) {
 	t.Helper()
-	for _, page := range []string{"stackset.md", "stack.md"} {
+	for _, page := range []string{"stackset.md", "stack.md", "releases.md"} {
 		for _, match := range codeSpan.FindAllStringSubmatch(prose(t, page), -1) {
 			terms = append(terms, match[1])
 		}
@@ -34,6 +35,7 @@ func TestReferenceNamesEveryConstant(t *testing.T) {
 	names := slices.Concat(
 		constants(t, apiSource, "Reason"), constants(t, apiSource, "Condition"), constants(t, apiSource, "Metric"),
 		constants(t, apiSource, "Annotation"), constants(t, apiSource, "Label"), constants(t, changeSource, "Event"),
+		constants(t, apiSource, "Phase"), constants(t, apiSource, "Outcome"), constants(t, releaseSource, "Event"),
 	)
 	for _, topic := range constants(t, changeSource, "Topic") {
 		names = append(names, string(change.Topic(topic).Failure()))
@@ -41,7 +43,7 @@ func TestReferenceNamesEveryConstant(t *testing.T) {
 	terms := referenceTerms(t)
 	for _, name := range names {
 		if !slices.Contains(terms, name) {
-			t.Errorf("neither stackset.md nor stack.md names `%s`", name)
+			t.Errorf("no reference page names `%s`", name)
 		}
 	}
 }
@@ -81,10 +83,12 @@ func TestReferenceNamesEveryField(t *testing.T) {
 		reflect.TypeFor[v1.StackSetSpec](), reflect.TypeFor[v1.StackSetStatus](),
 	} {
 		for _, path := range fieldPaths(root, "", embedded) {
+			// The plan in the status is a copy of the one in the spec.
+			path = strings.Replace(path, ".release.plan.", ".release.", 1)
 			// The fields of a list's items may have a table of their own, which leaves the list's name out.
 			inItem := path[strings.LastIndex(path, "]")+1:]
 			if !slices.Contains(terms, path[1:]) && !slices.Contains(terms, inItem[1:]) {
-				t.Errorf("neither stackset.md nor stack.md names `%s` of %s", path[1:], root.Name())
+				t.Errorf("no reference page names `%s` of %s", path[1:], root.Name())
 			}
 		}
 	}

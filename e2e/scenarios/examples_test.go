@@ -1,7 +1,9 @@
 package scenarios
 
 import (
+	"fmt"
 	"maps"
+	"net/http"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -10,8 +12,11 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/stackshift-io/stackshift/e2e/sandbox"
+	"github.com/stackshift-io/stackshift/e2e/sandbox/load"
 	"github.com/stackshift-io/stackshift/e2e/sandbox/manifest"
 	zv1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
@@ -64,6 +69,88 @@ var exampleClaims = map[string]func(*assert.CollectT, *app){
 	},
 }
 
+// exampleReleases holds, for each other file, what the manual says of v2 at each step that waits for approval.
+var exampleReleases = map[string]map[int32]func(*assert.CollectT, *app){
+	"12-canary.yaml": {2: func(t *assert.CollectT, a *app) {
+		assert.Equal(t, weights{"v1": 50, "v2": 50}, a.actualWeights(t))
+		assert.EqualValues(t, 2, a.stack(t, "checkout-v2").Status.ReadyReplicas)
+	}},
+	"13-blue-green.yaml": {1: func(t *assert.CollectT, a *app) {
+		assert.EqualValues(t, 4, a.stack(t, "catalog-v2").Status.ReadyReplicas)
+		assert.Equal(t, map[string]int{"v1": 20}, a.sample(t, a.host, 20).Served)
+		assert.Equal(t, map[string]int{"v2": 1}, a.sample(t, "catalog-v2."+sandbox.ClusterDomain, 1).Served)
+	}},
+	"14-cloneset-batches.yaml": {1: exampleBatch(1), 3: exampleBatch(4)},
+	"15-header-preview.yaml": {1: func(t *assert.CollectT, a *app) {
+		assert.Equal(t, map[string]int{"v1": 20}, a.sample(t, a.host, 20).Served)
+		for _, header := range []http.Header{{"X-Beta": {"1"}}, {"Cookie": {"group=staff"}}} {
+			target := a.cluster.Target(a.host)
+			target.Header = header
+			counts, err := load.Sample(patiently(a.t), target, 20)
+			require.NoError(t, err)
+			assert.Equal(t, map[string]int{"v2": 20}, counts.Served, header)
+		}
+	}},
+	"16-shadow-traffic.yaml": {1: func(t *assert.CollectT, a *app) {
+		assert.Contains(t, a.ingress(t, "quotes-v2-traffic-tap").Annotations["zalando.org/skipper-predicate"], "TrafficSegment(0.00, 0.10)")
+		assert.Equal(t, map[string]int{"v1": 100}, a.sample(t, a.host, 100).Served)
+	}},
+}
+
+func exampleBatch(size int32) func(*assert.CollectT, *app) {
+	return func(t *assert.CollectT, a *app) {
+		assert.Equal(t, weights{"v1": 100}, a.actualWeights(t))
+		assert.Empty(t, a.names(t, deployments))
+		for name, pinned := range map[string]int32{"ranker-v1": 4, "ranker-v2": size} {
+			hpa := a.hpa(t, name).Spec
+			assert.Equal(t, []int32{pinned, pinned, pinned}, []int32{*hpa.MinReplicas, hpa.MaxReplicas, a.stack(t, name).Status.ReadyReplicas}, name)
+		}
+	}
+}
+
+func TestExamplesOfReleasesReachASecondVersion(t *testing.T) {
+	t.Parallel()
+	for file, claims := range exampleReleases {
+		t.Run(file, func(t *testing.T) {
+			t.Parallel()
+			s := newNamespace(t, shared)
+			s.start(s.newDaemon(sandbox.DaemonOptions{Namespace: s.namespace, Rules: exampleRules(t, s.cluster)}))
+			a := s.applyExample(s.cluster.Path("docs/examples/" + file))
+			a.host = a.stackSet(t).Spec.Ingress.Hosts[0]
+			a.awaitServing()
+
+			a.update(version("v2"))
+			for _, step := range slices.Sorted(maps.Keys(claims)) {
+				s.eventually(func(t *assert.CollectT) {
+					status := a.stackSet(t).Status.Release
+					require.Equal(t, zv1.ReasonAwaitingApproval, status.Reason)
+					require.Equal(t, step, status.Step)
+					claims[step](t, a)
+				})
+				patch := fmt.Appendf(nil, `{"metadata": {"annotations": {%q: "approve attempt=1 step=%d"}}}`, zv1.AnnotationCommand, step)
+				_, err := s.cluster.Zalando.ZalandoV1().Stacks(s.namespace).Patch(t.Context(), a.name+"-v2", types.MergePatchType, patch, metav1.PatchOptions{})
+				require.NoError(t, err)
+			}
+			a.awaitWeights(weights{"v2": 100})
+			a.await(zv1.ConditionReady)
+			assert.Equal(t, a.name+"-v2", a.stackSet(t).Status.Release.Stable)
+			assert.Equal(t, map[string]int{"v2": 20}, a.sample(t, a.host, 20).Served)
+		})
+	}
+}
+
+// applyExample applies a file that holds one StackSet. Unknown fields are refused.
+func (s *scenario) applyExample(path string) *app {
+	s.t.Helper()
+	objects, err := manifest.Read(path)
+	require.NoError(s.t, err)
+	sets, err := manifest.OfKind[zv1.StackSet](objects, "StackSet")
+	require.NoError(s.t, err)
+	require.Len(s.t, sets, 1)
+	require.NoError(s.t, s.cluster.Apply(patiently(s.t), s.namespace, objects...))
+	return &app{scenario: s, name: sets[0].Name}
+}
+
 // The files are applied in the order of their names, as some are later states of the first.
 func TestExamplesOfTheManualBecomeReady(t *testing.T) {
 	t.Parallel()
@@ -79,18 +166,12 @@ func TestExamplesOfTheManualBecomeReady(t *testing.T) {
 	var applied []string
 	for _, path := range paths {
 		file := filepath.Base(path)
+		if exampleReleases[file] != nil {
+			continue
+		}
 		t.Log("Applying", file)
 		require.Contains(t, exampleClaims, file)
-		objects, err := manifest.Read(path)
-		require.NoError(t, err)
-		sets, err := manifest.OfKind[zv1.StackSet](objects, "StackSet")
-		require.NoError(t, err)
-		require.Len(t, sets, 1)
-
-		// Apply refuses unknown fields.
-		require.NoError(t, s.cluster.Apply(patiently(t), s.namespace, objects...))
-
-		a := &app{scenario: s, name: sets[0].Name}
+		a := s.applyExample(path)
 		a.await(zv1.ConditionReady)
 		s.eventually(func(t *assert.CollectT) {
 			set := a.stackSet(t)
