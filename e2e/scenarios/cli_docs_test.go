@@ -14,6 +14,33 @@ import (
 	zv1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
+// runManual runs the examples of docs/cli.md in order: either those of the section on releases, or the others.
+func (u *cliUser) runManual(releases bool, settle func()) {
+	u.t.Helper()
+	page, err := os.ReadFile(u.cluster.Path("docs/cli.md"))
+	require.NoError(u.t, err)
+	before, rest, _ := strings.Cut(string(page), "\n## Releases\n")
+	text, after, _ := strings.Cut(rest, "\n## ")
+	if !releases {
+		text = before + after
+	}
+	blocks := regexp.MustCompile("(?s)```console\n\\$ (.*?)```").FindAllStringSubmatch(text, -1)
+	require.NotEmpty(u.t, blocks)
+	require.Len(u.t, blocks, strings.Count(text, "```")/2, "every block is an example")
+
+	times := regexp.MustCompile(`(?m)\d{4}-\d\d-\d\dT[\d:]+Z|   (\d+[ms])+$`)
+	for _, block := range blocks {
+		for _, example := range regexp.MustCompile(`(?m)^\$ `).Split(block[1], -1) {
+			line, want, _ := strings.Cut(example, "\n")
+			settle()
+			r := u.shell(line)
+			require.Zero(u.t, r.finish(), "%s:\n%s", line, r.text())
+			got := strings.ReplaceAll(r.text(), u.namespace, "shop")
+			require.Equal(u.t, times.ReplaceAllString(want, "TIME"), times.ReplaceAllString(got, "TIME"), line)
+		}
+	}
+}
+
 func TestCLIManual(t *testing.T) {
 	a := newScenario(t).deploy("my-app")
 	u := a.newCLIUser("watch")
@@ -21,20 +48,7 @@ func TestCLIManual(t *testing.T) {
 	a.update(version("v3"), podFault(nodes.NeverStart))
 	a.awaitStack("v3", zv1.ConditionReconciling)
 
-	page, err := os.ReadFile(a.cluster.Path("docs/cli.md"))
-	require.NoError(t, err)
-	examples := regexp.MustCompile("(?s)```console\n\\$ (.*?)\n(.*?)```").FindAllStringSubmatch(string(page), -1)
-	require.NotEmpty(t, examples)
-	require.Len(t, examples, strings.Count(string(page), "```")/2, "every block is an example")
-
-	times := regexp.MustCompile(`(?m)"\d{4}-\d\d-\d\dT[\d:]+Z"|   (\d+[ms])+$`)
-	for _, example := range examples {
-		a.awaitPasses(3)
-		r := u.shell(example[1])
-		require.Zero(t, r.finish(), "%s:\n%s", example[1], r.text())
-		got := strings.ReplaceAll(r.text(), a.namespace, "shop")
-		require.Equal(t, times.ReplaceAllString(example[2], "TIME"), times.ReplaceAllString(got, "TIME"), example[1])
-	}
+	u.runManual(false, func() { a.awaitPasses(3) })
 	a.awaitWeights(weights{"v1": 67, "v2": 33})
 
 	// The manual has made the link.

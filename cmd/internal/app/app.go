@@ -40,8 +40,9 @@ func New(set *v1.StackSet, stacks []*v1.Stack) *App {
 		a.Stacks = append(a.Stacks, Stack{Stack: stack, Foreign: owner != world.OwnerOf(set)})
 	}
 	// A pipeline may ask for traffic right after it sets a version, before the controller has acted.
-	if name := world.PlainStackName(set); a.index(name) < 0 && set.Status.ObservedStackVersion != world.TemplateVersion(set) {
-		a.Stacks = append(a.Stacks, Stack{Stack: &v1.Stack{ObjectMeta: metav1.ObjectMeta{Name: name}}, Planned: true})
+	made := slices.ContainsFunc(a.Stacks, func(s Stack) bool { return a.ofTemplateVersion(s.Name) })
+	if !made && !a.ofTemplateVersion(a.lastCreated()) {
+		a.Stacks = append(a.Stacks, Stack{Stack: &v1.Stack{ObjectMeta: metav1.ObjectMeta{Name: world.PlainStackName(set)}}, Planned: true})
 	}
 	slices.SortFunc(a.Stacks, func(x, y Stack) int { return cmp.Compare(x.Name, y.Name) })
 	return a
@@ -51,7 +52,9 @@ func New(set *v1.StackSet, stacks []*v1.Stack) *App {
 func (s Stack) Eligible() bool { return !s.Foreign && s.DeletionTimestamp == nil }
 
 // Version returns the short name of one of the Stacks.
-func (a *App) Version(s Stack) string { return strings.TrimPrefix(s.Name, a.Set.Name+"-") }
+func (a *App) Version(s Stack) string { return a.versionOf(s.Name) }
+
+func (a *App) versionOf(stack string) string { return strings.TrimPrefix(stack, a.Set.Name+"-") }
 
 // FullName returns the name of the Stack that has the given version, unless that is a Stack's name already.
 func (a *App) FullName(name string) string {
@@ -106,6 +109,10 @@ const (
 	TimedOut
 	// Superseded is a wait for something that is no longer wanted.
 	Superseded
+	// Failed is a wait for a version that was aborted or rolled back.
+	Failed
+	// Declined is a well-formed command that the release cannot take now.
+	Declined
 )
 
 // Error is a failure of a known kind.

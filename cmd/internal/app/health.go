@@ -8,7 +8,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/stackshift-io/stackshift/core/world"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -44,6 +43,8 @@ func reported(object metav1.Object, status *v1.Observation) (Health, bool) {
 	switch {
 	case holding(status, v1.ConditionStalled) != nil:
 		health.State = Stalled
+	case holding(status, v1.ConditionPaused) != nil:
+		health.State = Paused
 	case health.Reason == v1.ReasonScaledDown:
 		health.State = Idle
 	case ready.Status == metav1.ConditionTrue:
@@ -119,7 +120,7 @@ func (a *App) inferHealth(stacks []StackSummary) Health {
 		return waiting("the routes do not carry the desired weights yet")
 	}
 	for _, s := range stacks {
-		if s.State == Waiting && (s.ActualWeight > 0 || s.Name == world.PlainStackName(a.Set)) {
+		if s.State == Waiting && (s.ActualWeight > 0 || s.Name == a.templateStack()) {
 			return waiting("Stack %s is not ready", s.Name)
 		}
 	}
@@ -145,6 +146,9 @@ func heldBy(stacks []StackSummary) string {
 
 // weightsProblem says why spec.traffic cannot be met as it stands. It is empty if it can.
 func (a *App) weightsProblem() string {
+	if !a.trafficCounts() {
+		return ""
+	}
 	if a.negativeWeights() {
 		return "spec.traffic has a negative weight: use 0 or more"
 	}

@@ -68,11 +68,17 @@ func (a *App) carried() bool {
 	desired := a.Desired()
 	for i, s := range a.Stacks {
 		if s.Eligible() && !s.Planned && (traffic.FromPercent(s.Status.DesiredTrafficWeight) != desired[i] ||
-			desired[i] == 0 && s.Status.NoTrafficSince == nil && s.Status.LabelSelector != "") {
+			desired[i] == 0 && s.Status.NoTrafficSince == nil && s.Status.LabelSelector != "" && !a.neverIdle(s)) {
 			return false
 		}
 	}
 	return desired.Sum() > 0 && slices.Equal(desired, a.Actual())
+}
+
+// neverIdle reports whether a release keeps a Stack from getting noTrafficSince.
+func (a *App) neverIdle(s Stack) bool {
+	status := a.release()
+	return status != nil && (s.Name == status.Stable || s.Name == status.Candidate)
 }
 
 // obstacle says what needs a person before the switch can end. A StackSet is also Stalled

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/stackshift-io/stackshift/core/traffic"
+	"github.com/stackshift-io/stackshift/core/world"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -33,6 +34,9 @@ func ParseWeight(text string) (v1.Weight, error) {
 func (a *App) Shift(assignments []Assignment) (Shares, error) {
 	if err := a.checkSwitchable(); err != nil {
 		return nil, err
+	}
+	if a.Set.Spec.Release != nil && a.Set.Status.Release == nil {
+		return nil, a.errReleaseUnseen()
 	}
 	shares, others := make(Shares, len(a.Stacks)), a.startingShares()
 	named := make([]bool, len(a.Stacks))
@@ -66,15 +70,10 @@ func (a *App) Shift(assignments []Assignment) (Shares, error) {
 // startingShares prefers the actual weights to equal shares, which would send traffic to idle Stacks that nobody named.
 func (a *App) startingShares() Shares {
 	shares := a.Asked()
-	if shares.sum() > 0 {
+	if shares.sum() > 0 && a.Set.Spec.Release == nil && a.trafficCounts() {
 		return shares
 	}
-	for i, weight := range a.Actual() {
-		if a.Stacks[i].Eligible() {
-			shares[i] = weight.AsPercent()
-		}
-	}
-	if shares.sum() > 0 {
+	if shares = a.sharesOf(a.Actual()); shares.sum() > 0 {
 		return shares
 	}
 	return a.AskedOrEqual()
@@ -106,12 +105,34 @@ func (a *App) ShiftExactly(assignments []Assignment) (Shares, error) {
 
 // Entries returns shares in the form of spec.traffic, and whether that asks for anything new.
 func (a *App) Entries(shares Shares) (entries []v1.DesiredTraffic, changed bool) {
+	entries = a.entries(shares)
+	if status := a.Set.Status.Release; status != nil && (!status.Overridden || a.Set.Spec.Release == nil) && status.TrafficHash == world.Hash(entries) {
+		entries = a.reworded(entries, shares)
+	}
+	return entries, !slices.EqualFunc(shares, a.Asked(), near) || len(a.Strays()) > 0 || !a.trafficCounts()
+}
+
+// reworded asks for the same weights in other words, as a release ignores the spec.traffic that it has recorded.
+func (a *App) reworded(entries []v1.DesiredTraffic, shares Shares) []v1.DesiredTraffic {
+	if len(entries) > 1 {
+		slices.Reverse(entries)
+		return entries
+	}
+	// The controller ignores an entry without weight, whatever it names.
+	idle := a.Set.Name
+	if i := slices.Index(shares, 0); i >= 0 {
+		idle = a.Stacks[i].Name
+	}
+	return append(entries, v1.DesiredTraffic{StackName: idle})
+}
+
+func (a *App) entries(shares Shares) (entries []v1.DesiredTraffic) {
 	for i, share := range shares {
 		if share > 0 {
 			entries = append(entries, v1.DesiredTraffic{StackName: a.Stacks[i].Name, Weight: share})
 		}
 	}
-	return entries, !slices.EqualFunc(shares, a.Asked(), near) || len(a.Strays()) > 0
+	return entries
 }
 
 func near(x, y v1.Weight) bool { return math.Abs(float64(x-y)) <= noise }

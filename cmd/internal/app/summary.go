@@ -19,6 +19,8 @@ type Summary struct {
 	// Inferred means that the status has no conditions, so that Health comes from counts and weights.
 	Inferred bool           `json:"inferred,omitempty"`
 	Stacks   []StackSummary `json:"stacks"`
+	// Release is nil until the controller has acted on spec.release.
+	Release *ReleaseSummary `json:"release,omitempty"`
 }
 
 // StackSummary is all that the tools show of a Stack.
@@ -48,6 +50,7 @@ type State string
 const (
 	Ready    State = "Ready"
 	Waiting  State = "Waiting"
+	Paused   State = "Paused"
 	Stalled  State = "Stalled"
 	Idle     State = "Idle"
 	Deleting State = "Deleting"
@@ -70,6 +73,7 @@ func (a *App) Summary() Summary {
 		}
 	}
 	summary.Health = a.health(summary.Stacks).plain()
+	summary.Release = a.releaseSummary(summary.Stacks)
 	return summary
 }
 

@@ -3,6 +3,7 @@ package app
 import (
 	"slices"
 
+	"github.com/stackshift-io/stackshift/core/release"
 	"github.com/stackshift-io/stackshift/core/traffic"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
@@ -43,8 +44,12 @@ func (a *App) Asked() Shares {
 }
 
 // AskedOrEqual is Asked, or equal shares for the existing Stacks if nothing is asked for.
+// While a release sets the weights, it is those.
 func (a *App) AskedOrEqual() Shares {
 	shares := a.Asked()
+	if !a.trafficCounts() {
+		shares = a.sharesOf(a.Desired())
+	}
 	if shares.sum() > 0 {
 		return shares
 	}
@@ -69,10 +74,44 @@ func (a *App) Actual() traffic.Weights {
 
 // Desired returns the weights that the controller works towards. If nothing is asked for, it keeps the actual ones.
 func (a *App) Desired() traffic.Weights {
-	if asked := a.Asked(); asked.sum() > 0 {
+	switch asked, counts := a.Asked(), a.trafficCounts(); {
+	case counts && asked.sum() > 0:
 		return traffic.Normalise(asked, traffic.PrecisionOf(a.Set))
+	case !counts && a.Set.Spec.Release != nil:
+		weights := make(traffic.Weights, len(a.Stacks))
+		for i, s := range a.Stacks {
+			if s.Eligible() {
+				weights[i] = traffic.FromPercent(s.Status.DesiredTrafficWeight)
+			}
+		}
+		return weights
 	}
 	return a.Actual()
+}
+
+// trafficCounts reports whether the controller follows spec.traffic. From when spec.release is
+// set, and even after it is removed, the controller follows only a change of that field.
+func (a *App) trafficCounts() bool {
+	status, releasing := a.Set.Status.Release, a.Set.Spec.Release != nil
+	if status == nil {
+		return !releasing
+	}
+	edited := status.TrafficHash != release.TrafficHash(a.Set)
+	if !releasing {
+		return edited
+	}
+	return status.Overridden || edited && a.Asked().sum() > 0
+}
+
+// sharesOf leaves out the Stacks that may not be given weight.
+func (a *App) sharesOf(weights traffic.Weights) Shares {
+	shares := make(Shares, len(a.Stacks))
+	for i, weight := range weights {
+		if a.Stacks[i].Eligible() {
+			shares[i] = weight.AsPercent()
+		}
+	}
+	return shares
 }
 
 // Strays returns the names that have weight in spec.traffic but are no Stack that can take it.

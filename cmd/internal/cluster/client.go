@@ -52,6 +52,11 @@ func Connect(kubeconfig clientcmd.ClientConfig, warn Warn) (*Client, error) {
 // Namespace returns the client's namespace.
 func (c *Client) Namespace() string { return c.namespace }
 
+// In returns a client for another namespace.
+func (c *Client) In(namespace string) *Client {
+	return &Client{api: c.api, namespace: namespace, warn: c.warn}
+}
+
 func (c *Client) stackSets(namespace string) dynamic.ResourceInterface {
 	return c.api.Resource(v1.SchemeGroupVersion.WithResource("stacksets")).Namespace(namespace)
 }

@@ -3,30 +3,39 @@ package cluster
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
-// decodeStackSet keeps only the version of the template. The tools need no more of it, and the rest
+// decodeStackSet keeps only the fields of the template that the tools need. The rest
 // holds quantities, of which the schema admits some, such as 1e-999999999, that take hours to parse.
 func (c *Client) decodeStackSet(object *unstructured.Unstructured) *v1.StackSet {
 	set := &v1.StackSet{}
-	set.Spec.StackTemplate.Spec.Version, _, _ = unstructured.NestedString(object.Object, "spec", "stackTemplate", "spec", "version")
-	unstructured.RemoveNestedField(object.Object, "spec", "stackTemplate")
+	keepOnly(object, []string{"spec", "stackTemplate", "spec"}, "version", "workload", "configurationResources")
 	decodeSection(c, object, &set.ObjectMeta, "metadata")
 	decodeSection(c, object, &set.Spec, "spec")
 	decodeSection(c, object, &set.Status, "status")
 	return set
 }
 
-// decodeStack leaves out the spec, for the same reasons.
+// decodeStack leaves out most of the spec, for the same reasons.
 func (c *Client) decodeStack(object *unstructured.Unstructured) *v1.Stack {
 	stack := &v1.Stack{}
 	decodeSection(c, object, &stack.ObjectMeta, "metadata")
+	keepOnly(object, []string{"spec"}, "workload")
+	decodeSection(c, object, &stack.Spec, "spec")
 	decodeSection(c, object, &stack.Status, "status")
 	return stack
+}
+
+func keepOnly(object *unstructured.Unstructured, path []string, kept ...string) {
+	section, _, _ := unstructured.NestedFieldNoCopy(object.Object, path...)
+	fields, _ := section.(map[string]any)
+	maps.DeleteFunc(fields, func(name string, _ any) bool { return !slices.Contains(kept, name) })
 }
 
 // decodeSection reads a section field by field, so that a port beyond 32 bits does not hide the weights beside it.

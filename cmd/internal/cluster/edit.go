@@ -22,15 +22,24 @@ type Patch struct {
 	} `json:"metadata"`
 	Spec struct {
 		Traffic []v1.DesiredTraffic `json:"traffic,omitempty"`
+		Release removal             `json:"release,omitzero"`
 	} `json:"spec,omitzero"`
+}
+
+// removal, if true, removes its field.
+type removal bool
+
+func (removal) MarshalJSON() ([]byte, error) { return []byte("null"), nil }
+
+func retryOnConflict(attempt func() error) error {
+	return retry.RetryOnConflict(wait.Backoff{Steps: 10, Duration: 10 * time.Millisecond, Factor: 1.6, Jitter: 1}, attempt)
 }
 
 // Edit sends the patch that decide returns, if any, and returns the application as that left it.
 // The patch applies only to the version that decide saw. After a conflict, decide is asked again.
 func (c *Client) Edit(ctx context.Context, name string, decide func(*app.App) (*Patch, error)) (*app.App, error) {
 	var a *app.App
-	backoff := wait.Backoff{Steps: 10, Duration: 10 * time.Millisecond, Factor: 1.6, Jitter: 1}
-	err := retry.RetryOnConflict(backoff, func() (err error) {
+	err := retryOnConflict(func() (err error) {
 		if a, err = c.Get(ctx, name); err != nil {
 			return err
 		}
@@ -73,5 +82,21 @@ func (c *Client) SetTraffic(ctx context.Context, name string, shift func(*app.Ap
 	if err == nil && len(dropped) > 0 {
 		c.warn(fmt.Sprintf("removed %q from spec.traffic, as the StackSet has no such Stack", dropped))
 	}
+	if err == nil && a.Set.Spec.Release != nil {
+		c.warn("this overrides the release and pauses it: resume hands the weights back")
+	}
 	return a, err
+}
+
+// EndRelease removes spec.release and, in the same write, puts the actual weights into spec.traffic.
+func (c *Client) EndRelease(ctx context.Context, name string) (handback app.Handback, err error) {
+	_, err = c.Edit(ctx, name, func(a *app.App) (*Patch, error) {
+		if handback = a.Handback(); handback.Release != app.ReleasePresent {
+			return nil, nil
+		}
+		patch := &Patch{}
+		patch.Spec.Release, patch.Spec.Traffic, handback.Release = true, handback.Traffic, app.ReleaseEnding
+		return patch, nil
+	})
+	return handback, err
 }

@@ -93,7 +93,7 @@ func (p Palette) state(state app.State) string {
 	switch state {
 	case app.Ready:
 		return p.paint(green, string(state))
-	case app.Waiting:
+	case app.Waiting, app.Paused:
 		return p.paint(yellow, string(state))
 	case app.Stalled:
 		return p.paint(red, string(state))

@@ -3,6 +3,7 @@ package display
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -14,6 +15,9 @@ import (
 	"github.com/stackshift-io/stackshift/core/traffic"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
+
+// blank fills a cell that has no value, so that every row has as many words.
+const blank = "-"
 
 // Weights returns the table of desired and actual weights. Scripts parse it, so its layout is fixed.
 func Weights(a *app.App, desired app.Shares) string {
@@ -29,9 +33,9 @@ func Weights(a *app.App, desired app.Shares) string {
 	return table(rows, 4)
 }
 
-// List returns a table with a row for each StackSet.
+// List returns a table with a row for each StackSet. It has columns for releases if any of them has one.
 func List(summaries []app.Summary, withNamespace bool, now time.Time) string {
-	rows := [][]string{{"NAMESPACE", "NAME", "VERSION", "STACKS", "TRAFFIC", "STATE", "AGE"}}
+	rows := [][]string{{"NAMESPACE", "NAME", "VERSION", "STACKS", "TRAFFIC", "STATE", "PHASE", "STEP", "AGE"}}
 	for _, summary := range summaries {
 		var split []string
 		for _, s := range summary.Stacks {
@@ -39,10 +43,20 @@ func List(summaries []app.Summary, withNamespace bool, now time.Time) string {
 				split = append(split, s.Version+"="+movement(s, "->"))
 			}
 		}
+		phase, step := blank, blank
+		if release := summary.Release; release != nil {
+			phase, step = string(release.Phase), position(release)
+		}
 		rows = append(rows, []string{
 			summary.Namespace, summary.Name, summary.Version, fmt.Sprint(len(summary.Stacks)),
-			cmp.Or(strings.Join(split, ","), "<none>"), string(summary.State), duration.HumanDuration(now.Sub(summary.Created.Time)),
+			cmp.Or(strings.Join(split, ","), "<none>"), string(summary.State), phase, step, duration.HumanDuration(now.Sub(summary.Created.Time)),
 		})
+	}
+	if !slices.ContainsFunc(summaries, func(summary app.Summary) bool { return summary.Release != nil }) {
+		phase := slices.Index(rows[0], "PHASE")
+		for i := range rows {
+			rows[i] = slices.Delete(rows[i], phase, phase+2)
+		}
 	}
 	if !withNamespace {
 		for i := range rows {

@@ -37,6 +37,9 @@ func Tree(summary app.Summary, p Palette) string {
 			branch, nameWidth, s.Name, bar(s, p), weightWidth, movement(s, " → "), podsWidth, pods(s), p.state(s.State))
 		explain(&text, indent, s.Health, p)
 	}
+	if summary.Release != nil {
+		text.WriteString("\n" + steps(summary.Release, p))
+	}
 	if summary.Inferred {
 		fmt.Fprintf(&text, "\nThe status has no conditions, as with older CRDs, so this is inferred from pod counts and weights.\n"+
 			"Other problems show in: kubectl get events --namespace %s --field-selector type=Warning\n", summary.Namespace)

@@ -68,6 +68,14 @@ func (e *env) completeTraffic(command *cobra.Command, args []string, typed strin
 	return names, directive
 }
 
+// completeVersion completes a flag that names a Stack of the first argument.
+func (e *env) completeVersion(command *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+	if len(args) == 0 {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	return e.completeTraffic(command, args[:1], typed)
+}
+
 // stackNames offers each Stack that has no pair yet, by its version unless what was typed rules that out.
 func stackNames(a *app.App, pairs []string, typed string) (names []string) {
 	for _, s := range a.Stacks {

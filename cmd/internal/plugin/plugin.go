@@ -58,7 +58,7 @@ func Run(ctx context.Context, version string, argv []string, stdout, stderr io.W
 func (e *env) newRoot(version string) *cobra.Command {
 	root := &cobra.Command{
 		Use:           "kubectl-stackset",
-		Short:         "Inspect StackSets and move traffic between their Stacks",
+		Short:         "Inspect StackSets, move traffic between their Stacks, and steer their releases",
 		Annotations:   map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl stackset"},
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -69,8 +69,12 @@ func (e *env) newRoot(version string) *cobra.Command {
 		e.newList(),
 		e.newStatus(),
 		e.newTraffic(),
+		e.newWait(),
+		e.newHistory(),
+		e.newHandback(),
 		e.newVersion(version),
 	)
+	root.AddCommand(e.newCommands()...)
 	return root
 }
 
@@ -113,7 +117,7 @@ func usageError(command *cobra.Command, err error) error {
 // exitCode is a promise to pipelines, made in docs/cli.md.
 func exitCode(err error) int {
 	if known, is := errors.AsType[*app.Error](err); is {
-		return map[app.Kind]int{app.Refused: 2, app.Stuck: 3, app.TimedOut: 4, app.Superseded: 5}[known.Kind]
+		return map[app.Kind]int{app.Refused: 2, app.Stuck: 3, app.TimedOut: 4, app.Superseded: 5, app.Failed: 6, app.Declined: 7}[known.Kind]
 	}
 	if errors.Is(err, context.Canceled) {
 		return 130

@@ -19,7 +19,7 @@ func (e *env) newStatus() *cobra.Command {
 	var watch bool
 	command := &cobra.Command{
 		Use:               "status STACKSET",
-		Short:             "Show the Stacks of a StackSet, their traffic, and what they wait for",
+		Short:             "Show the Stacks of a StackSet, their traffic, the steps of its release, and what they wait for",
 		Args:              stackSetAnd(0),
 		ValidArgsFunction: e.completeStackSet,
 		RunE: func(command *cobra.Command, args []string) error {

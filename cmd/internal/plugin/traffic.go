@@ -20,7 +20,8 @@ func (e *env) newTraffic() *cobra.Command {
 		Long: `Show or set the traffic weights of a StackSet.
 
 STACK is a version or the full name of a Stack. WEIGHT is a percentage.
-The Stacks that are not named share the rest in the proportions that they had.`,
+The Stacks that are not named share the rest in the proportions that they had.
+With spec.release, setting a weight overrides the release and pauses it until resume.`,
 		Example: `  kubectl stackset traffic my-app v2 30 --wait
   kubectl stackset traffic my-app v1=50 v2=50`,
 		Args:              stackSetAnd(math.MaxInt),

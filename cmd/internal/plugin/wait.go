@@ -3,59 +3,56 @@ package plugin
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/stackshift-io/stackshift/cmd/internal/app"
-	"github.com/stackshift-io/stackshift/cmd/internal/cluster"
+	"github.com/stackshift-io/stackshift/core/change"
 )
 
-// waitFlags are --wait and --timeout.
-type waitFlags struct {
-	on      bool
-	timeout time.Duration
+func (e *env) newWait() *cobra.Command {
+	var version string
+	var timeout time.Duration
+	command := &cobra.Command{
+		Use:   "wait STACKSET --version VERSION",
+		Short: "Wait until a version is stable, or can no longer become so",
+		Long: `Wait until a version is stable, or can no longer become so.
+
+The exit code is 0 if it is stable, 3 if its release is stalled, 4 after the timeout,
+5 if another version superseded it, and 6 if it was aborted or rolled back.`,
+		Args:              stackSetAnd(0),
+		ValidArgsFunction: e.completeStackSet,
+		RunE: func(command *cobra.Command, args []string) error {
+			if version == "" {
+				return app.Refuse("--version is missing: give the version to wait for")
+			}
+			if err := checkTimeout(timeout); err != nil {
+				return err
+			}
+			return e.wait(command.Context(), args[0], version, timeout)
+		},
+	}
+	command.Flags().StringVar(&version, "version", "", "The version, or the full name of a Stack")
+	completeFlag(command, "version", e.completeVersion)
+	addTimeoutFlag(command, &timeout, time.Hour)
+	e.addOutputFlag(command)
+	return command
 }
 
-func (w *waitFlags) add(command *cobra.Command, usage string) {
-	command.Flags().BoolVar(&w.on, "wait", false, usage)
-	command.Flags().DurationVar(&w.timeout, "timeout", 10*time.Minute, "How long to wait; 0 means without limit")
-}
-
-func (w *waitFlags) check(command *cobra.Command) error {
-	switch {
-	case w.timeout < 0:
-		return app.Refuse("--timeout is %v: use a duration such as 5m, or 0 for no limit", w.timeout)
-	case !w.on && command.Flags().Changed("timeout"):
-		return app.Refuse("--timeout has no effect by itself: add --wait")
+func (e *env) wait(ctx context.Context, name, version string, timeout time.Duration) error {
+	client, err := e.connect()
+	if err != nil {
+		return err
 	}
-	return nil
-}
-
-// await follows an application until progress finds nothing pending, and tells the user what is.
-// It returns the last state that it saw, even with an error.
-func (e *env) await(ctx context.Context, client *cluster.Client, a *app.App, timeout time.Duration,
-	progress func(*app.App) (pending string, err error),
-) (*app.App, error) {
-	if timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, timeout)
-		defer cancel()
+	a, err := client.Get(ctx, name)
+	if err != nil {
+		return err
 	}
-	var pending string
-	err := client.Follow(ctx, a, func(latest *app.App) (_ bool, err error) {
-		a = latest
-		if pending, err = progress(a); pending != "" {
-			e.notes.Note("waiting", pending)
-		}
-		return pending == "", err
-	})
-	switch {
-	case errors.Is(err, context.DeadlineExceeded):
-		err = app.Fail(app.TimedOut, "gave up after %v, but the request stands: %s", timeout, pending)
-	case errors.Is(err, context.Canceled):
-		err = fmt.Errorf("stopped waiting, but the request stands: %w", err)
+	wait := &app.VersionWait{Version: version}
+	var text string
+	if a, err = e.await(ctx, client, a, timeout, wait.Progress); err == nil {
+		text = change.Plain(wait.Stack) + " is stable\n"
 	}
-	return a, err
+	return errors.Join(err, show(e, a.Summary(), text))
 }

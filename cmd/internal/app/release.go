@@ -1,0 +1,171 @@
+package app
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/duration"
+
+	"github.com/stackshift-io/stackshift/core/change"
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
+)
+
+// ReleaseSummary is all that the tools show of a release.
+type ReleaseSummary struct {
+	Phase     v1.Phase  `json:"phase"`
+	Reason    v1.Reason `json:"reason,omitempty"`
+	Stable    string    `json:"stable,omitempty"`
+	Candidate string    `json:"candidate,omitempty"`
+	Target    string    `json:"target,omitempty"`
+	Attempt   int32     `json:"attempt"`
+	Step      int32     `json:"step"`
+	// Steps is those of the attempt under way. The last is the promotion or the rollback.
+	Steps      []StepSummary `json:"steps,omitempty"`
+	WaitingFor string        `json:"waitingFor,omitempty"`
+}
+
+// StepSummary is one step, and whether the release has come to it.
+type StepSummary struct {
+	Description string    `json:"description"`
+	State       StepState `json:"state"`
+}
+
+// StepState says where a step is, seen from the release.
+type StepState string
+
+// The states of a step. One that a promotion skipped is passed too.
+const (
+	StepPassed  StepState = "Passed"
+	StepCurrent StepState = "Current"
+	StepAborted StepState = "Aborted"
+	StepAhead   StepState = "Ahead"
+)
+
+// release returns the status of spec.release. It is nil without either.
+func (a *App) release() *v1.ReleaseStatus {
+	if a.Set.Spec.Release == nil {
+		return nil
+	}
+	return a.Set.Status.Release
+}
+
+func (a *App) errNoRelease() error {
+	return Refuse("StackSet %s has no spec.release: add one, or move its traffic with the traffic command", a.Set.Name)
+}
+
+func (a *App) errReleaseUnseen() error {
+	return Fail(Declined, "no controller has acted on spec.release of StackSet %s yet: see its status, and try again", a.Set.Name)
+}
+
+func (a *App) releaseSummary(stacks []StackSummary) *ReleaseSummary {
+	status := a.release()
+	if status == nil {
+		return nil
+	}
+	return &ReleaseSummary{
+		Phase: plain(status.Phase), Reason: plain(status.Reason), Attempt: status.Attempt, Step: status.Step,
+		Stable: plain(status.Stable), Candidate: plain(status.Candidate), Target: plain(status.Target),
+		Steps: stepsOf(status), WaitingFor: plain(a.waitingFor(status, stacks)),
+	}
+}
+
+func plain[Text ~string](text Text) Text { return Text(change.Plain(string(text))) }
+
+func stepsOf(status *v1.ReleaseStatus) []StepSummary {
+	if status.Plan == nil {
+		return nil
+	}
+	steps := make([]StepSummary, len(status.Plan.Steps)+1)
+	for i := range steps {
+		switch {
+		case i < len(status.Plan.Steps):
+			steps[i].Description = plain(describeStep(&status.Plan.Steps[i]))
+		case status.Rollback:
+			steps[i].Description = "rollback"
+		default:
+			steps[i].Description = "promotion"
+		}
+		switch number := int32(i) + 1; {
+		case number > status.Step:
+			steps[i].State = StepAhead
+		case number < status.Step || status.Phase == v1.PhaseSettling:
+			steps[i].State = StepPassed
+		case status.Phase == v1.PhaseAborting:
+			steps[i].State = StepAborted
+		default:
+			steps[i].State = StepCurrent
+		}
+	}
+	return steps
+}
+
+// describeStep lists what a step sets, in the order in which it is reached.
+func describeStep(step *v1.Step) string {
+	var parts []string
+	if step.Replicas != nil {
+		parts = append(parts, "replicas "+step.Replicas.String())
+	}
+	if step.Weight != nil {
+		parts = append(parts, fmt.Sprintf("weight %v%%", *step.Weight))
+	}
+	if len(step.Match) > 0 {
+		parts = append(parts, "matching requests")
+	}
+	if step.Mirror > 0 {
+		parts = append(parts, fmt.Sprintf("mirror %v%%", step.Mirror))
+	}
+	if step.Wait != nil {
+		parts = append(parts, "wait "+duration.HumanDuration(step.Wait.Duration))
+	}
+	if step.Approve {
+		parts = append(parts, "approval")
+	}
+	return cmp.Or(strings.Join(parts, ", "), "be ready")
+}
+
+// waitingFor completes "waiting for". It is empty if the release is at rest.
+func (a *App) waitingFor(status *v1.ReleaseStatus, stacks []StackSummary) string {
+	switch status.Phase {
+	case v1.PhaseStable:
+		return ""
+	case v1.PhasePending:
+		return "the release of " + status.Target + " to start"
+	case v1.PhaseAborted, v1.PhaseRolledBack:
+		return "a retry of " + status.Target + ", or another version"
+	case v1.PhaseAborting:
+		return "the traffic to return to " + status.Stable
+	case v1.PhaseSettling:
+		return "all pods of " + status.Stable + " to be updated and ready"
+	case v1.PhasePaused:
+		return pausedFor(status)
+	default:
+		return a.stepWaitsFor(status, stacks)
+	}
+}
+
+func pausedFor(status *v1.ReleaseStatus) string {
+	switch status.Reason {
+	case v1.ReasonAwaitingApproval:
+		return fmt.Sprintf("approval of attempt %d, step %d", status.Attempt, status.Step)
+	case v1.ReasonOverridden:
+		return "resume, as spec.traffic overrides the release"
+	case v1.ReasonPlanChanged:
+		return "resume with the old plan or retry with the new, as spec.release was edited"
+	default:
+		return "resume or abort, as the release is paused"
+	}
+}
+
+func (a *App) stepWaitsFor(status *v1.ReleaseStatus, stacks []StackSummary) string {
+	if plan := status.Plan; plan != nil && status.StepRoutedAt != nil && status.Step >= 1 && int(status.Step) <= len(plan.Steps) {
+		if wait := plan.Steps[status.Step-1].Wait; wait != nil {
+			return "the step's wait to end at " + status.StepRoutedAt.Add(wait.Duration).UTC().Format(time.RFC3339)
+		}
+	}
+	if i := a.index(status.Candidate); i >= 0 && stacks[i].State != Ready && stacks[i].Message != "" {
+		return status.Candidate + " to be ready: " + stacks[i].Message
+	}
+	return status.Candidate + " to get the step's size and routes"
+}

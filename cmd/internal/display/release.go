@@ -1,0 +1,129 @@
+package display
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/stackshift-io/stackshift/cmd/internal/app"
+)
+
+// steps returns a release with a line for each step, and under the current one what it waits for.
+func steps(release *app.ReleaseSummary, p Palette) string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "Release  %s  attempt %d, stable %s", release.Phase, release.Attempt, cmp.Or(release.Stable, "none"))
+	if release.Candidate != "" && release.Candidate != release.Stable {
+		fmt.Fprintf(&text, ", candidate %s", release.Candidate)
+	}
+	text.WriteString("\n")
+	var waiting string
+	if release.WaitingFor != "" {
+		waiting = "waiting for " + release.WaitingFor + "\n"
+	}
+	width := len(fmt.Sprint(len(release.Steps)))
+	for i, step := range release.Steps {
+		fmt.Fprintf(&text, "  %s %*d  %s\n", p.mark(step.State), width, i+1, step.Description)
+		if step.State == app.StepCurrent && waiting != "" {
+			text.WriteString(strings.Repeat(" ", width+6) + waiting)
+			waiting = ""
+		}
+	}
+	if waiting != "" {
+		text.WriteString("  " + waiting)
+	}
+	return text.String()
+}
+
+func (p Palette) mark(state app.StepState) string {
+	switch state {
+	case app.StepPassed:
+		return p.paint(green, "✓")
+	case app.StepCurrent:
+		return p.paint(yellow, "▸")
+	case app.StepAborted:
+		return p.paint(red, "✗")
+	default:
+		return p.paint(faint, "·")
+	}
+}
+
+// position returns the step that a release is at, out of those in its plan. The promotion is none of them.
+func position(release *app.ReleaseSummary) string {
+	if planned := len(release.Steps) - 1; release.Step > 0 && int(release.Step) <= planned {
+		return fmt.Sprintf("%d/%d", release.Step, planned)
+	}
+	return blank
+}
+
+// History returns a table with a row for each Stack that took part in a release.
+func History(entries []app.HistoryEntry) string {
+	rows := [][]string{{"ATTEMPT", "VERSION", "OUTCOME", "STARTED", "FINISHED", "EXISTS", "MESSAGE"}}
+	for _, entry := range entries {
+		exists := "yes"
+		if entry.Deleted {
+			exists = "no"
+		}
+		rows = append(rows, []string{
+			fmt.Sprint(entry.Attempt), entry.Version, string(entry.Outcome), moment(entry.StartedAt), moment(entry.FinishedAt), exists, cmp.Or(entry.Message, blank),
+		})
+	}
+	return table(rows, 3)
+}
+
+func moment(at *metav1.Time) string {
+	if at == nil {
+		return blank
+	}
+	return at.UTC().Format(time.RFC3339)
+}
+
+// Handbacks returns a line for each release, and a table of what else stands in the way.
+func Handbacks(handbacks []app.Handback, withNamespace bool) string {
+	var text strings.Builder
+	rows := [][]string{{"STACKSET", "FIELD", "REMEDY"}}
+	for _, h := range handbacks {
+		name := h.Name
+		if withNamespace {
+			name = h.Namespace + "/" + name
+		}
+		if h.Release != app.NoRelease {
+			fmt.Fprintf(&text, "%s: %s\n", name, ending(&h))
+		}
+		for _, obstacle := range h.Obstacles {
+			field := obstacle.Field
+			if obstacle.Stack != "" {
+				field += " of Stack " + obstacle.Stack
+			}
+			rows = append(rows, []string{name, field, obstacle.Remedy})
+		}
+	}
+	if text.Len() == 0 {
+		text.WriteString("There is no release to end.\n")
+	}
+	if len(rows) == 1 {
+		return text.String() + "No other field stands in the way of stackset-controller.\n"
+	}
+	return text.String() + "stackset-controller could not run these as they are:\n" + table(rows, 3)
+}
+
+func ending(h *app.Handback) string {
+	text := map[app.ReleaseState]string{
+		app.ReleasePresent: "the release is still to be ended",
+		app.ReleaseEnding:  "spec.release is removed, but the controller has not confirmed it",
+		app.ReleaseEnded:   "the release is ended",
+	}[h.Release]
+	var split []string
+	for _, entry := range h.Traffic {
+		split = append(split, entry.StackName+"="+percent(entry.Weight))
+	}
+	if split != nil {
+		text += ", at " + strings.Join(split, ", ")
+	}
+	if h.Rounded {
+		text += ", which the controller rounds to spec.trafficPrecision"
+	}
+	return text
+}
