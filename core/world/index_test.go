@@ -2,6 +2,7 @@ package world_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -151,7 +152,9 @@ func TestOthersHoldsWhatIsInTheWay(t *testing.T) {
 	elsewhere.Namespace = "b"
 
 	index := indexOf(set, stack, nextStack, service, secret, elsewhere, object[corev1.Service]("unrelated"), object[corev1.ConfigMap]("app-v1-keys"))
-	wantObjects(t, "the others", index.Container(world.OwnerOf(set)).Others, nextStack, service, secret)
+	others := index.Container(world.OwnerOf(set)).Others
+	slices.SortFunc(others, func(a, b world.Object) int { return strings.Compare(world.KeyOf(a).String(), world.KeyOf(b).String()) })
+	wantObjects(t, "the others", others, secret, service, nextStack)
 	wantObjects(t, "the Secret's claimants", slices.Collect(index.Claimants(world.KeyOf(secret))), stack)
 	wantObjects(t, "a longer version's claimants", slices.Collect(index.Claimants(world.Key{Kind: world.KindSecret, Namespace: "a", Name: "app-v10-keys"})))
 }
