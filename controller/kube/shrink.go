@@ -17,7 +17,7 @@ func Shrink(obj world.Object) world.Object {
 	kind := world.KindOf(obj)
 	_, owned := world.Parent(obj)
 	switch {
-	case kind == world.KindSecret || kind == world.KindConfigMap && !(owned && change.Recorded(obj)):
+	case kind == world.KindSecret || kind == world.KindConfigMap && (!owned || !change.Recorded(obj)):
 		return configurationStub(obj)
 	case !owned && kind != world.KindStackSet:
 		return world.StubOf(obj)
