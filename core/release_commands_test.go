@@ -31,7 +31,7 @@ func TestCommandsThatDoNotApplyAreRefusedOnce(t *testing.T) {
 		t.Run(fmt.Sprintf("%.30s", text), func(t *testing.T) {
 			f := midRelease(t)
 			f.command(release.Approve, "v1")
-			f.commandText("v2", text)
+			f.commandText(text)
 			f.Restart()
 			f.settle()
 			f.wantPhase(v1.PhasePaused, v1.ReasonAwaitingApproval, 2)
@@ -58,10 +58,10 @@ func TestCommandsAtRestAreRefused(t *testing.T) {
 
 func TestAnApprovalAheadOfItsStepNeverActs(t *testing.T) {
 	f := midRelease(t)
-	f.commandText("v2", "approve attempt=1 step=2")
+	f.commandText("approve attempt=1 step=2")
 	f.command(release.Approve, "v1")
 	f.wantPhase(v1.PhasePaused, v1.ReasonAwaitingApproval, 2)
-	f.commandText("v2", "approve attempt=1 step=2 id=again")
+	f.commandText("approve attempt=1 step=2 id=again")
 	f.wantStable("v2")
 }
 
@@ -82,7 +82,7 @@ func TestPauseHoldsAStepAndActsOnce(t *testing.T) {
 func TestAnAbortForAnEarlierStepStillActs(t *testing.T) {
 	f := midRelease(t)
 	f.command(release.Approve, "v2")
-	f.commandText("v2", "abort attempt=1 step=1")
+	f.commandText("abort attempt=1 step=1")
 	f.wantAborted(v1.ReasonAbortedByCommand)
 	wantEqual(t, "events", f.releaseEvents(), []string{"Started", "StepStarted", "Paused", "Approved", "StepStarted", "Paused", "Aborting", "Aborted"})
 }

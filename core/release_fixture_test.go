@@ -58,9 +58,9 @@ func midRelease(t *testing.T, options ...sim.Option) *fixture {
 }
 
 // afterRelease returns a cluster in which v2 has replaced v1.
-func afterRelease(t *testing.T, options ...sim.Option) *fixture {
+func afterRelease(t *testing.T) *fixture {
 	t.Helper()
-	f := midRelease(t, options...)
+	f := midRelease(t)
 	f.command(release.Promote, "v2")
 	f.wantStable("v2")
 	return f
@@ -72,9 +72,10 @@ func (f *fixture) command(verb release.Verb, version string) {
 	f.settle()
 }
 
-func (f *fixture) commandText(version, text string) {
+// commandText puts any text into the command annotation of v2.
+func (f *fixture) commandText(text string) {
 	f.t.Helper()
-	edit(f, "app-"+version, func(stack *v1.Stack) { metav1.SetMetaDataAnnotation(&stack.ObjectMeta, keyCommand, text) })
+	edit(f, "app-v2", func(stack *v1.Stack) { metav1.SetMetaDataAnnotation(&stack.ObjectMeta, keyCommand, text) })
 }
 
 func (f *fixture) deleteVersion(version string) {
