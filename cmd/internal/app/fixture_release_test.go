@@ -73,13 +73,14 @@ func names(version string) func(*fixture) {
 	}
 }
 
-func commanded(stack int, text string) func(*fixture) {
-	return func(f *fixture) { f.stacks[stack].Annotations = map[string]string{v1.AnnotationCommand: text} }
+// commanded and answered are about the candidate.
+func commanded(text string) func(*fixture) {
+	return func(f *fixture) { f.stacks[2].Annotations = map[string]string{v1.AnnotationCommand: text} }
 }
 
-func answered(stack int, text, refusal string) func(*fixture) {
+func answered(text, refusal string) func(*fixture) {
 	return func(f *fixture) {
-		record := &f.set.Status.Release.History[stack]
+		record := &f.set.Status.Release.History[2]
 		record.Command, record.CommandRefusal = text, refusal
 	}
 }

@@ -21,9 +21,9 @@ func TestOrder(t *testing.T) {
 		"no candidate":         {Request{Verb: release.Retry}, edits{promoted, names("a")}, 0, "app-a: retry attempt=2 step=0"},
 		"nor a target":         {approve, edits{func(f *fixture) { f.stacks = f.stacks[:2] }}, 0, "app-b: approve attempt=2 step=1"},
 		"nor any Stack":        {approve, edits{func(f *fixture) { f.stacks = nil }}, Refused, "no Stack left"},
-		"after another":        {approve, edits{commanded(2, "pause"), answered(2, "pause", "")}, 0, "app-c: approve attempt=2 step=1"},
-		"after a long one":     {approve, edits{commanded(2, long), answered(2, long[:200], "no")}, 0, "app-c: approve attempt=2 step=1"},
-		"another is open":      {approve, edits{commanded(2, "abort"), answered(2, "pause", "")}, Declined, `"abort" on app-c`},
+		"after another":        {approve, edits{commanded("pause"), answered("pause", "")}, 0, "app-c: approve attempt=2 step=1"},
+		"after a long one":     {approve, edits{commanded(long), answered(long[:200], "no")}, 0, "app-c: approve attempt=2 step=1"},
+		"another is open":      {approve, edits{commanded("abort"), answered("pause", "")}, Declined, `"abort" on app-c`},
 		"no release":           {approve, edits{withoutRelease}, Refused, "no spec.release"},
 		"an unseen release":    {approve, edits{unseen}, Declined, "no controller has acted"},
 		"back to the last":     {rollback, edits{promoted}, 0, "app-b: rollback attempt=2 step=0"},
@@ -55,15 +55,15 @@ func TestAnswer(t *testing.T) {
 		kind  Kind
 		text  string
 	}{
-		"open":                    {edits{commanded(2, text), answered(2, "pause", "an older refusal")}, 0, "not dealt with"},
-		"carried out":             {edits{commanded(2, text), answered(2, text, "")}, 0, ""},
-		"and followed by another": {edits{commanded(2, "pause"), answered(2, text, "")}, 0, ""},
-		"refused":                 {edits{commanded(2, text), answered(2, text, "too late")}, Declined, "approve is refused: too late"},
-		"the record is behind":    {edits{commanded(2, "pause")}, 0, "not dealt with"},
-		"replaced":                {edits{commanded(2, "pause"), answered(2, "pause", "")}, Superseded, "replaced or removed"},
+		"open":                    {edits{commanded(text), answered("pause", "an older refusal")}, 0, "not dealt with"},
+		"carried out":             {edits{commanded(text), answered(text, "")}, 0, ""},
+		"and followed by another": {edits{commanded("pause"), answered(text, "")}, 0, ""},
+		"refused":                 {edits{commanded(text), answered(text, "too late")}, Declined, "approve is refused: too late"},
+		"the record is behind":    {edits{commanded("pause")}, 0, "not dealt with"},
+		"replaced":                {edits{commanded("pause"), answered("pause", "")}, Superseded, "replaced or removed"},
 		"withdrawn":               {nil, Superseded, "replaced or removed"},
 		"the Stack is gone":       {edits{func(f *fixture) { f.stacks = f.stacks[:2] }}, Superseded, "was deleted"},
-		"the release is gone":     {edits{commanded(2, text), withoutRelease, unseen}, Superseded, "spec.release"},
+		"the release is gone":     {edits{commanded(text), withoutRelease, unseen}, Superseded, "spec.release"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			pending, err := midRelease(test.edits...).Answer(order)

@@ -46,7 +46,7 @@ func TestVersionWait(t *testing.T) {
 		"being rolled back":       {"c", edits{promoted, inPhase(v1.PhaseRollingBack, "")}, 0, "waits for"},
 		"aborted":                 {"c", edits{aborted}, Failed, "aborted (DeadlineExceeded): the cause"},
 		"aborted and deleted":     {"c", edits{aborted, func(f *fixture) { f.stacks = f.stacks[:2] }}, Failed, "the cause"},
-		"aborted, retry is open":  {"c", edits{aborted, commanded(2, "retry")}, 0, "a command"},
+		"aborted, retry is open":  {"c", edits{aborted, commanded("retry")}, 0, "a command"},
 		"rolled back":             {"c", edits{failed(v1.OutcomeRolledBack, v1.ReasonRolledBack)}, Failed, "does not serve: the cause"},
 		"superseded":              {"c", edits{superseded, names("d")}, Superseded, "superseded: the cause"},
 		"superseded, named again": {"c", edits{superseded, pending, reports(v1.ConditionReconciling, v1.ReasonReleasePending)}, 0, "yet to start"},
