@@ -44,6 +44,9 @@ func (c Command) String() string {
 // maxCommand bounds what is copied from an annotation into the status.
 const maxCommand = 200
 
+// Noted returns a command annotation as a record holds it once it is dealt with.
+func Noted(text string) string { return strings.ToValidUTF8(text[:min(len(text), maxCommand)], "") }
+
 var errCommandForm = errors.New(`write it like "approve attempt=3 step=2", with an optional id=TEXT`)
 
 // ParseCommand reads a command.
@@ -78,7 +81,7 @@ func (m *machine) followCommands(first bool) {
 	for i := range m.Container.Stacks {
 		s := &m.Container.Stacks[i]
 		text := s.Annotations[v1.AnnotationCommand]
-		noted := strings.ToValidUTF8(text[:min(len(text), maxCommand)], "")
+		noted := Noted(text)
 		if record := m.record(i); text == "" || s.Leaving() || record != nil && record.Command == noted {
 			continue
 		}

@@ -65,6 +65,7 @@ func (v *view) describe(in *Intent) {
 	if problem != nil {
 		v.Stall(v.set, v1.ReasonInvalidSpec, EventStalled, "%v", problem)
 	}
+	v.describeRationing(in)
 	switch record := v.targetRecord(); {
 	case status.Phase == v1.PhasePaused:
 		v.Pause(v.set, status.Reason, "%s", v.pauseMessage())
@@ -73,13 +74,13 @@ func (v *view) describe(in *Intent) {
 	case status.Phase == "" || status.Phase == v1.PhasePending || status.Target != v.Container.CurrentStack:
 		v.Wait(v.set, v1.ReasonReleasePending, "", "the release of %s has yet to start", v.Container.CurrentStack)
 	case v.active():
-		v.describeAttempt(in)
+		v.describeAttempt()
 	case Failed(record):
 		v.Stall(v.set, record.Reason, "", "%s does not serve, as %s. Retry it, or set another version", record.Stack, record.Message)
 	}
 }
 
-func (v *view) describeAttempt(in *Intent) {
+func (v *view) describeAttempt() {
 	status, st := v.status, stageOf(v.status)
 	var doing string
 	switch {
@@ -98,7 +99,13 @@ func (v *view) describeAttempt(in *Intent) {
 	} else {
 		v.Wait(v.set, status.Reason, "", "%s", doing)
 	}
-	if in.wanted != nil && in.candidate != none && !st.last && !v.Live[in.candidate].Podless && in.wanted[in.candidate] < st.size {
+}
+
+func (v *view) describeRationing(in *Intent) {
+	if in.wanted == nil || in.candidate == none || v.Live[in.candidate].Podless {
+		return
+	}
+	if st := stageOf(v.status); !st.last && in.wanted[in.candidate] < st.size {
 		v.Warn(v.set, v1.ReasonSizeLimited, EventStalled, "%s asks for %d replicas, but spec.release.maxSurge leaves room for %d", v.stepName(), st.size, in.wanted[in.candidate])
 	}
 }

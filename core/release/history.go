@@ -67,8 +67,7 @@ func (v *view) previous() int {
 
 func (m *machine) forgetOldStacks() {
 	removed := 0
-	for i := len(m.status.History) - 1; i >= 0; i-- {
-		record := &m.status.History[i]
+	for i, record := range slices.Backward(m.status.History) {
 		if at, exists := m.Container.StackIndex(record.Stack); exists && m.Container.Stacks[at].UID == record.UID {
 			continue
 		}

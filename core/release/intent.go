@@ -143,13 +143,13 @@ func (v *view) idle(in *Intent, i int) {
 	if in.Idle[i].Exempt = i == in.stable || i == in.candidate; in.Idle[i].Exempt || in.Weights == nil || in.Weights[i] > 0 || v.Weights[i] > 0 {
 		return
 	}
-	plan := v.set.Spec.Release
+	plan, record := v.set.Spec.Release, v.record(i)
 	unstarted := v.name(i) == v.Container.CurrentStack && (v.status.Pending || v.status.Target != v.name(i))
 	switch {
 	case v.active() && v.status.Phase == v1.PhaseSettling && in.wanted == nil && !v.status.Rollback && i == v.previous() && v.Live[i].Size > 0:
 		// It is the way back until its successor is whole.
 		in.Sizes[i], in.Idle[i].Exempt = workloads.Override{Mode: v.modes().stable, Replicas: v.status.BaseReplicas}, true
-	case Failed(v.record(i)) || plan.MaxSurge != nil || in.wanted != nil || unstarted && v.record(i) == nil:
+	case Failed(record) || plan.MaxSurge != nil || in.wanted != nil || unstarted && (record == nil || record.Outcome == ""):
 		in.Sizes[i], in.Idle[i].TTL = workloads.Override{Mode: workloads.Retire}, new(time.Duration)
 	case plan.KeepPrevious != nil && i == v.previous():
 		in.Idle[i].TTL = &plan.KeepPrevious.Duration

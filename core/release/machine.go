@@ -118,6 +118,10 @@ func (m *machine) followVersion() {
 
 // followEdits acts on changes of spec.release and spec.traffic.
 func (m *machine) followEdits(first bool) {
+	// A generation is reported as observed only after what it means for the release is recorded.
+	if !first && m.set.Status.ObservedGeneration == m.set.Generation {
+		return
+	}
 	if hash := world.Hash(m.set.Spec.Release); hash != m.status.PlanHash {
 		m.status.PlanHash = hash
 		if m.moving() && !stageOf(m.status).last && hash != world.Hash(m.status.Plan) {

@@ -4,7 +4,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/utils/ptr"
 
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
@@ -49,7 +48,7 @@ func (c *CloneSet) DeepCopyObject() runtime.Object {
 	c.Spec.DeepCopyInto(&copied.Spec.CloneSet)
 	copied.Spec.Selector = c.Spec.Selector.DeepCopy()
 	if c.Spec.Replicas != nil {
-		copied.Spec.Replicas = ptr.To(*c.Spec.Replicas)
+		copied.Spec.Replicas = new(*c.Spec.Replicas)
 	}
 	return &copied
 }

@@ -3,14 +3,10 @@ package app
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/stackshift-io/stackshift/core/release"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
-
-// notedLength is how much of a command annotation the controller records.
-const notedLength = 200
 
 // Request is a command as a user gives it.
 type Request struct {
@@ -97,7 +93,7 @@ func (a *App) rollbackTarget(to string) (int, error) {
 // openCommand returns the command on a Stack that the controller has yet to deal with, if any.
 func (a *App) openCommand(s Stack) string {
 	text := s.Annotations[v1.AnnotationCommand]
-	noted := strings.ToValidUTF8(text[:min(len(text), notedLength)], "")
+	noted := release.Noted(text)
 	if record := release.RecordOf(a.Set.Status.Release, s); record != nil && record.Command == noted {
 		return ""
 	}
