@@ -110,13 +110,15 @@ func (c *Controller) Run(ctx context.Context) error {
 
 	ticker := time.NewTicker(c.Interval)
 	defer ticker.Stop()
-	for {
-		c.tick(ctx)
+	for spread := false; ; {
+		c.tick(ctx, spread)
 		select {
 		case <-ctx.Done():
 			return nil
 		case <-ticker.C:
+			spread = watch
 		case <-c.early:
+			spread = false
 		}
 	}
 }
@@ -162,8 +164,12 @@ func (c *Controller) readFailed(err error) {
 	c.Log.WithError(err).Error("Cannot read the cluster; nothing is planned until it can be")
 }
 
+// tickBatch is how many StackSets a watched tick queues at once. The batches are spread over half an
+// interval, so that an edit never has to share the processors with the planning of a whole fleet.
+const tickBatch = 100
+
 // tick queues every StackSet, and also those that may have gone, so that their workers forget them.
-func (c *Controller) tick(ctx context.Context) {
+func (c *Controller) tick(ctx context.Context, spread bool) {
 	owners, err := c.source.Tick(ctx)
 	c.readError.Store(&err)
 	if err != nil {
@@ -185,7 +191,13 @@ func (c *Controller) tick(ctx context.Context) {
 		state.listed = false
 	}
 	c.mutex.Unlock()
-	for _, owner := range owners {
+	for i, owner := range owners {
+		if spread && i > 0 && i%tickBatch == 0 {
+			select {
+			case <-ctx.Done():
+			case <-time.After(c.Interval / 2 * tickBatch / time.Duration(len(owners))):
+			}
+		}
 		c.queue.add(owner, snapshot.Routine)
 	}
 	c.Metrics.Ticks.Inc()
@@ -198,7 +210,11 @@ func (c *Controller) dispatch(ctx context.Context) {
 	for turn := c.queue.get(); turn != nil && ctx.Err() == nil; turn = c.queue.get() {
 		workers.Go(func() error {
 			for turn := turn; turn != nil && ctx.Err() == nil; turn = c.queue.done(turn) {
-				c.work(ctx, turn.owner, turn.since)
+				pass := ctx
+				if turn.urgency == snapshot.Edited {
+					pass = kube.Express(ctx)
+				}
+				c.work(pass, turn.owner, turn.since)
 			}
 			return nil
 		})

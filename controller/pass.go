@@ -64,7 +64,7 @@ func Pass(ctx context.Context, c *world.Container, writer Writer, now func() tim
 	outcomes = apply(account.Writes, reportDeadline)
 	result.Container, result.Stacks, result.RecheckAt = account.Container, account.Stacks, decision.RecheckAt
 	result.Container.Memo.Residue = change.Remember(account.Container, account.Writes, outcomes)
-	result.Events = append(account.Events, change.AppliedEvents(account.Writes, outcomes)...)
+	result.Events = slices.Concat(account.Events, change.AppliedEvents(account.Writes, outcomes))
 	for _, failure := range change.Failures(account.Writes, outcomes) {
 		result.Events = append(result.Events, failure.AsEvent())
 	}

@@ -52,7 +52,7 @@ func newApplication(s *settings) *kingpin.Application {
 	app.Flag("dry-run", "Print what one pass would write, as diffs, and exit.").BoolVar(&s.dryRun)
 
 	app.Flag("apiserver", "URL of an API server that needs no credentials. The default is the pod's own, or else the kubeconfig's.").URLVar(&s.apiServer)
-	app.Flag("api-qps", "Requests per second to the API server, events aside. 0 means no limit.").Default("100").Float32Var(&s.qps)
+	app.Flag("api-qps", "Requests per second to the API server. Events, and the passes that follow an edit or a command, each have as many again. 0 means no limit.").Default("100").Float32Var(&s.qps)
 	app.Flag("api-burst", "Requests that may go out at once before --api-qps applies.").Default("500").IntVar(&s.burst)
 	app.Flag("leader-elect", "Work only while holding a Lease, so that a second replica can stand by.").BoolVar(&s.leaderElect)
 	app.Flag("leader-elect-namespace", "Namespace of the Lease. The default is the pod's own, or else the kubeconfig's.").StringVar(&s.leaderNamespace)

@@ -23,6 +23,8 @@ type Client struct {
 type endpoint struct {
 	resource
 	rest *rest.RESTClient
+	// express is the rate limit of Express requests, or nil if there is no limit.
+	express flowcontrol.RateLimiter
 }
 
 // NewClient returns a client whose kinds share one connection and one rate limit.
@@ -34,7 +36,9 @@ func NewClient(config *rest.Config) (*Client, error) {
 	}
 	shared := rest.CopyConfig(config)
 	shared.NegotiatedSerializer = scheme.Codecs.WithoutConversion()
+	var express flowcontrol.RateLimiter
 	if config.QPS > 0 {
+		express = flowcontrol.NewTokenBucketRateLimiter(config.QPS, config.Burst)
 		shared.RateLimiter = flowcontrol.NewTokenBucketRateLimiter(config.QPS, config.Burst)
 	}
 	c := &Client{endpoints: map[world.Kind]*endpoint{}}
@@ -51,9 +55,17 @@ func NewClient(config *rest.Config) (*Client, error) {
 		if err != nil {
 			return nil, fmt.Errorf("making a client for %s: %w", r.plural, err)
 		}
-		c.endpoints[r.kind] = &endpoint{r, client}
+		c.endpoints[r.kind] = &endpoint{r, client, express}
 	}
 	return c, nil
+}
+
+type expressKey struct{}
+
+// Express gives the requests for single objects that are made with a context a rate limit of
+// their own, so that a switch does not queue behind the creation of a thousand StackSets.
+func Express(ctx context.Context) context.Context {
+	return context.WithValue(ctx, expressKey{}, expressKey{})
 }
 
 const acceptMetadata = "application/json;as=PartialObjectMetadata%s;g=meta.k8s.io;v=v1"
@@ -68,6 +80,9 @@ func (e *endpoint) request(request *rest.Request, namespace string) *rest.Reques
 
 // object sends a request once. A silent retry would hide that the first try may have been applied.
 func (e *endpoint) object(ctx context.Context, request *rest.Request) (world.Object, error) {
+	if ctx.Value(expressKey{}) != nil {
+		request = request.Throttle(e.express)
+	}
 	result := request.MaxRetries(0).Do(ctx)
 	if err := result.Error(); err != nil {
 		return nil, err

@@ -3,6 +3,7 @@ package change
 import (
 	"encoding/json"
 	"maps"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -79,6 +80,9 @@ func (d *Desired) metadataDrifted(live world.Object) bool {
 		}
 	}
 	if world.KindOf(d.Owner) == world.KindStack {
+		if sameMap(d.Labels, live.GetLabels()) {
+			return false
+		}
 		// Relabelling a Stack rewrites nothing, so only a label that was taken away counts.
 		for key := range d.Labels {
 			if _, present := live.GetLabels()[key]; !present && slices.Contains(recordOf(live).Labels, key) {
@@ -91,6 +95,11 @@ func (d *Desired) metadataDrifted(live world.Object) bool {
 	record, wanted := recordOf(live), d.record()
 	return !Includes(live.GetLabels(), d.Labels) ||
 		Recorded(live) && !(slices.Equal(record.Labels, wanted.Labels) && slices.Equal(record.Annotations, wanted.Annotations))
+}
+
+// sameMap is a short cut: the cache gives objects with equal labels one map between them.
+func sameMap(a, b map[string]string) bool {
+	return reflect.ValueOf(a).UnsafePointer() == reflect.ValueOf(b).UnsafePointer()
 }
 
 // Includes reports whether every entry of part is in whole.
