@@ -25,8 +25,8 @@ func (f *family) checkGate(w *write, previous, next *route) {
 			w.violatef(CapacityGate, "gives %v to %s, which is not a Stack of the StackSet", sh.width(), sh.stack)
 			continue
 		}
-		// A new object, or the status, may say again what already holds elsewhere.
-		repeats := (previous == nil || next.kind == statusTraffic) &&
+		// A new object, the status, or a central route that was left with no backend may say again what already holds elsewhere.
+		repeats := (previous == nil || next.kind == statusTraffic || next.owner == nil && previous.idle()) &&
 			sh.width() <= max(f.largestShare(s), f.status.shareOf(s.name).width())
 		if !repeats && !s.ready.heldSince(w.horizon) {
 			w.violatef(CapacityGate, "takes %s from %v to %v, but %s", s.name, had.width(), sh.width(), s.pods())
