@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"os"
+	"runtime/debug"
 	"strings"
 	"testing"
 	"time"
@@ -20,36 +22,56 @@ var (
 	runs = flag.Int("runs", 5, "runs with random faults and lags, for each story")
 )
 
+func TestMain(m *testing.M) {
+	// The runs make much garbage and keep little, so collecting less often is cheap.
+	debug.SetGCPercent(800)
+	os.Exit(m.Run())
+}
+
 // trial plays one story in many ways, and compares each ending with the faultless one.
 type trial struct {
-	staged *Simulation
-	plot   Scenario
-	// ending and writes are those of the faultless run.
+	plot Scenario
+	// starts holds the cluster before each act of the faultless run, and writes the number of writes in each.
+	starts []*Simulation
+	writes []int
 	ending map[string]string
-	writes int
 }
 
 func newTrial(t *testing.T, s story) *trial {
 	t.Helper()
 	config := Config{Options: DefaultOptions()}
-	staged := New(config)
-	if err := staged.Play(s.stage); err != nil {
+	now := New(config)
+	if err := now.Play(s.stage); err != nil {
 		t.Fatalf("setting the stage: %v", err)
 	}
-	faultless := staged.Fork(config)
-	if err := faultless.Play(s.plot); err != nil {
-		t.Fatalf("without faults: %v", err)
+	tr := &trial{plot: s.plot}
+	for i := range s.plot {
+		tr.starts = append(tr.starts, now)
+		now = now.Fork(config)
+		if err := now.Play(s.plot[i : i+1]); err != nil {
+			t.Fatalf("without faults, from act %d: %v", i, err)
+		}
+		tr.writes = append(tr.writes, now.Writes())
 	}
-	if faultless.Writes() == 0 {
+	if tr.ending = now.State(); tr.allWrites() == 0 {
 		t.Fatal("the plot makes no write")
 	}
-	return &trial{staged, s.plot, faultless.State(), faultless.Writes()}
+	return tr
 }
 
-func (tr *trial) play(config Config) error {
+func (tr *trial) allWrites() (sum int) {
+	for _, writes := range tr.writes {
+		sum += writes
+	}
+	return sum
+}
+
+func (tr *trial) play(config Config) error { return tr.playFrom(0, config) }
+
+func (tr *trial) playFrom(act int, config Config) error {
 	config.Options = DefaultOptions()
-	s := tr.staged.Fork(config)
-	if err := s.Play(tr.plot); err != nil {
+	s := tr.starts[act].Fork(config)
+	if err := s.Play(tr.plot[act:]); err != nil {
 		return err
 	}
 	if ending := s.State(); !maps.Equal(ending, tr.ending) {
@@ -60,11 +82,13 @@ func (tr *trial) play(config Config) error {
 
 // eachFault returns the first failure among the runs that have one fault at one write.
 func (tr *trial) eachFault(config Config, faults ...Fault) error {
-	for k := range tr.writes {
-		for _, fault := range faults {
-			config.Faults = Faults{k: fault}
-			if err := tr.play(config); err != nil {
-				return fmt.Errorf("%s at write %d: %w", fault, k, err)
+	for act, writes := range tr.writes {
+		for k := range writes {
+			for _, fault := range faults {
+				config.Faults = Faults{k: fault}
+				if err := tr.playFrom(act, config); err != nil {
+					return fmt.Errorf("from act %d, %s at write %d: %w", act, fault, k, err)
+				}
 			}
 		}
 	}
@@ -98,7 +122,7 @@ func (tr *trial) atRandom() error {
 			faults = []Fault{Refuse, LoseReply, Delay, DelayLong}
 		}
 		for range 4 {
-			config.Faults[random.IntN(tr.writes)] = faults[random.IntN(len(faults))]
+			config.Faults[random.IntN(tr.allWrites())] = faults[random.IntN(len(faults))]
 		}
 		if err := tr.play(config); err != nil {
 			return fmt.Errorf("with -seed %d (%v, %v): %w", *seed+run, config.Faults, config.Lag, err)
@@ -119,7 +143,7 @@ func TestAnyWriteMayGoWrong(t *testing.T) {
 					t.Error(err)
 				}
 			}
-			t.Logf("%d writes", tr.writes)
+			t.Logf("%d writes", tr.allWrites())
 		})
 	}
 }
