@@ -73,8 +73,24 @@ func (t *Table) Supports(trial Trial) error {
 		return errors.New("mirror needs traffic segments: convert the StackSet, or remove it")
 	case hostNotIn(&stable.Spec.Routing, &candidate.Spec.Routing) != "" || !samePaths(&stable.Spec.Routing, &candidate.Spec.Routing):
 		return fmt.Errorf("mirror needs %s to serve the hosts and paths of %s: release their change without it", candidate.Name, stable.Name)
+	case !samePredicates(t.c, stable, candidate):
+		return fmt.Errorf("mirror needs the routes of %s to have the methods and predicates of those of %s: release their change without it", candidate.Name, stable.Name)
 	}
 	return nil
+}
+
+// samePredicates takes Stacks with the same paths. A copy that no shadow route fits would go to production again.
+func samePredicates(c *world.Container, stable, candidate *world.Stack) bool {
+	if stable.Spec.Ingress != nil {
+		old, next := segmentAnnotations(c, stable, world.KindIngress), segmentAnnotations(c, candidate, world.KindIngress)
+		if old[annotationPredicate] != next[annotationPredicate] {
+			return false
+		}
+	}
+	return stable.Spec.RouteGroup == nil ||
+		slices.EqualFunc(stable.Spec.RouteGroup.Routes, candidate.Spec.RouteGroup.Routes, func(a, b rgv1.RouteGroupRouteSpec) bool {
+			return slices.Equal(a.Methods, b.Methods) && slices.Equal(a.Predicates, b.Predicates)
+		})
 }
 
 func (t *Table) hasCustomRoutes(s *world.Stack) bool {

@@ -58,6 +58,22 @@ func TestReleaseWithAnInvalidPlanLeavesStableServing(t *testing.T) {
 	})
 }
 
+// Skipper would send a copy that misses the candidate's routes to the stable Stack again.
+func TestReleaseCannotMirrorToNarrowerRoutes(t *testing.T) {
+	onIngressAndRouteGroup(t, `steps: [{mirror: 50, approve: true}]`, func(_ *testing.T, a releasedApp) {
+		a.update(version("v2"), func(set *zv1.StackSet) {
+			if group := set.Spec.RouteGroup; group != nil {
+				group.Routes[0].Methods = append(group.Routes[0].Methods, http.MethodPost)
+			} else {
+				set.Spec.Ingress.Metadata.Annotations = map[string]string{"zalando.org/skipper-predicate": `Method("POST")`}
+			}
+		})
+
+		a.assertRefused("spec.release.steps[0]", "methods and predicates")
+		a.assertAnswers("v1", nil)
+	})
+}
+
 func TestReleaseBehindAnExternalIngressHasOnlyWeights(t *testing.T) {
 	s := newScenario(t)
 	a := releasedApp{s.create("app", s.releasePlan(`steps: [{mirror: 10}]`), func(set *zv1.StackSet) {
