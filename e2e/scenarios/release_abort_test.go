@@ -93,7 +93,7 @@ func TestReleaseGivesWayToAThirdVersion(t *testing.T) {
 }
 
 func TestReleaseIsAbortedWithinMaxSurge(t *testing.T) {
-	a := newScenario(t).deployReleased(`{maxSurge: 1, steps: [{weight: 100, approve: true}]}`, replicas(3))
+	a := newScenario(t).deployReleased(`{maxSurge: 1, steps: [{weight: 100, approve: true}]}`, replicas(3), outliveEndpoints)
 
 	a.underLoad(func() {
 		a.update(version("v2"))
@@ -110,6 +110,14 @@ func TestReleaseIsAbortedWithinMaxSurge(t *testing.T) {
 	})
 
 	assert.Equal(t, map[string]int32{"deployments": 4, "pods": 4}, a.peakReplicas())
+}
+
+// outliveEndpoints is what any pod needs that is removed while its Stack has traffic: the
+// router hears of it only through the endpoints, so no drain time can cover it.
+func outliveEndpoints(set *zv1.StackSet) {
+	set.Spec.StackTemplate.Spec.PodTemplate.Spec.Containers[0].Lifecycle = &corev1.Lifecycle{
+		PreStop: &corev1.LifecycleHandler{Sleep: &corev1.SleepAction{Seconds: 3}},
+	}
 }
 
 // peakReplicas returns the most that Deployments ever asked for together, and the most pods

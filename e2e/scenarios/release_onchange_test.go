@@ -70,7 +70,7 @@ func TestReleaseOfAnEditedTemplate(t *testing.T) {
 
 func TestEditedTemplateUpdatesItsStackInPlace(t *testing.T) {
 	s := newScenario(t)
-	a := s.deploy("app", onTemplateChange(zv1.OnChangeUpdate))
+	a := s.deploy("app", onTemplateChange(zv1.OnChangeUpdate), outliveEndpoints)
 	before := s.stack(t, "app-v1")
 
 	a.underLoad(func() {

@@ -87,9 +87,19 @@ func (n *Nodes) report(ctx context.Context, pod *corev1.Pod, self *instance, now
 	return err
 }
 
+// preStopSleep is the longest of the pod's preStop sleeps. Other hooks need a container.
+func preStopSleep(pod *corev1.Pod) (longest time.Duration) {
+	for i := range pod.Spec.Containers {
+		if hooks := pod.Spec.Containers[i].Lifecycle; hooks != nil && hooks.PreStop != nil && hooks.PreStop.Sleep != nil {
+			longest = max(longest, time.Duration(hooks.PreStop.Sleep.Seconds)*time.Second)
+		}
+	}
+	return longest
+}
+
 func (n *Nodes) terminate(ctx context.Context, pod *corev1.Pod, self *instance) (time.Duration, error) {
 	if self.stopAt.IsZero() {
-		self.stopAt = time.Now().Add(stopDelay)
+		self.stopAt = time.Now().Add(preStopSleep(pod) + stopDelay)
 	}
 	if left := min(time.Until(self.stopAt), time.Until(pod.DeletionTimestamp.Time)); left > 0 {
 		return left, nil
