@@ -32,6 +32,5 @@ func routeClientLogs(log *logrus.Logger, errors prometheus.Counter) {
 		}
 		log.WithField("component", "client-go").Log(level, line)
 	}, funcr.Options{}))
-	//nolint:reassign // This variable is the hook that client-go offers.
 	utilruntime.ErrorHandlers = append(utilruntime.ErrorHandlers, func(context.Context, error, string, ...any) { errors.Inc() }) //nolint:reassign // This is how the library takes a handler.
 }

@@ -29,10 +29,10 @@ func Holding(set *v1.StackSet) { set.Spec.Release.Autoscaling = v1.AutoscalingHo
 func OnCloneSet(set *v1.StackSet) { set.Spec.StackTemplate.Spec.Workload = v1.WorkloadCloneSet }
 
 // Count returns a count or a percentage for a step.
-func Count(text string) *intstr.IntOrString { return ptr.To(intstr.Parse(text)) }
+func Count(text string) *intstr.IntOrString { return new(intstr.Parse(text)) }
 
 // Percent returns a weight for a step.
-func Percent(weight v1.Weight) *v1.Weight { return &weight }
+func Percent(weight float64) *v1.Weight { return new(v1.Weight(weight)) }
 
 // For returns a duration for a step.
 func For(duration time.Duration) *metav1.Duration { return &metav1.Duration{Duration: duration} }

@@ -94,7 +94,7 @@ func (d *Desired) metadataDrifted(live world.Object) bool {
 	// A StackSet's own objects have no generation to tell that a key was dropped.
 	record, wanted := recordOf(live), d.record()
 	return !Includes(live.GetLabels(), d.Labels) ||
-		Recorded(live) && !(slices.Equal(record.Labels, wanted.Labels) && slices.Equal(record.Annotations, wanted.Annotations))
+		Recorded(live) && (!slices.Equal(record.Labels, wanted.Labels) || !slices.Equal(record.Annotations, wanted.Annotations))
 }
 
 // sameMap is a short cut: the cache gives objects with equal labels one map between them.

@@ -1,6 +1,7 @@
 package routes
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -134,8 +135,8 @@ func groupSegment(group *rgv1.RouteGroup) (traffic.Segment, bool) {
 
 // segmentPredicate returns the position of the last TrafficSegment, which is ours, or -1.
 func segmentPredicate(predicates []string) int {
-	for i := len(predicates) - 1; i >= 0; i-- {
-		if before, _, _, found := traffic.CutPredicate(predicates[i]); found && strings.TrimSpace(before) == "" {
+	for i, predicate := range slices.Backward(predicates) {
+		if before, _, _, found := traffic.CutPredicate(predicate); found && strings.TrimSpace(before) == "" {
 			return i
 		}
 	}

@@ -104,7 +104,7 @@ func (p *segmentPlan) moveOnly(stack, form int, after change.Step) change.Step {
 			if at := segmentPredicate(predicates); at >= 0 {
 				predicates = slices.Delete(predicates, at, at+1)
 			}
-			want.Spec.Routes[i].Predicates = append(predicates, predicate)
+			want.Spec.Routes[i].Predicates = slices.Concat(predicates, []string{predicate})
 		}
 	})
 }

@@ -50,7 +50,7 @@ func Autoscale(b *change.Builder, s *world.Stack, size Size, load Load, after ch
 		desired.Drifted = setMetrics || setBehavior || live.Spec.MaxReplicas != size.Max || live.Spec.ScaleTargetRef != target
 	}
 	return change.Sync(b, live, desired, func(want *autoscalingv2.HorizontalPodAutoscaler) {
-		want.Spec.ScaleTargetRef, want.Spec.MinReplicas, want.Spec.MaxReplicas = target, ptr.To(size.Min), size.Max
+		want.Spec.ScaleTargetRef, want.Spec.MinReplicas, want.Spec.MaxReplicas = target, new(size.Min), size.Max
 		if setMetrics {
 			want.Spec.Metrics = metrics.specs
 		}

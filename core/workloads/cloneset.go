@@ -41,13 +41,13 @@ func (w cloneSet) Run(b *change.Builder, s *world.Stack, size Size, prerequisite
 	desired, retemplate := desiredWorkload(s, change.TopicCloneSet, &state, size, prerequisites)
 	if live != nil && retemplate && prerequisites.Template.Blocked {
 		desired.After = prerequisites.Size
-		return change.Edit(b, live, desired, func(want *world.CloneSet) { want.Spec.Replicas = ptr.To(size.Replicas) })
+		return change.Edit(b, live, desired, func(want *world.CloneSet) { want.Spec.Replicas = new(size.Replicas) })
 	}
 	settings := ptr.Deref(s.Spec.CloneSet, v1.CloneSet{})
 	settingsDrifted := !retemplate && !holdsSettings(&live.Spec.CloneSet, &settings)
 	desired.Drifted = settingsDrifted || !retemplate && live.Spec.MinReadySeconds != s.Spec.MinReadySeconds
 	return change.Sync(b, live, desired, func(want *world.CloneSet) {
-		want.Spec.Replicas, want.Spec.MinReadySeconds = ptr.To(size.Replicas), s.Spec.MinReadySeconds
+		want.Spec.Replicas, want.Spec.MinReadySeconds = new(size.Replicas), s.Spec.MinReadySeconds
 		if live == nil {
 			want.Spec.Selector = &metav1.LabelSelector{MatchLabels: state.Selector}
 		}

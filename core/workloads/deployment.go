@@ -71,12 +71,12 @@ func (d deployment) Run(b *change.Builder, s *world.Stack, size Size, prerequisi
 	desired, retemplate := desiredWorkload(s, change.TopicDeployment, &state, size, prerequisites)
 	if live != nil && retemplate && prerequisites.Template.Blocked {
 		desired.After = prerequisites.Size
-		return change.Edit(b, live, desired, func(want *appsv1.Deployment) { want.Spec.Replicas = ptr.To(size.Replicas) })
+		return change.Edit(b, live, desired, func(want *appsv1.Deployment) { want.Spec.Replicas = new(size.Replicas) })
 	}
 	strategyDrifted := !retemplate && s.Spec.Strategy != nil && !equality.Semantic.DeepDerivative(s.Spec.Strategy, &live.Spec.Strategy)
 	desired.Drifted = strategyDrifted || !retemplate && live.Spec.MinReadySeconds != s.Spec.MinReadySeconds
 	return change.Sync(b, live, desired, func(want *appsv1.Deployment) {
-		want.Spec.Replicas, want.Spec.MinReadySeconds = ptr.To(size.Replicas), s.Spec.MinReadySeconds
+		want.Spec.Replicas, want.Spec.MinReadySeconds = new(size.Replicas), s.Spec.MinReadySeconds
 		if live == nil {
 			want.Spec.Selector = &metav1.LabelSelector{MatchLabels: state.Selector}
 		}
