@@ -124,6 +124,8 @@ func TestCRDSurface(t *testing.T) {
 				{Name: "Ready", Type: "integer", JSONPath: ".status.readyStacks"},
 				{Name: "Traffic", Type: "integer", JSONPath: ".status.stacksWithTraffic"},
 				age,
+				{Name: "Phase", Type: "string", JSONPath: ".status.release.phase"},
+				{Name: "Step", Type: "integer", JSONPath: ".status.release.step"},
 			},
 		},
 		{
