@@ -30,6 +30,8 @@ type Result struct {
 	Stacks []core.StackSummary
 	// RecheckAt is the first moment at which time alone changes the plan, or zero.
 	RecheckAt time.Time
+	// Probes is all the measurements that the container wants now. Any other is of no more use.
+	Probes []world.Probe
 	// SwitchedAt is when the plan's writes had moved the traffic, or zero if they did not.
 	SwitchedAt time.Time
 	// Failed means that some write was not applied.
@@ -63,6 +65,7 @@ func Pass(ctx context.Context, c *world.Container, writer Writer, now func() tim
 	account := core.Report(c, decision, outcomes, now())
 	outcomes = apply(account.Writes, reportDeadline)
 	result.Container, result.Stacks, result.RecheckAt = account.Container, account.Stacks, decision.RecheckAt
+	result.Probes = decision.Probes
 	result.Container.Memo.Residue = change.Remember(account.Container, account.Writes, outcomes)
 	result.Events = slices.Concat(account.Events, change.AppliedEvents(account.Writes, outcomes))
 	for _, failure := range change.Failures(account.Writes, outcomes) {

@@ -28,6 +28,8 @@ type Decision struct {
 	Switch []change.ID
 	// RecheckAt is the first moment at which time alone changes the plan, or zero.
 	RecheckAt time.Time
+	// Probes is all the measurements that are wanted. Their readings come back in a later container.
+	Probes []world.Probe
 	// Preliminary means that the rest of the plan depends on what the server makes
 	// of these writes. Apply them, and go on with Resume.
 	Preliminary bool

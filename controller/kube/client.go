@@ -71,7 +71,7 @@ func Express(ctx context.Context) context.Context {
 const acceptMetadata = "application/json;as=PartialObjectMetadata%s;g=meta.k8s.io;v=v1"
 
 func (e *endpoint) request(request *rest.Request, namespace string) *rest.Request {
-	request = request.NamespaceIfScoped(namespace, namespace != "").Resource(e.plural)
+	request = request.NamespaceIfScoped(namespace, namespace != "" && e.kind != world.KindClusterTemplate).Resource(e.plural)
 	if e.encoding == metadataOnly {
 		request = request.SetHeader("Accept", fmt.Sprintf(acceptMetadata, ""))
 	}
@@ -129,6 +129,8 @@ func (c *Client) Delete(ctx context.Context, key world.Key, uid types.UID, versi
 	options := metav1.DeleteOptions{
 		TypeMeta:      metav1.TypeMeta{APIVersion: "v1", Kind: "DeleteOptions"},
 		Preconditions: &metav1.Preconditions{UID: &uid, ResourceVersion: &version},
+		// A Job's pods would be orphaned by default.
+		PropagationPolicy: new(metav1.DeletePropagationBackground),
 	}
 	return e.request(e.rest.Delete(), key.Namespace).Name(key.Name).
 		SetHeader("Content-Type", runtime.ContentTypeJSON).Body(change.Encode(options)).MaxRetries(0).Do(ctx).Error()

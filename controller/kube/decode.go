@@ -37,6 +37,12 @@ func (e *endpoint) decode(raw []byte) (world.Object, error) {
 		obj = &v1.StackSet{ObjectMeta: stub.ObjectMeta, Status: statusOf[v1.StackSetStatus](raw)}
 	case world.KindStack:
 		obj = &v1.Stack{ObjectMeta: stub.ObjectMeta, Status: statusOf[v1.StackStatus](raw)}
+	case world.KindExperiment:
+		obj = &v1.StackExperiment{ObjectMeta: stub.ObjectMeta, Status: statusOf[v1.ExperimentStatus](raw)}
+	case world.KindTemplate:
+		obj = &v1.StackAnalysisTemplate{ObjectMeta: stub.ObjectMeta}
+	case world.KindClusterTemplate:
+		obj = &v1.ClusterStackAnalysisTemplate{ObjectMeta: stub.ObjectMeta}
 	case world.KindSecret:
 		return Shrink(stub), nil
 	default:

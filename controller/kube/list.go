@@ -50,6 +50,7 @@ func (c *Client) Version(ctx context.Context, kind world.Kind, namespace string)
 }
 
 func (e *endpoint) collection(namespace string, options *metav1.ListOptions) *rest.Request {
+	options.LabelSelector = selectors[e.kind]
 	return e.request(e.rest.Get(), namespace).SpecificallyVersionedParams(options, metav1.ParameterCodec, metav1.SchemeGroupVersion)
 }
 

@@ -5,6 +5,7 @@ import (
 	rgv1 "github.com/szuecs/routegroup-client/apis/zalando.org/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -36,6 +37,7 @@ type resource struct {
 // resources has owners before what they own.
 var resources = []resource{
 	{world.KindStackSet, v1.SchemeGroupVersion, "stacksets", plainJSON, func() world.Object { return &v1.StackSet{} }},
+	{world.KindExperiment, v1.SchemeGroupVersion, "stackexperiments", plainJSON, func() world.Object { return &v1.StackExperiment{} }},
 	{world.KindStack, v1.SchemeGroupVersion, "stacks", plainJSON, func() world.Object { return &v1.Stack{} }},
 	{world.KindDeployment, appsv1.SchemeGroupVersion, "deployments", protobuf, func() world.Object { return &appsv1.Deployment{} }},
 	{world.KindCloneSet, schema.FromAPIVersionAndKind(world.CloneSetAPIVersion, "").GroupVersion(), "clonesets", plainJSON, func() world.Object { return &world.CloneSet{} }},
@@ -46,7 +48,13 @@ var resources = []resource{
 	{world.KindConfigMap, corev1.SchemeGroupVersion, "configmaps", protobuf, func() world.Object { return &corev1.ConfigMap{} }},
 	{world.KindSecret, corev1.SchemeGroupVersion, "secrets", metadataOnly, func() world.Object { return &world.Stub{} }},
 	{world.KindCredentials, v1.SchemeGroupVersion, "platformcredentialssets", plainJSON, func() world.Object { return &v1.PlatformCredentialsSet{} }},
+	{world.KindTemplate, v1.SchemeGroupVersion, "stackanalysistemplates", plainJSON, func() world.Object { return &v1.StackAnalysisTemplate{} }},
+	{world.KindClusterTemplate, v1.SchemeGroupVersion, "clusterstackanalysistemplates", plainJSON, func() world.Object { return &v1.ClusterStackAnalysisTemplate{} }},
+	{world.KindJob, batchv1.SchemeGroupVersion, "jobs", protobuf, func() world.Object { return &batchv1.Job{} }},
 }
+
+// selectors narrows the kinds that a cluster has very many of to the controller's own objects.
+var selectors = map[world.Kind]string{world.KindJob: v1.LabelExperiment}
 
 // Kinds returns the kinds that the options turn on, owners first.
 func Kinds(options *world.Options) []world.Kind {

@@ -3,6 +3,7 @@ package kube
 import (
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 
@@ -19,7 +20,7 @@ func Shrink(obj world.Object) world.Object {
 	switch {
 	case kind == world.KindSecret || kind == world.KindConfigMap && (!owned || !change.Recorded(obj)):
 		return configurationStub(obj)
-	case !owned && kind != world.KindStackSet:
+	case !owned && !world.IsRoot(obj) && kind != world.KindTemplate && kind != world.KindClusterTemplate:
 		return world.StubOf(obj)
 	}
 	obj.SetManagedFields(nil)
@@ -29,6 +30,8 @@ func Shrink(obj world.Object) world.Object {
 		obj.Status.Conditions = nil
 	case *autoscalingv2.HorizontalPodAutoscaler:
 		obj.Status = autoscalingv2.HorizontalPodAutoscalerStatus{}
+	case *batchv1.Job:
+		obj.Spec = batchv1.JobSpec{}
 	case *networkingv1.Ingress:
 		obj.Status = networkingv1.IngressStatus{}
 	case *v1.PlatformCredentialsSet:

@@ -105,6 +105,11 @@ func (c *Cache) swap(key world.Key, obj world.Object) {
 	urgency := urgencyOf(old, obj)
 	c.tell(before, urgency)
 	c.tell(after, urgency)
+	if key.Kind == world.KindTemplate || key.Kind == world.KindClusterTemplate {
+		for waiting := range c.index.Unstarted(key.Namespace) {
+			c.tell(c.index.Root(waiting), Routine)
+		}
+	}
 	if before == nil && after == nil && (old == nil || obj == nil) {
 		for stack := range c.index.Claimants(key) {
 			c.tell(c.index.Root(stack), Changed)

@@ -18,7 +18,7 @@ import (
 
 // Source is a view of the whole world.
 type Source interface {
-	// Tick brings the view up to date, and returns the StackSets that the controller manages.
+	// Tick brings the view up to date, and returns the StackSets and free-standing experiments that the controller manages.
 	Tick(ctx context.Context) ([]world.Owner, error)
 	// Container returns a StackSet's container from a view that holds all writes in the barrier.
 	// It fails with ErrGone, with ErrBehind, or with what keeps the view from being whole.
@@ -76,21 +76,21 @@ func (s *Scope) logOutage(kind world.Kind, before, now world.Outage) {
 
 // managedOwners is in the order of a list, which is also about the order of the objects in memory.
 func managedOwners(index *world.Index, options *world.Options) []world.Owner {
-	sets := slices.SortedFunc(index.All(world.KindStackSet), func(a, b world.Object) int {
+	roots := slices.AppendSeq(slices.Collect(index.All(world.KindStackSet)), index.All(world.KindExperiment))
+	roots = slices.DeleteFunc(roots, func(obj world.Object) bool { return !world.IsRoot(obj) || !options.Manages(obj) })
+	slices.SortFunc(roots, func(a, b world.Object) int {
 		return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
 	})
-	owners := make([]world.Owner, 0, len(sets))
-	for _, set := range sets {
-		if options.Manages(set) {
-			owners = append(owners, world.OwnerOf(set))
-		}
+	owners := make([]world.Owner, len(roots))
+	for i, root := range roots {
+		owners[i] = world.OwnerOf(root)
 	}
 	return owners
 }
 
 func assemble(index *world.Index, owner world.Owner, options *world.Options, outages world.Outages) (*world.Container, error) {
 	c := index.Container(owner)
-	if c == nil || !options.Manages(c.StackSet) {
+	if c == nil || !options.Manages(c.Owner) {
 		return nil, ErrGone
 	}
 	c.Options, c.Outages = options, outages

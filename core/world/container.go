@@ -9,27 +9,34 @@ import (
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
-// Container is all that a plan for one StackSet depends on.
+// Container is all that a plan for one owner depends on.
 type Container struct {
 	Options *Options
 	Outages Outages
 	Memo    Memo
 
+	// Owner is the StackSet, or a free-standing experiment. For that, StackSet is a stand-in which is never written.
+	Owner    Object
 	StackSet *v1.StackSet
 	// Unreadable says why the StackSet's spec could not be decoded, if so.
 	Unreadable string
-	// Stacks is sorted by name.
-	Stacks []Stack
+	// Stacks is sorted by name, and includes the arms of the experiments.
+	Stacks      []Stack
+	Experiments []Experiment
+	// Readings holds the answers to the probes of earlier plans.
+	Readings []Reading
 	// CurrentStack is the name of the Stack that the template describes, whether or not it exists.
 	CurrentStack string
 	// Owned holds what the StackSet owns, its Stacks included.
 	Owned Objects
-	// Others holds objects that have a name which the StackSet or a Stack wants, but another owner or none.
+	// Others holds objects that have a name which something in the container wants or refers to, but another owner or none.
 	Others Objects
 	// Tried holds the objects that an earlier part of this pass has failed to write.
 	Tried []Key
 	// Advanced means that an earlier part of this pass has recorded the progress of the release.
 	Advanced bool
+	// Rounds counts the earlier parts of this pass.
+	Rounds int
 	// Unsettled holds the objects that an unanswered write may still change.
 	Unsettled []Key
 }
@@ -40,6 +47,8 @@ type Stack struct {
 	Owned Objects
 	// Unreadable says why the spec could not be decoded, if so.
 	Unreadable string
+	// ArmOf is the experiment that owns the Stack, if any.
+	ArmOf types.UID
 }
 
 // Memo is what the process has learnt about a container. Losing it costs at most
@@ -80,12 +89,17 @@ func (c *Container) StackIndex(name string) (int, bool) {
 
 // Each visits every object of the container.
 func (c *Container) Each(visit func(Object)) {
-	visit(c.StackSet)
+	visit(c.Owner)
 	for _, obj := range c.Owned {
 		visit(obj)
 	}
 	for i := range c.Stacks {
 		for _, obj := range c.Stacks[i].Owned {
+			visit(obj)
+		}
+	}
+	for i := range c.Experiments {
+		for _, obj := range c.Experiments[i].Owned {
 			visit(obj)
 		}
 	}
@@ -104,15 +118,18 @@ func (c *Container) With(written Objects, deleted []Key) *Container {
 	for _, key := range deleted {
 		index.Delete(key)
 	}
-	next := index.Container(OwnerOf(c.StackSet))
+	next := index.Container(OwnerOf(c.Owner))
 	next.Options, next.Outages, next.Memo, next.Tried, next.Unsettled = c.Options, c.Outages, c.Memo, c.Tried, c.Unsettled
-	next.Advanced = c.Advanced
+	next.Advanced, next.Rounds, next.Readings = c.Advanced, c.Rounds, c.Readings
 	next.Unreadable = cmp.Or(next.Unreadable, c.Unreadable)
 	return next
 }
 
 // Leaving reports whether the Stack is being deleted.
 func (s *Stack) Leaving() bool { return s.DeletionTimestamp != nil }
+
+// IsArm reports whether the Stack is an experiment's.
+func (s *Stack) IsArm() bool { return s.ArmOf != "" }
 
 // Forwards reports whether the Stack sends its traffic to another cluster.
 func (s *Stack) Forwards() bool {

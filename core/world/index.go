@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
-
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -43,7 +41,7 @@ func (x *Index) Put(obj Object) {
 	}
 	x.byKind[key.Kind][place{key.Namespace, key.Name}] = obj
 	parent, owned := Parent(obj)
-	if key.Kind == KindStackSet || owned && (key.Kind == KindStack || key.Kind == KindDeployment) {
+	if key.Kind == KindStackSet || key.Kind == KindExperiment || owned && (key.Kind == KindStack || key.Kind == KindDeployment) {
 		x.owners[OwnerOf(obj)] = obj
 	}
 	if owned {
@@ -74,11 +72,11 @@ func (x *Index) Delete(key Key) {
 	}
 }
 
-// Root returns the StackSet whose container an object is in, or nil.
+// Root returns the owner whose container an object is in, or nil.
 func (x *Index) Root(obj Object) Object {
-	// The longest chain is Service, Deployment, Stack, StackSet. The bound also ends cycles.
-	for range 4 {
-		if obj == nil || KindOf(obj) == KindStackSet {
+	// The longest chain is Service, Deployment, Stack, StackExperiment, StackSet. The bound also ends cycles.
+	for range 5 {
+		if obj == nil || IsRoot(obj) {
 			return obj
 		}
 		parent, _ := Parent(obj)
@@ -99,54 +97,20 @@ func (x *Index) Claimants(key Key) iter.Seq[Object] {
 	}
 }
 
-// Container assembles the container of a StackSet. It returns nil if there is no such StackSet.
-func (x *Index) Container(owner Owner) *Container {
-	set, problem, found := readable[*v1.StackSet](x.owners[owner])
-	if !found {
-		return nil
-	}
-	c := &Container{StackSet: set, Unreadable: problem, Owned: x.children[owner]}
-	c.Stacks = make([]Stack, 0, len(c.Owned))
-	noteOthers := func(owned Objects) func(Kind, string) {
-		return func(kind Kind, name string) {
-			if owned.Get(kind, name) != nil {
+// Unstarted yields the releases and experiments of a namespace, or of all, that may be waiting for a template.
+func (x *Index) Unstarted(namespace string) iter.Seq[Object] {
+	return func(yield func(Object) bool) {
+		for _, obj := range x.owners {
+			var waits bool
+			switch obj := obj.(type) {
+			case *v1.StackSet:
+				waits = obj.Status.Release != nil && obj.Status.Release.Pending
+			case *v1.StackExperiment:
+				waits = !obj.Status.Accepted && !obj.Status.Phase.Final()
+			}
+			if waits && (namespace == "" || namespace == obj.GetNamespace()) && !yield(obj) {
 				return
 			}
-			if other := x.Get(Key{kind, owner.Namespace, name}); other != nil {
-				c.Others = append(c.Others, other)
-			}
 		}
 	}
-	for _, obj := range c.Owned {
-		if stack, problem, isStack := readable[*v1.Stack](obj); isStack {
-			owned := x.ownedByStack(stack)
-			c.Stacks = append(c.Stacks, Stack{Stack: stack, Owned: owned, Unreadable: problem})
-			wantedByStack(stack.Name, &stack.Spec.Application, &stack.Spec.Routing, noteOthers(owned))
-		}
-	}
-	c.CurrentStack = set.Name + "-" + c.currentVersion()
-	wantedByStackSet(c, noteOthers(c.Owned))
-	if _, exists := c.StackIndex(c.CurrentStack); !exists {
-		// The Stack may be created in this pass, and is then planned from this container.
-		wantedByStack(c.CurrentStack, &set.Spec.StackTemplate.Spec.Application, &set.Spec.Routing, noteOthers(nil))
-	}
-	return c
-}
-
-func (x *Index) ownedByStack(stack *v1.Stack) Objects {
-	owned := x.children[OwnerOf(stack)]
-	if deployment := Find[*appsv1.Deployment](owned, stack.Name); deployment != nil {
-		if indirect := x.children[OwnerOf(deployment)]; indirect != nil {
-			return slices.Concat(owned, indirect)
-		}
-	}
-	return owned
-}
-
-func readable[T Object](obj Object) (typed T, problem string, ok bool) {
-	if unreadable, is := obj.(*Unreadable); is {
-		obj, problem = unreadable.Object, unreadable.Problem
-	}
-	typed, ok = obj.(T)
-	return typed, problem, ok
 }

@@ -1,5 +1,5 @@
 // Package world is the planner's input: the objects of the cluster, indexed
-// by owner and assembled into one container for each StackSet.
+// by owner and assembled into one container for each StackSet or free-standing experiment.
 //
 // Objects are shared between the cache and all containers. Nothing may change them.
 package world
@@ -8,6 +8,7 @@ import (
 	rgv1 "github.com/szuecs/routegroup-client/apis/zalando.org/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -38,6 +39,11 @@ const (
 	KindConfigMap   Kind = "ConfigMap"
 	KindSecret      Kind = "Secret"
 	KindCredentials Kind = "PlatformCredentialsSet"
+
+	KindExperiment      Kind = "StackExperiment"
+	KindTemplate        Kind = "StackAnalysisTemplate"
+	KindClusterTemplate Kind = "ClusterStackAnalysisTemplate"
+	KindJob             Kind = "Job"
 )
 
 // KindOf returns an object's kind, or "" for a type that the controller does not know.
@@ -65,6 +71,14 @@ func KindOf(obj Object) Kind {
 		return KindSecret
 	case *v1.PlatformCredentialsSet:
 		return KindCredentials
+	case *v1.StackExperiment:
+		return KindExperiment
+	case *v1.StackAnalysisTemplate:
+		return KindTemplate
+	case *v1.ClusterStackAnalysisTemplate:
+		return KindClusterTemplate
+	case *batchv1.Job:
+		return KindJob
 	case *Stub:
 		return Kind(obj.Kind)
 	case *Unreadable:
@@ -87,7 +101,7 @@ func StubOf(obj Object) *Stub {
 	}
 }
 
-// Unreadable is a StackSet or Stack that the schema accepted but that does not fit
+// Unreadable is an object of this API that the schema accepted but that does not fit
 // its Go type, such as one with a port beyond 32 bits. Its Object has no spec.
 type Unreadable struct {
 	Object
@@ -132,12 +146,14 @@ func Find[T Object](objects Objects, name string) T {
 	return none
 }
 
-// Conditions returns the conditions of a StackSet or Stack.
+// Conditions returns the conditions of a StackSet, Stack or StackExperiment.
 func Conditions(obj Object) []metav1.Condition {
 	switch obj := obj.(type) {
 	case *v1.StackSet:
 		return obj.Status.Conditions
 	case *v1.Stack:
+		return obj.Status.Conditions
+	case *v1.StackExperiment:
 		return obj.Status.Conditions
 	}
 	return nil

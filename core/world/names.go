@@ -34,6 +34,7 @@ func Configuration(item *v1.ConfigurationResource) (Kind, string) {
 // wantedByStackSet visits the names that a StackSet may create.
 func wantedByStackSet(c *Container, visit func(Kind, string)) {
 	visit(KindStack, c.CurrentStack)
+	wantedByRelease(c.StackSet, visit)
 	wantedRoutes(&c.StackSet.Spec.Routing, c.StackSet.Name, visit)
 }
 

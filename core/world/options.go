@@ -23,6 +23,10 @@ type Options struct {
 	// SegmentsByAnnotation makes central mode the default of new StackSets.
 	SegmentsByAnnotation bool
 
+	// Endpoints are the servers that analyses may ask.
+	Endpoints Endpoints
+
+	Analysis    bool
 	RouteGroups bool
 	CloneSets   bool
 	ConfigMaps  bool
@@ -31,9 +35,9 @@ type Options struct {
 	Forwarding  bool
 }
 
-// Manages reports whether a StackSet belongs to this controller.
-func (o *Options) Manages(set Object) bool {
-	return set.GetAnnotations()[v1.AnnotationController] == o.ControllerID
+// Manages reports whether a StackSet or free-standing experiment belongs to this controller.
+func (o *Options) Manages(root Object) bool {
+	return root.GetAnnotations()[v1.AnnotationController] == o.ControllerID
 }
 
 // Flag returns the flag that turns an optional kind on, and whether it is set.
@@ -44,6 +48,8 @@ func (o *Options) Flag(kind Kind) (flag string, on bool) {
 		return "--enable-routegroup-support", o.RouteGroups
 	case KindCloneSet:
 		return "--enable-cloneset-support", o.CloneSets
+	case KindExperiment, KindTemplate, KindClusterTemplate, KindJob:
+		return "--enable-analysis-support", o.Analysis
 	case KindConfigMap:
 		return "--enable-configmap-support", o.ConfigMaps
 	case KindSecret:

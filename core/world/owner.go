@@ -17,18 +17,28 @@ type Owner struct {
 // OwnerOf returns the identity under which an object owns others.
 func OwnerOf(obj Object) Owner { return Owner{Namespace: obj.GetNamespace(), UID: obj.GetUID()} }
 
-// Reference returns the owner reference that points at a StackSet or Stack.
+// Reference returns the owner reference that points at a StackSet, Stack or StackExperiment.
 func Reference(owner Object) metav1.OwnerReference {
 	return metav1.OwnerReference{APIVersion: v1.APIVersion, Kind: string(KindOf(owner)), Name: owner.GetName(), UID: owner.GetUID()}
 }
 
+// IsRoot reports whether an object has a container of its own.
+func IsRoot(obj Object) bool {
+	kind := KindOf(obj)
+	if kind == KindExperiment {
+		_, owned := Parent(obj)
+		return !owned
+	}
+	return kind == KindStackSet
+}
+
 // Parent returns the one owner through which an object belongs to a container: the first
-// Stack or StackSet among its owners, or, for a Stack's Service or HPA, its Deployment.
+// of our kinds among its owners, or, for a Stack's Service or HPA, its Deployment.
 func Parent(obj Object) (Owner, bool) {
 	references := obj.GetOwnerReferences()
 	for i := range references {
 		ref := &references[i]
-		if kind := Kind(ref.Kind); ref.APIVersion == v1.APIVersion && (kind == KindStack || kind == KindStackSet) {
+		if ref.APIVersion == v1.APIVersion && mayOwn(Kind(ref.Kind), KindOf(obj)) {
 			return Owner{Namespace: obj.GetNamespace(), UID: ref.UID}, true
 		}
 	}
@@ -40,4 +50,17 @@ func Parent(obj Object) (Owner, bool) {
 		}
 	}
 	return Owner{}, false
+}
+
+func mayOwn(owner, owned Kind) bool {
+	switch owner {
+	case KindStackSet:
+		return true
+	case KindStack:
+		return owned != KindExperiment
+	case KindExperiment:
+		return owned == KindStack || owned == KindJob
+	default:
+		return false
+	}
 }

@@ -3,5 +3,8 @@ kind: Kustomization
 resources:
   - crds/stacksets.yaml
   - crds/stacks.yaml
+  - crds/stackexperiments.yaml
+  - crds/stackanalysistemplates.yaml
+  - crds/clusterstackanalysistemplates.yaml
   - rbac.yaml
   - deployment.yaml

@@ -124,6 +124,34 @@ spec:
                 description: Release has the controller move traffic to each new version,
                   step by step.
                 properties:
+                  analysis:
+                    description: Analysis runs beside all steps, from when the first
+                      is routed.
+                    items:
+                      description: AnalysisRef is one use of a template.
+                      properties:
+                        args:
+                          additionalProperties:
+                            type: string
+                          maxProperties: 20
+                          type: object
+                        clusterScope:
+                          description: ClusterScope makes it that of a ClusterStackAnalysisTemplate.
+                          type: boolean
+                        requiredForCompletion:
+                          description: RequiredForCompletion keeps the run going until
+                            this analysis ends. The default is true.
+                          type: boolean
+                        template:
+                          description: Template is the name of a StackAnalysisTemplate
+                            in the same namespace.
+                          maxLength: 253
+                          type: string
+                      required:
+                      - template
+                      type: object
+                    maxItems: 10
+                    type: array
                   autoscaling:
                     description: Autoscaling says what autoscalers may do during a
                       release. The default is Floor.
@@ -154,8 +182,36 @@ spec:
                       the candidate takes all traffic.
                     items:
                       description: 'Step is a state for the candidate to reach: scaled,
-                        ready, routed, waited for, approved.'
+                        ready, routed, judged, waited for, approved.'
                       properties:
+                        analysis:
+                          description: Analysis runs once the step is routed, and
+                            must pass.
+                          items:
+                            description: AnalysisRef is one use of a template.
+                            properties:
+                              args:
+                                additionalProperties:
+                                  type: string
+                                maxProperties: 20
+                                type: object
+                              clusterScope:
+                                description: ClusterScope makes it that of a ClusterStackAnalysisTemplate.
+                                type: boolean
+                              requiredForCompletion:
+                                description: RequiredForCompletion keeps the run going
+                                  until this analysis ends. The default is true.
+                                type: boolean
+                              template:
+                                description: Template is the name of a StackAnalysisTemplate
+                                  in the same namespace.
+                                maxLength: 253
+                                type: string
+                            required:
+                            - template
+                            type: object
+                          maxItems: 5
+                          type: array
                         approve:
                           description: Approve makes the step last until somebody
                             approves it.
@@ -164,6 +220,109 @@ spec:
                           description: Deadline replaces the release's stepDeadline.
                           pattern: ^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$
                           type: string
+                        experiment:
+                          description: Experiment runs then too, together with Analysis.
+                          properties:
+                            analysis:
+                              items:
+                                description: AnalysisRef is one use of a template.
+                                properties:
+                                  args:
+                                    additionalProperties:
+                                      type: string
+                                    maxProperties: 20
+                                    type: object
+                                  clusterScope:
+                                    description: ClusterScope makes it that of a ClusterStackAnalysisTemplate.
+                                    type: boolean
+                                  requiredForCompletion:
+                                    description: RequiredForCompletion keeps the run
+                                      going until this analysis ends. The default
+                                      is true.
+                                    type: boolean
+                                  template:
+                                    description: Template is the name of a StackAnalysisTemplate
+                                      in the same namespace.
+                                    maxLength: 253
+                                    type: string
+                                required:
+                                - template
+                                type: object
+                              maxItems: 5
+                              type: array
+                            arms:
+                              items:
+                                description: StepArm is an arm in a release. Set one
+                                  of From, StackName and PodTemplate.
+                                properties:
+                                  annotations:
+                                    additionalProperties:
+                                      type: string
+                                    description: Annotations are added to the pods.
+                                    type: object
+                                  from:
+                                    description: Side is one of the two Stacks of
+                                      a release.
+                                    enum:
+                                    - Stable
+                                    - Candidate
+                                    type: string
+                                  labels:
+                                    additionalProperties:
+                                      type: string
+                                    description: Labels are added to the pods.
+                                    type: object
+                                  minReadySeconds:
+                                    description: MinReadySeconds is that of the copied
+                                      Stack by default.
+                                    format: int32
+                                    minimum: 0
+                                    type: integer
+                                  name:
+                                    pattern: ^[a-z0-9]([-a-z0-9]{0,28}[a-z0-9])?$
+                                    type: string
+                                  podTemplate:
+                                    description: PodTemplate is checked by the schema
+                                      of StackExperiments, as that of StackSets has
+                                      no room for it.
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                  replicas:
+                                    description: Replicas is 1 by default.
+                                    format: int32
+                                    maximum: 1000000
+                                    minimum: 1
+                                    type: integer
+                                  stackName:
+                                    description: StackName names a Stack of the same
+                                      namespace to copy.
+                                    type: string
+                                  weight:
+                                    description: Weight is the arm's percentage of
+                                      all traffic. It comes out of the stable Stack's.
+                                    format: float
+                                    maximum: 100
+                                    minimum: 0
+                                    type: number
+                                required:
+                                - name
+                                type: object
+                              maxItems: 8
+                              type: array
+                              x-kubernetes-list-map-keys:
+                              - name
+                              x-kubernetes-list-type: map
+                            duration:
+                              description: Duration counts from when all arms are
+                                first ready and routed.
+                              pattern: ^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$
+                              type: string
+                            progressDeadline:
+                              description: ProgressDeadline is how long the experiment
+                                may take to start. The default is the step's deadline.
+                              pattern: ^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$
+                              type: string
+                          type: object
                         match:
                           description: Match sends the requests that fit any one item
                             to the candidate, for this step.
@@ -236,7 +395,7 @@ spec:
                           x-kubernetes-int-or-string: true
                         wait:
                           description: Wait is how long the step lasts once it is
-                            routed.
+                            routed and judged.
                           pattern: ^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$
                           type: string
                         weight:
@@ -1126,13 +1285,6 @@ spec:
                                           When there are multiple elements, the lists of nodes corresponding to each
                                           podAffinityTerm are intersected, i.e. all terms must be satisfied.
                                         items:
-                                          description: |-
-                                            Defines a set of pods (namely those matching the labelSelector
-                                            relative to the given namespace(s)) that this pod should be
-                                            co-located (affinity) or not co-located (anti-affinity) with,
-                                            where co-located is defined as running on a node whose value of
-                                            the label with key <topologyKey> matches that of any node on which
-                                            a pod of the set of pods is running
                                           properties:
                                             labelSelector:
                                               properties:
@@ -1323,13 +1475,6 @@ spec:
                                           When there are multiple elements, the lists of nodes corresponding to each
                                           podAffinityTerm are intersected, i.e. all terms must be satisfied.
                                         items:
-                                          description: |-
-                                            Defines a set of pods (namely those matching the labelSelector
-                                            relative to the given namespace(s)) that this pod should be
-                                            co-located (affinity) or not co-located (anti-affinity) with,
-                                            where co-located is defined as running on a node whose value of
-                                            the label with key <topologyKey> matches that of any node on which
-                                            a pod of the set of pods is running
                                           properties:
                                             labelSelector:
                                               properties:
@@ -2062,11 +2207,6 @@ spec:
                                             - type: string
                                             pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                                             x-kubernetes-int-or-string: true
-                                          description: |-
-                                            Requests describes the minimum amount of compute resources required.
-                                            If Requests is omitted for a container, it defaults to Limits if that is explicitly specified,
-                                            otherwise to an implementation-defined value. Requests cannot exceed Limits.
-                                            More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/
                                           type: object
                                       type: object
                                     restartPolicy:
@@ -2131,14 +2271,6 @@ spec:
                                         More info: https://kubernetes.io/docs/tasks/configure-pod-container/security-context/
                                       properties:
                                         allowPrivilegeEscalation:
-                                          description: |-
-                                            AllowPrivilegeEscalation controls whether a process can gain more
-                                            privileges than its parent process. This bool directly controls if
-                                            the no_new_privs flag will be set on the container process.
-                                            AllowPrivilegeEscalation is true always when the container is:
-                                            1) run as Privileged
-                                            2) has CAP_SYS_ADMIN
-                                            Note that this field cannot be set when spec.os.name is windows.
                                           type: boolean
                                         appArmorProfile:
                                           description: |-
@@ -2200,30 +2332,11 @@ spec:
                                           format: int64
                                           type: integer
                                         runAsNonRoot:
-                                          description: |-
-                                            Indicates that the container must run as a non-root user.
-                                            If true, the Kubelet will validate the image at runtime to ensure that it
-                                            does not run as UID 0 (root) and fail to start the container if it does.
-                                            If unset or false, no such validation will be performed.
-                                            May also be set in PodSecurityContext.  If set in both SecurityContext and
-                                            PodSecurityContext, the value specified in SecurityContext takes precedence.
                                           type: boolean
                                         runAsUser:
-                                          description: |-
-                                            The UID to run the entrypoint of the container process.
-                                            Defaults to user specified in image metadata if unspecified.
-                                            May also be set in PodSecurityContext.  If set in both SecurityContext and
-                                            PodSecurityContext, the value specified in SecurityContext takes precedence.
-                                            Note that this field cannot be set when spec.os.name is windows.
                                           format: int64
                                           type: integer
                                         seLinuxOptions:
-                                          description: |-
-                                            The SELinux context to be applied to the container.
-                                            If unspecified, the container runtime will allocate a random SELinux context for each
-                                            container.  May also be set in PodSecurityContext.  If set in both SecurityContext and
-                                            PodSecurityContext, the value specified in SecurityContext takes precedence.
-                                            Note that this field cannot be set when spec.os.name is windows.
                                           properties:
                                             level:
                                               type: string
@@ -3239,14 +3352,6 @@ spec:
                                         If set, the fields of SecurityContext override the equivalent fields of PodSecurityContext.
                                       properties:
                                         allowPrivilegeEscalation:
-                                          description: |-
-                                            AllowPrivilegeEscalation controls whether a process can gain more
-                                            privileges than its parent process. This bool directly controls if
-                                            the no_new_privs flag will be set on the container process.
-                                            AllowPrivilegeEscalation is true always when the container is:
-                                            1) run as Privileged
-                                            2) has CAP_SYS_ADMIN
-                                            Note that this field cannot be set when spec.os.name is windows.
                                           type: boolean
                                         appArmorProfile:
                                           description: |-
@@ -3308,30 +3413,11 @@ spec:
                                           format: int64
                                           type: integer
                                         runAsNonRoot:
-                                          description: |-
-                                            Indicates that the container must run as a non-root user.
-                                            If true, the Kubelet will validate the image at runtime to ensure that it
-                                            does not run as UID 0 (root) and fail to start the container if it does.
-                                            If unset or false, no such validation will be performed.
-                                            May also be set in PodSecurityContext.  If set in both SecurityContext and
-                                            PodSecurityContext, the value specified in SecurityContext takes precedence.
                                           type: boolean
                                         runAsUser:
-                                          description: |-
-                                            The UID to run the entrypoint of the container process.
-                                            Defaults to user specified in image metadata if unspecified.
-                                            May also be set in PodSecurityContext.  If set in both SecurityContext and
-                                            PodSecurityContext, the value specified in SecurityContext takes precedence.
-                                            Note that this field cannot be set when spec.os.name is windows.
                                           format: int64
                                           type: integer
                                         seLinuxOptions:
-                                          description: |-
-                                            The SELinux context to be applied to the container.
-                                            If unspecified, the container runtime will allocate a random SELinux context for each
-                                            container.  May also be set in PodSecurityContext.  If set in both SecurityContext and
-                                            PodSecurityContext, the value specified in SecurityContext takes precedence.
-                                            Note that this field cannot be set when spec.os.name is windows.
                                           properties:
                                             level:
                                               type: string
@@ -4486,14 +4572,6 @@ spec:
                                         More info: https://kubernetes.io/docs/tasks/configure-pod-container/security-context/
                                       properties:
                                         allowPrivilegeEscalation:
-                                          description: |-
-                                            AllowPrivilegeEscalation controls whether a process can gain more
-                                            privileges than its parent process. This bool directly controls if
-                                            the no_new_privs flag will be set on the container process.
-                                            AllowPrivilegeEscalation is true always when the container is:
-                                            1) run as Privileged
-                                            2) has CAP_SYS_ADMIN
-                                            Note that this field cannot be set when spec.os.name is windows.
                                           type: boolean
                                         appArmorProfile:
                                           description: |-
@@ -4555,30 +4633,11 @@ spec:
                                           format: int64
                                           type: integer
                                         runAsNonRoot:
-                                          description: |-
-                                            Indicates that the container must run as a non-root user.
-                                            If true, the Kubelet will validate the image at runtime to ensure that it
-                                            does not run as UID 0 (root) and fail to start the container if it does.
-                                            If unset or false, no such validation will be performed.
-                                            May also be set in PodSecurityContext.  If set in both SecurityContext and
-                                            PodSecurityContext, the value specified in SecurityContext takes precedence.
                                           type: boolean
                                         runAsUser:
-                                          description: |-
-                                            The UID to run the entrypoint of the container process.
-                                            Defaults to user specified in image metadata if unspecified.
-                                            May also be set in PodSecurityContext.  If set in both SecurityContext and
-                                            PodSecurityContext, the value specified in SecurityContext takes precedence.
-                                            Note that this field cannot be set when spec.os.name is windows.
                                           format: int64
                                           type: integer
                                         seLinuxOptions:
-                                          description: |-
-                                            The SELinux context to be applied to the container.
-                                            If unspecified, the container runtime will allocate a random SELinux context for each
-                                            container.  May also be set in PodSecurityContext.  If set in both SecurityContext and
-                                            PodSecurityContext, the value specified in SecurityContext takes precedence.
-                                            Note that this field cannot be set when spec.os.name is windows.
                                           properties:
                                             level:
                                               type: string
@@ -5865,14 +5924,6 @@ spec:
                                         that should populate this volume
                                       properties:
                                         defaultMode:
-                                          description: |-
-                                            defaultMode is optional: mode bits used to set permissions on created files by default.
-                                            Must be an octal value between 0000 and 0777 or a decimal value between 0 and 511.
-                                            YAML accepts both octal and decimal values, JSON requires decimal values for mode bits.
-                                            Defaults to 0644.
-                                            Directories within the path are not affected by this setting.
-                                            This might be in conflict with other options that affect the file
-                                            mode, like fsGroup, and the result can be other mode bits set.
                                           format: int32
                                           type: integer
                                         defaultUser:
@@ -5933,12 +5984,6 @@ spec:
                                             which will determine the default filesystem to apply.
                                           type: string
                                         nodePublishSecretRef:
-                                          description: |-
-                                            nodePublishSecretRef is a reference to the secret object containing
-                                            sensitive information to pass to the CSI driver to complete the CSI
-                                            NodePublishVolume and NodeUnpublishVolume calls.
-                                            This field is optional, and  may be empty if no secret is required. If the
-                                            secret object contains more than one secret, all secret references are passed.
                                           properties:
                                             name:
                                               default: ""
@@ -6033,28 +6078,12 @@ spec:
                                             More info: https://kubernetes.io/docs/concepts/storage/volumes#emptydir
                                           type: string
                                         mode:
-                                          description: |-
-                                            mode specifies the permission bits for the emptyDir directory, in numeric
-                                            notation (e.g., 0755, 01777). Must be a value between 0000 and 01777.
-                                            If not specified, defaults to 0777.
-                                            This might be in conflict with other options that affect the file
-                                            mode, like fsGroup. If fsGroup is specified, the fsGroup permissions
-                                            will override the mode specified here.
-                                            This field has no effect on Windows.
-                                            This field is alpha and requires EmptyDirVolumeMode featuregate to be enabled.
                                           format: int32
                                           type: integer
                                         sizeLimit:
                                           anyOf:
                                           - type: integer
                                           - type: string
-                                          description: |-
-                                            sizeLimit is the total amount of local storage required for this EmptyDir volume.
-                                            The size limit is also applicable for memory medium.
-                                            The maximum usage on memory medium EmptyDir would be the minimum value between
-                                            the SizeLimit specified here and the sum of memory limits of all containers in a pod.
-                                            The default is nil which means that the limit is undefined.
-                                            More info: https://kubernetes.io/docs/concepts/storage/volumes#emptydir
                                           pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                                           x-kubernetes-int-or-string: true
                                       type: object
@@ -6310,12 +6339,6 @@ spec:
                                             More info: https://kubernetes.io/docs/concepts/storage/volumes#gcepersistentdisk
                                           type: string
                                         partition:
-                                          description: |-
-                                            partition is the partition in the volume that you want to mount.
-                                            If omitted, the default is to mount by volume name.
-                                            Examples: For volume /dev/sda1, you specify the partition as "1".
-                                            Similarly, the volume partition for /dev/sda is "0" (or you can leave the property empty).
-                                            More info: https://kubernetes.io/docs/concepts/storage/volumes#gcepersistentdisk
                                           format: int32
                                           type: integer
                                         pdName:
@@ -6597,13 +6620,6 @@ spec:
                                         API
                                       properties:
                                         defaultMode:
-                                          description: |-
-                                            defaultMode are the mode bits used to set permissions on created files by default.
-                                            Must be an octal value between 0000 and 0777 or a decimal value between 0 and 511.
-                                            YAML accepts both octal and decimal values, JSON requires decimal values for mode bits.
-                                            Directories within the path are not affected by this setting.
-                                            This might be in conflict with other options that affect the file
-                                            mode, like fsGroup, and the result can be other mode bits set.
                                           format: int32
                                           type: integer
                                         defaultUser:
@@ -6987,14 +7003,6 @@ spec:
                                         More info: https://kubernetes.io/docs/concepts/storage/volumes#secret
                                       properties:
                                         defaultMode:
-                                          description: |-
-                                            defaultMode is Optional: mode bits used to set permissions on created files by default.
-                                            Must be an octal value between 0000 and 0777 or a decimal value between 0 and 511.
-                                            YAML accepts both octal and decimal values, JSON requires decimal values
-                                            for mode bits. Defaults to 0644.
-                                            Directories within the path are not affected by this setting.
-                                            This might be in conflict with other options that affect the file
-                                            mode, like fsGroup, and the result can be other mode bits set.
                                           format: int32
                                           type: integer
                                         defaultUser:
@@ -7065,13 +7073,6 @@ spec:
                                             names are only unique within a namespace.
                                           type: string
                                         volumeNamespace:
-                                          description: |-
-                                            volumeNamespace specifies the scope of the volume within StorageOS.  If no
-                                            namespace is specified then the Pod's namespace will be used.  This allows the
-                                            Kubernetes name scoping to be mirrored within StorageOS for tighter integration.
-                                            Set VolumeName to any name to override the default behaviour.
-                                            Set to "default" if you are not using namespaces within StorageOS.
-                                            Namespaces that do not pre-exist within StorageOS will be created.
                                           type: string
                                       type: object
                                     vsphereVolume:
@@ -7391,6 +7392,36 @@ spec:
                       of this StackSet.
                     format: int32
                     type: integer
+                  backgroundRun:
+                    description: Run is a release's record of one of its StackExperiments.
+                    properties:
+                      experiment:
+                        description: Experiment is the name, which is stored before
+                          the object is made.
+                        type: string
+                      message:
+                        description: Message says why the run did not pass.
+                        type: string
+                      overridden:
+                        description: Overridden means that somebody has approved a
+                          run that did not pass.
+                        type: boolean
+                      phase:
+                        description: Phase is Pending, Running or the verdict.
+                        type: string
+                      since:
+                        description: Since is when the phase was first seen.
+                        format: date-time
+                        type: string
+                      uid:
+                        description: UID is set once the object is known to be the
+                          release's own.
+                        type: string
+                    required:
+                    - experiment
+                    - phase
+                    - since
+                    type: object
                   baseReplicas:
                     description: BaseReplicas is the stable Stack's size at the start,
                       to which percentages refer.
@@ -7400,6 +7431,10 @@ spec:
                     description: Candidate is the Stack that is being released, or
                       whose release was aborted.
                     type: string
+                  concluding:
+                    description: Concluding means that the steps are done, which is
+                      the planned end of the BackgroundRun.
+                    type: boolean
                   held:
                     description: Held is why the step may not be left until the release
                       is resumed.
@@ -7468,6 +7503,34 @@ spec:
                     description: Plan is spec.release as it was at the start. It is
                       set while an attempt is under way.
                     properties:
+                      analysis:
+                        description: Analysis runs beside all steps, from when the
+                          first is routed.
+                        items:
+                          description: AnalysisRef is one use of a template.
+                          properties:
+                            args:
+                              additionalProperties:
+                                type: string
+                              maxProperties: 20
+                              type: object
+                            clusterScope:
+                              description: ClusterScope makes it that of a ClusterStackAnalysisTemplate.
+                              type: boolean
+                            requiredForCompletion:
+                              description: RequiredForCompletion keeps the run going
+                                until this analysis ends. The default is true.
+                              type: boolean
+                            template:
+                              description: Template is the name of a StackAnalysisTemplate
+                                in the same namespace.
+                              maxLength: 253
+                              type: string
+                          required:
+                          - template
+                          type: object
+                        maxItems: 10
+                        type: array
                       autoscaling:
                         description: Autoscaling says what autoscalers may do during
                           a release. The default is Floor.
@@ -7499,8 +7562,37 @@ spec:
                           the candidate takes all traffic.
                         items:
                           description: 'Step is a state for the candidate to reach:
-                            scaled, ready, routed, waited for, approved.'
+                            scaled, ready, routed, judged, waited for, approved.'
                           properties:
+                            analysis:
+                              description: Analysis runs once the step is routed,
+                                and must pass.
+                              items:
+                                description: AnalysisRef is one use of a template.
+                                properties:
+                                  args:
+                                    additionalProperties:
+                                      type: string
+                                    maxProperties: 20
+                                    type: object
+                                  clusterScope:
+                                    description: ClusterScope makes it that of a ClusterStackAnalysisTemplate.
+                                    type: boolean
+                                  requiredForCompletion:
+                                    description: RequiredForCompletion keeps the run
+                                      going until this analysis ends. The default
+                                      is true.
+                                    type: boolean
+                                  template:
+                                    description: Template is the name of a StackAnalysisTemplate
+                                      in the same namespace.
+                                    maxLength: 253
+                                    type: string
+                                required:
+                                - template
+                                type: object
+                              maxItems: 5
+                              type: array
                             approve:
                               description: Approve makes the step last until somebody
                                 approves it.
@@ -7509,6 +7601,113 @@ spec:
                               description: Deadline replaces the release's stepDeadline.
                               pattern: ^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$
                               type: string
+                            experiment:
+                              description: Experiment runs then too, together with
+                                Analysis.
+                              properties:
+                                analysis:
+                                  items:
+                                    description: AnalysisRef is one use of a template.
+                                    properties:
+                                      args:
+                                        additionalProperties:
+                                          type: string
+                                        maxProperties: 20
+                                        type: object
+                                      clusterScope:
+                                        description: ClusterScope makes it that of
+                                          a ClusterStackAnalysisTemplate.
+                                        type: boolean
+                                      requiredForCompletion:
+                                        description: RequiredForCompletion keeps the
+                                          run going until this analysis ends. The
+                                          default is true.
+                                        type: boolean
+                                      template:
+                                        description: Template is the name of a StackAnalysisTemplate
+                                          in the same namespace.
+                                        maxLength: 253
+                                        type: string
+                                    required:
+                                    - template
+                                    type: object
+                                  maxItems: 5
+                                  type: array
+                                arms:
+                                  items:
+                                    description: StepArm is an arm in a release. Set
+                                      one of From, StackName and PodTemplate.
+                                    properties:
+                                      annotations:
+                                        additionalProperties:
+                                          type: string
+                                        description: Annotations are added to the
+                                          pods.
+                                        type: object
+                                      from:
+                                        description: Side is one of the two Stacks
+                                          of a release.
+                                        enum:
+                                        - Stable
+                                        - Candidate
+                                        type: string
+                                      labels:
+                                        additionalProperties:
+                                          type: string
+                                        description: Labels are added to the pods.
+                                        type: object
+                                      minReadySeconds:
+                                        description: MinReadySeconds is that of the
+                                          copied Stack by default.
+                                        format: int32
+                                        minimum: 0
+                                        type: integer
+                                      name:
+                                        pattern: ^[a-z0-9]([-a-z0-9]{0,28}[a-z0-9])?$
+                                        type: string
+                                      podTemplate:
+                                        description: PodTemplate is checked by the
+                                          schema of StackExperiments, as that of StackSets
+                                          has no room for it.
+                                        type: object
+                                        x-kubernetes-preserve-unknown-fields: true
+                                      replicas:
+                                        description: Replicas is 1 by default.
+                                        format: int32
+                                        maximum: 1000000
+                                        minimum: 1
+                                        type: integer
+                                      stackName:
+                                        description: StackName names a Stack of the
+                                          same namespace to copy.
+                                        type: string
+                                      weight:
+                                        description: Weight is the arm's percentage
+                                          of all traffic. It comes out of the stable
+                                          Stack's.
+                                        format: float
+                                        maximum: 100
+                                        minimum: 0
+                                        type: number
+                                    required:
+                                    - name
+                                    type: object
+                                  maxItems: 8
+                                  type: array
+                                  x-kubernetes-list-map-keys:
+                                  - name
+                                  x-kubernetes-list-type: map
+                                duration:
+                                  description: Duration counts from when all arms
+                                    are first ready and routed.
+                                  pattern: ^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$
+                                  type: string
+                                progressDeadline:
+                                  description: ProgressDeadline is how long the experiment
+                                    may take to start. The default is the step's deadline.
+                                  pattern: ^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$
+                                  type: string
+                              type: object
                             match:
                               description: Match sends the requests that fit any one
                                 item to the candidate, for this step.
@@ -7576,7 +7775,7 @@ spec:
                               x-kubernetes-int-or-string: true
                             wait:
                               description: Wait is how long the step lasts once it
-                                is routed.
+                                is routed and judged.
                               pattern: ^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$
                               type: string
                             weight:
@@ -7597,6 +7796,12 @@ spec:
                   reason:
                     description: Reason says why the release is in its phase.
                     type: string
+                  reruns:
+                    description: Reruns counts the experiments of this attempt that
+                      needed another name, as they were run again or the name was
+                      taken.
+                    format: int32
+                    type: integer
                   rollback:
                     description: Rollback means that the attempt returns to an earlier
                       stable Stack.
@@ -7617,6 +7822,37 @@ spec:
                     description: StepRoutedAt starts the step's wait.
                     format: date-time
                     type: string
+                  stepRun:
+                    description: StepRun is the experiment of the step, and BackgroundRun
+                      that of the plan's own analysis.
+                    properties:
+                      experiment:
+                        description: Experiment is the name, which is stored before
+                          the object is made.
+                        type: string
+                      message:
+                        description: Message says why the run did not pass.
+                        type: string
+                      overridden:
+                        description: Overridden means that somebody has approved a
+                          run that did not pass.
+                        type: boolean
+                      phase:
+                        description: Phase is Pending, Running or the verdict.
+                        type: string
+                      since:
+                        description: Since is when the phase was first seen.
+                        format: date-time
+                        type: string
+                      uid:
+                        description: UID is set once the object is known to be the
+                          release's own.
+                        type: string
+                    required:
+                    - experiment
+                    - phase
+                    - since
+                    type: object
                   stepStartedAt:
                     description: StepStartedAt starts the step's deadline, and StepMet
                       ends it for good.

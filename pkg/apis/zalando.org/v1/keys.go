@@ -5,6 +5,8 @@ const (
 	// LabelStackSet and LabelStackVersion together select the pods of a Stack.
 	LabelStackSet     = "stackset"
 	LabelStackVersion = "stack-version"
+	// LabelExperiment is on the Jobs of a StackExperiment, and holds its UID. The controller reads no other Jobs.
+	LabelExperiment = "stackset-controller.zalando.org/experiment"
 	// LabelApplication names the application in metrics and in PlatformCredentialsSets.
 	LabelApplication = "application"
 )
@@ -36,6 +38,10 @@ const (
 	AnnotationTemplateHash = "stackset-controller.zalando.org/template-hash"
 	// AnnotationTemplateVersion is the template's version, on a Stack whose own has a hash added.
 	AnnotationTemplateVersion = "stackset-controller.zalando.org/template-version"
+	// AnnotationArm is the name of the arm that a Stack runs for its StackExperiment.
+	AnnotationArm = "stackset-controller.zalando.org/arm"
+	// AnnotationSpecHash identifies the spec that a release gave a StackExperiment.
+	AnnotationSpecHash = "stackset-controller.zalando.org/spec-hash"
 	// AnnotationSegmentChanged is when a segment was last moved.
 	AnnotationSegmentChanged = "stackset-controller.zalando.org/segment-changed-at"
 	// AnnotationUpdated is when a central Ingress or RouteGroup was last written.

@@ -21,6 +21,9 @@ func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(SchemeGroupVersion,
 		&StackSet{}, &StackSetList{},
 		&Stack{}, &StackList{},
+		&StackExperiment{}, &StackExperimentList{},
+		&StackAnalysisTemplate{}, &StackAnalysisTemplateList{},
+		&ClusterStackAnalysisTemplate{}, &ClusterStackAnalysisTemplateList{},
 		&PlatformCredentialsSet{}, &PlatformCredentialsSetList{},
 	)
 	metav1.AddToGroupVersion(scheme, SchemeGroupVersion)

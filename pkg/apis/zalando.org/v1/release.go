@@ -12,6 +12,10 @@ type Release struct {
 	// +optional
 	// +kubebuilder:validation:MaxItems=50
 	Steps []Step `json:"steps,omitempty"`
+	// Analysis runs beside all steps, from when the first is routed.
+	// +optional
+	// +kubebuilder:validation:MaxItems=10
+	Analysis []AnalysisRef `json:"analysis,omitempty"`
 	// Autoscaling says what autoscalers may do during a release. The default is Floor.
 	// +optional
 	Autoscaling Autoscaling `json:"autoscaling,omitempty"`
@@ -44,7 +48,7 @@ const (
 	AutoscalingHold Autoscaling = "Hold"
 )
 
-// Step is a state for the candidate to reach: scaled, ready, routed, waited for, approved.
+// Step is a state for the candidate to reach: scaled, ready, routed, judged, waited for, approved.
 type Step struct {
 	// Replicas is the candidate's size: a count, or a percentage of the stable Stack's.
 	// The default is what the weight needs, and no less than in the step before.
@@ -66,7 +70,14 @@ type Step struct {
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=100
 	Mirror Weight `json:"mirror,omitempty"`
-	// Wait is how long the step lasts once it is routed.
+	// Analysis runs once the step is routed, and must pass.
+	// +optional
+	// +kubebuilder:validation:MaxItems=5
+	Analysis []AnalysisRef `json:"analysis,omitempty"`
+	// Experiment runs then too, together with Analysis.
+	// +optional
+	Experiment *StepExperiment `json:"experiment,omitempty"`
+	// Wait is how long the step lasts once it is routed and judged.
 	// +optional
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:Pattern=`^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$`
@@ -182,6 +193,18 @@ type ReleaseStatus struct {
 	// +optional
 	WaitingSince *metav1.Time `json:"waitingSince,omitempty"`
 
+	// StepRun is the experiment of the step, and BackgroundRun that of the plan's own analysis.
+	// +optional
+	StepRun *Run `json:"stepRun,omitempty"`
+	// +optional
+	BackgroundRun *Run `json:"backgroundRun,omitempty"`
+	// Concluding means that the steps are done, which is the planned end of the BackgroundRun.
+	// +optional
+	Concluding bool `json:"concluding,omitempty"`
+	// Reruns counts the experiments of this attempt that needed another name, as they were run again or the name was taken.
+	// +optional
+	Reruns int32 `json:"reruns,omitempty"`
+
 	// PlanHash and TrafficHash identify spec.release and spec.traffic as they were last seen.
 	// +optional
 	PlanHash string `json:"planHash,omitempty"`
@@ -197,6 +220,25 @@ type ReleaseStatus struct {
 	// History has the Stacks that took part in a release, and the last few that are gone, oldest attempt first.
 	// +optional
 	History []ReleaseRecord `json:"history,omitempty"`
+}
+
+// Run is a release's record of one of its StackExperiments.
+type Run struct {
+	// Experiment is the name, which is stored before the object is made.
+	Experiment string `json:"experiment"`
+	// UID is set once the object is known to be the release's own.
+	// +optional
+	UID types.UID `json:"uid,omitempty"`
+	// Phase is Pending, Running or the verdict.
+	Phase Verdict `json:"phase"`
+	// Since is when the phase was first seen.
+	Since metav1.Time `json:"since"`
+	// Message says why the run did not pass.
+	// +optional
+	Message string `json:"message,omitempty"`
+	// Overridden means that somebody has approved a run that did not pass.
+	// +optional
+	Overridden bool `json:"overridden,omitempty"`
 }
 
 // Outcome is what became of a Stack's release.

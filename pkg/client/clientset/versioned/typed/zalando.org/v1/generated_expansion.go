@@ -2,8 +2,14 @@
 
 package v1
 
+type ClusterStackAnalysisTemplateExpansion interface{}
+
 type PlatformCredentialsSetExpansion interface{}
 
 type StackExpansion interface{}
+
+type StackAnalysisTemplateExpansion interface{}
+
+type StackExperimentExpansion interface{}
 
 type StackSetExpansion interface{}

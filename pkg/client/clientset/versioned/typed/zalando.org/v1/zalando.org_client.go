@@ -12,8 +12,11 @@ import (
 
 type ZalandoV1Interface interface {
 	RESTClient() rest.Interface
+	ClusterStackAnalysisTemplatesGetter
 	PlatformCredentialsSetsGetter
 	StacksGetter
+	StackAnalysisTemplatesGetter
+	StackExperimentsGetter
 	StackSetsGetter
 }
 
@@ -22,12 +25,24 @@ type ZalandoV1Client struct {
 	restClient rest.Interface
 }
 
+func (c *ZalandoV1Client) ClusterStackAnalysisTemplates() ClusterStackAnalysisTemplateInterface {
+	return newClusterStackAnalysisTemplates(c)
+}
+
 func (c *ZalandoV1Client) PlatformCredentialsSets(namespace string) PlatformCredentialsSetInterface {
 	return newPlatformCredentialsSets(c, namespace)
 }
 
 func (c *ZalandoV1Client) Stacks(namespace string) StackInterface {
 	return newStacks(c, namespace)
+}
+
+func (c *ZalandoV1Client) StackAnalysisTemplates(namespace string) StackAnalysisTemplateInterface {
+	return newStackAnalysisTemplates(c, namespace)
+}
+
+func (c *ZalandoV1Client) StackExperiments(namespace string) StackExperimentInterface {
+	return newStackExperiments(c, namespace)
 }
 
 func (c *ZalandoV1Client) StackSets(namespace string) StackSetInterface {
