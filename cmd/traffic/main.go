@@ -93,6 +93,9 @@ func (r request) run(ctx context.Context, notes *display.Notes) error {
 			notes.Warn(fmt.Sprintf("the controller rounds %v to %v: spec.trafficPrecision allows up to two decimals", *r.weight, rounded))
 		}
 	}
+	if note := display.ArmsNote(a.Summary()); note != "" {
+		notes.Note("note", note)
+	}
 	_, err = io.WriteString(os.Stdout, display.Weights(a, a.AskedOrEqual()))
 	return err
 }

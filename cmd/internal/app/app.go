@@ -21,6 +21,9 @@ type App struct {
 	Set *v1.StackSet
 	// Stacks is sorted by name, as the controller has them, so that both round alike.
 	Stacks []Stack
+	// Arms is kept apart, so that nothing can give one weight or a command. It is sorted by name.
+	Arms        []Arm
+	Experiments Experiments
 }
 
 // Stack is a Stack that carries the StackSet's label, or is about to.
@@ -36,6 +39,10 @@ type Stack struct {
 func New(set *v1.StackSet, stacks []*v1.Stack) *App {
 	a := &App{Set: set}
 	for _, stack := range stacks {
+		if arm, is := asArm(stack); is {
+			a.Arms = append(a.Arms, arm)
+			continue
+		}
 		owner, _ := world.Parent(stack)
 		a.Stacks = append(a.Stacks, Stack{Stack: stack, Foreign: owner != world.OwnerOf(set)})
 	}
@@ -45,6 +52,7 @@ func New(set *v1.StackSet, stacks []*v1.Stack) *App {
 		a.Stacks = append(a.Stacks, Stack{Stack: &v1.Stack{ObjectMeta: metav1.ObjectMeta{Name: world.PlainStackName(set)}}, Planned: true})
 	}
 	slices.SortFunc(a.Stacks, func(x, y Stack) int { return cmp.Compare(x.Name, y.Name) })
+	slices.SortFunc(a.Arms, func(x, y Arm) int { return cmp.Compare(x.Name, y.Name) })
 	return a
 }
 
@@ -68,6 +76,9 @@ func (a *App) FullName(name string) string {
 func (a *App) Find(name string) (int, error) {
 	if i := a.index(name); i >= 0 {
 		return i, nil
+	}
+	if err := a.refuseArm(name); err != nil {
+		return 0, err
 	}
 	var names []string
 	for _, s := range a.Stacks {

@@ -46,7 +46,7 @@ func (a *App) Handback() Handback {
 	switch {
 	case a.Set.DeletionTimestamp != nil:
 	case a.Set.Spec.Release != nil || !a.trafficCounts():
-		actual, precision := a.Actual(), traffic.PrecisionOf(a.Set)
+		actual, precision := a.actualWithoutArms(), traffic.PrecisionOf(a.Set)
 		h.Release, h.Traffic, h.Rounded = ReleasePresent, a.entries(a.sharesOf(actual)), precision.Fitting(actual...) > precision
 	case a.Set.Status.Release != nil:
 		h.Release = ReleaseEnding

@@ -24,6 +24,8 @@ type ReleaseSummary struct {
 	// Steps is those of the attempt under way. The last is the promotion or the rollback.
 	Steps      []StepSummary `json:"steps,omitempty"`
 	WaitingFor string        `json:"waitingFor,omitempty"`
+	// Runs is those of the attempt under way, or of the one that was just aborted.
+	Runs []RunSummary `json:"runs,omitempty"`
 }
 
 // StepSummary is one step, and whether the release has come to it.
@@ -67,7 +69,7 @@ func (a *App) releaseSummary(stacks []StackSummary) *ReleaseSummary {
 	return &ReleaseSummary{
 		Phase: plain(status.Phase), Reason: plain(status.Reason), Attempt: status.Attempt, Step: status.Step,
 		Stable: plain(status.Stable), Candidate: plain(status.Candidate), Target: plain(status.Target),
-		Steps: stepsOf(status), WaitingFor: plain(a.waitingFor(status, stacks)),
+		Steps: stepsOf(status), WaitingFor: plain(a.waitingFor(status, stacks)), Runs: a.runs(status),
 	}
 }
 
@@ -116,6 +118,12 @@ func describeStep(step *v1.Step) string {
 	if step.Mirror > 0 {
 		parts = append(parts, fmt.Sprintf("mirror %v%%", step.Mirror))
 	}
+	if step.Experiment != nil {
+		parts = append(parts, "experiment")
+	}
+	for _, ref := range step.Analysis {
+		parts = append(parts, "analysis "+ref.Template)
+	}
 	if step.Wait != nil {
 		parts = append(parts, "wait "+duration.HumanDuration(step.Wait.Duration))
 	}
@@ -153,12 +161,17 @@ func pausedFor(status *v1.ReleaseStatus) string {
 		return "resume, as spec.traffic overrides the release"
 	case v1.ReasonPlanChanged:
 		return "resume with the old plan or retry with the new, as spec.release was edited"
+	case v1.ReasonAnalysisInconclusive, v1.ReasonExperimentCancelled:
+		return undecidedRun(status)
 	default:
 		return "resume or abort, as the release is paused"
 	}
 }
 
 func (a *App) stepWaitsFor(status *v1.ReleaseStatus, stacks []StackSummary) string {
+	if status.Reason == v1.ReasonAnalysing {
+		return awaitedRun(status)
+	}
 	if plan := status.Plan; plan != nil && status.StepRoutedAt != nil && status.Step >= 1 && int(status.Step) <= len(plan.Steps) {
 		if wait := plan.Steps[status.Step-1].Wait; wait != nil {
 			return "the step's wait to end at " + status.StepRoutedAt.Add(wait.Duration).UTC().Format(time.RFC3339)

@@ -73,7 +73,7 @@ func (a *App) startingShares() Shares {
 	if shares.sum() > 0 && a.Set.Spec.Release == nil && a.trafficCounts() {
 		return shares
 	}
-	if shares = a.sharesOf(a.Actual()); shares.sum() > 0 {
+	if shares = a.sharesOf(a.actualWithoutArms()); shares.sum() > 0 {
 		return shares
 	}
 	return a.AskedOrEqual()

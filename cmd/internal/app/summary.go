@@ -4,6 +4,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/stackshift-io/stackshift/core/change"
+	"github.com/stackshift-io/stackshift/core/traffic"
 	"github.com/stackshift-io/stackshift/core/world"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
@@ -19,6 +20,7 @@ type Summary struct {
 	// Inferred means that the status has no conditions, so that Health comes from counts and weights.
 	Inferred bool           `json:"inferred,omitempty"`
 	Stacks   []StackSummary `json:"stacks"`
+	Arms     []ArmSummary   `json:"arms,omitempty"`
 	// Release is nil until the controller has acted on spec.release.
 	Release *ReleaseSummary `json:"release,omitempty"`
 }
@@ -61,20 +63,24 @@ func (a *App) Summary() Summary {
 	summary := Summary{
 		Name: change.Plain(a.Set.Name), Namespace: change.Plain(a.Set.Namespace), Version: change.Plain(world.TemplateVersion(a.Set)),
 		Created: a.Set.CreationTimestamp, Inferred: len(a.Set.Status.Conditions) == 0 && a.Set.Status.Stacks > 0,
-		Stacks: make([]StackSummary, len(a.Stacks)),
+		Stacks: make([]StackSummary, len(a.Stacks)), Arms: a.armSummaries(),
 	}
 	desired, actual := a.Desired(), a.Actual()
 	for i, s := range a.Stacks {
-		summary.Stacks[i] = StackSummary{
-			Name: change.Plain(s.Name), Version: change.Plain(a.Version(s)),
-			DesiredWeight: desired[i].AsPercent(), ActualWeight: actual[i].AsPercent(),
-			DesiredReplicas: s.Status.DesiredReplicas, ReadyReplicas: s.Status.ReadyReplicas,
-			Health: a.stackHealth(s, desired[i] > actual[i]).plain(),
-		}
+		summary.Stacks[i] = a.stackSummary(s, desired[i], actual[i])
 	}
 	summary.Health = a.health(summary.Stacks).plain()
 	summary.Release = a.releaseSummary(summary.Stacks)
 	return summary
+}
+
+func (a *App) stackSummary(s Stack, desired, actual traffic.Weight) StackSummary {
+	return StackSummary{
+		Name: change.Plain(s.Name), Version: change.Plain(a.Version(s)),
+		DesiredWeight: desired.AsPercent(), ActualWeight: actual.AsPercent(),
+		DesiredReplicas: s.Status.DesiredReplicas, ReadyReplicas: s.Status.ReadyReplicas,
+		Health: a.stackHealth(s, desired > actual).plain(),
+	}
 }
 
 func (h Health) plain() Health {

@@ -27,6 +27,11 @@ type VersionWait struct {
 // An error means that waiting is of no use.
 func (w *VersionWait) Progress(a *App) (pending string, err error) {
 	w.Stack = a.resolve(w.Version)
+	if a.index(w.Stack) < 0 {
+		if err := a.refuseArm(w.Version); err != nil {
+			return "", err
+		}
+	}
 	named := w.Stack == a.templateStack()
 	w.named, w.releasing = w.named || named, w.releasing || a.Set.Spec.Release != nil
 	switch {

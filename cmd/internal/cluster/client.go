@@ -26,6 +26,8 @@ type Client struct {
 	api       dynamic.Interface
 	namespace string
 	warn      Warn
+
+	readsExperiments bool
 }
 
 // Warn tells the user of something that does not end the command. The text may come from the cluster.
@@ -81,11 +83,15 @@ func (c *Client) Get(ctx context.Context, name string) (*app.App, error) {
 	if len(validation.IsValidLabelValue(name)) > 0 {
 		return app.New(set, nil), nil
 	}
-	stacks, err := c.listStacks(ctx, c.namespace, stacksOf(name))
+	stacks, err := c.listStacks(ctx, c.namespace, partsOf(name))
 	if err != nil {
 		return nil, err
 	}
-	return app.New(set, stacks[keyOf(set)]), nil
+	a := app.New(set, stacks[keyOf(set)])
+	if c.readsExperiments && a.MayHaveRuns() {
+		a.Experiments = c.listExperiments(ctx, name)
+	}
+	return a, nil
 }
 
 // List reads the applications whose StackSets match a label selector, in a namespace or, if that is empty, in all.
@@ -149,7 +155,8 @@ func each(ctx context.Context, resource dynamic.ResourceInterface, selector stri
 	})
 }
 
-func stacksOf(set string) string { return v1.LabelStackSet + "=" + set }
+// partsOf selects the Stacks or StackExperiments of a StackSet.
+func partsOf(set string) string { return v1.LabelStackSet + "=" + set }
 
 func keyOf(set *v1.StackSet) types.NamespacedName {
 	return types.NamespacedName{Namespace: set.Namespace, Name: set.Name}

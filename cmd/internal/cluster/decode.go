@@ -32,6 +32,17 @@ func (c *Client) decodeStack(object *unstructured.Unstructured) *v1.Stack {
 	return stack
 }
 
+// decodeExperiment leaves out the pod templates, and the frozen templates with their Jobs, for the same reasons.
+func (c *Client) decodeExperiment(object *unstructured.Unstructured) *v1.StackExperiment {
+	experiment := &v1.StackExperiment{}
+	keepOnly(object, []string{"spec"}, "candidate")
+	unstructured.RemoveNestedField(object.Object, "status", "analyses")
+	decodeSection(c, object, &experiment.ObjectMeta, "metadata")
+	decodeSection(c, object, &experiment.Spec, "spec")
+	decodeSection(c, object, &experiment.Status, "status")
+	return experiment
+}
+
 func keepOnly(object *unstructured.Unstructured, path []string, kept ...string) {
 	section, _, _ := unstructured.NestedFieldNoCopy(object.Object, path...)
 	fields, _ := section.(map[string]any)

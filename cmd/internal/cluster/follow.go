@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -34,7 +35,9 @@ func (c *Client) Follow(ctx context.Context, first *app.App, visit func(*app.App
 	defer cancel()
 	name, changed := first.Set.Name, make(signal, 1)
 	go changed.watch(ctx, c.stackSets(c.namespace), metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", name).String()})
-	go changed.watch(ctx, c.stacks(c.namespace), metav1.ListOptions{LabelSelector: stacksOf(name)})
+	go changed.watch(ctx, c.stacks(c.namespace), metav1.ListOptions{LabelSelector: partsOf(name)})
+	// Only once some have been read: a watch that is refused turns into a read each second.
+	watchExperiments := sync.OnceFunc(func() { go changed.watch(ctx, c.experiments(), metav1.ListOptions{LabelSelector: partsOf(name)}) })
 
 	for {
 		select {
@@ -56,6 +59,8 @@ func (c *Client) Follow(ctx context.Context, first *app.App, visit func(*app.App
 			changed.raise()
 			pause(ctx, retryPause)
 			continue
+		case len(a.Experiments.Items) > 0:
+			watchExperiments()
 		}
 		if done, err := visit(a); done || err != nil {
 			return err

@@ -43,6 +43,11 @@ func List(summaries []app.Summary, withNamespace bool, now time.Time) string {
 				split = append(split, s.Version+"="+movement(s, "->"))
 			}
 		}
+		for _, arm := range summary.Arms {
+			if arm.ActualWeight > 0 || arm.DesiredWeight > 0 {
+				split = append(split, "arm:"+arm.Arm+"="+movement(arm.StackSummary, "->"))
+			}
+		}
 		phase, step := blank, blank
 		if release := summary.Release; release != nil {
 			phase, step = string(release.Phase), position(release)

@@ -3,6 +3,7 @@ package display
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -12,25 +13,30 @@ import (
 
 const barWidth = 20
 
-// Tree returns a StackSet with a branch for each Stack, and under each what it waits for.
+// Tree returns a StackSet with a branch for each Stack and arm, and under each what it waits for.
 func Tree(summary app.Summary, p Palette) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "%s  %s\n", summary.Name, p.state(summary.State))
+	branches := slices.Clone(summary.Stacks)
+	for _, arm := range summary.Arms {
+		arm.Name = "arm " + arm.Arm
+		branches = append(branches, arm.StackSummary)
+	}
 	trunk := "│  "
-	if len(summary.Stacks) == 0 {
+	if len(branches) == 0 {
 		trunk = "   "
 	}
 	explain(&text, trunk, summary.Health, p)
 
 	var nameWidth, weightWidth, podsWidth int
-	for _, s := range summary.Stacks {
+	for _, s := range branches {
 		nameWidth = max(nameWidth, utf8.RuneCountInString(s.Name))
 		weightWidth = max(weightWidth, utf8.RuneCountInString(movement(s, " → ")))
 		podsWidth = max(podsWidth, len(pods(s)))
 	}
-	for i, s := range summary.Stacks {
+	for i, s := range branches {
 		branch, indent := "├─ ", "│    "
-		if i == len(summary.Stacks)-1 {
+		if i == len(branches)-1 {
 			branch, indent = "└─ ", "     "
 		}
 		fmt.Fprintf(&text, "%s%-*s  %s  %-*s  %*s  %s\n",
@@ -39,6 +45,9 @@ func Tree(summary app.Summary, p Palette) string {
 	}
 	if summary.Release != nil {
 		text.WriteString("\n" + steps(summary.Release, p))
+		for i := range summary.Release.Runs {
+			text.WriteString("\n" + run(&summary.Release.Runs[i], p))
+		}
 	}
 	if summary.Inferred {
 		fmt.Fprintf(&text, "\nThe status has no conditions, as with older CRDs, so this is inferred from pod counts and weights.\n"+

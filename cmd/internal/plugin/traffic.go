@@ -94,5 +94,8 @@ func (e *env) traffic(ctx context.Context, name string, assignments []app.Assign
 	for i, s := range summary.Stacks {
 		desired[i] = s.DesiredWeight
 	}
+	if note := display.ArmsNote(summary); note != "" && e.format == "" {
+		e.notes.Note("note", note)
+	}
 	return errors.Join(err, show(e, summary, display.Weights(a, desired)))
 }
