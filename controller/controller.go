@@ -15,6 +15,7 @@ import (
 
 	"github.com/stackshift-io/stackshift/controller/apply"
 	"github.com/stackshift-io/stackshift/controller/kube"
+	"github.com/stackshift-io/stackshift/controller/measure"
 	"github.com/stackshift-io/stackshift/controller/metrics"
 	"github.com/stackshift-io/stackshift/controller/snapshot"
 	"github.com/stackshift-io/stackshift/core/change"
@@ -47,6 +48,10 @@ type Config struct {
 	Interval  time.Duration
 	Workers   int
 
+	// Endpoints are those of Options, with their addresses and credentials.
+	Endpoints       measure.Endpoints
+	AnalysisWorkers int
+
 	// SendEvent must not block.
 	SendEvent func(change.Event)
 	Metrics   *metrics.Metrics
@@ -61,6 +66,7 @@ func (c *Config) scope() snapshot.Scope {
 type Controller struct {
 	Config
 	queue  *queue
+	pool   *measure.Pool
 	source snapshot.Source
 	// watched is the source if that is a watched one.
 	watched atomic.Pointer[snapshot.Watched]
@@ -84,14 +90,19 @@ func New(config Config) *Controller {
 		slowSlots: make(chan struct{}, max(1, config.Workers/2)),
 		owners:    map[world.Owner]*ownerState{},
 	}
+	c.pool = measure.NewPool(measure.PoolConfig{
+		Measure: config.Endpoints.Measure, Workers: config.AnalysisWorkers, Metrics: config.Metrics, Log: config.Log,
+		Arrived: func(owner world.Owner) { c.queue.add(owner, snapshot.Changed) },
+	})
 	notRead := errors.New("the cluster has not been read yet")
 	c.readError.Store(&notRead)
 	return c
 }
 
-// Run works until the context ends, and then waits for the passes in flight.
+// Run works until the context ends, and then waits for the passes and measurements in flight.
 func (c *Controller) Run(ctx context.Context) error {
 	defer c.queue.shutDown()
+	defer c.pool.Close()
 	watch, err := c.chooseSource(ctx)
 	if err != nil || ctx.Err() != nil {
 		return err

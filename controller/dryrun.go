@@ -16,7 +16,7 @@ import (
 	"github.com/stackshift-io/stackshift/core/world"
 )
 
-// DryRun prints what one pass over every StackSet would write if all writes were applied. It writes nothing.
+// DryRun prints what one pass over every owner would write if all writes were applied. It writes and measures nothing.
 func DryRun(ctx context.Context, config Config, out io.Writer) error {
 	source := snapshot.NewListed(config.scope())
 	owners, err := source.Tick(ctx)
@@ -30,17 +30,26 @@ func DryRun(ctx context.Context, config Config, out io.Writer) error {
 		}
 	}
 	slices.SortFunc(containers, func(a, b *world.Container) int {
-		return cmp.Or(cmp.Compare(a.StackSet.Namespace, b.StackSet.Namespace), cmp.Compare(a.StackSet.Name, b.StackSet.Name))
+		return cmp.Or(cmp.Compare(a.Owner.GetNamespace(), b.Owner.GetNamespace()), cmp.Compare(a.Owner.GetName(), b.Owner.GetName()),
+			cmp.Compare(world.KindOf(a.Owner), world.KindOf(b.Owner)))
 	})
 	var writer pretender
+	var experiments int
 	for _, c := range containers {
+		if c.Standalone() {
+			experiments++
+		}
 		for _, event := range Pass(ctx, c, &writer, time.Now).Events {
 			if event.Warning {
 				fmt.Fprintf(&writer.text, "warning %s: %s\n\n", world.KeyOf(event.Subject), event.Message)
 			}
 		}
 	}
-	_, err = fmt.Fprintf(out, "%s%d StackSets, %d writes, of which %d are statuses\n", writer.text.String(), len(containers), writer.writes, writer.statuses)
+	planned := fmt.Sprintf("%d StackSets", len(containers)-experiments)
+	if experiments > 0 {
+		planned += fmt.Sprintf(", %d free-standing experiments", experiments)
+	}
+	_, err = fmt.Fprintf(out, "%s%s, %d writes, of which %d are statuses\n", writer.text.String(), planned, writer.writes, writer.statuses)
 	return err
 }
 

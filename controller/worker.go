@@ -27,7 +27,7 @@ const (
 	intervalsBehind = 3
 )
 
-// ownerState is what the process knows about one StackSet. All of it may be lost at any time.
+// ownerState is what the process knows about one StackSet or free-standing experiment. All of it may be lost at any time.
 // The queue gives a StackSet to one worker at a time, so only listed needs a lock.
 type ownerState struct {
 	listed bool
@@ -36,7 +36,7 @@ type ownerState struct {
 	memo        world.Memo
 	behindSince time.Time
 
-	// After a failure the StackSet rests until retryAt, unless it changes from what has failed.
+	// After a failure the StackSet rests until retryAt, unless it changes from what has failed or gets a reading.
 	backoff time.Duration
 	retryAt time.Time
 	failed  world.Fingerprint
@@ -56,6 +56,7 @@ func (c *Controller) stateOf(owner world.Owner) *ownerState {
 
 func (c *Controller) forget(owner world.Owner) {
 	c.Metrics.Forget(owner)
+	c.pool.Forget(owner)
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	delete(c.owners, owner)
@@ -71,7 +72,7 @@ func (c *Controller) work(ctx context.Context, owner world.Owner, queuedAt time.
 			c.backOff(owner, state, container, time.Time{})
 		}
 	}()
-	if began.Before(state.retryAt) && c.unchanged(owner, state) {
+	if began.Before(state.retryAt) && !c.pool.Unseen(owner) && c.unchanged(owner, state) {
 		c.later(owner, state.retryAt)
 		return
 	}
@@ -90,14 +91,15 @@ func (c *Controller) work(ctx context.Context, owner world.Owner, queuedAt time.
 		state.hanging = unsettled != nil && time.Since(began) > slowPass
 		return
 	}
-	container.Memo, container.Unsettled = state.memo, unsettled
+	container.Memo, container.Unsettled, container.Readings = state.memo, unsettled, c.pool.Readings(owner)
 	result := Pass(ctx, container, &state.applier, time.Now)
 	state.memo = result.Container.Memo
+	failed := result.Failed || unsettled != nil
+	c.wantProbes(owner, container, result.Probes, failed)
 	c.publish(&result, queuedAt)
 
 	took := time.Since(began)
 	c.Metrics.PassDuration.Observe(took.Seconds())
-	failed := result.Failed || unsettled != nil
 	if state.hanging = failed && took > slowPass; failed {
 		c.backOff(owner, state, result.Container, result.RecheckAt)
 		return
@@ -144,7 +146,7 @@ func fingerprint(c *world.Container) world.Fingerprint {
 	hash := fnv.New64a()
 	c.Each(func(obj world.Object) {
 		version := obj.GetResourceVersion()
-		if kind := world.KindOf(obj); kind == world.KindStackSet || kind == world.KindStack {
+		if kind := world.KindOf(obj); kind == world.KindStackSet || kind == world.KindStack || kind == world.KindExperiment {
 			version = fmt.Sprint(obj.GetGeneration(), obj.GetAnnotations())
 		}
 		hash.Write([]byte(string(obj.GetUID()) + version))
@@ -171,7 +173,7 @@ func (c *Controller) later(owner world.Owner, at time.Time) {
 }
 
 func (c *Controller) publish(result *Result, queuedAt time.Time) {
-	if result.Stacks != nil {
+	if result.Stacks != nil && !result.Container.Standalone() {
 		c.Metrics.Record(result.Container.StackSet, result.Stacks)
 	}
 	if !result.SwitchedAt.IsZero() {
@@ -202,8 +204,8 @@ func (c *Controller) recovered(cause any, container *world.Container) {
 	log := c.Log.WithField("stack", string(debug.Stack()))
 	message := change.Plain(fmt.Sprintf("recovered from a panic: %v", cause))
 	if container != nil {
-		log = log.WithFields(logFields(container.StackSet))
-		c.SendEvent(change.Event{Subject: container.StackSet, Warning: true, Reason: change.EventFailedManageStackSet, Message: message})
+		log = log.WithFields(logFields(container.Owner))
+		c.SendEvent(change.Event{Subject: container.Owner, Warning: true, Reason: change.EventFailedManageStackSet, Message: message})
 	}
 	log.Error(message)
 }

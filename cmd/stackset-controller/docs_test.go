@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/alecthomas/kingpin/v2"
 	"github.com/google/go-cmp/cmp"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/stackshift-io/stackshift/controller/metrics"
 	"github.com/stackshift-io/stackshift/core"
+	"github.com/stackshift-io/stackshift/core/world"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -29,7 +31,7 @@ off with ´--no-flag´. An unknown flag or a bad value ends the process with sta
 |---|---|---|
 %s
 An environment variable holds several values one to a line. [Installing](install.md#optional-features)
-lists the rights that the optional features need.
+lists the rights that the optional features need, and [Endpoints](endpoints.md) the format of ´--analysis-endpoints´.
 `
 
 const metricsPage = `# Metrics and probes
@@ -84,6 +86,7 @@ func TestGeneratedPageOfMetrics(t *testing.T) {
 	// A metric with labels is gathered only once it has a series.
 	m.Writes.WithLabelValues("Stack", "create", "applied")
 	m.ReleaseEvents.WithLabelValues("ReleaseStarted")
+	m.Measuring(&world.Probe{}, time.Now())(&world.Reading{}, false)
 	m.Record(&v1.StackSet{Status: v1.StackSetStatus{Release: &v1.ReleaseStatus{Phase: v1.PhaseStable}}}, []core.StackSummary{{Name: "app-v1"}})
 	families, err := registry.Gather()
 	if err != nil {

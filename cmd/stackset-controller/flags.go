@@ -29,6 +29,9 @@ type settings struct {
 	workers   int
 	dryRun    bool
 
+	endpointsFile   string
+	analysisWorkers int
+
 	leaderElect     bool
 	leaderNamespace string
 
@@ -64,6 +67,10 @@ func newApplication(s *settings) *kingpin.Application {
 	app.Flag("enable-pcs-support", "Create the PlatformCredentialsSets in configurationResources.").BoolVar(&o.Credentials)
 	app.Flag("enable-forward-support", "Let new Stacks of an annotated StackSet forward their traffic to another cluster.").BoolVar(&o.Forwarding)
 	app.Flag("sync-ingress-annotation", "Annotation that all segments take from the StackSet's present spec. Repeatable.").StringsVar(&o.SyncedAnnotations)
+
+	app.Flag("enable-analysis-support", "Run analyses and experiments, if their CRDs are installed.").Default("true").BoolVar(&o.Analysis)
+	app.Flag("analysis-endpoints", "File that names the servers which analyses may ask, and their credentials.").PlaceHolder("FILE").StringVar(&s.endpointsFile)
+	app.Flag("analysis-workers", "Measurements taken at once. One endpoint gets half of them at most.").Default("256").IntVar(&s.analysisWorkers)
 
 	app.Flag("enable-traffic-segments", "Annotate every StackSet for segments, converting those in central mode.").BoolVar(&o.ConvertToSegments)
 	app.Flag("annotated-traffic-segments", "Give segments only to StackSets annotated for them; new ones get central mode.").BoolVar(&o.SegmentsByAnnotation)
@@ -121,6 +128,7 @@ func (s *settings) validate() error {
 	require(s.leaderNamespace == "" || validation.IsDNS1123Label(s.leaderNamespace) == nil, "--leader-elect-namespace %q is no namespace name", s.leaderNamespace)
 	require(s.interval > 0, "--interval is %s: give a positive duration, such as 10s", s.interval)
 	require(s.workers > 0, "--reconcile-workers is %d: give 1 or more", s.workers)
+	require(s.analysisWorkers > 0, "--analysis-workers is %d: give 1 or more", s.analysisWorkers)
 	require(s.qps >= 0 && s.burst > 0, "--api-qps must be 0 or more, and --api-burst 1 or more")
 	require(s.options.SourceSwitchTTL >= 0, "--ingress-source-switch-ttl is %s: give 0s or more", s.options.SourceSwitchTTL)
 	require(isAnnotationKey(s.options.BackendWeightsKey), "--backend-weights-key %q is no annotation key", s.options.BackendWeightsKey)

@@ -17,8 +17,9 @@ func defaults() *settings {
 	return &settings{
 		options: world.Options{
 			ClusterDomains: []string{"example.org"}, BackendWeightsKey: "zalando.org/backend-weights", SourceSwitchTTL: 5 * time.Minute,
+			CloneSets: true, Analysis: true,
 		},
-		qps: 100, burst: 500, source: "auto", interval: 10 * time.Second, workers: 10, metricsAddress: ":7979", logFormat: "text",
+		qps: 100, burst: 500, source: "auto", interval: 10 * time.Second, workers: 10, analysisWorkers: 256, metricsAddress: ":7979", logFormat: "text",
 	}
 }
 
@@ -59,6 +60,8 @@ func TestFlagsWithValues(t *testing.T) {
 		{"--api-qps", "0.5", func(s *settings) { s.qps = 0.5 }},
 		{"--api-burst", "7", func(s *settings) { s.burst = 7 }},
 		{"--leader-elect-namespace", "ops", func(s *settings) { s.leaderNamespace = "ops" }},
+		{"--analysis-endpoints", "endpoints.yaml", func(s *settings) { s.endpointsFile = "endpoints.yaml" }},
+		{"--analysis-workers", "8", func(s *settings) { s.analysisWorkers = 8 }},
 		{"--log-format", "json", func(s *settings) { s.logFormat = "json" }},
 	} {
 		t.Run(test.flag+"="+test.value, func(t *testing.T) {
@@ -95,6 +98,12 @@ func TestSwitches(t *testing.T) {
 	}
 }
 
+func TestSwitchesThatAreOnByDefault(t *testing.T) {
+	want := defaults()
+	want.options.CloneSets, want.options.Analysis = false, false
+	checkParse(t, want, domainFlag, "--no-enable-cloneset-support", "--no-enable-analysis-support")
+}
+
 func TestSyncedAnnotationsAddUp(t *testing.T) {
 	want := defaults()
 	want.options.SyncedAnnotations = []string{"a", "b"}
@@ -126,7 +135,7 @@ func TestBadValuesAreRefusedByName(t *testing.T) {
 		"--cluster-domain=a.org,b.org", "--cluster-domain=*.example.org",
 		"--interval=0s", "--interval=-1s", "--interval=10",
 		"--ingress-source-switch-ttl=-1s", "--ingress-source-switch-ttl=soon",
-		"--reconcile-workers=0", "--reconcile-workers=many",
+		"--reconcile-workers=0", "--reconcile-workers=many", "--analysis-workers=0",
 		"--api-qps=-1", "--api-qps=NaN", "--api-burst=0",
 		"--namespace=a,b", "--leader-elect-namespace=a/b",
 		"--backend-weights-key=", "--backend-weights-key=a b", "--sync-ingress-annotation=a,b",

@@ -15,6 +15,7 @@ import (
 
 	"github.com/stackshift-io/stackshift/controller"
 	"github.com/stackshift-io/stackshift/controller/kube"
+	"github.com/stackshift-io/stackshift/controller/measure"
 	"github.com/stackshift-io/stackshift/controller/metrics"
 )
 
@@ -34,16 +35,22 @@ func main() {
 		fmt.Fprintf(os.Stderr, "stackset-controller: error: %v\nTry --help.\n", err)
 		os.Exit(1)
 	}
+	endpoints, err := readEndpoints(s.endpointsFile)
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "stackset-controller: error: --analysis-endpoints:\n%v\n", err)
+		os.Exit(1)
+	}
+	s.options.Endpoints = endpoints.Known()
 	log := newLogger(s)
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, os.Interrupt)
-	err = run(ctx, s, log)
+	err = run(ctx, s, endpoints, log)
 	stop()
 	if err != nil {
 		log.WithError(err).Fatal("Stopped")
 	}
 }
 
-func run(ctx context.Context, s *settings, log *logrus.Logger) error {
+func run(ctx context.Context, s *settings, endpoints measure.Endpoints, log *logrus.Logger) error {
 	connection, ownNamespace, err := connect(s)
 	if err != nil {
 		return err
@@ -55,6 +62,7 @@ func run(ctx context.Context, s *settings, log *logrus.Logger) error {
 	config := controller.Config{
 		Cluster: client, Options: &s.options, Namespace: s.namespace, Source: controller.SourceMode(s.source),
 		Interval: s.interval, Workers: s.workers, Metrics: metrics.New(prometheus.DefaultRegisterer), Log: log,
+		Endpoints: endpoints, AnalysisWorkers: s.analysisWorkers,
 	}
 	routeClientLogs(log, config.Metrics.Errors)
 	if s.dryRun {

@@ -21,6 +21,8 @@ type Metrics struct {
 	QueueDepth    prometheus.Gauge
 	PassDuration  prometheus.Histogram
 	SwitchTime    prometheus.Histogram
+
+	measurements measurements
 }
 
 // New registers the metrics.
@@ -35,7 +37,7 @@ func New(registry prometheus.Registerer) *Metrics {
 	m := &Metrics{
 		Fleet:        newFleet(),
 		Errors:       counter("stackset_errors_count", "Background errors of the Kubernetes client, failed reads included."),
-		Panics:       counter("stackset_errors_panic_count", "Panics that were recovered while a StackSet was handled."),
+		Panics:       counter("stackset_errors_panic_count", "Panics that were recovered while a StackSet was handled or a measurement taken."),
 		Ticks:        counter("stackset_passes_total", "Ticks on which every StackSet was queued for planning."),
 		ReadErrors:   counter("stackset_read_errors_total", "Lists and watches that failed."),
 		BarrierWaits: counter("stackset_barrier_waits_total", "Passes put off because the view lacked one of the controller's own writes."),
@@ -49,6 +51,7 @@ func New(registry prometheus.Registerer) *Metrics {
 		QueueDepth:   factory.NewGauge(prometheus.GaugeOpts{Name: "stackset_queue_depth", Help: "StackSets that wait for a worker."}),
 		PassDuration: histogram("stackset_pass_duration_seconds", "Time to plan and apply one StackSet.", 0.0001, 15),
 		SwitchTime:   histogram("stackset_switch_latency_seconds", "Time from queueing a StackSet to the last route write of its switch.", 0.002, 12),
+		measurements: newMeasurements(factory),
 	}
 	registry.MustRegister(m.Fleet)
 	return m

@@ -35,7 +35,9 @@ func (l *Listed) Tick(ctx context.Context) ([]world.Owner, error) {
 		return nil, err
 	}
 	for _, kind := range l.scope.Kinds {
-		l.scope.logOutage(kind, previous.outages[kind], next.outages[kind])
+		if !servesExperiments(kind) || next.outages[world.KindExperiment] == "" {
+			l.scope.logOutage(kind, previous.outages[kind], next.outages[kind])
+		}
 	}
 	l.view.Store(next)
 	return managedOwners(next.index, l.scope.Options), nil
@@ -66,6 +68,10 @@ func (l *listing) container(owner world.Owner, barrier *Barrier, options *world.
 func list(ctx context.Context, scope *Scope, known *world.Index) (*listing, error) {
 	next := &listing{began: scope.Now(), index: world.NewIndex(), outages: world.Outages{}}
 	for _, kind := range scope.Kinds {
+		if outage := next.outages[world.KindExperiment]; outage != "" && servesExperiments(kind) {
+			next.outages[kind] = outage // A cluster without analysis pays one refused list for each tick, not four.
+			continue
+		}
 		_, err := scope.Reader.List(ctx, kind, scope.Namespace, func(obj world.Object) {
 			if same := known.Get(world.KeyOf(obj)); same != nil && same.GetResourceVersion() == obj.GetResourceVersion() {
 				obj = same

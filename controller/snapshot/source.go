@@ -64,11 +64,19 @@ func (s *Scope) outage(kind world.Kind, err error) (world.Outage, bool) {
 	return "", false
 }
 
+// servesExperiments reports whether a kind is of no use without experiments.
+func servesExperiments(kind world.Kind) bool {
+	return kind == world.KindTemplate || kind == world.KindClusterTemplate || kind == world.KindJob
+}
+
 func (s *Scope) logOutage(kind world.Kind, before, now world.Outage) {
 	switch {
 	case before == now:
 	case now == "":
 		s.Log.Infof("%s support is on again", kind)
+	case (kind == world.KindExperiment || servesExperiments(kind)) && len(s.Options.Endpoints) == 0:
+		// Analysis is on by default, and nothing shows that this operator wants it.
+		s.Log.Infof("%s support is off, as %s", kind, now)
 	default:
 		s.Log.Warnf("%s support is off, as %s", kind, now)
 	}

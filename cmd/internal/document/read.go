@@ -1,0 +1,87 @@
+// Package document reads YAML and JSON files as people save them, and decodes their documents strictly.
+package document
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// MaxSize is the size in bytes of the largest file that is read.
+const MaxSize = 16 << 20
+
+// Stdin is the path that stands for the standard input.
+const Stdin = "-"
+
+// Read returns the documents of a file, of stdin, or of the YAML and JSON files directly in a folder.
+// Empty documents are left out, and a Kubernetes List gives its items.
+func Read(path string, stdin io.Reader) ([]Document, error) {
+	if path == Stdin {
+		return Parse("stdin", stdin)
+	}
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return readFolder(path)
+	}
+	return readFile(path)
+}
+
+func readFile(path string) ([]Document, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return Parse(path, file)
+}
+
+// readFolder skips hidden entries, such as editors' locks and the inner copies of a mounted ConfigMap.
+func readFolder(folder string) ([]Document, error) {
+	entries, err := os.ReadDir(folder)
+	if err != nil {
+		return nil, err
+	}
+	entries = slices.DeleteFunc(entries, func(entry os.DirEntry) bool {
+		name := strings.ToLower(entry.Name())
+		return entry.IsDir() || strings.HasPrefix(name, ".") || !slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(name))
+	})
+	if len(entries) == 0 {
+		return nil, fmt.Errorf("%s has no .yaml, .yml or .json file directly in it: name a file, or the folder that holds them", folder)
+	}
+	var all []Document
+	var problems []error
+	for _, entry := range entries {
+		documents, err := readFile(filepath.Join(folder, entry.Name()))
+		all, problems = append(all, documents...), append(problems, err)
+	}
+	if err := errors.Join(problems...); err != nil {
+		return nil, err
+	}
+	return all, nil
+}
+
+// Parse is Read for one stream. The name is for errors.
+func Parse(name string, in io.Reader) ([]Document, error) {
+	raw, err := io.ReadAll(io.LimitReader(in, MaxSize+1))
+	if err != nil {
+		return nil, fmt.Errorf("reading %s: %w", name, err)
+	}
+	if len(raw) > MaxSize {
+		return nil, fmt.Errorf("%s is larger than %d MiB: split it", name, MaxSize>>20)
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
+	if err != nil || !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0 {
+		return nil, fmt.Errorf("%s is not text in UTF-8, or in UTF-16 with a byte-order mark: save it as UTF-8", name)
+	}
+	// Files that were joined have a byte-order mark each.
+	plain := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))
+	return split(name, strings.ReplaceAll(plain, "\n\uFEFF", "\n"))
+}

@@ -1,0 +1,156 @@
+package document
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+
+	syntax "go.yaml.in/yaml/v3"
+	"sigs.k8s.io/yaml"
+)
+
+// split cuts a text into documents. What begins like JSON may yet be YAML in flow style.
+func split(file, text string) ([]Document, error) {
+	documents, jsonErr := splitJSON(file, text)
+	if jsonErr != nil {
+		var err error
+		if documents, err = splitYAML(file, text); err != nil {
+			if strings.HasPrefix(strings.TrimSpace(text), "{") && !marker.MatchString(text) {
+				return nil, jsonErr
+			}
+			return nil, err
+		}
+	}
+	return flatten(documents)
+}
+
+func splitJSON(file, text string) ([]Document, error) {
+	var documents []Document
+	decoder := json.NewDecoder(strings.NewReader(text))
+	for line, counted := 1, 0; ; {
+		var raw json.RawMessage
+		err := decoder.Decode(&raw)
+		if errors.Is(err, io.EOF) {
+			return documents, nil
+		}
+		if err != nil {
+			rest := text[decoder.InputOffset():]
+			// The offsets of a decoder's errors leave out the space between values.
+			if broken, is := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(rest), &raw)); is {
+				rest = rest[max(broken.Offset-1, 0):]
+			}
+			return nil, fmt.Errorf("%s:%d: this is not JSON: %w", file, 1+strings.Count(text[:len(text)-len(rest)], "\n"), err)
+		}
+		start := int(decoder.InputOffset()) - len(raw)
+		line, counted = line+strings.Count(text[counted:start], "\n"), start
+		// A few escapes of JSON are not YAML. The fields of such a document are all put at its first line.
+		root, _ := parseNode(string(raw))
+		documents = append(documents, Document{File: file, Line: line, JSON: raw, root: root, linesBefore: line - 1})
+	}
+}
+
+var (
+	marker    = regexp.MustCompile(`(?m)^---([ \t]|$)`)
+	preamble  = regexp.MustCompile(`\A(\s*[#%].*\n)*\s*\z`)
+	errorLine = regexp.MustCompile(`^(?:yaml: )?(?:line (\d+): )?`)
+)
+
+// splitYAML takes the values from the parser that kubectl uses, so that both read the same, and the lines from another.
+func splitYAML(file, text string) ([]Document, error) {
+	var documents []Document
+	var start, linesBefore int
+	for _, next := range append(marker.FindAllStringIndex(text, -1), []int{len(text)}) {
+		part := text[start:next[0]]
+		if start == 0 && preamble.MatchString(part) {
+			start, linesBefore = next[0], strings.Count(part, "\n")
+			continue
+		}
+		root, err := parseNode(part)
+		var raw []byte
+		if err == nil {
+			raw, err = yaml.YAMLToJSON([]byte(part))
+		}
+		if err != nil {
+			return nil, yamlError(file, linesBefore, err)
+		}
+		if root != nil {
+			documents = append(documents, Document{File: file, Line: linesBefore + root.Line, JSON: raw, root: root, linesBefore: linesBefore})
+		}
+		start, linesBefore = next[0], linesBefore+strings.Count(part, "\n")
+	}
+	return documents, nil
+}
+
+// parseNode returns the tree of a text with one document, or nil if it has none.
+func parseNode(text string) (*syntax.Node, error) {
+	var first, second syntax.Node
+	decoder := syntax.NewDecoder(strings.NewReader(text))
+	if err := decoder.Decode(&first); errors.Is(err, io.EOF) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	// The parser would otherwise stop at the end of the first value, and drop the rest.
+	if err := decoder.Decode(&second); !errors.Is(err, io.EOF) {
+		return nil, fmt.Errorf("line %d: more follows the value that begins here: check the indentation, and put --- between documents", first.Content[0].Line)
+	}
+	return first.Content[0], nil
+}
+
+func yamlError(file string, linesBefore int, err error) error {
+	prefix := errorLine.FindStringSubmatch(err.Error())
+	line, _ := strconv.Atoi(prefix[1])
+	reason := err.Error()[len(prefix[0]):]
+	if strings.Contains(reason, "cannot start any token") {
+		reason += ": indent with spaces, not tabs, and quote a value that begins with a sign"
+	}
+	return fmt.Errorf("%s:%d: this is not YAML: %s", file, linesBefore+max(line, 1), reason)
+}
+
+// flatten drops empty documents, and puts the items of each Kubernetes List in its place.
+func flatten(documents []Document) ([]Document, error) {
+	var flat []Document
+	for _, d := range documents {
+		if string(d.JSON) == "null" {
+			continue
+		}
+		items, isList := d.items()
+		if !isList {
+			flat = append(flat, d)
+			continue
+		}
+		if err := errors.Join(d.repeated(d.root, "")...); err != nil {
+			return nil, err
+		}
+		items, err := flatten(items)
+		if err != nil {
+			return nil, err
+		}
+		flat = append(flat, items...)
+	}
+	return flat, nil
+}
+
+func (d Document) items() (items []Document, isList bool) {
+	var list struct {
+		Items json.RawMessage `json:"items"`
+	}
+	var raws []json.RawMessage
+	kind := d.Type()
+	if !strings.HasSuffix(kind.Kind, "List") || json.Unmarshal(d.JSON, &list) != nil || json.Unmarshal(list.Items, &raws) != nil {
+		return nil, false
+	}
+	_, nodes := field(d.root, "items")
+	for i, raw := range raws {
+		item := Document{File: d.File, JSON: raw, root: element(nodes, i), linesBefore: d.linesBefore}
+		item.Line = d.lineOf(item.root)
+		// The API server leaves the type out of the items of a list of one kind.
+		item.listed.APIVersion, item.listed.Kind = kind.APIVersion, strings.TrimSuffix(kind.Kind, "List")
+		items = append(items, item)
+	}
+	return items, true
+}

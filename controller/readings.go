@@ -1,0 +1,24 @@
+package controller
+
+import (
+	"slices"
+
+	"github.com/stackshift-io/stackshift/core/world"
+)
+
+// wantProbes hands the pool what a pass over a view wants. A plan stops wanting a reading as it records it, but
+// after a failed pass that record may be lost. So then the pool also keeps all that the view did not show as recorded.
+func (c *Controller) wantProbes(owner world.Owner, view *world.Container, probes []world.Probe, failed bool) {
+	var keep func(world.ProbeID) bool
+	if failed {
+		keep = func(id world.ProbeID) bool { return unrecorded(view, id) }
+	}
+	c.pool.Want(owner, probes, keep)
+}
+
+func unrecorded(view *world.Container, id world.ProbeID) bool {
+	return slices.ContainsFunc(view.Experiments, func(e world.Experiment) bool {
+		metrics := e.Status.Metrics
+		return e.UID == id.Experiment && !e.Status.Phase.Final() && (int(id.Metric) >= len(metrics) || metrics[id.Metric].Taken <= id.Taken)
+	})
+}
