@@ -46,6 +46,7 @@ type Router struct {
 	source  *source
 	table   *routing.Routing
 	proxy   *proxy.Proxy
+	counted counters
 	server  *httptest.Server
 }
 
@@ -73,6 +74,7 @@ func Start(ctx context.Context, o Options) (_ *Router, err error) {
 		SuppressLogs:   true,
 	})
 	r.proxy = proxy.WithParams(proxy.Params{
+		Metrics:           measured,
 		Routing:           r.table,
 		EndpointRegistry:  endpoints,
 		AccessLogDisabled: true,
