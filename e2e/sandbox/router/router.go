@@ -74,12 +74,11 @@ func Start(ctx context.Context, o Options) (_ *Router, err error) {
 		SuppressLogs:   true,
 	})
 	r.proxy = proxy.WithParams(proxy.Params{
-		Metrics:           measured,
 		Routing:           r.table,
 		EndpointRegistry:  endpoints,
 		AccessLogDisabled: true,
 		CustomHttpRoundTripperWrap: func(next http.RoundTripper) http.RoundTripper {
-			return podTransport{resolve: o.Resolve, next: next}
+			return countingTransport{&r.counted, podTransport{resolve: o.Resolve, next: next}}
 		},
 	})
 	r.server = httptest.NewServer(r.proxy)
