@@ -88,6 +88,8 @@ linters:
         # Tests of core are free of this rule, so that they can use the invariant checker.
         pure-core:
           files: ["${config-path}/core/**", "!$test"]
+          list-mode: lax
+          allow: [k8s.io/client-go/util/jsonpath]
           deny:
             - {pkg: github.com/stackshift-io/stackshift/controller, desc: imports point from controller to core}
             - {pkg: github.com/stackshift-io/stackshift/pkg/client, desc: core has no client}

@@ -76,12 +76,12 @@ func (p *planner) lacking(i int, override workloads.Override) string {
 }
 
 // fallback gives all traffic to the Stack best able to take it: routable, then ready,
-// then wanted, then the last to have had traffic, then the oldest. One whose release has failed gets none.
+// then wanted, then the last to have had traffic, then the oldest. An arm, or one whose release has failed, gets none.
 func (p *planner) fallback() traffic.Weights {
 	weights := make(traffic.Weights, len(p.stacks))
 	var candidates []int
 	for i := range p.stacks {
-		if s := &p.c.Stacks[i]; !s.Leaving() && !release.Failed(release.RecordOf(p.set.Status.Release, s)) {
+		if s := &p.c.Stacks[i]; !s.Leaving() && !s.IsArm() && !release.Failed(release.RecordOf(p.set.Status.Release, s)) {
 			candidates = append(candidates, i)
 		}
 	}

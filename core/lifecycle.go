@@ -73,7 +73,7 @@ func (p *planner) removeExcess() {
 	for i := range p.stacks {
 		s, plan := &p.c.Stacks[i], &p.stacks[i]
 		routeless := s.Spec.Ingress == nil && s.Spec.RouteGroup == nil && p.set.Spec.ExternalIngress == nil && s.Unreadable == ""
-		spared := plan.idle.Exempt || p.set.Spec.Release != nil && s.Name == p.c.CurrentStack
+		spared := plan.idle.Exempt || s.IsArm() || p.copied(s) || p.set.Spec.Release != nil && s.Name == p.c.CurrentStack
 		if !s.Leaving() && !spared && (plan.demand.Down || routeless && plan.desired == 0 && (!p.routed || !plan.demand.InUse)) {
 			candidates = append(candidates, i)
 		}

@@ -88,12 +88,12 @@ func Plan(c *world.Container, now time.Time) *Decision {
 		// Its Stacks are being collected or orphaned. Neither is a reason to move their traffic.
 	case c.Unreadable != "":
 		p.Stall(p.set, v1.ReasonUnreadable, change.EventFailedManageStackSet, "%s", c.Unreadable)
-	case p.createStack():
+	case !c.Standalone() && p.createStack():
 		d.Preliminary = true
 	default:
 		p.table = routes.Read(c)
 		p.survey()
-		if d.Preliminary = p.advanceRelease(); !d.Preliminary {
+		if d.Preliminary = p.advanceExperiments() || p.advanceRelease(); !d.Preliminary {
 			p.planStacks(d)
 		}
 	}
@@ -103,15 +103,16 @@ func Plan(c *world.Container, now time.Time) *Decision {
 }
 
 // Resume goes on with a pass after a preliminary decision, on the container as its writes left it.
-// A pass has at most two such decisions: a new Stack, and the progress of a release.
+// Such decisions are a new Stack, and the progress of experiments and of a release.
 func Resume(c *world.Container, preliminary *Decision, outcomes []change.Outcome, now time.Time) (*world.Container, *Decision) {
 	next := *change.After(c, preliminary.Writes, outcomes)
+	next.Rounds++
 	for i := range preliminary.Writes {
 		w := &preliminary.Writes[i]
 		// A webhook may have given the new Stack away, and creating it again would never end.
 		if key := w.Key(); outcomes[i].Result != change.Applied || w.Verb == change.Create && next.Owned.Get(key.Kind, key.Name) == nil {
 			next.Tried = append(slices.Clip(next.Tried), key)
-		} else if w.Verb == change.UpdateStatus {
+		} else if key.Kind == world.KindStackSet {
 			next.Advanced = true
 		}
 	}
@@ -124,6 +125,7 @@ func Resume(c *world.Container, preliminary *Decision, outcomes []change.Outcome
 func (p *planner) planStacks(d *Decision) {
 	p.checkRelease()
 	wish := p.wish()
+	p.holdArms()
 	p.prescale()
 	d.goal = p.gate(wish)
 	records := p.recordProgress(d.goal, wish.trial)
@@ -147,7 +149,11 @@ func (p *planner) planStacks(d *Decision) {
 	if carried.Done() && !goal.After.Blocked {
 		p.table.Retire(&p.Builder, repointed)
 	}
-	p.writeBack(wish)
-	p.followTemplate()
-	p.removeExcess()
+	d.Probes = p.runExperiments()
+	p.removeArms()
+	if !p.c.Standalone() {
+		p.writeBack(wish)
+		p.followTemplate()
+		p.removeExcess()
+	}
 }

@@ -58,7 +58,7 @@ func (p *planner) frozen() bool {
 	if status == nil || p.set.Spec.Release != nil || !p.routed || status.TrafficHash != release.TrafficHash(p.set) {
 		return false
 	}
-	weights := p.table.Weights()
+	weights := p.withoutArms(p.table.Weights())
 	return weights.Sum() > 0 && !slices.EqualFunc(p.entries(weights), p.set.Spec.Traffic, sameEntry)
 }
 
@@ -67,7 +67,9 @@ func (p *planner) releaseWish() wish {
 	var asked traffic.Weights
 	status := p.set.Status.Release
 	if status != nil && status.Overridden {
-		asked, _ = p.askedWeights()
+		if asked, _ = p.askedWeights(); asked.Sum() == 0 {
+			asked = p.withoutArms(p.table.Weights())
+		}
 	}
 	if p.c.Advanced && status == nil {
 		p.Stall(p.set, v1.ReasonFeatureOff, release.EventStalled, "status.release is not stored, so no release can run: update the CRDs")
@@ -77,7 +79,7 @@ func (p *planner) releaseWish() wish {
 	w := wish{weights: intent.Next(scene), trial: intent.Trial, verbatim: true}
 	desired := intent.Weights
 	if desired == nil || p.table.Weights().Sum() == 0 {
-		w.weights, w.fallback = scene.Weights, p.table.Weights().Sum() == 0
+		w.weights, w.fallback = p.withoutArms(scene.Weights), p.table.Weights().Sum() == 0
 	}
 	if desired == nil {
 		desired = w.weights

@@ -55,30 +55,43 @@ func Report(c *world.Container, d *Decision, outcomes []change.Outcome, now time
 
 	r := &reporter{Builder: change.Builder{Container: &next, Now: now}, c: &next, set: next.StackSet, d: d, table: d.table}
 	r.Findings = slices.Concat(d.failures, d.findings, change.Failures(d.Writes, outcomes))
-	status := r.set.Status
 	var stacks []stackReport
-	var switched []change.Event
 	if d.stacks != nil {
 		if !untouched {
 			r.table = routes.Read(&next)
 		}
 		r.actual = r.actualWeights()
 		stacks, account.Stacks = r.reportStacks()
-		status = r.stackSetStatus(stacks)
-		switched = r.switchEvent(c)
 	}
-	status.Observation = r.observation(r.set, &r.set.Status.Observation, v1.ReasonReady)
-
-	saved := r.saveStackSet(status, switched)
-	if saved.Done() {
-		account.Events = append(account.Events, switched...)
+	r.saveExperiments()
+	var versionSaved change.Step
+	if !c.Standalone() {
+		versionSaved, account.Events = r.reportStackSet(c, stacks, account.Events)
 	}
 	for i := range stacks {
-		r.saveStack(&stacks[i], saved, status.ObservedStackVersion != r.set.Status.ObservedStackVersion)
+		r.saveStack(&stacks[i], versionSaved)
 	}
 	account.Writes = r.Writes
 	account.Events, next.Memo.Warned = r.warnings(account.Events)
 	return account
+}
+
+// reportStackSet returns the step that saves a new version, if there is one, and the events with those of a switch.
+func (r *reporter) reportStackSet(before *world.Container, stacks []stackReport, events []change.Event) (change.Step, []change.Event) {
+	status := r.set.Status
+	var switched []change.Event
+	if r.d.stacks != nil {
+		status, switched = r.stackSetStatus(stacks), r.switchEvent(before)
+	}
+	status.Observation = r.observation(r.set, &r.set.Status.Observation, v1.ReasonReady)
+	saved := r.saveStackSet(status, switched)
+	if saved.Done() {
+		events = append(events, switched...)
+	}
+	if status.ObservedStackVersion == r.set.Status.ObservedStackVersion {
+		return change.Step{}, events
+	}
+	return saved, events
 }
 
 // actualWeights is what the routes say. The first Stack has its weight even before it has a route.

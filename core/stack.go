@@ -62,6 +62,9 @@ func (p *planner) checkRouting(s *world.Stack, plan *stackPlan) change.Step {
 	if err := routes.Validate(&s.Spec.Routing); err != nil {
 		return p.Stall(s.Stack, v1.ReasonInvalidSpec, change.EventFailedManageStack, "%v", err)
 	}
+	if workloads.Serviceless(s) {
+		return change.Step{}
+	}
 	var backend *intstr.IntOrString
 	if port, has := routes.SpecPort(p.c, s); has {
 		backend = &port

@@ -140,7 +140,7 @@ func (r *reporter) saveStackSet(status v1.StackSetStatus, events []change.Event)
 	}, change.Step{})
 }
 
-func (r *reporter) saveStack(report *stackReport, setSaved change.Step, newVersion bool) {
+func (r *reporter) saveStack(report *stackReport, versionSaved change.Step) {
 	s, status := report.stack, &report.status
 	live := &s.Status
 	if status.ActualTrafficWeight == live.ActualTrafficWeight && status.DesiredTrafficWeight == live.DesiredTrafficWeight &&
@@ -152,8 +152,8 @@ func (r *reporter) saveStack(report *stackReport, setSaved change.Step, newVersi
 		return
 	}
 	var after change.Step
-	if newVersion && live.LabelSelector == "" {
-		after = setSaved
+	if live.LabelSelector == "" {
+		after = versionSaved
 	}
 	want := *s.Stack
 	want.Status = *status

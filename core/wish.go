@@ -31,12 +31,12 @@ func (p *planner) wish() wish {
 	if p.releasing() {
 		return p.releaseWish()
 	}
-	w := wish{weights: p.table.Weights()}
+	w := wish{weights: p.withoutArms(p.table.Weights())}
 	if !p.frozen() {
 		w.weights, w.verbatim = p.askedWeights()
 	}
 	if w.weights.Sum() == 0 {
-		w.weights = p.table.Weights()
+		w.weights = p.withoutArms(p.table.Weights())
 		if w.fallback = w.weights.Sum() == 0; w.fallback {
 			w.weights = p.fallback()
 		} else if !w.verbatim && len(p.stacks) > 1 {
@@ -64,7 +64,7 @@ func (p *planner) askedWeights() (weights traffic.Weights, verbatim bool) {
 			p.Stall(p.set, v1.ReasonInvalidWeights, event, "spec.traffic[%d].weight is %v: use 0 or more. The present weights stay", at, entry.Weight)
 			return nil, true
 		}
-		if i, exists := p.c.StackIndex(entry.StackName); exists && !p.c.Stacks[i].Leaving() {
+		if i, exists := p.c.StackIndex(entry.StackName); exists && !p.c.Stacks[i].Leaving() && !p.c.Stacks[i].IsArm() {
 			amounts[i] = entry.Weight
 			continue
 		}

@@ -69,6 +69,11 @@ func (b *Builder) Passed(deadline time.Time) bool {
 // Stored returns the time as it will come back from the API server.
 func (b *Builder) Stored() *metav1.Time { return &metav1.Time{Time: b.Now.Truncate(time.Second)} }
 
+// Precise is Stored for a field that holds microseconds.
+func (b *Builder) Precise() *metav1.MicroTime {
+	return &metav1.MicroTime{Time: b.Now.Truncate(time.Microsecond)}
+}
+
 // Stall reports something that needs a person, and returns the step that it blocks.
 func (b *Builder) Stall(subject world.Object, reason v1.Reason, event EventReason, format string, args ...any) Step {
 	b.note(Finding{subject, Stalled, reason, event, fmt.Sprintf(format, args...)})

@@ -8,7 +8,7 @@ import (
 	"github.com/stackshift-io/stackshift/core/world"
 )
 
-// Event is a Kubernetes event about a StackSet or Stack.
+// Event is a Kubernetes event about a StackSet, Stack or StackExperiment.
 type Event struct {
 	Subject world.Object
 	Warning bool
@@ -50,6 +50,10 @@ const (
 	TopicConfigMap         Topic = "ConfigMap"
 	TopicSecret            Topic = "Secret"
 	TopicCredentials       Topic = "PlatformCredentialsSet"
+	TopicExperiment        Topic = "Experiment"
+	TopicExperimentStatus  Topic = "ExperimentStatus"
+	TopicArm               Topic = "Arm"
+	TopicJob               Topic = "Job"
 )
 
 // Failure is the reason of the warnings on this topic.
@@ -59,7 +63,7 @@ func (t Topic) Failure() EventReason {
 		return "FailedCreateStack"
 	case TopicExcessStack:
 		return "FailedDeleteStack"
-	case TopicStackSetStatus, TopicStackStatus:
+	case TopicStackSetStatus, TopicStackStatus, TopicExperimentStatus:
 		return EventReason("FailedUpdate" + t)
 	case TopicConfigMap, TopicSecret:
 		return EventReason("FailedManage" + t + "Refs")

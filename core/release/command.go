@@ -110,6 +110,9 @@ func (m *machine) obey(command Command, on int) error {
 	stepping := m.moving() && !stageOf(status).last
 	switch command.Verb {
 	case Approve:
+		if stepping && m.overrideRun() {
+			return nil
+		}
 		if !stepping || !stageOf(status).Approve {
 			return errors.New("no step asks for approval")
 		}
@@ -154,13 +157,14 @@ func (m *machine) promote(stepping bool) error {
 
 func (m *machine) resume() error {
 	status := m.status
-	if status.Held == "" && !status.Overridden {
-		return errors.New("the release is neither paused by command nor overridden; a step that asks for approval needs approve")
+	if status.Held == "" && !status.Overridden && undecided(status) == nil {
+		return errors.New("the release is neither paused by command nor overridden, and no analysis is undecided; a step that asks for approval needs approve")
 	}
 	if status.Overridden && m.active() {
 		status.WaitingSince = m.Stored()
 	}
 	status.Held, status.Overridden = "", false
+	m.rerun()
 	m.tell(EventResumed, "the release goes on")
 	return nil
 }

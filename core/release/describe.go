@@ -48,6 +48,9 @@ func (v *view) pauseMessage() string {
 		return "spec.traffic sets the weights: resume to hand them back to the release"
 	case v.status.Reason == v1.ReasonPlanChanged:
 		return fmt.Sprintf("spec.release was edited during %s of %s: resume to go on with the old plan, or retry to start again with the new", v.stepName(), v.status.Candidate)
+	case v.status.Held == "" && undecided(v.status) != nil:
+		run := undecided(v.status)
+		return fmt.Sprintf("experiment %s ended %s: %s. Resume to run it again, approve to go on without it, or abort", run.Experiment, run.Phase, run.Message)
 	case v.status.Reason == v1.ReasonAwaitingApproval:
 		return fmt.Sprintf("%s of %s waits for approval", v.stepName(), v.status.Candidate)
 	}
@@ -88,8 +91,14 @@ func (v *view) describeAttempt() {
 		doing = fmt.Sprintf("the release of %s is aborted, and the traffic is to return to %s", status.Candidate, status.Stable)
 	case status.Phase == v1.PhaseSettling:
 		doing = status.Stable + " is stable, and gets its own size back once all its pods are updated and ready"
+	case status.Reason == v1.ReasonAnalysing && len(runsOf(status)) > 0:
+		run := status.StepRun
+		if passed(run) && status.BackgroundRun != nil {
+			run = status.BackgroundRun
+		}
+		doing = fmt.Sprintf("%s of %s waits for experiment %s", v.stepName(), status.Candidate, run.Experiment)
 	case status.StepRoutedAt != nil && st.Wait != nil:
-		doing = fmt.Sprintf("%s of %s lasts until %s", v.stepName(), status.Candidate, status.StepRoutedAt.Add(st.Wait.Duration).UTC().Format(time.RFC3339))
+		doing = fmt.Sprintf("%s of %s lasts until %s", v.stepName(), status.Candidate, v.waitStart().Add(st.Wait.Duration).UTC().Format(time.RFC3339))
 	default:
 		doing = fmt.Sprintf("%s is being scaled and routed for %s", status.Candidate, v.stepName())
 	}
@@ -107,5 +116,10 @@ func (v *view) describeRationing(in *Intent) {
 	}
 	if st := stageOf(v.status); !st.last && in.wanted[in.candidate] < st.size {
 		v.Warn(v.set, v1.ReasonSizeLimited, EventStalled, "%s asks for %d replicas, but spec.release.maxSurge leaves room for %d", v.stepName(), st.size, in.wanted[in.candidate])
+	}
+	for i, wanted := range in.wanted {
+		if _, isArm := in.arms[i]; isArm && wanted < armSize(&v.Container.Stacks[i]) {
+			v.Warn(v.set, v1.ReasonSizeLimited, EventStalled, "spec.release.maxSurge leaves no room for all of arm %s: raise it, or give the arms more weight", v.name(i))
+		}
 	}
 }

@@ -3,6 +3,8 @@ package release
 import (
 	"time"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/stackshift-io/stackshift/core/routes"
 	"github.com/stackshift-io/stackshift/core/traffic"
 	"github.com/stackshift-io/stackshift/core/workloads"
@@ -19,6 +21,8 @@ type Intent struct {
 	Trial   routes.Trial
 
 	stable, candidate int
+	// arms holds those of the step's experiment, while it lasts.
+	arms map[int]traffic.Weight
 	// wanted is the sizes that maxSurge is working towards, and nil without it.
 	wanted []int32
 }
@@ -31,7 +35,7 @@ type Idle struct {
 	TTL *time.Duration
 }
 
-// Intend reads the recorded status, and reports it in findings. asked is spec.traffic, for when that overrides.
+// Intend reads the recorded status, makes its experiments, and reports it in findings. asked is spec.traffic, for when that overrides.
 func Intend(scene *Scene, asked traffic.Weights) *Intent {
 	set := scene.Container.StackSet
 	v := &view{Scene: scene, set: set, status: set.Status.Release}
@@ -39,6 +43,7 @@ func Intend(scene *Scene, asked traffic.Weights) *Intent {
 		v.status = &v1.ReleaseStatus{}
 	}
 	intent := v.intend(asked)
+	v.createExperiments()
 	v.describe(intent)
 	return intent
 }
@@ -59,9 +64,12 @@ func (v *view) intend(asked traffic.Weights) *Intent {
 		in.Weights = make(traffic.Weights, n)
 		if in.candidate != none {
 			st = stageOf(v.status)
-			in.Weights[in.candidate] = st.weight
+			in.Weights[in.candidate], in.arms = st.weight, v.arms(&st)
 		}
-		in.Weights[in.stable] = traffic.Total - st.weight
+		for arm, weight := range in.arms {
+			in.Weights[arm] = weight
+		}
+		in.Weights[in.stable] = traffic.Total - in.Weights.Sum()
 	}
 	switch {
 	case v.status.Overridden && asked.Sum() > 0:
@@ -95,7 +103,10 @@ func (v *view) size(in *Intent, st *stage) {
 	plan, base := v.status.Plan, v.status.BaseReplicas
 	own, kept := v.modes().candidate, v.modes().stable
 	for i, weight := range in.Weights {
+		_, isArm := in.arms[i]
 		switch size := need(base, weight); {
+		case isArm:
+			in.Sizes[i] = workloads.Override{Mode: workloads.Hold, Replicas: armSize(&v.Container.Stacks[i])}
 		case i == in.stable && v.status.Phase == v1.PhaseSettling:
 			in.Sizes[i] = workloads.Override{Mode: own, Replicas: base, Keep: true}
 		case i == in.stable:
@@ -119,6 +130,8 @@ func (v *view) size(in *Intent, st *stage) {
 	}
 }
 
+func armSize(s *world.Stack) int32 { return min(max(ptr.Deref(s.Spec.Replicas, 1), 1), maxReplicas) }
+
 // drained reports whether the routers have had time to see a Stack's present weight.
 func (v *view) drained(stack int) bool {
 	drain := world.Drain(v.set)
@@ -140,7 +153,8 @@ func (v *view) weightsHash() string {
 
 // idle decides on a Stack to which the release gives no traffic.
 func (v *view) idle(in *Intent, i int) {
-	if in.Idle[i].Exempt = i == in.stable || i == in.candidate; in.Idle[i].Exempt || in.Weights == nil || in.Weights[i] > 0 || v.Weights[i] > 0 {
+	_, isArm := in.arms[i]
+	if in.Idle[i].Exempt = i == in.stable || i == in.candidate || isArm; in.Idle[i].Exempt || in.Weights == nil || in.Weights[i] > 0 || v.Weights[i] > 0 {
 		return
 	}
 	plan, record := v.set.Spec.Release, v.record(i)

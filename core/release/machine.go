@@ -35,6 +35,7 @@ func Advance(scene *Scene) (*v1.ReleaseStatus, []change.Event) {
 	m.followLosses(first)
 	m.followVersion()
 	m.followEdits(first)
+	m.followRuns()
 	m.followCommands(first)
 	m.progress()
 	m.label()
@@ -75,7 +76,7 @@ func (m *machine) elect(spared int) {
 		if weight > 0 && i != spared && !Failed(m.record(i)) {
 			rank += traffic.Total
 		}
-		if rank > bestRank && !m.Container.Stacks[i].Leaving() {
+		if s := &m.Container.Stacks[i]; rank > bestRank && !s.Leaving() && !s.IsArm() {
 			best, bestRank = i, rank
 		}
 	}
@@ -155,7 +156,7 @@ func TrafficHash(set *v1.StackSet) string {
 func (v *view) planFor(rollback bool) *v1.Release {
 	plan := v.set.Spec.Release.DeepCopy()
 	if rollback {
-		plan.Steps = nil
+		plan.Steps, plan.Analysis = nil, nil
 	}
 	return plan
 }
@@ -175,7 +176,7 @@ func (v *view) obstacle(candidate int, rollback bool) error {
 			return fmt.Errorf("spec.release.steps[%d]: %w", i, err)
 		}
 	}
-	return nil
+	return v.checkExperiments(plan, v.status.Stable, v.name(candidate))
 }
 
 func (m *machine) start(candidate int, rollback bool) {
@@ -184,7 +185,8 @@ func (m *machine) start(candidate int, rollback bool) {
 	if !m.active() {
 		status.BaseReplicas = m.sizeOf(m.known(status.Stable), candidate)
 	}
-	status.Attempt++
+	m.closeRuns()
+	status.Attempt, status.Reruns = status.Attempt+1, 0
 	status.Candidate, status.Plan, status.Rollback = m.name(candidate), m.planFor(rollback), rollback
 	status.Phase, status.Pending, status.Held, status.Overridden = v1.PhaseProgressing, false, "", false
 	m.open(candidate)
@@ -212,6 +214,9 @@ func (m *machine) enter(step int32) {
 	status := m.status
 	status.Step, status.StepStartedAt, status.WaitingSince = step, m.Stored(), nil
 	status.StepMet, status.StepApproved, status.StepRoutedAt = false, false, nil
+	if status.StepRun = nil; stageOf(status).last {
+		m.closeRuns()
+	}
 	switch st := stageOf(status); {
 	case !st.last:
 		m.tell(EventStep, "%s is at step %d of %d: %d replicas, %s%% of the traffic", status.Candidate, step, len(status.Plan.Steps), st.size, st.weight)
@@ -229,6 +234,7 @@ func (m *machine) abort(reason v1.Reason, message string) {
 	}
 	status.Phase, status.Reason, status.WaitingSince = v1.PhaseAborting, reason, m.Stored()
 	status.Held, status.Overridden = "", false
+	m.closeRuns()
 	m.tell(EventAborting, "aborting the release of %s: %s", status.Candidate, message)
 	m.events[len(m.events)-1].Warning = reason != v1.ReasonSuperseded
 }
@@ -236,6 +242,7 @@ func (m *machine) abort(reason v1.Reason, message string) {
 // settle keeps a Stack that has become stable at the base size until all its pods are ready.
 func (m *machine) settle() {
 	m.status.Phase, m.status.WaitingSince, m.status.Held, m.status.Overridden = v1.PhaseSettling, m.Stored(), "", false
+	m.closeRuns()
 	m.tell(EventSucceeded, "%s is stable", m.status.Stable)
 }
 
@@ -244,5 +251,6 @@ func (m *machine) finish() {
 	status := m.status
 	status.Plan, status.Rollback, status.Held, status.WeightsHash = nil, false, "", ""
 	status.StepStartedAt, status.StepRoutedAt, status.WaitingSince, status.WeightsSince = nil, nil, nil, nil
-	status.StepMet, status.StepApproved = false, false
+	status.StepMet, status.StepApproved, status.Reruns = false, false, 0
+	m.closeRuns()
 }

@@ -3,6 +3,7 @@ package release
 import (
 	"k8s.io/utils/ptr"
 
+	"github.com/stackshift-io/stackshift/core/experiment"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -41,12 +42,18 @@ func (v *view) phase() (v1.Phase, v1.Reason) {
 		return v1.PhasePromoting, v1.ReasonScaling
 	case status.Held != "":
 		return v1.PhasePaused, status.Held
+	case undecided(status) != nil:
+		return v1.PhasePaused, experiment.ReasonFor(undecided(status).Phase)
 	case status.StepRoutedAt == nil:
 		return v1.PhaseProgressing, v1.ReasonScaling
+	case !passed(status.StepRun):
+		return v1.PhaseProgressing, v1.ReasonAnalysing
 	case !v.waited(&st):
 		return v1.PhaseProgressing, v1.ReasonWaiting
+	case st.Approve && !status.StepApproved:
+		return v1.PhasePaused, v1.ReasonAwaitingApproval
 	}
-	return v1.PhasePaused, v1.ReasonAwaitingApproval
+	return v1.PhaseProgressing, v1.ReasonAnalysing
 }
 
 func (v *view) phaseAtRest() (v1.Phase, v1.Reason) {

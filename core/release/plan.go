@@ -6,6 +6,7 @@
 package release
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -35,8 +36,16 @@ func Validate(plan *v1.Release) error {
 	if plan.StepDeadline != nil && plan.StepDeadline.Duration <= 0 {
 		return errors.New("spec.release.stepDeadline is not positive: give a duration such as 10m")
 	}
+	if len(plan.Analysis) > 0 && len(plan.Steps) == 0 {
+		return errors.New("spec.release.analysis runs beside the steps, and there are none: add one")
+	}
+	var weight traffic.Weight
 	for i := range plan.Steps {
-		if err := checkStep(&plan.Steps[i]); err != nil {
+		step := &plan.Steps[i]
+		if step.Weight != nil {
+			weight = traffic.FromPercent(*step.Weight)
+		}
+		if err := cmp.Or(checkStep(step), checkArms(step, weight)); err != nil {
 			return fmt.Errorf("spec.release.steps[%d].%w", i, err)
 		}
 	}

@@ -3,6 +3,8 @@ package release
 import (
 	"fmt"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/stackshift-io/stackshift/core/routes"
 	"github.com/stackshift-io/stackshift/core/traffic"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
@@ -16,6 +18,9 @@ func (m *machine) progress() {
 		}
 	}
 	for m.moving() && m.stepComplete() {
+		if int(m.status.Step) == len(m.status.Plan.Steps) && !m.concludeBackground() {
+			break
+		}
 		if !stageOf(m.status).last {
 			m.enter(m.status.Step + 1)
 			continue
@@ -49,11 +54,20 @@ func (m *machine) stepComplete() bool {
 		}
 		status.StepRoutedAt, status.WaitingSince = m.Stored(), nil
 	}
-	return status.Held == "" && m.waited(&st) && (!st.Approve || status.StepApproved)
+	m.openRuns(&st)
+	return status.Held == "" && m.judgedWell() && m.waited(&st) && (!st.Approve || status.StepApproved)
 }
 
 func (v *view) waited(st *stage) bool {
-	return st.Wait == nil || v.elapsed(v.status.StepRoutedAt, st.Wait.Duration)
+	return st.Wait == nil || v.elapsed(v.waitStart(), st.Wait.Duration)
+}
+
+// waitStart is when the step was both routed and judged.
+func (v *view) waitStart() *metav1.Time {
+	if run := v.status.StepRun; run != nil && v.status.StepRoutedAt.Before(&run.Since) {
+		return &run.Since
+	}
+	return v.status.StepRoutedAt
 }
 
 // lacking says what keeps a step from being ready and routed.

@@ -60,9 +60,9 @@ func (v *view) record(stack int) *v1.ReleaseRecord {
 	return RecordOf(v.status, &v.Container.Stacks[stack])
 }
 
-// find returns the position of a lasting Stack.
+// find returns the position of a lasting Stack that is no arm.
 func (v *view) find(name string) int {
-	if i, exists := v.Container.StackIndex(name); exists && !v.Container.Stacks[i].Leaving() {
+	if i, exists := v.Container.StackIndex(name); exists && !v.Container.Stacks[i].Leaving() && !v.Container.Stacks[i].IsArm() {
 		return i
 	}
 	return none

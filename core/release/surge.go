@@ -20,10 +20,13 @@ func (v *view) ration(in *Intent) {
 	// The stable Stack gives up only as much as the others need, and never what its own weight takes.
 	in.wanted = make([]int32, len(in.Sizes))
 	room := limit - need(base, in.Weights[in.stable])
-	for i, size := range in.Sizes {
-		if i != in.stable && (i == in.candidate || in.Weights[i] > 0) && !v.Live[i].Podless {
-			in.wanted[i] = min(size.Replicas, room)
-			room -= in.wanted[i]
+	for _, candidate := range [2]bool{true, false} {
+		for i, size := range in.Sizes {
+			_, isArm := in.arms[i]
+			if i != in.stable && (i == in.candidate) == candidate && (candidate || isArm || in.Weights[i] > 0) && !v.Live[i].Podless {
+				in.wanted[i] = min(size.Replicas, room)
+				room -= in.wanted[i]
+			}
 		}
 	}
 	if !v.Live[in.stable].Podless {

@@ -157,7 +157,7 @@ func (r *central) renderGroup(b *change.Builder, weights traffic.Weights, after 
 	spec := rgv1.RouteGroupSpec{Hosts: block.Hosts, Routes: block.Routes, DefaultBackends: r.references(weights)}
 	var stacks, uniform []rgv1.RouteGroupBackend
 	for i := range r.c.Stacks {
-		if s := &r.c.Stacks[i]; !s.Leaving() {
+		if s := &r.c.Stacks[i]; !s.Leaving() && (!s.IsArm() || Routed(&s.Spec.Routing)) {
 			stacks = append(stacks, stackBackend(s.Name, portNumber(r.c, s, block.BackendPort), block.LBAlgorithm))
 			uniform = append(uniform, stackBackend(s.Name, block.BackendPort, block.LBAlgorithm))
 		}

@@ -45,10 +45,10 @@ func StackPort(c *world.Container, s *world.Stack) (intstr.IntOrString, bool) {
 	return port, has
 }
 
-// SpecPort returns a Stack's own backend port, or else its StackSet's.
+// SpecPort returns a Stack's own backend port, or else its StackSet's. An arm has only its own.
 func SpecPort(c *world.Container, s *world.Stack) (intstr.IntOrString, bool) {
-	if port, has := Port(&s.Spec.Routing); has {
-		return port, true
+	if port, has := Port(&s.Spec.Routing); has || s.IsArm() {
+		return port, has
 	}
 	return Port(&c.StackSet.Spec.Routing)
 }

@@ -25,7 +25,7 @@ func (cloneSet) Observe(s *world.Stack) State {
 	}
 	state := existing(s, live, live.Spec.Selector, live.Spec.Replicas, live.Status.ObservedGeneration)
 	state.Replicas, state.Ready, state.Updated = live.Status.Replicas, live.Status.ReadyReplicas, live.Status.UpdatedReplicas
-	state.Fit = live.Status.UpdatedReadyReplicas
+	state.Fit, state.Available = live.Status.UpdatedReadyReplicas, live.Status.AvailableReplicas
 	return state
 }
 

@@ -26,6 +26,7 @@ func (deployment) Observe(s *world.Stack) State {
 	}
 	state := existing(s, live, live.Spec.Selector, live.Spec.Replicas, live.Status.ObservedGeneration)
 	state.Replicas, state.Ready, state.Updated = live.Status.Replicas, live.Status.ReadyReplicas, live.Status.UpdatedReplicas
+	state.Available = live.Status.AvailableReplicas
 	state.Fit, state.Terminating = min(state.Ready, state.Updated), ptr.Deref(live.Status.TerminatingReplicas, 0)
 	return state
 }

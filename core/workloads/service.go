@@ -14,7 +14,20 @@ import (
 
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/world"
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
+
+// ServiceName is the name of the Service that takes a Stack's traffic.
+func ServiceName(s *world.Stack) string { return s.Name }
+
+// Serviceless reports whether a Stack is an arm that has no port, and needs none.
+func Serviceless(s *world.Stack) bool {
+	if !s.IsArm() || s.Spec.Routing != (v1.Routing{}) {
+		return false
+	}
+	_, err := ServicePorts(s, nil)
+	return err != nil
+}
 
 // ServicePorts returns the ports of a Stack's Service, with the defaults that the API server would add.
 // It fails if the backend port, which may be nil, is not among them.
@@ -77,7 +90,7 @@ func samePort(a, b corev1.ServicePort) bool {
 
 // Pending names an object beside the workload that a Stack lacks before it can gain traffic, if any.
 func Pending(s *world.Stack, size Size) string {
-	if service := s.Owned.Get(world.KindService, s.Name); service == nil || !change.Current(service, s) || service.GetDeletionTimestamp() != nil {
+	if service := s.Owned.Get(world.KindService, s.Name); (service == nil || !change.Current(service, s) || service.GetDeletionTimestamp() != nil) && !Serviceless(s) {
 		return "Service " + s.Name
 	}
 	if hpa := s.Owned.Get(world.KindHPA, s.Name); (hpa != nil) != size.Autoscaled || hpa != nil && !change.Current(hpa, s) {

@@ -7,9 +7,11 @@ import (
 	"fmt"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/world"
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
 // Workload is one way of running a Stack.
@@ -60,6 +62,11 @@ func Validate(s *world.Stack) error {
 	return nil
 }
 
+// Templates returns all the pod templates of an application.
+func Templates(application *v1.Application) []*corev1.PodTemplateSpec {
+	return []*corev1.PodTemplateSpec{&application.PodTemplate}
+}
+
 // Prerequisites are what a workload's writes wait for.
 type Prerequisites struct {
 	// Size is what a change of size waits for.
@@ -84,6 +91,8 @@ type State struct {
 	Replicas, Ready, Updated int32
 	// Fit counts the units that are both updated and ready, and Terminating those on their way out.
 	Fit, Terminating int32
+	// Available counts the units that have been ready for minReadySeconds.
+	Available int32
 }
 
 // Whole reports whether every unit is updated and ready.

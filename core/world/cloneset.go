@@ -36,6 +36,7 @@ type CloneSetStatus struct {
 	ObservedGeneration   int64 `json:"observedGeneration,omitempty"`
 	Replicas             int32 `json:"replicas"`
 	ReadyReplicas        int32 `json:"readyReplicas"`
+	AvailableReplicas    int32 `json:"availableReplicas"`
 	UpdatedReplicas      int32 `json:"updatedReplicas"`
 	UpdatedReadyReplicas int32 `json:"updatedReadyReplicas"`
 }

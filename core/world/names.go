@@ -1,6 +1,10 @@
 package world
 
 import (
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -59,4 +63,16 @@ func wantedRoutes(routing *v1.Routing, name string, visit func(Kind, string)) {
 	if routing.RouteGroup != nil {
 		visit(KindRouteGroup, name)
 	}
+}
+
+// Fit makes a name fit for any kind of object, and no longer than a limit. One that has to change ends in its hash.
+func Fit(name string, limit int) string {
+	if len(name) <= limit && validation.IsDNS1035Label(name) == nil {
+		return name
+	}
+	hash, fit := Hash(name), strings.ReplaceAll(name, ".", "-")
+	if fit[0] < 'a' {
+		fit = "x" + fit
+	}
+	return strings.TrimRight(fit[:min(len(fit), limit-len(hash)-1)], "-") + "-" + hash
 }

@@ -7422,6 +7422,11 @@ spec:
                     - phase
                     - since
                     type: object
+                  backgroundUntil:
+                    description: BackgroundUntil is the planned end of the BackgroundRun.
+                      It is set once the steps are done.
+                    format: date-time
+                    type: string
                   baseReplicas:
                     description: BaseReplicas is the stable Stack's size at the start,
                       to which percentages refer.
@@ -7431,10 +7436,6 @@ spec:
                     description: Candidate is the Stack that is being released, or
                       whose release was aborted.
                     type: string
-                  concluding:
-                    description: Concluding means that the steps are done, which is
-                      the planned end of the BackgroundRun.
-                    type: boolean
                   held:
                     description: Held is why the step may not be left until the release
                       is resumed.

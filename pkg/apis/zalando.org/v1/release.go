@@ -198,9 +198,9 @@ type ReleaseStatus struct {
 	StepRun *Run `json:"stepRun,omitempty"`
 	// +optional
 	BackgroundRun *Run `json:"backgroundRun,omitempty"`
-	// Concluding means that the steps are done, which is the planned end of the BackgroundRun.
+	// BackgroundUntil is the planned end of the BackgroundRun. It is set once the steps are done.
 	// +optional
-	Concluding bool `json:"concluding,omitempty"`
+	BackgroundUntil *metav1.Time `json:"backgroundUntil,omitempty"`
 	// Reruns counts the experiments of this attempt that needed another name, as they were run again or the name was taken.
 	// +optional
 	Reruns int32 `json:"reruns,omitempty"`

@@ -1304,6 +1304,10 @@ func (in *ReleaseStatus) DeepCopyInto(out *ReleaseStatus) {
 		*out = new(Run)
 		(*in).DeepCopyInto(*out)
 	}
+	if in.BackgroundUntil != nil {
+		in, out := &in.BackgroundUntil, &out.BackgroundUntil
+		*out = (*in).DeepCopy()
+	}
 	if in.WeightsSince != nil {
 		in, out := &in.WeightsSince, &out.WeightsSince
 		*out = (*in).DeepCopy()

@@ -1,0 +1,34 @@
+package routes
+
+import (
+	"strings"
+
+	"github.com/stackshift-io/stackshift/core/workloads"
+	"github.com/stackshift-io/stackshift/core/world"
+)
+
+// RouteIDs returns a regular expression for the ids that Skipper gives the routes to a Stack, which are its only
+// mark in Skipper's metrics. It is empty if there are none, or if the ids do not tell one Stack from another.
+func (t *Table) RouteIDs(s *world.Stack) string {
+	routing := &s.Spec.Routing
+	central := modeOf(t.c) == modeCentral && !t.c.Standalone()
+	if central && Routed(routing) {
+		routing = &t.c.StackSet.Spec.Routing
+	}
+	word := strings.NewReplacer("-", "_", ".", "_").Replace
+	namespace := "(internal_)?" + word(s.Namespace)
+	var patterns []string
+	if routing.Ingress != nil {
+		patterns = append(patterns, "kube_"+namespace+"__.*__"+word(workloads.ServiceName(s)))
+	}
+	if routing.RouteGroup != nil {
+		if central {
+			return "" // The id has the backend's position, which moves with the weights.
+		}
+		patterns = append(patterns, "kube_rg__"+namespace+"__"+word(s.Name)+"(_traffic_(segment|shadow|match_[0-9]+))?__.*")
+	}
+	if patterns == nil {
+		return ""
+	}
+	return "(" + strings.Join(patterns, "|") + ")"
+}
