@@ -2,10 +2,10 @@ package main
 
 import (
 	"context"
-	"encoding/json"
+	_ "embed"
 	"fmt"
+	"time"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -13,36 +13,38 @@ import (
 	"github.com/stackshift-io/stackshift/e2e/sandbox"
 	"github.com/stackshift-io/stackshift/e2e/sandbox/load"
 	"github.com/stackshift-io/stackshift/e2e/sandbox/manifest"
+	"github.com/stackshift-io/stackshift/e2e/sandbox/nodes"
 	zv1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
+//go:embed my-app.yaml
+var manifests []byte
+
 const (
-	example = "docs/examples/01-stackset.yaml"
-	name    = "my-app"
-	host    = "my-app.example.org"
+	name         = "my-app"
+	namespace    = metav1.NamespaceDefault
+	host         = "my-app.example.org"
+	pollInterval = 100 * time.Millisecond
 )
 
-var versions = [...]string{"v1", "v2"}
+func stackOf(version string) string { return name + "-" + version }
 
-// split has a weight for each of versions.
-type split [len(versions)]zv1.Weight
-
-// application is the example's StackSet, changed as a user would change it.
+// application is the StackSet, changed as a user would change it.
 type application struct {
 	cluster *sandbox.Cluster
 }
 
 // deploy returns once the first version answers.
 func (a application) deploy(ctx context.Context) error {
-	objects, err := manifest.Read(a.cluster.Path(example))
+	objects, err := manifest.Parse(manifests)
 	if err != nil {
 		return err
 	}
-	if err := a.cluster.Apply(ctx, metav1.NamespaceDefault, objects...); err != nil {
+	if err := a.cluster.Apply(ctx, namespace, objects...); err != nil {
 		return err
 	}
-	return wait.PollUntilContextCancel(ctx, frameInterval, false, func(ctx context.Context) (bool, error) {
-		if done, err := a.settled(ctx, split{100, 0}); !done {
+	return wait.PollUntilContextCancel(ctx, pollInterval, false, func(ctx context.Context) (bool, error) {
+		if set, err := a.stackSet(ctx); err != nil || set.Status.ReadyStacks == 0 || set.Status.Release == nil {
 			return false, err
 		}
 		counts, err := load.Sample(ctx, a.cluster.Target(host), 1)
@@ -50,49 +52,48 @@ func (a application) deploy(ctx context.Context) error {
 	})
 }
 
-func (a application) ship(ctx context.Context, version string) error {
-	return a.patch(ctx, types.JSONPatchType, fmt.Appendf(nil, `[
+// ship is the only change that the demo makes. The simulated pods fail the given share of their requests.
+func (a application) ship(ctx context.Context, version string, failureRate float64) error {
+	patch := fmt.Appendf(nil, `[
 		{"op": "replace", "path": "/spec/stackTemplate/spec/version", "value": %q},
-		{"op": "replace", "path": "/spec/stackTemplate/spec/podTemplate/spec/containers/0/image", "value": %q}
-	]`, version, name+":"+version))
-}
-
-func (a application) setTraffic(ctx context.Context, wanted split) error {
-	var traffic []zv1.DesiredTraffic
-	for i, version := range versions {
-		if wanted[i] > 0 {
-			traffic = append(traffic, zv1.DesiredTraffic{StackName: name + "-" + version, Weight: wanted[i]})
-		}
-	}
-	list, err := json.Marshal(traffic)
-	if err != nil {
-		return err
-	}
-	return a.patch(ctx, types.MergePatchType, fmt.Appendf(nil, `{"spec": {"traffic": %s}}`, list))
-}
-
-func (a application) patch(ctx context.Context, kind types.PatchType, patch []byte) error {
-	_, err := a.cluster.Zalando.ZalandoV1().StackSets(metav1.NamespaceDefault).Patch(ctx, name, kind, patch, metav1.PatchOptions{})
+		{"op": "replace", "path": "/spec/stackTemplate/spec/podTemplate/spec/containers/0/image", "value": %q},
+		{"op": "add", "path": "/spec/stackTemplate/spec/podTemplate/metadata", "value": {"annotations": {%q: "%v"}}}
+	]`, version, name+":"+version, nodes.FailureRateAnnotation, failureRate)
+	_, err := a.cluster.Zalando.ZalandoV1().StackSets(namespace).Patch(ctx, name, types.JSONPatchType, patch, metav1.PatchOptions{})
 	return err
 }
 
-// settled tells whether all Stacks are ready and the router has the wanted weights.
-func (a application) settled(ctx context.Context, wanted split) (bool, error) {
-	set, err := a.cluster.Zalando.ZalandoV1().StackSets(metav1.NamespaceDefault).Get(ctx, name, metav1.GetOptions{})
+func (a application) stackSet(ctx context.Context) (*zv1.StackSet, error) {
+	return a.cluster.Zalando.ZalandoV1().StackSets(namespace).Get(ctx, name, metav1.GetOptions{})
+}
+
+// runs returns the StackExperiments that judge a version.
+func (a application) runs(ctx context.Context, version string) (runs []*zv1.StackExperiment, err error) {
+	list, err := a.cluster.Zalando.ZalandoV1().StackExperiments(namespace).List(ctx, metav1.ListOptions{})
 	if err != nil {
-		return false, err
+		return nil, err
 	}
-	var actual split
-	for _, entry := range set.Status.Traffic {
-		for i, version := range versions {
-			if entry.StackName == name+"-"+version {
-				actual[i] = entry.Weight
-			}
+	for i := range list.Items {
+		if list.Items[i].Spec.Candidate == stackOf(version) {
+			runs = append(runs, &list.Items[i])
 		}
 	}
-	if actual != wanted || set.Status.ObservedGeneration != set.Generation || set.Status.ReadyStacks != set.Status.Stacks ||
-		!meta.IsStatusConditionTrue(set.Status.Conditions, zv1.ConditionReady) {
-		return false, nil
+	return runs, nil
+}
+
+// awaitNoPods returns once the last pod of a version has ended.
+func (a application) awaitNoPods(ctx context.Context, version string) error {
+	return wait.PollUntilContextCancel(ctx, pollInterval, true, func(ctx context.Context) (bool, error) {
+		pods, err := a.cluster.Kube.CoreV1().Pods(namespace).List(ctx, metav1.ListOptions{LabelSelector: zv1.LabelStackVersion + "=" + version})
+		return err == nil && len(pods.Items) == 0, err
+	})
+}
+
+func weightOf(set *zv1.StackSet, stack string) zv1.Weight {
+	for _, entry := range set.Status.Traffic {
+		if entry.StackName == stack {
+			return entry.Weight
+		}
 	}
-	return true, a.cluster.Router.Sync(ctx)
+	return 0
 }
