@@ -174,7 +174,11 @@ func (a *App) stepWaitsFor(status *v1.ReleaseStatus, stacks []StackSummary) stri
 	}
 	if plan := status.Plan; plan != nil && status.StepRoutedAt != nil && status.Step >= 1 && int(status.Step) <= len(plan.Steps) {
 		if wait := plan.Steps[status.Step-1].Wait; wait != nil {
-			return "the step's wait to end at " + status.StepRoutedAt.Add(wait.Duration).UTC().Format(time.RFC3339)
+			start := status.StepRoutedAt
+			if run := status.StepRun; run != nil && start.Before(&run.Since) {
+				start = &run.Since
+			}
+			return "the step's wait to end at " + start.Add(wait.Duration).UTC().Format(time.RFC3339)
 		}
 	}
 	if i := a.index(status.Candidate); i >= 0 && stacks[i].State != Ready && stacks[i].Message != "" {

@@ -34,6 +34,10 @@ func TestReleaseSummary(t *testing.T) {
 		{edits{inPhase(v1.PhaseProgressing, ""), func(f *fixture) {
 			f.set.Status.Release.StepRoutedAt, f.set.Spec.Release.Steps[0].Wait = new(metav1.Unix(60, 0)), &metav1.Duration{Duration: time.Hour}
 		}}, "Current Ahead Ahead", "the step's wait to end at 1970-01-01T01:01:00Z"},
+		{edits{inPhase(v1.PhaseProgressing, ""), func(f *fixture) {
+			f.set.Status.Release.StepRoutedAt, f.set.Spec.Release.Steps[0].Wait = new(metav1.Unix(60, 0)), &metav1.Duration{Duration: time.Hour}
+			f.set.Status.Release.StepRun = &v1.Run{Phase: v1.VerdictSuccessful, Since: metav1.Unix(120, 0)}
+		}}, "Current Ahead Ahead", "the step's wait to end at 1970-01-01T01:02:00Z"},
 	} {
 		summary := midRelease(test.edits...).Summary().Release
 		var states []string
@@ -48,8 +52,9 @@ func TestReleaseSummary(t *testing.T) {
 
 func TestDescribeStep(t *testing.T) {
 	for want, step := range map[string]v1.Step{
-		"be ready":            {},
-		"weight 0%, approval": {Weight: new(v1.Weight(0)), Approve: true},
+		"be ready":                   {},
+		"weight 0%, approval":        {Weight: new(v1.Weight(0)), Approve: true},
+		"experiment, analysis smoke": {Experiment: &v1.StepExperiment{}, Analysis: []v1.AnalysisRef{{Template: "smoke"}}},
 		"replicas 50%, matching requests, mirror 0.5%, wait 5m": {
 			Replicas: new(intstr.FromString("50%")), Match: []v1.Match{{}}, Mirror: 0.5, Wait: &metav1.Duration{Duration: 5 * time.Minute},
 		},

@@ -2,7 +2,9 @@ package app
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
+	"strconv"
 
 	"github.com/stackshift-io/stackshift/core/world"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
@@ -62,12 +64,14 @@ func (a *App) runs(status *v1.ReleaseStatus) (runs []RunSummary) {
 	unseen := namedRuns(status)
 	for _, e := range a.ownExperiments() {
 		at := slices.IndexFunc(unseen, func(run *v1.Run) bool { return run.Experiment == e.Name && cmp.Or(run.UID, e.UID) == e.UID })
-		switch {
+		switch attempt, background := placeOf(e.Name); {
 		case at >= 0:
 			runs = append(runs, summariseExperiment(e).recordedAs(unseen[at], status))
 			unseen = slices.Delete(unseen, at, at+1)
-		case a.ofAttempt(e, status):
-			runs = append(runs, summariseExperiment(e))
+		case attempt == status.Attempt && e.Spec.Candidate == status.Candidate:
+			run := summariseExperiment(e)
+			run.Background = background
+			runs = append(runs, run)
 		}
 	}
 	for _, run := range unseen {
@@ -87,9 +91,17 @@ func (a *App) ownExperiments() []*v1.StackExperiment {
 	return own
 }
 
-func (a *App) ofAttempt(e *v1.StackExperiment, status *v1.ReleaseStatus) bool {
-	record := a.recordOf(status.Candidate)
-	return e.Spec.Candidate == status.Candidate && record != nil && record.StartedAt != nil && !e.CreationTimestamp.Before(record.StartedAt)
+// runName matches the end of the name that a release gives an experiment: the attempt, the step or bg, and any rerun.
+var runName = regexp.MustCompile(`-(\d+)-(\d+|bg)(?:-r\d+)?$`)
+
+// placeOf goes by the name, as the release forgets a run when it leaves the step, and times come from two clocks.
+func placeOf(experiment string) (attempt int32, background bool) {
+	parts := runName.FindStringSubmatch(experiment)
+	if parts == nil {
+		return 0, false
+	}
+	number, _ := strconv.ParseInt(parts[1], 10, 32) // One that is too large is no release's.
+	return int32(number), parts[2] == "bg"
 }
 
 // recordedAs adds what only the release knows. Its verdict is the one that counts.

@@ -15,11 +15,10 @@ import (
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
-// analysing has the attempt start at second 100, and names the run of its step.
 func analysing(phase v1.Verdict, message string) func(*fixture) {
 	return func(f *fixture) {
 		status := f.set.Status.Release
-		status.Phase, status.Reason, status.History[2].StartedAt = v1.PhaseProgressing, v1.ReasonAnalysing, new(metav1.Unix(100, 0))
+		status.Phase, status.Reason = v1.PhaseProgressing, v1.ReasonAnalysing
 		status.StepRun = &v1.Run{Experiment: "now", UID: "now", Phase: phase, Message: message}
 	}
 }
@@ -56,18 +55,18 @@ func TestRunsAreThoseOfTheAttempt(t *testing.T) {
 		edits edits
 		want  string
 	}{
-		"under way":          {edits{running}, "earlier Successful, now Running"},
-		"not made yet":       {edits{running, inBackground(v1.VerdictPending)}, "earlier Successful, now Running, beside Pending"},
-		"the release's word": {edits{analysing(v1.VerdictError, "")}, "earlier Successful, now Error"},
-		"aborted":            {edits{failed(v1.OutcomeAborted, ""), running, func(f *fixture) { f.set.Status.Release.StepRun = nil }}, "earlier Successful, now Running"},
+		"under way":          {edits{running}, "app-c-2-1-r1 Successful, now Running"},
+		"not made yet":       {edits{running, inBackground(v1.VerdictPending)}, "app-c-2-1-r1 Successful, now Running, beside Pending"},
+		"the release's word": {edits{analysing(v1.VerdictError, "")}, "app-c-2-1-r1 Successful, now Error"},
+		"aborted":            {edits{failed(v1.OutcomeAborted, "")}, "app-c-2-1-r1 Successful"},
 		"promoted":           {edits{promoted}, ""},
 	} {
 		a := midRelease(test.edits...)
-		foreign := experiment(a, "foreign", "app-c", 101, v1.VerdictFailed)
+		foreign := experiment(a, "app-c-2-bg", "app-c", 101, v1.VerdictFailed)
 		foreign.OwnerReferences = nil
 		a.Experiments.Items = []*v1.StackExperiment{
-			experiment(a, "now", "app-c", 110, v1.VerdictRunning), experiment(a, "earlier", "app-c", 100, v1.VerdictSuccessful), foreign,
-			experiment(a, "retried", "app-c", 99, v1.VerdictFailed), experiment(a, "other", "app-b", 100, v1.VerdictFailed),
+			experiment(a, "now", "app-c", 110, v1.VerdictRunning), experiment(a, "app-c-2-1-r1", "app-c", 100, v1.VerdictSuccessful), foreign,
+			experiment(a, "app-c-1-2", "app-c", 100, v1.VerdictFailed), experiment(a, "app-b-2-1", "app-b", 100, v1.VerdictFailed),
 		}
 		var got []string
 		for _, run := range a.Summary().Release.Runs {
@@ -75,6 +74,14 @@ func TestRunsAreThoseOfTheAttempt(t *testing.T) {
 		}
 		if strings.Join(got, ", ") != test.want {
 			t.Errorf("%s: got %q, want %q", name, got, test.want)
+		}
+	}
+}
+
+func TestPlaceOf(t *testing.T) {
+	for name, want := range map[string]string{"app-1-2-3-4": "3 false", "app-v2-12-bg-r1": "12 true", "app-bg": "0 false"} {
+		if got := fmt.Sprint(placeOf(name)); got != want {
+			t.Errorf("%s: got %s, want %s", name, got, want)
 		}
 	}
 }
