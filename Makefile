@@ -46,6 +46,7 @@ unit: ## Run the unit and property tests: the quick loop
 test: unit ## Run all tests, with the scenarios on a real control plane
 	cd .tools && go test ./...
 	cd e2e && go test -count=1 -timeout 45m ./...
+	@cd e2e && go run ./cmd/binaries -skipped
 
 simulate: ## Run the fault simulation for long: RUNS random runs of each story, from SEED
 	go test -count=1 -timeout 0 ./controller/simulation -runs $(or $(RUNS),2000) -seed $(or $(SEED),1)

@@ -60,6 +60,9 @@ type Cluster struct {
 	nodes      *nodes.Nodes
 	kruise     *kruise.Controller
 	building   sync.Mutex
+
+	monitoring sync.Mutex
+	prometheus string
 }
 
 // Start returns a ready cluster with no daemon. ctx bounds only the start.

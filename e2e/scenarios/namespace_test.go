@@ -21,6 +21,10 @@ func TestNamespaceFlagLimitsEveryRequest(t *testing.T) {
 
 	assert.Empty(t, outside.names(t, stacks))
 	assert.Empty(t, inside.daemon.API.Requests(func(r apiproxy.Request) bool {
+		// Cluster templates are in no namespace, and are only read.
+		if r.Resource == "clusterstackanalysistemplates" && verbs("list", "watch")(r) {
+			return false
+		}
 		// Asking what one may do, or which kinds exist, concerns no namespace.
 		return r.Namespace != inside.namespace && r.Resource != "" && !strings.HasPrefix(r.Resource, "selfsubject")
 	}))

@@ -1,10 +1,11 @@
 // Command binaries fills the cache of Kubernetes programs and prints their
 // paths, so that a first build from source does not count against a test's
-// timeout.
+// timeout. With a flag, it deals with the optional programs instead.
 package main
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"os"
 
@@ -12,11 +13,51 @@ import (
 )
 
 func main() {
-	paths, err := binaries.Find(context.Background(), os.Stderr)
+	optional := flag.Bool("optional", false, "install the programs that only some tests need")
+	skipped := flag.Bool("skipped", false, "say which tests are skipped for want of such a program")
+	flag.Parse()
+
+	var err error
+	switch {
+	case *optional:
+		err = installOptional(context.Background())
+	case *skipped:
+		reportSkipped()
+	default:
+		err = installKubernetes(context.Background())
+	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "binaries:", err)
 		os.Exit(1)
 	}
+}
+
+func installKubernetes(ctx context.Context) error {
+	paths, err := binaries.Find(ctx, os.Stderr)
+	if err != nil {
+		return err
+	}
 	fmt.Println(paths.APIServer)
 	fmt.Println(paths.ControllerManager)
+	return nil
+}
+
+func installOptional(ctx context.Context) error {
+	for _, program := range binaries.Optional {
+		path, err := program.Install(ctx, os.Stderr)
+		if err != nil {
+			return err
+		}
+		fmt.Println(path)
+	}
+	return nil
+}
+
+// reportSkipped says what go test says only with -v.
+func reportSkipped() {
+	for _, program := range binaries.Optional {
+		if _, err := program.Find(); err != nil {
+			fmt.Printf("SKIPPED: %s.\n  %v\n", program.Tests, err)
+		}
+	}
 }

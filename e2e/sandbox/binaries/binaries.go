@@ -1,5 +1,5 @@
-// Package binaries finds, installs or builds the two Kubernetes programs that
-// the sandbox runs.
+// Package binaries finds, installs or builds the programs that the sandbox
+// runs: two of Kubernetes, and optional ones that only some tests need.
 package binaries
 
 import (
@@ -7,13 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"os/exec"
-	"path/filepath"
-	"runtime"
-
-	"golang.org/x/sys/unix"
 )
 
 // OriginVariable names the environment variable that forces one origin:
@@ -65,43 +60,13 @@ func fromPath() (Paths, error) {
 	return Paths{APIServer: server, ControllerManager: manager}, errors.Join(serverErr, managerErr)
 }
 
-// cached returns the programs in the bin directory of the named cache entry,
-// calling fill if the entry is incomplete. A file lock lets several test
-// processes share one fill.
+// cached returns the programs in the bin directory of the named cache entry.
 func cached(name string, fill func(dir string) error) (Paths, error) {
-	root, err := os.UserCacheDir()
+	entry, err := entryNamed(name)
 	if err != nil {
 		return Paths{}, err
 	}
-	dir := filepath.Join(root, "stackshift", fmt.Sprintf("%s-%s-%s", name, runtime.GOOS, runtime.GOARCH))
-	if err := os.MkdirAll(filepath.Dir(dir), 0o755); err != nil {
-		return Paths{}, err
-	}
-	lock, err := os.Create(dir + ".lock")
-	if err != nil {
-		return Paths{}, err
-	}
-	defer lock.Close()
-	if err := unix.Flock(int(lock.Fd()), unix.LOCK_EX); err != nil {
-		return Paths{}, fmt.Errorf("lock %s: %w", lock.Name(), err)
-	}
-
-	paths := Paths{
-		APIServer:         filepath.Join(dir, "bin", apiServer),
-		ControllerManager: filepath.Join(dir, "bin", controllerManager),
-	}
-	// The marker is written last, so an interrupted fill starts over.
-	marker := filepath.Join(dir, "complete")
-	if _, err := os.Stat(marker); !errors.Is(err, fs.ErrNotExist) {
-		return paths, err
-	}
-	if err := os.RemoveAll(dir); err != nil {
-		return Paths{}, err
-	}
-	if err := fill(dir); err != nil {
-		return Paths{}, err
-	}
-	return paths, os.WriteFile(marker, nil, 0o644)
+	return Paths{APIServer: entry.program(apiServer), ControllerManager: entry.program(controllerManager)}, entry.ensure(fill)
 }
 
 // output runs cmd and returns its standard output. An error carries what the

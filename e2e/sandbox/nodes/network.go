@@ -87,6 +87,7 @@ type answers struct {
 	namespace   string
 	version     string
 	failureRate float64
+	latency     time.Duration
 }
 
 type server struct {
@@ -99,6 +100,7 @@ type server struct {
 func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	with := s.answers.Load()
 	s.received.add(destination{with.namespace, with.version, r.URL.Path})
+	time.Sleep(with.latency)
 	w.Header().Set(VersionHeader, with.version)
 	if rand.Float64() < with.failureRate {
 		w.WriteHeader(http.StatusInternalServerError)

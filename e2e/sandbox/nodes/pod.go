@@ -50,7 +50,7 @@ func (n *Nodes) run(ctx context.Context, pod *corev1.Pod, self *instance) (time.
 	// The pod answers before it is reported ready, and not after it is reported broken.
 	if !now.ready() {
 		n.network.stop(self.ip)
-	} else if err := n.network.serve(ctx, self.ip, answers{pod.Namespace, pod.Labels["stack-version"], b.failureRate}); err != nil {
+	} else if err := n.network.serve(ctx, self.ip, answers{pod.Namespace, pod.Labels["stack-version"], b.failureRate, b.latency}); err != nil {
 		return 0, err
 	}
 	return 0, n.report(ctx, pod, self, now)
@@ -68,7 +68,7 @@ func stateOf(pod *corev1.Pod, b behavior, age time.Duration) (state, time.Durati
 		return state{phase: corev1.PodFailed, reason: "Error", exitCode: 1}, 0
 	case b.fault == Crash:
 		return state{phase: corev1.PodRunning, reason: "CrashLoopBackOff", message: "the pod is annotated to crash", restarts: 1}, 0
-	case pod.Spec.RestartPolicy != corev1.RestartPolicyAlways:
+	case pod.Spec.RestartPolicy != corev1.RestartPolicyAlways && b.fault != NeverFinish:
 		return state{phase: corev1.PodSucceeded, reason: "Completed"}, 0
 	default:
 		return state{phase: corev1.PodRunning}, 0

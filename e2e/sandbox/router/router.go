@@ -48,6 +48,7 @@ type Router struct {
 	proxy   *proxy.Proxy
 	counted counters
 	server  *httptest.Server
+	metrics *httptest.Server
 }
 
 // Start returns once the router has read the cluster.
@@ -73,7 +74,10 @@ func Start(ctx context.Context, o Options) (_ *Router, err error) {
 		PostProcessors: []routing.PostProcessor{loadbalancer.NewAlgorithmProvider(), endpoints},
 		SuppressLogs:   true,
 	})
+	measured := newRouteMetrics()
+	r.metrics = httptest.NewServer(measured.prometheus.CreateHandler())
 	r.proxy = proxy.WithParams(proxy.Params{
+		Metrics:           measured,
 		Routing:           r.table,
 		EndpointRegistry:  endpoints,
 		AccessLogDisabled: true,
@@ -151,6 +155,7 @@ func (r *Router) Sync(ctx context.Context) error {
 func (r *Router) Close() {
 	r.server.CloseClientConnections()
 	r.server.Close()
+	r.metrics.Close()
 	_ = r.proxy.Close() // It never fails.
 	r.table.Close()
 	r.cluster.Close()

@@ -1,0 +1,101 @@
+package binaries
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+)
+
+// SkipNothingVariable names the environment variable that makes a test fail,
+// instead of being skipped, when it lacks an optional program.
+const SkipNothingVariable = "STACKSHIFT_SKIP_NOTHING"
+
+// Program is one that only some tests need. No test installs it.
+type Program struct {
+	Name string
+	// Tests names those that need it.
+	Tests string
+	// Conda is a package of conda-forge with its version, and Debian one of Debian. Either may be empty.
+	Conda, Debian string
+}
+
+// Prometheus is the server.
+var Prometheus = Program{
+	Name: "prometheus", Tests: "the scenarios and examples that query Prometheus",
+	Conda: "prometheus=2.34.0", Debian: "prometheus",
+}
+
+// Optional lists every Program, for CI to install and for `make test` to report.
+var Optional = []Program{Prometheus}
+
+// origin is a package that has a program.
+type origin struct {
+	entry   string
+	name    string
+	install func(ctx context.Context, progress io.Writer, name, dir string) error
+}
+
+func (p Program) origins() []origin {
+	return slices.DeleteFunc([]origin{
+		{strings.ReplaceAll(p.Conda, "=", "-"), p.Conda, installConda},
+		{p.Debian + "-debian", p.Debian, unpackDebian},
+	}, func(o origin) bool { return o.name == "" })
+}
+
+// Find returns the program's path, from PATH or else from the cache.
+func (p Program) Find() (string, error) {
+	if path, err := exec.LookPath(p.Name); err == nil {
+		return path, nil
+	}
+	for _, from := range p.origins() {
+		if entry, err := entryNamed(from.entry); err == nil && entry.complete() {
+			return entry.program(p.Name), nil
+		}
+	}
+	return "", fmt.Errorf("%s is not installed: put it on PATH, or run `go run ./cmd/binaries -optional` in e2e/", p.Name)
+}
+
+// Install is Find, but puts a missing program into the cache: conda-forge's build, or else Debian's.
+func (p Program) Install(ctx context.Context, progress io.Writer) (string, error) {
+	if path, err := p.Find(); err == nil {
+		return path, nil
+	}
+	var failures []error
+	for _, from := range p.origins() {
+		entry, err := entryNamed(from.entry)
+		if err == nil {
+			err = entry.ensure(func(dir string) error { return from.install(ctx, progress, from.name, dir) })
+		}
+		if err == nil {
+			return entry.program(p.Name), nil
+		}
+		failures = append(failures, err)
+	}
+	return "", fmt.Errorf("install %s: %w", p.Name, errors.Join(failures...))
+}
+
+// Test is what Need uses of a testing.T.
+type Test interface {
+	Helper()
+	Skipf(format string, args ...any)
+	Fatalf(format string, args ...any)
+}
+
+// Need returns the program's path. Without the program it skips the test, or fails it under SkipNothingVariable.
+func (p Program) Need(t Test) string {
+	t.Helper()
+	path, err := p.Find()
+	switch {
+	case err == nil:
+	case os.Getenv(SkipNothingVariable) != "":
+		t.Fatalf("%s is set, and %v", SkipNothingVariable, err)
+	default:
+		t.Skipf("%v", err)
+	}
+	return path
+}
