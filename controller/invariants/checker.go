@@ -10,6 +10,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
 // Invariant names a promise.
@@ -88,6 +90,10 @@ func (c *Checker) Observe(change Change) []Violation {
 	if w.ours && w.old != nil {
 		c.checkHandsOff(w)
 		checkSelector(w)
+	}
+	if _, is := w.subject().(*v1.StackExperiment); is {
+		c.followExperiment(w)
+		return w.violations
 	}
 
 	place := c.locate(w.subject())

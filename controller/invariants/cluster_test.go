@@ -119,7 +119,7 @@ func run(t *testing.T, scenarios map[string]scenario) {
 			for _, key := range slices.Sorted(maps.Keys(c.objects)) {
 				c.they.delete(c.objects[key])
 			}
-			if left := len(c.families) + len(c.stacks) + len(c.byDeployment) + len(c.services); left > 0 {
+			if left := len(c.families) + len(c.stacks) + len(c.experiments) + len(c.byDeployment) + len(c.services); left > 0 {
 				t.Errorf("%d entries outlive the objects", left)
 			}
 		})

@@ -11,7 +11,7 @@ import (
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
-// family is a StackSet with its Stacks and routes.
+// family is a StackSet with its Stacks and routes. The arms of its experiments are among the Stacks.
 type family struct {
 	uid types.UID
 	// set is nil before the StackSet is seen and after it is gone.
@@ -34,6 +34,8 @@ type stack struct {
 	uid    types.UID
 	name   string
 	family *family
+	// armOf is nil unless an experiment owns the Stack.
+	armOf *experiment
 	// object is the last version seen, also once exists is false.
 	object     *v1.Stack
 	exists     bool

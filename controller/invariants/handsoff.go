@@ -16,10 +16,11 @@ import (
 // checkHandsOff judges an update or a delete.
 func (c *Checker) checkHandsOff(w *write) {
 	_, isStackSet := w.old.(*v1.StackSet)
-	owned := owner(w.old, "Stack") != nil || owner(w.old, "StackSet") != nil || c.throughDeployment(w.old) != nil
+	_, isExperiment := w.old.(*v1.StackExperiment)
+	owned := owner(w.old, "Stack") != nil || owner(w.old, "StackSet") != nil || owner(w.old, "StackExperiment") != nil || c.throughDeployment(w.old) != nil
 	referenced := w.new != nil && c.isReferenced(w.new)
 	adopted := referenced && len(w.old.GetOwnerReferences()) == 0
-	if !owned && (w.deletes() || (!isStackSet && !adopted)) {
+	if !owned && (w.deletes() || (!isStackSet && !isExperiment && !adopted)) {
 		w.violatef(HandsOff, "touches an object that no Stack or StackSet owns")
 		return
 	}
@@ -67,6 +68,10 @@ func (c *Checker) changedUserContent(w *write, referenced bool) string {
 		}
 	case *v1.Stack:
 		if next, ok := w.new.(*v1.Stack); ok && !equal(c.locate(old).family.editable(old, next), &next.Spec) {
+			return "its spec"
+		}
+	case *v1.StackExperiment:
+		if next, ok := w.new.(*v1.StackExperiment); ok && !equal(&old.Spec, &next.Spec) {
 			return "its spec"
 		}
 	case *corev1.ConfigMap:

@@ -16,8 +16,9 @@ import (
 // index is the cluster as far as the invariants need it. An entry appears when something
 // first refers to it, so objects may arrive before their owners.
 type index struct {
-	families map[types.UID]*family
-	stacks   map[types.UID]*stack
+	families    map[types.UID]*family
+	stacks      map[types.UID]*stack
+	experiments map[types.UID]*experiment
 	// byDeployment finds the Stack of a Service or HPA that its Deployment owns.
 	byDeployment map[types.UID]*stack
 	// services has every Service, as a router does not care who owns one.
@@ -28,6 +29,7 @@ func newIndex() index {
 	return index{
 		families:     map[types.UID]*family{},
 		stacks:       map[types.UID]*stack{},
+		experiments:  map[types.UID]*experiment{},
 		byDeployment: map[types.UID]*stack{},
 		services:     sets.New[types.NamespacedName](),
 	}
@@ -47,6 +49,8 @@ func (x *index) locate(object metav1.Object) place {
 		p := place{stack: x.stack(object.GetUID(), object.GetName())}
 		if ref := owner(object, "StackSet"); ref != nil {
 			p.family = x.family(ref.UID)
+		} else {
+			p.family = x.familyOfArm(object)
 		}
 		return p
 	}
@@ -111,6 +115,7 @@ func (x *index) record(w *write, p place, slot **route, next *route) {
 	case *v1.Stack:
 		p.stack.object, p.stack.exists = object, w.new != nil
 		x.move(p.stack, p.family)
+		x.enlist(p.stack, owner(object, "StackExperiment"))
 		p.stack.reviewReadiness(w.at)
 	case *appsv1.Deployment:
 		if p.stack == nil || object.Name != p.stack.name {
@@ -155,6 +160,7 @@ func (x *index) prune(p place) {
 	if s := p.stack; s != nil && !s.exists && s.deployment == nil && s.segments == (byKind{}) {
 		delete(x.stacks, s.uid)
 		x.move(s, nil)
+		x.enlist(s, nil)
 	}
 	if f := p.family; f != nil && f.set == nil && len(f.stacks) == 0 && f.central == (byKind{}) {
 		delete(x.families, f.uid)

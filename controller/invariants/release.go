@@ -53,7 +53,7 @@ func followTrial(w *write, s *stack) bool {
 // editable returns a Stack's old spec with those fields of the new one that onChange lets the controller write.
 func (f *family) editable(old, next *v1.Stack) *v1.StackSpec {
 	allowed := old.Spec
-	if f == nil || f.set == nil {
+	if f == nil || f.set == nil || owner(old, "StackExperiment") != nil {
 		return &allowed
 	}
 	switch f.set.Spec.StackTemplate.OnChange {

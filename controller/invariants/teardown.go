@@ -14,8 +14,14 @@ const defaultDrainSeconds = 10
 
 // checkTeardown judges w before it is recorded.
 func (c *Checker) checkTeardown(w *write, p place) {
-	f, s := p.family, p.stack
-	if s == nil || f.set == nil || f.unrouted.heldSince(w.horizon) || !tearsDown(w, s) {
+	if p.stack != nil && tearsDown(w, p.stack) {
+		c.checkDrained(w, p.family, p.stack)
+	}
+}
+
+// checkDrained judges a write that tears s down.
+func (c *Checker) checkDrained(w *write, f *family, s *stack) {
+	if f.set == nil || f.unrouted.heldSince(w.horizon) {
 		return
 	}
 	if s.serving {
