@@ -7,9 +7,11 @@ import (
 	"testing"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/rest"
 
 	"github.com/stackshift-io/stackshift/core/world"
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
 func TestExpressRequestsHaveARateLimitOfTheirOwn(t *testing.T) {
@@ -31,6 +33,30 @@ func TestExpressRequestsHaveARateLimitOfTheirOwn(t *testing.T) {
 	}{{plain, true}, {plain, false}, {Express(plain), true}, {Express(plain), false}} {
 		if _, err := client.Get(try.ctx, world.Key{Kind: world.KindStackSet, Namespace: "ns", Name: "app"}); (err == nil) != try.sent {
 			t.Errorf("request %d gives %v, want it sent: %t", i, err, try.sent)
+		}
+	}
+}
+
+func TestListsOfTheKindsOfAnalysis(t *testing.T) {
+	asked := make(chan string, 1)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		asked <- r.URL.Path + " " + r.FormValue("labelSelector")
+		http.NotFound(w, r)
+	}))
+	defer server.Close()
+	client, err := NewClient(&rest.Config{Host: server.URL})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for kind, want := range map[world.Kind]string{
+		world.KindExperiment:      "/apis/zalando.org/v1/namespaces/shop/stackexperiments ",
+		world.KindTemplate:        "/apis/zalando.org/v1/namespaces/shop/stackanalysistemplates ",
+		world.KindClusterTemplate: "/apis/zalando.org/v1/clusterstackanalysistemplates ",
+		world.KindJob:             "/apis/batch/v1/namespaces/shop/jobs " + v1.LabelExperiment,
+	} {
+		_, err := client.List(t.Context(), kind, "shop", func(world.Object) {})
+		if have := <-asked; have != want || !apierrors.IsNotFound(err) {
+			t.Errorf("asked for %q and got %v, want %q and not found", have, err, want)
 		}
 	}
 }

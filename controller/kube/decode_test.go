@@ -124,3 +124,21 @@ func TestBrokenReplyIsAnError(t *testing.T) {
 		}
 	}
 }
+
+func TestTheKindsOfAnalysisMayBeUnreadable(t *testing.T) {
+	const long = `"999999h999999h999999h"`
+	for kind, spec := range map[world.Kind]string{
+		world.KindExperiment:      `{"duration": ` + long + `}`,
+		world.KindTemplate:        `{"metrics": [{"interval": ` + long + `}]}`,
+		world.KindClusterTemplate: `{"metrics": [{"count": 99999999999}]}`,
+	} {
+		obj := decodeOwned(t, kind, `"spec": `+spec+`, "status": {"accepted": true}`)
+		unreadable, is := obj.(*world.Unreadable)
+		if !is {
+			t.Fatalf("decoded a %s as a %T", kind, obj)
+		}
+		if experiment, is := unreadable.Object.(*v1.StackExperiment); is && !experiment.Status.Accepted {
+			t.Error("the experiment has lost its status")
+		}
+	}
+}

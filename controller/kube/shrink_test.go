@@ -6,6 +6,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -29,12 +30,26 @@ func TestShrink(t *testing.T) {
 	stubOf := func(kind string, meta metav1.ObjectMeta) *world.Stub {
 		return &world.Stub{TypeMeta: metav1.TypeMeta{Kind: kind}, ObjectMeta: meta}
 	}
+	experiment := []metav1.OwnerReference{{APIVersion: v1.APIVersion, Kind: "StackExperiment", Name: "trial", UID: "0"}}
+	analysis := v1.AnalysisSpec{Args: []v1.Argument{{Name: "limit"}}}
 	running := appsv1.DeploymentSpec{MinReadySeconds: 5}
 
 	for name, test := range map[string]struct{ read, want world.Object }{
 		"a StackSet needs no owner": {
 			&v1.StackSet{ObjectMeta: whole(nil, "note"), Spec: v1.StackSetSpec{MinReadyPercent: 5}},
 			&v1.StackSet{ObjectMeta: small(nil, labels, entries{"note": "1"}), Spec: v1.StackSetSpec{MinReadyPercent: 5}},
+		},
+		"nor does an experiment": {
+			&v1.StackExperiment{ObjectMeta: whole(nil, "note"), Spec: v1.ExperimentSpec{Terminate: true}},
+			&v1.StackExperiment{ObjectMeta: small(nil, labels, entries{"note": "1"}), Spec: v1.ExperimentSpec{Terminate: true}},
+		},
+		"or a template": {
+			&v1.ClusterStackAnalysisTemplate{ObjectMeta: whole(nil, "note"), Spec: analysis},
+			&v1.ClusterStackAnalysisTemplate{ObjectMeta: small(nil, labels, entries{"note": "1"}), Spec: analysis},
+		},
+		"our Job keeps only its status": {
+			&batchv1.Job{ObjectMeta: whole(experiment, "note"), Spec: batchv1.JobSpec{Suspend: new(true)}, Status: batchv1.JobStatus{Failed: 1}},
+			&batchv1.Job{ObjectMeta: small(experiment, labels, entries{"note": "1"}), Status: batchv1.JobStatus{Failed: 1}},
 		},
 		"our Deployment keeps its counts": {
 			&appsv1.Deployment{ObjectMeta: whole(ours, "note"), Spec: running, Status: appsv1.DeploymentStatus{ReadyReplicas: 3, Conditions: []appsv1.DeploymentCondition{{}}}},

@@ -75,7 +75,7 @@ func splitYAML(file, text string) ([]Document, error) {
 			raw, err = yaml.YAMLToJSON([]byte(part))
 		}
 		if err != nil {
-			return nil, yamlError(file, linesBefore, err)
+			return nil, yamlError(file, part, linesBefore, err)
 		}
 		if root != nil {
 			documents = append(documents, Document{File: file, Line: linesBefore + root.Line, JSON: raw, root: root, linesBefore: linesBefore})
@@ -101,11 +101,16 @@ func parseNode(text string) (*syntax.Node, error) {
 	return first.Content[0], nil
 }
 
-func yamlError(file string, linesBefore int, err error) error {
+// yamlError also names the usual causes, which the parser only knows by their effects.
+func yamlError(file, text string, linesBefore int, err error) error {
 	prefix := errorLine.FindStringSubmatch(err.Error())
 	line, _ := strconv.Atoi(prefix[1])
 	reason := err.Error()[len(prefix[0]):]
-	if strings.Contains(reason, "cannot start any token") {
+	if before, _, found := strings.Cut(text, "\u00A0"); found {
+		reason += fmt.Sprintf(": line %d has a no-break space, so try a plain one", linesBefore+1+strings.Count(before, "\n"))
+	} else if strings.Contains("\n"+text, "\n```") {
+		reason += ": remove the ``` lines of Markdown"
+	} else if strings.Contains(reason, "cannot start any token") {
 		reason += ": indent with spaces, not tabs, and quote a value that begins with a sign"
 	}
 	return fmt.Errorf("%s:%d: this is not YAML: %s", file, linesBefore+max(line, 1), reason)

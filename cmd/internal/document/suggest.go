@@ -18,7 +18,7 @@ func suggest(name string, known []string) string {
 		if min(len(typed), len(lower)) >= 4 && (strings.Contains(lower, typed) || strings.Contains(typed, lower)) {
 			edits = min(edits, max(1, len(typed)/3))
 		}
-		if edits < least {
+		if edits < least || edits == least && len(candidate) < len(best) {
 			best, least = candidate, edits
 		}
 	}

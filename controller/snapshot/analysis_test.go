@@ -1,0 +1,97 @@
+package snapshot
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	logtest "github.com/sirupsen/logrus/hooks/test"
+	batchv1 "k8s.io/api/batch/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/stackshift-io/stackshift/controller/kube"
+	"github.com/stackshift-io/stackshift/core/world"
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
+)
+
+func TestCacheTellsWhomAnExperimentConcerns(t *testing.T) {
+	free, owned := &v1.StackExperiment{ObjectMeta: metadata("free", "3", nil)}, &v1.StackExperiment{ObjectMeta: metadata("owned", "3", stackSet("a"))}
+	owned.Status.Accepted = true
+	elsewhere := &v1.StackAnalysisTemplate{ObjectMeta: metadata("errors", "4", nil)}
+	elsewhere.Namespace = "other"
+	everywhere := &v1.ClusterStackAnalysisTemplate{ObjectMeta: metadata("errors", "4", nil)}
+	everywhere.Namespace = ""
+	for name, test := range map[string]struct {
+		obj  world.Object
+		want heard
+	}{
+		"Job of a release":             {&batchv1.Job{ObjectMeta: metadata("job", "4", owned)}, heard{"a": Changed}},
+		"arm of a free experiment":     {&v1.Stack{ObjectMeta: metadata("arm", "4", free)}, heard{"free": Changed}},
+		"template":                     {&v1.StackAnalysisTemplate{ObjectMeta: metadata("errors", "4", nil)}, heard{"free": Routine}},
+		"cluster template":             {everywhere, heard{"free": Routine}},
+		"another namespace's template": {elsewhere, heard{}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			cache, told := twoStackSets()
+			cache.Put(free)
+			cache.Put(owned)
+			clear(told)
+			if cache.Put(test.obj); !maps.Equal(told, test.want) {
+				t.Errorf("told %v, want %v", told, test.want)
+			}
+			if want := []world.Owner{world.OwnerOf(stackSet("a")), world.OwnerOf(stackSet("b")), world.OwnerOf(free)}; !slices.Equal(cache.Owners(), want) {
+				t.Errorf("the owners are %v, want %v", cache.Owners(), want)
+			}
+		})
+	}
+}
+
+// oldRole is a fake API server that has one StackSet, and refuses the kinds of analysis until granted.
+type oldRole struct {
+	Reader
+	granted bool
+	refused int
+}
+
+func (r *oldRole) List(_ context.Context, kind world.Kind, _ string, visit func(world.Object)) (string, error) {
+	if _, on := (&world.Options{}).Flag(kind); !on && !r.granted {
+		r.refused++
+		return "", apierrors.NewForbidden(schema.GroupResource{}, "", nil)
+	}
+	if kind == world.KindStackSet {
+		visit(stackSet("a"))
+	}
+	return "1", nil
+}
+
+func TestARoleWithoutAnalysisCostsOneListAndOneLine(t *testing.T) {
+	for level, endpoints := range map[string]world.Endpoints{"info": nil, "warning": {"main": {}}} {
+		role, options := &oldRole{}, &world.Options{Analysis: true, Endpoints: endpoints}
+		log, logged := logtest.NewNullLogger()
+		source := NewListed(Scope{Reader: role, Options: options, Kinds: kube.Kinds(options), Now: time.Now, Log: log})
+		outages := func() world.Outages {
+			if _, err := source.Tick(t.Context()); err != nil {
+				t.Fatal(err)
+			}
+			return requireView(t, source, &Barrier{}, nil).Outages
+		}
+		outages()
+		if out := outages(); len(out) != 4 || out[world.KindJob] != world.Forbidden || role.refused != 2 {
+			t.Errorf("two ticks came to %d refusals and the outages %v", role.refused, out)
+		}
+		var lines []string
+		for _, entry := range logged.AllEntries() {
+			lines = append(lines, entry.Level.String()+": "+entry.Message)
+		}
+		if difference := cmp.Diff([]string{level + ": StackExperiment support is off, as " + string(world.Forbidden)}, lines); difference != "" {
+			t.Errorf("the log (-want +have):\n%s", difference)
+		}
+		if role.granted = true; len(outages()) > 0 {
+			t.Errorf("with the rights the outages are %v", outages())
+		}
+	}
+}
