@@ -35,6 +35,7 @@ var phases = []phase{
 	{"idle", (*bench).idle},
 	{"switch", (*bench).switches},
 	{"releases", (*bench).releases},
+	{"analyses", (*bench).analyses},
 	{"writes", (*bench).writes},
 	{"burst", (*bench).burst},
 	{"foreign", (*bench).foreign},
@@ -112,7 +113,7 @@ func (b *bench) prepare(ctx context.Context) error {
 	if err := b.standing.Clear(ctx); err != nil {
 		return err
 	}
-	return b.with(ctx, b.Sources[0], func(ctx context.Context, c *controller) error {
+	return b.passing(b.PopulateArgs...).with(ctx, b.Sources[0], func(ctx context.Context, c *controller) error {
 		defer b.standing.MarkReady(ctx)()
 		if err := b.standing.Populate(ctx, versions); err != nil {
 			return err
@@ -123,6 +124,13 @@ func (b *bench) prepare(ctx context.Context) error {
 		b.say("That took %s", describeWrites(c.writes(), b.StackSets))
 		return nil
 	})
+}
+
+// passing returns the benchmark with more flags for its controllers. Those of the user still come last.
+func (b *bench) passing(args ...string) *bench {
+	with := *b
+	with.Args = slices.Concat(args, b.Args)
+	return &with
 }
 
 func (b *bench) scratch(size int) fleet.Fleet { return b.user.Fleet(scratchNamespace, "new", size) }

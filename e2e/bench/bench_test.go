@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/stackshift-io/stackshift/e2e/bench/churn"
+	"github.com/stackshift-io/stackshift/e2e/bench/fleet"
 	"github.com/stackshift-io/stackshift/e2e/sandbox"
 )
 
@@ -24,6 +25,7 @@ func TestSmallRun(t *testing.T) {
 	t.Run("bench", func(t *testing.T) {
 		table, err := Run(t.Context(), site.Dir(), Options{
 			Binary: binary, Sources: []string{DefaultSource, ListSource}, Phases: Phases(), StackSets: 2, Switches: 2, Foreign: 3,
+			Analyses: 3, AnalysisInterval: 200 * time.Millisecond, PopulateArgs: []string{"--api-qps=0"},
 			Interval: 200 * time.Millisecond, Gap: 20 * time.Millisecond, Idle: 500 * time.Millisecond, Patience: 3 * time.Minute, Progress: t.Output(),
 		})
 		require.NoError(t, err)
@@ -37,6 +39,8 @@ func TestSmallRun(t *testing.T) {
 			assert.Greater(t, figures["Writes per StackSet to create three versions, events aside"][source], 18.0)
 			assert.Positive(t, figures["Switch: edit to routes written, p50 of 2"][source])
 			assert.Positive(t, figures["Approval to routes written, p50 of 2"][source])
+			assert.Positive(t, figures["3 analyses every 200ms: deviation of an interval, p99"][source])
+			assert.Positive(t, figures["3 analyses every 200ms: switch meanwhile, p50 of 2"][source])
 			assert.Positive(t, figures["Burst: switch on another StackSet, slowest"][source])
 			assert.Positive(t, figures["Peak memory: start-up and rest"][source])
 		}
@@ -62,6 +66,20 @@ func TestPercentileIsByNearestRank(t *testing.T) {
 	assert.InDelta(t, 100, percentile(times[:1], 50), 1e-9)
 }
 
+func TestDeviationsAreThoseOfHealthyAnalyses(t *testing.T) {
+	names := fleet.Client{}.Fleet("", "new", 500).Names
+	servers := startEndpoints(names)
+	defer servers.close()
+	assert.Len(t, servers.hanging, 50)
+	for _, second := range []int64{0, 32, 61} {
+		servers.note(servers.healthy[0], time.Unix(second, 0))
+		servers.note(servers.hanging[0], time.Unix(9*second, 0))
+	}
+	assert.Equal(t, []time.Duration{2 * time.Second, time.Second}, servers.deviations(30*time.Second))
+	assert.True(t, servers.allAsked(servers.healthy[:1], 3))
+	assert.False(t, servers.allAsked(servers.healthy, 1))
+}
+
 func TestTableComparesWithTheListedSource(t *testing.T) {
 	table := Table{Sources: []string{DefaultSource, ListSource}}
 	table.set("Switch", "ms", DefaultSource, 21.04)
@@ -79,7 +97,7 @@ func TestTableComparesWithTheListedSource(t *testing.T) {
 
 func TestRunRefusesBadInput(t *testing.T) {
 	_, err := Run(t.Context(), t.TempDir(), Options{Phases: []string{"idel"}})
-	for _, complaint := range []string{`--phases has "idel"`, "--sources", "--n is 0", "--keep"} {
+	for _, complaint := range []string{`--phases has "idel"`, "--sources", "--n is 0", "--analyses is 0", "--analysis-interval is 0s", "--keep"} {
 		assert.ErrorContains(t, err, complaint)
 	}
 }

@@ -14,6 +14,8 @@ const (
 	DefaultSource = "default"
 	// ListSource is what the other sources are compared with.
 	ListSource = "list"
+
+	shortestAnalysisInterval = 100 * time.Millisecond
 )
 
 // Options say what to measure.
@@ -21,15 +23,19 @@ type Options struct {
 	Binary string
 	// Args are further flags for the controller.
 	Args []string
+	// PopulateArgs are flags for the controller that creates the standing fleet, which nothing measures.
+	PopulateArgs []string
 	// UseAPIServerFlag connects the controller by --apiserver instead of by KUBECONFIG.
 	UseAPIServerFlag bool
 	// Sources are values of --source, or DefaultSource. Each phase runs once for each.
 	Sources []string
 	Phases  []string
 
-	StackSets, Switches, Foreign int
+	StackSets, Switches, Analyses, Foreign int
 	// Interval becomes --interval, Gap is the time between switches, and Idle is the time spent at rest.
 	Interval, Gap, Idle time.Duration
+	// AnalysisInterval is the time between the measurements of one analysis.
+	AnalysisInterval time.Duration
 	// Patience is how long one run of the controller may take.
 	Patience time.Duration
 
@@ -50,6 +56,8 @@ func (o *Options) Validate() error {
 	require(len(o.Sources) > 0 && !slices.Contains(o.Sources, ""), "--sources has an empty name: give %s or values of the controller's --source", DefaultSource)
 	require(o.StackSets > 0, "--n is %d: give 1 or more", o.StackSets)
 	require(o.Switches > 0, "--switches is %d: give 1 or more", o.Switches)
+	require(o.Analyses > 1, "--analyses is %d: give 2 or more, as one hangs", o.Analyses)
+	require(o.AnalysisInterval >= shortestAnalysisInterval, "--analysis-interval is %s: give %s or more", o.AnalysisInterval, shortestAnalysisInterval)
 	require(o.Foreign > 0, "--foreign is %d: give 1 or more", o.Foreign)
 	require(min(o.Interval, o.Gap, o.Idle, o.Patience) > 0, "--interval, --gap, --idle and --patience must be positive durations, such as 10s")
 	return errors.Join(problems...)

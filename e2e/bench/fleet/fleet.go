@@ -68,9 +68,16 @@ func (f Fleet) each(ctx context.Context, do func(ctx context.Context, name strin
 	return group.Wait()
 }
 
-func (f Fleet) createEach(ctx context.Context, create func(ctx context.Context, name string) error) error {
+func (f Fleet) createNamespace(ctx context.Context) error {
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: f.Namespace}}
 	if _, err := f.Kube.CoreV1().Namespaces().Create(ctx, namespace, metav1.CreateOptions{}); err != nil && !apierrors.IsAlreadyExists(err) {
+		return err
+	}
+	return nil
+}
+
+func (f Fleet) createEach(ctx context.Context, create func(ctx context.Context, name string) error) error {
+	if err := f.createNamespace(ctx); err != nil {
 		return err
 	}
 	return f.each(ctx, create)

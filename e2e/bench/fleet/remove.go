@@ -12,7 +12,7 @@ import (
 	zv1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
-// Clear deletes every StackSet in the namespace, and everything of the kinds that StackSets own.
+// Clear deletes every StackSet and analysis template in the namespace, and everything of the kinds that StackSets own.
 func (f Fleet) Clear(ctx context.Context) error { return f.remove(ctx, "") }
 
 // RemoveVersion deletes one Stack of every StackSet in the namespace, with what it owns.
@@ -39,7 +39,7 @@ func (f Fleet) remove(ctx context.Context, selector string) error {
 			}
 		}
 	}
-	for _, resource := range []string{"stacksets", "stacks"} {
+	for _, resource := range []string{"stacksets", "stackexperiments", "stacks", "stackanalysistemplates"} {
 		if err := deleteAll(f.Zalando.ZalandoV1().RESTClient(), resource); err != nil {
 			return err
 		}

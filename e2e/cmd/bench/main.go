@@ -32,6 +32,8 @@ func main() {
 	phases := flag.String("phases", strings.Join(bench.Phases(), ","), "phases to run")
 	flag.IntVar(&s.StackSets, "n", 1000, "number of StackSets")
 	flag.IntVar(&s.Switches, "switches", 100, "number of switches, each on a StackSet of its own")
+	flag.IntVar(&s.Analyses, "analyses", 500, "number of running analyses")
+	flag.DurationVar(&s.AnalysisInterval, "analysis-interval", 30*time.Second, "time between the measurements of one analysis")
 	flag.IntVar(&s.Foreign, "foreign", 10000, "number of foreign Deployments")
 	flag.DurationVar(&s.Interval, "interval", 10*time.Second, "the controller's --interval")
 	flag.DurationVar(&s.Gap, "gap", 300*time.Millisecond, "time between switches")
@@ -71,6 +73,8 @@ func run(ctx context.Context, s settings) (err error) {
 		if s.Binary, err = site.Build(ctx, "stackset-controller"); err != nil {
 			return err
 		}
+		// The default rate limit would make a fleet of 1,000 take 280 s. Another controller may lack the flag.
+		s.PopulateArgs = []string{"--api-qps=0"}
 	}
 	err = measure(ctx, site.Dir(), s.Options)
 	if s.keep && ctx.Err() == nil {
