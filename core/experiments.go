@@ -116,26 +116,27 @@ func (p *planner) removeArms() {
 	}
 }
 
-// withoutArms gives the weight of all arms to the Stack that has most, for when no release says what they are to have.
+// withoutArms gives the weight of each arm back to the stable Stack that it came from, or else to the
+// Stack that has most. It is for when no release says what the arms are to have.
 func (p *planner) withoutArms(weights traffic.Weights) traffic.Weights {
 	if len(p.c.Experiments) == 0 {
 		return weights
 	}
-	rest, heir := slices.Clone(weights), 0
-	for i := range rest {
-		if p.c.Stacks[i].IsArm() {
+	rest := slices.Clone(weights)
+	for i, weight := range weights {
+		if e := p.experimentOf(&p.c.Stacks[i]); e != nil {
 			rest[i] = 0
-		} else if rest[i] > rest[heir] {
-			heir = i
+			if stable, exists := p.c.StackIndex(e.Spec.Stable); exists && !p.c.Stacks[stable].Leaving() && !p.c.Stacks[stable].IsArm() {
+				rest[stable] += weight
+			}
 		}
 	}
-	if rest.Sum() == 0 {
-		if weights.Sum() == 0 {
-			return weights
-		}
+	switch {
+	case rest.Sum() > 0:
+		rest[slices.Index(rest, slices.Max(rest))] += weights.Sum() - rest.Sum()
+	case weights.Sum() > 0:
 		return p.fallback()
 	}
-	rest[heir] += weights.Sum() - rest.Sum()
 	return rest
 }
 

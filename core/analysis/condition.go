@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"cel.dev/cel-go/cel"
+	celast "cel.dev/cel-go/common/ast"
 	"cel.dev/cel-go/common/cost"
 
 	"github.com/stackshift-io/stackshift/core/world"
@@ -36,7 +37,7 @@ func (worstCase) EstimateCallCost(string, string, *cost.AstNode, []cost.AstNode)
 	return nil
 }
 
-func compile(text string, value *cel.Type) (condition, error) {
+func compile(text string, value *cel.Type, args map[string]string) (condition, error) {
 	if text == "" {
 		return condition{}, nil
 	}
@@ -55,6 +56,9 @@ func compile(text string, value *cel.Type) (condition, error) {
 	if estimate, err := env.EstimateCost(ast, worstCase{}); err != nil || estimate.Max > costLimit {
 		return condition{}, fmt.Errorf("may cost more than the limit of %d: nest no loops, and aggregate in the query", costLimit)
 	}
+	if name, found := unknownArgument(ast, args); found {
+		return condition{}, fmt.Errorf("reads args.%s, which is no argument of the template: add it to spec.args, or correct it", name)
+	}
 	var compiled condition
 	reads := false
 	for _, reference := range ast.NativeRep().ReferenceMap() {
@@ -66,6 +70,16 @@ func compile(text string, value *cel.Type) (condition, error) {
 	}
 	compiled.program, err = env.Program(ast, cel.CostLimit(costLimit))
 	return compiled, err
+}
+
+func unknownArgument(checked *cel.Ast, args map[string]string) (string, bool) {
+	for _, node := range celast.MatchDescendants(celast.NavigateAST(checked.NativeRep()), celast.KindMatcher(celast.SelectKind)) {
+		selection := node.AsSelect()
+		if _, declared := args[selection.FieldName()]; !declared && selection.Operand().AsIdent() == "args" {
+			return selection.FieldName(), true
+		}
+	}
+	return "", false
 }
 
 // holds does not pass on CEL's own errors, as they may quote the reply.
@@ -85,16 +99,16 @@ func (c condition) holds(values []any, args map[string]string) (bool, error) {
 // conditions is those of one metric.
 type conditions struct{ success, failure condition }
 
-func compileConditions(metric *v1.AnalysisMetric, value *cel.Type) (conditions, error) {
+func (m *metric) conditions(value *cel.Type) (conditions, error) {
 	var both conditions
 	var err error
-	if metric.SuccessCondition == "" && metric.FailureCondition == "" {
+	if m.spec.SuccessCondition == "" && m.spec.FailureCondition == "" {
 		return both, errors.New("successCondition and failureCondition are both missing, so the metric cannot fail: set one")
 	}
-	if both.success, err = compile(metric.SuccessCondition, value); err != nil {
+	if both.success, err = compile(m.spec.SuccessCondition, value, m.scope.args); err != nil {
 		return both, fmt.Errorf("successCondition %w", err)
 	}
-	if both.failure, err = compile(metric.FailureCondition, value); err != nil {
+	if both.failure, err = compile(m.spec.FailureCondition, value, m.scope.args); err != nil {
 		return both, fmt.Errorf("failureCondition %w", err)
 	}
 	return both, nil
@@ -132,7 +146,7 @@ func (m *metric) judgeValues(values []any, value *cel.Type) v1.Measurement {
 	if len(values) == 0 || anyNumber(math.IsNaN) {
 		return measurement
 	}
-	both, err := compileConditions(m.spec, value)
+	both, err := m.conditions(value)
 	var args map[string]string
 	if err == nil {
 		args, err = m.scope.arguments()

@@ -30,7 +30,7 @@ func (q *quoting) read(text string) string {
 		switch {
 		case q.escaped:
 			q.escaped = false
-		case q.open == '#' && char == '\n', q.open != '#' && char == q.open:
+		case q.open == '#' && (char == '\n' || char == '\r'), q.open != '#' && char == q.open:
 			q.open = 0
 		case q.open != 0:
 			q.escaped = char == '\\' && q.open != '`' && q.open != '#'

@@ -161,7 +161,7 @@ func (m *metric) check() error {
 		return fmt.Errorf("count is %d, but interval is missing: add it", spec.Count)
 	case spec.Count > 0 && spec.Count <= spec.FailureLimit:
 		return fmt.Errorf("failureLimit is %d and count is %d, so the metric cannot fail: lower the limit, or raise the count", spec.FailureLimit, spec.Count)
-	case spec.Count == 0 && m.Duration != nil && int64(m.Duration.Duration/interval) < int64(spec.FailureLimit):
+	case spec.Count == 0 && m.Duration != nil && int64(max(m.Duration.Duration-durationOr(spec.InitialDelay, 0), 0)/interval) < int64(spec.FailureLimit):
 		return fmt.Errorf("failureLimit is %d, but the duration has room for no more measurements, so the metric cannot fail: lower the limit or the interval", spec.FailureLimit)
 	}
 	return providerOf(spec).check(m)

@@ -40,6 +40,13 @@ func (job) check(m *metric) error {
 	case seconds < 1 || seconds > maxJobSeconds:
 		return fmt.Errorf("job.activeDeadlineSeconds is %d: give 1 to %d", seconds, maxJobSeconds)
 	}
+	// Sorted by variable, so two placeholders that give the same one are neighbours.
+	variables := m.variables()
+	for i := 1; i < len(variables); i++ {
+		if variables[i].Name == variables[i-1].Name {
+			return fmt.Errorf("job would get %s twice, from names that differ only in case, - or _: rename one", variables[i].Name)
+		}
+	}
 	return refuseConditions(m.spec, "a Job either completes or fails")
 }
 
@@ -90,6 +97,7 @@ func (m *metric) variables() []corev1.EnvVar {
 		variable := strings.ToUpper(strings.NewReplacer(".", "_", "-", "_").Replace(name))
 		variables = append(variables, corev1.EnvVar{Name: variable, Value: strings.ReplaceAll(texts[name], "$", "$$")})
 	}
+	slices.SortStableFunc(variables, func(a, b corev1.EnvVar) int { return strings.Compare(a.Name, b.Name) })
 	return variables
 }
 

@@ -99,7 +99,8 @@ func (m *metric) record(measurement v1.Measurement) {
 	case v1.VerdictFailed:
 		status.Failed++
 	case v1.VerdictError:
-		status.ConsecutiveErrors, status.NoDataSince = errors+1, noDataSince
+		// An error breaks no streak, or an endpoint that fails every other time would keep a metric from ever ending.
+		status.ConsecutiveErrors, status.ConsecutiveSuccesses, status.NoDataSince = errors+1, successes, noDataSince
 	case v1.VerdictNoData:
 		if status.ConsecutiveSuccesses = successes; m.mayExpectData() {
 			status.NoDataSince = cmp.Or(noDataSince, m.Stored())
@@ -123,8 +124,8 @@ func (m *metric) judge() (v1.Verdict, string) {
 		return v1.VerdictRunning, "waiting for data"
 	case status.Failed > spec.FailureLimit:
 		return v1.VerdictFailed, m.summary()
-	case spec.Compare != nil && last.Verdict == v1.VerdictSuccessful && !m.Background:
-		// In the background it goes on looking, as a later step's traffic may show more.
+	case spec.Compare != nil && last.Verdict == v1.VerdictSuccessful && (!m.Background || m.Until != nil):
+		// In the background it goes on looking while there are steps, as their traffic may show more.
 		return v1.VerdictSuccessful, m.summary()
 	case spec.Compare == nil && status.Inconclusive > spec.InconclusiveLimit:
 		return v1.VerdictInconclusive, m.summary()

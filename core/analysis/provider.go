@@ -119,7 +119,7 @@ func refuseConditions(spec *v1.AnalysisMetric, because string) error {
 type prometheus struct{}
 
 func (prometheus) checkJudging(m *metric) error {
-	_, err := compileConditions(m.spec, cel.DoubleType)
+	_, err := m.conditions(cel.DoubleType)
 	return err
 }
 

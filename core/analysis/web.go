@@ -29,7 +29,7 @@ func (web) checkJudging(m *metric) error {
 	if _, err := jsonpath.Parse("", braced(m.spec.Web.JSONPath)); err != nil {
 		return fmt.Errorf("web.jsonPath cannot be read: %w. Write it like {.errors.rate}", err)
 	}
-	_, err := compileConditions(m.spec, cel.DynType)
+	_, err := m.conditions(cel.DynType)
 	return err
 }
 

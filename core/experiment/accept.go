@@ -36,7 +36,7 @@ func (v *view) accept() error {
 		if slices.ContainsFunc(arms, func(arm v1.ArmStatus) bool { return arm.Name == name }) {
 			return fmt.Errorf("arms[%d].name is %q, as is an earlier one: rename it", i, name)
 		}
-		arms = append(arms, v1.ArmStatus{Name: name, Stack: v.armName(name, 0)})
+		arms = append(arms, v1.ArmStatus{Name: name, Stack: world.ArmName(v.Name, name, 0)})
 	}
 	values, err := v.values(arms)
 	if err != nil {

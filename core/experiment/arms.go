@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
@@ -23,15 +22,6 @@ import (
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
-// armName leaves room for the longest suffix that a Stack's objects get.
-func (v *view) armName(arm string, collisions int32) string {
-	suffix := "-" + arm
-	if collisions > 0 {
-		suffix += "-" + strconv.Itoa(int(collisions))
-	}
-	return world.Fit(v.Name+suffix, validation.DNS1123LabelMaxLength-len(world.SegmentSuffix))
-}
-
 // Arm returns the position of the lasting Stack that runs one arm of an experiment.
 func Arm(c *world.Container, e *world.Experiment, arm *v1.ArmStatus) (int, bool) {
 	at, exists := c.StackIndex(arm.Stack)
@@ -43,16 +33,18 @@ func (v *view) position(arm *v1.ArmStatus) (int, bool) { return Arm(v.Container,
 // avoidCollisions gives another name to each arm that is yet to be made and whose name is taken.
 func (v *view) avoidCollisions() {
 	for i := range v.status.Arms {
-		arm := &v.status.Arms[i]
-		at, taken := v.Container.StackIndex(arm.Stack)
-		if taken && v.Container.Stacks[at].ArmOf == v.UID {
-			continue
-		}
-		if taken || slices.ContainsFunc(v.Container.Others, func(other world.Object) bool { return other.GetName() == arm.Stack }) {
+		for arm := &v.status.Arms[i]; v.taken(arm.Stack); {
 			arm.Collisions++
-			arm.Stack = v.armName(arm.Name, arm.Collisions)
+			arm.Stack = world.ArmName(v.Name, arm.Name, arm.Collisions)
 		}
 	}
+}
+
+func (v *view) taken(name string) bool {
+	if at, exists := v.Container.StackIndex(name); exists {
+		return v.Container.Stacks[at].ArmOf != v.UID
+	}
+	return slices.ContainsFunc(v.Container.Others, func(other world.Object) bool { return other.GetName() == name })
 }
 
 // render returns an arm's Stack. Its version is its own, so no other Stack's Service or autoscaler selects its pods.

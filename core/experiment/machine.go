@@ -61,7 +61,6 @@ func (m *machine) start() bool {
 	unready := m.unready()
 	if err == nil && unready == "" {
 		if status.Values, err = m.values(status.Arms); err == nil {
-			status.Phase = v1.VerdictRunning
 			m.run().Start()
 			m.tell(EventStarted, false, fmt.Sprintf("running with %d arms and %d metrics", len(status.Arms), len(status.Metrics)))
 			return true
@@ -78,6 +77,7 @@ func (m *machine) start() bool {
 }
 
 func (m *machine) measure() {
+	m.status.Phase = v1.VerdictRunning
 	if m.Unreadable != "" {
 		m.end(v1.VerdictCancelled, v1.ReasonExperimentCancelled, m.Unreadable)
 		return

@@ -166,6 +166,7 @@ func (m *machine) resume() error {
 	status.Held, status.Overridden = "", false
 	m.rerun()
 	m.tell(EventResumed, "the release goes on")
+	m.heedVerdicts()
 	return nil
 }
 

@@ -63,9 +63,12 @@ func (m *machine) openRuns(st *stage) {
 	}
 }
 
-// followRuns records what the experiments have come to, and aborts on a verdict against the candidate.
+// followRuns records what the experiments have come to.
 func (m *machine) followRuns() {
 	status := m.status
+	if !m.moving() {
+		m.closeRuns() // Only a status that was edited by hand has any.
+	}
 	// The routes are a person's, so the step is judged afresh once they are the release's again.
 	if status.Overridden && !passed(status.StepRun) {
 		status.StepRun = nil
@@ -75,6 +78,14 @@ func (m *machine) followRuns() {
 		if m.moving() && !run.Phase.Final() {
 			m.followRun(run)
 		}
+	}
+	m.heedVerdicts()
+}
+
+// heedVerdicts aborts on a verdict against the candidate. Under an override it is kept until the routes are the release's again.
+func (m *machine) heedVerdicts() {
+	status := m.status
+	for _, run := range runsOf(status) {
 		if m.moving() && !status.Overridden && (run.Phase == v1.VerdictFailed || run.Phase == v1.VerdictError) {
 			reason := experiment.ReasonFor(run.Phase)
 			if e := m.Container.Experiment(run.Experiment); e != nil && e.UID == run.UID {

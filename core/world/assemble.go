@@ -80,7 +80,7 @@ func (a assembly) noteExperiments() {
 		slices.SortFunc(a.Stacks, func(a, b Stack) int { return cmp.Compare(a.Name, b.Name) })
 	}
 	for i := range a.Experiments {
-		wantedByExperiment(a.Experiments[i].StackExperiment, a.noteOthers(a.Owned))
+		a.index.wantedByExperiment(a.Experiments[i].StackExperiment, a.noteOthers(a.Owned))
 	}
 }
 

@@ -2,8 +2,10 @@ package world
 
 import (
 	"slices"
+	"strconv"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
@@ -62,19 +64,36 @@ func standIn(e *v1.StackExperiment) *v1.StackSet {
 	return &v1.StackSet{ObjectMeta: metav1.ObjectMeta{Namespace: e.Namespace, Name: e.Name, DeletionTimestamp: e.DeletionTimestamp}}
 }
 
+// ArmName is the name of an arm's Stack. It leaves room for the longest suffix that a Stack's objects get.
+func ArmName(experiment, arm string, collisions int32) string {
+	name := experiment + "-" + arm
+	if collisions > 0 {
+		name += "-" + strconv.Itoa(int(collisions))
+	}
+	return Fit(name, validation.DNS1123LabelMaxLength-len(SegmentSuffix))
+}
+
 // wantedByExperiment visits the names that an experiment may create or refer to.
-func wantedByExperiment(e *v1.StackExperiment, visit func(Kind, string)) {
+func (x *Index) wantedByExperiment(e *v1.StackExperiment, visit func(Kind, string)) {
 	if e.Status.Phase.Final() || e.Status.StartedAt != nil {
 		return
 	}
 	visit(KindStack, e.Spec.Stable)
 	visit(KindStack, e.Spec.Candidate)
 	for i := range e.Spec.Arms {
-		visit(KindStack, e.Spec.Arms[i].StackName)
-	}
-	for _, arm := range e.Status.Arms {
-		for _, kind := range [...]Kind{KindStack, KindDeployment, KindService} {
-			visit(kind, arm.Stack)
+		arm, collisions := &e.Spec.Arms[i], int32(0)
+		visit(KindStack, arm.StackName)
+		if i < len(e.Status.Arms) {
+			collisions = e.Status.Arms[i].Collisions
+		}
+		// An arm is named and made in one pass, which must know all its names up to the first that is free.
+		for taken := true; taken; collisions++ {
+			name := ArmName(e.Name, arm.Name, collisions)
+			taken = false
+			for _, kind := range [...]Kind{KindStack, KindDeployment, KindCloneSet, KindService, KindIngress, KindRouteGroup} {
+				visit(kind, name)
+				taken = taken || x.Get(Key{kind, e.Namespace, name}) != nil
+			}
 		}
 	}
 	wantedTemplates(e.Spec.Analysis, visit)

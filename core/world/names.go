@@ -71,7 +71,7 @@ func Fit(name string, limit int) string {
 		return name
 	}
 	hash, fit := Hash(name), strings.ReplaceAll(name, ".", "-")
-	if fit[0] < 'a' {
+	if fit < "a" {
 		fit = "x" + fit
 	}
 	return strings.TrimRight(fit[:min(len(fit), limit-len(hash)-1)], "-") + "-" + hash
