@@ -69,7 +69,7 @@ var exampleClaims = map[string]func(*assert.CollectT, *app){
 	},
 }
 
-// exampleReleases holds, for each other file, what the manual says of v2 at each step that waits for approval.
+// exampleReleases holds, for each file with a plain release, what the manual says of v2 at each step that waits for approval.
 var exampleReleases = map[string]map[int32]func(*assert.CollectT, *app){
 	"12-canary.yaml": {2: func(t *assert.CollectT, a *app) {
 		assert.Equal(t, weights{"v1": 50, "v2": 50}, a.actualWeights(t))
@@ -166,7 +166,7 @@ func TestExamplesOfTheManualBecomeReady(t *testing.T) {
 	var applied []string
 	for _, path := range paths {
 		file := filepath.Base(path)
-		if exampleReleases[file] != nil {
+		if exampleReleases[file] != nil || isAnalysisExample(file) {
 			continue
 		}
 		t.Log("Applying", file)

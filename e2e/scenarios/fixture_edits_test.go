@@ -44,9 +44,11 @@ func controlledBy(id string) edit {
 }
 
 // podFault gives new pods a fault of package nodes, or none if it is empty.
-func podFault(fault string) edit {
+func podFault(fault string) edit { return podAnnotation(nodes.FaultAnnotation, fault) }
+
+func podAnnotation(key, value string) edit {
 	return func(set *zv1.StackSet) {
-		metav1.SetMetaDataAnnotation(&set.Spec.StackTemplate.Spec.PodTemplate.ObjectMeta, nodes.FaultAnnotation, fault)
+		metav1.SetMetaDataAnnotation(&set.Spec.StackTemplate.Spec.PodTemplate.ObjectMeta, key, value)
 	}
 }
 

@@ -21,9 +21,16 @@ type releasedApp struct{ *app }
 // deployReleased deploys v1 with a spec.release that is given as YAML.
 func (s *scenario) deployReleased(plan string, edits ...edit) releasedApp {
 	s.t.Helper()
-	a := releasedApp{s.deploy("app", append(edits, s.releasePlan(plan))...)}
+	a := s.createReleased("app", plan, edits...)
+	a.awaitServing()
 	a.awaitStable("v1")
 	return a
+}
+
+// createReleased does not wait, so that several apps can start together.
+func (s *scenario) createReleased(name, plan string, edits ...edit) releasedApp {
+	s.t.Helper()
+	return releasedApp{s.create(name, append(edits, s.releasePlan(plan))...)}
 }
 
 func (s *scenario) releasePlan(text string) edit {
