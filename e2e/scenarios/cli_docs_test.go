@@ -14,16 +14,29 @@ import (
 	zv1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
-// runManual runs the examples of docs/cli.md in order: either those of the section on releases, or the others.
-func (u *cliUser) runManual(releases bool, settle func()) {
+// manualPart is the heading of a section of docs/cli.md that has an application of its own, or stands for all others.
+type manualPart string
+
+const (
+	manualOnReleases manualPart = "Releases"
+	manualOnAnalysis manualPart = "Analysis"
+	restOfManual     manualPart = ""
+)
+
+// runManual runs the examples of a part of docs/cli.md in order.
+func (u *cliUser) runManual(part manualPart, settle func()) {
 	u.t.Helper()
 	page, err := os.ReadFile(u.cluster.Path("docs/cli.md"))
 	require.NoError(u.t, err)
-	before, rest, _ := strings.Cut(string(page), "\n## Releases\n")
-	text, after, _ := strings.Cut(rest, "\n## ")
-	if !releases {
-		text = before + after
+	parts := map[manualPart]string{}
+	for section := range strings.SplitSeq(string(page), "\n## ") {
+		if heading, _, _ := strings.Cut(section, "\n"); heading == string(manualOnReleases) || heading == string(manualOnAnalysis) {
+			parts[manualPart(heading)] = section
+		} else {
+			parts[restOfManual] += section
+		}
 	}
+	text := parts[part]
 	blocks := regexp.MustCompile("(?s)```console\n\\$ (.*?)```").FindAllStringSubmatch(text, -1)
 	require.NotEmpty(u.t, blocks)
 	require.Len(u.t, blocks, strings.Count(text, "```")/2, "every block is an example")
@@ -48,7 +61,7 @@ func TestCLIManual(t *testing.T) {
 	a.update(version("v3"), podFault(nodes.NeverStart))
 	a.awaitStack("v3", zv1.ConditionReconciling)
 
-	u.runManual(false, func() { a.awaitPasses(3) })
+	u.runManual(restOfManual, func() { a.awaitPasses(3) })
 	a.awaitWeights(weights{"v1": 67, "v2": 33})
 
 	// The manual has made the link.

@@ -29,8 +29,20 @@ type cliUser struct {
 	home string
 }
 
-// newCLIUser grants the given verbs, such as watch, beyond the least that the tools need.
+// cliRules grants the given verbs, such as watch, beyond the least that the tools need.
+func cliRules(extraVerbs ...string) []rbacv1.PolicyRule {
+	return []rbacv1.PolicyRule{
+		{APIGroups: []string{zv1.GroupName}, Resources: []string{"stacksets"}, Verbs: append([]string{"get", "list", "patch"}, extraVerbs...)},
+		{APIGroups: []string{zv1.GroupName}, Resources: []string{"stacks"}, Verbs: append([]string{"list"}, extraVerbs...)},
+	}
+}
+
 func (s *scenario) newCLIUser(extraVerbs ...string) *cliUser {
+	s.t.Helper()
+	return s.newCLIUserWith(cliRules(extraVerbs...))
+}
+
+func (s *scenario) newCLIUserWith(rules []rbacv1.PolicyRule) *cliUser {
 	s.t.Helper()
 	u := &cliUser{scenario: s, home: s.t.TempDir()}
 	for _, tool := range []string{"kubectl-stackset", "traffic"} {
@@ -38,10 +50,7 @@ func (s *scenario) newCLIUser(extraVerbs ...string) *cliUser {
 		require.NoError(s.t, err)
 		require.NoError(s.t, os.Symlink(path, filepath.Join(u.home, tool)))
 	}
-	identity, err := s.cluster.NewIdentity(patiently(s.t), "", []rbacv1.PolicyRule{
-		{APIGroups: []string{zv1.GroupName}, Resources: []string{"stacksets"}, Verbs: append([]string{"get", "list", "patch"}, extraVerbs...)},
-		{APIGroups: []string{zv1.GroupName}, Resources: []string{"stacks"}, Verbs: append([]string{"list"}, extraVerbs...)},
-	})
+	identity, err := s.cluster.NewIdentity(patiently(s.t), "", rules)
 	require.NoError(s.t, err)
 	u.api, err = apiproxy.Start(apiproxy.Options{Upstream: identity, Revision: s.cluster.Revision})
 	require.NoError(s.t, err)

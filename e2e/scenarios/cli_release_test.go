@@ -34,7 +34,7 @@ func TestCLIReleaseManual(t *testing.T) {
 	a := newScenario(t).deploy("web", twoApprovals)
 	u := a.newCLIUser("watch", "patch")
 	a.update(version("v2"))
-	u.runManual(true, a.awaitStandstill)
+	u.runManual(manualOnReleases, a.awaitStandstill)
 
 	set := a.stackSet(t)
 	assert.Nil(t, set.Spec.Release)

@@ -154,6 +154,9 @@ func (a *App) waitingFor(status *v1.ReleaseStatus, stacks []StackSummary) string
 }
 
 func pausedFor(status *v1.ReleaseStatus) string {
+	if run := undecidedRun(status); run != nil {
+		return fmt.Sprintf("resume, approve or abort, as %s is %s", run.Experiment, run.Phase)
+	}
 	switch status.Reason {
 	case v1.ReasonAwaitingApproval:
 		return fmt.Sprintf("approval of attempt %d, step %d", status.Attempt, status.Step)
@@ -161,8 +164,6 @@ func pausedFor(status *v1.ReleaseStatus) string {
 		return "resume, as spec.traffic overrides the release"
 	case v1.ReasonPlanChanged:
 		return "resume with the old plan or retry with the new, as spec.release was edited"
-	case v1.ReasonAnalysisInconclusive, v1.ReasonExperimentCancelled:
-		return undecidedRun(status)
 	default:
 		return "resume or abort, as the release is paused"
 	}

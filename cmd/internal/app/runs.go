@@ -148,17 +148,15 @@ func awaitedRun(status *v1.ReleaseStatus) string {
 	return "the analysis to start"
 }
 
-// undecidedRun completes "waiting for" while a verdict has paused the release.
-func undecidedRun(status *v1.ReleaseStatus) string {
-	const choice = "resume to analyse again, approve to go on regardless, or abort"
+// undecidedRun returns the run whose verdict has paused the release, or nil.
+func undecidedRun(status *v1.ReleaseStatus) *v1.Run {
+	if status.Phase != v1.PhasePaused || status.Reason != v1.ReasonAnalysisInconclusive && status.Reason != v1.ReasonExperimentCancelled {
+		return nil
+	}
 	for _, run := range slices.Backward(namedRuns(status)) {
 		if !run.Overridden && (run.Phase == v1.VerdictInconclusive || run.Phase == v1.VerdictCancelled) {
-			text := choice + ", as " + run.Experiment + " is " + string(run.Phase)
-			if run.Message != "" {
-				text += ": " + run.Message
-			}
-			return text
+			return run
 		}
 	}
-	return choice
+	return nil
 }

@@ -118,7 +118,7 @@ func TestWaitTellsOfRuns(t *testing.T) {
 	for want, edits := range map[string]edits{
 		"the verdict of now":    {analysing(v1.VerdictRunning, ""), inBackground(v1.VerdictRunning)},
 		"the verdict of beside": {analysing(v1.VerdictSuccessful, ""), inBackground(v1.VerdictRunning)},
-		"approve to go on regardless, or abort, as now is Inconclusive: no data": {
+		"resume, approve or abort, as now is Inconclusive: no data": {
 			analysing(v1.VerdictInconclusive, "no data"), paused(v1.ReasonAnalysisInconclusive),
 		},
 		"as beside is Cancelled": {

@@ -125,7 +125,11 @@ func (a *App) underWay(stack string) (string, error) {
 	if summary.Release.WaitingFor == "" {
 		return stack + " does not serve all traffic yet", nil
 	}
-	return "the release waits for " + summary.Release.WaitingFor, nil
+	pending := "the release waits for " + summary.Release.WaitingFor
+	if run := undecidedRun(a.release()); run != nil && run.Message != "" {
+		pending += ": " + run.Message
+	}
+	return pending, nil
 }
 
 // serving judges the stable Stack. One that the spec names must also have all traffic, as after an abort it may not.

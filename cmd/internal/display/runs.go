@@ -2,6 +2,7 @@ package display
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -24,7 +25,7 @@ func run(r *app.RunSummary, p Palette) string {
 		text.WriteString(", overridden by approve")
 	}
 	text.WriteString("\n")
-	if r.Message != "" {
+	if r.Message != "" && !repeatsAMetric(r) {
 		fmt.Fprintf(&text, "  %s\n", r.Message)
 	}
 	if r.Unread != "" {
@@ -47,11 +48,18 @@ func run(r *app.RunSummary, p Palette) string {
 			gap = ""
 		}
 		text.WriteString("\n")
-		if message := metricMessage(metric); message != "" && !strings.Contains(r.Message, message) {
+		if message := metricMessage(metric); message != "" {
 			fmt.Fprintf(&text, "    %s\n", message)
 		}
 	}
 	return text.String()
+}
+
+// repeatsAMetric reports whether a run's message only quotes that of the metric that ended it.
+func repeatsAMetric(r *app.RunSummary) bool {
+	return slices.ContainsFunc(r.Metrics, func(metric app.MetricSummary) bool {
+		return metric.Phase == r.Phase && metric.Message != "" && strings.HasSuffix(r.Message, metric.Message)
+	})
 }
 
 func metricName(metric *app.MetricSummary) string {

@@ -24,7 +24,7 @@ func experimenting() app.Summary {
 func TestTreeWithRuns(t *testing.T) {
 	summary := experimenting()
 	summary.Release = &app.ReleaseSummary{Phase: v1.PhaseAborted, Attempt: 1, Stable: "shop-v1", Runs: []app.RunSummary{
-		{Experiment: "one", Phase: v1.VerdictInconclusive, Background: true, Overridden: true, Unread: "you may not"},
+		{Experiment: "one", Phase: v1.VerdictInconclusive, Background: true, Overridden: true, Message: "no data", Unread: "you may not"},
 		{Experiment: "two", Phase: v1.VerdictFailed, Message: "slo/errors: too many", Arms: []app.RunArm{{Name: "canary", Stack: "shop-x"}}, Metrics: []app.MetricSummary{
 			{Template: "slo", Name: "errors", Phase: v1.VerdictFailed, Message: "too many", Measurements: []v1.Measurement{
 				{Verdict: v1.VerdictSuccessful, Value: "too old"},
@@ -47,12 +47,13 @@ shop  Ready
 Release  Aborted  attempt 1, stable shop-v1
 
 Run  Inconclusive  one, beside all steps, overridden by approve
+  no data
   its metrics are not shown, as you may not
 
 Run  Failed  two
-  slo/errors: too many
   arm canary: shop-x
   slo/errors         Failed     ·  ✓ 1234567  ? true  !  ✗ 0.2143
+    too many
   slo/p99 (dry run)  Cancelled  !
     status 503
   slo/late           Pending
