@@ -40,10 +40,10 @@ type TLS struct {
 	ServerName string `json:"serverName"`
 }
 
-// Problem is what is wrong with a field of a Config, and the remedy.
-type Problem struct{ Field, Message string }
+// FieldError is what is wrong with a field of a Config, and the remedy.
+type FieldError struct{ Field, Message string }
 
-func (p *Problem) Error() string { return p.Field + ": " + p.Message }
+func (p *FieldError) Error() string { return p.Field + ": " + p.Message }
 
 // within returns the config with its relative paths counted from a folder.
 func (c Config) within(folder string) Config {
@@ -61,10 +61,10 @@ func (c Config) within(folder string) Config {
 }
 
 // validate reads no file. It never repeats the URL or a header's value, which may hold a password.
-func (c *Config) validate() (base *url.URL, problems []Problem) {
+func (c *Config) validate() (base *url.URL, problems []FieldError) {
 	require := func(holds bool, field, format string, args ...any) {
 		if !holds {
-			problems = append(problems, Problem{field, fmt.Sprintf(format, args...)})
+			problems = append(problems, FieldError{field, fmt.Sprintf(format, args...)})
 		}
 	}
 	require(validation.IsDNS1123Label(c.Name) == nil, "name", "%q is no name: use 1 to 63 lower-case letters, digits and -", c.Name)

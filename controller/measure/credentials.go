@@ -16,7 +16,7 @@ import (
 )
 
 // readSecret returns a file's text without the line end and byte-order mark that an editor adds. Without a path it is empty.
-func readSecret(field, path string) (string, *Problem) {
+func readSecret(field, path string) (string, *FieldError) {
 	if path == "" {
 		return "", nil
 	}
@@ -25,16 +25,16 @@ func readSecret(field, path string) (string, *Problem) {
 		raw, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
 	}
 	if err != nil {
-		return "", &Problem{field, fmt.Sprintf("%v: mount the file there, or correct the path", err)}
+		return "", &FieldError{field, fmt.Sprintf("%v: mount the file there, or correct the path", err)}
 	}
 	if strings.TrimSpace(string(raw)) == "" {
-		return "", &Problem{field, path + " is empty: fill it, or remove the field"}
+		return "", &FieldError{field, path + " is empty: fill it, or remove the field"}
 	}
 	return strings.TrimRight(string(raw), "\r\n"), nil
 }
 
 // authorization returns the value of that header as the files have it now, or nothing.
-func (c *Config) authorization() (string, *Problem) {
+func (c *Config) authorization() (string, *FieldError) {
 	if auth := c.BasicAuth; auth != nil {
 		password, problem := readSecret("basicAuth.passwordFile", auth.PasswordFile)
 		return "Basic " + base64.StdEncoding.EncodeToString([]byte(auth.Username+":"+password)), problem
@@ -44,7 +44,7 @@ func (c *Config) authorization() (string, *Problem) {
 		return "", problem
 	}
 	if !httpguts.ValidHeaderFieldValue(token) {
-		return "", &Problem{"bearerTokenFile", c.BearerTokenFile + " is not one line of text: put only the token in it"}
+		return "", &FieldError{"bearerTokenFile", c.BearerTokenFile + " is not one line of text: put only the token in it"}
 	}
 	return "Bearer " + token, nil
 }
@@ -52,7 +52,7 @@ func (c *Config) authorization() (string, *Problem) {
 // certificates is the text of the TLS files.
 type certificates struct{ ca, cert, key string }
 
-func (t *TLS) read() (c certificates, problem *Problem) {
+func (t *TLS) read() (c certificates, problem *FieldError) {
 	if c.ca, problem = readSecret("tls.caFile", t.CAFile); problem != nil {
 		return c, problem
 	}
@@ -64,7 +64,7 @@ func (t *TLS) read() (c certificates, problem *Problem) {
 }
 
 // transport returns the connections that go with the TLS files as they are now. After a rotation, none of the old is used again.
-func (e *Endpoint) transport() (*http.Transport, *Problem) {
+func (e *Endpoint) transport() (*http.Transport, *FieldError) {
 	files, problem := e.config.TLS.read()
 	if problem != nil {
 		return nil, problem
@@ -77,13 +77,13 @@ func (e *Endpoint) transport() (*http.Transport, *Problem) {
 	config := &tls.Config{ServerName: e.config.TLS.ServerName, MinVersion: tls.VersionTLS12}
 	if files.ca != "" {
 		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM([]byte(files.ca)) {
-			return nil, &Problem{"tls.caFile", e.config.TLS.CAFile + " holds no certificate: give it in PEM"}
+			return nil, &FieldError{"tls.caFile", e.config.TLS.CAFile + " holds no certificate: give it in PEM"}
 		}
 	}
 	if files.cert != "" {
 		pair, err := tls.X509KeyPair([]byte(files.cert), []byte(files.key))
 		if err != nil {
-			return nil, &Problem{"tls.certFile", fmt.Sprintf("%v: give a certificate and, in tls.keyFile, its key, both in PEM", err)}
+			return nil, &FieldError{"tls.certFile", fmt.Sprintf("%v: give a certificate and, in tls.keyFile, its key, both in PEM", err)}
 		}
 		config.Certificates = []tls.Certificate{pair}
 	}

@@ -34,7 +34,7 @@ type Endpoint struct {
 }
 
 // NewEndpoint checks a config, and the files that it names. Relative paths count from the folder.
-func NewEndpoint(config Config, folder string) (*Endpoint, []Problem) {
+func NewEndpoint(config Config, folder string) (*Endpoint, []FieldError) {
 	base, problems := config.validate()
 	if problems != nil {
 		return nil, problems

@@ -16,7 +16,7 @@ import (
 )
 
 // failure is an error whose text may go into a status. The text of any other may quote a reply, a credential or an address.
-type failure string //nolint:errname // It reads as what it is where it is returned.
+type failure string
 
 func (f failure) Error() string { return string(f) }
 
@@ -36,7 +36,7 @@ func reason(ctx context.Context, err error, timeout time.Duration) string {
 	if f, is := errors.AsType[failure](err); is {
 		return string(f)
 	}
-	if problem, is := errors.AsType[*Problem](err); is {
+	if problem, is := errors.AsType[*FieldError](err); is {
 		return fmt.Sprintf("the endpoint's %s cannot be used", problem.Field)
 	}
 	operation, _ := errors.AsType[*net.OpError](err)
