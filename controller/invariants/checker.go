@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"time"
 
+	batchv1 "k8s.io/api/batch/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
@@ -29,7 +30,16 @@ const (
 	FixedSelector Invariant = "FixedSelector"
 	// HandsOff is that what belongs to others stays as they left it.
 	HandsOff Invariant = "HandsOff"
+	// Evidence is that no metric, experiment or judged step passes without a reason on record.
+	Evidence Invariant = "Evidence"
+	// NoDuplicate is that an arm has one Stack, and a measurement one Job.
+	NoDuplicate Invariant = "NoDuplicate"
+	// ArmIsolation is that no other Stack's Service or workload selects an arm's pods.
+	ArmIsolation Invariant = "ArmIsolation"
 )
+
+// NoLeak is that arms and Jobs end with their experiment. It is judged at rest, by Checker.Leaks.
+const NoLeak Invariant = "NoLeak"
 
 // Violation is a promise that a write broke.
 type Violation struct {
@@ -65,7 +75,7 @@ type Options struct {
 }
 
 // Checker follows a cluster change by change. The work for a change is bounded by the size
-// of one StackSet. A Checker is not safe for concurrent use.
+// of one StackSet, unless there are arms. A Checker is not safe for concurrent use.
 type Checker struct {
 	options Options
 	index
@@ -91,9 +101,16 @@ func (c *Checker) Observe(change Change) []Violation {
 		c.checkHandsOff(w)
 		checkSelector(w)
 	}
-	if _, is := w.subject().(*v1.StackExperiment); is {
+	switch w.subject().(type) {
+	case *v1.StackExperiment:
 		c.followExperiment(w)
 		return w.violations
+	case *batchv1.Job:
+		c.followJob(w)
+		return w.violations
+	}
+	if w.ours {
+		c.checkRelease(w)
 	}
 
 	place := c.locate(w.subject())
@@ -105,6 +122,9 @@ func (c *Checker) Observe(change Change) []Violation {
 		}
 	}
 	c.follow(w, place)
+	if w.ours && place.stack != nil {
+		c.checkArms(w, place.stack)
+	}
 	return w.violations
 }
 

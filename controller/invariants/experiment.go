@@ -3,13 +3,14 @@ package invariants
 import (
 	"slices"
 
+	batchv1 "k8s.io/api/batch/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
-// experiment is a StackExperiment with its arms, which may outlive it.
+// experiment is a StackExperiment with its arms and Jobs, which may outlive it.
 type experiment struct {
 	uid types.UID
 	// object is nil before the experiment is seen and after it is gone.
@@ -17,6 +18,17 @@ type experiment struct {
 	// set is the UID of the owning StackSet. It is empty for a free-standing experiment.
 	set  types.UID
 	arms []*stack
+	jobs []*batchv1.Job
+	// jobsMade counts all its Jobs so far, but for those that others deleted.
+	jobsMade int
+}
+
+// phase is empty for an experiment that is not there.
+func (e *experiment) phase() v1.Verdict {
+	if e == nil || e.object == nil {
+		return ""
+	}
+	return e.object.Status.Phase
 }
 
 func (x *index) experiment(uid types.UID) *experiment {
@@ -46,6 +58,12 @@ func (c *Checker) followExperiment(w *write) {
 				c.checkDrained(w, arm.family, arm) // The garbage collector takes the arm at once.
 			}
 		}
+	}
+	if w.ours {
+		checkVerdicts(w)
+	}
+	if f := c.families[e.set]; w.new == nil && e.phase() == v1.VerdictSuccessful && f != nil && refers(f.set, e.uid) {
+		f.removedPasses = append(f.removedPasses, e.uid)
 	}
 	if e.object, _ = w.new.(*v1.StackExperiment); e.object == nil {
 		return
@@ -81,7 +99,7 @@ func (x *index) enlist(s *stack, ref *metav1.OwnerReference) {
 }
 
 func (x *index) pruneExperiment(e *experiment) {
-	if e.object == nil && len(e.arms) == 0 {
+	if e.object == nil && len(e.arms)+len(e.jobs) == 0 {
 		delete(x.experiments, e.uid)
 	}
 }

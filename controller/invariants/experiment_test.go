@@ -78,10 +78,10 @@ func TestArms(t *testing.T) {
 			c.we.put(central(weights{"a": 100}), armOf("x", "canary"), service("x"), deployment("x", 1, 1), central(weights{"a": 90, "x": 10}))
 		}},
 		"a free-standing experiment's status, arms and Jobs are ours": {play: func(c *cluster) {
-			c.they.put(theExperiment())
-			c.we.put(armOf("x", "canary"), job("smoke"))
+			c.runningJob()
+			c.we.put(armOf("x", "canary"))
 			edit(c.we, theExperiment(), func(e *v1.StackExperiment) { e.Status.Phase = v1.VerdictCancelled })
-			c.we.delete(theStack("x"), job("smoke"))
+			c.we.delete(theStack("x"), job("first"))
 		}},
 		"its spec and its life are not": {want: "HandsOff: changes its spec\nHandsOff: deleting StackExperiment", play: func(c *cluster) {
 			c.they.put(theExperiment())

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
@@ -27,6 +28,8 @@ type family struct {
 	repairing bool
 	// damage is what others did to the routes lately, oldest first.
 	damage []damage
+	// removedPasses holds the release's experiments that were Successful when they were deleted.
+	removedPasses []types.UID
 }
 
 // stack is a Stack with its objects, which may outlive it.
@@ -40,6 +43,7 @@ type stack struct {
 	object     *v1.Stack
 	exists     bool
 	deployment *appsv1.Deployment
+	service    *corev1.Service
 	segments   byKind
 	// trials holds the routes that send it matched or mirrored requests.
 	trials []types.UID

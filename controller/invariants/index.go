@@ -131,6 +131,9 @@ func (x *index) record(w *write, p place, slot **route, next *route) {
 		p.stack.reviewReadiness(w.at)
 	case *corev1.Service:
 		name := types.NamespacedName{Namespace: object.Namespace, Name: object.Name}
+		if p.stack != nil {
+			p.stack.service, _ = w.new.(*corev1.Service)
+		}
 		if w.new == nil {
 			x.services.Delete(name)
 		} else {
@@ -157,7 +160,7 @@ func (x *index) move(s *stack, to *family) {
 
 // prune forgets the entries of p that hold nothing, so memory follows the cluster's size.
 func (x *index) prune(p place) {
-	if s := p.stack; s != nil && !s.exists && s.deployment == nil && s.segments == (byKind{}) {
+	if s := p.stack; s != nil && !s.exists && s.deployment == nil && s.service == nil && s.segments == (byKind{}) {
 		delete(x.stacks, s.uid)
 		x.move(s, nil)
 		x.enlist(s, nil)
