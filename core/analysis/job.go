@@ -62,7 +62,11 @@ func (m *metric) jobName(taken int32) string {
 
 func (job) ask(m *metric) *world.Probe {
 	e, name := m.Experiment, m.jobName(m.status.Taken)
-	if m.status.JobSince == nil || e.Owned.Get(world.KindJob, name) != nil || m.Container.Off(world.KindJob) != "" {
+	if off := m.Container.Off(world.KindJob); off != "" {
+		m.Stall(e.StackExperiment, v1.ReasonFeatureOff, change.TopicJob.Failure(), "metric %s cannot go on. %s", m.spec.Name, off)
+		return nil
+	}
+	if m.status.JobSince == nil || e.Owned.Get(world.KindJob, name) != nil {
 		return nil
 	}
 	want := &batchv1.Job{
@@ -102,6 +106,10 @@ func (m *metric) variables() []corev1.EnvVar {
 }
 
 func (job) answer(m *metric) (v1.Measurement, bool) {
+	// A Job that cannot be seen may have failed, and must not be passed over as an error.
+	if m.Container.Off(world.KindJob) != "" {
+		return v1.Measurement{}, false
+	}
 	since := m.status.JobSince
 	if since == nil {
 		if m.Passed(m.due()) {

@@ -58,12 +58,19 @@ func (r *Run) metrics() []metric {
 	return all
 }
 
+// whole reports whether the status is one that a run under way can have.
 func (r *Run) whole(metrics []metric) bool {
+	// Only an edit of the spec can part it from the frozen copy.
+	if e := r.Experiment; e.Generation == 1 && len(e.Spec.Analysis) != len(r.Status.Analyses) {
+		return false
+	}
 	frozen := 0
 	for i := range r.Status.Analyses {
 		frozen += len(r.Status.Analyses[i].Metrics)
 	}
-	return len(metrics) == frozen && frozen == len(r.Status.Metrics)
+	return len(metrics) == frozen && frozen == len(r.Status.Metrics) && !slices.ContainsFunc(metrics, func(m metric) bool {
+		return !slices.Contains([]v1.Verdict{v1.VerdictRunning, v1.VerdictSuccessful, v1.VerdictFailed, v1.VerdictError, v1.VerdictInconclusive}, m.status.Phase)
+	})
 }
 
 // Advance records the measurements that have been made, and returns the run's phase with the reason for an end.
