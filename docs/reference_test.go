@@ -15,15 +15,16 @@ import (
 )
 
 const (
-	apiSource     = "../pkg/apis/zalando.org/v1"
-	changeSource  = "../core/change"
-	releaseSource = "../core/release"
+	apiSource        = "../pkg/apis/zalando.org/v1"
+	changeSource     = "../core/change"
+	releaseSource    = "../core/release"
+	experimentSource = "../core/experiment"
 )
 
 // referenceTerms returns what the reference pages set in code type.
 func referenceTerms(t *testing.T) (terms []string) {
 	t.Helper()
-	for _, page := range []string{"stackset.md", "stack.md", "releases.md"} {
+	for _, page := range []string{"stackset.md", "stack.md", "releases.md", "analysis.md", "compare.md"} {
 		for _, match := range codeSpan.FindAllStringSubmatch(prose(t, page), -1) {
 			terms = append(terms, match[1])
 		}
@@ -36,6 +37,7 @@ func TestReferenceNamesEveryConstant(t *testing.T) {
 		constants(t, apiSource, "Reason"), constants(t, apiSource, "Condition"), constants(t, apiSource, "Metric"),
 		constants(t, apiSource, "Annotation"), constants(t, apiSource, "Label"), constants(t, changeSource, "Event"),
 		constants(t, apiSource, "Phase"), constants(t, apiSource, "Outcome"), constants(t, releaseSource, "Event"),
+		constants(t, apiSource, "Verdict"), constants(t, apiSource, "OnNoData"), constants(t, apiSource, "Side"), constants(t, experimentSource, "Event"),
 	)
 	for _, topic := range constants(t, changeSource, "Topic") {
 		names = append(names, string(change.Topic(topic).Failure()))
@@ -81,10 +83,13 @@ func TestReferenceNamesEveryField(t *testing.T) {
 	for _, root := range []reflect.Type{
 		reflect.TypeFor[v1.StackSpec](), reflect.TypeFor[v1.StackStatus](),
 		reflect.TypeFor[v1.StackSetSpec](), reflect.TypeFor[v1.StackSetStatus](),
+		reflect.TypeFor[v1.AnalysisSpec](), reflect.TypeFor[v1.ExperimentSpec](), reflect.TypeFor[v1.ExperimentStatus](),
 	} {
 		for _, path := range fieldPaths(root, "", embedded) {
 			// The plan in the status is a copy of the one in the spec.
 			path = strings.Replace(path, ".release.plan.", ".release.", 1)
+			// Both runs have the same fields, and a comparison's are described without their prefix.
+			path = strings.NewReplacer(".backgroundRun.", ".stepRun.", "[].compare.", "[].", "[].comparison.seen.", "[].", "[].comparison.last.", "[].").Replace(path)
 			// The fields of a list's items may have a table of their own, which leaves the list's name out.
 			inItem := path[strings.LastIndex(path, "]")+1:]
 			if !slices.Contains(terms, path[1:]) && !slices.Contains(terms, inItem[1:]) {
