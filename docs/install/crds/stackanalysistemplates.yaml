@@ -42,6 +42,7 @@ spec:
               they take.
             properties:
               args:
+                description: Args are what each use of the template may set.
                 items:
                   description: Argument is a text that the user of a template may
                     set.
@@ -63,6 +64,7 @@ spec:
                 - name
                 x-kubernetes-list-type: map
               metrics:
+                description: Metrics are measured side by side.
                 items:
                   description: AnalysisMetric is one thing to measure and judge. Set
                     exactly one of Prometheus, Web, Job and Compare.
@@ -2031,7 +2033,6 @@ spec:
                                               Note that this field cannot be set when spec.os.name is windows.
                                             properties:
                                               add:
-                                                description: Added capabilities
                                                 items:
                                                   type: string
                                                 type: array
@@ -3183,13 +3184,11 @@ spec:
                                               Note that this field cannot be set when spec.os.name is windows.
                                             properties:
                                               add:
-                                                description: Added capabilities
                                                 items:
                                                   type: string
                                                 type: array
                                                 x-kubernetes-list-type: atomic
                                               drop:
-                                                description: Removed capabilities
                                                 items:
                                                   type: string
                                                 type: array
@@ -4481,7 +4480,6 @@ spec:
                                                 type: array
                                                 x-kubernetes-list-type: atomic
                                               drop:
-                                                description: Removed capabilities
                                                 items:
                                                   type: string
                                                 type: array

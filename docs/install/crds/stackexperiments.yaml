@@ -58,6 +58,8 @@ spec:
               been accepted, only edits of Terminate and the times count.
             properties:
               analysis:
+                description: Analysis names the templates to run once all arms are
+                  ready.
                 items:
                   description: AnalysisRef is one use of a template.
                   properties:
@@ -84,6 +86,7 @@ spec:
                 maxItems: 10
                 type: array
               arms:
+                description: Arms are Stacks that last as long as the experiment.
                 items:
                   description: ExperimentArm is one short-lived Stack. Set either
                     StackName or PodTemplate.
@@ -1166,10 +1169,6 @@ spec:
                                             anyOf:
                                             - type: integer
                                             - type: string
-                                            description: |-
-                                              Number or name of the port to access on the container.
-                                              Number must be in the range 1 to 65535.
-                                              Name must be an IANA_SVC_NAME.
                                             x-kubernetes-int-or-string: true
                                         required:
                                         - port

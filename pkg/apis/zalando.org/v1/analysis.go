@@ -53,11 +53,13 @@ type ClusterStackAnalysisTemplateList struct {
 
 // AnalysisSpec is a set of metrics, and the arguments that they take.
 type AnalysisSpec struct {
+	// Args are what each use of the template may set.
 	// +optional
 	// +kubebuilder:validation:MaxItems=20
 	// +listType=map
 	// +listMapKey=name
 	Args []Argument `json:"args,omitempty"`
+	// Metrics are measured side by side.
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=10
 	// +listType=map

@@ -104,7 +104,11 @@ func readCRD(t *testing.T, plural string) (parsed crd, asJSON []byte) {
 
 func TestOnlyOurCRDsAreShipped(t *testing.T) {
 	got, err := filepath.Glob(crdDir + "/*")
-	if want := []string{crdDir + "/stacks.yaml", crdDir + "/stacksets.yaml"}; err != nil || !slices.Equal(got, want) {
+	var want []string
+	for _, plural := range []string{"clusterstackanalysistemplates", "stackanalysistemplates", "stackexperiments", "stacks", "stacksets"} {
+		want = append(want, crdDir+"/"+plural+".yaml")
+	}
+	if err != nil || !slices.Equal(got, want) {
 		t.Errorf("shipped %v (error %v), want %v", got, err, want)
 	}
 }
@@ -112,11 +116,13 @@ func TestOnlyOurCRDsAreShipped(t *testing.T) {
 func TestCRDSurface(t *testing.T) {
 	age := column{Name: "Age", Type: "date", JSONPath: ".metadata.creationTimestamp"}
 	for _, want := range []struct {
+		scope        string
 		names        names
 		subresources map[string]map[string]string
 		columns      []column
 	}{
 		{
+			"Namespaced",
 			names{Kind: "StackSet", Plural: "stacksets", Categories: []string{"all"}},
 			map[string]map[string]string{"status": {}},
 			[]column{
@@ -129,6 +135,7 @@ func TestCRDSurface(t *testing.T) {
 			},
 		},
 		{
+			"Namespaced",
 			names{Kind: "Stack", Plural: "stacks", Categories: []string{"all"}},
 			map[string]map[string]string{"status": {}, "scale": {
 				"specReplicasPath":   ".spec.replicas",
@@ -145,6 +152,18 @@ func TestCRDSurface(t *testing.T) {
 				age,
 			},
 		},
+		{
+			"Namespaced",
+			names{Kind: "StackExperiment", Plural: "stackexperiments", Categories: []string{"all"}},
+			map[string]map[string]string{"status": {}},
+			[]column{
+				{Name: "Phase", Type: "string", JSONPath: ".status.phase"},
+				{Name: "Reason", Type: "string", JSONPath: `.status.conditions[?(@.type=="Ready")].reason`},
+				age,
+			},
+		},
+		{"Namespaced", names{Kind: "StackAnalysisTemplate", Plural: "stackanalysistemplates"}, nil, nil},
+		{"Cluster", names{Kind: "ClusterStackAnalysisTemplate", Plural: "clusterstackanalysistemplates"}, nil, nil},
 	} {
 		t.Run(want.names.Kind, func(t *testing.T) {
 			got, asJSON := readCRD(t, want.names.Plural)
@@ -154,7 +173,7 @@ func TestCRDSurface(t *testing.T) {
 			// Scripts parse the default table, so further columns may only show with -o wide.
 			columns := slices.DeleteFunc(version.AdditionalPrinterColumns, func(c column) bool { return c.Priority > 0 })
 			for _, diff := range []string{
-				cmp.Diff("zalando.org/v1 Namespaced served=true storage=true", identity),
+				cmp.Diff("zalando.org/v1 "+want.scope+" served=true storage=true", identity),
 				cmp.Diff(want.names, got.Spec.Names),
 				cmp.Diff(want.subresources, version.Subresources),
 				cmp.Diff(want.columns, columns),

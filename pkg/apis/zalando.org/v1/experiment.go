@@ -36,11 +36,13 @@ type StackExperimentList struct {
 
 // ExperimentSpec is what to run and to measure. Once it has been accepted, only edits of Terminate and the times count.
 type ExperimentSpec struct {
+	// Arms are Stacks that last as long as the experiment.
 	// +optional
 	// +kubebuilder:validation:MaxItems=8
 	// +listType=map
 	// +listMapKey=name
 	Arms []ExperimentArm `json:"arms,omitempty"`
+	// Analysis names the templates to run once all arms are ready.
 	// +optional
 	// +kubebuilder:validation:MaxItems=10
 	Analysis []AnalysisRef `json:"analysis,omitempty"`
