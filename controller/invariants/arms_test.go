@@ -38,7 +38,7 @@ func TestNoDuplicate(t *testing.T) {
 		"a Job for each measurement": {play: func(c *cluster) {
 			c.runningJob()
 			edit(c.they, job("first"), complete)
-			edit(c.we, theExperiment(), measured(v1.VerdictSuccessful, 1, 0))
+			edit(c.we, theExperiment(), measured(v1.VerdictSuccessful, 0))
 			c.we.put(job("second"))
 		}},
 		"two Jobs at once": {want: "NoDuplicate: runs 2 Jobs at once", play: func(c *cluster) {

@@ -118,10 +118,11 @@ func (c *cluster) measuring(spec v1.AnalysisMetric, edits ...experimentEdit) {
 	c.they.put(e)
 }
 
-func measured(verdict v1.Verdict, successful, failed int32) experimentEdit {
+// measured adds a measurement, and sets the counts to one success and so many failures.
+func measured(verdict v1.Verdict, failed int32) experimentEdit {
 	return func(e *v1.StackExperiment) {
 		m := &e.Status.Metrics[0]
-		m.Taken, m.Successful, m.Failed, m.Measurements = m.Taken+1, successful, failed, append(m.Measurements, v1.Measurement{Verdict: verdict})
+		m.Taken, m.Successful, m.Failed, m.Measurements = m.Taken+1, 1, failed, append(m.Measurements, v1.Measurement{Verdict: verdict})
 	}
 }
 
@@ -135,7 +136,7 @@ func TestAVerdictNeedsEvidence(t *testing.T) {
 		dryRun   = func(e *v1.StackExperiment) { e.Status.Analyses[0].Metrics[0].DryRun = true }
 		optional = func(e *v1.StackExperiment) { e.Status.Analyses[0].RequiredForCompletion = new(false) }
 		bare     = func(e *v1.StackExperiment) { e.Status.Analyses, e.Status.Metrics = nil, nil }
-		good     = measured(v1.VerdictSuccessful, 1, 0)
+		good     = measured(v1.VerdictSuccessful, 0)
 		passes   = metricIs(v1.VerdictSuccessful)
 	)
 	lasting := func(d time.Duration) experimentEdit {
@@ -154,10 +155,10 @@ func TestAVerdictNeedsEvidence(t *testing.T) {
 	run(t, map[string]scenario{
 		"a good measurement":      {play: writes(asIs, good, passes, pass)},
 		"none":                    {play: writes(asIs, passes), want: "Evidence: passes metric errors with no good measurement"},
-		"no data counted as good": {play: writes(asIs, measured(v1.VerdictNoData, 1, 0)), want: "Evidence: counts a success"},
+		"no data counted as good": {play: writes(asIs, measured(v1.VerdictNoData, 0)), want: "Evidence: counts a success"},
 		"one counted twice": {want: "Evidence: counts a success",
 			play: writes(asIs, good, func(e *v1.StackExperiment) { e.Status.Metrics[0].Successful++ })},
-		"past the failure limit":      {play: writes(asIs, good, measured(v1.VerdictFailed, 1, 1), passes), want: "Evidence: with 1 failures"},
+		"past the failure limit":      {play: writes(asIs, good, measured(v1.VerdictFailed, 1), passes), want: "Evidence: with 1 failures"},
 		"a metric that still runs":    {play: writes(asIs, good, pass), want: `Evidence: metric errors is "Running"`},
 		"a required one cut short":    {play: writes(lasting(time.Minute), metricIs(v1.VerdictCancelled), pass), want: `Evidence: is "Cancelled"`},
 		"an optional one cut short":   {play: writes(optional, metricIs(v1.VerdictCancelled), pass)},
