@@ -228,7 +228,7 @@ func TestEveryMetricEndsAndPassesOnlyOnEvidence(t *testing.T) {
 		})
 		within := bad <= m.FailureLimit && neither <= m.InconclusiveLimit && mostErrors <= *m.ConsecutiveErrorLimit
 		phase := tr.Status.Phase
-		if !phase.Final() || (phase == v1.VerdictSuccessful) && !(good > 0 && within) || (phase == v1.VerdictFailed) != (bad > m.FailureLimit) {
+		if !phase.Final() || (phase == v1.VerdictSuccessful) && (good == 0 || !within) || (phase == v1.VerdictFailed) != (bad > m.FailureLimit) {
 			t.Fatalf("%s with %d good, %d bad, %d neither and %d errors in a row", tr.outcome(), good, bad, neither, mostErrors)
 		}
 	})

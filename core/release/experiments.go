@@ -122,7 +122,7 @@ func ChargeOf(c *world.Container, table *routes.Table, e *world.Experiment) (cha
 			charge = experiment.Charge{Step: true, Weights: armWeights(&st.Step)}
 		}
 		candidate, exists := c.StackIndex(status.Candidate)
-		charge.Idle = len(charge.Weights) == 0 && !(exists && table.Shares[candidate].Serving)
+		charge.Idle = len(charge.Weights) == 0 && (!exists || !table.Shares[candidate].Serving)
 		return charge, run.UID != ""
 	}
 	return experiment.Charge{Dismissed: true}, true
