@@ -6,6 +6,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	batchv1 "k8s.io/api/batch/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
@@ -33,6 +34,8 @@ func (s *Simulation) act() {
 			s.runCloneSet(obj)
 		case *autoscalingv2.HorizontalPodAutoscaler:
 			s.autoscale(obj)
+		case *batchv1.Job:
+			s.runJob(obj)
 		}
 	}
 }

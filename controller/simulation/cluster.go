@@ -5,6 +5,7 @@ package simulation
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -139,6 +140,20 @@ func (c *Cluster) commit(old, obj world.Object, r revision, byController bool) {
 	r.at = c.Now
 	c.history = append(c.history, r)
 	c.Violations = append(c.Violations, c.checker.Observe(invariants.Change{Old: forChecker(old), New: forChecker(obj), ByController: byController, At: c.Now})...)
+}
+
+// Err returns what the checker has found, if anything.
+func (c *Cluster) Err() error { return errors.Join(c.broken, asError(c.Violations)) }
+
+// Leaks returns the arms, Jobs and experiments that nothing needs, if any. It is for the end of a story.
+func (c *Cluster) Leaks() error { return asError(c.checker.Leaks()) }
+
+func asError(violations []invariants.Violation) error {
+	var errs []error
+	for _, violation := range violations {
+		errs = append(errs, errors.New(violation.String()))
+	}
+	return errors.Join(errs...)
 }
 
 func clone(obj world.Object) world.Object {

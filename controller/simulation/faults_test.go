@@ -19,8 +19,10 @@ import (
 
 var (
 	seed = flag.Uint64("seed", 1, "first seed of the runs with random faults")
-	runs = flag.Int("runs", 5, "runs with random faults and lags, for each story")
+	runs = flag.Int("runs", defaultRuns, "runs with random faults and lags, for each story; above the default, no faults are sampled")
 )
+
+const defaultRuns = 5
 
 func TestMain(m *testing.M) {
 	// The runs make much garbage and keep little, so collecting less often is cheap.
@@ -35,6 +37,10 @@ type trial struct {
 	starts []*Simulation
 	writes []int
 	ending map[string]string
+	// kinds holds those that change in the faultless run.
+	kinds map[world.Kind]bool
+	// sampled gives each write one fault, chosen by the seed, in place of each.
+	sampled bool
 }
 
 func newTrial(t *testing.T, s story) *trial {
@@ -44,7 +50,7 @@ func newTrial(t *testing.T, s story) *trial {
 	if err := now.Play(s.stage); err != nil {
 		t.Fatalf("setting the stage: %v", err)
 	}
-	tr := &trial{plot: s.plot}
+	tr := &trial{plot: s.plot, kinds: map[world.Kind]bool{}}
 	for i := range s.plot {
 		tr.starts = append(tr.starts, now)
 		now = now.Fork(config)
@@ -52,6 +58,12 @@ func newTrial(t *testing.T, s story) *trial {
 			t.Fatalf("without faults, from act %d: %v", i, err)
 		}
 		tr.writes = append(tr.writes, now.Writes())
+		for _, r := range now.history {
+			tr.kinds[world.KindOf(r.object)] = true
+		}
+	}
+	if err := now.Leaks(); err != nil {
+		t.Fatalf("without faults: %v", err)
 	}
 	if tr.ending = now.State(); tr.allWrites() == 0 {
 		t.Fatal("the plot makes no write")
@@ -74,6 +86,9 @@ func (tr *trial) playFrom(act int, config Config) error {
 	if err := s.Play(tr.plot[act:]); err != nil {
 		return err
 	}
+	if err := s.Leaks(); err != nil {
+		return err
+	}
 	if ending := s.State(); !maps.Equal(ending, tr.ending) {
 		return fmt.Errorf("the ending differs (-faultless +this):\n%s", cmp.Diff(tr.ending, ending))
 	}
@@ -82,9 +97,14 @@ func (tr *trial) playFrom(act int, config Config) error {
 
 // eachFault returns the first failure among the runs that have one fault at one write.
 func (tr *trial) eachFault(config Config, faults ...Fault) error {
+	random := rand.New(rand.NewPCG(*seed, 2))
 	for act, writes := range tr.writes {
 		for k := range writes {
-			for _, fault := range faults {
+			chosen := faults
+			if tr.sampled {
+				chosen = []Fault{pick(random, faults...)}
+			}
+			for _, fault := range chosen {
 				config.Faults = Faults{k: fault}
 				if err := tr.playFrom(act, config); err != nil {
 					return fmt.Errorf("from act %d, %s at write %d: %w", act, fault, k, err)
@@ -99,6 +119,9 @@ func (tr *trial) eachFault(config Config, faults ...Fault) error {
 func (tr *trial) eachLag(config Config) error {
 	options := DefaultOptions()
 	for _, kind := range kube.Kinds(&options) {
+		if !tr.kinds[kind] {
+			continue
+		}
 		config.Lag = map[world.Kind]time.Duration{kind: 3 * Round}
 		if err := tr.play(config); err != nil {
 			return fmt.Errorf("with a lagging %s cache: %w", kind, err)
@@ -132,12 +155,15 @@ func (tr *trial) atRandom() error {
 }
 
 func TestAnyWriteMayGoWrong(t *testing.T) {
-	all := stories()
+	all, analyses := stories(), analysisStories()
+	maps.Copy(all, analyses)
 	maps.Copy(all, releaseStories())
 	for name, story := range all {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			tr := newTrial(t, story)
+			_, analysed := analyses[name]
+			tr.sampled = analysed && *runs <= defaultRuns
 			for _, err := range []error{tr.eachFault(Config{}, AllFaults()...), tr.eachLag(Config{}), tr.atRandom()} {
 				if err != nil {
 					t.Error(err)

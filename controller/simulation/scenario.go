@@ -3,6 +3,7 @@ package simulation
 import (
 	"fmt"
 	"regexp"
+	"strings"
 	"time"
 
 	"github.com/stackshift-io/stackshift/core/change"
@@ -66,17 +67,17 @@ func (s *Simulation) Writes() int { return s.faults.writes }
 
 var (
 	incidental = regexp.MustCompile(`"(uid|resourceVersion|generation|observedGeneration)":("[^"]*"|\d+),?` +
-		`|"stackset-controller.zalando.org/(fence|segment-changed-at)":"[^"]*",?|uid-\d+|\d{4}-\d\d-\d\dT[\d:.]+Z`)
+		`|"stackset-controller.zalando.org/(fence|segment-changed-at)":"[^"]*",?|uid-\d+|\d{4}-\d\d-\d\dT[\d:.]+Z|\d+ of \d+ measurements`)
 	segmentText = regexp.MustCompile(`TrafficSegment\([^)]*\)`)
 )
 
 // State returns every object as text, less what may differ between two runs that end
 // the same way: identities, counters, times, and where in [0, 1) each segment lies.
 func (c *Cluster) State() map[string]string {
-	state := map[string]string{}
+	state, hashes := map[string]string{}, strings.NewReplacer(c.jobHashes()...)
 	for key, obj := range c.objects {
-		text := incidental.ReplaceAllString(string(change.Encode(obj)), "")
-		state[key.String()] = segmentText.ReplaceAllStringFunc(text, func(predicate string) string {
+		text := incidental.ReplaceAllString(hashes.Replace(string(change.Encode(withoutTimedCounts(obj)))), "")
+		state[hashes.Replace(key.String())] = segmentText.ReplaceAllStringFunc(text, func(predicate string) string {
 			segment, _ := traffic.ParseSegment(predicate)
 			return segment.Width().String() + "%"
 		})

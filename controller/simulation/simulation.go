@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	batchv1 "k8s.io/api/batch/v1"
+
 	"github.com/stackshift-io/stackshift/controller"
 	"github.com/stackshift-io/stackshift/controller/apply"
 	"github.com/stackshift-io/stackshift/controller/invariants"
@@ -30,6 +32,10 @@ type Simulation struct {
 	ReadyAtMost map[string]int32
 	// Load is the size that an autoscaler wants for a workload, by name.
 	Load map[string]int32
+	// Values is what Endpoint answers, by query. Any other query has no data.
+	Values map[string][]float64
+	// JobsEnd is how Jobs end: at first they complete. While it is empty they go on running.
+	JobsEnd batchv1.JobConditionType
 
 	// Sent holds every write that the daemon has sent, and Events every event.
 	Sent   []Sent
@@ -65,6 +71,7 @@ func DefaultOptions() world.Options {
 	return world.Options{
 		ClusterDomains: []string{"example.org"}, BackendWeightsKey: "zalando.org/backend-weights", SourceSwitchTTL: 30 * time.Second,
 		RouteGroups: true, CloneSets: true, ConfigMaps: true, Secrets: true, Credentials: true, Forwarding: true,
+		Analysis: true, Endpoints: world.Endpoints{Endpoint: {}},
 	}
 }
 
@@ -74,7 +81,10 @@ func New(config Config) *Simulation {
 	for _, lag := range config.Lag {
 		checks.Staleness = max(checks.Staleness, lag+2*Round)
 	}
-	return &Simulation{Cluster: NewCluster(checks), Config: config, ReadyAtMost: map[string]int32{}, Load: map[string]int32{}}
+	return &Simulation{
+		Cluster: NewCluster(checks), Config: config,
+		ReadyAtMost: map[string]int32{}, Load: map[string]int32{}, Values: map[string][]float64{}, JobsEnd: batchv1.JobComplete,
+	}
 }
 
 // Fork returns a simulation of the cluster as it is now, with a fresh daemon and checker.
@@ -82,6 +92,7 @@ func (s *Simulation) Fork(config Config) *Simulation {
 	fork := New(config)
 	fork.Now, fork.Admit, fork.Always, fork.version = s.Now, s.Admit, s.Always, s.version
 	fork.objects, fork.ReadyAtMost, fork.Load = maps.Clone(s.objects), maps.Clone(s.ReadyAtMost), maps.Clone(s.Load)
+	fork.Values, fork.JobsEnd = maps.Clone(s.Values), s.JobsEnd
 	// The objects are old news to the checker, or their arrival would excuse the first writes.
 	for _, obj := range s.All() {
 		fork.checker.Observe(invariants.Change{New: forChecker(obj), At: s.Now.Add(-time.Hour)})
@@ -103,6 +114,7 @@ type daemon struct {
 type ownerState struct {
 	applier apply.Applier
 	memo    world.Memo
+	pool    pool
 }
 
 // Restart replaces the daemon with one that knows nothing.
@@ -159,7 +171,8 @@ func (s *Simulation) Container(set world.Object) *world.Container {
 	return c
 }
 
-// Step lets one round go by: Kubernetes acts, and then the daemon makes a pass over each StackSet.
+// Step lets one round go by: Kubernetes acts, and then the daemon makes a pass over each StackSet
+// and each free-standing experiment.
 // It reports whether the daemon wrote anything or has yet to see something.
 func (s *Simulation) Step() (busy bool) {
 	s.Now = s.Now.Add(Round)
@@ -178,7 +191,7 @@ func (s *Simulation) Step() (busy bool) {
 	return busy || s.version != version || len(s.Sent) != sent || len(d.pending) > 0
 }
 
-// pass reports whether it was put off.
+// pass reports whether it was put off, or waits for a reading.
 func (s *Simulation) pass(d *daemon, owner world.Owner) bool {
 	ctx, crash := context.WithCancel(context.Background())
 	defer crash()
@@ -205,17 +218,20 @@ func (s *Simulation) pass(d *daemon, owner world.Owner) bool {
 	if err != nil {
 		return errors.Is(err, snapshot.ErrBehind)
 	}
-	c.Memo, c.Unsettled, c.Outages = state.memo, unsettled, s.Outages
+	s.measure(&state.pool)
+	c.Memo, c.Unsettled, c.Outages, c.Readings = state.memo, unsettled, s.Outages, slices.Clone(state.pool.readings)
 	var writer controller.Writer = applier
 	if s.Sabotage.SegmentOrder {
 		writer = nameOrder{applier}
 	}
 	result := controller.Pass(ctx, c, writer, s.clock)
 	state.memo, s.Events = result.Container.Memo, append(s.Events, result.Events...)
-	if !result.RecheckAt.IsZero() && (d.wakeAt.IsZero() || result.RecheckAt.Before(d.wakeAt)) {
-		d.wakeAt = result.RecheckAt
+	state.pool.want(result.Probes, result.Failed || unsettled != nil)
+	d.wake(result.RecheckAt)
+	for _, probe := range result.Probes {
+		d.wake(probe.NotBefore)
 	}
-	return false
+	return slices.ContainsFunc(result.Probes, func(probe world.Probe) bool { return !probe.NotBefore.After(s.Now) })
 }
 
 func (s *Simulation) clock() time.Time { return s.Now }
@@ -253,13 +269,4 @@ func (s *Simulation) Wait(duration time.Duration) error {
 			s.Now = next
 		}
 	}
-}
-
-// Err returns what the checker has found, if anything.
-func (c *Cluster) Err() error {
-	errs := []error{c.broken}
-	for _, violation := range c.Violations {
-		errs = append(errs, errors.New(violation.String()))
-	}
-	return errors.Join(errs...)
 }
