@@ -110,15 +110,13 @@ func analysisStories() map[string]story {
 	halfway := ship.then(time.Minute).serving(Split{"v1": 50, "v2": 50}).judged(verdicts{background: v1.VerdictRunning})
 	paused := append(staged(unclear, analysed("twice")), ship.then(time.Minute).in(v1.PhasePaused).judged(verdicts{run: v1.VerdictInconclusive}))
 
-	compared := Releasing(v1.Step{Experiment: &v1.StepExperiment{Duration: For(5 * time.Minute), Analysis: using("twice"), Arms: []v1.StepArm{
+	arms := &v1.StepExperiment{Duration: For(5 * time.Minute), Analysis: using("twice"), Arms: []v1.StepArm{
 		{Arm: v1.Arm{Name: "baseline"}, From: v1.SideStable, Weight: 10}, {Arm: v1.Arm{Name: "canary"}, From: v1.SideCandidate, Weight: 10},
-	}}})
+	}}
+	compared := Releasing(v1.Step{Experiment: arms})
 	armsServe := ship.then(2 * time.Minute).serving(Split{"v1": 80, "v2-1-1-baseline": 10, "v2-1-1-canary": 10})
 	// Most stories with arms stop short of the promotion, which others have been through.
-	held := func(set *v1.StackSet) {
-		compared(set)
-		set.Spec.Release.Steps[0].Approve = true
-	}
+	held := Releasing(v1.Step{Experiment: arms, Approve: true})
 	armsGo := idle().then(long).in(v1.PhasePaused).serving(Split{"v1": 100})
 	withArms := func(stage Scenario, end Act) story {
 		return story{stage, Scenario{armsServe, end.judged(verdicts{run: v1.VerdictSuccessful})}}
