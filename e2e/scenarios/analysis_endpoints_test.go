@@ -125,11 +125,11 @@ func TestHangingEndpointHoldsUpNoOtherRelease(t *testing.T) {
 		<-r.Context().Done()
 	}))})
 	judge.rule(good)
-	var metrics string
+	var metrics strings.Builder
 	for i := range 10 {
-		metrics += fmt.Sprintf(`{name: m%d, web: {endpoint: slow, timeout: 1m}},`, i)
+		fmt.Fprintf(&metrics, `{name: m%d, web: {endpoint: slow, timeout: 1m}},`, i)
 	}
-	s.applyTemplate("slow", `metrics: [`+metrics+`]`)
+	s.applyTemplate("slow", `metrics: [`+metrics.String()+`]`)
 	stuck := s.createReleased("stuck", `steps: [{weight: 10, analysis: [{template: slow}]}]`)
 	a := s.deployReleased(`steps: [{weight: 10, analysis: [{template: verdict}]}]`)
 	stuck.awaitStable("v1")
@@ -139,7 +139,7 @@ func TestHangingEndpointHoldsUpNoOtherRelease(t *testing.T) {
 	a.update(version("v2"))
 	a.awaitEnd("v2", zv1.ReasonPromoted)
 
-	for _, metric := range stuck.awaitStepRun("v2").Status.Metrics {
+	for _, metric := range stuck.awaitStepRun().Status.Metrics {
 		assert.Zero(t, metric.Taken, "the other release waited for a time-out")
 	}
 }

@@ -101,7 +101,7 @@ func TestBadTemplatesStartNothing(t *testing.T) {
 		return fmt.Sprintf(`prometheus: {endpoint: %s, query: %q}, %s`, endpoint, query, rest)
 	}
 	costly := "result > 0.0"
-	for _, name := range strings.Split("abcdefgh", "") {
+	for name := range strings.SplitSeq("abcdefgh", "") {
 		costly = ten + ".all(" + name + ", " + costly + ")"
 	}
 	cases := map[string]struct{ metric, named string }{

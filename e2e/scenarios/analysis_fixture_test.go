@@ -150,12 +150,12 @@ func (s *scenario) awaitMeasurements(name string, n int32) (e *zv1.StackExperime
 	return e
 }
 
-// awaitStepRun waits until the experiment of a candidate's step is running.
-func (a releasedApp) awaitStepRun(candidate string) *zv1.StackExperiment {
+// awaitStepRun waits until the experiment of the present step is running.
+func (a releasedApp) awaitStepRun() *zv1.StackExperiment {
 	a.t.Helper()
 	var name string
 	a.awaitStatus(func(t *assert.CollectT, status *zv1.ReleaseStatus) {
-		require.Equal(t, a.name+"-"+candidate, status.Candidate)
+		require.Equal(t, status.Target, status.Candidate)
 		require.NotNil(t, status.StepRun, "%+v", status)
 		require.Equal(t, zv1.VerdictRunning, status.StepRun.Phase, "%+v", status.StepRun)
 		name = status.StepRun.Experiment

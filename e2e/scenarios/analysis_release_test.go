@@ -32,7 +32,7 @@ func TestWeightedArmsGetTheirShareAcrossARestart(t *testing.T) {
 
 	a.underLoad(func() {
 		a.update(version("v2"))
-		run := a.awaitStepRun("v2")
+		run := a.awaitStepRun()
 		byStack, byVersion := weights{"v1": 40, "v2": 10}, weights{"v1": 40, "v2": 10}
 		for i, weight := range []zv1.Weight{20, 30} {
 			arm := a.stack(t, run.Status.Arms[i].Stack)
@@ -83,7 +83,7 @@ func TestAbortCancelsTheRunsOfARelease(t *testing.T) {
 
 	a.underLoad(func() {
 		a.update(version("v2"))
-		run := a.awaitStepRun("v2")
+		run := a.awaitStepRun()
 		background := a.stackSet(t).Status.Release.BackgroundRun
 		require.NotNil(t, background)
 
@@ -119,11 +119,11 @@ func TestInconclusiveAnalysisWaitsForAPerson(t *testing.T) {
 
 		judge.rule(undecided)
 		a.give(release.Resume, "v2")
-		s.patchObject(experiments, a.awaitStepRun("v2").Name, `{"spec": {"terminate": true}}`)
+		s.patchObject(experiments, a.awaitStepRun().Name, `{"spec": {"terminate": true}}`)
 		awaitPause(zv1.ReasonExperimentCancelled)
 
 		a.give(release.Resume, "v2")
-		a.awaitStepRun("v2")
+		a.awaitStepRun()
 		judge.rule(unclear)
 		awaitPause(zv1.ReasonAnalysisInconclusive)
 
@@ -211,7 +211,7 @@ func TestTakenNamesAreLeftAlone(t *testing.T) {
 	start := func(s *scenario) *zv1.StackExperiment {
 		a := s.deployReleased(plan)
 		a.update(version("v2"))
-		return a.awaitStepRun("v2")
+		return a.awaitStepRun()
 	}
 	s := newScenario(t)
 	rehearsal := newNamespace(t, shared)
