@@ -14,7 +14,7 @@ import (
 
 // observation folds the findings about a subject into conditions. As kstatus expects,
 // Reconciling is never beside Stalled or Paused, and Ready is false while any of them is there.
-func (r *reporter) observation(subject world.Object, previous *v1.Observation, atRest v1.Reason) v1.Observation {
+func (r *reporter) observation(subject world.Object, previous *v1.Observation, atRest v1.Reason, further ...metav1.Condition) v1.Observation {
 	ready := metav1.Condition{Type: v1.ConditionReady, Status: metav1.ConditionTrue, Reason: string(atRest)}
 	conditions := []metav1.Condition{ready}
 	for _, severity := range [...]change.Severity{change.Stalled, change.Paused, change.Reconciling} {
@@ -33,6 +33,7 @@ func (r *reporter) observation(subject world.Object, previous *v1.Observation, a
 	if warning, warned := r.condition(subject, change.Warning); warned {
 		conditions = append(conditions, warning)
 	}
+	conditions = append(conditions, further...)
 	for i := range conditions {
 		condition := &conditions[i]
 		condition.ObservedGeneration = subject.GetGeneration()

@@ -10,6 +10,7 @@ import (
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/config"
 	"github.com/stackshift-io/stackshift/core/routes"
+	"github.com/stackshift-io/stackshift/core/workloads"
 	"github.com/stackshift-io/stackshift/core/world"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
@@ -53,6 +54,9 @@ func (p *planner) checkNewStack(name string) (v1.Reason, error) {
 	application := &p.set.Spec.StackTemplate.Spec.Application
 	if err := checkLimits(application, &p.set.Spec.Routing); err != nil {
 		return v1.ReasonLimitExceeded, err
+	}
+	if err := workloads.CheckNew(name, application); err != nil {
+		return v1.ReasonInvalidSpec, fmt.Errorf("spec.stackTemplate.spec.%w", err)
 	}
 	if err := routes.CheckPredicates(&p.set.Spec.Routing); err != nil {
 		return v1.ReasonInvalidSpec, err

@@ -110,7 +110,7 @@ func (p *planner) removeArms() {
 		if e == nil || !e.Status.Phase.Final() || e.DeletionTimestamp != nil || p.table.Shares[i].Serving {
 			continue
 		}
-		if !p.routed || !routes.Routed(&s.Spec.Routing) || plan.demand.Down && plan.live.Size == 0 {
+		if !p.routed || !routes.Routed(&s.Spec.Routing) || plan.demand.Down && plan.live.Stopped() {
 			p.Remove(s.Stack, e.StackExperiment, change.TopicArm, change.Step{})
 		}
 	}

@@ -86,7 +86,7 @@ func (p *planner) removeExcess() {
 	})
 	for _, i := range candidates[:max(len(candidates)-limit, 0)] {
 		// The pods go first, and then the Service with the Stack.
-		if plan := &p.stacks[i]; !plan.demand.Down || plan.live.Size == 0 || p.c.Stacks[i].Unreadable != "" {
+		if plan := &p.stacks[i]; !plan.demand.Down || plan.live.Stopped() || p.c.Stacks[i].Unreadable != "" {
 			p.Remove(p.c.Stacks[i].Stack, p.set, change.TopicExcessStack, change.Step{})
 		}
 	}

@@ -54,7 +54,9 @@ type stackPlan struct {
 	unfit, broken bool
 	// ports is nil if no Service can be rendered.
 	ports []corev1.ServicePort
-	live  workloads.State
+	// portless means that it needs none.
+	portless bool
+	live     workloads.State
 
 	desired    traffic.Weight
 	prescaling v1.PrescalingStatus

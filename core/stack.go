@@ -62,21 +62,20 @@ func (p *planner) checkRouting(s *world.Stack, plan *stackPlan) change.Step {
 	if err := routes.Validate(&s.Spec.Routing); err != nil {
 		return p.Stall(s.Stack, v1.ReasonInvalidSpec, change.EventFailedManageStack, "%v", err)
 	}
-	if workloads.Serviceless(s) {
-		return change.Step{}
-	}
 	var backend *intstr.IntOrString
 	if port, has := routes.SpecPort(p.c, s); has {
 		backend = &port
+	} else if plan.portless = workloads.Portless(s); plan.portless {
+		return change.Step{}
 	}
 	var err error
 	if plan.ports, err = workloads.ServicePorts(s, backend); err != nil {
 		step := p.Stall(s.Stack, v1.ReasonInvalidSpec, change.TopicService.Failure(), "%v", err)
 		// Routes that work must not follow the spec to a port that the Service will not have.
-		step.Blocked = s.Owned.Get(world.KindService, s.Name) != nil
+		step.Blocked = s.Owned.Get(world.KindService, workloads.ServiceName(s)) != nil
 		return step
 	}
-	if err := routes.CheckBackends(s.Spec.RouteGroup, s.Name); err != nil {
+	if err := routes.CheckBackends(s.Spec.RouteGroup, s); err != nil {
 		return p.Stall(s.Stack, v1.ReasonInvalidSpec, change.TopicRouteGroup.Failure(), "%v", err)
 	}
 	return change.Step{}
@@ -121,7 +120,7 @@ func (p *planner) runStack(i int, goal traffic.Weights, carried change.Step) cha
 		autoscale()
 	}
 	if plan.ports != nil {
-		workloads.Serve(&p.Builder, s, plan.live.Selector, plan.ports)
+		workloads.Serve(&p.Builder, s, &plan.live, plan.ports)
 	}
 	if !plan.broken {
 		routes.Preview(&p.Builder, s)
@@ -154,7 +153,7 @@ func shortfall(c *world.Container, table *routes.Table, i int, plan *stackPlan, 
 			return v1.ReasonObjectsPending, "a write to its " + string(key.Kind) + " got no answer, and may yet be made"
 		}
 	}
-	pending := workloads.Pending(s, size)
+	pending := workloads.Pending(s, size, !plan.portless)
 	if pending == "" {
 		pending = table.Pending(i)
 	}

@@ -52,6 +52,7 @@ func (r *reporter) reportStack(i int, plan *stackPlan) stackReport {
 		DesiredReplicas:      live.Size,
 		Prescaling:           plan.prescaling,
 		LabelSelector:        selectorText(live.Selector, s.Status.LabelSelector),
+		Group:                s.Status.Group,
 	}
 	if routes.Routed(&r.set.Spec.Routing) && plan.desired == 0 && !plan.idle.Exempt && r.actual[i] == 0 && !r.table.Shares[i].Serving {
 		if status.NoTrafficSince = s.Status.NoTrafficSince; status.NoTrafficSince == nil {
@@ -70,7 +71,7 @@ func (r *reporter) reportStack(i int, plan *stackPlan) stackReport {
 	} else if reason != "" {
 		r.Wait(s.Stack, reason, "", "%s", lacking)
 	}
-	status.Observation = r.observation(s.Stack, &s.Status.Observation, atRest)
+	status.Observation = r.observation(s.Stack, &s.Status.Observation, atRest, workloads.For(s).Conditions(s)...)
 	return stackReport{stack: s, status: status, ready: reason == ""}
 }
 

@@ -6,6 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/stackshift-io/stackshift/core/change"
+	"github.com/stackshift-io/stackshift/core/workloads"
 	"github.com/stackshift-io/stackshift/core/world"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
@@ -19,12 +20,12 @@ func (p *planner) followTemplate() {
 	s := &p.c.Stacks[i]
 	// Comparing two pod templates would be a third of a pass at rest.
 	specs := world.SpecPair{Stack: s.UID, StackGeneration: s.Generation, SetGeneration: p.set.Generation}
-	if (specs == p.c.Memo.Alike || reflect.DeepEqual(world.Frozen(p.set), &s.Spec.Application)) &&
+	if (specs == p.c.Memo.Alike || reflect.DeepEqual(p.templateFor(s), &s.Spec.Application)) &&
 		change.Includes(s.Annotations, p.set.Spec.StackTemplate.Metadata.Annotations) {
 		p.alike = specs
 		return
 	}
-	template := world.Frozen(p.set)
+	template := p.templateFor(s)
 	// The hash tells an edit of the template from a change to the Stack. Without one, only an untouched Stack can be judged.
 	hash, made := world.HashTemplate(p.set), s.TemplateHash()
 	switch onChange := p.set.Spec.StackTemplate.OnChange; {
@@ -39,9 +40,20 @@ func (p *planner) followTemplate() {
 	}
 }
 
-// updateStack brings a Stack's replicas and autoscaler, or all of it, in line with the template.
+// templateFor returns the template, with the Stack's own replicas if those are an autoscaler's.
+func (p *planner) templateFor(s *world.Stack) *v1.Application {
+	template := world.Frozen(p.set)
+	if world.ScaledInPlace(template) && s.Spec.Replicas != nil {
+		template = new(*template)
+		template.Replicas = s.Spec.Replicas
+	}
+	return template
+}
+
+// updateStack brings a Stack's scaling, or all of it, in line with the template.
 func (p *planner) updateStack(s *world.Stack, template *v1.Application, hash world.TemplateHash, whole bool) {
-	if !whole && equality.Semantic.DeepEqual(s.Spec.Replicas, template.Replicas) && equality.Semantic.DeepEqual(s.Spec.Autoscaler, template.Autoscaler) {
+	rescaled := world.Rescaled(&s.Spec.Application, template)
+	if !whole && equality.Semantic.DeepEqual(rescaled, &s.Spec.Application) {
 		return
 	}
 	if whole && world.WorkloadKind(template) != world.WorkloadKind(&s.Spec.Application) {
@@ -49,9 +61,12 @@ func (p *planner) updateStack(s *world.Stack, template *v1.Application, hash wor
 			"Stack %s cannot change its workload in place: change spec.stackTemplate.spec.version", s.Name)
 		return
 	}
+	if err := workloads.CheckNew(s.Name, template); whole && err != nil {
+		p.Stall(p.set, v1.ReasonInvalidSpec, change.EventFailedManageStackSet, "Stack %s stays as it is: spec.stackTemplate.spec.%v", s.Name, err)
+		return
+	}
 	change.Edit(&p.Builder, s.Stack, change.Desired{Owner: p.set, Topic: change.TopicStack}, func(want *v1.Stack) {
-		want.Spec.Replicas, want.Spec.Autoscaler = template.Replicas, template.Autoscaler
-		if whole {
+		if want.Spec.Application = *rescaled; whole {
 			want.Spec.Application = *template
 			want.Annotations = change.Overlay(want.Annotations, p.set.Spec.StackTemplate.Metadata.Annotations)
 		}

@@ -62,6 +62,7 @@ func newApplication(s *settings) *kingpin.Application {
 
 	app.Flag("enable-routegroup-support", "Read and write RouteGroups.").BoolVar(&o.RouteGroups)
 	app.Flag("enable-cloneset-support", "Read and write OpenKruise CloneSets, if their CRD is installed.").Default("true").BoolVar(&o.CloneSets)
+	app.Flag("enable-group-support", "Run Stacks as leader/worker groups. It needs rights on pods, claims and ControllerRevisions.").BoolVar(&o.Groups)
 	app.Flag("enable-configmap-support", "Adopt and create the ConfigMaps in configurationResources.").BoolVar(&o.ConfigMaps)
 	app.Flag("enable-secret-support", "Adopt the Secrets in configurationResources.").BoolVar(&o.Secrets)
 	app.Flag("enable-pcs-support", "Create the PlatformCredentialsSets in configurationResources.").BoolVar(&o.Credentials)

@@ -51,10 +51,15 @@ var resources = []resource{
 	{world.KindTemplate, v1.SchemeGroupVersion, "stackanalysistemplates", plainJSON, func() world.Object { return &v1.StackAnalysisTemplate{} }},
 	{world.KindClusterTemplate, v1.SchemeGroupVersion, "clusterstackanalysistemplates", plainJSON, func() world.Object { return &v1.ClusterStackAnalysisTemplate{} }},
 	{world.KindJob, batchv1.SchemeGroupVersion, "jobs", protobuf, func() world.Object { return &batchv1.Job{} }},
+	{world.KindRevision, appsv1.SchemeGroupVersion, "controllerrevisions", protobuf, func() world.Object { return &appsv1.ControllerRevision{} }},
+	{world.KindClaim, corev1.SchemeGroupVersion, "persistentvolumeclaims", protobuf, func() world.Object { return &corev1.PersistentVolumeClaim{} }},
+	{world.KindPod, corev1.SchemeGroupVersion, "pods", protobuf, func() world.Object { return &corev1.Pod{} }},
 }
 
 // selectors narrows the kinds that a cluster has very many of to the controller's own objects.
-var selectors = map[world.Kind]string{world.KindJob: v1.LabelExperiment}
+var selectors = map[world.Kind]string{
+	world.KindJob: v1.LabelExperiment, world.KindRevision: v1.LabelRevision, world.KindClaim: v1.LabelClaimOf, world.KindPod: v1.LabelGroupIndex,
+}
 
 // Kinds returns the kinds that the options turn on, owners first.
 func Kinds(options *world.Options) []world.Kind {

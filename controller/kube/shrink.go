@@ -32,6 +32,10 @@ func Shrink(obj world.Object) world.Object {
 		obj.Status = autoscalingv2.HorizontalPodAutoscalerStatus{}
 	case *batchv1.Job:
 		obj.Spec = batchv1.JobSpec{}
+	case *corev1.Pod:
+		shrinkPod(obj)
+	case *corev1.PersistentVolumeClaim:
+		obj.Spec, obj.Status = corev1.PersistentVolumeClaimSpec{}, corev1.PersistentVolumeClaimStatus{}
 	case *networkingv1.Ingress:
 		obj.Status = networkingv1.IngressStatus{}
 	case *v1.PlatformCredentialsSet:
@@ -48,4 +52,26 @@ func configurationStub(obj world.Object) *world.Stub {
 		small.Annotations = map[string]string{v1.AnnotationStackGeneration: generation}
 	}
 	return small
+}
+
+// shrinkPod keeps what tells whether a member is ready, and why it has failed.
+func shrinkPod(pod *corev1.Pod) {
+	restarted := func(all []corev1.ContainerStatus) (kept []corev1.ContainerStatus) {
+		for i := range all {
+			if status := &all[i]; status.RestartCount > 0 {
+				kept = append(kept, corev1.ContainerStatus{Name: status.Name, RestartCount: status.RestartCount, LastTerminationState: status.LastTerminationState})
+			}
+		}
+		return kept
+	}
+	status := corev1.PodStatus{
+		Phase: pod.Status.Phase, Reason: pod.Status.Reason,
+		InitContainerStatuses: restarted(pod.Status.InitContainerStatuses), ContainerStatuses: restarted(pod.Status.ContainerStatuses),
+	}
+	for _, condition := range pod.Status.Conditions {
+		if condition.Type == corev1.PodReady {
+			status.Conditions = []corev1.PodCondition{{Type: condition.Type, Status: condition.Status}}
+		}
+	}
+	pod.Spec, pod.Status = corev1.PodSpec{Subdomain: pod.Spec.Subdomain}, status
 }

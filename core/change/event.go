@@ -54,7 +54,16 @@ const (
 	TopicExperimentStatus  Topic = "ExperimentStatus"
 	TopicArm               Topic = "Arm"
 	TopicJob               Topic = "Job"
+	TopicPod               Topic = "Pod"
+	TopicClaim             Topic = "PersistentVolumeClaim"
+	TopicHeadless          Topic = "HeadlessService"
+	TopicRevision          Topic = "ControllerRevision"
 )
+
+// ofGroups reports whether the topic's objects are too many for each to be an event, or to be looked for before it is made.
+func (t Topic) ofGroups() bool {
+	return t == TopicPod || t == TopicClaim || t == TopicHeadless || t == TopicRevision
+}
 
 // Failure is the reason of the warnings on this topic.
 func (t Topic) Failure() EventReason {
@@ -80,7 +89,7 @@ func AppliedEvents(writes []Write, outcomes []Outcome) []Event {
 			continue
 		}
 		w := &writes[i]
-		if w.Verb != UpdateStatus {
+		if w.Verb != UpdateStatus && !w.Topic.ofGroups() {
 			done := map[Verb]string{Create: "Created", Update: "Updated", Delete: "Deleted"}[w.Verb]
 			noun := strings.TrimPrefix(strings.TrimSuffix(string(w.Topic), "Segment"), "New")
 			events = append(events, Event{

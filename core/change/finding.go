@@ -33,10 +33,16 @@ type Finding struct {
 func Failures(writes []Write, outcomes []Outcome) []Finding {
 	var findings []Finding
 	for i, outcome := range outcomes {
+		w := &writes[i]
+		if len(findings) == maxFindings {
+			break
+		}
+		if outcome.Cause == Stale && w.Verb == Create && w.Topic.ofGroups() {
+			findings = append(findings, nameTaken(w))
+		}
 		if !outcome.Failed() || outcome.Cause == Stale {
 			continue
 		}
-		w := &writes[i]
 		action := string(w.Verb)
 		if w.Verb == UpdateStatus {
 			action = "update the status of"
@@ -51,6 +57,14 @@ func Failures(writes []Write, outcomes []Outcome) []Finding {
 		findings = append(findings, finding)
 	}
 	return findings
+}
+
+func nameTaken(w *Write) Finding {
+	message := fmt.Sprintf("%s %s exists and does not belong to this Stack: delete it", w.Key().Kind, w.Key().Name)
+	if w.Topic == TopicClaim {
+		message += fmt.Sprintf(", or lend it with the label %s=%s", v1.LabelClaimOf, w.Subject.GetName())
+	}
+	return Finding{w.Subject, Stalled, v1.ReasonNameTaken, w.Topic.Failure(), message}
 }
 
 // AsEvent returns the warning that announces the finding.

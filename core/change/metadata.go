@@ -149,7 +149,7 @@ func (d *Desired) setMetadata(obj world.Object) {
 		driven.setIn(annotations)
 	}
 	if ofStack {
-		annotations[v1.AnnotationStackGeneration] = strconv.FormatInt(d.Owner.GetGeneration(), 10)
+		annotations[v1.AnnotationStackGeneration] = strconv.FormatInt(generationOf(d.Owner), 10)
 	}
 	annotations[v1.AnnotationManagedKeys] = string(Encode(d.record()))
 	obj.SetLabels(labels)

@@ -29,7 +29,8 @@ func Remember(c *world.Container, writes []Write, outcomes []Outcome) map[types.
 		}
 	})
 	for i, outcome := range outcomes {
-		if outcome.Object == nil {
+		// Only the metadata of these is ever edited, and there are many.
+		if outcome.Object == nil || writes[i].Verb == Create && writes[i].Topic.ofGroups() && writes[i].Topic != TopicHeadless {
 			continue
 		}
 		uid := outcome.Object.GetUID()

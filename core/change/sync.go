@@ -47,7 +47,27 @@ type Pointer[T any] interface {
 // Current reports whether an object was made from its Stack's present spec.
 func Current(obj world.Object, stack metav1.Object) bool {
 	generation, _ := strconv.ParseInt(obj.GetAnnotations()[v1.AnnotationStackGeneration], 10, 64)
-	return generation == stack.GetGeneration()
+	return generation == generationOf(stack)
+}
+
+func generationOf(stack metav1.Object) int64 {
+	switch stack := stack.(type) {
+	case *world.Stack:
+		return world.Generation(stack.Stack)
+	case *v1.Stack:
+		return world.Generation(stack)
+	}
+	return stack.GetGeneration()
+}
+
+// Latest returns an object with the status that this plan has last written to it.
+func Latest[T world.Object](b *Builder, live T) T {
+	for i := len(b.Writes) - 1; i >= 0; i-- {
+		if want, same := b.Writes[i].Want.(T); same && b.Writes[i].Verb == UpdateStatus && want.GetUID() == live.GetUID() {
+			return want
+		}
+	}
+	return live
 }
 
 // Sync plans the write, if any, that makes an object as desired. live is nil if the

@@ -76,9 +76,16 @@ func (r *central) objects() world.Objects {
 type amounts map[string]v1.Weight
 
 func (r *central) ingressAmounts() amounts {
-	var found amounts
-	if r.ingress == nil || json.Unmarshal([]byte(r.ingress.Annotations[r.c.Options.BackendWeightsKey]), &found) != nil {
+	var byService amounts
+	if r.ingress == nil || json.Unmarshal([]byte(r.ingress.Annotations[r.c.Options.BackendWeightsKey]), &byService) != nil {
 		return nil
+	}
+	found := make(amounts, len(byService))
+	for name, amount := range byService {
+		if i, exists := stackBehind(r.c, name); exists {
+			name = r.c.Stacks[i].Name
+		}
+		found[name] += amount
 	}
 	return found
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/traffic"
+	"github.com/stackshift-io/stackshift/core/workloads"
 	"github.com/stackshift-io/stackshift/core/world"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
@@ -102,7 +103,7 @@ func (r *central) services(weights traffic.Weights) []networkingv1.IngressServic
 	for i, weight := range weights {
 		if s := &r.c.Stacks[i]; weight > 0 {
 			port, _ := StackPort(r.c, s)
-			services = append(services, serviceBackend(s.Name, port))
+			services = append(services, serviceBackend(workloads.ServiceName(s), port))
 		}
 	}
 	return services
@@ -114,9 +115,9 @@ func (r *central) weightsAnnotation(weights traffic.Weights) change.Annotation {
 	wanted, live := amounts{}, r.ingressAmounts()
 	same := true
 	for i, weight := range weights {
-		if name := r.c.Stacks[i].Name; weight > 0 {
-			wanted[name] = weight.AsPercent()
-			same = same && traffic.FromPercent(live[name]) == weight
+		if s := &r.c.Stacks[i]; weight > 0 {
+			wanted[workloads.ServiceName(s)] = weight.AsPercent()
+			same = same && traffic.FromPercent(live[s.Name]) == weight
 		}
 	}
 	if same && len(live) == len(wanted) {
@@ -144,7 +145,7 @@ func (r *central) renderGroup(b *change.Builder, weights traffic.Weights, after 
 	}
 	block := r.c.StackSet.Spec.RouteGroup
 	for i := range r.c.Stacks {
-		if err := CheckBackends(block, r.c.Stacks[i].Name); err != nil {
+		if err := CheckBackends(block, &r.c.Stacks[i]); err != nil {
 			step := b.Stall(r.c.StackSet, v1.ReasonInvalidSpec, change.TopicRouteGroup.Failure(), "%v", err)
 			if r.group != nil {
 				step = r.reweighGroup(b, weights, after)
@@ -158,8 +159,8 @@ func (r *central) renderGroup(b *change.Builder, weights traffic.Weights, after 
 	var stacks, uniform []rgv1.RouteGroupBackend
 	for i := range r.c.Stacks {
 		if s := &r.c.Stacks[i]; !s.Leaving() && (!s.IsArm() || Routed(&s.Spec.Routing)) {
-			stacks = append(stacks, stackBackend(s.Name, portNumber(r.c, s, block.BackendPort), block.LBAlgorithm))
-			uniform = append(uniform, stackBackend(s.Name, block.BackendPort, block.LBAlgorithm))
+			stacks = append(stacks, stackBackend(s, portNumber(r.c, s, block.BackendPort), block.LBAlgorithm))
+			uniform = append(uniform, stackBackend(s, block.BackendPort, block.LBAlgorithm))
 		}
 	}
 	spec.Backends = sortedBackends(stacks, block.AdditionalBackends)
@@ -195,7 +196,7 @@ func (r *central) reweighGroup(b *change.Builder, weights traffic.Weights, after
 		for i, weight := range weights {
 			s := &r.c.Stacks[i]
 			if weight > 0 && !slices.ContainsFunc(want.Spec.Backends, func(known rgv1.RouteGroupBackend) bool { return known.Name == s.Name }) {
-				want.Spec.Backends = sortedBackends(want.Spec.Backends, []rgv1.RouteGroupBackend{stackBackend(s.Name, portNumber(r.c, s, 0), "")})
+				want.Spec.Backends = sortedBackends(want.Spec.Backends, []rgv1.RouteGroupBackend{stackBackend(s, portNumber(r.c, s, 0), "")})
 			}
 		}
 	})

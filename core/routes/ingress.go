@@ -8,6 +8,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/stackshift-io/stackshift/core/change"
+	"github.com/stackshift-io/stackshift/core/workloads"
 	"github.com/stackshift-io/stackshift/core/world"
 )
 
@@ -32,7 +33,7 @@ func serviceBackend(name string, port intstr.IntOrString) networkingv1.IngressSe
 // stackRules returns the rules that send some hosts to one Stack, which must have an Ingress block.
 func stackRules(s *world.Stack, hosts []string) ingressRules {
 	port, _ := Port(&s.Spec.Routing)
-	return ingressRules{sorted(hosts), s.Spec.Ingress.Path, []networkingv1.IngressServiceBackend{serviceBackend(s.Name, port)}}
+	return ingressRules{sorted(hosts), s.Spec.Ingress.Path, []networkingv1.IngressServiceBackend{serviceBackend(workloads.ServiceName(s), port)}}
 }
 
 func sorted(hosts []string) []string {

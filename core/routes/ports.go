@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -70,7 +71,7 @@ func portNumber(c *world.Container, s *world.Stack, fallback int) int {
 	if has && port.Type == intstr.Int {
 		return int(port.IntVal)
 	}
-	if service := world.Find[*corev1.Service](s.Owned, s.Name); has && service != nil {
+	if service := world.Find[*corev1.Service](s.Owned, workloads.ServiceName(s)); has && service != nil {
 		for _, candidate := range service.Spec.Ports {
 			if candidate.Name == port.StrVal {
 				return int(candidate.Port)
@@ -78,4 +79,14 @@ func portNumber(c *world.Container, s *world.Stack, fallback int) int {
 		}
 	}
 	return fallback
+}
+
+// stackBehind returns the position of the Stack that has a name, or whose traffic Service has.
+func stackBehind(c *world.Container, name string) (int, bool) {
+	if bare, cut := strings.CutSuffix(name, world.ServeSuffix); cut {
+		if i, exists := c.StackIndex(bare); exists && workloads.ServiceName(&c.Stacks[i]) == name {
+			return i, true
+		}
+	}
+	return c.StackIndex(name)
 }

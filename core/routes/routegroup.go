@@ -8,15 +8,16 @@ import (
 	rgv1 "github.com/szuecs/routegroup-client/apis/zalando.org/v1"
 
 	"github.com/stackshift-io/stackshift/core/change"
+	"github.com/stackshift-io/stackshift/core/workloads"
 	"github.com/stackshift-io/stackshift/core/world"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
 const forwardBackendName = "fwd"
 
-func stackBackend(name string, port int, algorithm string) rgv1.RouteGroupBackend {
+func stackBackend(s *world.Stack, port int, algorithm string) rgv1.RouteGroupBackend {
 	return rgv1.RouteGroupBackend{
-		Name: name, Type: rgv1.ServiceRouteGroupBackend, ServiceName: name, ServicePort: port,
+		Name: s.Name, Type: rgv1.ServiceRouteGroupBackend, ServiceName: workloads.ServiceName(s), ServicePort: port,
 		Algorithm: rgv1.BackendAlgorithmType(algorithm),
 	}
 }
@@ -28,13 +29,13 @@ func sortedBackends(groups ...[]rgv1.RouteGroupBackend) []rgv1.RouteGroupBackend
 }
 
 // CheckBackends refuses an additional backend that would send traffic to a Stack past its weight.
-func CheckBackends(block *v1.RouteGroup, stack string) error {
+func CheckBackends(block *v1.RouteGroup, s *world.Stack) error {
 	if block == nil {
 		return nil
 	}
 	for i, backend := range block.AdditionalBackends {
-		if backend.Name == stack || backend.ServiceName == stack {
-			return fmt.Errorf("spec.routegroup.additionalBackends[%d] names the Stack %s: remove it, as Stacks are backends already", i, stack)
+		if backend.Name == s.Name || backend.ServiceName == workloads.ServiceName(s) {
+			return fmt.Errorf("spec.routegroup.additionalBackends[%d] names the Stack %s: remove it, as Stacks are backends already", i, s.Name)
 		}
 	}
 	return nil
@@ -47,7 +48,7 @@ func stackGroup(s *world.Stack, hosts []string) rgv1.RouteGroupSpec {
 		return rgv1.RouteGroupSpec{
 			Hosts:           hosts,
 			Routes:          block.Routes,
-			Backends:        sortedBackends([]rgv1.RouteGroupBackend{stackBackend(s.Name, block.BackendPort, block.LBAlgorithm)}, block.AdditionalBackends),
+			Backends:        sortedBackends([]rgv1.RouteGroupBackend{stackBackend(s, block.BackendPort, block.LBAlgorithm)}, block.AdditionalBackends),
 			DefaultBackends: []rgv1.RouteGroupBackendReference{{BackendName: s.Name, Weight: 100}},
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/traffic"
+	"github.com/stackshift-io/stackshift/core/workloads"
 	"github.com/stackshift-io/stackshift/core/world"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
@@ -157,7 +158,7 @@ func (t *Table) record(b *change.Builder, goal Goal) change.Step {
 func Recorded(c *world.Container) traffic.Weights {
 	weights := make(traffic.Weights, len(c.Stacks))
 	for _, entry := range c.StackSet.Status.Traffic {
-		if i, found := c.StackIndex(entry.ServiceName); found && !c.Stacks[i].Leaving() {
+		if i, found := stackBehind(c, entry.ServiceName); found && !c.Stacks[i].Leaving() {
 			weights[i] = traffic.FromPercent(entry.Weight)
 		}
 	}
@@ -173,7 +174,7 @@ func Record(c *world.Container, weights traffic.Weights) []v1.ActualTraffic {
 			if entries == nil {
 				entries = make([]v1.ActualTraffic, 0, len(c.Stacks))
 			}
-			entries = append(entries, v1.ActualTraffic{StackName: s.Name, ServiceName: s.Name, ServicePort: port, Weight: weights[i].AsPercent()})
+			entries = append(entries, v1.ActualTraffic{StackName: s.Name, ServiceName: workloads.ServiceName(s), ServicePort: port, Weight: weights[i].AsPercent()})
 		}
 	}
 	return entries

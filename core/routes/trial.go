@@ -183,7 +183,7 @@ func (t *Table) eachTrialRoute(visit func(owner int, live world.Object, name str
 func (t *Table) countTrials() {
 	t.eachTrialRoute(func(owner int, live world.Object, name string) {
 		t.Shares[owner].Serving = true
-		if tapped, exists := t.c.StackIndex(firstBackend(live)); name == tapName && exists {
+		if tapped, exists := stackBehind(t.c, firstBackend(live)); name == tapName && exists {
 			t.Shares[tapped].Serving = true
 		}
 	})

@@ -16,7 +16,7 @@ import (
 )
 
 // cloneSet runs a Stack as one OpenKruise CloneSet.
-type cloneSet struct{}
+type cloneSet struct{ oneObject }
 
 func (cloneSet) Observe(s *world.Stack) State {
 	live := world.Find[*world.CloneSet](s.Owned, s.Name)

@@ -17,7 +17,7 @@ import (
 const annotationRestartedAt = "kubectl.kubernetes.io/restartedAt"
 
 // deployment runs a Stack as one Deployment.
-type deployment struct{}
+type deployment struct{ oneObject }
 
 func (deployment) Observe(s *world.Stack) State {
 	live := world.Find[*appsv1.Deployment](s.Owned, s.Name)
@@ -109,9 +109,6 @@ func (f forwarded) Observe(s *world.Stack) State {
 	return state
 }
 
-func (forwarded) Run(b *change.Builder, s *world.Stack, _ Size, prerequisites Prerequisites) change.Step {
-	if kind := kindOf(s); s.Owned.Get(kind, s.Name) != nil {
-		return b.Remove(s.Owned.Get(kind, s.Name), s.Stack, change.Topic(kind), prerequisites.Removal)
-	}
-	return change.Step{}
+func (f forwarded) Run(b *change.Builder, s *world.Stack, _ Size, prerequisites Prerequisites) change.Step {
+	return f.Remove(b, s, prerequisites.Removal)
 }

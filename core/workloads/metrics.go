@@ -129,7 +129,7 @@ func (set *metricSet) render(m *v1.Metric, position string) autoscalingv2.Metric
 	case v1.MetricPodJSON:
 		return set.podMetric(m)
 	case v1.MetricIngress:
-		return objectMetric(m, identifier("requests-per-second,"+set.stack.Name, nil), "networking.k8s.io/v1", set.load.Route)
+		return objectMetric(m, identifier("requests-per-second,"+ServiceName(set.stack), nil), "networking.k8s.io/v1", set.load.Route)
 	case v1.MetricRouteGroup:
 		return objectMetric(m, identifier("requests-per-second", map[string]string{"backend": set.stack.Name}), v1.APIVersion, set.load.Route)
 	case v1.MetricRequestsPerSecond:

@@ -14,15 +14,19 @@ import (
 
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/world"
-	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
 // ServiceName is the name of the Service that takes a Stack's traffic.
-func ServiceName(s *world.Stack) string { return s.Name }
+func ServiceName(s *world.Stack) string {
+	if (s.Spec.Group != nil || s.Status.Group != nil) && kindOf(s) == world.KindPod {
+		return s.Name + world.ServeSuffix
+	}
+	return s.Name
+}
 
-// Serviceless reports whether a Stack is an arm that has no port, and needs none.
-func Serviceless(s *world.Stack) bool {
-	if !s.IsArm() || s.Spec.Routing != (v1.Routing{}) {
+// Portless reports whether a Stack has no port, and is of a sort that may do without one while nothing routes to it.
+func Portless(s *world.Stack) bool {
+	if !s.IsArm() && s.Spec.Group == nil {
 		return false
 	}
 	_, err := ServicePorts(s, nil)
@@ -37,7 +41,7 @@ func ServicePorts(s *world.Stack, backend *intstr.IntOrString) ([]corev1.Service
 		ports = slices.Clone(s.Spec.Service.Ports)
 	}
 	if len(ports) == 0 {
-		ports = containerPorts(s.Spec.PodTemplate.Spec.Containers)
+		ports = containerPorts(Templates(&s.Spec.Application)[0].Spec.Containers)
 	}
 	found := backend == nil
 	for i := range ports {
@@ -71,9 +75,13 @@ func containerPorts(containers []corev1.Container) []corev1.ServicePort {
 }
 
 // Serve plans a Stack's Service.
-func Serve(b *change.Builder, s *world.Stack, selector map[string]string, ports []corev1.ServicePort) change.Step {
-	live := world.Find[*corev1.Service](s.Owned, s.Name)
-	desired := change.Desired{Name: s.Name, Owner: s.Stack, Topic: change.TopicService, Labels: s.Labels}
+func Serve(b *change.Builder, s *world.Stack, state *State, ports []corev1.ServicePort) change.Step {
+	name, selector := ServiceName(s), state.Selector
+	if state.Serving != nil {
+		selector = state.Serving
+	}
+	live := world.Find[*corev1.Service](s.Owned, name)
+	desired := change.Desired{Name: name, Owner: s.Stack, Topic: change.TopicService, Labels: s.Labels}
 	if s.Spec.Service != nil {
 		desired.Annotations = s.Spec.Service.Metadata.Annotations
 	}
@@ -89,9 +97,10 @@ func samePort(a, b corev1.ServicePort) bool {
 }
 
 // Pending names an object beside the workload that a Stack lacks before it can gain traffic, if any.
-func Pending(s *world.Stack, size Size) string {
-	if service := s.Owned.Get(world.KindService, s.Name); (service == nil || !change.Current(service, s) || service.GetDeletionTimestamp() != nil) && !Serviceless(s) {
-		return "Service " + s.Name
+func Pending(s *world.Stack, size Size, needsService bool) string {
+	name := ServiceName(s)
+	if service := s.Owned.Get(world.KindService, name); needsService && (service == nil || !change.Current(service, s) || service.GetDeletionTimestamp() != nil) {
+		return "Service " + name
 	}
 	if hpa := s.Owned.Get(world.KindHPA, s.Name); (hpa != nil) != size.Autoscaled || hpa != nil && !change.Current(hpa, s) {
 		return "HorizontalPodAutoscaler " + s.Name

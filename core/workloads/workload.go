@@ -3,13 +3,16 @@
 package workloads
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/stackshift-io/stackshift/core/change"
+	"github.com/stackshift-io/stackshift/core/groups"
 	"github.com/stackshift-io/stackshift/core/world"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
@@ -20,15 +23,24 @@ type Workload interface {
 	Observe(s *world.Stack) State
 	// Run plans the writes that run the Stack at a size.
 	Run(b *change.Builder, s *world.Stack, size Size, prerequisites Prerequisites) change.Step
+	// Remove plans the end of all units, for a Stack that needs none.
+	Remove(b *change.Builder, s *world.Stack, after change.Step) change.Step
 	// ScaleTarget is the object that an autoscaler sizes.
 	ScaleTarget(s *world.Stack) autoscalingv2.CrossVersionObjectReference
+	// Conditions returns those that the Stack has beside the usual ones.
+	Conditions(s *world.Stack) []metav1.Condition
 }
 
 // For returns the workload that runs a Stack.
 func For(s *world.Stack) Workload {
-	var workload Workload = deployment{}
-	if kindOf(s) == world.KindCloneSet {
+	var workload Workload
+	switch kindOf(s) {
+	case world.KindPod:
+		workload = podGroups{}
+	case world.KindCloneSet:
 		workload = cloneSet{}
+	default:
+		workload = deployment{}
 	}
 	if s.Forwards() {
 		return forwarded{workload}
@@ -38,12 +50,14 @@ func For(s *world.Stack) Workload {
 
 // kindOf keeps to the kind that is live, whatever the spec says by now.
 func kindOf(s *world.Stack) world.Kind {
-	wanted, other := world.WorkloadKind(&s.Spec.Application), world.KindCloneSet
-	if wanted == other {
-		other = world.KindDeployment
+	if s.Status.Group != nil {
+		return world.KindPod
 	}
-	if s.Owned.Get(other, s.Name) != nil {
-		return other
+	wanted := world.WorkloadKind(&s.Spec.Application)
+	for _, other := range [...]world.Kind{world.KindDeployment, world.KindCloneSet} {
+		if other != wanted && s.Owned.Get(other, s.Name) != nil {
+			return other
+		}
 	}
 	return wanted
 }
@@ -52,20 +66,53 @@ func kindOf(s *world.Stack) world.Kind {
 func Validate(s *world.Stack) error {
 	wanted := world.WorkloadKind(&s.Spec.Application)
 	switch live := kindOf(s); {
+	case live != wanted && live == world.KindPod:
+		return errors.New("spec.group is missing, but the Stack runs as groups and cannot change: put it back, and ship a new version")
+	case live != wanted && wanted == world.KindPod:
+		return fmt.Errorf("spec.group is set, but the Stack runs as a %s and cannot change: remove it, and ship a new version", live)
 	case live != wanted:
 		return fmt.Errorf("spec.workload is %s, but the Stack runs as a %s and cannot change: set it back, and ship a new version", wanted, live)
-	case s.Spec.CloneSet != nil && wanted != world.KindCloneSet:
+	case s.Spec.CloneSet != nil && wanted == world.KindDeployment:
 		return errors.New("spec.cloneSet is set, but spec.workload is not CloneSet: set that, or remove spec.cloneSet")
 	case s.Spec.Strategy != nil && wanted == world.KindCloneSet:
 		return errors.New("spec.strategy is for Deployments: use spec.cloneSet.updateStrategy")
 	}
+	if err := CheckNew(s.Name, &s.Spec.Application); err != nil {
+		return fmt.Errorf("spec.%w", err)
+	}
 	return nil
 }
 
-// Templates returns all the pod templates of an application.
+// CheckNew checks what has to be right before a Stack of some name is made. The error starts with a field of the application.
+func CheckNew(name string, application *v1.Application) error {
+	switch {
+	case application.Group == nil:
+		return nil
+	case application.Workload != "" || application.CloneSet != nil || application.Strategy != nil:
+		return errors.New("group takes the place of workload, cloneSet and strategy: remove them, and use group.rollingUpdate")
+	}
+	return groups.Validate(name, application)
+}
+
+// Templates returns all the pod templates of an application, that of the pods which take the traffic first.
 func Templates(application *v1.Application) []*corev1.PodTemplateSpec {
+	if group := application.Group; group != nil && group.LeaderTemplate != nil {
+		return []*corev1.PodTemplateSpec{group.LeaderTemplate, &application.PodTemplate}
+	}
 	return []*corev1.PodTemplateSpec{&application.PodTemplate}
 }
+
+// oneObject is what the workloads have in common that are one object, named after the Stack.
+type oneObject struct{}
+
+func (oneObject) Remove(b *change.Builder, s *world.Stack, after change.Step) change.Step {
+	if kind := kindOf(s); s.Owned.Get(kind, s.Name) != nil {
+		return b.Remove(s.Owned.Get(kind, s.Name), s.Stack, change.Topic(kind), after)
+	}
+	return change.Step{}
+}
+
+func (oneObject) Conditions(*world.Stack) []metav1.Condition { return nil }
 
 // Prerequisites are what a workload's writes wait for.
 type Prerequisites struct {
@@ -84,8 +131,14 @@ type State struct {
 	Exists  bool
 	// Current means made from the Stack's present spec, and Observed that the counts are of that spec.
 	Current, Observed bool
-	// Selector selects the pods. It never changes once the workload exists.
+	// Selector selects one pod of each unit. It never changes once the workload exists.
 	Selector map[string]string
+	// Serving, if set, selects those of them that take traffic.
+	Serving map[string]string
+	// Units is what they are called, if not pods.
+	Units string
+	// Stopping means that deleting the Stack now would end units out of their order, even at a size of zero.
+	Stopping bool
 
 	Size                     int32
 	Replicas, Ready, Updated int32
@@ -97,6 +150,9 @@ type State struct {
 
 // Whole reports whether every unit is updated and ready.
 func (s *State) Whole() bool { return s.Podless || s.Current && s.Observed && s.Fit >= s.Size }
+
+// Stopped reports whether the workload has been scaled to zero, and can do the rest by itself.
+func (s *State) Stopped() bool { return s.Size == 0 && !s.Stopping }
 
 // Occupied is how many units take up room, or are about to.
 func (s *State) Occupied() int32 { return max(s.Size, s.Replicas+s.Terminating) }
@@ -119,6 +175,6 @@ func (s *State) Shortfall(size Size, minReadyPercent int) string {
 	return ""
 }
 
-func (*State) progress(have, need int32) string {
-	return fmt.Sprintf("%d of the %d pods it needs are updated and ready", have, need)
+func (s *State) progress(have, need int32) string {
+	return fmt.Sprintf("%d of the %d %s it needs are updated and ready", have, need, cmp.Or(s.Units, "pods"))
 }

@@ -62,6 +62,11 @@ func (a assembly) addStack(obj Object, armOf types.UID) {
 			owned = slices.Concat(owned, indirect)
 		}
 	}
+	if stack.Spec.Group != nil || stack.Status.Group != nil {
+		if claims := a.index.children[claimsOf(stack.Namespace, stack.Name)]; claims != nil {
+			owned = slices.Concat(owned, claims)
+		}
+	}
 	a.Stacks = append(a.Stacks, Stack{Stack: stack, Owned: owned, Unreadable: problem, ArmOf: armOf})
 	wantedByStack(stack.Name, &stack.Spec.Application, &stack.Spec.Routing, a.noteOthers(owned))
 }

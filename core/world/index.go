@@ -80,7 +80,11 @@ func (x *Index) Root(obj Object) Object {
 			return obj
 		}
 		parent, _ := Parent(obj)
-		obj = x.owners[parent]
+		if KindOf(obj) == KindClaim {
+			obj = x.Get(Key{KindStack, obj.GetNamespace(), obj.GetLabels()[v1.LabelClaimOf]})
+		} else {
+			obj = x.owners[parent]
+		}
 	}
 	return nil
 }

@@ -44,6 +44,10 @@ const (
 	KindTemplate        Kind = "StackAnalysisTemplate"
 	KindClusterTemplate Kind = "ClusterStackAnalysisTemplate"
 	KindJob             Kind = "Job"
+
+	KindPod      Kind = "Pod"
+	KindRevision Kind = "ControllerRevision"
+	KindClaim    Kind = "PersistentVolumeClaim"
 )
 
 // KindOf returns an object's kind, or "" for a type that the controller does not know.
@@ -79,6 +83,12 @@ func KindOf(obj Object) Kind {
 		return KindClusterTemplate
 	case *batchv1.Job:
 		return KindJob
+	case *corev1.Pod:
+		return KindPod
+	case *appsv1.ControllerRevision:
+		return KindRevision
+	case *corev1.PersistentVolumeClaim:
+		return KindClaim
 	case *Stub:
 		return Kind(obj.Kind)
 	case *Unreadable:

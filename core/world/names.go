@@ -13,6 +13,9 @@ const SegmentSuffix = "-traffic-segment"
 
 // WorkloadKind returns the kind of object that is to run an application's pods.
 func WorkloadKind(application *v1.Application) Kind {
+	if application.Group != nil {
+		return KindPod
+	}
 	if application.Workload == v1.WorkloadCloneSet {
 		return KindCloneSet
 	}
@@ -45,7 +48,9 @@ func wantedByStackSet(c *Container, visit func(Kind, string)) {
 // wantedByStack visits the names that a Stack may create or refer to.
 func wantedByStack(name string, application *v1.Application, routing *v1.Routing, visit func(Kind, string)) {
 	visit(WorkloadKind(application), name)
-	visit(KindService, name)
+	if visit(KindService, name); application.Group != nil {
+		visit(KindService, name+ServeSuffix)
+	}
 	if application.Autoscaler != nil {
 		visit(KindHPA, name)
 	}

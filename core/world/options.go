@@ -27,6 +27,7 @@ type Options struct {
 	Endpoints Endpoints
 
 	Analysis    bool
+	Groups      bool
 	RouteGroups bool
 	CloneSets   bool
 	ConfigMaps  bool
@@ -50,6 +51,8 @@ func (o *Options) Flag(kind Kind) (flag string, on bool) {
 		return "--enable-cloneset-support", o.CloneSets
 	case KindExperiment, KindTemplate, KindClusterTemplate, KindJob:
 		return "--enable-analysis-support", o.Analysis
+	case KindPod, KindRevision, KindClaim:
+		return "--enable-group-support", o.Groups
 	case KindConfigMap:
 		return "--enable-configmap-support", o.ConfigMaps
 	case KindSecret:

@@ -1,6 +1,7 @@
 package world
 
 import (
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -35,6 +36,9 @@ func IsRoot(obj Object) bool {
 // Parent returns the one owner through which an object belongs to a container: the first
 // of our kinds among its owners, or, for a Stack's Service or HPA, its Deployment.
 func Parent(obj Object) (Owner, bool) {
+	if claim, isClaim := obj.(*corev1.PersistentVolumeClaim); isClaim && claim.Labels[v1.LabelClaimOf] != "" {
+		return claimsOf(claim.Namespace, claim.Labels[v1.LabelClaimOf]), true
+	}
 	references := obj.GetOwnerReferences()
 	for i := range references {
 		ref := &references[i]

@@ -85,10 +85,18 @@ func (s *Stack) templateAnnotations() map[string]string {
 // Frozen returns the template as a Stack holds it.
 func Frozen(set *v1.StackSet) *v1.Application {
 	application := &set.Spec.StackTemplate.Spec.Application
-	if application.Service == nil {
+	// An autoscaler cannot scale a Stack that lacks the field.
+	unsized := application.Group != nil && application.Replicas == nil
+	if application.Service == nil && !unsized {
 		return application
 	}
 	defaulted := *application
+	if unsized {
+		defaulted.Replicas = new(int32(1))
+	}
+	if application.Service == nil {
+		return &defaulted
+	}
 	defaulted.Service = application.Service.DeepCopy()
 	for i := range defaulted.Service.Ports {
 		port := &defaulted.Service.Ports[i]
@@ -98,9 +106,25 @@ func Frozen(set *v1.StackSet) *v1.Application {
 }
 
 func unscaled(application *v1.Application) *v1.Application {
-	rest := *application
-	rest.Replicas, rest.Autoscaler = nil, nil
-	return &rest
+	return Rescaled(application, &v1.Application{})
+}
+
+// Rescaled returns an application with another's replicas, autoscaler and rolling update: all that is applied in place.
+func Rescaled(application, from *v1.Application) *v1.Application {
+	scaled := *application
+	scaled.Replicas, scaled.Autoscaler = from.Replicas, from.Autoscaler
+	if application.Group != nil {
+		scaled.Group = new(*application.Group)
+		scaled.Group.RollingUpdate = rollingUpdate(from)
+	}
+	return &scaled
+}
+
+func rollingUpdate(application *v1.Application) *v1.GroupRollingUpdate {
+	if application.Group == nil {
+		return nil
+	}
+	return application.Group.RollingUpdate
 }
 
 // TemplateHash identifies a template. It is stored in Stacks and is part of their names,
@@ -108,7 +132,7 @@ func unscaled(application *v1.Application) *v1.Application {
 type TemplateHash struct {
 	// Content covers all but the version and what Scaling covers. It starts with a letter.
 	Content string
-	// Scaling covers replicas and autoscaler.
+	// Scaling covers what is applied in place.
 	Scaling string
 }
 
@@ -122,12 +146,13 @@ func HashTemplate(set *v1.StackSet) TemplateHash {
 		Spec     *v1.Application `json:"spec"`
 	}
 	type scaling struct {
-		Replicas   *int32         `json:"replicas"`
-		Autoscaler *v1.Autoscaler `json:"autoscaler"`
+		Replicas      *int32                 `json:"replicas"`
+		Autoscaler    *v1.Autoscaler         `json:"autoscaler"`
+		RollingUpdate *v1.GroupRollingUpdate `json:"rollingUpdate"`
 	}
 	return TemplateHash{
 		Content: Hash(content{set.Spec.StackTemplate.Metadata, unscaled(application)}),
-		Scaling: Hash(scaling{application.Replicas, application.Autoscaler}),
+		Scaling: Hash(scaling{application.Replicas, application.Autoscaler, rollingUpdate(application)}),
 	}
 }
 

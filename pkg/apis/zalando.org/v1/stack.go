@@ -49,7 +49,7 @@ type StackSpec struct {
 
 // Application is what one version runs.
 type Application struct {
-	// Replicas is the number of pods, or the starting number under an autoscaler. The default is 1.
+	// Replicas is the number of pods or groups, or the starting number under an autoscaler. The default is 1.
 	// +optional
 	Replicas *int32 `json:"replicas,omitempty"`
 	// MinReadySeconds is how long a pod must be ready before it counts as available.
@@ -64,6 +64,9 @@ type Application struct {
 	// CloneSet holds settings for the workload CloneSet.
 	// +optional
 	CloneSet *CloneSet `json:"cloneSet,omitempty"`
+	// Group makes each replica a group of pods, with a leader and workers. It takes the place of Workload.
+	// +optional
+	Group *Group `json:"group,omitempty"`
 	// PodTemplate describes the pods.
 	PodTemplate corev1.PodTemplateSpec `json:"podTemplate"`
 	// Service sets the ports and annotations of the Stack's Service.
@@ -164,12 +167,15 @@ type StackStatus struct {
 	// NoTrafficSince is when the Stack was first seen with neither desired nor actual weight.
 	// +optional
 	NoTrafficSince *metav1.Time `json:"noTrafficSince,omitempty"`
-	// LabelSelector selects the Stack's pods.
+	// LabelSelector selects the Stack's pods or, of groups, their leaders.
 	// +optional
 	LabelSelector string `json:"labelSelector,omitempty"`
 	// Release is what became of the last attempt to release this Stack.
 	// +optional
 	Release *ReleaseResult `json:"release,omitempty"`
+	// Group is the progress of spec.group.
+	// +optional
+	Group *GroupsStatus `json:"group,omitempty"`
 
 	Observation `json:",inline"`
 }

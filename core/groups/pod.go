@@ -1,0 +1,178 @@
+package groups
+
+import (
+	"crypto/sha1" //nolint:gosec // The keys are names, whose form workloads rely on.
+	"encoding/hex"
+	"maps"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/stackshift-io/stackshift/core/change"
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
+)
+
+// The keys that pods written for LeaderWorkerSet read. Its label "name" is left out, as its webhook would take a pod that has it.
+const (
+	lws = "leaderworkerset.sigs.k8s.io/"
+
+	labelGroupIndex    = lws + "group-index"
+	labelWorkerIndex   = lws + "worker-index"
+	labelGroupKey      = lws + "group-key"
+	labelRevision      = lws + "template-revision-hash"
+	labelSubgroupIndex = lws + "subgroup-index"
+	labelSubgroupKey   = lws + "subgroup-key"
+
+	annotationSize             = lws + "size"
+	annotationLeaderName       = lws + "leader-name"
+	annotationSubgroupSize     = lws + "subgroup-size"
+	annotationSubgroupType     = lws + "subgroup-policy-type"
+	annotationTopology         = lws + "exclusive-topology"
+	annotationSubgroupTopology = lws + "subgroup-exclusive-topology"
+	annotationSubdomainPolicy  = lws + "subdomainPolicy"
+	annotationLeaderTPUs       = lws + "leader-requests-tpus"
+)
+
+// member is one pod of a group, before it is rendered.
+type member struct {
+	*revision
+	namespace, stack, hash string
+	selector               map[string]string
+	group, index           int32
+	// leader is set for a worker.
+	leader types.UID
+}
+
+func (m *member) name() string { return podName(m.stack, m.group, m.index) }
+
+func (m *member) leaderName() string { return podName(m.stack, m.group, 0) }
+
+func (m *member) subdomain() string {
+	if m.Group.SubdomainPolicy == v1.SubdomainUniquePerReplica {
+		return m.leaderName()
+	}
+	return m.stack
+}
+
+func (m *member) claimName(template *v1.ClaimTemplate) string { return template.Name + "-" + m.name() }
+
+func (r *revision) template(member int32) *corev1.PodTemplateSpec {
+	if member == 0 && r.Group.LeaderTemplate != nil {
+		return r.Group.LeaderTemplate
+	}
+	return &r.PodTemplate
+}
+
+// subgroup returns the subgroup that a member is in, if any. A leader that is one too many joins the first.
+func (r *revision) subgroup(member int32) (int32, bool) {
+	switch sub := r.Group.SubGroup; {
+	case sub == nil || member == 0 && sub.Type == v1.SubGroupLeaderExcluded:
+		return 0, false
+	case sub.Type != v1.SubGroupLeaderExcluded && *r.Group.Size%sub.Size == 0:
+		return member / sub.Size, true
+	default:
+		return max(member-1, 0) / sub.Size, true
+	}
+}
+
+// place is the labels that select one member.
+func (m *member) place() map[string]string {
+	return change.Overlay(m.selector, map[string]string{v1.LabelGroupIndex: itoa(m.group), v1.LabelMemberIndex: itoa(m.index)})
+}
+
+func key(name string) string {
+	sum := sha1.Sum([]byte(name)) //nolint:gosec // See the import.
+	return hex.EncodeToString(sum[:])
+}
+
+func (m *member) pod() *corev1.Pod {
+	template := m.template(m.index)
+	pod := &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Namespace: m.namespace, Name: m.name(), Labels: m.labels(), Annotations: m.annotations(), Finalizers: template.Finalizers},
+		Spec:       *template.Spec.DeepCopy(),
+	}
+	spec := &pod.Spec
+	spec.Hostname, spec.Subdomain = pod.Name, m.subdomain()
+	m.setVariables(spec)
+	keepTogether(spec, m.Group.ExclusiveTopology, labelGroupKey, pod.Labels[labelGroupKey])
+	if _, in := m.subgroup(m.index); in {
+		keepTogether(spec, m.Group.SubGroup.ExclusiveTopology, labelSubgroupKey, pod.Labels[labelSubgroupKey])
+	}
+	for i := range m.Group.VolumeClaimTemplates {
+		claim := &m.Group.VolumeClaimTemplates[i]
+		spec.Volumes = append(slices.DeleteFunc(spec.Volumes, func(volume corev1.Volume) bool { return volume.Name == claim.Name }), corev1.Volume{
+			Name: claim.Name, VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: m.claimName(claim)}},
+		})
+	}
+	return pod
+}
+
+func (m *member) labels() map[string]string {
+	labels := change.Overlay(m.Labels, m.template(m.index).Labels)
+	maps.DeleteFunc(labels, func(key, _ string) bool { return key == v1.LabelServing || strings.HasPrefix(key, lws) })
+	podIndex := m.index
+	if podIndex == 0 {
+		podIndex = m.group
+	}
+	labels = change.Overlay(labels, m.place(), map[string]string{
+		v1.LabelRevision: m.hash, labelRevision: m.hash, appsv1.StatefulSetRevisionLabel: m.hash,
+		labelGroupIndex: itoa(m.group), labelWorkerIndex: itoa(m.index), labelGroupKey: key(m.namespace + "/" + m.leaderName()),
+		appsv1.StatefulSetPodNameLabel: m.name(), appsv1.PodIndexLabel: itoa(podIndex),
+	})
+	if subgroup, in := m.subgroup(m.index); in {
+		labels[labelSubgroupIndex], labels[labelSubgroupKey] = itoa(subgroup), key(m.leaderName()+"/"+itoa(subgroup))
+	}
+	return labels
+}
+
+func (m *member) annotations() map[string]string {
+	annotations := change.Overlay(m.template(m.index).Annotations)
+	set := func(key, value string, applies bool) {
+		if annotations[key] = value; !applies || value == "" {
+			delete(annotations, key)
+		}
+	}
+	group, isLeader := &m.Group, m.index == 0
+	set(annotationSize, itoa(*group.Size), true)
+	set(annotationTopology, group.ExclusiveTopology, true)
+	set(annotationSubdomainPolicy, string(group.SubdomainPolicy), isLeader && group.SubdomainPolicy == v1.SubdomainUniquePerReplica)
+	set(annotationLeaderName, m.leaderName(), !isLeader)
+	set(annotationLeaderTPUs, "true", !isLeader && len(tpuContainers(&m.template(0).Spec)) > 0)
+	if sub := group.SubGroup; sub != nil {
+		set(annotationSubgroupSize, itoa(sub.Size), true)
+		set(annotationSubgroupType, string(sub.Type), true)
+		set(annotationSubgroupTopology, sub.ExclusiveTopology, true)
+	}
+	set(v1.AnnotationLeader, string(m.leader), !isLeader)
+	set(v1.AnnotationComplete, "0", *group.Size == 1 && group.RestartPolicy != v1.RecreateGroupAfterStart)
+	set(v1.AnnotationServingChanged, "", false)
+	return annotations
+}
+
+// keepTogether gives the pods with one value of a label a domain of a topology to themselves. It reads no node:
+// the scheduler lets the first pod go anywhere that is free of other values, and the rest must join it.
+func keepTogether(spec *corev1.PodSpec, topology, label, value string) {
+	if topology == "" {
+		return
+	}
+	term := func(requirements ...metav1.LabelSelectorRequirement) corev1.PodAffinityTerm {
+		return corev1.PodAffinityTerm{TopologyKey: topology, LabelSelector: &metav1.LabelSelector{MatchExpressions: requirements}}
+	}
+	affinity := made(&spec.Affinity)
+	with, apart := &made(&affinity.PodAffinity).RequiredDuringSchedulingIgnoredDuringExecution, &made(&affinity.PodAntiAffinity).RequiredDuringSchedulingIgnoredDuringExecution
+	*with = append(*with, term(metav1.LabelSelectorRequirement{Key: label, Operator: metav1.LabelSelectorOpIn, Values: []string{value}}))
+	*apart = append(*apart, term(
+		metav1.LabelSelectorRequirement{Key: label, Operator: metav1.LabelSelectorOpExists},
+		metav1.LabelSelectorRequirement{Key: label, Operator: metav1.LabelSelectorOpNotIn, Values: []string{value}}))
+}
+
+func made[T any](field **T) *T {
+	if *field == nil {
+		*field = new(T)
+	}
+	return *field
+}
