@@ -131,7 +131,7 @@ func (c *Checker) Observe(change Change) []Violation {
 // follow judges what w does to the StackSet at p, and brings the Checker up to date.
 func (c *Checker) follow(w *write, p place) {
 	defer c.prune(p)
-	slot, next := p.routeSlot(w.subject()), c.readRoute(w.new, p)
+	slot, next := p.routeSlot(w.subject()), p.family.nameStacks(c.readRoute(w.new, p))
 	f := p.family
 	if f != nil && p.stack != nil && followTrial(w, p.stack) {
 		f.reviewDrains(w)

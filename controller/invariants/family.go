@@ -45,6 +45,8 @@ type stack struct {
 	deployment *appsv1.Deployment
 	service    *corev1.Service
 	segments   byKind
+	// groups holds the pods that the Stack itself owns, by index.
+	groups map[int]*group
 	// trials holds the routes that send it matched or mirrored requests.
 	trials []types.UID
 

@@ -47,20 +47,24 @@ func (s *stack) reviewReadiness(at time.Time) {
 
 func (s *stack) hasEnoughPods() bool {
 	d, needed := s.deployment, s.neededPods()
+	if d == nil {
+		return needed > 0 && s.readyGroups() >= needed
+	}
 	return needed > 0 && d.Status.ObservedGeneration >= d.Generation &&
 		int(min(d.Status.ReadyReplicas, d.Status.UpdatedReplicas)) >= needed
 }
 
-// neededPods is 0 without a Deployment or with one that is scaled to zero.
+// neededPods counts groups if s has them. It is 0 without a workload or with one that is scaled to zero.
 func (s *stack) neededPods() int {
-	if s.deployment == nil {
-		return 0
+	size := groupsWanted(s.object)
+	if s.deployment != nil {
+		size = int(ptr.Deref(s.deployment.Spec.Replicas, 1))
 	}
 	percent := 100
 	if s.family != nil && s.family.set != nil && s.family.set.Spec.MinReadyPercent > 0 {
 		percent = min(s.family.set.Spec.MinReadyPercent, 100)
 	}
-	return (int(ptr.Deref(s.deployment.Spec.Replicas, 1))*percent + 99) / 100
+	return (size*percent + 99) / 100
 }
 
 // pods says in words why s is not ready.
@@ -68,10 +72,12 @@ func (s *stack) pods() string {
 	switch d := s.deployment; {
 	case !s.exists:
 		return "it is gone"
-	case d == nil:
+	case d == nil && !s.grouped():
 		return "it has no Deployment"
 	case s.neededPods() == 0:
 		return "it is scaled to zero"
+	case d == nil:
+		return fmt.Sprintf("it needs %d groups and has %d ready", s.neededPods(), s.readyGroups())
 	case d.Status.ObservedGeneration < d.Generation:
 		return "its Deployment's status is out of date"
 	default:

@@ -17,7 +17,7 @@ import (
 func (c *Checker) checkHandsOff(w *write) {
 	_, isStackSet := w.old.(*v1.StackSet)
 	_, isExperiment := w.old.(*v1.StackExperiment)
-	owned := owner(w.old, "Stack") != nil || owner(w.old, "StackSet") != nil || owner(w.old, "StackExperiment") != nil || c.throughDeployment(w.old) != nil
+	owned := owner(w.old, "Stack") != nil || owner(w.old, "StackSet") != nil || owner(w.old, "StackExperiment") != nil || c.throughDeployment(w.old) != nil || isClaim(w.old)
 	referenced := w.new != nil && c.isReferenced(w.new)
 	adopted := referenced && len(w.old.GetOwnerReferences()) == 0
 	if !owned && (w.deletes() || (!isStackSet && !isExperiment && !adopted)) {
@@ -31,6 +31,9 @@ func (c *Checker) checkHandsOff(w *write) {
 		w.violatef(HandsOff, "changes %s", part)
 	}
 	for _, ref := range w.old.GetOwnerReferences() {
+		if isClaim(w.old) && ref.Kind == "Stack" && ref.Name == w.old.GetLabels()[v1.LabelClaimOf] {
+			continue // The retention policy decides on this one.
+		}
 		if !slices.ContainsFunc(w.new.GetOwnerReferences(), func(r metav1.OwnerReference) bool { return r.UID == ref.UID }) {
 			w.violatef(HandsOff, "drops the owner %s %s", ref.Kind, ref.Name)
 		}

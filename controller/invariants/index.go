@@ -98,7 +98,7 @@ func (x *index) family(uid types.UID) *family {
 
 func (x *index) stack(uid types.UID, name string) *stack {
 	if x.stacks[uid] == nil {
-		x.stacks[uid] = &stack{uid: uid, name: name}
+		x.stacks[uid] = &stack{uid: uid, name: name, groups: map[int]*group{}}
 	}
 	return x.stacks[uid]
 }
@@ -117,6 +117,15 @@ func (x *index) record(w *write, p place, slot **route, next *route) {
 		x.move(p.stack, p.family)
 		x.enlist(p.stack, owner(object, "StackExperiment"))
 		p.stack.reviewReadiness(w.at)
+		if p.family != nil {
+			for _, r := range p.family.central {
+				p.family.nameStacks(r)
+			}
+		}
+	case *corev1.Pod:
+		if p.stack != nil {
+			p.stack.recordPod(w, object)
+		}
 	case *appsv1.Deployment:
 		if p.stack == nil || object.Name != p.stack.name {
 			return
@@ -131,7 +140,7 @@ func (x *index) record(w *write, p place, slot **route, next *route) {
 		p.stack.reviewReadiness(w.at)
 	case *corev1.Service:
 		name := types.NamespacedName{Namespace: object.Namespace, Name: object.Name}
-		if p.stack != nil {
+		if p.stack != nil && !namesMembers(object) {
 			p.stack.service, _ = w.new.(*corev1.Service)
 		}
 		if w.new == nil {
@@ -160,7 +169,7 @@ func (x *index) move(s *stack, to *family) {
 
 // prune forgets the entries of p that hold nothing, so memory follows the cluster's size.
 func (x *index) prune(p place) {
-	if s := p.stack; s != nil && !s.exists && s.deployment == nil && s.service == nil && s.segments == (byKind{}) {
+	if s := p.stack; s != nil && !s.exists && s.deployment == nil && s.service == nil && len(s.groups) == 0 && s.segments == (byKind{}) {
 		delete(x.stacks, s.uid)
 		x.move(s, nil)
 		x.enlist(s, nil)

@@ -50,9 +50,13 @@ func followTrial(w *write, s *stack) bool {
 	return true
 }
 
-// editable returns a Stack's old spec with those fields of the new one that onChange lets the controller write.
+// editable returns a Stack's old spec with those fields of the new one that the controller may write:
+// what onChange covers, and the replicas of groups under an autoscaler.
 func (f *family) editable(old, next *v1.Stack) *v1.StackSpec {
 	allowed := old.Spec
+	if old.Spec.Group != nil && old.Spec.Autoscaler != nil {
+		allowed.Replicas = next.Spec.Replicas
+	}
 	if f == nil || f.set == nil || owner(old, "StackExperiment") != nil {
 		return &allowed
 	}

@@ -41,8 +41,11 @@ func (c *Checker) checkDrained(w *write, f *family, s *stack) {
 // tearsDown reports whether w takes away something that s needs to answer requests.
 func tearsDown(w *write, s *stack) bool {
 	switch old := w.old.(type) {
-	case *v1.Stack, *corev1.Service:
-		return w.deletes()
+	case *v1.Stack:
+		next, _ := w.new.(*v1.Stack)
+		return w.deletes() || (!s.forwards() && groupsWanted(old) > 0 && groupsWanted(next) == 0)
+	case *corev1.Service:
+		return w.deletes() && !namesMembers(old)
 	case *appsv1.Deployment:
 		if s.forwards() || ptr.Deref(old.Spec.Replicas, 1) == 0 {
 			return false

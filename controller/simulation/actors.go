@@ -7,11 +7,13 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
 	"github.com/stackshift-io/stackshift/core/world"
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
 // act takes one step of each of Kubernetes' own controllers.
@@ -24,8 +26,10 @@ func (s *Simulation) act() {
 	for _, obj := range all {
 		owners := obj.GetOwnerReferences()
 		if len(owners) > 0 && !slices.ContainsFunc(owners, func(owner metav1.OwnerReference) bool { return exists[owner.UID] }) {
-			s.remove(world.KeyOf(obj), false)
-			continue
+			if obj.GetDeletionTimestamp() == nil {
+				s.remove(world.KeyOf(obj), false)
+				continue
+			}
 		}
 		switch obj := obj.(type) {
 		case *appsv1.Deployment:
@@ -36,6 +40,8 @@ func (s *Simulation) act() {
 			s.autoscale(obj)
 		case *batchv1.Job:
 			s.runJob(obj)
+		case *corev1.Pod:
+			s.runPod(obj)
 		}
 	}
 }
@@ -67,13 +73,16 @@ func (s *Simulation) runCloneSet(live *world.CloneSet) {
 	}
 }
 
-// Size returns the replicas that a workload of either kind is set to, or 0 if there is none.
+// Size returns the replicas that a workload of any kind is set to, or 0 if there is none.
 func (c *Cluster) Size(workload string) int32 {
 	if live := Get[*appsv1.Deployment](c, workload); live != nil {
 		return ptr.Deref(live.Spec.Replicas, 1)
 	}
 	if live := Get[*world.CloneSet](c, workload); live != nil {
 		return ptr.Deref(live.Spec.Replicas, 1)
+	}
+	if live := Get[*v1.Stack](c, workload); live != nil && live.Status.Group != nil {
+		return live.Status.Group.Replicas
 	}
 	return 0
 }
@@ -82,9 +91,14 @@ func (c *Cluster) Size(workload string) int32 {
 func (s *Simulation) autoscale(hpa *autoscalingv2.HorizontalPodAutoscaler) {
 	target := hpa.Spec.ScaleTargetRef
 	live := s.Size(target.Name)
+	if stack := Get[*v1.Stack](s.Cluster, target.Name); stack != nil && world.Kind(target.Kind) == world.KindStack {
+		live = ptr.Deref(stack.Spec.Replicas, 0)
+	}
 	size := min(max(cmp.Or(s.Load[target.Name], live), ptr.Deref(hpa.Spec.MinReplicas, 1)), hpa.Spec.MaxReplicas)
 	switch {
 	case live == 0 || size == live:
+	case world.Kind(target.Kind) == world.KindStack:
+		Edit(s.Cluster, target.Name, func(stack *v1.Stack) { stack.Spec.Replicas = &size })
 	case world.Kind(target.Kind) == world.KindCloneSet:
 		Edit(s.Cluster, target.Name, func(c *world.CloneSet) { c.Spec.Replicas = &size })
 	default:

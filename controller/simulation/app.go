@@ -90,6 +90,16 @@ func Autoscaled(least, most int32) Option {
 	}
 }
 
+// InGroups makes each replica a group of pods, with any further settings.
+func InGroups(size int32, settings ...func(*v1.Group)) Option {
+	return func(set *v1.StackSet) {
+		set.Spec.StackTemplate.Spec.Group = &v1.Group{Size: &size}
+		for _, setting := range settings {
+			setting(set.Spec.StackTemplate.Spec.Group)
+		}
+	}
+}
+
 // Annotated sets an annotation of the StackSet.
 func Annotated(key, value string) Option {
 	return func(set *v1.StackSet) { metav1.SetMetaDataAnnotation(&set.ObjectMeta, key, value) }

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -91,7 +92,7 @@ func Edit[T world.Object](c *Cluster, name string, edit func(T)) {
 	c.store(obj, false)
 }
 
-// Delete removes an object as somebody other than the controller, if it is there.
+// Delete removes an object as somebody other than the controller, if it is there. A pod gets its grace period.
 func (c *Cluster) Delete(kind world.Kind, name string) {
 	c.remove(world.Key{Kind: kind, Namespace: Namespace, Name: name}, false)
 }
@@ -128,6 +129,14 @@ func (c *Cluster) store(obj world.Object, byController bool) world.Object {
 }
 
 func (c *Cluster) remove(key world.Key, byController bool) {
+	if pod, isPod := c.objects[key].(*corev1.Pod); isPod {
+		c.terminate(pod, byController)
+	} else {
+		c.erase(key, byController)
+	}
+}
+
+func (c *Cluster) erase(key world.Key, byController bool) {
 	if old := c.objects[key]; old != nil {
 		c.commit(old, nil, revision{object: clone(old), deleted: true}, byController)
 		delete(c.objects, key)

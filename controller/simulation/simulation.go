@@ -28,8 +28,10 @@ type Simulation struct {
 	*Cluster
 	Config
 
-	// ReadyAtMost limits the ready pods of workloads, by name.
+	// ReadyAtMost limits the ready pods or groups of workloads, by name.
 	ReadyAtMost map[string]int32
+	// Troubles holds what ails the pods of groups, by name. It outlasts a pod.
+	Troubles map[string]Trouble
 	// Load is the size that an autoscaler wants for a workload, by name.
 	Load map[string]int32
 	// Values is what Endpoint answers, by query. Any other query has no data.
@@ -71,7 +73,7 @@ func DefaultOptions() world.Options {
 	return world.Options{
 		ClusterDomains: []string{"example.org"}, BackendWeightsKey: "zalando.org/backend-weights", SourceSwitchTTL: 30 * time.Second,
 		RouteGroups: true, CloneSets: true, ConfigMaps: true, Secrets: true, Credentials: true, Forwarding: true,
-		Analysis: true, Endpoints: world.Endpoints{Endpoint: {}},
+		Groups: true, Analysis: true, Endpoints: world.Endpoints{Endpoint: {}},
 	}
 }
 
@@ -84,6 +86,7 @@ func New(config Config) *Simulation {
 	return &Simulation{
 		Cluster: NewCluster(checks), Config: config,
 		ReadyAtMost: map[string]int32{}, Load: map[string]int32{}, Values: map[string][]float64{}, JobsEnd: batchv1.JobComplete,
+		Troubles: map[string]Trouble{},
 	}
 }
 
@@ -92,7 +95,7 @@ func (s *Simulation) Fork(config Config) *Simulation {
 	fork := New(config)
 	fork.Now, fork.Admit, fork.Always, fork.version = s.Now, s.Admit, s.Always, s.version
 	fork.objects, fork.ReadyAtMost, fork.Load = maps.Clone(s.objects), maps.Clone(s.ReadyAtMost), maps.Clone(s.Load)
-	fork.Values, fork.JobsEnd = maps.Clone(s.Values), s.JobsEnd
+	fork.Values, fork.JobsEnd, fork.Troubles = maps.Clone(s.Values), s.JobsEnd, maps.Clone(s.Troubles)
 	// The objects are old news to the checker, or their arrival would excuse the first writes.
 	for _, obj := range s.All() {
 		fork.checker.Observe(invariants.Change{New: forChecker(obj), At: s.Now.Add(-time.Hour)})
