@@ -33,11 +33,15 @@ import (
 	"github.com/stackshift-io/stackshift/pkg/client/clientset/versioned"
 )
 
-// Options choose what a cluster has. The zero value gives everything.
+// Options choose what a cluster has. The zero value suits most tests.
 type Options struct {
 	// APIServerOnly leaves out the controller manager, the nodes, Kruise and the
 	// router, so that nothing but the caller and its daemons writes.
 	APIServerOnly bool
+	// Scheduler has kube-scheduler place the pods. Without it all go to one node, whatever they ask for.
+	Scheduler bool
+	// Autoscaling runs the HPA controller. It has no metrics, so it only enforces each HPA's bounds.
+	Autoscaling bool
 	// EditCRDs gets the default CRDs and returns those to install.
 	EditCRDs func(CRDs) (CRDs, error)
 	// Progress is told about downloads and builds of Kubernetes.
@@ -100,10 +104,15 @@ func (c *Cluster) start(ctx context.Context, programs binaries.Paths, o Options)
 	if o.APIServerOnly {
 		return nil
 	}
-	if err := c.StartControllerManager(ctx); err != nil {
+	if err := c.StartControllerManager(ctx, o.Autoscaling); err != nil {
 		return err
 	}
-	if c.nodes, err = nodes.Start(ctx, c.Kube); err != nil {
+	if o.Scheduler {
+		if err := c.StartScheduler(ctx); err != nil {
+			return err
+		}
+	}
+	if c.nodes, err = nodes.Start(ctx, c.Kube, !o.Scheduler); err != nil {
 		return err
 	}
 	if c.kruise, err = kruise.Start(ctx, c.Kube, c.Dynamic); err != nil {
@@ -151,6 +160,9 @@ func (c *Cluster) Target(host string) load.Target {
 func (c *Cluster) Received(namespace, version, path string) int {
 	return c.nodes.Received(namespace, version, path)
 }
+
+// AddNodes registers more simulated nodes. Only Options.Scheduler puts pods on them.
+func (c *Cluster) AddNodes(ctx context.Context, pool nodes.Pool) error { return c.nodes.Add(ctx, pool) }
 
 // Record starts recording every change in a namespace, or in all if it is empty.
 // CloneSets are unstructured.

@@ -39,6 +39,7 @@ func installKubernetes(ctx context.Context) error {
 	}
 	fmt.Println(paths.APIServer)
 	fmt.Println(paths.ControllerManager)
+	fmt.Println(paths.Scheduler)
 	return nil
 }
 

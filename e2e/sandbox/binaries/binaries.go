@@ -1,5 +1,5 @@
 // Package binaries finds, installs or builds the programs that the sandbox
-// runs: two of Kubernetes, and optional ones that only some tests need.
+// runs: three of Kubernetes, and optional ones that only some tests need.
 package binaries
 
 import (
@@ -18,12 +18,14 @@ const OriginVariable = "STACKSHIFT_KUBERNETES"
 const (
 	apiServer         = "kube-apiserver"
 	controllerManager = "kube-controller-manager"
+	scheduler         = "kube-scheduler"
 )
 
 // Paths locates the programs.
 type Paths struct {
 	APIServer         string
 	ControllerManager string
+	Scheduler         string
 }
 
 // Find returns the programs from PATH, else from conda-forge, else built from
@@ -57,7 +59,8 @@ func Find(ctx context.Context, progress io.Writer) (Paths, error) {
 func fromPath() (Paths, error) {
 	server, serverErr := exec.LookPath(apiServer)
 	manager, managerErr := exec.LookPath(controllerManager)
-	return Paths{APIServer: server, ControllerManager: manager}, errors.Join(serverErr, managerErr)
+	placer, placerErr := exec.LookPath(scheduler)
+	return Paths{APIServer: server, ControllerManager: manager, Scheduler: placer}, errors.Join(serverErr, managerErr, placerErr)
 }
 
 // cached returns the programs in the bin directory of the named cache entry.
@@ -66,7 +69,8 @@ func cached(name string, fill func(dir string) error) (Paths, error) {
 	if err != nil {
 		return Paths{}, err
 	}
-	return Paths{APIServer: entry.program(apiServer), ControllerManager: entry.program(controllerManager)}, entry.ensure(fill)
+	paths := Paths{APIServer: entry.program(apiServer), ControllerManager: entry.program(controllerManager), Scheduler: entry.program(scheduler)}
+	return paths, entry.ensure(fill, apiServer, controllerManager, scheduler)
 }
 
 // output runs cmd and returns its standard output. An error carries what the

@@ -22,13 +22,19 @@ func (e entry) program(name string) string { return filepath.Join(string(e), "bi
 // marker is written last, so an interrupted fill starts over.
 func (e entry) marker() string { return filepath.Join(string(e), "complete") }
 
-func (e entry) complete() bool {
+// complete is false too for an entry that was filled when fewer programs were needed.
+func (e entry) complete(programs ...string) bool {
+	for _, name := range programs {
+		if _, err := os.Stat(e.program(name)); err != nil {
+			return false
+		}
+	}
 	_, err := os.Stat(e.marker())
 	return err == nil
 }
 
 // ensure calls fill if the entry is incomplete. A file lock lets several test processes share one fill.
-func (e entry) ensure(fill func(dir string) error) error {
+func (e entry) ensure(fill func(dir string) error, programs ...string) error {
 	dir := string(e)
 	if err := os.MkdirAll(filepath.Dir(dir), 0o755); err != nil {
 		return err
@@ -42,7 +48,7 @@ func (e entry) ensure(fill func(dir string) error) error {
 		return fmt.Errorf("lock %s: %w", lock.Name(), err)
 	}
 
-	if e.complete() {
+	if e.complete(programs...) {
 		return nil
 	}
 	if err := os.RemoveAll(dir); err != nil {

@@ -65,7 +65,7 @@ func build(ctx context.Context, dir string) error {
 	}
 
 	_, err = goCommand("build", "-mod=mod", "-ldflags", "-s -w "+versionFlags, "-o", "bin/",
-		kubernetesModule+"/cmd/"+apiServer, kubernetesModule+"/cmd/"+controllerManager)
+		kubernetesModule+"/cmd/"+apiServer, kubernetesModule+"/cmd/"+controllerManager, kubernetesModule+"/cmd/"+scheduler)
 	return err
 }
 

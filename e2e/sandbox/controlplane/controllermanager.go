@@ -11,7 +11,7 @@ import (
 
 // StartControllerManager returns once the built-in controllers are at work.
 // Install CRDs first: the garbage collector looks for new kinds only every 30 s.
-func (c *ControlPlane) StartControllerManager(ctx context.Context) error {
+func (c *ControlPlane) StartControllerManager(ctx context.Context, autoscaling bool) error {
 	controllers := []string{
 		"deployment-controller",
 		"replicaset-controller",
@@ -21,6 +21,10 @@ func (c *ControlPlane) StartControllerManager(ctx context.Context) error {
 		"garbage-collector-controller",
 		"namespace-controller",
 		"serviceaccount-controller",
+		"persistentvolumeclaim-protection-controller",
+	}
+	if autoscaling {
+		controllers = append(controllers, "horizontal-pod-autoscaler-controller")
 	}
 	manager, err := c.group.Start(process.Command{
 		Path: c.programs.ControllerManager,
@@ -28,6 +32,7 @@ func (c *ControlPlane) StartControllerManager(ctx context.Context) error {
 		Args: []string{
 			"--kubeconfig=" + c.Kubeconfig(),
 			"--controllers=" + strings.Join(controllers, ","),
+			"--horizontal-pod-autoscaler-sync-period=1s",
 			"--leader-elect=false",
 			"--secure-port=0",
 			"--kube-api-qps=1000",

@@ -1,5 +1,5 @@
-// Package controlplane runs etcd, kube-apiserver and kube-controller-manager
-// on loopback.
+// Package controlplane runs etcd, kube-apiserver, kube-controller-manager and
+// kube-scheduler on loopback.
 package controlplane
 
 import (
@@ -17,7 +17,7 @@ import (
 	"github.com/stackshift-io/stackshift/e2e/sandbox/process"
 )
 
-// ControlPlane is a running etcd and API server, and perhaps a controller manager.
+// ControlPlane is a running etcd and API server, and perhaps a controller manager and a scheduler.
 type ControlPlane struct {
 	group    *process.Group
 	programs binaries.Paths
@@ -29,6 +29,7 @@ type ControlPlane struct {
 	store             *clientv3.Client
 	apiServer         *process.Process
 	controllerManager *process.Process
+	scheduler         *process.Process
 }
 
 // Start returns once the API server is ready.
@@ -69,7 +70,7 @@ func (c *ControlPlane) Revision() int64 { return c.etcd.Server.KV().Rev() }
 
 // Close stops everything. The data is thrown away, so nothing ends gracefully.
 func (c *ControlPlane) Close() {
-	for _, p := range []*process.Process{c.controllerManager, c.apiServer} {
+	for _, p := range []*process.Process{c.scheduler, c.controllerManager, c.apiServer} {
 		if p != nil {
 			p.Kill()
 		}

@@ -2,6 +2,7 @@ package nodes
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
@@ -10,7 +11,7 @@ import (
 
 // Pod annotations that direct a simulated pod. They may be changed while it runs.
 const (
-	// FaultAnnotation is NeverStart, Crash or NeverFinish.
+	// FaultAnnotation is one of the faults below.
 	FaultAnnotation = "sandbox.stackshift.io/fault"
 	// FailureRateAnnotation is the share of requests, from 0 to 1, that get status 500.
 	FailureRateAnnotation = "sandbox.stackshift.io/failure-rate"
@@ -18,6 +19,10 @@ const (
 	StartDelayAnnotation = "sandbox.stackshift.io/start-delay"
 	// LatencyAnnotation is how long the pod takes to answer, as a Go duration.
 	LatencyAnnotation = "sandbox.stackshift.io/latency"
+	// StopDelayAnnotation is how long the pod still answers once it is deleted, as a Go duration.
+	StopDelayAnnotation = "sandbox.stackshift.io/stop-delay"
+	// RestartsAnnotation is how often the pod's containers have restarted. It stays ready.
+	RestartsAnnotation = "sandbox.stackshift.io/restarts"
 )
 
 // Values of FaultAnnotation.
@@ -26,26 +31,34 @@ const (
 	Crash      = "crash"
 	// NeverFinish keeps the pod of a Job running.
 	NeverFinish = "never-finish"
+	// Unready fails the readiness probe of a pod that runs and answers.
+	Unready = "unready"
+	// NeverStop keeps a deleted pod terminating, past its grace period.
+	NeverStop = "never-stop"
 )
+
+var faults = []string{NeverStart, Crash, NeverFinish, Unready, NeverStop}
 
 const (
 	defaultStartDelay = 300 * time.Millisecond
-	// stopDelay is how long a deleted pod still answers, as a server that
+	// defaultStopDelay is how long a deleted pod still answers, as a server that
 	// shuts down gracefully does while routers learn of its end.
-	stopDelay = time.Second
+	defaultStopDelay = time.Second
 )
 
 type behavior struct {
 	fault       string
 	failureRate float64
 	startDelay  time.Duration
+	stopDelay   time.Duration
 	latency     time.Duration
+	restarts    int32
 }
 
 func behaviorOf(pod *corev1.Pod) (b behavior, err error) {
-	b = behavior{fault: pod.Annotations[FaultAnnotation], startDelay: defaultStartDelay}
-	if b.fault != "" && b.fault != NeverStart && b.fault != Crash && b.fault != NeverFinish {
-		return b, fmt.Errorf("%s is %q: want %s, %s or %s", FaultAnnotation, b.fault, NeverStart, Crash, NeverFinish)
+	b = behavior{fault: pod.Annotations[FaultAnnotation], startDelay: defaultStartDelay, stopDelay: defaultStopDelay}
+	if b.fault != "" && !slices.Contains(faults, b.fault) {
+		return b, fmt.Errorf("%s is %q: want one of %v", FaultAnnotation, b.fault, faults)
 	}
 	if text, ok := pod.Annotations[FailureRateAnnotation]; ok {
 		b.failureRate, err = strconv.ParseFloat(text, 64)
@@ -62,6 +75,18 @@ func behaviorOf(pod *corev1.Pod) (b behavior, err error) {
 		if b.latency, err = time.ParseDuration(text); err != nil {
 			return b, fmt.Errorf("%s is %q: want a duration such as 200ms", LatencyAnnotation, text)
 		}
+	}
+	if text, ok := pod.Annotations[StopDelayAnnotation]; ok {
+		if b.stopDelay, err = time.ParseDuration(text); err != nil {
+			return b, fmt.Errorf("%s is %q: want a duration such as 5s", StopDelayAnnotation, text)
+		}
+	}
+	if text, ok := pod.Annotations[RestartsAnnotation]; ok {
+		count, err := strconv.ParseUint(text, 10, 31)
+		if err != nil {
+			return b, fmt.Errorf("%s is %q: want a count such as 1", RestartsAnnotation, text)
+		}
+		b.restarts = int32(count)
 	}
 	return b, nil
 }

@@ -1,11 +1,10 @@
-// Package nodes stands in for the scheduler and the kubelets. It runs no
+// Package nodes stands in for the kubelets, and perhaps the scheduler. It runs no
 // container: each pod is an HTTP server on loopback that answers with the
 // pod's version.
 package nodes
 
 import (
 	"context"
-	"fmt"
 	"net/netip"
 	"sync"
 	"time"
@@ -32,6 +31,7 @@ type Nodes struct {
 	pods    corelisters.PodLister
 	queue   workqueue.TypedRateLimitingInterface[cache.ObjectName]
 	network *network
+	binds   bool
 	cancel  context.CancelFunc
 	running sync.WaitGroup
 
@@ -39,19 +39,16 @@ type Nodes struct {
 	instances map[cache.ObjectName]*instance
 }
 
-// Start registers a node and runs pods on it until Close.
-func Start(ctx context.Context, client kubernetes.Interface) (*Nodes, error) {
-	node := &corev1.Node{
-		ObjectMeta: metav1.ObjectMeta{Name: nodeName},
-		Status:     corev1.NodeStatus{Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}},
-	}
-	if _, err := client.CoreV1().Nodes().Create(ctx, node, metav1.CreateOptions{}); err != nil {
-		return nil, fmt.Errorf("register the node: %w", err)
+// Start registers a node and runs pods until Close. Unless it binds them itself, they wait for a scheduler.
+func Start(ctx context.Context, client kubernetes.Interface, binds bool) (*Nodes, error) {
+	if err := register(ctx, client, nodeName, map[string]string{}, 0); err != nil {
+		return nil, err
 	}
 
 	informer := coreinformers.NewPodInformer(client, metav1.NamespaceAll, 0, nil)
 	n := &Nodes{
 		client: client,
+		binds:  binds,
 		pods:   corelisters.NewPodLister(informer.GetIndexer()),
 		queue: workqueue.NewTypedRateLimitingQueue(
 			workqueue.NewTypedItemExponentialFailureRateLimiter[cache.ObjectName](10*time.Millisecond, time.Second)),

@@ -25,6 +25,8 @@ func (n *Nodes) sync(ctx context.Context, pod *corev1.Pod, self *instance) (time
 	switch {
 	case pod.DeletionTimestamp != nil:
 		return n.terminate(ctx, pod, self)
+	case pod.Spec.NodeName == "" && !n.binds:
+		return 0, nil
 	case pod.Spec.NodeName == "":
 		return 0, n.client.CoreV1().Pods(pod.Namespace).Bind(ctx, &corev1.Binding{
 			ObjectMeta: metav1.ObjectMeta{Name: pod.Name, UID: pod.UID},
@@ -48,7 +50,7 @@ func (n *Nodes) run(ctx context.Context, pod *corev1.Pod, self *instance) (time.
 	}
 
 	// The pod answers before it is reported ready, and not after it is reported broken.
-	if !now.ready() {
+	if !now.running() {
 		n.network.stop(self.ip)
 	} else if err := n.network.serve(ctx, self.ip, answers{pod.Namespace, pod.Labels["stack-version"], b.failureRate, b.latency}); err != nil {
 		return 0, err
@@ -67,11 +69,11 @@ func stateOf(pod *corev1.Pod, b behavior, age time.Duration) (state, time.Durati
 	case b.fault == Crash && pod.Spec.RestartPolicy == corev1.RestartPolicyNever:
 		return state{phase: corev1.PodFailed, reason: "Error", exitCode: 1}, 0
 	case b.fault == Crash:
-		return state{phase: corev1.PodRunning, reason: "CrashLoopBackOff", message: "the pod is annotated to crash", restarts: 1}, 0
+		return state{phase: corev1.PodRunning, reason: "CrashLoopBackOff", message: "the pod is annotated to crash", restarts: max(b.restarts, 1)}, 0
 	case pod.Spec.RestartPolicy != corev1.RestartPolicyAlways && b.fault != NeverFinish:
 		return state{phase: corev1.PodSucceeded, reason: "Completed"}, 0
 	default:
-		return state{phase: corev1.PodRunning}, 0
+		return state{phase: corev1.PodRunning, restarts: b.restarts, unready: b.fault == Unready}, 0
 	}
 }
 
@@ -98,8 +100,12 @@ func preStopSleep(pod *corev1.Pod) (longest time.Duration) {
 }
 
 func (n *Nodes) terminate(ctx context.Context, pod *corev1.Pod, self *instance) (time.Duration, error) {
+	b, _ := behaviorOf(pod) // A pod with a bad annotation must still end.
 	if self.stopAt.IsZero() {
-		self.stopAt = time.Now().Add(preStopSleep(pod) + stopDelay)
+		self.stopAt = time.Now().Add(preStopSleep(pod) + b.stopDelay)
+	}
+	if b.fault == NeverStop {
+		return 0, nil
 	}
 	if left := min(time.Until(self.stopAt), time.Until(pod.DeletionTimestamp.Time)); left > 0 {
 		return left, nil

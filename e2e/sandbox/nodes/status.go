@@ -15,13 +15,16 @@ type state struct {
 	message  string
 	exitCode int32
 	restarts int32
+	unready  bool
 }
 
 func waiting(reason, message string) state {
 	return state{phase: corev1.PodPending, reason: reason, message: message}
 }
 
-func (s state) ready() bool { return s.phase == corev1.PodRunning && s.reason == "" }
+func (s state) running() bool { return s.phase == corev1.PodRunning && s.reason == "" }
+
+func (s state) ready() bool { return s.running() && !s.unready }
 
 func finished(phase corev1.PodPhase) bool {
 	return phase == corev1.PodSucceeded || phase == corev1.PodFailed
@@ -48,7 +51,7 @@ func (s state) status(pod *corev1.Pod, ip netip.Addr, started metav1.Time) corev
 			Name:         container.Name,
 			Image:        container.Image,
 			Ready:        s.ready(),
-			Started:      new(s.ready()),
+			Started:      new(s.running()),
 			RestartCount: restarts,
 			State:        s.containerState(started),
 		})
@@ -58,7 +61,7 @@ func (s state) status(pod *corev1.Pod, ip netip.Addr, started metav1.Time) corev
 
 func (s state) containerState(started metav1.Time) corev1.ContainerState {
 	switch {
-	case s.ready():
+	case s.running():
 		return corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: started}}
 	case finished(s.phase):
 		return corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{Reason: s.reason, ExitCode: s.exitCode}}
