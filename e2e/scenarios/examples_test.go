@@ -67,6 +67,13 @@ var exampleClaims = map[string]func(*assert.CollectT, *app){
 	"11-central-mode.yaml": func(t *assert.CollectT, a *app) {
 		assert.JSONEq(t, `{"wiki-v1": 100}`, a.ingress(t, "wiki").Annotations["zalando.org/backend-weights"])
 	},
+	"24-groups.yaml": func(t *assert.CollectT, a *app) {
+		assert.Equal(t, map[string]int{"v1": 10}, a.sample(t, "llm.example.org", 10).Served)
+		assert.Equal(t, []corev1.EnvVar{
+			{Name: "LWS_LEADER_ADDRESS", Value: "llm-v1-1.llm-v1." + a.namespace}, {Name: "LWS_GROUP_SIZE", Value: "2"}, {Name: "LWS_WORKER_INDEX", Value: "1"},
+		}, a.pod(t, "llm-v1-1-1").Spec.Containers[0].Env)
+		assert.Equal(t, []string{"weights-llm-v1-0", "weights-llm-v1-0-1", "weights-llm-v1-1", "weights-llm-v1-1-1"}, a.names(t, volumeClaims))
+	},
 }
 
 // exampleReleases holds, for each file with a plain release, what the manual says of v2 at each step that waits for approval.
@@ -95,6 +102,15 @@ var exampleReleases = map[string]map[int32]func(*assert.CollectT, *app){
 		assert.Contains(t, a.ingress(t, "quotes-v2-traffic-tap").Annotations["zalando.org/skipper-predicate"], "TrafficSegment(0.00, 0.10)")
 		assert.Equal(t, map[string]int{"v1": 100}, a.sample(t, a.host, 100).Served)
 	}},
+	"25-groups-release.yaml": {1: exampleGroups(1), 2: exampleGroups(3)},
+}
+
+func exampleGroups(moved int32) func(*assert.CollectT, *app) {
+	return func(t *assert.CollectT, a *app) {
+		assert.Equal(t, weights{"v1": zv1.Weight(100 - 25*moved), "v2": zv1.Weight(25 * moved)}, a.actualWeights(t))
+		assert.Equal(t, moved, a.stack(t, "chat-v2").Status.ReadyReplicas)
+		assert.LessOrEqual(t, len(a.names(t, pods)), 10, "five groups of two")
+	}
 }
 
 func exampleBatch(size int32) func(*assert.CollectT, *app) {
@@ -114,7 +130,7 @@ func TestExamplesOfReleasesReachASecondVersion(t *testing.T) {
 		t.Run(file, func(t *testing.T) {
 			t.Parallel()
 			s := newNamespace(t, shared)
-			s.start(s.newDaemon(sandbox.DaemonOptions{Namespace: s.namespace, Rules: exampleRules(t, s.cluster)}))
+			s.start(s.newDaemon(sandbox.DaemonOptions{Namespace: s.namespace, Rules: exampleRules(t, s.cluster), Args: []string{groupsFlag}}))
 			a := s.applyExample(s.cluster.Path("docs/examples/" + file))
 			a.host = a.stackSet(t).Spec.Ingress.Hosts[0]
 			a.awaitServing()
@@ -156,7 +172,7 @@ func TestExamplesOfTheManualBecomeReady(t *testing.T) {
 	t.Parallel()
 	s := newNamespace(t, shared)
 	s.start(s.newDaemon(sandbox.DaemonOptions{Namespace: s.namespace, Rules: exampleRules(t, s.cluster), Args: []string{
-		"--enable-routegroup-support", "--enable-configmap-support", "--enable-secret-support",
+		"--enable-routegroup-support", "--enable-configmap-support", "--enable-secret-support", groupsFlag,
 		"--enable-pcs-support", "--enable-forward-support", "--sync-ingress-annotation=" + exampleSyncedAnnotation,
 	}}))
 	s.checker.SyncedAnnotations = []string{exampleSyncedAnnotation}
@@ -177,7 +193,11 @@ func TestExamplesOfTheManualBecomeReady(t *testing.T) {
 			set := a.stackSet(t)
 			stack := s.stack(t, set.Name+"-"+set.Spec.StackTemplate.Spec.Version)
 			assert.Equal(t, []string{zv1.ConditionReady}, trueConditions(set.Status.Observation))
-			assert.Equal(t, []string{zv1.ConditionReady}, trueConditions(stack.Status.Observation))
+			wanted := []string{zv1.ConditionReady}
+			if stack.Spec.Group != nil {
+				wanted = append(wanted, zv1.ConditionAvailable)
+			}
+			assert.Equal(t, wanted, trueConditions(stack.Status.Observation))
 			exampleClaims[file](t, a)
 		})
 		applied = append(applied, file)
@@ -188,7 +208,7 @@ func TestExamplesOfTheManualBecomeReady(t *testing.T) {
 // exampleRules returns the rights of the base and of the components that the examples need.
 func exampleRules(t *testing.T, cluster *sandbox.Cluster) (rules []rbacv1.PolicyRule) {
 	t.Helper()
-	for _, dir := range []string{".", "components/configmaps", "components/secrets", "components/credentials"} {
+	for _, dir := range []string{".", "components/configmaps", "components/secrets", "components/credentials", "components/groups"} {
 		objects, err := manifest.Read(cluster.Path(filepath.Join("docs/install", dir, "rbac.yaml")))
 		require.NoError(t, err)
 		roles, err := manifest.OfKind[rbacv1.ClusterRole](objects, "ClusterRole")

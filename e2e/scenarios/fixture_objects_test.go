@@ -45,6 +45,10 @@ func (s *scenario) deployment(t require.TestingT, name string) *appsv1.Deploymen
 	return get(s.t.Context(), t, s.cluster.Kube.AppsV1().Deployments(s.namespace), name)
 }
 
+func (s *scenario) pod(t require.TestingT, name string) *corev1.Pod {
+	return get(s.t.Context(), t, s.cluster.Kube.CoreV1().Pods(s.namespace), name)
+}
+
 func (s *scenario) service(t require.TestingT, name string) *corev1.Service {
 	return get(s.t.Context(), t, s.cluster.Kube.CoreV1().Services(s.namespace), name)
 }

@@ -1,0 +1,43 @@
+# Needs --enable-group-support. Four groups, each with a rack to itself. A new
+# version takes over group by group, so a release needs only five racks.
+apiVersion: zalando.org/v1
+kind: StackSet
+metadata:
+  name: chat
+  labels:
+    application: chat
+spec:
+  ingress:
+    hosts:
+      - chat.example.org
+    backendPort: 8080
+  release:
+    maxSurge: 1
+    steps:
+      - weight: 25
+        approve: true
+      - weight: 75
+        approve: true
+  stackLifecycle:
+    drainSeconds: 2
+  stackTemplate:
+    spec:
+      version: v1
+      replicas: 4
+      group:
+        size: 2
+        exclusiveTopology: example.org/rack
+      podTemplate:
+        spec:
+          containers:
+            - name: server
+              image: model-server:v1
+              args:
+                - --leader=$(LWS_LEADER_ADDRESS)
+                - --rank=$(LWS_WORKER_INDEX)
+                - --ranks=$(LWS_GROUP_SIZE)
+              ports:
+                - containerPort: 8080
+              resources:
+                limits:
+                  nvidia.com/gpu: 8
