@@ -8,6 +8,7 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 
 	"github.com/stackshift-io/stackshift/core/world"
@@ -37,7 +38,7 @@ func TestExpressRequestsHaveARateLimitOfTheirOwn(t *testing.T) {
 	}
 }
 
-func TestListsOfTheKindsOfAnalysis(t *testing.T) {
+func TestListsAndWatchesAskForTheirPathAndLabel(t *testing.T) {
 	asked := make(chan string, 1)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		asked <- r.URL.Path + " " + r.FormValue("labelSelector")
@@ -53,10 +54,18 @@ func TestListsOfTheKindsOfAnalysis(t *testing.T) {
 		world.KindTemplate:        "/apis/zalando.org/v1/namespaces/shop/stackanalysistemplates ",
 		world.KindClusterTemplate: "/apis/zalando.org/v1/clusterstackanalysistemplates ",
 		world.KindJob:             "/apis/batch/v1/namespaces/shop/jobs " + v1.LabelExperiment,
+		world.KindPod:             "/api/v1/namespaces/shop/pods " + v1.LabelGroupIndex,
+		world.KindClaim:           "/api/v1/namespaces/shop/persistentvolumeclaims " + v1.LabelClaimOf,
+		world.KindRevision:        "/apis/apps/v1/namespaces/shop/controllerrevisions " + v1.LabelRevision,
+		world.KindService:         "/api/v1/namespaces/shop/services ",
 	} {
 		_, err := client.List(t.Context(), kind, "shop", func(world.Object) {})
 		if have := <-asked; have != want || !apierrors.IsNotFound(err) {
 			t.Errorf("asked for %q and got %v, want %q and not found", have, err, want)
+		}
+		_, err = client.Watch(t.Context(), kind, "shop", metav1.ListOptions{})
+		if have := <-asked; have != want || !apierrors.IsNotFound(err) {
+			t.Errorf("watched %q and got %v, want %q and not found", have, err, want)
 		}
 	}
 }

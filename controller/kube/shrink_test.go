@@ -9,6 +9,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/stackshift-io/stackshift/core/world"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
@@ -33,6 +34,11 @@ func TestShrink(t *testing.T) {
 	experiment := []metav1.OwnerReference{{APIVersion: v1.APIVersion, Kind: "StackExperiment", Name: "trial", UID: "0"}}
 	analysis := v1.AnalysisSpec{Args: []v1.Argument{{Name: "limit"}}}
 	running := appsv1.DeploymentSpec{MinReadySeconds: 5}
+	killed := corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{Reason: "OOMKilled", ExitCode: 137}}
+	containers := []corev1.ContainerStatus{{Name: "calm", Ready: true}, {Name: "server", Image: "llm:1", RestartCount: 2, LastTerminationState: killed}}
+	restarted := []corev1.ContainerStatus{{Name: "server", RestartCount: 2, LastTerminationState: killed}}
+	claimed, claim := entries{v1.LabelClaimOf: "app-v1"}, whole(nil, "note")
+	claim.Labels = claimed
 
 	for name, test := range map[string]struct{ read, want world.Object }{
 		"a StackSet needs no owner": {
@@ -58,6 +64,32 @@ func TestShrink(t *testing.T) {
 		"our HPA loses its status": {
 			&autoscalingv2.HorizontalPodAutoscaler{ObjectMeta: whole(ours, "note"), Status: autoscalingv2.HorizontalPodAutoscalerStatus{CurrentReplicas: 3}},
 			&autoscalingv2.HorizontalPodAutoscaler{ObjectMeta: small(ours, labels, entries{"note": "1"})},
+		},
+		"our pod keeps its subdomain, its readiness and why it failed": {
+			&corev1.Pod{ObjectMeta: whole(ours, v1.AnnotationLeader), Spec: corev1.PodSpec{Subdomain: "app-v1", Containers: []corev1.Container{{Name: "server"}}}, Status: corev1.PodStatus{
+				Phase: corev1.PodFailed, Reason: "Evicted", Message: "the node is full", InitContainerStatuses: containers, ContainerStatuses: containers,
+				Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionFalse, Reason: "PodFailed"}, {Type: corev1.PodScheduled}},
+			}},
+			&corev1.Pod{ObjectMeta: small(ours, labels, entries{v1.AnnotationLeader: "1"}), Spec: corev1.PodSpec{Subdomain: "app-v1"}, Status: corev1.PodStatus{
+				Phase: corev1.PodFailed, Reason: "Evicted", InitContainerStatuses: restarted, ContainerStatuses: restarted,
+				Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionFalse}},
+			}},
+		},
+		"another's pod is a name": {
+			&corev1.Pod{ObjectMeta: whole(theirs, "note"), Spec: corev1.PodSpec{Subdomain: "app-v1"}},
+			stubOf("Pod", small(theirs, nil, nil)),
+		},
+		"a claim with our label needs no owner, and keeps only its metadata": {
+			&corev1.PersistentVolumeClaim{ObjectMeta: claim, Spec: corev1.PersistentVolumeClaimSpec{VolumeName: "disk"}, Status: corev1.PersistentVolumeClaimStatus{Phase: corev1.ClaimBound}},
+			&corev1.PersistentVolumeClaim{ObjectMeta: small(nil, claimed, entries{"note": "1"})},
+		},
+		"one without it is a name": {
+			&corev1.PersistentVolumeClaim{ObjectMeta: whole(nil, "note")},
+			stubOf("PersistentVolumeClaim", small(nil, nil, nil)),
+		},
+		"our ControllerRevision keeps its data": {
+			&appsv1.ControllerRevision{ObjectMeta: whole(ours, "note"), Data: runtime.RawExtension{Raw: []byte("{}")}},
+			&appsv1.ControllerRevision{ObjectMeta: small(ours, labels, entries{"note": "1"}), Data: runtime.RawExtension{Raw: []byte("{}")}},
 		},
 		"an unowned Deployment is a name": {
 			&appsv1.Deployment{ObjectMeta: whole(nil, "note"), Spec: running},

@@ -1,0 +1,62 @@
+package snapshot
+
+import (
+	"maps"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/stackshift-io/stackshift/core/world"
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
+)
+
+func stackOfGroups(set string) *v1.Stack {
+	s := stack(set)
+	s.Spec.Group = &v1.Group{}
+	return s
+}
+
+// claim has the label of a Stack, and an owner unless that is nil.
+func claim(stack, version string, owner world.Object) *corev1.PersistentVolumeClaim {
+	c := &corev1.PersistentVolumeClaim{ObjectMeta: metadata("data", version, owner)}
+	c.Labels = map[string]string{v1.LabelClaimOf: stack}
+	return c
+}
+
+func TestAClaimBelongsByItsLabel(t *testing.T) {
+	elsewhere := claim("a-v1", "4", nil)
+	elsewhere.Namespace = "other"
+	namesake := stackOfGroups("a")
+	namesake.UID = "second"
+	for name, test := range map[string]struct {
+		change func(*Cache)
+		want   heard
+		// held is how many claims the Stack of a has afterwards.
+		held int
+	}{
+		"it changes":               {func(c *Cache) { c.Put(claim("a-v1", "4", nil)) }, heard{"a": Changed}, 1},
+		"it gains its owner":       {func(c *Cache) { c.Put(claim("a-v1", "4", stack("a"))) }, heard{"a": Changed}, 1},
+		"it gains another owner":   {func(c *Cache) { c.Put(claim("a-v1", "4", stack("b"))) }, heard{"a": Changed}, 1},
+		"it is relabelled":         {func(c *Cache) { c.Put(claim("b-v1", "4", nil)) }, heard{"a": Changed, "b": Changed}, 0},
+		"its label names no Stack": {func(c *Cache) { c.Put(claim("gone", "4", nil)) }, heard{"a": Changed}, 0},
+		"it goes":                  {func(c *Cache) { c.Delete(claim("a-v1", "4", nil)) }, heard{"a": Changed}, 0},
+		"a list misses it":         {func(c *Cache) { c.Replace(world.KindClaim, nil, "9") }, heard{"a": Changed}, 0},
+		"one of another namespace": {func(c *Cache) { c.Put(elsewhere) }, heard{}, 1},
+		"its Stack is made again":  {func(c *Cache) { c.Delete(stack("a")); c.Put(namesake) }, heard{"a": Changed}, 1},
+		"it returns as Deployment": {func(c *Cache) { c.Delete(stack("a")); c.Put(stack("a")) }, heard{"a": Changed}, 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			cache, told := twoStackSets()
+			cache.Put(stackOfGroups("a"))
+			cache.Put(stackOfGroups("b"))
+			cache.Put(claim("a-v1", "3", nil))
+			clear(told)
+			if test.change(cache); !maps.Equal(told, test.want) {
+				t.Errorf("told %v, want %v", told, test.want)
+			}
+			if owned := requireView(t, cache, &Barrier{}, nil).Stacks[0].Owned; len(owned) != test.held {
+				t.Errorf("the Stack holds %v, want %d claims", owned, test.held)
+			}
+		})
+	}
+}
