@@ -24,6 +24,7 @@ type App struct {
 	// Arms is kept apart, so that nothing can give one weight or a command. It is sorted by name.
 	Arms        []Arm
 	Experiments Experiments
+	Pods        Pods
 }
 
 // Stack is a Stack that carries the StackSet's label, or is about to.

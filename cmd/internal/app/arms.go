@@ -44,7 +44,7 @@ func (a *App) refuseArm(name string) error {
 
 func (a *App) armWeight(arm Arm) traffic.Weight {
 	for _, entry := range a.Set.Status.Traffic {
-		if entry.ServiceName == arm.Name {
+		if entry.ServiceName == arm.Name || servesGroups(entry.ServiceName, arm.Stack) {
 			return traffic.FromPercent(entry.Weight)
 		}
 	}

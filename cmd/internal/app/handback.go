@@ -81,11 +81,17 @@ func (a *App) obstacles() []Obstacle {
 	note(template.OnChange == v1.OnChangeNewStack, "spec.stackTemplate.onChange", "remove it together with a new version")
 	note(template.OnChange == v1.OnChangeUpdate, "spec.stackTemplate.onChange", "remove it, and give each edit a new version")
 	note(template.Spec.Workload == v1.WorkloadCloneSet, "spec.stackTemplate.spec.workload", "ship a version that is a Deployment")
+	note(template.Spec.Group != nil, "spec.stackTemplate.spec.group", "ship a version that is a Deployment")
 	note(slices.ContainsFunc(template.Spec.ConfigurationResources, func(resource v1.ConfigurationResource) bool { return resource.ConfigMap != nil }),
 		"spec.stackTemplate.spec.configurationResources[].configMap", "create the ConfigMap yourself, and use configMapRef")
 	for _, s := range a.Stacks {
-		if s.Eligible() && s.Spec.Workload == v1.WorkloadCloneSet {
-			obstacles = append(obstacles, Obstacle{Stack: s.Name, Field: "spec.workload", Remedy: "move its traffic to a Deployment, and delete the Stack"})
+		const remedy = "move its traffic to a Deployment, and delete the Stack"
+		switch {
+		case !s.Eligible():
+		case grouped(s.Stack):
+			obstacles = append(obstacles, Obstacle{Stack: s.Name, Field: "spec.group", Remedy: remedy})
+		case s.Spec.Workload == v1.WorkloadCloneSet:
+			obstacles = append(obstacles, Obstacle{Stack: s.Name, Field: "spec.workload", Remedy: remedy})
 		}
 	}
 	return obstacles

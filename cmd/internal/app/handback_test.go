@@ -28,6 +28,8 @@ func TestObstacles(t *testing.T) {
 		"spec.stackLifecycle.drainSeconds": func(f *fixture) { f.set.Spec.StackLifecycle.DrainSeconds = new(int32(0)) },
 		"spec.stackTemplate.onChange":      func(f *fixture) { f.set.Spec.StackTemplate.OnChange = v1.OnChangeUpdate },
 		"spec.stackTemplate.spec.workload": func(f *fixture) { f.set.Spec.StackTemplate.Spec.Workload = v1.WorkloadCloneSet },
+		"spec.stackTemplate.spec.group":    func(f *fixture) { f.set.Spec.StackTemplate.Spec.Group = &v1.Group{} },
+		"app-a" + "spec.group":             func(f *fixture) { f.stacks[0].Spec.Group = &v1.Group{} },
 		"app-a" + "spec.workload":          func(f *fixture) { f.stacks[0].Spec.Workload = v1.WorkloadCloneSet },
 		"spec.stackTemplate.spec.configurationResources[].configMap": func(f *fixture) {
 			f.set.Spec.StackTemplate.Spec.ConfigurationResources = []v1.ConfigurationResource{{ConfigMap: &v1.InlineConfigMap{}}}

@@ -86,11 +86,11 @@ func (a *App) inferStackHealth(s Stack, gains bool) Health {
 	case status.LabelSelector == "":
 		return waiting("the controller has not reported on it yet")
 	case needed == 0 && (gains || status.ActualTrafficWeight > 0):
-		return waiting("it has no pods")
+		return waiting("it has no %s", a.unitOf(s))
 	case needed == 0:
 		return Health{State: Idle}
 	case ready < needed:
-		return waiting("%d of the %d pods it needs are updated and ready", ready, needed)
+		return waiting("%d of the %d %s it needs are updated and ready", ready, needed, a.unitOf(s))
 	}
 	return Health{State: Ready}
 }

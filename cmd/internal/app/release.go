@@ -145,7 +145,11 @@ func (a *App) waitingFor(status *v1.ReleaseStatus, stacks []StackSummary) string
 	case v1.PhaseAborting:
 		return "the traffic to return to " + status.Stable
 	case v1.PhaseSettling:
-		return "all pods of " + status.Stable + " to be updated and ready"
+		var unit Unit
+		if stable := a.index(status.Stable); stable >= 0 {
+			unit = a.unitOf(a.Stacks[stable])
+		}
+		return fmt.Sprintf("all %s of %s to be updated and ready", unit, status.Stable)
 	case v1.PhasePaused:
 		return pausedFor(status)
 	default:

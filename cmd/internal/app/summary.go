@@ -23,16 +23,20 @@ type Summary struct {
 	Arms     []ArmSummary   `json:"arms,omitempty"`
 	// Release is nil until the controller has acted on spec.release.
 	Release *ReleaseSummary `json:"release,omitempty"`
+	// PodsUnread says why groups are shown without their members.
+	PodsUnread string `json:"podsUnread,omitempty"`
 }
 
 // StackSummary is all that the tools show of a Stack.
 type StackSummary struct {
-	Name            string    `json:"name"`
-	Version         string    `json:"version"`
-	DesiredWeight   v1.Weight `json:"desiredWeight"`
-	ActualWeight    v1.Weight `json:"actualWeight"`
-	DesiredReplicas int32     `json:"desiredReplicas"`
-	ReadyReplicas   int32     `json:"readyReplicas"`
+	Name            string         `json:"name"`
+	Version         string         `json:"version"`
+	DesiredWeight   v1.Weight      `json:"desiredWeight"`
+	ActualWeight    v1.Weight      `json:"actualWeight"`
+	DesiredReplicas int32          `json:"desiredReplicas"`
+	ReadyReplicas   int32          `json:"readyReplicas"`
+	Unit            Unit           `json:"unit,omitempty"`
+	Groups          []GroupSummary `json:"groups,omitempty"`
 	Health
 }
 
@@ -63,7 +67,7 @@ func (a *App) Summary() Summary {
 	summary := Summary{
 		Name: change.Plain(a.Set.Name), Namespace: change.Plain(a.Set.Namespace), Version: change.Plain(world.TemplateVersion(a.Set)),
 		Created: a.Set.CreationTimestamp, Inferred: len(a.Set.Status.Conditions) == 0 && a.Set.Status.Stacks > 0,
-		Stacks: make([]StackSummary, len(a.Stacks)), Arms: a.armSummaries(),
+		Stacks: make([]StackSummary, len(a.Stacks)), Arms: a.armSummaries(), PodsUnread: plain(a.Pods.Problem),
 	}
 	desired, actual := a.Desired(), a.Actual()
 	for i, s := range a.Stacks {
@@ -79,6 +83,7 @@ func (a *App) stackSummary(s Stack, desired, actual traffic.Weight) StackSummary
 		Name: change.Plain(s.Name), Version: change.Plain(a.Version(s)),
 		DesiredWeight: desired.AsPercent(), ActualWeight: actual.AsPercent(),
 		DesiredReplicas: s.Status.DesiredReplicas, ReadyReplicas: s.Status.ReadyReplicas,
+		Unit: a.unitOf(s), Groups: a.groupSummaries(s.Stack),
 		Health: a.stackHealth(s, desired > actual).plain(),
 	}
 }

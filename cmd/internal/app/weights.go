@@ -65,7 +65,7 @@ func (a *App) AskedOrEqual() Shares {
 func (a *App) Actual() traffic.Weights {
 	weights := make(traffic.Weights, len(a.Stacks))
 	for _, entry := range a.Set.Status.Traffic {
-		if i := a.index(entry.ServiceName); i >= 0 {
+		if i := a.behind(entry.ServiceName); i >= 0 {
 			weights[i] = traffic.FromPercent(entry.Weight)
 		}
 	}

@@ -27,7 +27,7 @@ type Client struct {
 	namespace string
 	warn      Warn
 
-	readsExperiments bool
+	readsExperiments, readsPods bool
 }
 
 // Warn tells the user of something that does not end the command. The text may come from the cluster.
@@ -90,6 +90,9 @@ func (c *Client) Get(ctx context.Context, name string) (*app.App, error) {
 	a := app.New(set, stacks[keyOf(set)])
 	if c.readsExperiments && a.MayHaveRuns() {
 		a.Experiments = c.listExperiments(ctx, name)
+	}
+	if c.readsPods && a.HasGroups() {
+		a.Pods = c.listPods(ctx, name)
 	}
 	return a, nil
 }

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
@@ -15,7 +16,8 @@ import (
 // holds quantities, of which the schema admits some, such as 1e-999999999, that take hours to parse.
 func (c *Client) decodeStackSet(object *unstructured.Unstructured) *v1.StackSet {
 	set := &v1.StackSet{}
-	keepOnly(object, []string{"spec", "stackTemplate", "spec"}, "version", "workload", "configurationResources")
+	keepOnly(object, []string{"spec", "stackTemplate", "spec"}, "version", "workload", "group", "configurationResources")
+	keepOnly(object, []string{"spec", "stackTemplate", "spec", "group"}, "size")
 	decodeSection(c, object, &set.ObjectMeta, "metadata")
 	decodeSection(c, object, &set.Spec, "spec")
 	decodeSection(c, object, &set.Status, "status")
@@ -26,7 +28,8 @@ func (c *Client) decodeStackSet(object *unstructured.Unstructured) *v1.StackSet 
 func (c *Client) decodeStack(object *unstructured.Unstructured) *v1.Stack {
 	stack := &v1.Stack{}
 	decodeSection(c, object, &stack.ObjectMeta, "metadata")
-	keepOnly(object, []string{"spec"}, "workload")
+	keepOnly(object, []string{"spec"}, "workload", "group")
+	keepOnly(object, []string{"spec", "group"}, "size")
 	decodeSection(c, object, &stack.Spec, "spec")
 	decodeSection(c, object, &stack.Status, "status")
 	return stack
@@ -41,6 +44,16 @@ func (c *Client) decodeExperiment(object *unstructured.Unstructured) *v1.StackEx
 	decodeSection(c, object, &experiment.Spec, "spec")
 	decodeSection(c, object, &experiment.Status, "status")
 	return experiment
+}
+
+// decodePod keeps what tells a member's place and whether it is ready.
+func (c *Client) decodePod(object *unstructured.Unstructured) *corev1.Pod {
+	pod := &corev1.Pod{}
+	object.SetManagedFields(nil)
+	keepOnly(object, []string{"status"}, "phase", "conditions")
+	decodeSection(c, object, &pod.ObjectMeta, "metadata")
+	decodeSection(c, object, &pod.Status, "status")
+	return pod
 }
 
 func keepOnly(object *unstructured.Unstructured, path []string, kept ...string) {

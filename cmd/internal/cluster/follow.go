@@ -18,6 +18,8 @@ import (
 const (
 	// readPause gathers a burst of changes into one read.
 	readPause = 100 * time.Millisecond
+	// podPause is added for each pod that was read, as large groups change often and are dear to list.
+	podPause = time.Millisecond
 	// retryPause follows a failed read, and the end of a watch.
 	retryPause = time.Second
 )
@@ -38,6 +40,7 @@ func (c *Client) Follow(ctx context.Context, first *app.App, visit func(*app.App
 	go changed.watch(ctx, c.stacks(c.namespace), metav1.ListOptions{LabelSelector: partsOf(name)})
 	// Only once some have been read: a watch that is refused turns into a read each second.
 	watchExperiments := sync.OnceFunc(func() { go changed.watch(ctx, c.experiments(), metav1.ListOptions{LabelSelector: partsOf(name)}) })
+	watchPods := sync.OnceFunc(func() { go changed.watch(ctx, c.pods(), metav1.ListOptions{LabelSelector: membersOf(name)}) })
 
 	for {
 		select {
@@ -62,10 +65,13 @@ func (c *Client) Follow(ctx context.Context, first *app.App, visit func(*app.App
 		case len(a.Experiments.Items) > 0:
 			watchExperiments()
 		}
+		if a.Pods.Listed {
+			watchPods()
+		}
 		if done, err := visit(a); done || err != nil {
 			return err
 		}
-		pause(ctx, readPause)
+		pause(ctx, readPause+podPause*time.Duration(len(a.Pods.Items)))
 	}
 }
 

@@ -28,11 +28,11 @@ func Tree(summary app.Summary, p Palette) string {
 	}
 	explain(&text, trunk, summary.Health, p)
 
-	var nameWidth, weightWidth, podsWidth int
+	var nameWidth, weightWidth, countWidth int
 	for _, s := range branches {
 		nameWidth = max(nameWidth, utf8.RuneCountInString(s.Name))
 		weightWidth = max(weightWidth, utf8.RuneCountInString(movement(s, " → ")))
-		podsWidth = max(podsWidth, len(pods(s)))
+		countWidth = max(countWidth, len(replicas(s)))
 	}
 	for i, s := range branches {
 		branch, indent := "├─ ", "│    "
@@ -40,8 +40,12 @@ func Tree(summary app.Summary, p Palette) string {
 			branch, indent = "└─ ", "     "
 		}
 		fmt.Fprintf(&text, "%s%-*s  %s  %-*s  %*s  %s\n",
-			branch, nameWidth, s.Name, bar(s, p), weightWidth, movement(s, " → "), podsWidth, pods(s), p.state(s.State))
+			branch, nameWidth, s.Name, bar(s, p), weightWidth, movement(s, " → "), countWidth, replicas(s), p.state(s.State))
 		explain(&text, indent, s.Health, p)
+		groupTable(&text, indent, s.Groups, p)
+	}
+	if summary.PodsUnread != "" {
+		fmt.Fprintf(&text, "\nThe members of groups are not shown: %s\n", summary.PodsUnread)
 	}
 	if summary.Release != nil {
 		text.WriteString("\n" + steps(summary.Release, p))
@@ -65,8 +69,8 @@ func explain(text *strings.Builder, indent string, health app.Health, p Palette)
 	}
 }
 
-func pods(s app.StackSummary) string {
-	return fmt.Sprintf("%d/%d pods", s.ReadyReplicas, s.DesiredReplicas)
+func replicas(s app.StackSummary) string {
+	return fmt.Sprintf("%d/%d %s", s.ReadyReplicas, s.DesiredReplicas, s.Unit)
 }
 
 // bar draws the actual weight solid, and what the Stack is still to gain shaded.

@@ -19,7 +19,7 @@ func (e *env) newStatus() *cobra.Command {
 	var watch bool
 	command := &cobra.Command{
 		Use:               "status STACKSET",
-		Short:             "Show the Stacks of a StackSet, their traffic, the steps and analyses of its release, and what they wait for",
+		Short:             "Show the Stacks of a StackSet, their traffic and groups, the steps and analyses of its release, and what they wait for",
 		Args:              stackSetAnd(0),
 		ValidArgsFunction: e.completeStackSet,
 		RunE: func(command *cobra.Command, args []string) error {
@@ -36,7 +36,7 @@ func (e *env) status(ctx context.Context, name string, watch bool) error {
 	if err != nil {
 		return err
 	}
-	client = client.WithExperiments()
+	client = client.WithExperiments().WithPods()
 	a, err := client.Get(ctx, name)
 	if err != nil {
 		return err
