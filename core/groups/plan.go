@@ -60,9 +60,18 @@ func Run(b *change.Builder, s *world.Stack, order Order) change.Step {
 		if order.Template.Blocked {
 			return order.Template
 		}
-		p.status = &v1.GroupsStatus{Selector: order.Selector, Groups: recovered(s)}
+		p.status = &v1.GroupsStatus{Groups: recovered(s)}
 	}
+	if len(p.status.Selector) == 0 {
+		p.status.Selector = order.Selector
+	}
+	before := *p.status
 	p.followSpec(order.Template)
+	// Added groups are to start on a new revision, so they wait for the one pass that stores it.
+	pending := p.status.UpdateRevision != p.status.Spec.Revision
+	if pending && before.UpdateRevision != "" && before.Spec.Revision != p.status.Spec.Revision {
+		order.Replicas = min(order.Replicas, before.Replicas)
+	}
 	resized := p.resize(order)
 	groups := read(s, p.status.Groups)
 	if p.status.UpdateRevision != "" {
@@ -71,7 +80,13 @@ func Run(b *change.Builder, s *world.Stack, order Order) change.Step {
 				p.follow(g)
 			}
 		}
-		p.status.Groups = p.roll(groups)
+		// The bounds in a spec are for its own revision. While that cannot be had, only a scaling changes which groups there are.
+		switch {
+		case !pending && !order.Template.Blocked:
+			p.status.Groups = p.roll(groups, boundsOf(&s.Spec.Application, p.status.Replicas))
+		case p.status.Replicas != before.Replicas:
+			p.status.Groups = p.roll(groups, Bounds{Replicas: p.status.Replicas, Partition: p.status.Replicas})
+		}
 		groups = read(s, p.status.Groups)
 	}
 	for _, g := range groups {

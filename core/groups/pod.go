@@ -72,7 +72,7 @@ func (r *revision) subgroup(member int32) (int32, bool) {
 	switch sub := r.Group.SubGroup; {
 	case sub == nil || member == 0 && sub.Type == v1.SubGroupLeaderExcluded:
 		return 0, false
-	case sub.Type != v1.SubGroupLeaderExcluded && *r.Group.Size%sub.Size == 0:
+	case *r.Group.Size%sub.Size == 0:
 		return member / sub.Size, true
 	default:
 		return max(member-1, 0) / sub.Size, true

@@ -82,9 +82,8 @@ func (p *planner) phase(g *group) v1.GroupPhase {
 }
 
 // roll decides which groups are to exist, and on which revision.
-func (p *planner) roll(groups []*group) []v1.GroupStatus {
+func (p *planner) roll(groups []*group, bounds Bounds) []v1.GroupStatus {
 	status := p.status
-	bounds := boundsOf(&p.s.Spec.Application, status.Replicas)
 	before, records := make([]Slot, bounds.Replicas+bounds.Surge), map[int]v1.GroupStatus{}
 	for _, g := range groups {
 		if g.record != nil && g.index >= 0 && int(g.index) < len(before) {

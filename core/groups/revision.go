@@ -58,10 +58,10 @@ func (r *revision) sound() bool {
 // followSpec makes the spec's revision the one that groups are brought to, once it is stored and all that its pods need is there.
 func (p *planner) followSpec(template change.Step) {
 	s, status := p.s, p.status
-	if status.Spec.Generation != s.Generation || status.Spec.Hash == "" {
+	if status.Spec.Generation != s.Generation || status.Spec.Hash == "" || status.Spec.Revision == "" {
 		status.Spec = v1.SpecRecord{Generation: s.Generation, Hash: world.HashUnscaled(s.Stack), Since: world.Generation(s.Stack), Revision: status.Spec.Revision}
 		// Scaling alone keeps the revision, even if this release would give it another hash.
-		if recorded := s.Status.Group; recorded == nil || recorded.Spec.Hash != status.Spec.Hash {
+		if recorded := s.Status.Group; recorded == nil || recorded.Spec.Hash != status.Spec.Hash || status.Spec.Revision == "" {
 			status.Spec.Revision = Revision(&s.Spec.Application)
 		}
 	}

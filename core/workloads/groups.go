@@ -19,7 +19,10 @@ func (podGroups) Observe(s *world.Stack) State {
 	state := State{Units: "groups", Selector: selectorOf(s)}
 	if status != nil {
 		counts := groups.Count(s)
-		state.Exists, state.Observed, state.Selector, state.Size = true, true, status.Selector, status.Replicas
+		state.Exists, state.Observed, state.Size = true, true, status.Replicas
+		if len(status.Selector) > 0 {
+			state.Selector = status.Selector
+		}
 		state.Current = world.Generation(s.Stack) == status.Spec.Since && status.UpdateRevision == status.Spec.Revision
 		state.Replicas, state.Terminating, state.Updated, state.Stopping = counts.Led, counts.Leaving, counts.Updated, counts.Running
 		// A group of an older revision serves as well as any, and a partition may hold it for good.
