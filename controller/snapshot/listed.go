@@ -66,7 +66,7 @@ func (l *listing) container(owner world.Owner, barrier *Barrier, options *world.
 
 // list reads a scope. Objects that are unchanged since known was read are shared with it, so that two worlds cost little more than one.
 func list(ctx context.Context, scope *Scope, known *world.Index) (*listing, error) {
-	next := &listing{began: scope.Now(), index: world.NewIndex(), outages: world.Outages{}}
+	next := &listing{began: scope.Now(), index: world.NewDraft(), outages: world.Outages{}}
 	for _, kind := range scope.Kinds {
 		if outage := next.outages[world.KindExperiment]; outage != "" && servesExperiments(kind) {
 			next.outages[kind] = outage // A cluster without analysis pays one refused list for each tick, not four.

@@ -110,7 +110,7 @@ func (c *Container) Each(visit func(Object)) {
 
 // With returns the container as it is once some objects were written and others deleted.
 func (c *Container) With(written Objects, deleted []Key) *Container {
-	index := NewIndex()
+	index := NewDraft()
 	c.Each(func(obj Object) { index.Put(obj) })
 	for _, obj := range written {
 		index.Put(obj)

@@ -15,8 +15,9 @@ import (
 type Index struct {
 	byKind map[Kind]map[place]Object
 	owners map[Owner]Object
-	// A list in children is replaced, never changed, as containers share it.
+	// A list in children is replaced, never changed, as containers share it. Only a draft's are changed in place.
 	children map[Owner]Objects
+	draft    bool
 }
 
 type place struct{ namespace, name string }
@@ -24,6 +25,13 @@ type place struct{ namespace, name string }
 // NewIndex returns an empty index.
 func NewIndex() *Index {
 	return &Index{byKind: map[Kind]map[place]Object{}, owners: map[Owner]Object{}, children: map[Owner]Objects{}}
+}
+
+// NewDraft returns an empty index that must not change once it has given out a container. Filling it copies no lists.
+func NewDraft() *Index {
+	x := NewIndex()
+	x.draft = true
+	return x
 }
 
 // Get returns an object, or nil.
@@ -49,7 +57,7 @@ func (x *Index) Put(obj Object) {
 		at, _ := slices.BinarySearchFunc(siblings, key, func(sibling Object, key Key) int {
 			return cmp.Or(cmp.Compare(sibling.GetName(), key.Name), cmp.Compare(KindOf(sibling), key.Kind))
 		})
-		x.children[parent] = slices.Concat(siblings[:at], Objects{obj}, siblings[at:])
+		x.children[parent] = x.splice(siblings, at, at, obj)
 	}
 }
 
@@ -68,8 +76,16 @@ func (x *Index) Delete(key Key) {
 			return
 		}
 		at := slices.Index(siblings, obj)
-		x.children[parent] = slices.Concat(siblings[:at], siblings[at+1:])
+		x.children[parent] = x.splice(siblings, at, at+1)
 	}
+}
+
+// splice returns a list with objects in the place of list[from:to].
+func (x *Index) splice(list Objects, from, to int, objects ...Object) Objects {
+	if x.draft {
+		return slices.Replace(list, from, to, objects...)
+	}
+	return slices.Concat(list[:from], objects, list[to:])
 }
 
 // Root returns the owner whose container an object is in, or nil.

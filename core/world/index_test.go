@@ -2,6 +2,7 @@ package world_test
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -195,4 +196,18 @@ func TestAnUnreadableStackKeepsItsObjects(t *testing.T) {
 		t.Errorf("got the Stack %s with the problem %q", got.Name, got.Unreadable)
 	}
 	wantObjects(t, "its objects", got.Owned, service)
+}
+
+func BenchmarkWithOneOf800Pods(b *testing.B) {
+	set := object[v1.StackSet]("app")
+	stack := object[v1.Stack]("app-v1", set)
+	index := indexOf(set, stack)
+	for i := range 800 {
+		index.Put(object[corev1.Pod]("app-v1-"+strconv.Itoa(i), stack))
+	}
+	c, written := index.Container(world.OwnerOf(set)), world.Objects{object[corev1.Pod]("app-v1-400", stack)}
+	b.ReportAllocs()
+	for b.Loop() {
+		c.With(written, nil)
+	}
 }
