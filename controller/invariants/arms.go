@@ -23,6 +23,10 @@ func (c *Checker) checkArms(w *write, s *stack) {
 		}
 	case *appsv1.Deployment, *corev1.Service:
 		c.checkIsolation(w, s)
+	case *corev1.Pod:
+		if s.armOf != nil {
+			c.checkIsolation(w, s)
+		}
 	}
 }
 
@@ -43,7 +47,7 @@ func (c *Checker) checkIsolation(w *write, s *stack) {
 			faults = append(faults, s.selects(arm, w.new)...)
 		}
 	}
-	if s.armOf != nil && w.new == metav1.Object(s.deployment) {
+	if _, isPod := w.new.(*corev1.Pod); s.armOf != nil && (isPod || w.new == metav1.Object(s.deployment)) {
 		for _, other := range c.stacks {
 			faults = append(faults, other.selects(s, other.deployment, other.service)...)
 		}
@@ -56,11 +60,23 @@ func (c *Checker) checkIsolation(w *write, s *stack) {
 
 // selects names those of some objects of s that select the pods of another Stack, which is an arm.
 func (s *stack) selects(arm *stack, objects ...metav1.Object) (faults []string) {
-	if s == arm || arm.deployment == nil {
+	if s == arm {
 		return nil
 	}
+	var pods []*metav1.ObjectMeta
+	if d := arm.deployment; d != nil {
+		pods = append(pods, &metav1.ObjectMeta{Namespace: d.Namespace, Labels: d.Spec.Template.Labels})
+	}
+	for _, g := range arm.groups {
+		for _, pod := range g.pods {
+			pods = append(pods, &pod.ObjectMeta)
+		}
+	}
 	for _, object := range objects {
-		if kind, selector := selectorOf(object); selector.Matches(labels.Set(arm.deployment.Spec.Template.Labels)) && object.GetNamespace() == arm.deployment.Namespace {
+		kind, selector := selectorOf(object)
+		if slices.ContainsFunc(pods, func(pod *metav1.ObjectMeta) bool {
+			return selector.Matches(labels.Set(pod.Labels)) && object.GetNamespace() == pod.Namespace
+		}) {
 			faults = append(faults, fmt.Sprintf("the %s of %s select the pods of arm %s", kind, s.name, arm.name))
 		}
 	}
@@ -139,7 +155,7 @@ func (c *Checker) Leaks() []Violation {
 			continue
 		}
 		for _, arm := range e.arms {
-			if arm.exists || arm.deployment != nil {
+			if arm.exists || arm.deployment != nil || len(arm.groups) > 0 {
 				leak("arm %s outlives its experiment", arm.object)
 			}
 		}

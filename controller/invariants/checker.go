@@ -9,6 +9,7 @@ import (
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
@@ -36,6 +37,16 @@ const (
 	NoDuplicate Invariant = "NoDuplicate"
 	// ArmIsolation is that no other Stack's Service or workload selects an arm's pods.
 	ArmIsolation Invariant = "ArmIsolation"
+	// WholeGroup is that a group has one revision and one incarnation, and enters the Service only when all of it is ready.
+	WholeGroup Invariant = "WholeGroup"
+	// UpdateBounds is that a rolling update of groups keeps to maxUnavailable, maxSurge and the partition.
+	UpdateBounds Invariant = "UpdateBounds"
+	// RemovalOrder is that a group which has not failed loses its label, drains, and loses its leader before its workers.
+	RemovalOrder Invariant = "RemovalOrder"
+	// RestartRecord is that a group's restart is stored before it is made, and keeps its back-off.
+	RestartRecord Invariant = "RestartRecord"
+	// ClaimKept is that a claim is deleted only with a group that is scaled away, and only if the policy says so.
+	ClaimKept Invariant = "ClaimKept"
 )
 
 // NoLeak is that arms and Jobs end with their experiment. It is judged at rest, by Checker.Leaks.
@@ -58,6 +69,9 @@ type Change struct {
 	// ByController is false for the writes of users and of other controllers.
 	ByController bool
 	At           time.Time
+	// Late marks a write that arrives after the controller has stopped waiting for it. A creation has
+	// no precondition to fence it with, so that of a pod is then not judged. What follows from it is.
+	Late bool
 }
 
 // Options describe the controller under test. The zero value is the strictest.
@@ -91,7 +105,7 @@ func New(options Options) *Checker {
 
 // Observe takes the cluster's next change, and judges it if it is the controller's.
 func (c *Checker) Observe(change Change) []Violation {
-	w := &write{ours: change.ByController, at: change.At, horizon: change.At.Add(-c.options.Staleness)}
+	w := &write{ours: change.ByController, late: change.Late, at: change.At, horizon: change.At.Add(-c.options.Staleness)}
 	w.old, _ = asWorkload(change.Old).(metav1.Object)
 	w.new, _ = asWorkload(change.New).(metav1.Object)
 	if w.subject() == nil {
@@ -108,6 +122,11 @@ func (c *Checker) Observe(change Change) []Violation {
 	case *batchv1.Job:
 		c.followJob(w)
 		return w.violations
+	case *corev1.PersistentVolumeClaim:
+		if w.ours && w.deletes() && isClaim(w.old) {
+			c.checkClaim(w)
+		}
+		return w.violations
 	}
 	if w.ours {
 		c.checkRelease(w)
@@ -121,7 +140,11 @@ func (c *Checker) Observe(change Change) []Violation {
 			place = c.locate(w.new)
 		}
 	}
-	c.follow(w, place)
+	if place.stack != nil && bearsOnGroups(w.subject()) {
+		c.followGroups(w, place.stack, func() { c.follow(w, place) })
+	} else {
+		c.follow(w, place)
+	}
 	if w.ours && place.stack != nil {
 		c.checkArms(w, place.stack)
 	}
@@ -169,6 +192,7 @@ func (c *Checker) follow(w *write, p place) {
 type write struct {
 	old, new metav1.Object
 	ours     bool
+	late     bool
 	at       time.Time
 	// horizon is the time of the oldest view that the write may have been planned from.
 	horizon    time.Time

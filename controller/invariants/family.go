@@ -47,6 +47,7 @@ type stack struct {
 	segments   byKind
 	// groups holds the pods that the Stack itself owns, by index.
 	groups map[int]*group
+	groupHistory
 	// trials holds the routes that send it matched or mirrored requests.
 	trials []types.UID
 

@@ -3,6 +3,7 @@ package invariants
 import (
 	"slices"
 	"strconv"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -20,6 +21,10 @@ type group struct {
 	pods []*corev1.Pod
 	// whole is true while the leader and all its workers are ready.
 	whole fact
+	// mendedAt is when it last became whole with the serving label still on. An older view shows it broken.
+	mendedAt time.Time
+	// unlabelledAt is when the controller took the label from the present leader, if it did.
+	unlabelledAt *time.Time
 }
 
 func (s *stack) grouped() bool { return s.object != nil && s.object.Spec.Group != nil }
@@ -101,7 +106,16 @@ func (s *stack) recordPod(w *write, pod *corev1.Pod) {
 	if w.new != nil {
 		g.pods = append(g.pods, pod)
 	}
-	if g.whole.set(g.allReady(), w.at); len(g.pods) == 0 {
+	if old, _ := w.old.(*corev1.Pod); w.ours && labelled(old) && !labelled(pod) {
+		g.unlabelledAt = new(w.at)
+	} else if leads(pod) && old == nil {
+		g.unlabelledAt = nil
+	}
+	whole := g.allReady()
+	if whole && !g.whole.now && labelled(g.leader()) {
+		g.mendedAt = w.at
+	}
+	if g.whole.set(whole, w.at); len(g.pods) == 0 {
 		delete(s.groups, index)
 	}
 	s.reviewReadiness(w.at)

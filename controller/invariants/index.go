@@ -98,7 +98,7 @@ func (x *index) family(uid types.UID) *family {
 
 func (x *index) stack(uid types.UID, name string) *stack {
 	if x.stacks[uid] == nil {
-		x.stacks[uid] = &stack{uid: uid, name: name, groups: map[int]*group{}}
+		x.stacks[uid] = &stack{uid: uid, name: name, groups: map[int]*group{}, groupHistory: groupHistory{past: map[int]pastGroup{}}}
 	}
 	return x.stacks[uid]
 }

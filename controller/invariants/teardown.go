@@ -31,11 +31,15 @@ func (c *Checker) checkDrained(w *write, f *family, s *stack) {
 	if s.drainedAt == nil || s.forwards() {
 		return
 	}
-	drain := time.Duration(ptr.Deref(f.set.Spec.StackLifecycle.DrainSeconds, defaultDrainSeconds)) * time.Second
+	drain := f.drain()
 	if waited := w.at.Sub(*s.drainedAt); waited < drain-c.options.DrainSlack {
 		w.violatef(TeardownOrder, "tears down %s %v after its last traffic, within the drain time of %v",
 			s.name, waited, drain)
 	}
+}
+
+func (f *family) drain() time.Duration {
+	return time.Duration(ptr.Deref(f.set.Spec.StackLifecycle.DrainSeconds, defaultDrainSeconds)) * time.Second
 }
 
 // tearsDown reports whether w takes away something that s needs to answer requests.

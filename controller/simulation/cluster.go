@@ -37,6 +37,8 @@ type Cluster struct {
 	objects map[world.Key]world.Object
 	history []revision
 	version int
+	// landing is true while delayed writes arrive.
+	landing bool
 	checker *invariants.Checker
 }
 
@@ -148,7 +150,7 @@ func (c *Cluster) commit(old, obj world.Object, r revision, byController bool) {
 	r.object.SetResourceVersion(strconv.Itoa(c.version))
 	r.at = c.Now
 	c.history = append(c.history, r)
-	c.Violations = append(c.Violations, c.checker.Observe(invariants.Change{Old: forChecker(old), New: forChecker(obj), ByController: byController, At: c.Now})...)
+	c.Violations = append(c.Violations, c.checker.Observe(invariants.Change{Old: forChecker(old), New: forChecker(obj), ByController: byController, At: c.Now, Late: c.landing})...)
 }
 
 // Err returns what the checker has found, if anything.

@@ -78,6 +78,8 @@ func (s *Simulation) send(write func() (world.Object, error), crash func()) (wor
 func (s *Simulation) LandLateWrites() { s.landLateWrites(true) }
 
 func (s *Simulation) landLateWrites(all bool) {
+	s.landing = true
+	defer func() { s.landing = false }()
 	var waiting []lateWrite
 	for _, late := range s.faults.late {
 		if all || late.rounds == 0 {

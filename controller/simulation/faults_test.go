@@ -155,15 +155,15 @@ func (tr *trial) atRandom() error {
 }
 
 func TestAnyWriteMayGoWrong(t *testing.T) {
-	all, analyses := stories(), analysisStories()
-	maps.Copy(all, analyses)
+	all := stories()
+	maps.Copy(all, analysisStories())
+	maps.Copy(all, groupStories())
 	maps.Copy(all, releaseStories())
 	for name, story := range all {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			tr := newTrial(t, story)
-			_, analysed := analyses[name]
-			tr.sampled = analysed && *runs <= defaultRuns
+			tr.sampled = *runs <= defaultRuns
 			for _, err := range []error{tr.eachFault(Config{}, AllFaults()...), tr.eachLag(Config{}), tr.atRandom()} {
 				if err != nil {
 					t.Error(err)

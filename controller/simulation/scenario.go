@@ -3,11 +3,14 @@ package simulation
 import (
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/traffic"
+	"github.com/stackshift-io/stackshift/core/world"
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
 // Scenario is a story that must end the same way whichever write goes wrong.
@@ -66,17 +69,30 @@ func (s *Simulation) play(act Act) error {
 func (s *Simulation) Writes() int { return s.faults.writes }
 
 var (
-	incidental = regexp.MustCompile(`"(uid|resourceVersion|generation|observedGeneration)":("[^"]*"|\d+),?` +
+	incidental = regexp.MustCompile(`"(uid|resourceVersion|generation|observedGeneration|since)":("[^"]*"|\d+),?` +
 		`|"stackset-controller.zalando.org/(fence|segment-changed-at)":"[^"]*",?|uid-\d+|\d{4}-\d\d-\d\dT[\d:.]+Z|\d+ of \d+ measurements`)
 	segmentText = regexp.MustCompile(`TrafficSegment\([^)]*\)`)
 )
+
+// withoutGeneration blanks the generation that an object of groups was made from, if that is the right one.
+// A fault may merge two edits of the Stack into one.
+func (c *Cluster) withoutGeneration(obj world.Object) world.Object {
+	for _, owner := range obj.GetOwnerReferences() {
+		stack := Get[*v1.Stack](c, owner.Name)
+		if stack != nil && stack.Status.Group != nil && obj.GetAnnotations()[v1.AnnotationStackGeneration] == strconv.FormatInt(stack.Status.Group.Spec.Since, 10) {
+			obj = clone(obj)
+			obj.GetAnnotations()[v1.AnnotationStackGeneration] = "current"
+		}
+	}
+	return obj
+}
 
 // State returns every object as text, less what may differ between two runs that end
 // the same way: identities, counters, times, and where in [0, 1) each segment lies.
 func (c *Cluster) State() map[string]string {
 	state, hashes := map[string]string{}, strings.NewReplacer(c.jobHashes()...)
 	for key, obj := range c.objects {
-		text := incidental.ReplaceAllString(hashes.Replace(string(change.Encode(withoutTimedCounts(obj)))), "")
+		text := incidental.ReplaceAllString(hashes.Replace(string(change.Encode(withoutTimedCounts(c.withoutGeneration(obj))))), "")
 		state[hashes.Replace(key.String())] = segmentText.ReplaceAllStringFunc(text, func(predicate string) string {
 			segment, _ := traffic.ParseSegment(predicate)
 			return segment.Width().String() + "%"
