@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -20,6 +21,7 @@ type manualPart string
 const (
 	manualOnReleases manualPart = "Releases"
 	manualOnAnalysis manualPart = "Analysis"
+	manualOnGroups   manualPart = "Groups"
 	restOfManual     manualPart = ""
 )
 
@@ -30,7 +32,7 @@ func (u *cliUser) runManual(part manualPart, settle func()) {
 	require.NoError(u.t, err)
 	parts := map[manualPart]string{}
 	for section := range strings.SplitSeq(string(page), "\n## ") {
-		if heading, _, _ := strings.Cut(section, "\n"); heading == string(manualOnReleases) || heading == string(manualOnAnalysis) {
+		if heading, _, _ := strings.Cut(section, "\n"); slices.Contains([]manualPart{manualOnReleases, manualOnAnalysis, manualOnGroups}, manualPart(heading)) {
 			parts[manualPart(heading)] = section
 		} else {
 			parts[restOfManual] += section
