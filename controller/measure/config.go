@@ -12,6 +12,8 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/stackshift-io/stackshift/core/analysis/webrule"
 )
 
 // Config is one entry of the operator's file.
@@ -77,7 +79,7 @@ func (c *Config) validate() (base *url.URL, problems []FieldError) {
 		require(base.Port() == "" || err == nil && port > 0, "url", "has no valid port: give one from 1 to 65535")
 		require(base.User == nil, "url", "holds a user or password: use basicAuth")
 		require(base.RawQuery == "" && base.Fragment == "", "url", "has a query or fragment: end it with the path")
-		require(!climbs(base.EscapedPath()), "url", "has .. in its path: give the path that it stands for")
+		require(!webrule.Climbs(base.EscapedPath()), "url", "has .. in its path: give the path that it stands for")
 		require(base.Scheme == "https" || c.TLS == TLS{}, "tls", "has no effect on an http URL: use https, or remove it")
 	}
 
@@ -87,7 +89,7 @@ func (c *Config) validate() (base *url.URL, problems []FieldError) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Headers)) {
 		require(httpguts.ValidHeaderFieldName(name) && httpguts.ValidHeaderFieldValue(c.Headers[name]), "headers", "%q is no header name, or its value is not one line of text", name)
-		require(!matches(name, framingHeaders), "headers", "%q belongs to the connection: remove it", name)
+		require(!webrule.Framing(name), "headers", "%q belongs to the connection: remove it", name)
 		require(!strings.EqualFold(name, "Authorization"), "headers", "%q would put a credential in this file: use bearerTokenFile or basicAuth", name)
 	}
 	if auth := c.BasicAuth; auth != nil {

@@ -9,15 +9,16 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/stackshift-io/stackshift/core/analysis/webrule"
 	"github.com/stackshift-io/stackshift/core/world"
 )
 
 // request is the web provider.
 func (e *Endpoint) request(ctx context.Context, probe *world.WebProbe) (status int, values []any, err error) {
-	var path *jsonPath
+	var path *webrule.JSONPath
 	if probe.JSONPath != "" {
-		if path, err = parseJSONPath(probe.JSONPath); err != nil {
-			return 0, nil, err
+		if path, err = webrule.ParseJSONPath(probe.JSONPath); err != nil {
+			return 0, nil, failure(err.Error())
 		}
 	}
 	request, err := e.newRequest(ctx, probe)
@@ -39,7 +40,7 @@ func (e *Endpoint) request(ctx context.Context, probe *world.WebProbe) (status i
 	if err != nil {
 		return 0, nil, err
 	}
-	values, err = path.find(ctx, body)
+	values, err = find(ctx, path, body)
 	return response.StatusCode, values, err
 }
 

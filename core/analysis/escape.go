@@ -6,11 +6,12 @@ import (
 	"fmt"
 	"net/url"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
+	"github.com/stackshift-io/stackshift/core/analysis/webrule"
 	"github.com/stackshift-io/stackshift/core/change"
 )
 
@@ -118,8 +119,10 @@ func (s scope) path(path string) (string, error) {
 	if err != nil || parsed.Scheme != "" || strings.HasPrefix(filled, "//") || strings.ContainsAny(filled, "# ") {
 		return "", errors.New("it must be a path with an optional query, as in /health?deep=1: the host is the endpoint's, and spaces and # need escaping")
 	}
-	// A server may decode the path before it resolves dots, and some take a backslash or a semicolon to end a segment.
-	if slices.Contains(strings.FieldsFunc(parsed.Path, func(r rune) bool { return r == '/' || r == '\\' || r == ';' }), "..") {
+	if !utf8.ValidString(parsed.Path) {
+		return "", errors.New("it has an escape that is not UTF-8: write % as %25")
+	}
+	if webrule.Climbs(parsed.Path) {
 		return "", errors.New("it has a .. segment, which would leave the endpoint's path: remove it")
 	}
 	return filled, nil

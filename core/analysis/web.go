@@ -12,8 +12,8 @@ import (
 
 	"cel.dev/cel-go/cel"
 	"k8s.io/apimachinery/pkg/util/validation"
-	"k8s.io/client-go/util/jsonpath"
 
+	"github.com/stackshift-io/stackshift/core/analysis/webrule"
 	"github.com/stackshift-io/stackshift/core/world"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
@@ -26,8 +26,11 @@ func (web) checkJudging(m *metric) error {
 	if m.spec.Web.JSONPath == "" {
 		return refuseConditions(m.spec, "web.jsonPath is not set")
 	}
-	if _, err := jsonpath.Parse("", braced(m.spec.Web.JSONPath)); err != nil {
-		return fmt.Errorf("web.jsonPath cannot be read: %w. Write it like {.errors.rate}", err)
+	if strings.Contains(m.spec.Web.JSONPath, "{{") {
+		return errors.New("web.jsonPath takes no placeholder: put it in web.path, or use args in the condition")
+	}
+	if _, err := webrule.ParseJSONPath(braced(m.spec.Web.JSONPath)); err != nil {
+		return fmt.Errorf("web.%w", err)
 	}
 	_, err := m.conditions(cel.DynType)
 	return err
@@ -50,9 +53,6 @@ func (web) probe(m *metric) (world.Probe, error) {
 	if probe.Timeout <= 0 || probe.Timeout > maxTimeout {
 		return probe, fmt.Errorf("web.timeout is %s: give more than 0s and at most %s", probe.Timeout, maxTimeout)
 	}
-	if strings.Contains(spec.JSONPath, "{{") {
-		return probe, errors.New("web.jsonPath takes no placeholder: put it in web.path, or use args in the condition")
-	}
 	request.JSONPath = braced(spec.JSONPath)
 	var err error
 	if request.Path, err = m.scope.path(spec.Path); err != nil {
@@ -62,8 +62,8 @@ func (web) probe(m *metric) (world.Probe, error) {
 		return probe, fmt.Errorf("web.body: %w", err)
 	}
 	for _, name := range slices.Sorted(maps.Keys(spec.Headers)) {
-		if validation.IsHTTPHeaderName(name) != nil || slices.Contains([]string{"host", "authorization", "proxy-authorization"}, strings.ToLower(name)) {
-			return probe, fmt.Errorf("web.headers has %q: use letters, digits and dashes, and leave the host and the credentials to the endpoint", name)
+		if validation.IsHTTPHeaderName(name) != nil || webrule.Reserved(name) {
+			return probe, fmt.Errorf("web.headers has %q: use letters, digits and dashes, and leave the host, the credentials, the framing and the routing to the endpoint", name)
 		}
 		if request.Headers[name], err = m.scope.header(spec.Headers[name]); err != nil {
 			return probe, fmt.Errorf("web.headers.%s: %w", name, err)
