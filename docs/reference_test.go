@@ -18,13 +18,14 @@ const (
 	apiSource        = "../pkg/apis/zalando.org/v1"
 	changeSource     = "../core/change"
 	releaseSource    = "../core/release"
+	groupsSource     = "../core/groups"
 	experimentSource = "../core/experiment"
 )
 
 // referenceTerms returns what the reference pages set in code type.
 func referenceTerms(t *testing.T) (terms []string) {
 	t.Helper()
-	for _, page := range []string{"stackset.md", "stack.md", "releases.md", "analysis.md", "compare.md"} {
+	for _, page := range []string{"stackset.md", "stack.md", "releases.md", "analysis.md", "compare.md", "groups.md"} {
 		for _, match := range codeSpan.FindAllStringSubmatch(prose(t, page), -1) {
 			terms = append(terms, match[1])
 		}
@@ -38,6 +39,7 @@ func TestReferenceNamesEveryConstant(t *testing.T) {
 		constants(t, apiSource, "Annotation"), constants(t, apiSource, "Label"), constants(t, changeSource, "Event"),
 		constants(t, apiSource, "Phase"), constants(t, apiSource, "Outcome"), constants(t, releaseSource, "Event"),
 		constants(t, apiSource, "Verdict"), constants(t, apiSource, "OnNoData"), constants(t, apiSource, "Side"), constants(t, experimentSource, "Event"),
+		constants(t, groupsSource, "Event"),
 	)
 	for _, topic := range constants(t, changeSource, "Topic") {
 		names = append(names, string(change.Topic(topic).Failure()))
