@@ -3,7 +3,6 @@ package groups
 import (
 	"reflect"
 	"slices"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -145,38 +144,6 @@ func (p *planner) record(after change.Step) {
 	p.recorded = p.Add(change.Write{Verb: change.UpdateStatus, Live: live, Want: &want, Subject: p.s.Stack, Topic: change.TopicStackStatus, Events: p.events}, after)
 }
 
-func servingChanged(leader *corev1.Pod) time.Time {
-	stamp, _ := time.Parse(time.RFC3339, leader.Annotations[v1.AnnotationServingChanged])
-	return stamp
-}
-
-// label puts a leader into the Service or takes it out, and marks it once its group is complete.
-func (p *planner) label(g *group) change.Step {
-	if g.leader == nil || leaving(g.leader) {
-		return change.Step{}
-	}
-	up := g.up()
-	mark, marks := p.dueMark(g)
-	if up == serving(g.leader) && !marks {
-		return change.Step{}
-	}
-	desired := change.Desired{Owner: p.s.Stack, Topic: change.TopicPod, After: p.recorded}
-	if !up && slices.ContainsFunc(g.members(), func(pod *corev1.Pod) bool { return pod == nil || !ready(pod) }) {
-		desired.After = change.Step{} // A broken group leaves the Service even if nothing can be recorded.
-	}
-	if up != serving(g.leader) {
-		desired.Stamp = change.Annotation{Key: v1.AnnotationServingChanged, Value: p.Now.UTC().Format(time.RFC3339Nano)}
-	}
-	return change.Edit(p.Builder, g.leader, desired, func(want *corev1.Pod) {
-		if want.Labels = change.Overlay(want.Labels, map[string]string{v1.LabelServing: "true"}); !up {
-			delete(want.Labels, v1.LabelServing)
-		}
-		if marks {
-			change.Annotate(want, change.Annotation{Key: v1.AnnotationComplete, Value: mark})
-		}
-	})
-}
-
 // remove takes a failed group away at once. Any other loses its label, drains, and loses its leader, and then its workers, so that streams finish.
 func (p *planner) remove(g *group, labelled change.Step) {
 	remove := func(pod *corev1.Pod, after change.Step) {
@@ -186,7 +153,7 @@ func (p *planner) remove(g *group, labelled change.Step) {
 	case leader == nil || leaving(leader) || g.led():
 	case g.failedUnder(string(leader.UID)):
 		remove(leader, labelled)
-	case !serving(leader) && p.Passed(servingChanged(leader).Add(world.Drain(p.Container.StackSet))):
+	case !serving(leader) && p.settled(leader, world.Drain(p.Container.StackSet)):
 		remove(leader, labelled)
 	}
 	for _, worker := range g.workers {

@@ -69,7 +69,7 @@ func (p *planner) restart(g *group, cause string) {
 func (p *planner) phase(g *group) v1.GroupPhase {
 	record := g.record
 	switch settling := max(endpointsLag, time.Duration(p.s.Spec.MinReadySeconds)*time.Second); {
-	case g.up() && serving(g.leader) && (record.Phase == v1.GroupReady || p.Passed(servingChanged(g.leader).Add(settling))):
+	case g.up() && serving(g.leader) && (record.Phase == v1.GroupReady || p.settled(g.leader, settling)):
 		return v1.GroupReady
 	case g.led():
 		return v1.GroupStarting
