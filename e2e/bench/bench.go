@@ -28,17 +28,20 @@ const (
 type phase struct {
 	name string
 	run  func(*bench, context.Context) error
+	// alone means that it does without the standing fleet.
+	alone bool
 }
 
 var phases = []phase{
-	{"populate", func(*bench, context.Context) error { return nil }},
-	{"idle", (*bench).idle},
-	{"switch", (*bench).switches},
-	{"releases", (*bench).releases},
-	{"analyses", (*bench).analyses},
-	{"writes", (*bench).writes},
-	{"burst", (*bench).burst},
-	{"foreign", (*bench).foreign},
+	{name: "populate", run: func(*bench, context.Context) error { return nil }},
+	{name: "idle", run: (*bench).idle},
+	{name: "switch", run: (*bench).switches},
+	{name: "releases", run: (*bench).releases},
+	{name: "analyses", run: (*bench).analyses},
+	{name: "writes", run: (*bench).writes},
+	{name: "burst", run: (*bench).burst},
+	{name: "foreign", run: (*bench).foreign},
+	{name: "groups", run: (*bench).groups, alone: true},
 }
 
 // Phases returns the names of all phases, in the order in which they run.
@@ -74,7 +77,10 @@ func Run(ctx context.Context, site string, o Options) (_ *Table, err error) {
 			continue
 		}
 		b.say("Phase %s", p.name)
-		if err = b.prepare(ctx); err == nil {
+		if !p.alone {
+			err = b.prepare(ctx)
+		}
+		if err == nil {
 			err = p.run(b, ctx)
 		}
 		if err != nil {
@@ -121,7 +127,7 @@ func (b *bench) prepare(ctx context.Context) error {
 		if err := c.awaitRest(ctx); err != nil {
 			return err
 		}
-		b.say("That took %s", describeWrites(c.writes(), b.StackSets))
+		b.say("That took %s", describeWrites(c.writes(), b.StackSets, "StackSet"))
 		return nil
 	})
 }

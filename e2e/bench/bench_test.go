@@ -25,6 +25,7 @@ func TestSmallRun(t *testing.T) {
 	t.Run("bench", func(t *testing.T) {
 		table, err := Run(t.Context(), site.Dir(), Options{
 			Binary: binary, Sources: []string{DefaultSource, ListSource}, Phases: Phases(), StackSets: 2, Switches: 2, Foreign: 3,
+			Groups: 2, PodGap: time.Millisecond,
 			Analyses: 3, AnalysisInterval: 200 * time.Millisecond, PopulateArgs: []string{"--api-qps=0"},
 			Interval: 200 * time.Millisecond, Gap: 20 * time.Millisecond, Idle: 500 * time.Millisecond, Patience: 3 * time.Minute, Progress: t.Output(),
 		})
@@ -42,6 +43,9 @@ func TestSmallRun(t *testing.T) {
 			assert.Positive(t, figures["3 analyses every 200ms: deviation of an interval, p99"][source])
 			assert.Positive(t, figures["3 analyses every 200ms: switch meanwhile, p50 of 2"][source])
 			assert.Positive(t, figures["Burst: switch on another StackSet, slowest"][source])
+			assert.Greater(t, figures["2 groups of 8: writes per pod, events aside"][source], 1.0)
+			assert.Positive(t, figures["2 groups of 8: events per pod"][source])
+			assert.Positive(t, figures["2 groups of 8: peak memory"][source])
 			assert.Positive(t, figures["Peak memory: start-up and rest"][source])
 		}
 		assert.Contains(t, figures, "Peak memory: added by 3 foreign Deployments")
@@ -97,7 +101,7 @@ func TestTableComparesWithTheListedSource(t *testing.T) {
 
 func TestRunRefusesBadInput(t *testing.T) {
 	_, err := Run(t.Context(), t.TempDir(), Options{Phases: []string{"idel"}})
-	for _, complaint := range []string{`--phases has "idel"`, "--sources", "--n is 0", "--analyses is 0", "--analysis-interval is 0s", "--keep"} {
+	for _, complaint := range []string{`--phases has "idel"`, "--sources", "--n is 0", "--analyses is 0", "--groups is 0", "--analysis-interval is 0s", "--keep"} {
 		assert.ErrorContains(t, err, complaint)
 	}
 }

@@ -34,7 +34,7 @@ func (b *bench) writes(ctx context.Context) error {
 			return err
 		}
 		writes := c.writes()[before:]
-		b.say("That took %s", describeWrites(writes, len(sample.Names)))
+		b.say("That took %s", describeWrites(writes, len(sample.Names), "StackSet"))
 		b.table.set("Writes per StackSet to create three versions, events aside", "", c.source, float64(len(writes))/float64(len(sample.Names)))
 		return nil
 	})
@@ -85,14 +85,14 @@ func (b *bench) eachSourceWith(ctx context.Context, created fleet.Fleet, measure
 	return nil
 }
 
-func describeWrites(writes []apiproxy.Request, sets int) string {
+func describeWrites(writes []apiproxy.Request, units int, unit string) string {
 	counts := map[string]int{}
 	for _, write := range writes {
 		counts[fmt.Sprintf("%s %s (%d)", write.Verb, path.Join(write.Resource, write.Subresource), write.Status)]++
 	}
 	var parts []string
 	for _, kind := range slices.Sorted(maps.Keys(counts)) {
-		parts = append(parts, figure(float64(counts[kind])/float64(sets))+" "+kind)
+		parts = append(parts, figure(float64(counts[kind])/float64(units))+" "+kind)
 	}
-	return fmt.Sprintf("%s writes per StackSet: %s", figure(float64(len(writes))/float64(sets)), strings.Join(parts, ", "))
+	return fmt.Sprintf("%s writes per %s: %s", figure(float64(len(writes))/float64(units)), unit, strings.Join(parts, ", "))
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/stackshift-io/stackshift/core/groups"
 )
 
 const (
@@ -31,11 +33,13 @@ type Options struct {
 	Sources []string
 	Phases  []string
 
-	StackSets, Switches, Analyses, Foreign int
+	StackSets, Switches, Analyses, Foreign, Groups int
 	// Interval becomes --interval, Gap is the time between switches, and Idle is the time spent at rest.
 	Interval, Gap, Idle time.Duration
 	// AnalysisInterval is the time between the measurements of one analysis.
 	AnalysisInterval time.Duration
+	// PodGap is the least time between two pods of groups becoming ready.
+	PodGap time.Duration
 	// Patience is how long one run of the controller may take.
 	Patience time.Duration
 
@@ -59,6 +63,7 @@ func (o *Options) Validate() error {
 	require(o.Analyses > 1, "--analyses is %d: give 2 or more, as one hangs", o.Analyses)
 	require(o.AnalysisInterval >= shortestAnalysisInterval, "--analysis-interval is %s: give %s or more", o.AnalysisInterval, shortestAnalysisInterval)
 	require(o.Foreign > 0, "--foreign is %d: give 1 or more", o.Foreign)
-	require(min(o.Interval, o.Gap, o.Idle, o.Patience) > 0, "--interval, --gap, --idle and --patience must be positive durations, such as 10s")
+	require(o.Groups > 0 && o.Groups <= groups.MaxReplicas, "--groups is %d: give 1 to %d", o.Groups, groups.MaxReplicas)
+	require(min(o.Interval, o.Gap, o.PodGap, o.Idle, o.Patience) > 0, "--interval, --gap, --pod-gap, --idle and --patience must be positive durations, such as 10s")
 	return errors.Join(problems...)
 }

@@ -8,11 +8,13 @@ import (
 	"path/filepath"
 	"slices"
 
+	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/stackshift-io/stackshift/e2e/sandbox"
 	"github.com/stackshift-io/stackshift/e2e/sandbox/controlplane"
+	"github.com/stackshift-io/stackshift/e2e/sandbox/manifest"
 )
 
 // A site's directory holds these, so that another process can use it.
@@ -49,6 +51,17 @@ func (s *Site) writeConnections(ctx context.Context) error {
 		if slices.Contains(rules[i].Verbs, "patch") {
 			rules[i].Verbs = append(rules[i].Verbs, "update")
 		}
+	}
+	objects, err := manifest.Read(s.Path("docs/install/components/groups/rbac.yaml"))
+	if err != nil {
+		return err
+	}
+	roles, err := manifest.OfKind[rbacv1.ClusterRole](objects, "ClusterRole")
+	if err != nil {
+		return err
+	}
+	for i := range roles {
+		rules = append(rules, roles[i].Rules...)
 	}
 	identity, err := s.NewIdentity(ctx, "", rules)
 	if err != nil {

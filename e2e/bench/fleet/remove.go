@@ -47,6 +47,8 @@ func (f Fleet) remove(ctx context.Context, selector string) error {
 	var group errgroup.Group
 	for resource, client := range map[string]rest.Interface{
 		"deployments":              f.Kube.AppsV1().RESTClient(),
+		"controllerrevisions":      f.Kube.AppsV1().RESTClient(),
+		"pods":                     f.Kube.CoreV1().RESTClient(),
 		"services":                 f.Kube.CoreV1().RESTClient(),
 		"horizontalpodautoscalers": f.Kube.AutoscalingV2().RESTClient(),
 		"ingresses":                f.Kube.NetworkingV1().RESTClient(),

@@ -35,6 +35,8 @@ func main() {
 	flag.IntVar(&s.Analyses, "analyses", 500, "number of running analyses")
 	flag.DurationVar(&s.AnalysisInterval, "analysis-interval", 30*time.Second, "time between the measurements of one analysis")
 	flag.IntVar(&s.Foreign, "foreign", 10000, "number of foreign Deployments")
+	flag.IntVar(&s.Groups, "groups", 100, "number of leader/worker groups, of 8 pods each")
+	flag.DurationVar(&s.PodGap, "pod-gap", 50*time.Millisecond, "least time between two pods of groups becoming ready")
 	flag.DurationVar(&s.Interval, "interval", 10*time.Second, "the controller's --interval")
 	flag.DurationVar(&s.Gap, "gap", 300*time.Millisecond, "time between switches")
 	flag.DurationVar(&s.Idle, "idle", time.Minute, "time measured at rest")
