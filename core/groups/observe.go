@@ -43,10 +43,10 @@ func Conditions(s *world.Stack) []metav1.Condition {
 	}
 	partition := boundsOf(&s.Spec.Application, status.Replicas).Partition
 	var old, ready int32
-	for i := range status.Groups {
-		if record := &status.Groups[i]; record.Index < status.Replicas {
+	for _, g := range read(s, status.Groups) {
+		if record := g.record; record != nil && record.Index < status.Replicas {
 			old += one(record.Index >= partition && record.Revision != status.UpdateRevision || record.Phase == v1.GroupUpdating)
-			ready += one(record.Phase == v1.GroupReady)
+			ready += one(g.available())
 		}
 	}
 	available := old == 0 && ready == status.Replicas

@@ -7,9 +7,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
+const resourceTPU corev1.ResourceName = "google.com/tpu"
+
 const (
-	resourceTPU    corev1.ResourceName = "google.com/tpu"
-	defaultTPUPort                     = 8476
+	defaultTPUPort = 8476
 
 	variableTPUHosts = "TPU_WORKER_HOSTNAMES"
 	variableTPUID    = "TPU_WORKER_ID"
