@@ -35,8 +35,10 @@ func TestSpoiledGroupsAreCaught(t *testing.T) {
 		story string
 		admit func(world.Object) error
 	}{
-		"WholeGroup":   {"groups are created", spoiling(func(pod *corev1.Pod) { pod.Labels[v1.LabelServing] = "true" })},
-		"RemovalOrder": {"groups roll with a surge", spoiling(func(pod *corev1.Pod) { delete(pod.Annotations, v1.AnnotationServingChanged) })},
+		"WholeGroup": {"groups are created", spoiling(func(pod *corev1.Pod) { pod.Labels[v1.LabelServing] = "true" })},
+		"RemovalOrder": {"groups roll with a surge", spoiling(func(pod *corev1.Pod) {
+			pod.Annotations[v1.AnnotationServingChanged] = "2000-01-01T00:00:00Z"
+		})},
 		"UpdateBounds": {"groups roll with a surge", spoilingRecords(func(g *v1.GroupStatus, all *v1.GroupsStatus) { g.Revision = all.UpdateRevision })},
 		"RestartRecord": {"groups lose a worker and a leader", spoilingRecords(func(g *v1.GroupStatus, _ *v1.GroupsStatus) {
 			if g.LastRestart != nil {

@@ -17,8 +17,8 @@ import (
 
 func inPlace(set *v1.StackSet) { set.Spec.StackTemplate.OnChange = v1.OnChangeUpdate }
 
-func image(name string) Option {
-	return func(set *v1.StackSet) { set.Spec.StackTemplate.Spec.PodTemplate.Spec.Containers[0].Image = name }
+func newImage(set *v1.StackSet) {
+	set.Spec.StackTemplate.Spec.PodTemplate.Spec.Containers[0].Image = "new"
 }
 
 func rolling(unavailable, surge string, partition int32) func(*v1.Group) {
@@ -117,10 +117,10 @@ func groupStories() map[string]story {
 			do(func(s *Simulation) { s.EvictPod("app-v1-1-1") }).running("v1", "app", "app"),
 		}},
 		"groups roll with a surge": {Scenario{started(inPlace, InGroups(2, rolling("0", "1", 0)))}, Scenario{
-			edit(image("new")).running("v1", "new", "new"),
+			edit(newImage).running("v1", "new", "new"),
 		}},
 		"groups roll to a partition while their number changes": {Scenario{started(inPlace, InGroups(2, rolling("1", "0", 1)))}, Scenario{
-			{Do: func(s *Simulation) { s.Change(image("new")) }, Interruptible: true},
+			{Do: func(s *Simulation) { s.Change(newImage) }, Interruptible: true},
 			edit(Replicas(3)).running("v1", "app", "new", "new"),
 			kill("app-v1-0").running("v1", "app+1", "new", "new"),
 			edit(Replicas(2), pairs).running("v1", "new+1", "new"),
@@ -128,7 +128,7 @@ func groupStories() map[string]story {
 		"groups keep their claims until they are scaled away": {nil, Scenario{
 			started(inPlace, InGroups(2, claiming)).having(world.KindClaim, bothClaims...),
 			kill("app-v1-1-1").running("v1", "app", "app+1").having(world.KindClaim, bothClaims...),
-			edit(image("new"), Replicas(1)).running("v1", "new").having(world.KindClaim, firstClaims...),
+			edit(newImage, Replicas(1)).running("v1", "new").having(world.KindClaim, firstClaims...),
 		}},
 		"groups with a subdomain each": {Scenario{started(inPlace, pairs, Replicas(1))}, Scenario{
 			edit(InGroups(2, ownSubdomains), Replicas(2)).running("v1", "app", "app").having(world.KindService, "app-v1-0", "app-v1-1", "app-v1-serve"),
@@ -155,7 +155,7 @@ func groupStories() map[string]story {
 			// With no load to restore it, the size would be lost if the template's were written.
 			do(func(s *Simulation) {
 				clear(s.Load)
-				s.Change(image("new"))
+				s.Change(newImage)
 			}).running("v1", "new", "new"),
 			load(1).running("v1", "new"),
 		}},
