@@ -188,7 +188,7 @@ func (s *scenario) eachPodState(prefix string, visit func(pods map[string]*corev
 func byGroup(pods map[string]*corev1.Pod) map[string][]*corev1.Pod {
 	groups := map[string][]*corev1.Pod{}
 	for _, pod := range pods {
-		leader := metav1.GetControllerOf(pod).Name + "-" + pod.Labels[zv1.LabelGroupIndex]
+		leader := pod.OwnerReferences[0].Name + "-" + pod.Labels[zv1.LabelGroupIndex]
 		groups[leader] = append(groups[leader], pod)
 	}
 	return groups
