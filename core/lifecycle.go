@@ -72,7 +72,7 @@ func (p *planner) removeExcess() {
 	var candidates []int
 	for i := range p.stacks {
 		s, plan := &p.c.Stacks[i], &p.stacks[i]
-		routeless := s.Spec.Ingress == nil && s.Spec.RouteGroup == nil && p.set.Spec.ExternalIngress == nil && s.Unreadable == ""
+		routeless := s.Spec.Ingress == nil && s.Spec.RouteGroup == nil && p.set.Spec.ExternalIngress == nil && p.set.Spec.HTTPRoute == nil && s.Unreadable == ""
 		spared := plan.idle.Exempt || s.IsArm() || p.copied(s) || p.set.Spec.Release != nil && s.Name == p.c.CurrentStack
 		if !s.Leaving() && !spared && (plan.demand.Down || routeless && plan.desired == 0 && (!p.routed || !plan.demand.InUse)) {
 			candidates = append(candidates, i)

@@ -132,7 +132,7 @@ func (p *planner) planStacks(d *Decision) {
 	d.goal = p.gate(wish)
 	records := p.recordProgress(d.goal, wish.trial)
 
-	goal := routes.Goal{Weights: d.goal, Broken: func(i int) bool { return p.stacks[i].broken }}
+	goal := routes.Goal{Weights: d.goal, Trial: wish.trial, Broken: func(i int) bool { return p.stacks[i].broken }}
 	if d.goal != nil {
 		goal.After = records
 	}

@@ -109,7 +109,7 @@ func (p *planner) checkRelease() {
 	switch {
 	case p.set.Spec.Release == nil:
 	case !p.routed:
-		p.Stall(p.set, v1.ReasonInvalidSpec, release.EventStalled, "spec.release has no traffic to move: add spec.ingress, spec.routegroup or spec.externalIngress, or remove it")
+		p.Stall(p.set, v1.ReasonInvalidSpec, release.EventStalled, "spec.release has no traffic to move: add spec.ingress, spec.routegroup, spec.httpRoute or spec.externalIngress, or remove it")
 	case p.set.Spec.StackTemplate.OnChange == v1.OnChangeUpdate:
 		p.Stall(p.set, v1.ReasonInvalidSpec, release.EventStalled, "spec.stackTemplate.onChange is Update, which would get round spec.release and is ignored: use NewStack")
 	}

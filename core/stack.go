@@ -123,7 +123,7 @@ func (p *planner) runStack(i int, goal traffic.Weights, carried change.Step) cha
 		workloads.Serve(&p.Builder, s, &plan.live, plan.ports)
 	}
 	if !plan.broken {
-		routes.Preview(&p.Builder, s)
+		p.table.Preview(&p.Builder, s)
 	}
 	return autoscaled
 }

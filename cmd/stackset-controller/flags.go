@@ -61,6 +61,7 @@ func newApplication(s *settings) *kingpin.Application {
 	app.Flag("leader-elect-namespace", "Namespace of the Lease. The default is the pod's own, or else the kubeconfig's.").StringVar(&s.leaderNamespace)
 
 	app.Flag("enable-routegroup-support", "Read and write RouteGroups.").BoolVar(&o.RouteGroups)
+	app.Flag("enable-httproute-support", "Read and write the Gateway API's HTTPRoutes, if their CRD is installed.").Default("true").BoolVar(&o.HTTPRoutes)
 	app.Flag("enable-cloneset-support", "Read and write OpenKruise CloneSets, if their CRD is installed.").Default("true").BoolVar(&o.CloneSets)
 	app.Flag("enable-group-support", "Run Stacks as leader/worker groups. It needs rights on pods, claims and ControllerRevisions.").BoolVar(&o.Groups)
 	app.Flag("enable-configmap-support", "Adopt and create the ConfigMaps in configurationResources.").BoolVar(&o.ConfigMaps)

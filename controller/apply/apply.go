@@ -18,6 +18,8 @@ type API interface {
 	Get(ctx context.Context, key world.Key) (world.Object, error)
 	Create(ctx context.Context, obj world.Object) (world.Object, error)
 	Patch(ctx context.Context, key world.Key, patch []byte, subresource ...string) (world.Object, error)
+	// Rehearse answers as Patch would, and stores nothing.
+	Rehearse(ctx context.Context, key world.Key, patch []byte) (world.Object, error)
 	Delete(ctx context.Context, key world.Key, uid types.UID, version string) error
 }
 
@@ -101,6 +103,9 @@ func (a *Applier) call(ctx context.Context, w *change.Write, version string) (wo
 		return nil, a.API.Delete(ctx, w.Key(), w.Live.GetUID(), version)
 	default:
 		patch, err := mergePatch(w, version)
+		if err == nil && w.Rehearse {
+			err = a.rehearse(ctx, w, patch)
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -69,6 +69,10 @@ func (s *scriptedAPI) Patch(ctx context.Context, key world.Key, patch []byte, su
 	return s.answer(ctx, "patch", path.Join(key.Name, path.Join(subresource...)), string(patch))
 }
 
+func (s *scriptedAPI) Rehearse(ctx context.Context, key world.Key, patch []byte) (world.Object, error) {
+	return s.answer(ctx, "rehearse", key.Name, string(patch))
+}
+
 func (s *scriptedAPI) Delete(ctx context.Context, key world.Key, uid types.UID, version string) error {
 	_, err := s.answer(ctx, "delete", key.Name, string(uid)+" "+version)
 	return err

@@ -123,6 +123,12 @@ func (c *Client) Patch(ctx context.Context, key world.Key, patch []byte, subreso
 	return e.object(ctx, e.request(e.rest.Patch(types.MergePatchType), key.Namespace).Name(key.Name).SubResource(subresource...).Body(patch))
 }
 
+// Rehearse returns what a patch would make of an object, and stores nothing.
+func (c *Client) Rehearse(ctx context.Context, key world.Key, patch []byte) (world.Object, error) {
+	e := c.endpoints[key.Kind]
+	return e.object(ctx, e.request(e.rest.Patch(types.MergePatchType), key.Namespace).Name(key.Name).Param("dryRun", metav1.DryRunAll).Body(patch))
+}
+
 // Delete deletes an object if it still has that UID and version. What it owns is left to the garbage collector.
 func (c *Client) Delete(ctx context.Context, key world.Key, uid types.UID, version string) error {
 	e := c.endpoints[key.Kind]

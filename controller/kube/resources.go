@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	gwv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/stackshift-io/stackshift/core/world"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
@@ -45,6 +46,7 @@ var resources = []resource{
 	{world.KindHPA, autoscalingv2.SchemeGroupVersion, "horizontalpodautoscalers", protobuf, func() world.Object { return &autoscalingv2.HorizontalPodAutoscaler{} }},
 	{world.KindIngress, networkingv1.SchemeGroupVersion, "ingresses", protobuf, func() world.Object { return &networkingv1.Ingress{} }},
 	{world.KindRouteGroup, v1.SchemeGroupVersion, "routegroups", plainJSON, func() world.Object { return &rgv1.RouteGroup{} }},
+	{world.KindHTTPRoute, schema.GroupVersion(gwv1.GroupVersion), "httproutes", plainJSON, func() world.Object { return &gwv1.HTTPRoute{} }},
 	{world.KindConfigMap, corev1.SchemeGroupVersion, "configmaps", protobuf, func() world.Object { return &corev1.ConfigMap{} }},
 	{world.KindSecret, corev1.SchemeGroupVersion, "secrets", metadataOnly, func() world.Object { return &world.Stub{} }},
 	{world.KindCredentials, v1.SchemeGroupVersion, "platformcredentialssets", plainJSON, func() world.Object { return &v1.PlatformCredentialsSet{} }},

@@ -82,6 +82,22 @@ func (a api) Delete(_ context.Context, key world.Key, uid types.UID, version str
 	return err
 }
 
+// Rehearse is no write, so no fault strikes it.
+func (a api) Rehearse(_ context.Context, key world.Key, patch []byte) (world.Object, error) {
+	old := a.cluster.objects[key]
+	if old == nil {
+		return nil, apierrors.NewNotFound(resourceOf(key), key.Name)
+	}
+	patched, err := merge(old, patch, false)
+	if err == nil && a.cluster.Admit != nil {
+		err = a.cluster.Admit(patched)
+	}
+	if err != nil {
+		return nil, apierrors.NewBadRequest(err.Error())
+	}
+	return patched, nil
+}
+
 // merge spares itself the spec when only the status counts.
 func merge(old world.Object, patch []byte, statusOnly bool) (world.Object, error) {
 	base, patched := old, emptyLike(old)

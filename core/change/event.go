@@ -47,6 +47,8 @@ const (
 	TopicIngressSegment    Topic = "IngressSegment"
 	TopicRouteGroup        Topic = "RouteGroup"
 	TopicRouteGroupSegment Topic = "RouteGroupSegment"
+	TopicHTTPRoute         Topic = "HTTPRoute"
+	TopicAcknowledgement   Topic = "Acknowledgement"
 	TopicConfigMap         Topic = "ConfigMap"
 	TopicSecret            Topic = "Secret"
 	TopicCredentials       Topic = "PlatformCredentialsSet"
@@ -74,6 +76,8 @@ func (t Topic) Failure() EventReason {
 		return "FailedDeleteStack"
 	case TopicStackSetStatus, TopicStackStatus, TopicExperimentStatus:
 		return EventReason("FailedUpdate" + t)
+	case TopicAcknowledgement:
+		return TopicHTTPRoute.Failure()
 	case TopicConfigMap, TopicSecret:
 		return EventReason("FailedManage" + t + "Refs")
 	default:
@@ -89,7 +93,7 @@ func AppliedEvents(writes []Write, outcomes []Outcome) []Event {
 			continue
 		}
 		w := &writes[i]
-		if w.Verb != UpdateStatus && !w.Topic.ofGroups() {
+		if w.Verb != UpdateStatus && !w.Topic.ofGroups() && w.Topic != TopicAcknowledgement {
 			done := map[Verb]string{Create: "Created", Update: "Updated", Delete: "Deleted"}[w.Verb]
 			noun := strings.TrimPrefix(strings.TrimSuffix(string(w.Topic), "Segment"), "New")
 			events = append(events, Event{

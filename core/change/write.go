@@ -32,6 +32,8 @@ type Write struct {
 	Want world.Object
 	// After lists earlier writes. Unless all were applied, this one is skipped.
 	After []ID
+	// Rehearse has an Update tried without effect first, and refused if the server would drop a field of its spec.
+	Rehearse bool
 
 	// Subject is the StackSet or Stack that hears of the outcome, under the Topic.
 	Subject world.Object
@@ -54,7 +56,7 @@ func (w *Write) Key() world.Key { return world.KeyOf(w.Object()) }
 // HarmfulIfLate reports whether the write could undo a later plan that left its object alone.
 // A late creation meets the name taken, and a late write to a StackSet or a status meets any edit that matters.
 func (w *Write) HarmfulIfLate() bool {
-	return w.Verb == Delete || w.Verb == Update && !slices.Contains([]Topic{TopicStackSet, TopicStack, TopicConfigMap, TopicSecret}, w.Topic)
+	return w.Verb == Delete || w.Verb == Update && !slices.Contains([]Topic{TopicStackSet, TopicStack, TopicConfigMap, TopicSecret, TopicAcknowledgement}, w.Topic)
 }
 
 // Result is how a write ended.

@@ -81,6 +81,8 @@ func (v *view) lacking(st *stage) string {
 		return "maxSurge has not left it room yet"
 	case v.status.Overridden:
 		return ""
+	case v.Table.Unconfirmed() != "":
+		return v.Table.Unconfirmed()
 	case v.Weights[candidate] != st.weight || v.Table.InTransit():
 		return "the routes do not carry its weight yet"
 	}

@@ -22,6 +22,12 @@ func blockHosts(routing *v1.Routing, kind world.Kind) []string {
 		return routing.Ingress.Hosts
 	case kind == world.KindRouteGroup && routing.RouteGroup != nil:
 		return routing.RouteGroup.Hosts
+	case kind == world.KindHTTPRoute && routing.HTTPRoute != nil:
+		hosts := make([]string, len(routing.HTTPRoute.Hostnames))
+		for i, hostname := range routing.HTTPRoute.Hostnames {
+			hosts[i] = string(hostname)
+		}
+		return hosts
 	}
 	return nil
 }

@@ -16,7 +16,7 @@ import (
 
 // Routed reports whether any routing block is set.
 func Routed(routing *v1.Routing) bool {
-	return routing.Ingress != nil || routing.RouteGroup != nil || routing.ExternalIngress != nil
+	return *routing != v1.Routing{}
 }
 
 // Port returns the Service port that routing blocks send traffic to.
@@ -26,6 +26,8 @@ func Port(routing *v1.Routing) (intstr.IntOrString, bool) {
 		return intstr.FromInt32(int32(min(max(routing.RouteGroup.BackendPort, math.MinInt32), math.MaxInt32))), true
 	case routing.Ingress != nil:
 		return routing.Ingress.BackendPort, true
+	case routing.HTTPRoute != nil:
+		return intstr.FromInt32(routing.HTTPRoute.BackendPort), true
 	case routing.ExternalIngress != nil:
 		return routing.ExternalIngress.BackendPort, true
 	}
@@ -56,8 +58,11 @@ func SpecPort(c *world.Container, s *world.Stack) (intstr.IntOrString, bool) {
 
 // Validate checks the routing blocks of a StackSet or Stack.
 func Validate(routing *v1.Routing) error {
-	if routing.Ingress == nil || routing.RouteGroup == nil {
-		return nil
+	if port, _ := Port(routing); routing.HTTPRoute != nil && port.Type == intstr.Int && port.IntVal != routing.HTTPRoute.BackendPort {
+		return fmt.Errorf("spec.httpRoute.backendPort is %d but that of spec.ingress or spec.routegroup is %d: set them to the same number", routing.HTTPRoute.BackendPort, port.IntVal)
+	}
+	if err := checkHTTPRoute(routing.HTTPRoute); err != nil || routing.Ingress == nil || routing.RouteGroup == nil {
+		return err
 	}
 	if ingress, group := routing.Ingress.BackendPort.String(), strconv.Itoa(routing.RouteGroup.BackendPort); ingress != group {
 		return fmt.Errorf("spec.ingress.backendPort is %q but spec.routegroup.backendPort is %s: set both to the same number", ingress, group)
@@ -65,7 +70,7 @@ func Validate(routing *v1.Routing) error {
 	return nil
 }
 
-// portNumber returns a Stack's port as a RouteGroup needs it, or the fallback for a name that its Service lacks.
+// portNumber returns a Stack's port as a RouteGroup or HTTPRoute needs it, or the fallback for a name that its Service lacks.
 func portNumber(c *world.Container, s *world.Stack, fallback int) int {
 	port, has := StackPort(c, s)
 	if has && port.Type == intstr.Int {

@@ -11,6 +11,9 @@ import (
 // mark in Skipper's metrics. It is empty if there are none, or if the ids do not tell one Stack from another.
 func (t *Table) RouteIDs(s *world.Stack) string {
 	routing := &s.Spec.Routing
+	if t.leavesSkipper() {
+		return ""
+	}
 	central := modeOf(t.c) == modeCentral && !t.c.Standalone()
 	if central && Routed(routing) {
 		routing = &t.c.StackSet.Spec.Routing

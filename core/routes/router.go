@@ -50,6 +50,8 @@ type Share struct {
 type Goal struct {
 	// Weights is nil if no traffic may move.
 	Weights traffic.Weights
+	// Trial is the one that may stay, in a router that holds it in the same object as the weights.
+	Trial Trial
 	// Broken reports a Stack whose spec is unfit to render. Its share still moves.
 	Broken func(stack int) bool
 	// After is what a move has to wait for.

@@ -12,8 +12,8 @@ import (
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
-// Table is the routing of one container: the router it is meant to use and,
-// during a conversion, the one that it is leaving.
+// Table is the routing of one container: the router it is meant to use with Skipper,
+// during a conversion the one that it is leaving, and the gateway if it has one.
 type Table struct {
 	// Shares has an entry for each Stack. The weights add up to the whole, or are all zero.
 	Shares []Share
@@ -22,23 +22,36 @@ type Table struct {
 	recorded traffic.Weights
 	active   router
 	outgoing router
+	gateway  *gateway
 }
 
-// Read returns what the routes of a container carry. Where the active router's
-// objects are silent, the outgoing router's speak, and after them status.traffic.
+// Read returns what the routes of a container carry. Where the active router's objects
+// are silent, the outgoing router's speak, then the gateway's, and last status.traffic.
 func Read(c *world.Container) *Table {
 	t := &Table{c: c, recorded: Recorded(c)}
-	defer t.countTrials()
+	if t.gateway = readGateway(c, t.recorded); t.gateway == nil {
+		t.readSkipper(t.recorded)
+	} else {
+		t.readSkipper(weightsOf(t.gateway.shares()))
+		t.Shares = slices.Clone(t.Shares)
+		t.addGateway()
+	}
+	t.countTrials()
+	return t
+}
+
+func (t *Table) readSkipper(otherwise traffic.Weights) {
+	c := t.c
 	readActive, readOther, otherExists := readSegments, readCentral, hasCentral
 	if modeOf(c) == modeCentral {
 		readActive, readOther, otherExists = readCentral, readSegments, hasSegments
 	}
 	if !otherExists(c) {
-		t.active = readActive(c, t.recorded)
+		t.active = readActive(c, otherwise)
 		t.Shares = t.active.shares()
-		return t
+		return
 	}
-	t.outgoing = readOther(c, t.recorded)
+	t.outgoing = readOther(c, otherwise)
 	t.active = readActive(c, weightsOf(t.outgoing.shares()))
 	for i, share := range t.active.shares() {
 		other := t.outgoing.shares()[i]
@@ -47,15 +60,14 @@ func Read(c *world.Container) *Table {
 		share.ChangedAt = latest(share.ChangedAt, other.ChangedAt)
 		t.Shares = append(t.Shares, share)
 	}
-	return t
 }
 
 // Weights returns the actual weights.
 func (t *Table) Weights() traffic.Weights { return weightsOf(t.Shares) }
 
-// InTransit reports whether routes overlap or disagree, so that the router's choice decides the true split.
+// InTransit reports whether routes overlap, disagree or are not acknowledged, so that the router's choice decides the true split.
 func (t *Table) InTransit() bool {
-	return slices.ContainsFunc(t.Shares, func(share Share) bool { return share.Uncertain })
+	return t.Unconfirmed() != "" || slices.ContainsFunc(t.Shares, func(share Share) bool { return share.Uncertain })
 }
 
 // Reportable returns the weights for a status. A switch shows there only once all its writes are made.
@@ -68,11 +80,13 @@ func (t *Table) Reportable() traffic.Weights {
 
 // Routable reports whether traffic can be sent to a Stack.
 func (t *Table) Routable(stack int) bool {
-	return t.active.reaches(stack) || t.c.StackSet.Spec.ExternalIngress != nil
+	return !t.ByStatus(stack) || t.c.StackSet.Spec.ExternalIngress != nil
 }
 
 // ByStatus reports whether a Stack's weight stands in status.traffic alone.
-func (t *Table) ByStatus(stack int) bool { return !t.active.reaches(stack) }
+func (t *Table) ByStatus(stack int) bool {
+	return (t.leavesSkipper() || !t.active.reaches(stack)) && !t.gateway.reaches(stack)
+}
 
 // RouteName is the name of the Ingress and RouteGroup through which a Stack's traffic flows.
 func (t *Table) RouteName(stack int) string { return t.active.routeName(stack) }
@@ -82,6 +96,9 @@ func (t *Table) Converting() bool { return t.outgoing != nil }
 
 // Pending names a route that a Stack lacks before it can gain traffic, if any.
 func (t *Table) Pending(stack int) string {
+	if t.leavesSkipper() {
+		return ""
+	}
 	if pending := pendingPreview(t.c, &t.c.Stacks[stack]); pending != "" {
 		return pending
 	}
@@ -95,9 +112,12 @@ func (t *Table) Blind() string {
 		if stack, isSegment := strings.CutSuffix(key.Name, world.SegmentSuffix); isSegment && !carries {
 			_, carries = t.c.StackIndex(stack)
 		}
-		if carries && (key.Kind == world.KindIngress || key.Kind == world.KindRouteGroup) {
+		if carries && (key.Kind == world.KindIngress || key.Kind == world.KindRouteGroup || key.Kind == world.KindHTTPRoute) {
 			return "a write to " + string(key.Kind) + " " + key.Name + " got no answer, and may yet be made"
 		}
+	}
+	if t.c.Outages[world.KindHTTPRoute] == world.Forbidden && t.c.StackSet.Spec.HTTPRoute != nil {
+		return "HTTPRoutes cannot be read"
 	}
 	usesGroups := func(s world.Stack) bool { return s.Spec.RouteGroup != nil }
 	if t.c.Outages[world.KindRouteGroup] == world.Forbidden && (t.c.StackSet.Spec.RouteGroup != nil || slices.ContainsFunc(t.c.Stacks, usesGroups)) {
@@ -113,7 +133,20 @@ func (t *Table) Carry(b *change.Builder, goal Goal) change.Step {
 		recording = t.record(b, goal)
 		goal.After = goal.After.And(recording)
 	}
-	step := recording.And(t.active.carry(b, goal, false))
+	step := recording
+	if t.gateway != nil {
+		t.warnOfGateway(b, goal.or(t.Shares))
+		// With no goal each router keeps its own weights, but a new route has none.
+		own := goal
+		if !t.gateway.weighed {
+			own.Weights = goal.or(t.Shares)
+		}
+		step = step.And(t.gateway.carry(b, own, false))
+	}
+	if t.leavesSkipper() {
+		return step.And(t.carryLeaving(b, goal))
+	}
+	step = step.And(t.active.carry(b, goal, false))
 	if t.outgoing != nil && !t.pointless() {
 		_, complete := t.active.completeSince()
 		step = step.And(t.outgoing.carry(b, goal, complete))
@@ -121,9 +154,12 @@ func (t *Table) Carry(b *change.Builder, goal Goal) change.Step {
 	return step
 }
 
-// Retire plans the end of a conversion, once it is due.
+// Retire plans the end of a conversion or a migration, once it is due.
 func (t *Table) Retire(b *change.Builder, after change.Step) {
-	if t.outgoing != nil && t.replaceable(b) {
+	if t.gateway != nil {
+		t.retireOther(b, after)
+	}
+	if t.outgoing != nil && !t.leavesSkipper() && t.replaceable(b) {
 		t.outgoing.retire(b, after)
 	}
 }

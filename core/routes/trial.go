@@ -60,10 +60,15 @@ func (t *Table) Supports(trial Trial) error {
 	if trial.Empty() {
 		return nil
 	}
+	if t.gateway.wanted() {
+		if err := t.gateway.supports(trial); err != nil || t.leavesSkipper() {
+			return err
+		}
+	}
 	stable, candidate := &t.c.Stacks[trial.Stable], &t.c.Stacks[trial.Candidate]
 	switch _, segmented := t.active.segment(trial.Stable); {
 	case t.ByStatus(trial.Candidate) || candidate.Spec.Ingress == nil && candidate.Spec.RouteGroup == nil:
-		return errors.New("match and mirror need spec.ingress or spec.routegroup: add one, or remove them")
+		return errors.New("match and mirror need spec.ingress, spec.routegroup or spec.httpRoute: add one, or remove them")
 	case stable.Spec.Ingress != nil && candidate.Spec.Ingress == nil || stable.Spec.RouteGroup != nil && candidate.Spec.RouteGroup == nil:
 		return fmt.Errorf("match and mirror need %s to have each kind of route that %s has: release the change of kind without them", candidate.Name, stable.Name)
 	case t.hasCustomRoutes(stable) || t.hasCustomRoutes(candidate):
@@ -98,7 +103,7 @@ func (t *Table) hasCustomRoutes(s *world.Stack) bool {
 }
 
 func (t *Table) trialRoutes(trial Trial) []trialRoute {
-	if trial.Empty() {
+	if trial.Empty() || t.leavesSkipper() {
 		return nil
 	}
 	var wanted []trialRoute
@@ -162,7 +167,7 @@ func (t *Table) Try(b *change.Builder, trial Trial, gate change.Step) change.Ste
 			}
 		})
 	}
-	return all
+	return all.And(t.gateway.try(b, trial, gate))
 }
 
 func (t *Table) eachTrialRoute(visit func(owner int, live world.Object, name string)) {

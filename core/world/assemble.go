@@ -69,6 +69,9 @@ func (a assembly) addStack(obj Object, armOf types.UID) {
 	}
 	a.Stacks = append(a.Stacks, Stack{Stack: stack, Owned: owned, Unreadable: problem, ArmOf: armOf})
 	wantedByStack(stack.Name, &stack.Spec.Application, &stack.Spec.Routing, a.noteOthers(owned))
+	if a.StackSet.Spec.HTTPRoute != nil {
+		a.noteOthers(owned)(KindHTTPRoute, stack.Name)
+	}
 }
 
 func (a assembly) addExperiment(e *v1.StackExperiment, problem string) {

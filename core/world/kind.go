@@ -13,6 +13,7 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	gwv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
@@ -36,6 +37,7 @@ const (
 	KindHPA         Kind = "HorizontalPodAutoscaler"
 	KindIngress     Kind = "Ingress"
 	KindRouteGroup  Kind = "RouteGroup"
+	KindHTTPRoute   Kind = "HTTPRoute"
 	KindConfigMap   Kind = "ConfigMap"
 	KindSecret      Kind = "Secret"
 	KindCredentials Kind = "PlatformCredentialsSet"
@@ -69,6 +71,8 @@ func KindOf(obj Object) Kind {
 		return KindIngress
 	case *rgv1.RouteGroup:
 		return KindRouteGroup
+	case *gwv1.HTTPRoute:
+		return KindHTTPRoute
 	case *corev1.ConfigMap:
 		return KindConfigMap
 	case *corev1.Secret:

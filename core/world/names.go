@@ -43,6 +43,9 @@ func wantedByStackSet(c *Container, visit func(Kind, string)) {
 	visit(KindStack, c.CurrentStack)
 	wantedByRelease(c.StackSet, visit)
 	wantedRoutes(&c.StackSet.Spec.Routing, c.StackSet.Name, visit)
+	if c.StackSet.Spec.HTTPRoute != nil {
+		visit(KindHTTPRoute, c.StackSet.Name)
+	}
 }
 
 // wantedByStack visits the names that a Stack may create or refer to.

@@ -28,6 +28,7 @@ type Options struct {
 
 	Analysis    bool
 	Groups      bool
+	HTTPRoutes  bool
 	RouteGroups bool
 	CloneSets   bool
 	ConfigMaps  bool
@@ -47,6 +48,8 @@ func (o *Options) Flag(kind Kind) (flag string, on bool) {
 	switch kind {
 	case KindRouteGroup:
 		return "--enable-routegroup-support", o.RouteGroups
+	case KindHTTPRoute:
+		return "--enable-httproute-support", o.HTTPRoutes
 	case KindCloneSet:
 		return "--enable-cloneset-support", o.CloneSets
 	case KindExperiment, KindTemplate, KindClusterTemplate, KindJob:

@@ -40,6 +40,9 @@ rules:
   - apiGroups: [networking.k8s.io]
     resources: [ingresses]
     verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [gateway.networking.k8s.io]
+    resources: [httproutes]
+    verbs: [get, list, watch, create, patch, delete]
   # A Service goes only with its Stack, by garbage collection.
   - apiGroups: [""]
     resources: [services]

@@ -97,8 +97,6 @@ spec:
                               - For scale up: allow doubling the number of pods, or an absolute change of 4 pods in a 15s window.
                               - For scale down: allow all pods to be removed in a 15s window.
                             items:
-                              description: HPAScalingPolicy is a single policy which
-                                must hold true for a specified past interval.
                               properties:
                                 periodSeconds:
                                   format: int32
@@ -161,8 +159,6 @@ spec:
                               - For scale up: allow doubling the number of pods, or an absolute change of 4 pods in a 15s window.
                               - For scale down: allow all pods to be removed in a 15s window.
                             items:
-                              description: HPAScalingPolicy is a single policy which
-                                must hold true for a specified past interval.
                               properties:
                                 periodSeconds:
                                   format: int32
@@ -407,7 +403,6 @@ spec:
                           type: string
                         tokens:
                           additionalProperties:
-                            description: Token is a wanted OAuth token.
                             properties:
                               privileges:
                                 items:
@@ -499,8 +494,6 @@ spec:
                             description: If specified, the pod's scheduling constraints
                             properties:
                               nodeAffinity:
-                                description: Describes node affinity scheduling rules
-                                  for the pod.
                                 properties:
                                   preferredDuringSchedulingIgnoredDuringExecution:
                                     items:
@@ -605,9 +598,6 @@ spec:
                                     x-kubernetes-map-type: atomic
                                 type: object
                               podAffinity:
-                                description: Describes pod affinity scheduling rules
-                                  (e.g. co-locate this pod in the same node, zone,
-                                  etc. as some other pod(s)).
                                 properties:
                                   preferredDuringSchedulingIgnoredDuringExecution:
                                     items:
@@ -774,9 +764,6 @@ spec:
                                     x-kubernetes-list-type: atomic
                                 type: object
                               podAntiAffinity:
-                                description: Describes pod anti-affinity scheduling
-                                  rules (e.g. avoid putting this pod in the same node,
-                                  zone, etc. as some other pod(s)).
                                 properties:
                                   preferredDuringSchedulingIgnoredDuringExecution:
                                     items:
@@ -954,8 +941,6 @@ spec:
                               There must be at least one container in a Pod.
                               Cannot be updated.
                             items:
-                              description: A single application container that you
-                                want to run within a pod.
                               properties:
                                 args:
                                   items:
@@ -1707,20 +1692,11 @@ spec:
                               configuration based on DNSPolicy.
                             properties:
                               nameservers:
-                                description: |-
-                                  A list of DNS name server IP addresses.
-                                  This will be appended to the base nameservers generated from DNSPolicy.
-                                  Duplicated nameservers will be removed.
                                 items:
                                   type: string
                                 type: array
                                 x-kubernetes-list-type: atomic
                               options:
-                                description: |-
-                                  A list of DNS resolver options.
-                                  This will be merged with the base options generated from DNSPolicy.
-                                  Duplicated entries will be removed. Resolution options given in Options
-                                  will override those that appear in the base DNSPolicy.
                                 items:
                                   properties:
                                     name:
@@ -1731,10 +1707,6 @@ spec:
                                 type: array
                                 x-kubernetes-list-type: atomic
                               searches:
-                                description: |-
-                                  A list of DNS search domains for host-name lookup.
-                                  This will be appended to the base search paths generated from DNSPolicy.
-                                  Duplicated search paths will be removed.
                                 items:
                                   type: string
                                 type: array
@@ -2526,10 +2498,6 @@ spec:
                               Responders are not supported when the pod is part of a PodGroup (.spec.schedulingGroup is set).
                               This field can only be set on creation and is immutable afterwards.
                             items:
-                              description: |-
-                                EvictionResponder allows you to specify the responder reacting to an Eviction.
-                                Responders should observe and communicate through the Eviction Resource API to help with
-                                the graceful eviction of a target (e.g. termination of a pod).
                               properties:
                                 name:
                                   minLength: 1
@@ -2554,9 +2522,6 @@ spec:
                               HostAliases is an optional list of hosts and IPs that will be injected into the pod's hosts
                               file if specified.
                             items:
-                              description: |-
-                                HostAlias holds the mapping between IP and hostnames that will be injected as an entry in the
-                                pod's hosts file.
                               properties:
                                 hostnames:
                                   items:
@@ -2624,9 +2589,6 @@ spec:
                               If specified, these secrets will be passed to individual puller implementations for them to use.
                               More info: https://kubernetes.io/docs/concepts/containers/images#specifying-imagepullsecrets-on-a-pod
                             items:
-                              description: |-
-                                LocalObjectReference contains enough information to let you locate the
-                                referenced object inside the same namespace.
                               properties:
                                 name:
                                   default: ""
@@ -2653,8 +2615,6 @@ spec:
                               Cannot be updated.
                               More info: https://kubernetes.io/docs/concepts/workloads/pods/init-containers/
                             items:
-                              description: A single application container that you
-                                want to run within a pod.
                               properties:
                                 args:
                                   items:
@@ -3505,8 +3465,6 @@ spec:
                               all conditions specified in the readiness gates have status equal to "True"
                               More info: https://git.k8s.io/enhancements/keps/sig-network/580-pod-readiness-gates
                             items:
-                              description: PodReadinessGate contains the reference
-                                to a pod condition
                               properties:
                                 conditionType:
                                   type: string
@@ -3554,14 +3512,6 @@ spec:
                               gate.
                             properties:
                               claims:
-                                description: |-
-                                  Claims lists the names of resources, defined in spec.resourceClaims,
-                                  that are used by this container.
-
-                                  This field depends on the
-                                  DynamicResourceAllocation feature gate.
-
-                                  This field is immutable. It can only be set for containers.
                                 items:
                                   properties:
                                     name:
@@ -3582,9 +3532,6 @@ spec:
                                   - type: string
                                   pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                                   x-kubernetes-int-or-string: true
-                                description: |-
-                                  Limits describes the maximum amount of compute resources allowed.
-                                  More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/
                                 type: object
                               requests:
                                 additionalProperties:
@@ -3623,8 +3570,6 @@ spec:
 
                               SchedulingGates can only be set at pod creation time, and be removed only afterwards.
                             items:
-                              description: PodSchedulingGate is associated to a Pod
-                                to guard its scheduling.
                               properties:
                                 name:
                                   type: string
@@ -3651,10 +3596,6 @@ spec:
                               may result in the placement not conforming to the expected policies.
                             properties:
                               podGroupName:
-                                description: |-
-                                  PodGroupName specifies the name of the standalone PodGroup object
-                                  that represents the runtime instance of this group.
-                                  Must be a DNS subdomain.
                                 type: string
                             type: object
                           securityContext:
@@ -3663,9 +3604,6 @@ spec:
                               Optional: Defaults to empty.  See type description for default values of each field.
                             properties:
                               appArmorProfile:
-                                description: |-
-                                  appArmorProfile is the AppArmor options to use by the containers in this pod.
-                                  Note that this field cannot be set when spec.os.name is windows.
                                 properties:
                                   localhostProfile:
                                     type: string
@@ -3701,9 +3639,6 @@ spec:
                                     type: string
                                 type: object
                               seccompProfile:
-                                description: |-
-                                  The seccomp options to use by the containers in this pod.
-                                  Note that this field cannot be set when spec.os.name is windows.
                                 properties:
                                   localhostProfile:
                                     type: string
@@ -3721,10 +3656,6 @@ spec:
                               supplementalGroupsPolicy:
                                 type: string
                               sysctls:
-                                description: |-
-                                  Sysctls hold a list of namespaced sysctls used for the pod. Pods with unsupported
-                                  sysctls (by the container runtime) might fail to launch.
-                                  Note that this field cannot be set when spec.os.name is windows.
                                 items:
                                   properties:
                                     name:
@@ -3738,11 +3669,6 @@ spec:
                                 type: array
                                 x-kubernetes-list-type: atomic
                               windowsOptions:
-                                description: |-
-                                  The Windows specific settings applied to all containers.
-                                  If unspecified, the options within a container's SecurityContext will be used.
-                                  If set in both SecurityContext and PodSecurityContext, the value specified in SecurityContext takes precedence.
-                                  Note that this field cannot be set when spec.os.name is linux.
                                 properties:
                                   gmsaCredentialSpec:
                                     type: string
@@ -3800,9 +3726,6 @@ spec:
                           tolerations:
                             description: If specified, the pod's tolerations.
                             items:
-                              description: |-
-                                The pod this Toleration is attached to tolerates any taint that matches
-                                the triple <key,value,effect> using the matching operator <operator>.
                               properties:
                                 effect:
                                   type: string
@@ -3824,8 +3747,6 @@ spec:
                               domains. Scheduler will schedule pods in a way which abides by the constraints.
                               All topologySpreadConstraints are ANDed.
                             items:
-                              description: TopologySpreadConstraint specifies how
-                                to spread matching pods among the given topology.
                               properties:
                                 labelSelector:
                                   properties:
@@ -3887,8 +3808,6 @@ spec:
                               List of volumes that can be mounted by containers belonging to the pod.
                               More info: https://kubernetes.io/docs/concepts/storage/volumes
                             items:
-                              description: Volume represents a named volume in a pod
-                                that may be accessed by any container in the pod.
                               properties:
                                 awsElasticBlockStore:
                                   properties:
@@ -4886,9 +4805,6 @@ spec:
                             and allows a Source for provider-specific attributes
                           properties:
                             accessModes:
-                              description: |-
-                                accessModes contains the desired access modes the volume should have.
-                                More info: https://kubernetes.io/docs/concepts/storage/persistent-volumes#access-modes-1
                               items:
                                 type: string
                               type: array
@@ -4921,12 +4837,6 @@ spec:
                               - name
                               type: object
                             resources:
-                              description: |-
-                                resources represents the minimum resources the volume should have.
-                                Users are allowed to specify resource requirements
-                                that are lower than previous value but must still be higher than capacity recorded in the
-                                status field of the claim.
-                                More info: https://kubernetes.io/docs/concepts/storage/persistent-volumes#resources
                               properties:
                                 limits:
                                   additionalProperties:
@@ -4946,8 +4856,6 @@ spec:
                                   type: object
                               type: object
                             selector:
-                              description: selector is a label query over volumes
-                                to consider for binding.
                               properties:
                                 matchExpressions:
                                   items:
@@ -4974,20 +4882,12 @@ spec:
                               type: object
                               x-kubernetes-map-type: atomic
                             storageClassName:
-                              description: |-
-                                storageClassName is the name of the StorageClass required by the claim.
-                                More info: https://kubernetes.io/docs/concepts/storage/persistent-volumes#class-1
                               type: string
                             volumeAttributesClassName:
                               type: string
                             volumeMode:
-                              description: |-
-                                volumeMode defines what type of volume is required by the claim.
-                                Value of Filesystem is implied when not included in claim spec.
                               type: string
                             volumeName:
-                              description: volumeName is the binding reference to
-                                the PersistentVolume backing this claim.
                               type: string
                           type: object
                       required:
@@ -4996,6 +4896,855 @@ spec:
                       type: object
                     maxItems: 8
                     type: array
+                type: object
+              httpRoute:
+                description: HTTPRoute routes through the Gateway API. It may stand
+                  beside Ingress or RouteGroup, and then has the same weights.
+                properties:
+                  backendPort:
+                    description: BackendPort is the number of a port of the Stack's
+                      Service.
+                    format: int32
+                    maximum: 65535
+                    minimum: 1
+                    type: integer
+                  hostnames:
+                    items:
+                      description: |-
+                        Hostname is the fully qualified domain name of a network host. This matches
+                        the RFC 1123 definition of a hostname with 2 notable exceptions:
+
+                         1. IPs are not allowed.
+                         2. A hostname may be prefixed with a wildcard label (`*.`). The wildcard
+                            label must appear by itself as the first label.
+
+                        Hostname can be "precise" which is a domain name without the terminating
+                        dot of a network host (e.g. "foo.example.com") or "wildcard", which is a
+                        domain name prefixed with a single wildcard label (e.g. `*.example.com`).
+
+                        Note that as per RFC1035 and RFC1123, a *label* must consist of lower case
+                        alphanumeric characters or '-', and must start and end with an alphanumeric
+                        character. No other punctuation is allowed.
+                      maxLength: 253
+                      minLength: 1
+                      pattern: ^(\*\.)?[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                      type: string
+                    maxItems: 16
+                    type: array
+                  metadata:
+                    description: RouteMetadata is the labels and annotations of a
+                      route.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        type: object
+                      labels:
+                        additionalProperties:
+                          type: string
+                        type: object
+                    type: object
+                  parentRefs:
+                    description: ParentRefs are the gateways that are to serve the
+                      routes.
+                    items:
+                      description: |-
+                        ParentReference identifies an API object (usually a Gateway) that can be considered
+                        a parent of this resource (usually a route). There are two kinds of parent resources
+                        with "Core" support:
+
+                        * Gateway (Gateway conformance profile)
+                        * Service (Mesh conformance profile, ClusterIP Services only)
+
+                        This API may be extended in the future to support additional kinds of parent
+                        resources.
+
+                        The API object must be valid in the cluster; the Group and Kind must
+                        be registered in the cluster for this reference to be valid.
+                      properties:
+                        group:
+                          default: gateway.networking.k8s.io
+                          description: |-
+                            Group is the group of the referent.
+                            When unspecified, "gateway.networking.k8s.io" is inferred.
+                            To set the core API group (such as for a "Service" kind referent),
+                            Group must be explicitly set to "" (empty string).
+
+                            Support: Core
+                          maxLength: 253
+                          pattern: ^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                          type: string
+                        kind:
+                          default: Gateway
+                          description: |-
+                            Kind is kind of the referent.
+
+                            There are two kinds of parent resources with "Core" support:
+
+                            * Gateway (Gateway conformance profile)
+                            * Service (Mesh conformance profile, ClusterIP Services only)
+
+                            Support for other resources is Implementation-Specific.
+                          maxLength: 63
+                          minLength: 1
+                          pattern: ^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$
+                          type: string
+                        name:
+                          description: |-
+                            Name is the name of the referent.
+
+                            Support: Core
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                        namespace:
+                          description: |-
+                            Namespace is the namespace of the referent. When unspecified, this refers
+                            to the local namespace of the Route.
+
+                            Note that there are specific rules for ParentRefs which cross namespace
+                            boundaries. Cross-namespace references are only valid if they are explicitly
+                            allowed by something in the namespace they are referring to. For example:
+                            Gateway has the AllowedRoutes field, and ReferenceGrant provides a
+                            generic way to enable any other kind of cross-namespace reference.
+
+                            <gateway:experimental:description>
+                            ParentRefs from a Route to a Service in the same namespace are "producer"
+                            routes, which apply default routing rules to inbound connections from
+                            any namespace to the Service.
+
+                            ParentRefs from a Route to a Service in a different namespace are
+                            "consumer" routes, and these routing rules are only applied to outbound
+                            connections originating from the same namespace as the Route, for which
+                            the intended destination of the connections are a Service targeted as a
+                            ParentRef of the Route.
+                            </gateway:experimental:description>
+
+                            Support: Core
+                          maxLength: 63
+                          minLength: 1
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          type: string
+                        port:
+                          format: int32
+                          maximum: 65535
+                          minimum: 1
+                          type: integer
+                        sectionName:
+                          description: |-
+                            SectionName is the name of a section within the target resource. In the
+                            following resources, SectionName is interpreted as the following:
+
+                            * Gateway: Listener name. When both Port (experimental) and SectionName
+                            are specified, the name and port of the selected listener must match
+                            both specified values.
+                            * Service: Port name. When both Port (experimental) and SectionName
+                            are specified, the name and port of the selected listener must match
+                            both specified values.
+
+                            Implementations MAY choose to support attaching Routes to other resources.
+                            If that is the case, they MUST clearly document how SectionName is
+                            interpreted.
+
+                            When unspecified (empty string), this will reference the entire resource.
+                            For the purpose of status, an attachment is considered successful if at
+                            least one section in the parent resource accepts it. For example, Gateway
+                            listeners can restrict which Routes can attach to them by Route kind,
+                            namespace, or hostname. If 1 of 2 Gateway listeners accept attachment from
+                            the referencing Route, the Route MUST be considered successfully
+                            attached. If no Gateway listeners accept attachment from this Route, the
+                            Route MUST be considered detached from the Gateway.
+
+                            Support: Core
+                          maxLength: 253
+                          minLength: 1
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    maxItems: 32
+                    minItems: 1
+                    type: array
+                  rules:
+                    description: Rules defaults to one for all paths.
+                    items:
+                      description: HTTPRouteRule is a rule of an HTTPRoute without
+                        its backends, which are the Stacks.
+                      properties:
+                        filters:
+                          items:
+                            properties:
+                              cors:
+                                properties:
+                                  allowCredentials:
+                                    type: boolean
+                                  allowHeaders:
+                                    items:
+                                      maxLength: 256
+                                      minLength: 1
+                                      pattern: ^[A-Za-z0-9!#$%&'*+\-.^_\x60|~]+$
+                                      type: string
+                                    maxItems: 64
+                                    type: array
+                                    x-kubernetes-list-type: set
+                                    x-kubernetes-validations:
+                                    - message: AllowHeaders cannot contain '*' alongside
+                                        other methods
+                                      rule: '!(''*'' in self && self.size() > 1)'
+                                  allowMethods:
+                                    items:
+                                      enum:
+                                      - GET
+                                      - HEAD
+                                      - POST
+                                      - PUT
+                                      - DELETE
+                                      - CONNECT
+                                      - OPTIONS
+                                      - TRACE
+                                      - PATCH
+                                      - '*'
+                                      type: string
+                                    maxItems: 9
+                                    type: array
+                                    x-kubernetes-list-type: set
+                                    x-kubernetes-validations:
+                                    - message: AllowMethods cannot contain '*' alongside
+                                        other methods
+                                      rule: '!(''*'' in self && self.size() > 1)'
+                                  allowOrigins:
+                                    items:
+                                      maxLength: 253
+                                      minLength: 1
+                                      pattern: (^\*$)|(^(http(s)?):\/\/(((\*\.)?([a-zA-Z0-9\-]+\.)*[a-zA-Z0-9-]+|\*)(:([0-9]{1,5}))?)$)
+                                      type: string
+                                    maxItems: 64
+                                    type: array
+                                    x-kubernetes-list-type: set
+                                    x-kubernetes-validations:
+                                    - message: AllowOrigins cannot contain '*' alongside
+                                        other origins
+                                      rule: '!(''*'' in self && self.size() > 1)'
+                                  exposeHeaders:
+                                    items:
+                                      maxLength: 256
+                                      minLength: 1
+                                      pattern: ^[A-Za-z0-9!#$%&'*+\-.^_\x60|~]+$
+                                      type: string
+                                    maxItems: 64
+                                    type: array
+                                    x-kubernetes-list-type: set
+                                  maxAge:
+                                    default: 5
+                                    format: int32
+                                    minimum: 1
+                                    type: integer
+                                type: object
+                              extensionRef:
+                                properties:
+                                  group:
+                                    maxLength: 253
+                                    pattern: ^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                    type: string
+                                  kind:
+                                    maxLength: 63
+                                    minLength: 1
+                                    pattern: ^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$
+                                    type: string
+                                  name:
+                                    maxLength: 253
+                                    minLength: 1
+                                    type: string
+                                required:
+                                - group
+                                - kind
+                                - name
+                                type: object
+                              externalAuth:
+                                properties:
+                                  backendRef:
+                                    properties:
+                                      group:
+                                        default: ""
+                                        maxLength: 253
+                                        pattern: ^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                        type: string
+                                      kind:
+                                        default: Service
+                                        maxLength: 63
+                                        minLength: 1
+                                        pattern: ^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$
+                                        type: string
+                                      name:
+                                        maxLength: 253
+                                        minLength: 1
+                                        type: string
+                                      namespace:
+                                        maxLength: 63
+                                        minLength: 1
+                                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                                        type: string
+                                      port:
+                                        format: int32
+                                        maximum: 65535
+                                        minimum: 1
+                                        type: integer
+                                    required:
+                                    - name
+                                    type: object
+                                    x-kubernetes-validations:
+                                    - message: Must have port for Service reference
+                                      rule: '(size(self.group) == 0 && self.kind ==
+                                        ''Service'') ? has(self.port) : true'
+                                  forwardBody:
+                                    properties:
+                                      maxSize:
+                                        type: integer
+                                    type: object
+                                  grpc:
+                                    properties:
+                                      allowedHeaders:
+                                        items:
+                                          type: string
+                                        maxItems: 64
+                                        type: array
+                                        x-kubernetes-list-type: set
+                                    type: object
+                                  http:
+                                    properties:
+                                      allowedHeaders:
+                                        items:
+                                          type: string
+                                        maxItems: 64
+                                        type: array
+                                        x-kubernetes-list-type: set
+                                      allowedResponseHeaders:
+                                        items:
+                                          type: string
+                                        maxItems: 64
+                                        type: array
+                                        x-kubernetes-list-type: set
+                                      path:
+                                        maxLength: 1024
+                                        pattern: ^(?:[-A-Za-z0-9/._~!$&'()*+,;=:@]|[%][0-9a-fA-F]{2})+$
+                                        type: string
+                                    type: object
+                                  protocol:
+                                    enum:
+                                    - HTTP
+                                    - GRPC
+                                    type: string
+                                required:
+                                - backendRef
+                                - protocol
+                                type: object
+                                x-kubernetes-validations:
+                                - message: grpc must be specified when protocol is
+                                    set to 'GRPC'
+                                  rule: 'self.protocol == ''GRPC'' ? has(self.grpc)
+                                    : true'
+                                - message: protocol must be 'GRPC' when grpc is set
+                                  rule: 'has(self.grpc) ? self.protocol == ''GRPC''
+                                    : true'
+                                - message: http must be specified when protocol is
+                                    set to 'HTTP'
+                                  rule: 'self.protocol == ''HTTP'' ? has(self.http)
+                                    : true'
+                                - message: protocol must be 'HTTP' when http is set
+                                  rule: 'has(self.http) ? self.protocol == ''HTTP''
+                                    : true'
+                              requestHeaderModifier:
+                                properties:
+                                  add:
+                                    items:
+                                      properties:
+                                        name:
+                                          maxLength: 256
+                                          minLength: 1
+                                          pattern: ^[A-Za-z0-9!#$%&'*+\-.^_\x60|~]+$
+                                          type: string
+                                        value:
+                                          maxLength: 4096
+                                          minLength: 1
+                                          type: string
+                                      required:
+                                      - name
+                                      - value
+                                      type: object
+                                    maxItems: 16
+                                    type: array
+                                    x-kubernetes-list-map-keys:
+                                    - name
+                                    x-kubernetes-list-type: map
+                                  remove:
+                                    items:
+                                      type: string
+                                    maxItems: 16
+                                    type: array
+                                    x-kubernetes-list-type: set
+                                  set:
+                                    items:
+                                      properties:
+                                        name:
+                                          maxLength: 256
+                                          minLength: 1
+                                          pattern: ^[A-Za-z0-9!#$%&'*+\-.^_\x60|~]+$
+                                          type: string
+                                        value:
+                                          maxLength: 4096
+                                          minLength: 1
+                                          type: string
+                                      required:
+                                      - name
+                                      - value
+                                      type: object
+                                    maxItems: 16
+                                    type: array
+                                    x-kubernetes-list-map-keys:
+                                    - name
+                                    x-kubernetes-list-type: map
+                                type: object
+                              requestMirror:
+                                properties:
+                                  backendRef:
+                                    properties:
+                                      group:
+                                        default: ""
+                                        maxLength: 253
+                                        pattern: ^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                        type: string
+                                      kind:
+                                        default: Service
+                                        maxLength: 63
+                                        minLength: 1
+                                        pattern: ^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$
+                                        type: string
+                                      name:
+                                        maxLength: 253
+                                        minLength: 1
+                                        type: string
+                                      namespace:
+                                        maxLength: 63
+                                        minLength: 1
+                                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                                        type: string
+                                      port:
+                                        format: int32
+                                        maximum: 65535
+                                        minimum: 1
+                                        type: integer
+                                    required:
+                                    - name
+                                    type: object
+                                    x-kubernetes-validations:
+                                    - message: Must have port for Service reference
+                                      rule: '(size(self.group) == 0 && self.kind ==
+                                        ''Service'') ? has(self.port) : true'
+                                  fraction:
+                                    properties:
+                                      denominator:
+                                        default: 100
+                                        format: int32
+                                        minimum: 1
+                                        type: integer
+                                      numerator:
+                                        format: int32
+                                        minimum: 0
+                                        type: integer
+                                    required:
+                                    - numerator
+                                    type: object
+                                    x-kubernetes-validations:
+                                    - message: numerator must be less than or equal
+                                        to denominator
+                                      rule: self.numerator <= self.denominator
+                                  percent:
+                                    format: int32
+                                    maximum: 100
+                                    minimum: 0
+                                    type: integer
+                                required:
+                                - backendRef
+                                type: object
+                                x-kubernetes-validations:
+                                - message: Only one of percent or fraction may be
+                                    specified in HTTPRequestMirrorFilter
+                                  rule: '!(has(self.percent) && has(self.fraction))'
+                              requestRedirect:
+                                properties:
+                                  hostname:
+                                    maxLength: 253
+                                    minLength: 1
+                                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                    type: string
+                                  path:
+                                    properties:
+                                      replaceFullPath:
+                                        maxLength: 1024
+                                        type: string
+                                      replacePrefixMatch:
+                                        maxLength: 1024
+                                        type: string
+                                      type:
+                                        enum:
+                                        - ReplaceFullPath
+                                        - ReplacePrefixMatch
+                                        type: string
+                                    required:
+                                    - type
+                                    type: object
+                                    x-kubernetes-validations:
+                                    - message: replaceFullPath must be specified when
+                                        type is set to 'ReplaceFullPath'
+                                      rule: 'self.type == ''ReplaceFullPath'' ? has(self.replaceFullPath)
+                                        : true'
+                                    - message: type must be 'ReplaceFullPath' when
+                                        replaceFullPath is set
+                                      rule: 'has(self.replaceFullPath) ? self.type
+                                        == ''ReplaceFullPath'' : true'
+                                    - message: replacePrefixMatch must be specified
+                                        when type is set to 'ReplacePrefixMatch'
+                                      rule: 'self.type == ''ReplacePrefixMatch'' ?
+                                        has(self.replacePrefixMatch) : true'
+                                    - message: type must be 'ReplacePrefixMatch' when
+                                        replacePrefixMatch is set
+                                      rule: 'has(self.replacePrefixMatch) ? self.type
+                                        == ''ReplacePrefixMatch'' : true'
+                                  port:
+                                    format: int32
+                                    maximum: 65535
+                                    minimum: 1
+                                    type: integer
+                                  scheme:
+                                    enum:
+                                    - http
+                                    - https
+                                    type: string
+                                  statusCode:
+                                    default: 302
+                                    enum:
+                                    - 301
+                                    - 302
+                                    - 303
+                                    - 307
+                                    - 308
+                                    type: integer
+                                type: object
+                              responseHeaderModifier:
+                                properties:
+                                  add:
+                                    items:
+                                      properties:
+                                        name:
+                                          maxLength: 256
+                                          minLength: 1
+                                          pattern: ^[A-Za-z0-9!#$%&'*+\-.^_\x60|~]+$
+                                          type: string
+                                        value:
+                                          maxLength: 4096
+                                          minLength: 1
+                                          type: string
+                                      required:
+                                      - name
+                                      - value
+                                      type: object
+                                    maxItems: 16
+                                    type: array
+                                    x-kubernetes-list-map-keys:
+                                    - name
+                                    x-kubernetes-list-type: map
+                                  remove:
+                                    items:
+                                      type: string
+                                    maxItems: 16
+                                    type: array
+                                    x-kubernetes-list-type: set
+                                  set:
+                                    items:
+                                      properties:
+                                        name:
+                                          maxLength: 256
+                                          minLength: 1
+                                          pattern: ^[A-Za-z0-9!#$%&'*+\-.^_\x60|~]+$
+                                          type: string
+                                        value:
+                                          maxLength: 4096
+                                          minLength: 1
+                                          type: string
+                                      required:
+                                      - name
+                                      - value
+                                      type: object
+                                    maxItems: 16
+                                    type: array
+                                    x-kubernetes-list-map-keys:
+                                    - name
+                                    x-kubernetes-list-type: map
+                                type: object
+                              type:
+                                enum:
+                                - RequestHeaderModifier
+                                - ResponseHeaderModifier
+                                - RequestMirror
+                                - RequestRedirect
+                                - URLRewrite
+                                - ExtensionRef
+                                - CORS
+                                type: string
+                              urlRewrite:
+                                properties:
+                                  hostname:
+                                    maxLength: 253
+                                    minLength: 1
+                                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                    type: string
+                                  path:
+                                    properties:
+                                      replaceFullPath:
+                                        maxLength: 1024
+                                        type: string
+                                      replacePrefixMatch:
+                                        maxLength: 1024
+                                        type: string
+                                      type:
+                                        enum:
+                                        - ReplaceFullPath
+                                        - ReplacePrefixMatch
+                                        type: string
+                                    required:
+                                    - type
+                                    type: object
+                                    x-kubernetes-validations:
+                                    - message: replaceFullPath must be specified when
+                                        type is set to 'ReplaceFullPath'
+                                      rule: 'self.type == ''ReplaceFullPath'' ? has(self.replaceFullPath)
+                                        : true'
+                                    - message: type must be 'ReplaceFullPath' when
+                                        replaceFullPath is set
+                                      rule: 'has(self.replaceFullPath) ? self.type
+                                        == ''ReplaceFullPath'' : true'
+                                    - message: replacePrefixMatch must be specified
+                                        when type is set to 'ReplacePrefixMatch'
+                                      rule: 'self.type == ''ReplacePrefixMatch'' ?
+                                        has(self.replacePrefixMatch) : true'
+                                    - message: type must be 'ReplacePrefixMatch' when
+                                        replacePrefixMatch is set
+                                      rule: 'has(self.replacePrefixMatch) ? self.type
+                                        == ''ReplacePrefixMatch'' : true'
+                                type: object
+                            required:
+                            - type
+                            type: object
+                            x-kubernetes-validations:
+                            - message: filter.cors must be nil if the filter.type
+                                is not CORS
+                              rule: '!(has(self.cors) && self.type != ''CORS'')'
+                            - message: filter.cors must be specified for CORS filter.type
+                              rule: '!(!has(self.cors) && self.type == ''CORS'')'
+                            - message: filter.requestHeaderModifier must be nil if
+                                the filter.type is not RequestHeaderModifier
+                              rule: '!(has(self.requestHeaderModifier) && self.type
+                                != ''RequestHeaderModifier'')'
+                            - message: filter.requestHeaderModifier must be specified
+                                for RequestHeaderModifier filter.type
+                              rule: '!(!has(self.requestHeaderModifier) && self.type
+                                == ''RequestHeaderModifier'')'
+                            - message: filter.responseHeaderModifier must be nil if
+                                the filter.type is not ResponseHeaderModifier
+                              rule: '!(has(self.responseHeaderModifier) && self.type
+                                != ''ResponseHeaderModifier'')'
+                            - message: filter.responseHeaderModifier must be specified
+                                for ResponseHeaderModifier filter.type
+                              rule: '!(!has(self.responseHeaderModifier) && self.type
+                                == ''ResponseHeaderModifier'')'
+                            - message: filter.requestMirror must be nil if the filter.type
+                                is not RequestMirror
+                              rule: '!(has(self.requestMirror) && self.type != ''RequestMirror'')'
+                            - message: filter.requestMirror must be specified for
+                                RequestMirror filter.type
+                              rule: '!(!has(self.requestMirror) && self.type == ''RequestMirror'')'
+                            - message: filter.requestRedirect must be nil if the filter.type
+                                is not RequestRedirect
+                              rule: '!(has(self.requestRedirect) && self.type != ''RequestRedirect'')'
+                            - message: filter.requestRedirect must be specified for
+                                RequestRedirect filter.type
+                              rule: '!(!has(self.requestRedirect) && self.type ==
+                                ''RequestRedirect'')'
+                            - message: filter.urlRewrite must be nil if the filter.type
+                                is not URLRewrite
+                              rule: '!(has(self.urlRewrite) && self.type != ''URLRewrite'')'
+                            - message: filter.urlRewrite must be specified for URLRewrite
+                                filter.type
+                              rule: '!(!has(self.urlRewrite) && self.type == ''URLRewrite'')'
+                            - message: filter.extensionRef must be nil if the filter.type
+                                is not ExtensionRef
+                              rule: '!(has(self.extensionRef) && self.type != ''ExtensionRef'')'
+                            - message: filter.extensionRef must be specified for ExtensionRef
+                                filter.type
+                              rule: '!(!has(self.extensionRef) && self.type == ''ExtensionRef'')'
+                          maxItems: 16
+                          type: array
+                        matches:
+                          items:
+                            properties:
+                              headers:
+                                items:
+                                  properties:
+                                    name:
+                                      maxLength: 256
+                                      minLength: 1
+                                      pattern: ^[A-Za-z0-9!#$%&'*+\-.^_\x60|~]+$
+                                      type: string
+                                    type:
+                                      default: Exact
+                                      enum:
+                                      - Exact
+                                      - RegularExpression
+                                      type: string
+                                    value:
+                                      maxLength: 4096
+                                      minLength: 1
+                                      type: string
+                                  required:
+                                  - name
+                                  - value
+                                  type: object
+                                maxItems: 16
+                                type: array
+                                x-kubernetes-list-map-keys:
+                                - name
+                                x-kubernetes-list-type: map
+                              method:
+                                enum:
+                                - GET
+                                - HEAD
+                                - POST
+                                - PUT
+                                - DELETE
+                                - CONNECT
+                                - OPTIONS
+                                - TRACE
+                                - PATCH
+                                type: string
+                              path:
+                                default:
+                                  type: PathPrefix
+                                  value: /
+                                properties:
+                                  type:
+                                    default: PathPrefix
+                                    enum:
+                                    - Exact
+                                    - PathPrefix
+                                    - RegularExpression
+                                    type: string
+                                  value:
+                                    default: /
+                                    maxLength: 1024
+                                    type: string
+                                type: object
+                                x-kubernetes-validations:
+                                - message: value must be an absolute path and start
+                                    with '/' when type one of ['Exact', 'PathPrefix']
+                                  rule: '(self.type in [''Exact'',''PathPrefix''])
+                                    ? self.value.startsWith(''/'') : true'
+                                - message: must not contain '//' when type one of
+                                    ['Exact', 'PathPrefix']
+                                  rule: '(self.type in [''Exact'',''PathPrefix''])
+                                    ? !self.value.contains(''//'') : true'
+                                - message: must not contain '/./' when type one of
+                                    ['Exact', 'PathPrefix']
+                                  rule: '(self.type in [''Exact'',''PathPrefix''])
+                                    ? !self.value.contains(''/./'') : true'
+                                - message: must not contain '/../' when type one of
+                                    ['Exact', 'PathPrefix']
+                                  rule: '(self.type in [''Exact'',''PathPrefix''])
+                                    ? !self.value.contains(''/../'') : true'
+                                - message: must not contain '%2f' when type one of
+                                    ['Exact', 'PathPrefix']
+                                  rule: '(self.type in [''Exact'',''PathPrefix''])
+                                    ? !self.value.contains(''%2f'') : true'
+                                - message: must not contain '%2F' when type one of
+                                    ['Exact', 'PathPrefix']
+                                  rule: '(self.type in [''Exact'',''PathPrefix''])
+                                    ? !self.value.contains(''%2F'') : true'
+                                - message: must not contain '#' when type one of ['Exact',
+                                    'PathPrefix']
+                                  rule: '(self.type in [''Exact'',''PathPrefix''])
+                                    ? !self.value.contains(''#'') : true'
+                                - message: must not end with '/..' when type one of
+                                    ['Exact', 'PathPrefix']
+                                  rule: '(self.type in [''Exact'',''PathPrefix''])
+                                    ? !self.value.endsWith(''/..'') : true'
+                                - message: must not end with '/.' when type one of
+                                    ['Exact', 'PathPrefix']
+                                  rule: '(self.type in [''Exact'',''PathPrefix''])
+                                    ? !self.value.endsWith(''/.'') : true'
+                                - message: type must be one of ['Exact', 'PathPrefix',
+                                    'RegularExpression']
+                                  rule: self.type in ['Exact','PathPrefix'] || self.type
+                                    == 'RegularExpression'
+                                - message: must only contain valid characters (matching
+                                    ^(?:[-A-Za-z0-9/._~!$&'()*+,;=:@]|[%][0-9a-fA-F]{2})+$)
+                                    for types ['Exact', 'PathPrefix']
+                                  rule: '(self.type in [''Exact'',''PathPrefix''])
+                                    ? self.value.matches(r"""^(?:[-A-Za-z0-9/._~!$&''()*+,;=:@]|[%][0-9a-fA-F]{2})+$""")
+                                    : true'
+                              queryParams:
+                                items:
+                                  properties:
+                                    name:
+                                      maxLength: 256
+                                      minLength: 1
+                                      pattern: ^[A-Za-z0-9!#$%&'*+\-.^_\x60|~]+$
+                                      type: string
+                                    type:
+                                      default: Exact
+                                      enum:
+                                      - Exact
+                                      - RegularExpression
+                                      type: string
+                                    value:
+                                      maxLength: 1024
+                                      minLength: 1
+                                      type: string
+                                  required:
+                                  - name
+                                  - value
+                                  type: object
+                                maxItems: 16
+                                type: array
+                                x-kubernetes-list-map-keys:
+                                - name
+                                x-kubernetes-list-type: map
+                            type: object
+                          maxItems: 64
+                          type: array
+                        timeouts:
+                          description: |-
+                            HTTPRouteTimeouts defines timeouts that can be configured for an HTTPRoute.
+                            Timeout values are represented with Gateway API Duration formatting.
+                          properties:
+                            backendRequest:
+                              pattern: ^([0-9]{1,5}(h|m|s|ms)){1,4}$
+                              type: string
+                            request:
+                              pattern: ^([0-9]{1,5}(h|m|s|ms)){1,4}$
+                              type: string
+                          type: object
+                          x-kubernetes-validations:
+                          - message: backendRequest timeout cannot be longer than
+                              request timeout
+                            rule: '!(has(self.request) && has(self.backendRequest)
+                              && duration(self.request) != duration(''0s'') && duration(self.backendRequest)
+                              > duration(self.request))'
+                      type: object
+                    maxItems: 16
+                    type: array
+                required:
+                - backendPort
+                - parentRefs
                 type: object
               ingress:
                 description: Ingress routes through Skipper Ingresses.
@@ -5543,9 +6292,6 @@ spec:
                               type: array
                               x-kubernetes-list-type: atomic
                             env:
-                              description: |-
-                                List of environment variables to set in the container.
-                                Cannot be updated.
                               items:
                                 properties:
                                   name:
@@ -5658,24 +6404,10 @@ spec:
                               type: array
                               x-kubernetes-list-type: atomic
                             image:
-                              description: |-
-                                Container image name.
-                                More info: https://kubernetes.io/docs/concepts/containers/images
-                                This field is optional to allow higher level config management to default or override
-                                container images in workload controllers like Deployments and StatefulSets.
                               type: string
                             imagePullPolicy:
-                              description: |-
-                                Image pull policy.
-                                One of Always, Never, IfNotPresent.
-                                Defaults to Always if :latest tag is specified, or IfNotPresent otherwise.
-                                Cannot be updated.
-                                More info: https://kubernetes.io/docs/concepts/containers/images#updating-images
                               type: string
                             lifecycle:
-                              description: |-
-                                Actions that the management system should take in response to container lifecycle events.
-                                Cannot be updated.
                               properties:
                                 postStart:
                                   properties:
@@ -5805,11 +6537,6 @@ spec:
                                   type: string
                               type: object
                             livenessProbe:
-                              description: |-
-                                Periodic probe of container liveness.
-                                Container will be restarted if the probe fails.
-                                Cannot be updated.
-                                More info: https://kubernetes.io/docs/concepts/workloads/pods/pod-lifecycle#container-probes
                               properties:
                                 exec:
                                   properties:
@@ -5895,10 +6622,6 @@ spec:
                                   type: integer
                               type: object
                             name:
-                              description: |-
-                                Name of the container specified as a DNS_LABEL.
-                                Each container in a pod must have a unique name (DNS_LABEL).
-                                Cannot be updated.
                               type: string
                             ports:
                               items:
@@ -5925,11 +6648,6 @@ spec:
                               - protocol
                               x-kubernetes-list-type: map
                             readinessProbe:
-                              description: |-
-                                Periodic probe of container service readiness.
-                                Container will be removed from service endpoints if the probe fails.
-                                Cannot be updated.
-                                More info: https://kubernetes.io/docs/concepts/workloads/pods/pod-lifecycle#container-probes
                               properties:
                                 exec:
                                   properties:
@@ -6015,9 +6733,6 @@ spec:
                                   type: integer
                               type: object
                             resizePolicy:
-                              description: |-
-                                Resources resize policy for the container.
-                                This field cannot be set on ephemeral containers.
                               items:
                                 properties:
                                   resourceName:
@@ -6031,10 +6746,6 @@ spec:
                               type: array
                               x-kubernetes-list-type: atomic
                             resources:
-                              description: |-
-                                Compute Resources required by this container.
-                                Cannot be updated.
-                                More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/
                               properties:
                                 claims:
                                   items:
@@ -6093,10 +6804,6 @@ spec:
                               type: array
                               x-kubernetes-list-type: atomic
                             securityContext:
-                              description: |-
-                                SecurityContext defines the security options the container should be run with.
-                                If set, the fields of SecurityContext override the equivalent fields of PodSecurityContext.
-                                More info: https://kubernetes.io/docs/tasks/configure-pod-container/security-context/
                               properties:
                                 allowPrivilegeEscalation:
                                   type: boolean
@@ -6254,10 +6961,6 @@ spec:
                                   type: integer
                               type: object
                             stdin:
-                              description: |-
-                                Whether this container should allocate a buffer for stdin in the container runtime. If this
-                                is not set, reads from stdin in the container will always result in EOF.
-                                Default is false.
                               type: boolean
                             stdinOnce:
                               type: boolean
@@ -6266,13 +6969,8 @@ spec:
                             terminationMessagePolicy:
                               type: string
                             tty:
-                              description: |-
-                                Whether this container should allocate a TTY for itself, also requires 'stdin' to be true.
-                                Default is false.
                               type: boolean
                             volumeDevices:
-                              description: volumeDevices is the list of block devices
-                                to be used by the container.
                               items:
                                 properties:
                                   devicePath:
@@ -6288,9 +6986,6 @@ spec:
                               - devicePath
                               x-kubernetes-list-type: map
                             volumeMounts:
-                              description: |-
-                                Pod volumes to mount into the container's filesystem.
-                                Cannot be updated.
                               items:
                                 properties:
                                   bindMountOptions:
@@ -6321,11 +7016,6 @@ spec:
                               - mountPath
                               x-kubernetes-list-type: map
                             workingDir:
-                              description: |-
-                                Container's working directory.
-                                If not specified, the container runtime's default will be used, which
-                                might be configured in the container image.
-                                Cannot be updated.
                               type: string
                           required:
                           - name
@@ -6356,8 +7046,6 @@ spec:
                               Duplicated entries will be removed. Resolution options given in Options
                               will override those that appear in the base DNSPolicy.
                             items:
-                              description: PodDNSConfigOption defines DNS resolver
-                                options of a pod.
                               properties:
                                 name:
                                   type: string
@@ -6419,9 +7107,6 @@ spec:
                               type: array
                               x-kubernetes-list-type: atomic
                             env:
-                              description: |-
-                                List of environment variables to set in the container.
-                                Cannot be updated.
                               items:
                                 properties:
                                   name:
@@ -6534,21 +7219,10 @@ spec:
                               type: array
                               x-kubernetes-list-type: atomic
                             image:
-                              description: |-
-                                Container image name.
-                                More info: https://kubernetes.io/docs/concepts/containers/images
                               type: string
                             imagePullPolicy:
-                              description: |-
-                                Image pull policy.
-                                One of Always, Never, IfNotPresent.
-                                Defaults to Always if :latest tag is specified, or IfNotPresent otherwise.
-                                Cannot be updated.
-                                More info: https://kubernetes.io/docs/concepts/containers/images#updating-images
                               type: string
                             lifecycle:
-                              description: Lifecycle is not allowed for ephemeral
-                                containers.
                               properties:
                                 postStart:
                                   properties:
@@ -6678,7 +7352,6 @@ spec:
                                   type: string
                               type: object
                             livenessProbe:
-                              description: Probes are not allowed for ephemeral containers.
                               properties:
                                 exec:
                                   properties:
@@ -6764,12 +7437,8 @@ spec:
                                   type: integer
                               type: object
                             name:
-                              description: |-
-                                Name of the ephemeral container specified as a DNS_LABEL.
-                                This name must be unique among all containers, init containers and ephemeral containers.
                               type: string
                             ports:
-                              description: Ports are not allowed for ephemeral containers.
                               items:
                                 properties:
                                   containerPort:
@@ -6794,7 +7463,6 @@ spec:
                               - protocol
                               x-kubernetes-list-type: map
                             readinessProbe:
-                              description: Probes are not allowed for ephemeral containers.
                               properties:
                                 exec:
                                   properties:
@@ -6880,7 +7548,6 @@ spec:
                                   type: integer
                               type: object
                             resizePolicy:
-                              description: Resources resize policy for the container.
                               items:
                                 properties:
                                   resourceName:
@@ -6894,9 +7561,6 @@ spec:
                               type: array
                               x-kubernetes-list-type: atomic
                             resources:
-                              description: |-
-                                Resources are not allowed for ephemeral containers. Ephemeral containers use spare resources
-                                already allocated to the pod.
                               properties:
                                 claims:
                                   items:
@@ -6930,16 +7594,8 @@ spec:
                                   type: object
                               type: object
                             restartPolicy:
-                              description: |-
-                                Restart policy for the container to manage the restart behavior of each
-                                container within a pod.
-                                You cannot set this field on ephemeral containers.
                               type: string
                             restartPolicyRules:
-                              description: |-
-                                Represents a list of rules to be checked to determine if the
-                                container should be restarted on exit. You cannot set this field on
-                                ephemeral containers.
                               items:
                                 properties:
                                   action:
@@ -6963,9 +7619,6 @@ spec:
                               type: array
                               x-kubernetes-list-type: atomic
                             securityContext:
-                              description: |-
-                                Optional: SecurityContext defines the security options the ephemeral container should be run with.
-                                If set, the fields of SecurityContext override the equivalent fields of PodSecurityContext.
                               properties:
                                 allowPrivilegeEscalation:
                                   type: boolean
@@ -7038,7 +7691,6 @@ spec:
                                   type: object
                               type: object
                             startupProbe:
-                              description: Probes are not allowed for ephemeral containers.
                               properties:
                                 exec:
                                   properties:
@@ -7124,10 +7776,6 @@ spec:
                                   type: integer
                               type: object
                             stdin:
-                              description: |-
-                                Whether this container should allocate a buffer for stdin in the container runtime. If this
-                                is not set, reads from stdin in the container will always result in EOF.
-                                Default is false.
                               type: boolean
                             stdinOnce:
                               type: boolean
@@ -7138,13 +7786,8 @@ spec:
                             terminationMessagePolicy:
                               type: string
                             tty:
-                              description: |-
-                                Whether this container should allocate a TTY for itself, also requires 'stdin' to be true.
-                                Default is false.
                               type: boolean
                             volumeDevices:
-                              description: volumeDevices is the list of block devices
-                                to be used by the container.
                               items:
                                 properties:
                                   devicePath:
@@ -7160,9 +7803,6 @@ spec:
                               - devicePath
                               x-kubernetes-list-type: map
                             volumeMounts:
-                              description: |-
-                                Pod volumes to mount into the container's filesystem. Subpath mounts are not allowed for ephemeral containers.
-                                Cannot be updated.
                               items:
                                 properties:
                                   bindMountOptions:
@@ -7193,11 +7833,6 @@ spec:
                               - mountPath
                               x-kubernetes-list-type: map
                             workingDir:
-                              description: |-
-                                Container's working directory.
-                                If not specified, the container runtime's default will be used, which
-                                might be configured in the container image.
-                                Cannot be updated.
                               type: string
                           required:
                           - name
@@ -7230,13 +7865,6 @@ spec:
                             the graceful eviction of a target (e.g. termination of a pod).
                           properties:
                             name:
-                              description: |-
-                                name allows you to identify the responder responding to the Eviction.
-
-                                It must be a valid domain-prefixed key (such as "acme.io/foo").
-                                Domain names *.k8s.io and *.kubernetes.io are reserved.
-                                This field must be unique for each responder.
-                                This field is required.
                               minLength: 1
                               type: string
                             priority:
@@ -7264,13 +7892,11 @@ spec:
                             pod's hosts file.
                           properties:
                             hostnames:
-                              description: Hostnames for the above IP address.
                               items:
                                 type: string
                               type: array
                               x-kubernetes-list-type: atomic
                             ip:
-                              description: IP address of the host file entry.
                               type: string
                           required:
                           - ip
@@ -7337,12 +7963,6 @@ spec:
                           properties:
                             name:
                               default: ""
-                              description: |-
-                                Name of the referent.
-                                This field is effectively required, but due to backwards compatibility is
-                                allowed to be empty. Instances of this type with an empty value here are
-                                almost certainly wrong.
-                                More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names
                               type: string
                           type: object
                           x-kubernetes-map-type: atomic
@@ -7380,9 +8000,6 @@ spec:
                               type: array
                               x-kubernetes-list-type: atomic
                             env:
-                              description: |-
-                                List of environment variables to set in the container.
-                                Cannot be updated.
                               items:
                                 properties:
                                   name:
@@ -7495,24 +8112,10 @@ spec:
                               type: array
                               x-kubernetes-list-type: atomic
                             image:
-                              description: |-
-                                Container image name.
-                                More info: https://kubernetes.io/docs/concepts/containers/images
-                                This field is optional to allow higher level config management to default or override
-                                container images in workload controllers like Deployments and StatefulSets.
                               type: string
                             imagePullPolicy:
-                              description: |-
-                                Image pull policy.
-                                One of Always, Never, IfNotPresent.
-                                Defaults to Always if :latest tag is specified, or IfNotPresent otherwise.
-                                Cannot be updated.
-                                More info: https://kubernetes.io/docs/concepts/containers/images#updating-images
                               type: string
                             lifecycle:
-                              description: |-
-                                Actions that the management system should take in response to container lifecycle events.
-                                Cannot be updated.
                               properties:
                                 postStart:
                                   properties:
@@ -7642,11 +8245,6 @@ spec:
                                   type: string
                               type: object
                             livenessProbe:
-                              description: |-
-                                Periodic probe of container liveness.
-                                Container will be restarted if the probe fails.
-                                Cannot be updated.
-                                More info: https://kubernetes.io/docs/concepts/workloads/pods/pod-lifecycle#container-probes
                               properties:
                                 exec:
                                   properties:
@@ -7732,10 +8330,6 @@ spec:
                                   type: integer
                               type: object
                             name:
-                              description: |-
-                                Name of the container specified as a DNS_LABEL.
-                                Each container in a pod must have a unique name (DNS_LABEL).
-                                Cannot be updated.
                               type: string
                             ports:
                               items:
@@ -7762,11 +8356,6 @@ spec:
                               - protocol
                               x-kubernetes-list-type: map
                             readinessProbe:
-                              description: |-
-                                Periodic probe of container service readiness.
-                                Container will be removed from service endpoints if the probe fails.
-                                Cannot be updated.
-                                More info: https://kubernetes.io/docs/concepts/workloads/pods/pod-lifecycle#container-probes
                               properties:
                                 exec:
                                   properties:
@@ -7852,9 +8441,6 @@ spec:
                                   type: integer
                               type: object
                             resizePolicy:
-                              description: |-
-                                Resources resize policy for the container.
-                                This field cannot be set on ephemeral containers.
                               items:
                                 properties:
                                   resourceName:
@@ -7868,10 +8454,6 @@ spec:
                               type: array
                               x-kubernetes-list-type: atomic
                             resources:
-                              description: |-
-                                Compute Resources required by this container.
-                                Cannot be updated.
-                                More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/
                               properties:
                                 claims:
                                   items:
@@ -7930,10 +8512,6 @@ spec:
                               type: array
                               x-kubernetes-list-type: atomic
                             securityContext:
-                              description: |-
-                                SecurityContext defines the security options the container should be run with.
-                                If set, the fields of SecurityContext override the equivalent fields of PodSecurityContext.
-                                More info: https://kubernetes.io/docs/tasks/configure-pod-container/security-context/
                               properties:
                                 allowPrivilegeEscalation:
                                   type: boolean
@@ -8091,10 +8669,6 @@ spec:
                                   type: integer
                               type: object
                             stdin:
-                              description: |-
-                                Whether this container should allocate a buffer for stdin in the container runtime. If this
-                                is not set, reads from stdin in the container will always result in EOF.
-                                Default is false.
                               type: boolean
                             stdinOnce:
                               type: boolean
@@ -8103,13 +8677,8 @@ spec:
                             terminationMessagePolicy:
                               type: string
                             tty:
-                              description: |-
-                                Whether this container should allocate a TTY for itself, also requires 'stdin' to be true.
-                                Default is false.
                               type: boolean
                             volumeDevices:
-                              description: volumeDevices is the list of block devices
-                                to be used by the container.
                               items:
                                 properties:
                                   devicePath:
@@ -8125,9 +8694,6 @@ spec:
                               - devicePath
                               x-kubernetes-list-type: map
                             volumeMounts:
-                              description: |-
-                                Pod volumes to mount into the container's filesystem.
-                                Cannot be updated.
                               items:
                                 properties:
                                   bindMountOptions:
@@ -8158,11 +8724,6 @@ spec:
                               - mountPath
                               x-kubernetes-list-type: map
                             workingDir:
-                              description: |-
-                                Container's working directory.
-                                If not specified, the container runtime's default will be used, which
-                                might be configured in the container image.
-                                Cannot be updated.
                               type: string
                           required:
                           - name
@@ -8286,8 +8847,6 @@ spec:
                             a pod condition
                           properties:
                             conditionType:
-                              description: ConditionType refers to a condition in
-                                the pod's condition list with matching type.
                               type: string
                           required:
                           - conditionType
@@ -8323,17 +8882,8 @@ spec:
                             Pods.
                           properties:
                             name:
-                              description: |-
-                                Name uniquely identifies this resource claim inside the pod.
-                                This must be a DNS_LABEL.
                               type: string
                             resourceClaimName:
-                              description: |-
-                                ResourceClaimName is the name of a ResourceClaim object in the same
-                                namespace as this pod.
-
-                                Exactly one of ResourceClaimName and ResourceClaimTemplateName must
-                                be set.
                               type: string
                             resourceClaimTemplateName:
                               type: string
@@ -8366,7 +8916,6 @@ spec:
 
                               This field is immutable. It can only be set for containers.
                             items:
-                              description: ResourceClaim references one entry in PodSpec.ResourceClaims.
                               properties:
                                 name:
                                   type: string
@@ -8436,9 +8985,6 @@ spec:
                             guard its scheduling.
                           properties:
                             name:
-                              description: |-
-                                Name of the scheduling gate.
-                                Each scheduling gate must have a unique name field.
                               type: string
                           required:
                           - name
@@ -8480,19 +9026,8 @@ spec:
                               Note that this field cannot be set when spec.os.name is windows.
                             properties:
                               localhostProfile:
-                                description: |-
-                                  localhostProfile indicates a profile loaded on the node that should be used.
-                                  The profile must be preconfigured on the node to work.
-                                  Must match the loaded name of the profile.
-                                  Must be set if and only if type is "Localhost".
                                 type: string
                               type:
-                                description: |-
-                                  type indicates which kind of AppArmor profile will be applied.
-                                  Valid options are:
-                                    Localhost - a profile pre-loaded on the node.
-                                    RuntimeDefault - the container runtime's default profile.
-                                    Unconfined - no AppArmor enforcement.
                                 type: string
                             required:
                             - type
@@ -8583,20 +9118,12 @@ spec:
                               Note that this field cannot be set when spec.os.name is windows.
                             properties:
                               level:
-                                description: Level is SELinux level label that applies
-                                  to the container.
                                 type: string
                               role:
-                                description: Role is a SELinux role label that applies
-                                  to the container.
                                 type: string
                               type:
-                                description: Type is a SELinux type label that applies
-                                  to the container.
                                 type: string
                               user:
-                                description: User is a SELinux user label that applies
-                                  to the container.
                                 type: string
                             type: object
                           seccompProfile:
@@ -8605,20 +9132,8 @@ spec:
                               Note that this field cannot be set when spec.os.name is windows.
                             properties:
                               localhostProfile:
-                                description: |-
-                                  localhostProfile indicates a profile defined in a file on the node should be used.
-                                  The profile must be preconfigured on the node to work.
-                                  Must be a descending path, relative to the kubelet's configured seccomp profile location.
-                                  Must be set if type is "Localhost". Must NOT be set for any other type.
                                 type: string
                               type:
-                                description: |-
-                                  type indicates which kind of seccomp profile will be applied.
-                                  Valid options are:
-
-                                  Localhost - a profile defined in a file on the node should be used.
-                                  RuntimeDefault - the container runtime default profile should be used.
-                                  Unconfined - no profile should be applied.
                                 type: string
                             required:
                             - type
@@ -8653,8 +9168,6 @@ spec:
                               sysctls (by the container runtime) might fail to launch.
                               Note that this field cannot be set when spec.os.name is windows.
                             items:
-                              description: Sysctl defines a kernel parameter to be
-                                set
                               properties:
                                 name:
                                   type: string
@@ -8674,23 +9187,12 @@ spec:
                               Note that this field cannot be set when spec.os.name is linux.
                             properties:
                               gmsaCredentialSpec:
-                                description: |-
-                                  GMSACredentialSpec is where the GMSA admission webhook
-                                  (https://github.com/kubernetes-sigs/windows-gmsa) inlines the contents of the
-                                  GMSA credential spec named by the GMSACredentialSpecName field.
                                 type: string
                               gmsaCredentialSpecName:
-                                description: GMSACredentialSpecName is the name of
-                                  the GMSA credential spec to use.
                                 type: string
                               hostProcess:
                                 type: boolean
                               runAsUserName:
-                                description: |-
-                                  The UserName in Windows to run the entrypoint of the container process.
-                                  Defaults to the user specified in image metadata if unspecified.
-                                  May also be set in PodSecurityContext. If set in both SecurityContext and
-                                  PodSecurityContext, the value specified in SecurityContext takes precedence.
                                 type: string
                             type: object
                         type: object
@@ -8745,29 +9247,15 @@ spec:
                             the triple <key,value,effect> using the matching operator <operator>.
                           properties:
                             effect:
-                              description: |-
-                                Effect indicates the taint effect to match. Empty means match all taint effects.
-                                When specified, allowed values are NoSchedule, PreferNoSchedule and NoExecute.
                               type: string
                             key:
-                              description: |-
-                                Key is the taint key that the toleration applies to. Empty means match all taint keys.
-                                If the key is empty, operator must be Exists; this combination means to match all values and all keys.
                               type: string
                             operator:
                               type: string
                             tolerationSeconds:
-                              description: |-
-                                TolerationSeconds represents the period of time the toleration (which must be
-                                of effect NoExecute, otherwise this field is ignored) tolerates the taint. By default,
-                                it is not set, which means tolerate the taint forever (do not evict). Zero and
-                                negative values will be treated as 0 (evict immediately) by the system.
                               format: int64
                               type: integer
                             value:
-                              description: |-
-                                Value is the taint value the toleration matches to.
-                                If the operator is Exists, the value should be empty, otherwise just a regular string.
                               type: string
                           type: object
                         type: array
@@ -8782,10 +9270,6 @@ spec:
                             matching pods among the given topology.
                           properties:
                             labelSelector:
-                              description: |-
-                                LabelSelector is used to find matching pods.
-                                Pods that match this label selector are counted to determine the number of pods
-                                in their corresponding topology domain.
                               properties:
                                 matchExpressions:
                                   items:
@@ -8863,10 +9347,6 @@ spec:
                               - volumeID
                               type: object
                             azureDisk:
-                              description: |-
-                                azureDisk represents an Azure Data Disk mount on the host and bind mount to the pod.
-                                Deprecated: AzureDisk is deprecated. All operations for the in-tree azureDisk type
-                                are redirected to the disk.csi.azure.com CSI driver.
                               properties:
                                 cachingMode:
                                   type: string
@@ -8887,10 +9367,6 @@ spec:
                               - diskURI
                               type: object
                             azureFile:
-                              description: |-
-                                azureFile represents an Azure File Service mount on the host and bind mount to the pod.
-                                Deprecated: AzureFile is deprecated. All operations for the in-tree azureFile type
-                                are redirected to the file.csi.azure.com CSI driver.
                               properties:
                                 readOnly:
                                   type: boolean
@@ -8903,9 +9379,6 @@ spec:
                               - shareName
                               type: object
                             cephfs:
-                              description: |-
-                                cephFS represents a Ceph FS mount on the host that shares a pod's lifetime.
-                                Deprecated: CephFS is deprecated and the in-tree cephfs type is no longer supported.
                               properties:
                                 monitors:
                                   items:
@@ -8931,11 +9404,6 @@ spec:
                               - monitors
                               type: object
                             cinder:
-                              description: |-
-                                cinder represents a cinder volume attached and mounted on kubelets host machine.
-                                Deprecated: Cinder is deprecated. All operations for the in-tree cinder type
-                                are redirected to the cinder.csi.openstack.org CSI driver.
-                                More info: https://examples.k8s.io/mysql-cinder-pd/README.md
                               properties:
                                 fsType:
                                   type: string
@@ -8954,8 +9422,6 @@ spec:
                               - volumeID
                               type: object
                             configMap:
-                              description: configMap represents a configMap that should
-                                populate this volume
                               properties:
                                 defaultMode:
                                   format: int32
@@ -8990,9 +9456,6 @@ spec:
                               type: object
                               x-kubernetes-map-type: atomic
                             csi:
-                              description: csi (Container Storage Interface) represents
-                                ephemeral storage that is handled by certain external
-                                CSI drivers.
                               properties:
                                 driver:
                                   type: string
@@ -9015,8 +9478,6 @@ spec:
                               - driver
                               type: object
                             downwardAPI:
-                              description: downwardAPI represents downward API about
-                                the pod that should populate this volume
                               properties:
                                 defaultMode:
                                   format: int32
@@ -9068,9 +9529,6 @@ spec:
                                   x-kubernetes-list-type: atomic
                               type: object
                             emptyDir:
-                              description: |-
-                                emptyDir represents a temporary directory that shares a pod's lifetime.
-                                More info: https://kubernetes.io/docs/concepts/storage/volumes#emptydir
                               properties:
                                 medium:
                                   type: string
@@ -9200,9 +9658,6 @@ spec:
                                   type: object
                               type: object
                             fc:
-                              description: fc represents a Fibre Channel resource
-                                that is attached to a kubelet's host machine and then
-                                exposed to the pod.
                               properties:
                                 fsType:
                                   type: string
@@ -9223,10 +9678,6 @@ spec:
                                   x-kubernetes-list-type: atomic
                               type: object
                             flexVolume:
-                              description: |-
-                                flexVolume represents a generic volume resource that is
-                                provisioned/attached using an exec based plugin.
-                                Deprecated: FlexVolume is deprecated. Consider using a CSIDriver instead.
                               properties:
                                 driver:
                                   type: string
@@ -9249,9 +9700,6 @@ spec:
                               - driver
                               type: object
                             flocker:
-                              description: |-
-                                flocker represents a Flocker volume attached to a kubelet's host machine. This depends on the Flocker control service being running.
-                                Deprecated: Flocker is deprecated and the in-tree flocker type is no longer supported.
                               properties:
                                 datasetName:
                                   type: string
@@ -9273,11 +9721,6 @@ spec:
                               - pdName
                               type: object
                             gitRepo:
-                              description: |-
-                                gitRepo represents a git repository at a particular revision.
-                                Deprecated: GitRepo is deprecated. To provision a container with a git repo, mount an
-                                EmptyDir into an InitContainer that clones the repo using git, then mount the EmptyDir
-                                into the Pod's container.
                               properties:
                                 directory:
                                   type: string
@@ -9289,9 +9732,6 @@ spec:
                               - repository
                               type: object
                             glusterfs:
-                              description: |-
-                                glusterfs represents a Glusterfs mount on the host that shares a pod's lifetime.
-                                Deprecated: Glusterfs is deprecated and the in-tree glusterfs type is no longer supported.
                               properties:
                                 endpoints:
                                   type: string
@@ -9320,10 +9760,6 @@ spec:
                                   type: string
                               type: object
                             iscsi:
-                              description: |-
-                                iscsi represents an ISCSI Disk resource that is attached to a
-                                kubelet's host machine and then exposed to the pod.
-                                More info: https://kubernetes.io/docs/concepts/storage/volumes/#iscsi
                               properties:
                                 chapAuthDiscovery:
                                   type: boolean
@@ -9363,15 +9799,8 @@ spec:
                               - targetPortal
                               type: object
                             name:
-                              description: |-
-                                name of the volume.
-                                Must be a DNS_LABEL and unique within the pod.
-                                More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names
                               type: string
                             nfs:
-                              description: |-
-                                nfs represents an NFS mount on the host that shares a pod's lifetime
-                                More info: https://kubernetes.io/docs/concepts/storage/volumes#nfs
                               properties:
                                 path:
                                   type: string
@@ -9384,10 +9813,6 @@ spec:
                               - server
                               type: object
                             persistentVolumeClaim:
-                              description: |-
-                                persistentVolumeClaimVolumeSource represents a reference to a
-                                PersistentVolumeClaim in the same namespace.
-                                More info: https://kubernetes.io/docs/concepts/storage/persistent-volumes#persistentvolumeclaims
                               properties:
                                 claimName:
                                   type: string
@@ -9397,9 +9822,6 @@ spec:
                               - claimName
                               type: object
                             photonPersistentDisk:
-                              description: |-
-                                photonPersistentDisk represents a PhotonController persistent disk attached and mounted on kubelets host machine.
-                                Deprecated: PhotonPersistentDisk is deprecated and the in-tree photonPersistentDisk type is no longer supported.
                               properties:
                                 fsType:
                                   type: string
@@ -9409,10 +9831,6 @@ spec:
                               - pdID
                               type: object
                             portworxVolume:
-                              description: |-
-                                portworxVolume represents a portworx volume attached and mounted on kubelets host machine.
-                                Deprecated: PortworxVolume is deprecated. All operations for the in-tree portworxVolume type
-                                are redirected to the pxd.portworx.com CSI driver.
                               properties:
                                 fsType:
                                   type: string
@@ -9424,8 +9842,6 @@ spec:
                               - volumeID
                               type: object
                             projected:
-                              description: projected items for all in one resources
-                                secrets, configmaps, and downward API
                               properties:
                                 defaultMode:
                                   format: int32
@@ -9625,9 +10041,6 @@ spec:
                                   x-kubernetes-list-type: atomic
                               type: object
                             quobyte:
-                              description: |-
-                                quobyte represents a Quobyte mount on the host that shares a pod's lifetime.
-                                Deprecated: Quobyte is deprecated and the in-tree quobyte type is no longer supported.
                               properties:
                                 group:
                                   type: string
@@ -9646,9 +10059,6 @@ spec:
                               - volume
                               type: object
                             rbd:
-                              description: |-
-                                rbd represents a Rados Block Device mount on the host that shares a pod's lifetime.
-                                Deprecated: RBD is deprecated and the in-tree rbd type is no longer supported.
                               properties:
                                 fsType:
                                   type: string
@@ -9682,9 +10092,6 @@ spec:
                               - monitors
                               type: object
                             scaleIO:
-                              description: |-
-                                scaleIO represents a ScaleIO persistent volume attached and mounted on Kubernetes nodes.
-                                Deprecated: ScaleIO is deprecated and the in-tree scaleIO type is no longer supported.
                               properties:
                                 fsType:
                                   default: xfs
@@ -9719,9 +10126,6 @@ spec:
                               - system
                               type: object
                             secret:
-                              description: |-
-                                secret represents a secret that should populate this volume.
-                                More info: https://kubernetes.io/docs/concepts/storage/volumes#secret
                               properties:
                                 defaultMode:
                                   format: int32
@@ -9754,9 +10158,6 @@ spec:
                                   type: string
                               type: object
                             storageos:
-                              description: |-
-                                storageOS represents a StorageOS volume attached and mounted on Kubernetes nodes.
-                                Deprecated: StorageOS is deprecated and the in-tree storageos type is no longer supported.
                               properties:
                                 fsType:
                                   type: string
@@ -9775,10 +10176,6 @@ spec:
                                   type: string
                               type: object
                             vsphereVolume:
-                              description: |-
-                                vsphereVolume represents a vSphere volume attached and mounted on kubelets host machine.
-                                Deprecated: VsphereVolume is deprecated. All operations for the in-tree vsphereVolume type
-                                are redirected to the csi.vsphere.vmware.com CSI driver.
                               properties:
                                 fsType:
                                   type: string
@@ -9922,7 +10319,6 @@ spec:
                           description: Methods defines valid HTTP methods for the
                             specified routeSpec
                           items:
-                            description: HTTPMethod is a valid HTTP method in uppercase.
                             enum:
                             - GET
                             - HEAD
@@ -10207,17 +10603,11 @@ spec:
                             cause:
                               type: string
                             inARow:
-                              description: InARow counts the failures since the group
-                                last ran stably. It sets the back-off.
                               format: int32
                               type: integer
                             leader:
-                              description: Leader is the UID of the leader whose group
-                                failed.
                               type: string
                             nextAttempt:
-                              description: NextAttempt is the earliest time for a
-                                new leader.
                               format: date-time
                               type: string
                           required:

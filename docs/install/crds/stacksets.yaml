@@ -84,6 +84,991 @@ spec:
                 required:
                 - backendPort
                 type: object
+              httpRoute:
+                description: HTTPRoute routes through the Gateway API. It may stand
+                  beside Ingress or RouteGroup, and then has the same weights.
+                properties:
+                  backendPort:
+                    description: BackendPort is the number of a port of the Stack's
+                      Service.
+                    format: int32
+                    maximum: 65535
+                    minimum: 1
+                    type: integer
+                  hostnames:
+                    items:
+                      description: |-
+                        Hostname is the fully qualified domain name of a network host. This matches
+                        the RFC 1123 definition of a hostname with 2 notable exceptions:
+
+                         1. IPs are not allowed.
+                         2. A hostname may be prefixed with a wildcard label (`*.`). The wildcard
+                            label must appear by itself as the first label.
+
+                        Hostname can be "precise" which is a domain name without the terminating
+                        dot of a network host (e.g. "foo.example.com") or "wildcard", which is a
+                        domain name prefixed with a single wildcard label (e.g. `*.example.com`).
+
+                        Note that as per RFC1035 and RFC1123, a *label* must consist of lower case
+                        alphanumeric characters or '-', and must start and end with an alphanumeric
+                        character. No other punctuation is allowed.
+                      maxLength: 253
+                      minLength: 1
+                      pattern: ^(\*\.)?[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                      type: string
+                    maxItems: 16
+                    type: array
+                  metadata:
+                    description: RouteMetadata is the labels and annotations of a
+                      route.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        type: object
+                      labels:
+                        additionalProperties:
+                          type: string
+                        type: object
+                    type: object
+                  parentRefs:
+                    description: ParentRefs are the gateways that are to serve the
+                      routes.
+                    items:
+                      description: |-
+                        ParentReference identifies an API object (usually a Gateway) that can be considered
+                        a parent of this resource (usually a route). There are two kinds of parent resources
+                        with "Core" support:
+
+                        * Gateway (Gateway conformance profile)
+                        * Service (Mesh conformance profile, ClusterIP Services only)
+
+                        This API may be extended in the future to support additional kinds of parent
+                        resources.
+
+                        The API object must be valid in the cluster; the Group and Kind must
+                        be registered in the cluster for this reference to be valid.
+                      properties:
+                        group:
+                          default: gateway.networking.k8s.io
+                          description: |-
+                            Group is the group of the referent.
+                            When unspecified, "gateway.networking.k8s.io" is inferred.
+                            To set the core API group (such as for a "Service" kind referent),
+                            Group must be explicitly set to "" (empty string).
+
+                            Support: Core
+                          maxLength: 253
+                          pattern: ^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                          type: string
+                        kind:
+                          default: Gateway
+                          description: |-
+                            Kind is kind of the referent.
+
+                            There are two kinds of parent resources with "Core" support:
+
+                            * Gateway (Gateway conformance profile)
+                            * Service (Mesh conformance profile, ClusterIP Services only)
+
+                            Support for other resources is Implementation-Specific.
+                          maxLength: 63
+                          minLength: 1
+                          pattern: ^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$
+                          type: string
+                        name:
+                          description: |-
+                            Name is the name of the referent.
+
+                            Support: Core
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                        namespace:
+                          description: |-
+                            Namespace is the namespace of the referent. When unspecified, this refers
+                            to the local namespace of the Route.
+
+                            Note that there are specific rules for ParentRefs which cross namespace
+                            boundaries. Cross-namespace references are only valid if they are explicitly
+                            allowed by something in the namespace they are referring to. For example:
+                            Gateway has the AllowedRoutes field, and ReferenceGrant provides a
+                            generic way to enable any other kind of cross-namespace reference.
+
+                            <gateway:experimental:description>
+                            ParentRefs from a Route to a Service in the same namespace are "producer"
+                            routes, which apply default routing rules to inbound connections from
+                            any namespace to the Service.
+
+                            ParentRefs from a Route to a Service in a different namespace are
+                            "consumer" routes, and these routing rules are only applied to outbound
+                            connections originating from the same namespace as the Route, for which
+                            the intended destination of the connections are a Service targeted as a
+                            ParentRef of the Route.
+                            </gateway:experimental:description>
+
+                            Support: Core
+                          maxLength: 63
+                          minLength: 1
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          type: string
+                        port:
+                          description: |-
+                            Port is the network port this Route targets. It can be interpreted
+                            differently based on the type of parent resource.
+
+                            When the parent resource is a Gateway, this targets all listeners
+                            listening on the specified port that also support this kind of Route(and
+                            select this Route). It's not recommended to set `Port` unless the
+                            networking behaviors specified in a Route must apply to a specific port
+                            as opposed to a listener(s) whose port(s) may be changed. When both Port
+                            and SectionName are specified, the name and port of the selected listener
+                            must match both specified values.
+
+                            <gateway:experimental:description>
+                            When the parent resource is a Service, this targets a specific port in the
+                            Service spec. When both Port (experimental) and SectionName are specified,
+                            the name and port of the selected port must match both specified values.
+                            </gateway:experimental:description>
+
+                            Implementations MAY choose to support other parent resources.
+                            Implementations supporting other types of parent resources MUST clearly
+                            document how/if Port is interpreted.
+
+                            For the purpose of status, an attachment is considered successful as
+                            long as the parent resource accepts it partially. For example, Gateway
+                            listeners can restrict which Routes can attach to them by Route kind,
+                            namespace, or hostname. If 1 of 2 Gateway listeners accept attachment
+                            from the referencing Route, the Route MUST be considered successfully
+                            attached. If no Gateway listeners accept attachment from this Route,
+                            the Route MUST be considered detached from the Gateway.
+
+                            Support: Extended
+                          format: int32
+                          maximum: 65535
+                          minimum: 1
+                          type: integer
+                        sectionName:
+                          description: |-
+                            SectionName is the name of a section within the target resource. In the
+                            following resources, SectionName is interpreted as the following:
+
+                            * Gateway: Listener name. When both Port (experimental) and SectionName
+                            are specified, the name and port of the selected listener must match
+                            both specified values.
+                            * Service: Port name. When both Port (experimental) and SectionName
+                            are specified, the name and port of the selected listener must match
+                            both specified values.
+
+                            Implementations MAY choose to support attaching Routes to other resources.
+                            If that is the case, they MUST clearly document how SectionName is
+                            interpreted.
+
+                            When unspecified (empty string), this will reference the entire resource.
+                            For the purpose of status, an attachment is considered successful if at
+                            least one section in the parent resource accepts it. For example, Gateway
+                            listeners can restrict which Routes can attach to them by Route kind,
+                            namespace, or hostname. If 1 of 2 Gateway listeners accept attachment from
+                            the referencing Route, the Route MUST be considered successfully
+                            attached. If no Gateway listeners accept attachment from this Route, the
+                            Route MUST be considered detached from the Gateway.
+
+                            Support: Core
+                          maxLength: 253
+                          minLength: 1
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    maxItems: 32
+                    minItems: 1
+                    type: array
+                  rules:
+                    description: Rules defaults to one for all paths.
+                    items:
+                      description: HTTPRouteRule is a rule of an HTTPRoute without
+                        its backends, which are the Stacks.
+                      properties:
+                        filters:
+                          items:
+                            description: |-
+                              HTTPRouteFilter defines processing steps that must be completed during the
+                              request or response lifecycle. HTTPRouteFilters are meant as an extension
+                              point to express processing that may be done in Gateway implementations. Some
+                              examples include request or response modification, implementing
+                              authentication strategies, rate-limiting, and traffic shaping. API
+                              guarantee/conformance is defined based on the type of the filter.
+
+                              <gateway:experimental:validation:XValidation:message="filter.externalAuth must be nil if the filter.type is not ExternalAuth",rule="!(has(self.externalAuth) && self.type != 'ExternalAuth')">
+                              <gateway:experimental:validation:XValidation:message="filter.externalAuth must be specified for ExternalAuth filter.type",rule="!(!has(self.externalAuth) && self.type == 'ExternalAuth')">
+                            properties:
+                              cors:
+                                description: |-
+                                  CORS defines a schema for a filter that responds to the
+                                  cross-origin request based on HTTP response header.
+
+                                  Support: Extended
+                                properties:
+                                  allowCredentials:
+                                    type: boolean
+                                  allowHeaders:
+                                    items:
+                                      maxLength: 256
+                                      minLength: 1
+                                      pattern: ^[A-Za-z0-9!#$%&'*+\-.^_\x60|~]+$
+                                      type: string
+                                    maxItems: 64
+                                    type: array
+                                    x-kubernetes-list-type: set
+                                    x-kubernetes-validations:
+                                    - message: AllowHeaders cannot contain '*' alongside
+                                        other methods
+                                      rule: '!(''*'' in self && self.size() > 1)'
+                                  allowMethods:
+                                    items:
+                                      enum:
+                                      - GET
+                                      - HEAD
+                                      - POST
+                                      - PUT
+                                      - DELETE
+                                      - CONNECT
+                                      - OPTIONS
+                                      - TRACE
+                                      - PATCH
+                                      - '*'
+                                      type: string
+                                    maxItems: 9
+                                    type: array
+                                    x-kubernetes-list-type: set
+                                    x-kubernetes-validations:
+                                    - message: AllowMethods cannot contain '*' alongside
+                                        other methods
+                                      rule: '!(''*'' in self && self.size() > 1)'
+                                  allowOrigins:
+                                    items:
+                                      maxLength: 253
+                                      minLength: 1
+                                      pattern: (^\*$)|(^(http(s)?):\/\/(((\*\.)?([a-zA-Z0-9\-]+\.)*[a-zA-Z0-9-]+|\*)(:([0-9]{1,5}))?)$)
+                                      type: string
+                                    maxItems: 64
+                                    type: array
+                                    x-kubernetes-list-type: set
+                                    x-kubernetes-validations:
+                                    - message: AllowOrigins cannot contain '*' alongside
+                                        other origins
+                                      rule: '!(''*'' in self && self.size() > 1)'
+                                  exposeHeaders:
+                                    items:
+                                      maxLength: 256
+                                      minLength: 1
+                                      pattern: ^[A-Za-z0-9!#$%&'*+\-.^_\x60|~]+$
+                                      type: string
+                                    maxItems: 64
+                                    type: array
+                                    x-kubernetes-list-type: set
+                                  maxAge:
+                                    default: 5
+                                    format: int32
+                                    minimum: 1
+                                    type: integer
+                                type: object
+                              extensionRef:
+                                properties:
+                                  group:
+                                    maxLength: 253
+                                    pattern: ^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                    type: string
+                                  kind:
+                                    maxLength: 63
+                                    minLength: 1
+                                    pattern: ^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$
+                                    type: string
+                                  name:
+                                    maxLength: 253
+                                    minLength: 1
+                                    type: string
+                                required:
+                                - group
+                                - kind
+                                - name
+                                type: object
+                              externalAuth:
+                                properties:
+                                  backendRef:
+                                    properties:
+                                      group:
+                                        default: ""
+                                        maxLength: 253
+                                        pattern: ^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                        type: string
+                                      kind:
+                                        default: Service
+                                        maxLength: 63
+                                        minLength: 1
+                                        pattern: ^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$
+                                        type: string
+                                      name:
+                                        maxLength: 253
+                                        minLength: 1
+                                        type: string
+                                      namespace:
+                                        maxLength: 63
+                                        minLength: 1
+                                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                                        type: string
+                                      port:
+                                        format: int32
+                                        maximum: 65535
+                                        minimum: 1
+                                        type: integer
+                                    required:
+                                    - name
+                                    type: object
+                                    x-kubernetes-validations:
+                                    - message: Must have port for Service reference
+                                      rule: '(size(self.group) == 0 && self.kind ==
+                                        ''Service'') ? has(self.port) : true'
+                                  forwardBody:
+                                    properties:
+                                      maxSize:
+                                        type: integer
+                                    type: object
+                                  grpc:
+                                    properties:
+                                      allowedHeaders:
+                                        items:
+                                          type: string
+                                        maxItems: 64
+                                        type: array
+                                        x-kubernetes-list-type: set
+                                    type: object
+                                  http:
+                                    properties:
+                                      allowedHeaders:
+                                        items:
+                                          type: string
+                                        maxItems: 64
+                                        type: array
+                                        x-kubernetes-list-type: set
+                                      allowedResponseHeaders:
+                                        items:
+                                          type: string
+                                        maxItems: 64
+                                        type: array
+                                        x-kubernetes-list-type: set
+                                      path:
+                                        maxLength: 1024
+                                        pattern: ^(?:[-A-Za-z0-9/._~!$&'()*+,;=:@]|[%][0-9a-fA-F]{2})+$
+                                        type: string
+                                    type: object
+                                  protocol:
+                                    enum:
+                                    - HTTP
+                                    - GRPC
+                                    type: string
+                                required:
+                                - backendRef
+                                - protocol
+                                type: object
+                                x-kubernetes-validations:
+                                - message: grpc must be specified when protocol is
+                                    set to 'GRPC'
+                                  rule: 'self.protocol == ''GRPC'' ? has(self.grpc)
+                                    : true'
+                                - message: protocol must be 'GRPC' when grpc is set
+                                  rule: 'has(self.grpc) ? self.protocol == ''GRPC''
+                                    : true'
+                                - message: http must be specified when protocol is
+                                    set to 'HTTP'
+                                  rule: 'self.protocol == ''HTTP'' ? has(self.http)
+                                    : true'
+                                - message: protocol must be 'HTTP' when http is set
+                                  rule: 'has(self.http) ? self.protocol == ''HTTP''
+                                    : true'
+                              requestHeaderModifier:
+                                description: |-
+                                  RequestHeaderModifier defines a schema for a filter that modifies request
+                                  headers.
+
+                                  Support: Core
+                                properties:
+                                  add:
+                                    items:
+                                      properties:
+                                        name:
+                                          maxLength: 256
+                                          minLength: 1
+                                          pattern: ^[A-Za-z0-9!#$%&'*+\-.^_\x60|~]+$
+                                          type: string
+                                        value:
+                                          maxLength: 4096
+                                          minLength: 1
+                                          type: string
+                                      required:
+                                      - name
+                                      - value
+                                      type: object
+                                    maxItems: 16
+                                    type: array
+                                    x-kubernetes-list-map-keys:
+                                    - name
+                                    x-kubernetes-list-type: map
+                                  remove:
+                                    items:
+                                      type: string
+                                    maxItems: 16
+                                    type: array
+                                    x-kubernetes-list-type: set
+                                  set:
+                                    items:
+                                      properties:
+                                        name:
+                                          maxLength: 256
+                                          minLength: 1
+                                          pattern: ^[A-Za-z0-9!#$%&'*+\-.^_\x60|~]+$
+                                          type: string
+                                        value:
+                                          maxLength: 4096
+                                          minLength: 1
+                                          type: string
+                                      required:
+                                      - name
+                                      - value
+                                      type: object
+                                    maxItems: 16
+                                    type: array
+                                    x-kubernetes-list-map-keys:
+                                    - name
+                                    x-kubernetes-list-type: map
+                                type: object
+                              requestMirror:
+                                properties:
+                                  backendRef:
+                                    properties:
+                                      group:
+                                        default: ""
+                                        maxLength: 253
+                                        pattern: ^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                        type: string
+                                      kind:
+                                        default: Service
+                                        maxLength: 63
+                                        minLength: 1
+                                        pattern: ^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$
+                                        type: string
+                                      name:
+                                        maxLength: 253
+                                        minLength: 1
+                                        type: string
+                                      namespace:
+                                        maxLength: 63
+                                        minLength: 1
+                                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                                        type: string
+                                      port:
+                                        format: int32
+                                        maximum: 65535
+                                        minimum: 1
+                                        type: integer
+                                    required:
+                                    - name
+                                    type: object
+                                    x-kubernetes-validations:
+                                    - message: Must have port for Service reference
+                                      rule: '(size(self.group) == 0 && self.kind ==
+                                        ''Service'') ? has(self.port) : true'
+                                  fraction:
+                                    properties:
+                                      denominator:
+                                        default: 100
+                                        format: int32
+                                        minimum: 1
+                                        type: integer
+                                      numerator:
+                                        format: int32
+                                        minimum: 0
+                                        type: integer
+                                    required:
+                                    - numerator
+                                    type: object
+                                    x-kubernetes-validations:
+                                    - message: numerator must be less than or equal
+                                        to denominator
+                                      rule: self.numerator <= self.denominator
+                                  percent:
+                                    format: int32
+                                    maximum: 100
+                                    minimum: 0
+                                    type: integer
+                                required:
+                                - backendRef
+                                type: object
+                                x-kubernetes-validations:
+                                - message: Only one of percent or fraction may be
+                                    specified in HTTPRequestMirrorFilter
+                                  rule: '!(has(self.percent) && has(self.fraction))'
+                              requestRedirect:
+                                description: |-
+                                  RequestRedirect defines a schema for a filter that responds to the
+                                  request with an HTTP redirection.
+
+                                  Support: Core
+                                properties:
+                                  hostname:
+                                    maxLength: 253
+                                    minLength: 1
+                                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                    type: string
+                                  path:
+                                    properties:
+                                      replaceFullPath:
+                                        maxLength: 1024
+                                        type: string
+                                      replacePrefixMatch:
+                                        maxLength: 1024
+                                        type: string
+                                      type:
+                                        enum:
+                                        - ReplaceFullPath
+                                        - ReplacePrefixMatch
+                                        type: string
+                                    required:
+                                    - type
+                                    type: object
+                                    x-kubernetes-validations:
+                                    - message: replaceFullPath must be specified when
+                                        type is set to 'ReplaceFullPath'
+                                      rule: 'self.type == ''ReplaceFullPath'' ? has(self.replaceFullPath)
+                                        : true'
+                                    - message: type must be 'ReplaceFullPath' when
+                                        replaceFullPath is set
+                                      rule: 'has(self.replaceFullPath) ? self.type
+                                        == ''ReplaceFullPath'' : true'
+                                    - message: replacePrefixMatch must be specified
+                                        when type is set to 'ReplacePrefixMatch'
+                                      rule: 'self.type == ''ReplacePrefixMatch'' ?
+                                        has(self.replacePrefixMatch) : true'
+                                    - message: type must be 'ReplacePrefixMatch' when
+                                        replacePrefixMatch is set
+                                      rule: 'has(self.replacePrefixMatch) ? self.type
+                                        == ''ReplacePrefixMatch'' : true'
+                                  port:
+                                    format: int32
+                                    maximum: 65535
+                                    minimum: 1
+                                    type: integer
+                                  scheme:
+                                    enum:
+                                    - http
+                                    - https
+                                    type: string
+                                  statusCode:
+                                    default: 302
+                                    enum:
+                                    - 301
+                                    - 302
+                                    - 303
+                                    - 307
+                                    - 308
+                                    type: integer
+                                type: object
+                              responseHeaderModifier:
+                                description: |-
+                                  ResponseHeaderModifier defines a schema for a filter that modifies response
+                                  headers.
+
+                                  Support: Extended
+                                properties:
+                                  add:
+                                    items:
+                                      properties:
+                                        name:
+                                          maxLength: 256
+                                          minLength: 1
+                                          pattern: ^[A-Za-z0-9!#$%&'*+\-.^_\x60|~]+$
+                                          type: string
+                                        value:
+                                          maxLength: 4096
+                                          minLength: 1
+                                          type: string
+                                      required:
+                                      - name
+                                      - value
+                                      type: object
+                                    maxItems: 16
+                                    type: array
+                                    x-kubernetes-list-map-keys:
+                                    - name
+                                    x-kubernetes-list-type: map
+                                  remove:
+                                    items:
+                                      type: string
+                                    maxItems: 16
+                                    type: array
+                                    x-kubernetes-list-type: set
+                                  set:
+                                    items:
+                                      properties:
+                                        name:
+                                          maxLength: 256
+                                          minLength: 1
+                                          pattern: ^[A-Za-z0-9!#$%&'*+\-.^_\x60|~]+$
+                                          type: string
+                                        value:
+                                          maxLength: 4096
+                                          minLength: 1
+                                          type: string
+                                      required:
+                                      - name
+                                      - value
+                                      type: object
+                                    maxItems: 16
+                                    type: array
+                                    x-kubernetes-list-map-keys:
+                                    - name
+                                    x-kubernetes-list-type: map
+                                type: object
+                              type:
+                                enum:
+                                - RequestHeaderModifier
+                                - ResponseHeaderModifier
+                                - RequestMirror
+                                - RequestRedirect
+                                - URLRewrite
+                                - ExtensionRef
+                                - CORS
+                                type: string
+                              urlRewrite:
+                                description: |-
+                                  URLRewrite defines a schema for a filter that modifies a request during forwarding.
+
+                                  Support: Extended
+                                properties:
+                                  hostname:
+                                    maxLength: 253
+                                    minLength: 1
+                                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                    type: string
+                                  path:
+                                    properties:
+                                      replaceFullPath:
+                                        maxLength: 1024
+                                        type: string
+                                      replacePrefixMatch:
+                                        maxLength: 1024
+                                        type: string
+                                      type:
+                                        enum:
+                                        - ReplaceFullPath
+                                        - ReplacePrefixMatch
+                                        type: string
+                                    required:
+                                    - type
+                                    type: object
+                                    x-kubernetes-validations:
+                                    - message: replaceFullPath must be specified when
+                                        type is set to 'ReplaceFullPath'
+                                      rule: 'self.type == ''ReplaceFullPath'' ? has(self.replaceFullPath)
+                                        : true'
+                                    - message: type must be 'ReplaceFullPath' when
+                                        replaceFullPath is set
+                                      rule: 'has(self.replaceFullPath) ? self.type
+                                        == ''ReplaceFullPath'' : true'
+                                    - message: replacePrefixMatch must be specified
+                                        when type is set to 'ReplacePrefixMatch'
+                                      rule: 'self.type == ''ReplacePrefixMatch'' ?
+                                        has(self.replacePrefixMatch) : true'
+                                    - message: type must be 'ReplacePrefixMatch' when
+                                        replacePrefixMatch is set
+                                      rule: 'has(self.replacePrefixMatch) ? self.type
+                                        == ''ReplacePrefixMatch'' : true'
+                                type: object
+                            required:
+                            - type
+                            type: object
+                            x-kubernetes-validations:
+                            - message: filter.cors must be nil if the filter.type
+                                is not CORS
+                              rule: '!(has(self.cors) && self.type != ''CORS'')'
+                            - message: filter.cors must be specified for CORS filter.type
+                              rule: '!(!has(self.cors) && self.type == ''CORS'')'
+                            - message: filter.requestHeaderModifier must be nil if
+                                the filter.type is not RequestHeaderModifier
+                              rule: '!(has(self.requestHeaderModifier) && self.type
+                                != ''RequestHeaderModifier'')'
+                            - message: filter.requestHeaderModifier must be specified
+                                for RequestHeaderModifier filter.type
+                              rule: '!(!has(self.requestHeaderModifier) && self.type
+                                == ''RequestHeaderModifier'')'
+                            - message: filter.responseHeaderModifier must be nil if
+                                the filter.type is not ResponseHeaderModifier
+                              rule: '!(has(self.responseHeaderModifier) && self.type
+                                != ''ResponseHeaderModifier'')'
+                            - message: filter.responseHeaderModifier must be specified
+                                for ResponseHeaderModifier filter.type
+                              rule: '!(!has(self.responseHeaderModifier) && self.type
+                                == ''ResponseHeaderModifier'')'
+                            - message: filter.requestMirror must be nil if the filter.type
+                                is not RequestMirror
+                              rule: '!(has(self.requestMirror) && self.type != ''RequestMirror'')'
+                            - message: filter.requestMirror must be specified for
+                                RequestMirror filter.type
+                              rule: '!(!has(self.requestMirror) && self.type == ''RequestMirror'')'
+                            - message: filter.requestRedirect must be nil if the filter.type
+                                is not RequestRedirect
+                              rule: '!(has(self.requestRedirect) && self.type != ''RequestRedirect'')'
+                            - message: filter.requestRedirect must be specified for
+                                RequestRedirect filter.type
+                              rule: '!(!has(self.requestRedirect) && self.type ==
+                                ''RequestRedirect'')'
+                            - message: filter.urlRewrite must be nil if the filter.type
+                                is not URLRewrite
+                              rule: '!(has(self.urlRewrite) && self.type != ''URLRewrite'')'
+                            - message: filter.urlRewrite must be specified for URLRewrite
+                                filter.type
+                              rule: '!(!has(self.urlRewrite) && self.type == ''URLRewrite'')'
+                            - message: filter.extensionRef must be nil if the filter.type
+                                is not ExtensionRef
+                              rule: '!(has(self.extensionRef) && self.type != ''ExtensionRef'')'
+                            - message: filter.extensionRef must be specified for ExtensionRef
+                                filter.type
+                              rule: '!(!has(self.extensionRef) && self.type == ''ExtensionRef'')'
+                          maxItems: 16
+                          type: array
+                        matches:
+                          items:
+                            description: "HTTPRouteMatch defines the predicate used
+                              to match requests to a given\naction. Multiple match
+                              types are ANDed together, i.e. the match will\nevaluate
+                              to true only if all conditions are satisfied.\n\nFor
+                              example, the match below will match a HTTP request only
+                              if its path\nstarts with `/foo` AND it contains the
+                              `version: v1` header:\n\n```\nmatch:\n\n\tpath:\n\t
+                              \ value: \"/foo\"\n\theaders:\n\t- name: \"version\"\n\t
+                              \ value \"v1\"\n\n```"
+                            properties:
+                              headers:
+                                description: |-
+                                  Headers specifies HTTP request header matchers. Multiple match values are
+                                  ANDed together, meaning, a request must match all the specified headers
+                                  to select the route.
+                                items:
+                                  properties:
+                                    name:
+                                      maxLength: 256
+                                      minLength: 1
+                                      pattern: ^[A-Za-z0-9!#$%&'*+\-.^_\x60|~]+$
+                                      type: string
+                                    type:
+                                      default: Exact
+                                      enum:
+                                      - Exact
+                                      - RegularExpression
+                                      type: string
+                                    value:
+                                      maxLength: 4096
+                                      minLength: 1
+                                      type: string
+                                  required:
+                                  - name
+                                  - value
+                                  type: object
+                                maxItems: 16
+                                type: array
+                                x-kubernetes-list-map-keys:
+                                - name
+                                x-kubernetes-list-type: map
+                              method:
+                                description: |-
+                                  Method specifies HTTP method matcher.
+                                  When specified, this route will be matched only if the request has the
+                                  specified method.
+
+                                  Support: Extended
+                                enum:
+                                - GET
+                                - HEAD
+                                - POST
+                                - PUT
+                                - DELETE
+                                - CONNECT
+                                - OPTIONS
+                                - TRACE
+                                - PATCH
+                                type: string
+                              path:
+                                default:
+                                  type: PathPrefix
+                                  value: /
+                                description: |-
+                                  Path specifies a HTTP request path matcher. If this field is not
+                                  specified, a default prefix match on the "/" path is provided.
+                                properties:
+                                  type:
+                                    default: PathPrefix
+                                    enum:
+                                    - Exact
+                                    - PathPrefix
+                                    - RegularExpression
+                                    type: string
+                                  value:
+                                    default: /
+                                    maxLength: 1024
+                                    type: string
+                                type: object
+                                x-kubernetes-validations:
+                                - message: value must be an absolute path and start
+                                    with '/' when type one of ['Exact', 'PathPrefix']
+                                  rule: '(self.type in [''Exact'',''PathPrefix''])
+                                    ? self.value.startsWith(''/'') : true'
+                                - message: must not contain '//' when type one of
+                                    ['Exact', 'PathPrefix']
+                                  rule: '(self.type in [''Exact'',''PathPrefix''])
+                                    ? !self.value.contains(''//'') : true'
+                                - message: must not contain '/./' when type one of
+                                    ['Exact', 'PathPrefix']
+                                  rule: '(self.type in [''Exact'',''PathPrefix''])
+                                    ? !self.value.contains(''/./'') : true'
+                                - message: must not contain '/../' when type one of
+                                    ['Exact', 'PathPrefix']
+                                  rule: '(self.type in [''Exact'',''PathPrefix''])
+                                    ? !self.value.contains(''/../'') : true'
+                                - message: must not contain '%2f' when type one of
+                                    ['Exact', 'PathPrefix']
+                                  rule: '(self.type in [''Exact'',''PathPrefix''])
+                                    ? !self.value.contains(''%2f'') : true'
+                                - message: must not contain '%2F' when type one of
+                                    ['Exact', 'PathPrefix']
+                                  rule: '(self.type in [''Exact'',''PathPrefix''])
+                                    ? !self.value.contains(''%2F'') : true'
+                                - message: must not contain '#' when type one of ['Exact',
+                                    'PathPrefix']
+                                  rule: '(self.type in [''Exact'',''PathPrefix''])
+                                    ? !self.value.contains(''#'') : true'
+                                - message: must not end with '/..' when type one of
+                                    ['Exact', 'PathPrefix']
+                                  rule: '(self.type in [''Exact'',''PathPrefix''])
+                                    ? !self.value.endsWith(''/..'') : true'
+                                - message: must not end with '/.' when type one of
+                                    ['Exact', 'PathPrefix']
+                                  rule: '(self.type in [''Exact'',''PathPrefix''])
+                                    ? !self.value.endsWith(''/.'') : true'
+                                - message: type must be one of ['Exact', 'PathPrefix',
+                                    'RegularExpression']
+                                  rule: self.type in ['Exact','PathPrefix'] || self.type
+                                    == 'RegularExpression'
+                                - message: must only contain valid characters (matching
+                                    ^(?:[-A-Za-z0-9/._~!$&'()*+,;=:@]|[%][0-9a-fA-F]{2})+$)
+                                    for types ['Exact', 'PathPrefix']
+                                  rule: '(self.type in [''Exact'',''PathPrefix''])
+                                    ? self.value.matches(r"""^(?:[-A-Za-z0-9/._~!$&''()*+,;=:@]|[%][0-9a-fA-F]{2})+$""")
+                                    : true'
+                              queryParams:
+                                description: |-
+                                  QueryParams specifies HTTP query parameter matchers. Multiple match
+                                  values are ANDed together, meaning, a request must match all the
+                                  specified query parameters to select the route.
+
+                                  Support: Extended
+                                items:
+                                  properties:
+                                    name:
+                                      maxLength: 256
+                                      minLength: 1
+                                      pattern: ^[A-Za-z0-9!#$%&'*+\-.^_\x60|~]+$
+                                      type: string
+                                    type:
+                                      default: Exact
+                                      enum:
+                                      - Exact
+                                      - RegularExpression
+                                      type: string
+                                    value:
+                                      maxLength: 1024
+                                      minLength: 1
+                                      type: string
+                                  required:
+                                  - name
+                                  - value
+                                  type: object
+                                maxItems: 16
+                                type: array
+                                x-kubernetes-list-map-keys:
+                                - name
+                                x-kubernetes-list-type: map
+                            type: object
+                          maxItems: 64
+                          type: array
+                        timeouts:
+                          description: |-
+                            HTTPRouteTimeouts defines timeouts that can be configured for an HTTPRoute.
+                            Timeout values are represented with Gateway API Duration formatting.
+                          properties:
+                            backendRequest:
+                              description: |-
+                                BackendRequest specifies a timeout for an individual request from the gateway
+                                to a backend. This covers the time from when the request first starts being
+                                sent from the gateway to when the full response has been received from the backend.
+
+                                Setting a timeout to the zero duration (e.g. "0s") SHOULD disable the timeout
+                                completely. Implementations that cannot completely disable the timeout MUST
+                                instead interpret the zero duration as the longest possible value to which
+                                the timeout can be set.
+
+                                An entire client HTTP transaction with a gateway, covered by the Request timeout,
+                                may result in more than one call from the gateway to the destination backend,
+                                for example, if automatic retries are supported.
+
+                                The value of BackendRequest must be a Gateway API Duration string as defined by
+                                GEP-2257.  When this field is unspecified, its behavior is implementation-specific;
+                                when specified, the value of BackendRequest must be no more than the value of the
+                                Request timeout (since the Request timeout encompasses the BackendRequest timeout).
+
+                                Support: Extended
+                              pattern: ^([0-9]{1,5}(h|m|s|ms)){1,4}$
+                              type: string
+                            request:
+                              description: |-
+                                Request specifies the maximum duration for a gateway to respond to an HTTP request.
+                                If the gateway has not been able to respond before this deadline is met, the gateway
+                                MUST return a timeout error.
+
+                                For example, setting the `rules.timeouts.request` field to the value `10s` in an
+                                `HTTPRoute` will cause a timeout if a client request is taking longer than 10 seconds
+                                to complete.
+
+                                Setting a timeout to the zero duration (e.g. "0s") SHOULD disable the timeout
+                                completely. Implementations that cannot completely disable the timeout MUST
+                                instead interpret the zero duration as the longest possible value to which
+                                the timeout can be set.
+
+                                This timeout is intended to cover as close to the whole request-response transaction
+                                as possible although an implementation MAY choose to start the timeout after the entire
+                                request stream has been received instead of immediately after the transaction is
+                                initiated by the client.
+
+                                The value of Request is a Gateway API Duration string as defined by GEP-2257. When this
+                                field is unspecified, request timeout behavior is implementation-specific.
+
+                                Support: Extended
+                              pattern: ^([0-9]{1,5}(h|m|s|ms)){1,4}$
+                              type: string
+                          type: object
+                          x-kubernetes-validations:
+                          - message: backendRequest timeout cannot be longer than
+                              request timeout
+                            rule: '!(has(self.request) && has(self.backendRequest)
+                              && duration(self.request) != duration(''0s'') && duration(self.backendRequest)
+                              > duration(self.request))'
+                      type: object
+                    maxItems: 16
+                    type: array
+                required:
+                - backendPort
+                - parentRefs
+                type: object
               ingress:
                 description: Ingress routes through Skipper Ingresses.
                 properties:
@@ -233,16 +1218,10 @@ spec:
                                     maxProperties: 20
                                     type: object
                                   clusterScope:
-                                    description: ClusterScope makes it that of a ClusterStackAnalysisTemplate.
                                     type: boolean
                                   requiredForCompletion:
-                                    description: RequiredForCompletion keeps the run
-                                      going until this analysis ends. The default
-                                      is true.
                                     type: boolean
                                   template:
-                                    description: Template is the name of a StackAnalysisTemplate
-                                      in the same namespace.
                                     maxLength: 253
                                     type: string
                                 required:
@@ -258,11 +1237,8 @@ spec:
                                   annotations:
                                     additionalProperties:
                                       type: string
-                                    description: Annotations are added to the pods.
                                     type: object
                                   from:
-                                    description: Side is one of the two Stacks of
-                                      a release.
                                     enum:
                                     - Stable
                                     - Candidate
@@ -270,11 +1246,8 @@ spec:
                                   labels:
                                     additionalProperties:
                                       type: string
-                                    description: Labels are added to the pods.
                                     type: object
                                   minReadySeconds:
-                                    description: MinReadySeconds is that of the copied
-                                      Stack by default.
                                     format: int32
                                     minimum: 0
                                     type: integer
@@ -282,24 +1255,16 @@ spec:
                                     pattern: ^[a-z0-9]([-a-z0-9]{0,28}[a-z0-9])?$
                                     type: string
                                   podTemplate:
-                                    description: PodTemplate is checked by the schema
-                                      of StackExperiments, as that of StackSets has
-                                      no room for it.
                                     type: object
                                     x-kubernetes-preserve-unknown-fields: true
                                   replicas:
-                                    description: Replicas is 1 by default.
                                     format: int32
                                     maximum: 1000000
                                     minimum: 1
                                     type: integer
                                   stackName:
-                                    description: StackName names a Stack of the same
-                                      namespace to copy.
                                     type: string
                                   weight:
-                                    description: Weight is the arm's percentage of
-                                      all traffic. It comes out of the stable Stack's.
                                     format: float
                                     maximum: 100
                                     minimum: 0
@@ -332,8 +1297,6 @@ spec:
                             properties:
                               cookies:
                                 items:
-                                  description: ValueMatch tests one header or cookie.
-                                    Set either Value or Regex.
                                   properties:
                                     name:
                                       maxLength: 256
@@ -351,8 +1314,6 @@ spec:
                                 type: array
                               headers:
                                 items:
-                                  description: ValueMatch tests one header or cookie.
-                                    Set either Value or Regex.
                                   properties:
                                     name:
                                       maxLength: 256
@@ -629,9 +1590,6 @@ spec:
                                       - For scale up: allow doubling the number of pods, or an absolute change of 4 pods in a 15s window.
                                       - For scale down: allow all pods to be removed in a 15s window.
                                     items:
-                                      description: HPAScalingPolicy is a single policy
-                                        which must hold true for a specified past
-                                        interval.
                                       properties:
                                         periodSeconds:
                                           format: int32
@@ -654,28 +1612,12 @@ spec:
                                       If not set, the default value Max is used.
                                     type: string
                                   stabilizationWindowSeconds:
-                                    description: |-
-                                      stabilizationWindowSeconds is the number of seconds for which past recommendations should be
-                                      considered while scaling up or scaling down.
-                                      StabilizationWindowSeconds must be greater than or equal to zero and less than or equal to 3600 (one hour).
-                                      If not set, use the default values:
-                                      - For scale up: 0 (i.e. no stabilization is done).
-                                      - For scale down: 300 (i.e. the stabilization window is 300 seconds long).
                                     format: int32
                                     type: integer
                                   tolerance:
                                     anyOf:
                                     - type: integer
                                     - type: string
-                                    description: |-
-                                      tolerance is the tolerance on the ratio between the current and desired
-                                      metric value under which no updates are made to the desired number of
-                                      replicas (e.g. 0.01 for 1%). Must be greater than or equal to zero. If not
-                                      set, the default cluster-wide tolerance is applied (by default 10%).
-
-                                      For example, if autoscaling is configured with a memory consumption target of 100Mi,
-                                      and scale-down and scale-up tolerances of 5% and 1% respectively, scaling will be
-                                      triggered when the actual consumption falls below 95Mi or exceeds 101Mi.
                                     pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                                     x-kubernetes-int-or-string: true
                                 type: object
@@ -694,9 +1636,6 @@ spec:
                                       - For scale up: allow doubling the number of pods, or an absolute change of 4 pods in a 15s window.
                                       - For scale down: allow all pods to be removed in a 15s window.
                                     items:
-                                      description: HPAScalingPolicy is a single policy
-                                        which must hold true for a specified past
-                                        interval.
                                       properties:
                                         periodSeconds:
                                           format: int32
@@ -719,28 +1658,12 @@ spec:
                                       If not set, the default value Max is used.
                                     type: string
                                   stabilizationWindowSeconds:
-                                    description: |-
-                                      stabilizationWindowSeconds is the number of seconds for which past recommendations should be
-                                      considered while scaling up or scaling down.
-                                      StabilizationWindowSeconds must be greater than or equal to zero and less than or equal to 3600 (one hour).
-                                      If not set, use the default values:
-                                      - For scale up: 0 (i.e. no stabilization is done).
-                                      - For scale down: 300 (i.e. the stabilization window is 300 seconds long).
                                     format: int32
                                     type: integer
                                   tolerance:
                                     anyOf:
                                     - type: integer
                                     - type: string
-                                    description: |-
-                                      tolerance is the tolerance on the ratio between the current and desired
-                                      metric value under which no updates are made to the desired number of
-                                      replicas (e.g. 0.01 for 1%). Must be greater than or equal to zero. If not
-                                      set, the default cluster-wide tolerance is applied (by default 10%).
-
-                                      For example, if autoscaling is configured with a memory consumption target of 100Mi,
-                                      and scale-down and scale-up tolerances of 5% and 1% respectively, scaling will be
-                                      triggered when the actual consumption falls below 95Mi or exceeds 101Mi.
                                     pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                                     x-kubernetes-int-or-string: true
                                 type: object
@@ -947,7 +1870,6 @@ spec:
                                   type: string
                                 tokens:
                                   additionalProperties:
-                                    description: Token is a wanted OAuth token.
                                     properties:
                                       privileges:
                                         items:
@@ -1026,8 +1948,6 @@ spec:
                                       constraints
                                     properties:
                                       nodeAffinity:
-                                        description: Describes node affinity scheduling
-                                          rules for the pod.
                                         properties:
                                           preferredDuringSchedulingIgnoredDuringExecution:
                                             items:
@@ -1476,8 +2396,6 @@ spec:
                                       There must be at least one container in a Pod.
                                       Cannot be updated.
                                     items:
-                                      description: A single application container
-                                        that you want to run within a pod.
                                       properties:
                                         args:
                                           items:
@@ -2250,13 +3168,6 @@ spec:
                                         x-kubernetes-list-type: atomic
                                     type: object
                                   dnsPolicy:
-                                    description: |-
-                                      Set DNS policy for the pod.
-                                      Defaults to "ClusterFirst".
-                                      Valid values are 'ClusterFirstWithHostNet', 'ClusterFirst', 'Default' or 'None'.
-                                      DNS parameters given in DNSConfig will be merged with the policy selected with DNSPolicy.
-                                      To have DNS options set along with hostNetwork, you have to specify DNS policy
-                                      explicitly to 'ClusterFirstWithHostNet'.
                                     type: string
                                   enableServiceLinks:
                                     description: |-
@@ -2265,11 +3176,6 @@ spec:
                                       Optional: Defaults to true.
                                     type: boolean
                                   ephemeralContainers:
-                                    description: |-
-                                      List of ephemeral containers run in this pod. Ephemeral containers may be run in an existing
-                                      pod to perform user-initiated actions such as debugging. This list cannot be specified when
-                                      creating a pod, and it cannot be modified by updating the pod spec. In order to add an
-                                      ephemeral container to an existing pod, use the pod's ephemeralcontainers subresource.
                                     items:
                                       properties:
                                         args:
@@ -3018,22 +3924,6 @@ spec:
                                     - name
                                     x-kubernetes-list-type: map
                                   evictionResponders:
-                                    description: |-
-                                      evictionResponders reference responders that react to Evictions based on EvictionRequests.
-                                      Responders should observe and communicate through the Eviction Resource API to help with
-                                      the graceful termination of a pod. The responders are selected sequentially, according to
-                                      their specified priority.
-
-                                      Responders should periodically report on an eviction progress by updating the
-                                      .status.responders[].heartbeatTime field of the Eviction object. If this field is not updated
-                                      within the heartbeat deadline defined by the Eviction API (currently 20 minutes), the eviction
-                                      is passed over to the next responder with a lower priority. If there is no other responder,
-                                      the last default imperative-eviction.k8s.io/evictor responder with a priority of 100 will
-                                      evict the pod using the imperative Eviction API (pods/<name>/eviction subresource).
-
-                                      The maximum length of the responders list is 10.
-                                      Responders are not supported when the pod is part of a PodGroup (.spec.schedulingGroup is set).
-                                      This field can only be set on creation and is immutable afterwards.
                                     items:
                                       properties:
                                         name:
@@ -3080,12 +3970,6 @@ spec:
                                       Optional: Default to false.
                                     type: boolean
                                   hostNetwork:
-                                    description: |-
-                                      Host networking requested for this pod. Use the host's network namespace.
-                                      When using HostNetwork you should specify ports so the scheduler is aware.
-                                      When `hostNetwork` is true, specified `hostPort` fields in port definitions must match `containerPort`,
-                                      and unspecified `hostPort` fields in port definitions are defaulted to match `containerPort`.
-                                      Default to false.
                                     type: boolean
                                   hostPID:
                                     description: |-
@@ -3093,15 +3977,6 @@ spec:
                                       Optional: Default to false.
                                     type: boolean
                                   hostUsers:
-                                    description: |-
-                                      Use the host's user namespace.
-                                      Optional: Default to true.
-                                      If set to true or not present, the pod will be run in the host user namespace, useful
-                                      for when the pod needs a feature only available to the host user namespace, such as
-                                      loading a kernel module with CAP_SYS_MODULE.
-                                      When set to false, a new userns is created for the pod. Setting false is useful for
-                                      mitigating container breakout vulnerabilities even allowing users to run their
-                                      containers as root without actually having root privileges on the host.
                                     type: boolean
                                   hostname:
                                     description: |-
@@ -3109,22 +3984,8 @@ spec:
                                       If not specified, the pod's hostname will be set to a system-defined value.
                                     type: string
                                   hostnameOverride:
-                                    description: |-
-                                      HostnameOverride specifies an explicit override for the pod's hostname as perceived by the pod.
-                                      This field only specifies the pod's hostname and does not affect its DNS records.
-                                      When this field is set to a non-empty string:
-                                      - It takes precedence over the values set in `hostname` and `subdomain`.
-                                      - The Pod's hostname will be set to this value.
-                                      - `setHostnameAsFQDN` must be nil or set to false.
-                                      - `hostNetwork` must be set to false.
-
-                                      This field must be a valid DNS subdomain as defined in RFC 1123 and contain at most 64 characters.
                                     type: string
                                   imagePullSecrets:
-                                    description: |-
-                                      ImagePullSecrets is an optional list of references to secrets in the same namespace to use for pulling any of the images used by this PodSpec.
-                                      If specified, these secrets will be passed to individual puller implementations for them to use.
-                                      More info: https://kubernetes.io/docs/concepts/containers/images#specifying-imagepullsecrets-on-a-pod
                                     items:
                                       properties:
                                         name:
@@ -3137,23 +3998,7 @@ spec:
                                     - name
                                     x-kubernetes-list-type: map
                                   initContainers:
-                                    description: |-
-                                      List of initialization containers belonging to the pod.
-                                      Init containers are executed in order prior to containers being started. If any
-                                      init container fails, the pod is considered to have failed and is handled according
-                                      to its restartPolicy. The name for an init container or normal container must be
-                                      unique among all containers.
-                                      Init containers may not have Lifecycle actions, Readiness probes, Liveness probes, or Startup probes.
-                                      The resourceRequirements of an init container are taken into account during scheduling
-                                      by finding the highest request/limit for each resource type, and then using the max of
-                                      that value or the sum of the normal containers. Limits are applied to init containers
-                                      in a similar fashion.
-                                      Init containers cannot currently be added or removed.
-                                      Cannot be updated.
-                                      More info: https://kubernetes.io/docs/concepts/workloads/pods/init-containers/
                                     items:
-                                      description: A single application container
-                                        that you want to run within a pod.
                                       properties:
                                         args:
                                           items:
@@ -3899,12 +4744,6 @@ spec:
                                     - name
                                     x-kubernetes-list-type: map
                                   nodeName:
-                                    description: |-
-                                      NodeName indicates in which node this pod is scheduled.
-                                      If empty, this pod is a candidate for scheduling by the scheduler defined in schedulerName.
-                                      Once this field is set, the kubelet for this node becomes responsible for the lifecycle of this pod.
-                                      This field should not be used to express a desire for the pod to be scheduled on a specific node.
-                                      https://kubernetes.io/docs/concepts/scheduling-eviction/assign-pod-node/#nodename
                                     type: string
                                   nodeSelector:
                                     additionalProperties:
@@ -3916,39 +4755,6 @@ spec:
                                     type: object
                                     x-kubernetes-map-type: atomic
                                   os:
-                                    description: |-
-                                      Specifies the OS of the containers in the pod.
-                                      Some pod and container fields are restricted if this is set.
-
-                                      If the OS field is set to linux, the following fields must be unset:
-                                      -securityContext.windowsOptions
-
-                                      If the OS field is set to windows, following fields must be unset:
-                                      - spec.hostPID
-                                      - spec.hostIPC
-                                      - spec.hostUsers
-                                      - spec.resources
-                                      - spec.securityContext.appArmorProfile
-                                      - spec.securityContext.seLinuxOptions
-                                      - spec.securityContext.seccompProfile
-                                      - spec.securityContext.fsGroup
-                                      - spec.securityContext.fsGroupChangePolicy
-                                      - spec.securityContext.sysctls
-                                      - spec.shareProcessNamespace
-                                      - spec.securityContext.runAsUser
-                                      - spec.securityContext.runAsGroup
-                                      - spec.securityContext.supplementalGroups
-                                      - spec.securityContext.supplementalGroupsPolicy
-                                      - spec.containers[*].securityContext.appArmorProfile
-                                      - spec.containers[*].securityContext.seLinuxOptions
-                                      - spec.containers[*].securityContext.seccompProfile
-                                      - spec.containers[*].securityContext.capabilities
-                                      - spec.containers[*].securityContext.readOnlyRootFilesystem
-                                      - spec.containers[*].securityContext.privileged
-                                      - spec.containers[*].securityContext.allowPrivilegeEscalation
-                                      - spec.containers[*].securityContext.procMount
-                                      - spec.containers[*].securityContext.runAsUser
-                                      - spec.containers[*].securityContext.runAsGroup
                                     properties:
                                       name:
                                         type: string
@@ -3962,22 +4768,8 @@ spec:
                                       - type: string
                                       pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                                       x-kubernetes-int-or-string: true
-                                    description: |-
-                                      Overhead represents the resource overhead associated with running a pod for a given RuntimeClass.
-                                      This field will be autopopulated at admission time by the RuntimeClass admission controller. If
-                                      the RuntimeClass admission controller is enabled, overhead must not be set in Pod create requests.
-                                      The RuntimeClass admission controller will reject Pod create requests which have the overhead already
-                                      set. If RuntimeClass is configured and selected in the PodSpec, Overhead will be set to the value
-                                      defined in the corresponding RuntimeClass, otherwise it will remain unset and treated as zero.
-                                      More info: https://git.k8s.io/enhancements/keps/sig-node/688-pod-overhead/README.md
                                     type: object
                                   preemptionPolicy:
-                                    description: |-
-                                      PreemptionPolicy is the Policy for preempting pods with lower priority.
-                                      One of Never, PreemptLowerPriority.
-                                      When Priority Admission Controller is enabled, it prevents users from setting
-                                      this field. The admission controller populates this field from PriorityClassName.
-                                      Defaults to PreemptLowerPriority if unset.
                                     type: string
                                   priority:
                                     description: |-
@@ -3989,13 +4781,6 @@ spec:
                                     format: int32
                                     type: integer
                                   priorityClassName:
-                                    description: |-
-                                      If specified, indicates the pod's priority. "system-node-critical" and
-                                      "system-cluster-critical" are two special keywords which indicate the
-                                      highest priorities with the former being the highest priority. Any other
-                                      name must be defined by creating a PriorityClass object with that name.
-                                      If not specified, the pod priority will be default or zero if there is no
-                                      default.
                                     type: string
                                   readinessGates:
                                     description: |-
@@ -4004,8 +4789,6 @@ spec:
                                       all conditions specified in the readiness gates have status equal to "True"
                                       More info: https://git.k8s.io/enhancements/keps/sig-network/580-pod-readiness-gates
                                     items:
-                                      description: PodReadinessGate contains the reference
-                                        to a pod condition
                                       properties:
                                         conditionType:
                                           type: string
@@ -4015,16 +4798,6 @@ spec:
                                     type: array
                                     x-kubernetes-list-type: atomic
                                   resourceClaims:
-                                    description: |-
-                                      ResourceClaims defines which ResourceClaims must be allocated
-                                      and reserved before the Pod is allowed to start. The resources
-                                      will be made available to those containers which consume them
-                                      by name.
-
-                                      This is a stable field but requires that the
-                                      DynamicResourceAllocation feature gate is enabled.
-
-                                      This field is immutable.
                                     items:
                                       properties:
                                         name:
@@ -4041,16 +4814,6 @@ spec:
                                     - name
                                     x-kubernetes-list-type: map
                                   resources:
-                                    description: |-
-                                      Resources is the total amount of CPU and Memory resources required by all
-                                      containers in the pod. It supports specifying Requests and Limits for
-                                      "cpu", "memory" and "hugepages-" resource names only. ResourceClaims are not supported.
-
-                                      This field enables fine-grained control over resource allocation for the
-                                      entire pod, allowing resource sharing among containers in a pod.
-
-                                      This is an alpha field and requires enabling the PodLevelResources feature
-                                      gate.
                                     properties:
                                       claims:
                                         items:
@@ -4091,12 +4854,6 @@ spec:
                                       More info: https://kubernetes.io/docs/concepts/workloads/pods/pod-lifecycle/#restart-policy
                                     type: string
                                   runtimeClassName:
-                                    description: |-
-                                      RuntimeClassName refers to a RuntimeClass object in the node.k8s.io group, which should be used
-                                      to run this pod.  If no RuntimeClass resource matches the named class, the pod will not be run.
-                                      If unset or empty, the "legacy" RuntimeClass will be used, which is an implicit class with an
-                                      empty definition that uses the default runtime handler.
-                                      More info: https://git.k8s.io/enhancements/keps/sig-node/585-runtime-class
                                     type: string
                                   schedulerName:
                                     description: |-
@@ -4104,15 +4861,7 @@ spec:
                                       If not specified, the pod will be dispatched by default scheduler.
                                     type: string
                                   schedulingGates:
-                                    description: |-
-                                      SchedulingGates is an opaque list of values that if specified will block scheduling the pod.
-                                      If schedulingGates is not empty, the pod will stay in the SchedulingGated state and the
-                                      scheduler will not attempt to schedule the pod.
-
-                                      SchedulingGates can only be set at pod creation time, and be removed only afterwards.
                                     items:
-                                      description: PodSchedulingGate is associated
-                                        to a Pod to guard its scheduling.
                                       properties:
                                         name:
                                           type: string
@@ -4124,19 +4873,6 @@ spec:
                                     - name
                                     x-kubernetes-list-type: map
                                   schedulingGroup:
-                                    description: |-
-                                      SchedulingGroup provides a reference to the immediate scheduling runtime
-                                      grouping object that this Pod belongs to.
-                                      This field is used by the scheduler to identify the group and apply the
-                                      correct group scheduling policies. The association with a group also
-                                      impacts other lifecycle aspects of a Pod that are relevant in a wider context
-                                      of scheduling like preemption, resource attachment, etc. If not specified,
-                                      the Pod is treated as a single unit in all of these aspects.
-                                      The group object referenced by this field may not exist at the time the
-                                      Pod is created.
-                                      This field is immutable, but a group object with the same name may be
-                                      recreated with different policies. Doing this during pod scheduling
-                                      may result in the placement not conforming to the expected policies.
                                     properties:
                                       podGroupName:
                                         type: string
@@ -4234,20 +4970,8 @@ spec:
                                       More info: https://kubernetes.io/docs/tasks/configure-pod-container/configure-service-account/
                                     type: string
                                   setHostnameAsFQDN:
-                                    description: |-
-                                      If true the pod's hostname will be configured as the pod's FQDN, rather than the leaf name (the default).
-                                      In Linux containers, this means setting the FQDN in the hostname field of the kernel (the nodename field of struct utsname).
-                                      In Windows containers, this means setting the registry value of hostname for the registry key HKEY_LOCAL_MACHINE\\SYSTEM\\CurrentControlSet\\Services\\Tcpip\\Parameters to FQDN.
-                                      If a pod does not have FQDN, this has no effect.
-                                      Default to false.
                                     type: boolean
                                   shareProcessNamespace:
-                                    description: |-
-                                      Share a single process namespace between all of the containers in a pod.
-                                      When this is set containers will be able to view and signal processes from other containers
-                                      in the same pod, and the first process in each container will not be assigned PID 1.
-                                      HostPID and ShareProcessNamespace cannot both be set.
-                                      Optional: Default to false.
                                     type: boolean
                                   subdomain:
                                     description: |-
@@ -4255,15 +4979,6 @@ spec:
                                       If not specified, the pod will not have a domainname at all.
                                     type: string
                                   terminationGracePeriodSeconds:
-                                    description: |-
-                                      Optional duration in seconds the pod needs to terminate gracefully. May be decreased in delete request.
-                                      Value must be non-negative integer. The value zero indicates stop immediately via
-                                      the kill signal (no opportunity to shut down).
-                                      If this value is nil, the default grace period will be used instead.
-                                      The grace period is the duration in seconds after the processes running in the pod are sent
-                                      a termination signal and the time when the processes are forcibly halted with a kill signal.
-                                      Set this value longer than the expected cleanup time for your process.
-                                      Defaults to 30 seconds.
                                     format: int64
                                     type: integer
                                   tolerations:
@@ -4290,9 +5005,6 @@ spec:
                                       domains. Scheduler will schedule pods in a way which abides by the constraints.
                                       All topologySpreadConstraints are ANDed.
                                     items:
-                                      description: TopologySpreadConstraint specifies
-                                        how to spread matching pods among the given
-                                        topology.
                                       properties:
                                         labelSelector:
                                           properties:
@@ -4354,9 +5066,6 @@ spec:
                                       List of volumes that can be mounted by containers belonging to the pod.
                                       More info: https://kubernetes.io/docs/concepts/storage/volumes
                                     items:
-                                      description: Volume represents a named volume
-                                        in a pod that may be accessed by any container
-                                        in the pod.
                                       properties:
                                         awsElasticBlockStore:
                                           properties:
@@ -5408,8 +6117,6 @@ spec:
                                           type: object
                                       type: object
                                     selector:
-                                      description: selector is a label query over
-                                        volumes to consider for binding.
                                       properties:
                                         matchExpressions:
                                           items:
@@ -5442,8 +6149,6 @@ spec:
                                     volumeMode:
                                       type: string
                                     volumeName:
-                                      description: volumeName is the binding reference
-                                        to the PersistentVolume backing this claim.
                                       type: string
                                   type: object
                               required:
@@ -5969,9 +6674,6 @@ spec:
                                       type: array
                                       x-kubernetes-list-type: atomic
                                     env:
-                                      description: |-
-                                        List of environment variables to set in the container.
-                                        Cannot be updated.
                                       items:
                                         properties:
                                           name:
@@ -6088,9 +6790,6 @@ spec:
                                     imagePullPolicy:
                                       type: string
                                     lifecycle:
-                                      description: |-
-                                        Actions that the management system should take in response to container lifecycle events.
-                                        Cannot be updated.
                                       properties:
                                         postStart:
                                           properties:
@@ -6416,9 +7115,6 @@ spec:
                                           type: integer
                                       type: object
                                     resizePolicy:
-                                      description: |-
-                                        Resources resize policy for the container.
-                                        This field cannot be set on ephemeral containers.
                                       items:
                                         properties:
                                           resourceName:
@@ -6655,13 +7351,8 @@ spec:
                                     terminationMessagePolicy:
                                       type: string
                                     tty:
-                                      description: |-
-                                        Whether this container should allocate a TTY for itself, also requires 'stdin' to be true.
-                                        Default is false.
                                       type: boolean
                                     volumeDevices:
-                                      description: volumeDevices is the list of block
-                                        devices to be used by the container.
                                       items:
                                         properties:
                                           devicePath:
@@ -6677,9 +7368,6 @@ spec:
                                       - devicePath
                                       x-kubernetes-list-type: map
                                     volumeMounts:
-                                      description: |-
-                                        Pod volumes to mount into the container's filesystem.
-                                        Cannot be updated.
                                       items:
                                         properties:
                                           bindMountOptions:
@@ -6740,8 +7428,6 @@ spec:
                                       Duplicated entries will be removed. Resolution options given in Options
                                       will override those that appear in the base DNSPolicy.
                                     items:
-                                      description: PodDNSConfigOption defines DNS
-                                        resolver options of a pod.
                                       properties:
                                         name:
                                           type: string
@@ -6782,15 +7468,6 @@ spec:
                                   creating a pod, and it cannot be modified by updating the pod spec. In order to add an
                                   ephemeral container to an existing pod, use the pod's ephemeralcontainers subresource.
                                 items:
-                                  description: |-
-                                    An EphemeralContainer is a temporary container that you may add to an existing Pod for
-                                    user-initiated activities such as debugging. Ephemeral containers have no resource or
-                                    scheduling guarantees, and they will not be restarted when they exit or when a Pod is
-                                    removed or restarted. The kubelet may evict a Pod if an ephemeral container causes the
-                                    Pod to exceed its resource allocation.
-
-                                    To add an ephemeral container, use the ephemeralcontainers subresource of an existing
-                                    Pod. Ephemeral containers may not be removed or restarted.
                                   properties:
                                     args:
                                       items:
@@ -6803,9 +7480,6 @@ spec:
                                       type: array
                                       x-kubernetes-list-type: atomic
                                     env:
-                                      description: |-
-                                        List of environment variables to set in the container.
-                                        Cannot be updated.
                                       items:
                                         properties:
                                           name:
@@ -6918,15 +7592,10 @@ spec:
                                       type: array
                                       x-kubernetes-list-type: atomic
                                     image:
-                                      description: |-
-                                        Container image name.
-                                        More info: https://kubernetes.io/docs/concepts/containers/images
                                       type: string
                                     imagePullPolicy:
                                       type: string
                                     lifecycle:
-                                      description: Lifecycle is not allowed for ephemeral
-                                        containers.
                                       properties:
                                         postStart:
                                           properties:
@@ -7056,8 +7725,6 @@ spec:
                                           type: string
                                       type: object
                                     livenessProbe:
-                                      description: Probes are not allowed for ephemeral
-                                        containers.
                                       properties:
                                         exec:
                                           properties:
@@ -7145,8 +7812,6 @@ spec:
                                     name:
                                       type: string
                                     ports:
-                                      description: Ports are not allowed for ephemeral
-                                        containers.
                                       items:
                                         properties:
                                           containerPort:
@@ -7171,8 +7836,6 @@ spec:
                                       - protocol
                                       x-kubernetes-list-type: map
                                     readinessProbe:
-                                      description: Probes are not allowed for ephemeral
-                                        containers.
                                       properties:
                                         exec:
                                           properties:
@@ -7258,8 +7921,6 @@ spec:
                                           type: integer
                                       type: object
                                     resizePolicy:
-                                      description: Resources resize policy for the
-                                        container.
                                       items:
                                         properties:
                                           resourceName:
@@ -7403,8 +8064,6 @@ spec:
                                           type: object
                                       type: object
                                     startupProbe:
-                                      description: Probes are not allowed for ephemeral
-                                        containers.
                                       properties:
                                         exec:
                                           properties:
@@ -7500,13 +8159,8 @@ spec:
                                     terminationMessagePolicy:
                                       type: string
                                     tty:
-                                      description: |-
-                                        Whether this container should allocate a TTY for itself, also requires 'stdin' to be true.
-                                        Default is false.
                                       type: boolean
                                     volumeDevices:
-                                      description: volumeDevices is the list of block
-                                        devices to be used by the container.
                                       items:
                                         properties:
                                           devicePath:
@@ -7611,13 +8265,11 @@ spec:
                                     pod's hosts file.
                                   properties:
                                     hostnames:
-                                      description: Hostnames for the above IP address.
                                       items:
                                         type: string
                                       type: array
                                       x-kubernetes-list-type: atomic
                                     ip:
-                                      description: IP address of the host file entry.
                                       type: string
                                   required:
                                   - ip
@@ -7721,9 +8373,6 @@ spec:
                                       type: array
                                       x-kubernetes-list-type: atomic
                                     env:
-                                      description: |-
-                                        List of environment variables to set in the container.
-                                        Cannot be updated.
                                       items:
                                         properties:
                                           name:
@@ -7840,9 +8489,6 @@ spec:
                                     imagePullPolicy:
                                       type: string
                                     lifecycle:
-                                      description: |-
-                                        Actions that the management system should take in response to container lifecycle events.
-                                        Cannot be updated.
                                       properties:
                                         postStart:
                                           properties:
@@ -8168,9 +8814,6 @@ spec:
                                           type: integer
                                       type: object
                                     resizePolicy:
-                                      description: |-
-                                        Resources resize policy for the container.
-                                        This field cannot be set on ephemeral containers.
                                       items:
                                         properties:
                                           resourceName:
@@ -8407,13 +9050,8 @@ spec:
                                     terminationMessagePolicy:
                                       type: string
                                     tty:
-                                      description: |-
-                                        Whether this container should allocate a TTY for itself, also requires 'stdin' to be true.
-                                        Default is false.
                                       type: boolean
                                     volumeDevices:
-                                      description: volumeDevices is the list of block
-                                        devices to be used by the container.
                                       items:
                                         properties:
                                           devicePath:
@@ -8429,9 +9067,6 @@ spec:
                                       - devicePath
                                       x-kubernetes-list-type: map
                                     volumeMounts:
-                                      description: |-
-                                        Pod volumes to mount into the container's filesystem.
-                                        Cannot be updated.
                                       items:
                                         properties:
                                           bindMountOptions:
@@ -8523,11 +9158,6 @@ spec:
                                   - spec.containers[*].securityContext.runAsGroup
                                 properties:
                                   name:
-                                    description: |-
-                                      Name is the name of the operating system. The currently supported values are linux and windows.
-                                      Additional value may be defined in future and can be one of:
-                                      https://github.com/opencontainers/runtime-spec/blob/master/config.md#platform-specific-configuration
-                                      Clients should expect to handle additional values and treat unrecognized values in this field as os: null
                                     type: string
                                 required:
                                 - name
@@ -8585,9 +9215,6 @@ spec:
                                     to a pod condition
                                   properties:
                                     conditionType:
-                                      description: ConditionType refers to a condition
-                                        in the pod's condition list with matching
-                                        type.
                                       type: string
                                   required:
                                   - conditionType
@@ -8606,26 +9233,8 @@ spec:
 
                                   This field is immutable.
                                 items:
-                                  description: |-
-                                    PodResourceClaim references exactly one ResourceClaim, either directly
-                                    or by naming a ResourceClaimTemplate which is then turned into a ResourceClaim
-                                    for the pod.
-
-                                    It adds a name to it that uniquely identifies the ResourceClaim inside the Pod.
-                                    Containers that need access to the ResourceClaim reference it with this name.
-
-                                    When the DRAWorkloadResourceClaims feature gate is enabled and this Pod
-                                    belongs to a PodGroup, a PodResourceClaim is matched to a
-                                    PodGroupResourceClaim if all of their fields are equal (Name,
-                                    ResourceClaimName, and ResourceClaimTemplateName). A matched claim references
-                                    a single ResourceClaim shared across all Pods in the PodGroup, reserved for
-                                    the PodGroup in ResourceClaimStatus.ReservedFor rather than for individual
-                                    Pods.
                                   properties:
                                     name:
-                                      description: |-
-                                        Name uniquely identifies this resource claim inside the pod.
-                                        This must be a DNS_LABEL.
                                       type: string
                                     resourceClaimName:
                                       type: string
@@ -8660,8 +9269,6 @@ spec:
 
                                       This field is immutable. It can only be set for containers.
                                     items:
-                                      description: ResourceClaim references one entry
-                                        in PodSpec.ResourceClaims.
                                       properties:
                                         name:
                                           type: string
@@ -8692,11 +9299,6 @@ spec:
                                       - type: string
                                       pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                                       x-kubernetes-int-or-string: true
-                                    description: |-
-                                      Requests describes the minimum amount of compute resources required.
-                                      If Requests is omitted for a container, it defaults to Limits if that is explicitly specified,
-                                      otherwise to an implementation-defined value. Requests cannot exceed Limits.
-                                      More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/
                                     type: object
                                 type: object
                               restartPolicy:
@@ -8731,9 +9333,6 @@ spec:
                                     a Pod to guard its scheduling.
                                   properties:
                                     name:
-                                      description: |-
-                                        Name of the scheduling gate.
-                                        Each scheduling gate must have a unique name field.
                                       type: string
                                   required:
                                   - name
@@ -8782,105 +9381,29 @@ spec:
                                     - type
                                     type: object
                                   fsGroup:
-                                    description: |-
-                                      A special supplemental group that applies to all containers in a pod.
-                                      Some volume types allow the Kubelet to change the ownership of that volume
-                                      to be owned by the pod:
-
-                                      1. The owning GID will be the FSGroup
-                                      2. The setgid bit is set (new files created in the volume will be owned by FSGroup)
-                                      3. The permission bits are OR'd with rw-rw----
-
-                                      If unset, the Kubelet will not modify the ownership and permissions of any volume.
-                                      Note that this field cannot be set when spec.os.name is windows.
                                     format: int64
                                     type: integer
                                   fsGroupChangePolicy:
-                                    description: |-
-                                      fsGroupChangePolicy defines behavior of changing ownership and permission of the volume
-                                      before being exposed inside Pod. This field will only apply to
-                                      volume types which support fsGroup based ownership(and permissions).
-                                      It will have no effect on ephemeral volume types such as: secret, configmaps
-                                      and emptydir.
-                                      Valid values are "OnRootMismatch" and "Always". If not specified, "Always" is used.
-                                      Note that this field cannot be set when spec.os.name is windows.
                                     type: string
                                   runAsGroup:
-                                    description: |-
-                                      The GID to run the entrypoint of the container process.
-                                      Uses runtime default if unset.
-                                      May also be set in SecurityContext.  If set in both SecurityContext and
-                                      PodSecurityContext, the value specified in SecurityContext takes precedence
-                                      for that container.
-                                      Note that this field cannot be set when spec.os.name is windows.
                                     format: int64
                                     type: integer
                                   runAsNonRoot:
-                                    description: |-
-                                      Indicates that the container must run as a non-root user.
-                                      If true, the Kubelet will validate the image at runtime to ensure that it
-                                      does not run as UID 0 (root) and fail to start the container if it does.
-                                      If unset or false, no such validation will be performed.
-                                      May also be set in SecurityContext.  If set in both SecurityContext and
-                                      PodSecurityContext, the value specified in SecurityContext takes precedence.
                                     type: boolean
                                   runAsUser:
-                                    description: |-
-                                      The UID to run the entrypoint of the container process.
-                                      Defaults to user specified in image metadata if unspecified.
-                                      May also be set in SecurityContext.  If set in both SecurityContext and
-                                      PodSecurityContext, the value specified in SecurityContext takes precedence
-                                      for that container.
-                                      Note that this field cannot be set when spec.os.name is windows.
                                     format: int64
                                     type: integer
                                   seLinuxChangePolicy:
-                                    description: |-
-                                      seLinuxChangePolicy defines how the container's SELinux label is applied to all volumes used by the Pod.
-                                      It has no effect on nodes that do not support SELinux or to volumes does not support SELinux.
-                                      Valid values are "MountOption" and "Recursive".
-
-                                      "Recursive" means relabeling of all files on all Pod volumes by the container runtime.
-                                      This may be slow for large volumes, but allows mixing privileged and unprivileged Pods sharing the same volume on the same node.
-
-                                      "MountOption" mounts all eligible Pod volumes with `-o context` mount option.
-                                      This requires all Pods that share the same volume to use the same SELinux label.
-                                      It is not possible to share the same volume among privileged and unprivileged Pods.
-                                      Eligible volumes are in-tree FibreChannel and iSCSI volumes, and all CSI volumes
-                                      whose CSI driver announces SELinux support by setting spec.seLinuxMount: true in their
-                                      CSIDriver instance. Other volumes are always re-labelled recursively.
-
-                                      If not specified, "MountOption" is used.
-
-                                      This field affects only Pods that have SELinux label set, either in PodSecurityContext or in SecurityContext of all containers.
-
-                                      All Pods that use the same volume should use the same seLinuxChangePolicy, otherwise some pods can get stuck in ContainerCreating state.
-                                      Note that this field cannot be set when spec.os.name is windows.
                                     type: string
                                   seLinuxOptions:
-                                    description: |-
-                                      The SELinux context to be applied to all containers.
-                                      If unspecified, the container runtime will allocate a random SELinux context for each
-                                      container.  May also be set in SecurityContext.  If set in
-                                      both SecurityContext and PodSecurityContext, the value specified in SecurityContext
-                                      takes precedence for that container.
-                                      Note that this field cannot be set when spec.os.name is windows.
                                     properties:
                                       level:
-                                        description: Level is SELinux level label
-                                          that applies to the container.
                                         type: string
                                       role:
-                                        description: Role is a SELinux role label
-                                          that applies to the container.
                                         type: string
                                       type:
-                                        description: Type is a SELinux type label
-                                          that applies to the container.
                                         type: string
                                       user:
-                                        description: User is a SELinux user label
-                                          that applies to the container.
                                         type: string
                                     type: object
                                   seccompProfile:
@@ -8896,28 +9419,12 @@ spec:
                                     - type
                                     type: object
                                   supplementalGroups:
-                                    description: |-
-                                      A list of groups applied to the first process run in each container, in
-                                      addition to the container's primary GID and fsGroup (if specified).  If
-                                      the SupplementalGroupsPolicy feature is enabled, the
-                                      supplementalGroupsPolicy field determines whether these are in addition
-                                      to or instead of any group memberships defined in the container image.
-                                      If unspecified, no additional groups are added, though group memberships
-                                      defined in the container image may still be used, depending on the
-                                      supplementalGroupsPolicy field.
-                                      Note that this field cannot be set when spec.os.name is windows.
                                     items:
                                       format: int64
                                       type: integer
                                     type: array
                                     x-kubernetes-list-type: atomic
                                   supplementalGroupsPolicy:
-                                    description: |-
-                                      Defines how supplemental groups of the first container processes are calculated.
-                                      Valid values are "Merge" and "Strict". If not specified, "Merge" is used.
-                                      (Alpha) Using the field requires the SupplementalGroupsPolicy feature gate to be enabled
-                                      and the container runtime must implement support for this feature.
-                                      Note that this field cannot be set when spec.os.name is windows.
                                     type: string
                                   sysctls:
                                     description: |-
@@ -8925,8 +9432,6 @@ spec:
                                       sysctls (by the container runtime) might fail to launch.
                                       Note that this field cannot be set when spec.os.name is windows.
                                     items:
-                                      description: Sysctl defines a kernel parameter
-                                        to be set
                                       properties:
                                         name:
                                           type: string
@@ -8948,8 +9453,6 @@ spec:
                                       gmsaCredentialSpec:
                                         type: string
                                       gmsaCredentialSpecName:
-                                        description: GMSACredentialSpecName is the
-                                          name of the GMSA credential spec to use.
                                         type: string
                                       hostProcess:
                                         type: boolean
@@ -9184,8 +9687,6 @@ spec:
                                       - volumeID
                                       type: object
                                     configMap:
-                                      description: configMap represents a configMap
-                                        that should populate this volume
                                       properties:
                                         defaultMode:
                                           format: int32
@@ -9220,9 +9721,6 @@ spec:
                                       type: object
                                       x-kubernetes-map-type: atomic
                                     csi:
-                                      description: csi (Container Storage Interface)
-                                        represents ephemeral storage that is handled
-                                        by certain external CSI drivers.
                                       properties:
                                         driver:
                                           type: string
@@ -9245,9 +9743,6 @@ spec:
                                       - driver
                                       type: object
                                     downwardAPI:
-                                      description: downwardAPI represents downward
-                                        API about the pod that should populate this
-                                        volume
                                       properties:
                                         defaultMode:
                                           format: int32
@@ -9428,9 +9923,6 @@ spec:
                                           type: object
                                       type: object
                                     fc:
-                                      description: fc represents a Fibre Channel resource
-                                        that is attached to a kubelet's host machine
-                                        and then exposed to the pod.
                                       properties:
                                         fsType:
                                           type: string
@@ -9615,9 +10107,6 @@ spec:
                                       - volumeID
                                       type: object
                                     projected:
-                                      description: projected items for all in one
-                                        resources secrets, configmaps, and downward
-                                        API
                                       properties:
                                         defaultMode:
                                           format: int32
@@ -10002,22 +10491,6 @@ spec:
                                 port.
                               properties:
                                 appProtocol:
-                                  description: |-
-                                    The application protocol for this port.
-                                    This is used as a hint for implementations to offer richer behavior for protocols that they understand.
-                                    This field follows standard Kubernetes label syntax.
-                                    Valid values are either:
-
-                                    * Un-prefixed protocol names - reserved for IANA standard service names (as per
-                                    RFC-6335 and https://www.iana.org/assignments/service-names).
-
-                                    * Kubernetes-defined prefixed names:
-                                      * 'kubernetes.io/h2c' - HTTP/2 prior knowledge over cleartext as described in https://www.rfc-editor.org/rfc/rfc9113.html#name-starting-http-2-with-prior-
-                                      * 'kubernetes.io/ws'  - WebSocket over cleartext as described in https://www.rfc-editor.org/rfc/rfc6455
-                                      * 'kubernetes.io/wss' - WebSocket over TLS as described in https://www.rfc-editor.org/rfc/rfc6455
-
-                                    * Other protocols should use implementation-defined prefixed names such as
-                                    mycompany.com/my-custom-protocol.
                                   type: string
                                 name:
                                   description: |-
@@ -10028,16 +10501,6 @@ spec:
                                     Optional if only one ServicePort is defined on this service.
                                   type: string
                                 nodePort:
-                                  description: |-
-                                    The port on each node on which this service is exposed when type is
-                                    NodePort or LoadBalancer.  Usually assigned by the system. If a value is
-                                    specified, in-range, and not in use it will be used, otherwise the
-                                    operation will fail.  If not specified, a port will be allocated if this
-                                    Service requires one.  If this field is specified when creating a
-                                    Service which does not need it, creation will fail. This field will be
-                                    wiped when updating a Service to no longer need it (e.g. changing type
-                                    from NodePort to ClusterIP).
-                                    More info: https://kubernetes.io/docs/concepts/services-networking/service/#type-nodeport
                                   format: int32
                                   type: integer
                                 port:
@@ -10055,15 +10518,6 @@ spec:
                                   anyOf:
                                   - type: integer
                                   - type: string
-                                  description: |-
-                                    Number or name of the port to access on the pods targeted by the service.
-                                    Number must be in the range 1 to 65535. Name must be an IANA_SVC_NAME.
-                                    If this is a string, it will be looked up as a named port in the
-                                    target Pod's container ports. If this is not specified, the value
-                                    of the 'port' field is used (an identity map).
-                                    This field is ignored for services with clusterIP=None, and should be
-                                    omitted or set equal to the 'port' field.
-                                    More info: https://kubernetes.io/docs/concepts/services-networking/service/#defining-a-service
                                   x-kubernetes-int-or-string: true
                               required:
                               - port
@@ -10438,16 +10892,10 @@ spec:
                                     maxProperties: 20
                                     type: object
                                   clusterScope:
-                                    description: ClusterScope makes it that of a ClusterStackAnalysisTemplate.
                                     type: boolean
                                   requiredForCompletion:
-                                    description: RequiredForCompletion keeps the run
-                                      going until this analysis ends. The default
-                                      is true.
                                     type: boolean
                                   template:
-                                    description: Template is the name of a StackAnalysisTemplate
-                                      in the same namespace.
                                     maxLength: 253
                                     type: string
                                 required:
@@ -10469,7 +10917,6 @@ spec:
                               properties:
                                 analysis:
                                   items:
-                                    description: AnalysisRef is one use of a template.
                                     properties:
                                       args:
                                         additionalProperties:
@@ -10490,8 +10937,6 @@ spec:
                                   type: array
                                 arms:
                                   items:
-                                    description: StepArm is an arm in a release. Set
-                                      one of From, StackName and PodTemplate.
                                     properties:
                                       annotations:
                                         additionalProperties:

@@ -39,12 +39,13 @@ const (
 
 // Reasons of the Reconciling condition.
 const (
-	ReasonPodsNotReady     Reason = "PodsNotReady"
-	ReasonObjectsPending   Reason = "ObjectsPending"
-	ReasonStackNotReady    Reason = "StackNotReady"
-	ReasonTrafficWaiting   Reason = "TrafficWaiting"
-	ReasonTrafficSwitching Reason = "TrafficSwitching"
-	ReasonWriteFailed      Reason = "WriteFailed"
+	ReasonPodsNotReady        Reason = "PodsNotReady"
+	ReasonObjectsPending      Reason = "ObjectsPending"
+	ReasonStackNotReady       Reason = "StackNotReady"
+	ReasonTrafficWaiting      Reason = "TrafficWaiting"
+	ReasonTrafficSwitching    Reason = "TrafficSwitching"
+	ReasonWriteFailed         Reason = "WriteFailed"
+	ReasonRouteUnacknowledged Reason = "RouteUnacknowledged"
 )
 
 // Reasons of the Stalled condition.
@@ -60,6 +61,7 @@ const (
 	ReasonUnreadable           Reason = "Unreadable"
 	ReasonLimitExceeded        Reason = "LimitExceeded"
 	ReasonStackStalled         Reason = "StackStalled"
+	ReasonRouteRejected        Reason = "RouteRejected"
 )
 
 // Reasons of the Warning condition. SizeLimited is also that of Stalled, for a serving Stack with 0 replicas.

@@ -3,6 +3,7 @@ package v1
 import (
 	rgv1 "github.com/szuecs/routegroup-client/apis/zalando.org/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	gwv1 "sigs.k8s.io/gateway-api/apis/v1"
 )
 
 // Routing says how requests reach an application. With no block set, it is unrouted.
@@ -13,6 +14,9 @@ type Routing struct {
 	// RouteGroup routes through Skipper RouteGroups.
 	// +optional
 	RouteGroup *RouteGroup `json:"routegroup,omitempty"`
+	// HTTPRoute routes through the Gateway API. It may stand beside Ingress or RouteGroup, and then has the same weights.
+	// +optional
+	HTTPRoute *HTTPRoute `json:"httpRoute,omitempty"`
 	// ExternalIngress leaves routing to another controller, which reads status.traffic.
 	// +optional
 	ExternalIngress *ExternalIngress `json:"externalIngress,omitempty"`
@@ -48,6 +52,47 @@ type RouteGroup struct {
 	// AdditionalBackends are backends that routes may name besides the Stack.
 	// +optional
 	AdditionalBackends []rgv1.RouteGroupBackend `json:"additionalBackends,omitempty"`
+}
+
+// HTTPRoute describes routes made with HTTPRoute objects. They follow the StackSet's block: a Stack keeps only its port.
+type HTTPRoute struct {
+	// +optional
+	Metadata RouteMetadata `json:"metadata,omitzero"`
+	// ParentRefs are the gateways that are to serve the routes.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=32
+	ParentRefs []gwv1.ParentReference `json:"parentRefs"`
+	// +optional
+	// +kubebuilder:validation:MaxItems=16
+	Hostnames []gwv1.Hostname `json:"hostnames,omitempty"`
+	// BackendPort is the number of a port of the Stack's Service.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=65535
+	BackendPort int32 `json:"backendPort"`
+	// Rules defaults to one for all paths.
+	// +optional
+	// +kubebuilder:validation:MaxItems=16
+	Rules []HTTPRouteRule `json:"rules,omitempty"`
+}
+
+// RouteMetadata is the labels and annotations of a route.
+type RouteMetadata struct {
+	// +optional
+	Labels map[string]string `json:"labels,omitempty"`
+	// +optional
+	Annotations map[string]string `json:"annotations,omitempty"`
+}
+
+// HTTPRouteRule is a rule of an HTTPRoute without its backends, which are the Stacks.
+type HTTPRouteRule struct {
+	// +optional
+	// +kubebuilder:validation:MaxItems=64
+	Matches []gwv1.HTTPRouteMatch `json:"matches,omitempty"`
+	// +optional
+	// +kubebuilder:validation:MaxItems=16
+	Filters []gwv1.HTTPRouteFilter `json:"filters,omitempty"`
+	// +optional
+	Timeouts *gwv1.HTTPRouteTimeouts `json:"timeouts,omitempty"`
 }
 
 // ExternalIngress describes routes that another controller makes.

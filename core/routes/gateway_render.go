@@ -1,0 +1,175 @@
+package routes
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/utils/ptr"
+	gwv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"github.com/stackshift-io/stackshift/core/change"
+	"github.com/stackshift-io/stackshift/core/traffic"
+	"github.com/stackshift-io/stackshift/core/workloads"
+	"github.com/stackshift-io/stackshift/core/world"
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
+)
+
+// maxBackends is the Gateway API's limit for one rule.
+const maxBackends = 16
+
+func checkHTTPRoute(block *v1.HTTPRoute) error {
+	if block != nil && len(block.Rules) > 0 && !slices.ContainsFunc(block.Rules, func(rule v1.HTTPRouteRule) bool { return !redirects(rule.Filters) }) {
+		return errors.New("spec.httpRoute.rules all redirect, so no request would reach a Stack: add a rule without RequestRedirect")
+	}
+	return nil
+}
+
+// redirects reports whether a rule answers by itself. Such a rule may have no backends.
+func redirects(filters []gwv1.HTTPRouteFilter) bool {
+	return slices.ContainsFunc(filters, func(filter gwv1.HTTPRouteFilter) bool { return filter.RequestRedirect != nil })
+}
+
+func (r *gateway) carry(b *change.Builder, goal Goal, _ bool) change.Step {
+	weights := goal.or(r.carried)
+	var step change.Step
+	switch {
+	case weights.Sum() == 0:
+	case r.wanted() && checkHTTPRoute(r.c.StackSet.Spec.HTTPRoute) == nil && !r.movesFirst(weights, goal.Trial):
+		// A trial that is live and still wanted stays. A new one has to pass the gate.
+		var trial Trial
+		if r.trying(goal.Trial) {
+			trial = goal.Trial
+		}
+		step = r.render(b, weights, trial, goal.After)
+	case r.live != nil:
+		step = r.reweigh(b, weights, goal.After)
+	}
+	if r.live != nil && step.Done() {
+		r.noteAcknowledgement(b)
+	}
+	return step
+}
+
+// movesFirst keeps an edit of the block out of a write that moves traffic, as the API server may refuse the edit.
+func (r *gateway) movesFirst(weights traffic.Weights, trial Trial) bool {
+	if r.live == nil {
+		return false
+	}
+	moves := !slices.Equal(weights, r.weights()) || !r.trying(trial) && !r.trying(Trial{})
+	return moves && weightedBackends(r.live) != nil && r.live.Annotations[v1.AnnotationRouteHash] != r.blockHash()
+}
+
+func (r *gateway) desired(after change.Step) change.Desired {
+	desired := change.Desired{Name: r.c.StackSet.Name, Owner: r.c.StackSet, Topic: change.TopicHTTPRoute, After: after}
+	if r.live != nil {
+		desired.Stamp = change.Annotation{Key: v1.AnnotationEarlierBackends, Value: strings.Join(r.reached(), " ")}
+	}
+	return desired
+}
+
+func (r *gateway) render(b *change.Builder, weights traffic.Weights, trial Trial, after change.Step) change.Step {
+	set := r.c.StackSet
+	block := set.Spec.HTTPRoute
+	desired := r.desired(after)
+	desired.Labels = change.Overlay(map[string]string{v1.LabelStackSet: set.Name}, set.Labels, block.Metadata.Labels)
+	desired.Annotations = block.Metadata.Annotations
+	desired.Driven = []change.Annotation{
+		{Key: v1.AnnotationRouteHash, Value: r.blockHash()},
+		{Key: v1.AnnotationTrial, Value: r.trialHash(trial), Absent: trial.Empty()},
+	}
+	spec := httpRouteSpec(block, block.Hostnames, r.backends(weights))
+	if !trial.Empty() {
+		spec.Rules = r.withTrial(spec.Rules, trial)
+	}
+	desired.Due = r.live != nil && !equality.Semantic.DeepEqual(&spec, &r.live.Spec)
+	step := change.Sync(b, r.live, desired, func(want *gwv1.HTTPRoute) { want.Spec = spec })
+	// A CRD that drops the percentage would have every request mirrored.
+	if trial.Mirror > 0 && len(step.Writes) > 0 {
+		b.Writes[step.Writes[0]].Rehearse = true
+	}
+	return step
+}
+
+// reweigh moves the weights and ends any trial, and leaves the rest of the live route as it is.
+func (r *gateway) reweigh(b *change.Builder, weights traffic.Weights, after change.Step) change.Step {
+	return change.Edit(b, r.live, r.desired(after), func(want *gwv1.HTTPRoute) {
+		want.Spec.Rules = r.withoutTrial()
+		for i := range want.Spec.Rules {
+			if rule := &want.Spec.Rules[i]; len(rule.BackendRefs) > 0 {
+				rule.BackendRefs = r.backends(weights)
+			}
+		}
+		change.Annotate(want, change.Annotation{Key: v1.AnnotationTrial, Absent: true})
+	})
+}
+
+// backends lists only Stacks with weight, scaled to the smallest power of ten that makes all whole.
+func (r *gateway) backends(weights traffic.Weights) []gwv1.HTTPBackendRef {
+	step := traffic.Precision(0).Fitting(weights...).Step()
+	var backends []gwv1.HTTPBackendRef
+	for i, weight := range weights {
+		if weight > 0 {
+			backends = append(backends, httpBackend(r.c, &r.c.Stacks[i], int32(weight/step)))
+		}
+	}
+	return backends
+}
+
+// httpBackend writes out what the API server would fill in, and always the weight, whose default is 1.
+func httpBackend(c *world.Container, s *world.Stack, weight int32) gwv1.HTTPBackendRef {
+	port := int32(portNumber(c, s, int(ptr.Deref(c.StackSet.Spec.HTTPRoute, v1.HTTPRoute{}).BackendPort)))
+	return gwv1.HTTPBackendRef{BackendRef: gwv1.BackendRef{Weight: &weight, BackendObjectReference: gwv1.BackendObjectReference{
+		Group: new(gwv1.Group), Kind: new(gwv1.Kind(world.KindService)), Name: gwv1.ObjectName(workloads.ServiceName(s)), Port: &port,
+	}}}
+}
+
+func httpRouteSpec(block *v1.HTTPRoute, hostnames []gwv1.Hostname, backends []gwv1.HTTPBackendRef) gwv1.HTTPRouteSpec {
+	spec := gwv1.HTTPRouteSpec{CommonRouteSpec: gwv1.CommonRouteSpec{ParentRefs: block.ParentRefs}, Hostnames: hostnames}
+	rules := block.Rules
+	if len(rules) == 0 {
+		rules = []v1.HTTPRouteRule{{}}
+	}
+	for _, rule := range rules {
+		rendered := gwv1.HTTPRouteRule{Matches: rule.Matches, Filters: rule.Filters, Timeouts: rule.Timeouts}
+		if len(rule.Matches) == 0 {
+			rendered.Matches = []gwv1.HTTPRouteMatch{{Path: &gwv1.HTTPPathMatch{Type: new(gwv1.PathMatchPathPrefix), Value: new("/")}}}
+		}
+		if !redirects(rule.Filters) {
+			rendered.BackendRefs = backends
+		}
+		spec.Rules = append(spec.Rules, rendered)
+	}
+	return spec
+}
+
+// preview plans the HTTPRoute that reaches a Stack under its own host name. It follows the StackSet's present block.
+func (r *gateway) preview(b *change.Builder, s *world.Stack) {
+	live := world.Find[*gwv1.HTTPRoute](s.Owned, s.Name)
+	var hostnames []gwv1.Hostname
+	if r.wanted() && !s.Forwards() && (!s.IsArm() || Routed(&s.Spec.Routing)) {
+		for _, host := range previewHosts(r.c, s, &r.c.StackSet.Spec.Routing, world.KindHTTPRoute) {
+			hostnames = append(hostnames, gwv1.Hostname(host))
+		}
+	}
+	if hostnames == nil {
+		if live != nil {
+			b.Remove(live, s.Stack, change.TopicHTTPRoute, change.Step{})
+		}
+		return
+	}
+	block := r.c.StackSet.Spec.HTTPRoute
+	spec := httpRouteSpec(block, hostnames, []gwv1.HTTPBackendRef{httpBackend(r.c, s, 100)})
+	desired := change.Desired{Name: s.Name, Owner: s.Stack, Topic: change.TopicHTTPRoute, Labels: change.Overlay(s.Labels, block.Metadata.Labels), Annotations: block.Metadata.Annotations}
+	desired.Driven = []change.Annotation{{Key: v1.AnnotationRouteHash, Value: r.blockHash()}}
+	desired.Due = live != nil && !equality.Semantic.DeepEqual(&spec, &live.Spec)
+	change.Sync(b, live, desired, func(want *gwv1.HTTPRoute) { want.Spec = spec })
+}
+
+func (r *gateway) blockHash() string {
+	if r.hash == "" {
+		r.hash = world.Hash(r.c.StackSet.Spec.HTTPRoute)
+	}
+	return r.hash
+}
