@@ -54,7 +54,7 @@ func configurationStub(obj world.Object) *world.Stub {
 	return small
 }
 
-// shrinkPod keeps what tells whether a member is ready, and why it has failed.
+// shrinkPod keeps what tells whether a member is placed and ready, and why it has failed.
 func shrinkPod(pod *corev1.Pod) {
 	restarted := func(all []corev1.ContainerStatus) (kept []corev1.ContainerStatus) {
 		for i := range all {
@@ -73,5 +73,5 @@ func shrinkPod(pod *corev1.Pod) {
 			status.Conditions = []corev1.PodCondition{{Type: condition.Type, Status: condition.Status}}
 		}
 	}
-	pod.Spec, pod.Status = corev1.PodSpec{Subdomain: pod.Spec.Subdomain}, status
+	pod.Spec, pod.Status = corev1.PodSpec{Subdomain: pod.Spec.Subdomain, NodeName: pod.Spec.NodeName}, status
 }

@@ -65,12 +65,12 @@ func TestShrink(t *testing.T) {
 			&autoscalingv2.HorizontalPodAutoscaler{ObjectMeta: whole(ours, "note"), Status: autoscalingv2.HorizontalPodAutoscalerStatus{CurrentReplicas: 3}},
 			&autoscalingv2.HorizontalPodAutoscaler{ObjectMeta: small(ours, labels, entries{"note": "1"})},
 		},
-		"our pod keeps its subdomain, its readiness and why it failed": {
-			&corev1.Pod{ObjectMeta: whole(ours, v1.AnnotationLeader), Spec: corev1.PodSpec{Subdomain: "app-v1", Containers: []corev1.Container{{Name: "server"}}}, Status: corev1.PodStatus{
+		"our pod keeps its subdomain, its node, its readiness and why it failed": {
+			&corev1.Pod{ObjectMeta: whole(ours, v1.AnnotationLeader), Spec: corev1.PodSpec{Subdomain: "app-v1", NodeName: "n", Containers: []corev1.Container{{Name: "server"}}}, Status: corev1.PodStatus{
 				Phase: corev1.PodFailed, Reason: "Evicted", Message: "the node is full", InitContainerStatuses: containers, ContainerStatuses: containers,
 				Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionFalse, Reason: "PodFailed"}, {Type: corev1.PodScheduled}},
 			}},
-			&corev1.Pod{ObjectMeta: small(ours, labels, entries{v1.AnnotationLeader: "1"}), Spec: corev1.PodSpec{Subdomain: "app-v1"}, Status: corev1.PodStatus{
+			&corev1.Pod{ObjectMeta: small(ours, labels, entries{v1.AnnotationLeader: "1"}), Spec: corev1.PodSpec{Subdomain: "app-v1", NodeName: "n"}, Status: corev1.PodStatus{
 				Phase: corev1.PodFailed, Reason: "Evicted", InitContainerStatuses: restarted, ContainerStatuses: restarted,
 				Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionFalse}},
 			}},

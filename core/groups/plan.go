@@ -195,7 +195,7 @@ func (p *planner) createPod(g *group, index int32) {
 	}
 	m := member{revision: r, namespace: p.s.Namespace, stack: p.s.Name, hash: g.record.Revision, selector: p.status.Selector, group: g.index, index: index}
 	if index > 0 {
-		m.leader = g.leader.UID
+		m.leader, m.joins = g.leader.UID, r.subgroupPlaced(g.members(), index)
 	}
 	want := m.pod()
 	want.OwnerReferences = p.metadata("").OwnerReferences

@@ -45,6 +45,8 @@ type member struct {
 	group, index           int32
 	// leader is set for a worker.
 	leader types.UID
+	// joins means that another member of its subgroup has a node.
+	joins bool
 }
 
 func (m *member) name() string { return podName(m.stack, m.group, m.index) }
@@ -98,10 +100,7 @@ func (m *member) pod() *corev1.Pod {
 	spec := &pod.Spec
 	spec.Hostname, spec.Subdomain = pod.Name, m.subdomain()
 	m.setVariables(spec)
-	keepTogether(spec, m.Group.ExclusiveTopology, labelGroupKey, pod.Labels[labelGroupKey])
-	if _, in := m.subgroup(m.index); in {
-		keepTogether(spec, m.Group.SubGroup.ExclusiveTopology, labelSubgroupKey, pod.Labels[labelSubgroupKey])
-	}
+	m.setTopology(pod)
 	for i := range m.Group.VolumeClaimTemplates {
 		claim := &m.Group.VolumeClaimTemplates[i]
 		spec.Volumes = append(slices.DeleteFunc(spec.Volumes, func(volume corev1.Volume) bool { return volume.Name == claim.Name }), corev1.Volume{
@@ -151,23 +150,6 @@ func (m *member) annotations() map[string]string {
 	set(v1.AnnotationComplete, "0", *group.Size == 1 && group.RestartPolicy != v1.RecreateGroupAfterStart)
 	set(v1.AnnotationServingChanged, "", false)
 	return annotations
-}
-
-// keepTogether gives the pods with one value of a label a domain of a topology to themselves. It reads no node:
-// the scheduler lets the first pod go anywhere that is free of other values, and the rest must join it.
-func keepTogether(spec *corev1.PodSpec, topology, label, value string) {
-	if topology == "" {
-		return
-	}
-	term := func(requirements ...metav1.LabelSelectorRequirement) corev1.PodAffinityTerm {
-		return corev1.PodAffinityTerm{TopologyKey: topology, LabelSelector: &metav1.LabelSelector{MatchExpressions: requirements}}
-	}
-	affinity := made(&spec.Affinity)
-	with, apart := &made(&affinity.PodAffinity).RequiredDuringSchedulingIgnoredDuringExecution, &made(&affinity.PodAntiAffinity).RequiredDuringSchedulingIgnoredDuringExecution
-	*with = append(*with, term(metav1.LabelSelectorRequirement{Key: label, Operator: metav1.LabelSelectorOpIn, Values: []string{value}}))
-	*apart = append(*apart, term(
-		metav1.LabelSelectorRequirement{Key: label, Operator: metav1.LabelSelectorOpExists},
-		metav1.LabelSelectorRequirement{Key: label, Operator: metav1.LabelSelectorOpNotIn, Values: []string{value}}))
 }
 
 func made[T any](field **T) *T {

@@ -82,7 +82,10 @@ func TestGroupsRollInPlaceUnderLoad(t *testing.T) {
 		}
 	})
 	assert.Equal(t, 3, fewest, "serving groups")
-	s.eventually(func(t *assert.CollectT) { assert.Len(t, s.names(t, revisions), 1) })
+	s.eventually(func(t *assert.CollectT) {
+		assert.Len(t, s.names(t, revisions), 1)
+		assert.Len(t, s.names(t, pods), 8, "the surge group is gone")
+	})
 	s.assertRests()
 }
 

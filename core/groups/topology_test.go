@@ -1,0 +1,40 @@
+package groups
+
+import (
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+func TestSubgroupsFollowTheirFirstMemberWithinTheGroup(t *testing.T) {
+	const inner, both = `size: 5, subGroup: {size: 2, exclusiveTopology: host}`, `exclusiveTopology: rack, size: 5, subGroup: {size: 2, exclusiveTopology: host}`
+	for name, c := range map[string]struct {
+		group  string
+		index  int32
+		placed int
+		want   []string
+	}{
+		"the leader":                      {both, 0, -1, []string{"rack"}},
+		"the leader's subgroup":           {both, 2, 0, []string{"rack", "host of 0"}},
+		"a first member":                  {both, 3, 2, []string{"rack"}},
+		"a first member that is replaced": {both, 3, 4, []string{"rack", "host"}},
+		"a further member":                {both, 4, -1, []string{"rack", "host of 3"}},
+		"one level needs no first member": {inner, 4, -1, []string{"host"}},
+	} {
+		members := make([]*corev1.Pod, 5)
+		if c.placed >= 0 {
+			members[c.placed] = &corev1.Pod{Spec: corev1.PodSpec{NodeName: "n"}}
+		}
+		r := revisionOf(application(t, plainPod, c.group))
+		m := member{revision: r, index: c.index, joins: r.subgroupPlaced(members, c.index)}
+		var got []string
+		for _, term := range m.pod().Spec.Affinity.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution {
+			text := term.TopologyKey
+			for _, further := range term.LabelSelector.MatchExpressions[1:] {
+				text += " of " + further.Values[0]
+			}
+			got = append(got, text)
+		}
+		wantEqual(t, name, got, c.want)
+	}
+}
