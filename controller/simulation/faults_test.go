@@ -22,7 +22,11 @@ var (
 	runs = flag.Int("runs", defaultRuns, "runs with random faults and lags, for each story; above the default, no faults are sampled")
 )
 
-const defaultRuns = 5
+const (
+	defaultRuns = 5
+	// longStory is the number of writes above which a sampled story has a fault at every second one, as its cost grows with their square.
+	longStory = 40
+)
 
 func TestMain(m *testing.M) {
 	// The runs make much garbage and keep little, so collecting less often is cheap.
@@ -102,6 +106,9 @@ func (tr *trial) eachFault(config Config, faults ...Fault) error {
 		for k := range writes {
 			chosen := faults
 			if tr.sampled {
+				if tr.allWrites() > longStory && uint64(k)%2 != *seed%2 {
+					continue
+				}
 				chosen = []Fault{pick(random, faults...)}
 			}
 			for _, fault := range chosen {
