@@ -180,6 +180,7 @@ func (c *Checker) follow(w *write, p place) {
 	if slot != nil {
 		checkReadable(w, *slot, next)
 		f.checkGate(w, *slot, next)
+		f.checkTrials(w, *slot, next)
 	}
 	before := c.coverage(f, nil)
 	c.record(w, p, slot, next)
@@ -194,6 +195,8 @@ type write struct {
 	ours     bool
 	late     bool
 	at       time.Time
+	// acknowledged is true if the object is an HTTPRoute that every parent follows after the write.
+	acknowledged bool
 	// horizon is the time of the oldest view that the write may have been planned from.
 	horizon    time.Time
 	violations []Violation

@@ -21,9 +21,14 @@ type family struct {
 	central byKind
 	// status is status.traffic. It counts as a route only while external is true.
 	status *route
+	// followed holds the Services that a gateway may be sending requests to: those of the
+	// HTTPRoute's last acknowledged generation, and of all since.
+	followed []string
 
 	// unrouted is true without any routing block, and external with externalIngress alone.
 	unrouted, external fact
+	// dropped is true for the kinds of the one side, Skipper or the gateway, that the StackSet has left for the other.
+	dropped [len(byKind{})]fact
 	// repairing is true from a hole or a loss until the routes are whole again.
 	repairing bool
 	// damage is what others did to the routes lately, oldest first.
@@ -81,8 +86,12 @@ func (f *family) setStackSet(set *v1.StackSet, at time.Time) {
 		return
 	}
 	skipper := ingress.in(set.Spec.Routing) || routeGroup.in(set.Spec.Routing)
-	f.unrouted.set(!skipper && set.Spec.ExternalIngress == nil, at)
-	f.external.set(!skipper && set.Spec.ExternalIngress != nil, at)
+	gateway := httpRoute.in(set.Spec.Routing)
+	f.dropped[ingress].set(gateway && !skipper, at)
+	f.dropped[routeGroup].set(gateway && !skipper, at)
+	f.dropped[httpRoute].set(skipper && !gateway, at)
+	f.unrouted.set(!skipper && !gateway && set.Spec.ExternalIngress == nil, at)
+	f.external.set(!skipper && !gateway && set.Spec.ExternalIngress != nil, at)
 	for _, s := range f.stacks {
 		s.reviewReadiness(at)
 	}

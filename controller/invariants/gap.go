@@ -29,12 +29,14 @@ func bearsOnRoutes(object metav1.Object) bool {
 
 // coverageBy is what the family's routes cover with the shares that work.
 func (f *family) coverageBy(works func(*route, share) bool) coverage {
-	cov := coverage{shared: [...]bool{true, true}}
+	cov := coverage{shared: [...]bool{true, true, true}}
 	for r := range f.routes() {
 		if r.idle() {
 			continue
 		}
-		cov.add(r, works)
+		if cov.add(r, works); r.kind == httpRoute {
+			continue // It reaches every Stack, so it must always be whole alone.
+		}
 		// A segment follows the blocks of its Stack, and a central route those of the StackSet.
 		var routing v1.Routing
 		if r.owner != nil {
@@ -42,11 +44,18 @@ func (f *family) coverageBy(works func(*route, share) bool) coverage {
 		} else if f.set != nil {
 			routing = f.set.Spec.Routing
 		}
-		for k := range cov.shared {
-			cov.shared[k] = cov.shared[k] && kind(k).in(routing)
+		for _, k := range [...]kind{ingress, routeGroup} {
+			cov.shared[k] = cov.shared[k] && k.in(routing) && (r.owner == nil || !f.hasGatewayOnlyStack())
 		}
 	}
 	return cov
+}
+
+// hasGatewayOnlyStack reports whether the HTTPRoute can give weight to a Stack that can have no segment.
+func (f *family) hasGatewayOnlyStack() bool {
+	return f.central[httpRoute] != nil && slices.ContainsFunc(f.stacks, func(s *stack) bool {
+		return s.alive() && !ingress.in(s.object.Spec.Routing) && !routeGroup.in(s.object.Spec.Routing)
+	})
 }
 
 func (cov *coverage) add(r *route, works func(*route, share) bool) {
@@ -62,15 +71,16 @@ func (c *Checker) coverage(f *family, undone []damage) coverage {
 	if f.set == nil {
 		return coverage{}
 	}
-	hasService := func(_ *route, sh share) bool {
+	hasService := func(sh share) bool {
 		return sh.service == "" ||
 			c.services.Has(types.NamespacedName{Namespace: f.set.Namespace, Name: sh.service}) ||
 			slices.ContainsFunc(undone, func(d damage) bool { return d.service == sh.service })
 	}
-	cov := f.coverageBy(hasService)
+	works := func(r *route, sh share) bool { return !r.unserved && hasService(sh) }
+	cov := f.coverageBy(works)
 	for _, d := range undone {
 		if d.route != nil {
-			cov.add(d.route, hasService)
+			cov.add(d.route, works)
 		}
 	}
 	return cov
@@ -88,7 +98,7 @@ func (c *Checker) checkGap(w *write, f *family, before coverage) {
 		return
 	}
 	for k := range after.kinds {
-		if !before.shared[k] || !after.shared[k] {
+		if !before.shared[k] || !after.shared[k] || (w.deletes() && f.dropped[k].heldSince(w.horizon)) {
 			continue
 		}
 		if gap, found := after.kinds[k].firstGap(before.kinds[k]...); found {
@@ -97,9 +107,13 @@ func (c *Checker) checkGap(w *write, f *family, before coverage) {
 	}
 }
 
-// checkReadable refuses a segment that a router would drop, or match for every request.
+// checkReadable refuses a segment that a router would drop, or match for every request, and a rule that a gateway would answer with errors.
 func checkReadable(w *write, previous, next *route) {
-	if next != nil && next.unreadable && (previous == nil || !previous.unreadable) {
+	switch {
+	case next == nil || !next.unreadable || (previous != nil && previous.unreadable):
+	case next.kind == httpRoute:
+		w.violatef(NoGap, "leaves a rule without a backend")
+	default:
 		w.violatef(NoGap, "leaves it without a valid TrafficSegment")
 	}
 }

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
+	gwv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
@@ -121,6 +122,10 @@ func (x *index) record(w *write, p place, slot **route, next *route) {
 			for _, r := range p.family.central {
 				p.family.nameStacks(r)
 			}
+		}
+	case *gwv1.HTTPRoute:
+		if slot != nil {
+			p.family.followGateway(w, next)
 		}
 	case *corev1.Pod:
 		if p.stack != nil {

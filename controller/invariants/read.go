@@ -9,13 +9,14 @@ import (
 	rgv1 "github.com/szuecs/routegroup-client/apis/zalando.org/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	gwv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
 const predicateKey = "zalando.org/skipper-predicate"
 
-// readRoute reads object as Skipper would. It returns nil for what has no route slot.
+// readRoute reads object as Skipper or a gateway would. It returns nil for what has no route slot.
 func (c *Checker) readRoute(object metav1.Object, p place) *route {
 	if p.routeSlot(object) == nil {
 		return nil
@@ -33,6 +34,8 @@ func (c *Checker) readRoute(object metav1.Object, p place) *route {
 			return readSegmentRouteGroup(&object.Spec, p.stack)
 		}
 		return readCentralRouteGroup(&object.Spec)
+	case *gwv1.HTTPRoute:
+		return readHTTPRoute(object)
 	}
 	return nil
 }

@@ -44,10 +44,17 @@ func followTrial(w *write, s *stack) bool {
 	if w.new != nil {
 		s.trials = append(s.trials, w.new.GetUID())
 	}
-	if w.ours && w.old == nil && !s.ready.heldSince(w.horizon) {
-		w.violatef(CapacityGate, "sends %s matched or mirrored requests, but %s", s.name, s.pods())
+	if w.ours && w.old == nil {
+		checkTrial(w, s)
 	}
 	return true
+}
+
+// checkTrial judges a write that starts to send s matched or mirrored requests.
+func checkTrial(w *write, s *stack) {
+	if !s.ready.heldSince(w.horizon) {
+		w.violatef(CapacityGate, "sends %s matched or mirrored requests, but %s", s.name, s.pods())
+	}
 }
 
 // editable returns a Stack's old spec with those fields of the new one that the controller may write:
@@ -67,6 +74,10 @@ func (f *family) editable(old, next *v1.Stack) *v1.StackSpec {
 		}
 	case v1.OnChangeNewStack:
 		allowed.Replicas, allowed.Autoscaler = next.Spec.Replicas, next.Spec.Autoscaler
+		if old.Spec.Group != nil && next.Spec.Group != nil {
+			allowed.Group = new(*old.Spec.Group)
+			allowed.Group.RollingUpdate = next.Spec.Group.RollingUpdate
+		}
 	default:
 	}
 	return &allowed

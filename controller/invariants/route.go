@@ -6,6 +6,7 @@ import (
 	rgv1 "github.com/szuecs/routegroup-client/apis/zalando.org/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	gwv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
@@ -16,19 +17,22 @@ type kind int
 const (
 	ingress kind = iota
 	routeGroup
+	httpRoute
 	// statusTraffic is not an object of its own, and has no slot in a byKind.
 	statusTraffic
 )
 
-func (k kind) String() string { return [...]string{"Ingress", "RouteGroup", "status.traffic"}[k] }
+func (k kind) String() string {
+	return [...]string{"Ingress", "RouteGroup", "HTTPRoute", "status.traffic"}[k]
+}
 
 // in reports whether routing asks for objects of this kind.
 func (k kind) in(routing v1.Routing) bool {
-	return (k == ingress && routing.Ingress != nil) || (k == routeGroup && routing.RouteGroup != nil)
+	return (k == ingress && routing.Ingress != nil) || (k == routeGroup && routing.RouteGroup != nil) || (k == httpRoute && routing.HTTPRoute != nil)
 }
 
-// byKind holds an Ingress and a RouteGroup. Either may be nil.
-type byKind [2]*route
+// byKind holds an Ingress, a RouteGroup and an HTTPRoute. Each may be nil.
+type byKind [3]*route
 
 // route is what one object does with traffic: a segment gives one range to its Stack, and
 // any other route splits everything by weight.
@@ -40,8 +44,12 @@ type route struct {
 	shares []share
 	// total is the sum of a split's weights.
 	total float64
-	// unreadable marks a segment object that has no valid segment.
+	// unreadable marks a segment object that has no valid segment, or an HTTPRoute with a rule that leads nowhere.
 	unreadable bool
+	// trials holds the Services that get matched or mirrored requests from an HTTPRoute.
+	trials []string
+	// unserved marks an HTTPRoute that some parent rejects, or has accepted in no generation.
+	unserved bool
 }
 
 // share is the traffic that a route sends to one Stack.
@@ -104,11 +112,13 @@ func (p place) routeSlot(object metav1.Object) **route {
 		k = ingress
 	case *rgv1.RouteGroup:
 		k = routeGroup
+	case *gwv1.HTTPRoute:
+		k = httpRoute
 	default:
 		return nil
 	}
 	switch {
-	case p.stack != nil && object.GetName() == p.stack.name+"-traffic-segment":
+	case p.stack != nil && k != httpRoute && object.GetName() == p.stack.name+"-traffic-segment":
 		return &p.stack.segments[k]
 	case p.stack == nil && p.family != nil:
 		return &p.family.central[k]

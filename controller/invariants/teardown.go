@@ -1,6 +1,7 @@
 package invariants
 
 import (
+	"slices"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -22,6 +23,10 @@ func (c *Checker) checkTeardown(w *write, p place) {
 // checkDrained judges a write that tears s down.
 func (c *Checker) checkDrained(w *write, f *family, s *stack) {
 	if f.set == nil || f.unrouted.heldSince(w.horizon) {
+		return
+	}
+	if s.serving && f.largestShare(s) == 0 && slices.Contains(f.followed, s.serviceName()) {
+		w.violatef(TeardownOrder, "tears down %s, which a gateway may still send requests to", s.name)
 		return
 	}
 	if s.serving {
@@ -63,10 +68,10 @@ func tearsDown(w *write, s *stack) bool {
 // reviewDrains starts the drain time of the Stacks that w left without traffic.
 func (f *family) reviewDrains(w *write) {
 	for _, s := range f.stacks {
-		serving := f.largestShare(s) > 0 || len(s.trials) > 0
+		serving := f.largestShare(s) > 0 || len(s.trials) > 0 || slices.Contains(f.followed, s.serviceName())
 		if serving {
 			s.drainedAt = nil
-		} else if s.serving && w.ours {
+		} else if s.serving && (w.ours || w.acknowledged) {
 			s.drainedAt = new(w.at)
 		}
 		s.serving = serving

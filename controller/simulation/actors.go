@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -11,18 +12,20 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
+	gwv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/stackshift-io/stackshift/core/world"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
-// act takes one step of each of Kubernetes' own controllers.
+// act takes one step of each of Kubernetes' own controllers, and of the gateway.
 func (s *Simulation) act() {
 	all := s.All()
 	exists := make(map[types.UID]bool, len(all))
 	for _, obj := range all {
 		exists[obj.GetUID()] = true
 	}
+	maps.DeleteFunc(s.answers, func(route types.UID, _ answer) bool { return !exists[route] })
 	for _, obj := range all {
 		owners := obj.GetOwnerReferences()
 		if len(owners) > 0 && !slices.ContainsFunc(owners, func(owner metav1.OwnerReference) bool { return exists[owner.UID] }) {
@@ -42,6 +45,8 @@ func (s *Simulation) act() {
 			s.runJob(obj)
 		case *corev1.Pod:
 			s.runPod(obj)
+		case *gwv1.HTTPRoute:
+			s.runGateway(obj)
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
+	gwv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
@@ -61,6 +62,17 @@ func ViaBoth(set *v1.StackSet) {
 	ingress := set.Spec.Ingress
 	ViaRouteGroup(set)
 	set.Spec.Ingress = ingress
+}
+
+// ViaGateway routes with an HTTPRoute alone.
+func ViaGateway(set *v1.StackSet) {
+	Unrouted(set)
+	AlsoViaGateway(set)
+}
+
+// AlsoViaGateway puts an HTTPRoute beside the routes that there are.
+func AlsoViaGateway(set *v1.StackSet) {
+	set.Spec.HTTPRoute = &v1.HTTPRoute{ParentRefs: []gwv1.ParentReference{{Name: "public"}}, Hostnames: []gwv1.Hostname{"app.example.org"}, BackendPort: 80}
 }
 
 // ViaExternal leaves routing to another controller.

@@ -70,7 +70,7 @@ func (s *Simulation) Writes() int { return s.faults.writes }
 
 var (
 	incidental = regexp.MustCompile(`"(uid|resourceVersion|generation|observedGeneration|since)":("[^"]*"|\d+),?` +
-		`|"stackset-controller.zalando.org/(fence|segment-changed-at)":"[^"]*",?|uid-\d+|\d{4}-\d\d-\d\dT[\d:.]+Z|\d+ of \d+ measurements`)
+		`|"stackset-controller.zalando.org/(fence|segment-changed-at)":"[^"]*",?|uid-\d+|(\d+ )?\d{4}-\d\d-\d\dT[\d:.]+Z|\d+ of \d+ measurements`)
 	segmentText = regexp.MustCompile(`TrafficSegment\([^)]*\)`)
 )
 

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/stackshift-io/stackshift/controller"
 	"github.com/stackshift-io/stackshift/controller/apply"
@@ -38,6 +39,8 @@ type Simulation struct {
 	Values map[string][]float64
 	// JobsEnd is how Jobs end: at first they complete. While it is empty they go on running.
 	JobsEnd batchv1.JobConditionType
+	// Gateway is how HTTPRoutes are answered.
+	Gateway Gateway
 
 	// Sent holds every write that the daemon has sent, and Events every event.
 	Sent   []Sent
@@ -45,6 +48,8 @@ type Simulation struct {
 
 	daemon *daemon
 	faults faultState
+	// answers holds what the gateway owes, by route.
+	answers map[types.UID]answer
 }
 
 // Config sets a simulation up.
@@ -53,6 +58,8 @@ type Config struct {
 	Outages world.Outages
 	// Lag holds the daemon's cache of some kinds back.
 	Lag map[world.Kind]time.Duration
+	// GatewayLag is how long the gateway takes to answer, from the round after a write.
+	GatewayLag time.Duration
 	// Faults spoils writes.
 	Faults Faults
 	// Sabotage breaks the daemon, to show that the simulation notices.
@@ -72,7 +79,7 @@ type Sent struct {
 func DefaultOptions() world.Options {
 	return world.Options{
 		ClusterDomains: []string{"example.org"}, BackendWeightsKey: "zalando.org/backend-weights", SourceSwitchTTL: 30 * time.Second,
-		RouteGroups: true, CloneSets: true, ConfigMaps: true, Secrets: true, Credentials: true, Forwarding: true,
+		RouteGroups: true, HTTPRoutes: true, CloneSets: true, ConfigMaps: true, Secrets: true, Credentials: true, Forwarding: true,
 		Groups: true, Analysis: true, Endpoints: world.Endpoints{Endpoint: {}},
 	}
 }
@@ -86,7 +93,7 @@ func New(config Config) *Simulation {
 	return &Simulation{
 		Cluster: NewCluster(checks), Config: config,
 		ReadyAtMost: map[string]int32{}, Load: map[string]int32{}, Values: map[string][]float64{}, JobsEnd: batchv1.JobComplete,
-		Troubles: map[string]Trouble{},
+		Troubles: map[string]Trouble{}, answers: map[types.UID]answer{},
 	}
 }
 
@@ -95,7 +102,7 @@ func (s *Simulation) Fork(config Config) *Simulation {
 	fork := New(config)
 	fork.Now, fork.Admit, fork.Always, fork.version = s.Now, s.Admit, s.Always, s.version
 	fork.objects, fork.ReadyAtMost, fork.Load = maps.Clone(s.objects), maps.Clone(s.ReadyAtMost), maps.Clone(s.Load)
-	fork.Values, fork.JobsEnd, fork.Troubles = maps.Clone(s.Values), s.JobsEnd, maps.Clone(s.Troubles)
+	fork.Values, fork.JobsEnd, fork.Troubles, fork.Gateway = maps.Clone(s.Values), s.JobsEnd, maps.Clone(s.Troubles), s.Gateway
 	// The objects are old news to the checker, or their arrival would excuse the first writes.
 	for _, obj := range s.All() {
 		fork.checker.Observe(invariants.Change{New: forChecker(obj), At: s.Now.Add(-time.Hour)})
@@ -176,7 +183,7 @@ func (s *Simulation) Container(set world.Object) *world.Container {
 
 // Step lets one round go by: Kubernetes acts, and then the daemon makes a pass over each StackSet
 // and each free-standing experiment.
-// It reports whether the daemon wrote anything or has yet to see something.
+// It reports whether the daemon wrote anything or has yet to see something, or the gateway owes an answer.
 func (s *Simulation) Step() (busy bool) {
 	s.Now = s.Now.Add(Round)
 	version, sent := s.version, len(s.Sent)
@@ -191,7 +198,7 @@ func (s *Simulation) Step() (busy bool) {
 		}
 	}
 	s.landLateWrites(false)
-	return busy || s.version != version || len(s.Sent) != sent || len(d.pending) > 0
+	return busy || s.version != version || len(s.Sent) != sent || len(d.pending) > 0 || len(s.answers) > 0
 }
 
 // pass reports whether it was put off, or waits for a reading.

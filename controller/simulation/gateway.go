@@ -1,0 +1,77 @@
+package simulation
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	gwv1 "sigs.k8s.io/gateway-api/apis/v1"
+)
+
+// Gateway is the mood of the stand-in for every parent of every HTTPRoute. The zero value accepts all that it can resolve.
+type Gateway struct {
+	// Silent keeps it from answering.
+	Silent bool
+	// Rejects, if set, is its reason not to accept any route.
+	Rejects gwv1.RouteConditionReason
+}
+
+// answer is what the gateway will say of the generation that it has read, even if the route changes meanwhile.
+type answer struct {
+	parents []gwv1.RouteParentStatus
+	due     time.Time
+}
+
+// runGateway reads a route if it owes it no answer, and answers after GatewayLag.
+func (s *Simulation) runGateway(live *gwv1.HTTPRoute) {
+	if s.Gateway.Silent {
+		delete(s.answers, live.UID)
+		return
+	}
+	owed, owes := s.answers[live.UID]
+	if !owes {
+		if owed = (answer{s.judge(live), s.Now.Add(s.GatewayLag)}); equality.Semantic.DeepEqual(owed.parents, live.Status.Parents) {
+			return
+		}
+		s.answers[live.UID] = owed
+	}
+	if !s.Now.Before(owed.due) {
+		delete(s.answers, live.UID)
+		Edit(s.Cluster, live.Name, func(route *gwv1.HTTPRoute) { route.Status.Parents = owed.parents })
+	}
+}
+
+func (s *Simulation) judge(route *gwv1.HTTPRoute) (parents []gwv1.RouteParentStatus) {
+	condition := func(kind gwv1.RouteConditionType, objection gwv1.RouteConditionReason) metav1.Condition {
+		c := metav1.Condition{
+			Type: string(kind), Status: metav1.ConditionTrue, Reason: cmp.Or(string(objection), string(kind)),
+			ObservedGeneration: route.Generation, LastTransitionTime: metav1.NewTime(s.Now.Add(s.GatewayLag).Truncate(time.Second)),
+		}
+		if objection != "" {
+			c.Status, c.Message = metav1.ConditionFalse, "simulated"
+		}
+		return c
+	}
+	var unresolved gwv1.RouteConditionReason
+	for i := range route.Spec.Rules {
+		for _, backend := range route.Spec.Rules[i].BackendRefs {
+			if Get[*corev1.Service](s.Cluster, string(backend.Name)) == nil {
+				unresolved = gwv1.RouteReasonBackendNotFound
+			}
+		}
+	}
+	for i, ref := range route.Spec.ParentRefs {
+		status := gwv1.RouteParentStatus{ParentRef: ref, ControllerName: "example.org/simulation"}
+		if i < len(route.Status.Parents) {
+			status.Conditions = slices.Clone(route.Status.Parents[i].Conditions)
+		}
+		meta.SetStatusCondition(&status.Conditions, condition(gwv1.RouteConditionAccepted, s.Gateway.Rejects))
+		meta.SetStatusCondition(&status.Conditions, condition(gwv1.RouteConditionResolvedRefs, unresolved))
+		parents = append(parents, status)
+	}
+	return parents
+}
