@@ -16,13 +16,17 @@ import (
 	"github.com/stackshift-io/stackshift/core/world"
 )
 
-// diff shows a write in the field names of the API, one changed value a line.
 func diff(w *change.Write) string {
 	if w.Verb == change.Delete {
 		return ""
 	}
+	return Diff(w.Live, w.Want)
+}
+
+// Diff shows a change in the field names of the API, one changed value a line. Live is nil for a new object.
+func Diff(live, want world.Object) string {
 	var report diffReport
-	cmp.Equal(tree(w.Live), tree(w.Want), cmp.Reporter(&report))
+	cmp.Equal(tree(live), tree(want), cmp.Reporter(&report))
 	return report.text.String()
 }
 

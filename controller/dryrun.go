@@ -5,10 +5,12 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/stackshift-io/stackshift/controller/snapshot"
@@ -33,15 +35,24 @@ func DryRun(ctx context.Context, config Config, out io.Writer) error {
 		return cmp.Or(cmp.Compare(a.Owner.GetNamespace(), b.Owner.GetNamespace()), cmp.Compare(a.Owner.GetName(), b.Owner.GetName()),
 			cmp.Compare(world.KindOf(a.Owner), world.KindOf(b.Owner)))
 	})
-	var writer pretender
-	var experiments int
+	writer := Pretender{Now: time.Now()}
+	var text strings.Builder
+	var experiments, statuses int
 	for _, c := range containers {
 		if c.Standalone() {
 			experiments++
 		}
-		for _, event := range Pass(ctx, c, &writer, time.Now).Events {
+		before := len(writer.Writes)
+		result := Pass(ctx, c, &writer, time.Now)
+		for _, w := range writer.Writes[before:] {
+			fmt.Fprintf(&text, "%s %s\n%s\n", w.Verb, w.Key(), diff(&w))
+			if w.Verb == change.UpdateStatus {
+				statuses++
+			}
+		}
+		for _, event := range result.Events {
 			if event.Warning {
-				fmt.Fprintf(&writer.text, "warning %s: %s\n\n", world.KeyOf(event.Subject), event.Message)
+				fmt.Fprintf(&text, "warning %s: %s\n\n", world.KeyOf(event.Subject), event.Message)
 			}
 		}
 	}
@@ -49,33 +60,47 @@ func DryRun(ctx context.Context, config Config, out io.Writer) error {
 	if experiments > 0 {
 		planned += fmt.Sprintf(", %d free-standing experiments", experiments)
 	}
-	_, err = fmt.Fprintf(out, "%s%s, %d writes, of which %d are statuses\n", writer.text.String(), planned, writer.writes, writer.statuses)
+	_, err = fmt.Fprintf(out, "%s%s, %d writes, of which %d are statuses\n", text.String(), planned, len(writer.Writes), statuses)
 	return err
 }
 
-// pretender describes each write, and answers as a server with no defaults and no webhooks would.
-type pretender struct {
-	text             strings.Builder
-	writes, statuses int
+// Pretender is a Writer that sends nothing, and answers as a server with no defaults and no webhooks would.
+type Pretender struct {
+	// Now is when objects are created.
+	Now time.Time
+	// Writes is all that it was given, in order.
+	Writes []change.Write
+	// Stored has what each of them would have left, which is nil for a deletion.
+	Stored []world.Object
+
+	created int
 }
 
-func (p *pretender) Apply(_ context.Context, writes []change.Write) []change.Outcome {
+// Apply implements Writer.
+func (p *Pretender) Apply(_ context.Context, writes []change.Write) []change.Outcome {
 	outcomes := make([]change.Outcome, len(writes))
-	for i := range writes {
-		w := &writes[i]
-		fmt.Fprintf(&p.text, "%s %s\n%s\n", w.Verb, w.Key(), diff(w))
-		p.writes++
-		outcomes[i] = change.Outcome{Result: change.Applied, Object: w.Want}
-		switch w.Verb {
-		case change.UpdateStatus:
-			p.statuses++
-		case change.Create:
-			created, _ := w.Want.DeepCopyObject().(world.Object)
-			created.SetUID(types.UID(fmt.Sprintf("dry-run-%d", p.writes)))
-			created.SetGeneration(1)
-			outcomes[i].Object = created
-		default:
+	for i, w := range writes {
+		stored := w.Want
+		if w.Verb == change.Create || w.Verb == change.Update {
+			stored = p.Store(w.Live, w.Want)
 		}
+		p.Writes, p.Stored = append(p.Writes, w), append(p.Stored, stored)
+		outcomes[i] = change.Outcome{Result: change.Applied, Object: stored, At: p.Now}
 	}
 	return outcomes
+}
+
+// Store returns a copy of want with the metadata that a server would give it. Live is nil for a new object.
+func (p *Pretender) Store(live, want world.Object) world.Object {
+	stored, _ := want.DeepCopyObject().(world.Object)
+	if live == nil {
+		p.created++
+		stored.SetUID(types.UID(fmt.Sprintf("dry-run-%d", p.created)))
+		stored.SetCreationTimestamp(metav1.NewTime(p.Now.Truncate(time.Second)))
+		stored.SetGeneration(1)
+	} else if !reflect.DeepEqual(tree(live)["spec"], tree(want)["spec"]) {
+		// A workload's status is then out of date, so its old pods do not pass for ready ones.
+		stored.SetGeneration(live.GetGeneration() + 1)
+	}
+	return stored
 }

@@ -7,17 +7,27 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
 	syntax "go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/api/resource"
 	strictjson "sigs.k8s.io/json"
 )
+
+// longExponent ends a quantity like 1e-999999999, which would take hours to parse.
+var longExponent = regexp.MustCompile(`[0-9.][eE][+-]?[0-9]{4,}\s*"`)
 
 // Decode fills what a pointer points at, as the API server would under strict validation.
 // The error has a line for each field that is unknown, repeated or of a wrong type.
 func (d Document) Decode(into any) error {
 	problems := d.repeatedWithin(d.root, "")
+	if longExponent.Match(d.JSON) {
+		if found := d.explain(d.JSON, reflect.TypeOf(into), d.root, d.root, ""); found != nil {
+			return errors.Join(append(problems, found...)...)
+		}
+	}
 	refusals, err := strictjson.UnmarshalStrict(d.JSON, into)
 	if err != nil {
 		refusals = append(refusals, err)
@@ -73,6 +83,8 @@ func (d Document) explain(raw json.RawMessage, t reflect.Type, at, node *syntax.
 	var entries map[string]json.RawMessage
 	var items []json.RawMessage
 	switch {
+	case t == reflect.TypeFor[resource.Quantity]() && longExponent.Match(raw):
+		return []error{d.problem(at, path, "has an exponent of more than three digits: give a quantity such as 64Mi")}
 	case reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]()):
 		if err := json.Unmarshal(raw, reflect.New(t).Interface()); err != nil {
 			return []error{d.problem(at, path, fmt.Sprintf("is no %s: %v", t.Name(), err))}

@@ -37,9 +37,34 @@ func (d Document) Type() metav1.TypeMeta {
 	return own
 }
 
-// Errorf returns an error about the field at a path like spec.items[2].name, with the line of as much of the path as exists.
+// Error is something wrong at a place in a file. Path is empty if it is about no one field.
+type Error struct {
+	File          string
+	Line          int
+	Path, Message string
+}
+
+func (e *Error) Error() string {
+	if e.Path == "" {
+		return fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Message)
+	}
+	return fmt.Sprintf("%s:%d: %s: %s", e.File, e.Line, e.Path, e.Message)
+}
+
+// Errorf returns an *Error about the field at a path.
 func (d Document) Errorf(path, format string, args ...any) error {
-	at, node := d.root, d.root
+	return &Error{d.File, d.LineOf(path), path, fmt.Sprintf(format, args...)}
+}
+
+// LineOf returns the line of as much of a path like spec.items[2].name as exists.
+func (d Document) LineOf(path string) int {
+	at, _ := d.locate(path)
+	return d.problem(at, path, fmt.Sprintf(format, args...))
+}
+
+// locate returns the key and the value at as much of a path as exists.
+func (d Document) locate(path string) (at, node *syntax.Node) {
+	at, node = d.root, d.root
 	for step := range strings.FieldsFuncSeq(path, func(r rune) bool { return r == '.' || r == '[' || r == ']' }) {
 		key, value := field(node, step)
 		if i, err := strconv.Atoi(step); err == nil && key == nil {
@@ -51,14 +76,11 @@ func (d Document) Errorf(path, format string, args ...any) error {
 		}
 		at, node = key, value
 	}
-	return d.problem(at, path, fmt.Sprintf(format, args...))
+	return d.lineOf(at)
 }
 
 func (d Document) problem(at *syntax.Node, path, message string) error {
-	if path != "" {
-		message = path + ": " + message
-	}
-	return fmt.Errorf("%s:%d: %s", d.File, d.lineOf(at), message)
+	return &Error{d.File, d.lineOf(at), path, message}
 }
 
 func (d Document) lineOf(node *syntax.Node) int {

@@ -75,6 +75,8 @@ func TestBadFiles(t *testing.T) {
 		"broken JSON":      {"{}\n\n{\"a\": 1,\n\"b\" 2}\n", "f:4: this is not JSON"},
 		"JSON cut short":   {"{\"a\":\n[1,", "f:2: this is not JSON"},
 		"text after":       {"  a: 1\nb: 2\n", "more follows"},
+		"secret as alias":  {"a: *hunter2\n", "unknown anchor: quote a value"},
+		"secret as key":    {"a: {{hunter2}}\n", "invalid map key: quote a value"},
 		"Latin-1":          {"a: \xe4", "save it as UTF-8"},
 		"UTF-16, unmarked": {"a\x00:\x00", "save it as UTF-8"},
 		"joined Lists":     {"kind: List\nitems: [{}]\nitems: []\n", "f:3: items: is already set on line 2"},

@@ -43,7 +43,7 @@ func splitJSON(file, text string) ([]Document, error) {
 			if broken, is := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(rest), &raw)); is {
 				rest = rest[max(broken.Offset-1, 0):]
 			}
-			return nil, fmt.Errorf("%s:%d: this is not JSON: %w", file, 1+strings.Count(text[:len(text)-len(rest)], "\n"), err)
+			return nil, &Error{File: file, Line: 1 + strings.Count(text[:len(text)-len(rest)], "\n"), Message: "this is not JSON: " + err.Error()}
 		}
 		start := int(decoder.InputOffset()) - len(raw)
 		line, counted = line+strings.Count(text[counted:start], "\n"), start
@@ -57,6 +57,8 @@ var (
 	marker    = regexp.MustCompile(`(?m)^---([ \t]|$)`)
 	preamble  = regexp.MustCompile(`\A(\s*[#%].*\n)*\s*\z`)
 	errorLine = regexp.MustCompile(`^(?:yaml: )?(?:line (\d+): )?`)
+	// quotesValue matches the start of the errors that go on to repeat a value, which may be a secret.
+	quotesValue = regexp.MustCompile(`^(unknown anchor|invalid map key|unsupported map key|cannot decode)`)
 )
 
 // splitYAML takes the values from the parser that kubectl uses, so that both read the same, and the lines from another.
@@ -106,14 +108,16 @@ func yamlError(file, text string, linesBefore int, err error) error {
 	prefix := errorLine.FindStringSubmatch(err.Error())
 	line, _ := strconv.Atoi(prefix[1])
 	reason := err.Error()[len(prefix[0]):]
-	if before, _, found := strings.Cut(text, "\u00A0"); found {
+	if cause := quotesValue.FindString(reason); cause != "" {
+		reason = cause + ": quote a value that begins with *, ! or {, and render templates first"
+	} else if before, _, found := strings.Cut(text, "\u00A0"); found {
 		reason += fmt.Sprintf(": line %d has a no-break space, so try a plain one", linesBefore+1+strings.Count(before, "\n"))
 	} else if strings.Contains("\n"+text, "\n```") {
 		reason += ": remove the ``` lines of Markdown"
 	} else if strings.Contains(reason, "cannot start any token") {
 		reason += ": indent with spaces, not tabs, and quote a value that begins with a sign"
 	}
-	return fmt.Errorf("%s:%d: this is not YAML: %s", file, linesBefore+max(line, 1), reason)
+	return &Error{File: file, Line: linesBefore + max(line, 1), Message: "this is not YAML: " + reason}
 }
 
 // flatten drops empty documents, and puts the items of each Kubernetes List in its place.

@@ -31,6 +31,11 @@ func suggest(name string, known []string) string {
 	return "check its spelling and indentation"
 }
 
+// Resembles reports whether a name is another, or could be a slip of the hand for it.
+func Resembles(name, other string) bool {
+	return distance(strings.ToLower(name), strings.ToLower(other)) <= 2
+}
+
 // distance counts the letters to add, drop, replace or swap with a neighbour.
 func distance(a, b string) int {
 	older, last, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)

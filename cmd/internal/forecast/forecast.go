@@ -1,0 +1,105 @@
+// Package forecast tells what the controller would do with some manifests, and what is wrong with them.
+// It runs the controller's own passes on a copy of the world, and stores nothing.
+package forecast
+
+import (
+	"context"
+	"io"
+	"time"
+
+	"github.com/stackshift-io/stackshift/controller"
+	"github.com/stackshift-io/stackshift/core/world"
+)
+
+// Request is what to plan, and for which controller.
+type Request struct {
+	Paths []string
+	Stdin io.Reader
+	// Namespace is that of manifests which name none. With OnlyNamespace, they may name no other.
+	Namespace     string
+	OnlyNamespace bool
+	// Cluster is nil for an empty one.
+	Cluster *Cluster
+
+	// Options lacks the endpoints, which are in EndpointsFile, and may lack the cluster domains.
+	Options       world.Options
+	EndpointsFile string
+	// AnyController has each object planned by the controller that it asks for, whatever Options.ControllerID is.
+	AnyController bool
+	// AssumedTemplates names templates that count as there.
+	AssumedTemplates []string
+	Now              time.Time
+}
+
+// run is one plan in the making.
+type run struct {
+	Request
+	report Report
+	server controller.Pretender
+
+	// index is the cluster with the manifests laid over it, and then with the writes of those planned so far.
+	index   *world.Index
+	outages world.Outages
+	// unseen holds the kinds that the user may not list in a namespace, as keys with no name.
+	unseen map[world.Key]bool
+	// namespaces holds those that the files create.
+	namespaces map[string]bool
+	endpoints  world.Endpoints
+}
+
+// Run makes a plan. What is wrong with the manifests is in the report; an error means that there is no verdict.
+func Run(ctx context.Context, request Request) (*Report, error) {
+	r := &run{
+		Request: request, server: controller.Pretender{Now: request.Now},
+		report: Report{Offline: request.Cluster == nil, Items: []Item{}, Problems: []Problem{}, PassedOver: []Skipped{}, Notes: []string{}},
+		index:  world.NewIndex(), outages: world.Outages{}, unseen: map[world.Key]bool{}, namespaces: map[string]bool{},
+	}
+	r.readEndpoints()
+	manifests, configuration := r.read()
+	if err := r.load(ctx, manifests); err != nil {
+		return nil, err
+	}
+	for _, m := range manifests {
+		if err := r.admit(ctx, m); err != nil {
+			return nil, err
+		}
+	}
+	// Whatever refers to a refused manifest would only add false problems.
+	if len(r.report.Problems) == 0 {
+		r.layOver(manifests, configuration)
+		r.planAll(ctx, manifests)
+	}
+	r.report.Valid = len(r.report.Problems) == 0
+	return &r.report, nil
+}
+
+// planAll takes StackSets before experiments, which may name their new Stacks.
+func (r *run) planAll(ctx context.Context, manifests []*manifest) {
+	items := make([]Item, len(manifests))
+	for i, m := range manifests {
+		items[i] = Item{Change: changeOf(m.key, m.live, m.stored), File: m.File, Line: m.Line}
+		if m.isTemplate() {
+			r.checkTemplate(m)
+		}
+	}
+	for _, kind := range []world.Kind{world.KindStackSet, world.KindExperiment} {
+		for i, m := range manifests {
+			if m.key.Kind == kind {
+				r.planOwner(ctx, m, &items[i])
+			}
+		}
+	}
+	r.report.Items = items
+}
+
+// blind reports whether objects of a kind may exist without being in the index.
+func (r *run) blind(kind world.Kind, namespace string) bool {
+	return r.Cluster == nil || r.unseen[keyOf(kind, namespace, "")]
+}
+
+func keyOf(kind world.Kind, namespace, name string) world.Key {
+	if kind == world.KindClusterTemplate {
+		namespace = ""
+	}
+	return world.Key{Kind: kind, Namespace: namespace, Name: name}
+}

@@ -1,0 +1,144 @@
+package forecast
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	apivalidation "k8s.io/apimachinery/pkg/api/validation"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/stackshift-io/stackshift/cmd/internal/document"
+	"github.com/stackshift-io/stackshift/core/world"
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
+)
+
+// plannedKind is a kind whose manifests are planned.
+type plannedKind struct {
+	plural string
+	empty  func() world.Object
+}
+
+var plannedKinds = map[world.Kind]plannedKind{
+	world.KindStackSet:        {"stacksets", func() world.Object { return &v1.StackSet{} }},
+	world.KindExperiment:      {"stackexperiments", func() world.Object { return &v1.StackExperiment{} }},
+	world.KindTemplate:        {"stackanalysistemplates", func() world.Object { return &v1.StackAnalysisTemplate{} }},
+	world.KindClusterTemplate: {"clusterstackanalysistemplates", func() world.Object { return &v1.ClusterStackAnalysisTemplate{} }},
+}
+
+// manifest is one object of the files.
+type manifest struct {
+	document.Document
+	key world.Key
+	// written is what would be sent to the API server.
+	written unstructured.Unstructured
+	// live is the cluster's object or nil, and stored is what applying the manifest would leave.
+	live, stored world.Object
+}
+
+func (m *manifest) isTemplate() bool {
+	return m.key.Kind == world.KindTemplate || m.key.Kind == world.KindClusterTemplate
+}
+
+// read returns the manifests to plan, and the ConfigMaps and Secrets, of which only the names are read.
+func (r *run) read() (planned, configuration []*manifest) {
+	var documents []document.Document
+	for _, path := range r.Paths {
+		found, err := document.Read(path, r.Stdin)
+		r.report.refuse(err)
+		documents = append(documents, found...)
+	}
+	if len(documents) == 0 && len(r.report.Problems) == 0 {
+		r.report.refuse(fmt.Errorf("there is no object in %s: check what made it", strings.Join(r.Paths, ", ")))
+	}
+	for _, d := range documents {
+		m, err := r.identify(d)
+		if err != nil {
+			r.report.refuse(err)
+			continue
+		}
+		_, ours := plannedKinds[m.key.Kind]
+		switch version := d.Type().APIVersion; {
+		case ours && version == v1.APIVersion:
+			planned = r.accept(planned, m)
+		case version == "v1" && (m.key.Kind == world.KindConfigMap || m.key.Kind == world.KindSecret):
+			configuration = append(configuration, m)
+		default:
+			if m.key.Namespace = m.written.GetNamespace(); m.key.Kind == "Namespace" {
+				r.namespaces[m.key.Name] = true
+			}
+			r.report.passOver(m, "its kind is not planned")
+		}
+	}
+	return planned, configuration
+}
+
+// identify refuses a slip in the type, which would otherwise pass for a kind that is not planned.
+func (r *run) identify(d document.Document) (*manifest, error) {
+	m, kind := &manifest{Document: d}, d.Type()
+	if json.Unmarshal(d.JSON, &m.written.Object) != nil {
+		return nil, d.Errorf("", "this is no Kubernetes object: write a mapping with apiVersion and kind, and put objects in a List or between --- lines")
+	}
+	if kind.Kind == "" || kind.APIVersion == "" {
+		return nil, d.Errorf("", "apiVersion or kind is missing: check their spelling and indentation, or leave this file out")
+	}
+	if group, _, grouped := strings.Cut(kind.APIVersion, "/"); !grouped || document.Resembles(group, v1.GroupName) {
+		for ours := range plannedKinds {
+			switch {
+			case !document.Resembles(kind.Kind, string(ours)):
+			case kind.Kind != string(ours):
+				return nil, d.Errorf("kind", "unknown kind %q: did you mean %q?", kind.Kind, ours)
+			case kind.APIVersion != v1.APIVersion:
+				return nil, d.Errorf("apiVersion", "is %q: use %s", kind.APIVersion, v1.APIVersion)
+			}
+		}
+	}
+	m.key = keyOf(world.Kind(kind.Kind), cmp.Or(m.written.GetNamespace(), r.Namespace), m.written.GetName())
+	return m, nil
+}
+
+// accept adds a manifest to those to plan, if it is sound and for this controller.
+func (r *run) accept(planned []*manifest, m *manifest) []*manifest {
+	if err := r.decode(m); err != nil {
+		r.report.refuse(err)
+		return planned
+	}
+	if !m.isTemplate() && !r.AnyController && !r.Options.Manages(&m.written) {
+		r.report.passOver(m, fmt.Sprintf("it is for the controller %q, and --controller-id is %q", m.written.GetAnnotations()[v1.AnnotationController], r.Options.ControllerID))
+		return planned
+	}
+	if at := slices.IndexFunc(planned, func(earlier *manifest) bool { return earlier.key == m.key }); at >= 0 {
+		r.report.passOver(planned[at], "it is written again at "+m.Position())
+		planned = slices.Delete(planned, at, at+1)
+	}
+	return append(planned, m)
+}
+
+// decode checks all that needs no schema, and drops what an exported object has from its server.
+func (r *run) decode(m *manifest) error {
+	typed := plannedKinds[m.key.Kind].empty()
+	if err := m.Decode(typed); err != nil {
+		return err
+	}
+	if m.key.Name == "" {
+		return m.Errorf("metadata.name", "is missing: add it")
+	}
+	if r.OnlyNamespace && m.key.Namespace != "" && m.key.Namespace != r.Namespace {
+		return m.Errorf("metadata.namespace", "is %q, but --namespace is %q: drop one of them", m.key.Namespace, r.Namespace)
+	}
+	delete(m.written.Object, "status")
+	for _, name := range []string{"uid", "resourceVersion", "generation", "creationTimestamp", "managedFields", "selfLink"} {
+		unstructured.RemoveNestedField(m.written.Object, "metadata", name)
+	}
+	m.written.SetGroupVersionKind(v1.SchemeGroupVersion.WithKind(string(m.key.Kind)))
+	m.written.SetNamespace(m.key.Namespace)
+	var problems []error
+	for _, fault := range apivalidation.ValidateObjectMetaAccessor(&m.written, m.key.Namespace != "", apivalidation.NameIsDNSSubdomain, field.NewPath("metadata")) {
+		problems = append(problems, m.Errorf(fault.Field, "%s", fault.ErrorBody()))
+	}
+	return errors.Join(append(problems, checkArms(m))...)
+}

@@ -1,0 +1,128 @@
+package forecast
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	rgv1 "github.com/szuecs/routegroup-client/apis/zalando.org/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+	gwv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"github.com/stackshift-io/stackshift/cmd/internal/document"
+	"github.com/stackshift-io/stackshift/controller/measure"
+	"github.com/stackshift-io/stackshift/core/world"
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
+)
+
+// readEndpoints takes the names and namespaces from the controller's file. It opens none of the credentials that the file names.
+func (r *run) readEndpoints() {
+	r.endpoints = world.Endpoints{standInEndpoint: {}}
+	if r.EndpointsFile == "" {
+		return
+	}
+	documents, err := document.Read(r.EndpointsFile, r.Stdin)
+	r.report.refuse(err)
+	for _, d := range documents {
+		var file struct {
+			Endpoints []measure.Config `json:"endpoints"`
+		}
+		r.report.refuse(d.Decode(&file))
+		for _, endpoint := range file.Endpoints {
+			r.endpoints[endpoint.Name] = world.Endpoint{Namespaces: endpoint.Namespaces}
+		}
+	}
+}
+
+// container assembles an owner's container, with the options that the flags give and a guess at the rest.
+func (r *run) container(index *world.Index, owner world.Object) *world.Container {
+	c := index.Container(world.OwnerOf(owner))
+	if c == nil {
+		return nil
+	}
+	options := r.Options
+	options.ControllerID, options.Endpoints = owner.GetAnnotations()[v1.AnnotationController], maps.Clone(r.endpoints)
+	if r.EndpointsFile == "" {
+		for _, name := range endpointsIn(c) {
+			options.Endpoints[name] = world.Endpoint{}
+			r.report.note("endpoint names are not checked: pass the controller's --analysis-endpoints")
+		}
+	}
+	if spec := &c.StackSet.Spec; options.ClusterDomains == nil && (spec.Ingress != nil || spec.RouteGroup != nil || spec.HTTPRoute != nil) {
+		if options.ClusterDomains = r.clusterDomains(); options.ClusterDomains == nil {
+			r.report.note("the routes for each Stack's own host name are left out: pass the controller's --cluster-domain")
+		} else {
+			r.report.note("--cluster-domain is taken to be %s, as the Stacks' routes have it", strings.Join(options.ClusterDomains, " and "))
+		}
+	}
+	c.Options, c.Outages = &options, r.outages
+	return c
+}
+
+// endpointsIn returns the names in a container's templates and experiments that an endpoint could have.
+func endpointsIn(c *world.Container) (names []string) {
+	var metrics []v1.AnalysisMetric
+	for _, obj := range c.Others {
+		if spec := templateSpec(obj); spec != nil {
+			metrics = append(metrics, spec.Metrics...)
+		}
+	}
+	for _, e := range c.Experiments {
+		for _, frozen := range e.Status.Analyses {
+			metrics = append(metrics, frozen.Metrics...)
+		}
+	}
+	for i := range metrics {
+		switch metric := &metrics[i]; {
+		case metric.Prometheus != nil:
+			names = append(names, metric.Prometheus.Endpoint)
+		case metric.Web != nil:
+			names = append(names, metric.Web.Endpoint)
+		case metric.Compare != nil:
+			names = append(names, metric.Compare.Endpoint)
+		}
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return validation.IsDNS1123Label(name) != nil })
+}
+
+func templateSpec(obj world.Object) *v1.AnalysisSpec {
+	switch template := obj.(type) {
+	case *v1.StackAnalysisTemplate:
+		return &template.Spec
+	case *v1.ClusterStackAnalysisTemplate:
+		return &template.Spec
+	}
+	return nil
+}
+
+// clusterDomains reads the domains off the hosts STACK.DOMAIN of the routes that are named after a Stack.
+func (r *run) clusterDomains() (domains []string) {
+	for stack := range r.index.All(world.KindStack) {
+		for _, kind := range []world.Kind{world.KindIngress, world.KindRouteGroup, world.KindHTTPRoute} {
+			for _, host := range hostsOf(r.index.Get(keyOf(kind, stack.GetNamespace(), stack.GetName()))) {
+				if domain, own := strings.CutPrefix(host, stack.GetName()+"."); own {
+					domains = appendNew(domains, domain)
+				}
+			}
+		}
+	}
+	slices.Sort(domains)
+	return domains
+}
+
+func hostsOf(route world.Object) (hosts []string) {
+	switch route := route.(type) {
+	case *networkingv1.Ingress:
+		for _, rule := range route.Spec.Rules {
+			hosts = append(hosts, rule.Host)
+		}
+	case *rgv1.RouteGroup:
+		hosts = route.Spec.Hosts
+	case *gwv1.HTTPRoute:
+		for _, host := range route.Spec.Hostnames {
+			hosts = append(hosts, string(host))
+		}
+	}
+	return hosts
+}

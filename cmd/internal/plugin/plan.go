@@ -1,0 +1,125 @@
+package plugin
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/stackshift-io/stackshift/cmd/internal/app"
+	"github.com/stackshift-io/stackshift/cmd/internal/cluster"
+	"github.com/stackshift-io/stackshift/cmd/internal/forecast"
+	"github.com/stackshift-io/stackshift/core/world"
+)
+
+type planFlags struct {
+	forecast.Request
+	offline, full, serverSide bool
+	fieldManager              string
+}
+
+func (e *env) newPlan() *cobra.Command {
+	var p planFlags
+	command := &cobra.Command{
+		Use:   "plan -f FILE",
+		Short: "Check manifests, and show what the controller would do with them",
+		Args:  cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			p.Stdin, p.Now, p.AnyController = command.InOrStdin(), time.Now(), !command.Flags().Changed("controller-id")
+			if command.Flags().Changed("field-manager") && !p.serverSide {
+				return app.Refuse("--field-manager has no effect: add --server-side")
+			}
+			return e.plan(command.Context(), &p)
+		},
+	}
+	flags := command.Flags()
+	flags.StringArrayVarP(&p.Paths, "filename", "f", nil, "A file, a folder, or - for stdin. Repeatable")
+	flags.BoolVar(&p.offline, "offline", false, "Plan against an empty cluster, with no kubeconfig")
+	flags.BoolVar(&p.full, "full", false, "Also show the fields of new objects")
+	flags.BoolVar(&p.serverSide, "server-side", false, "Merge as kubectl apply --server-side --force-conflicts would")
+	flags.StringVar(&p.fieldManager, "field-manager", "kubectl", "The manager that applies the files, with --server-side")
+	flags.StringSliceVar(&p.AssumedTemplates, "assume-template", nil, "An analysis template that counts as there. Repeatable")
+	flags.StringVar(&p.EndpointsFile, "analysis-endpoints", "", "The controller's file. Without it, endpoint names are not checked")
+	addControllerFlags(command, &p.Options)
+	e.addOutputFlag(command)
+	return command
+}
+
+// addControllerFlags adds the controller's flags that bear on a plan. Here every feature is on by default.
+func addControllerFlags(command *cobra.Command, o *world.Options) {
+	const same = "As the controller's flag"
+	flags := command.Flags()
+	flags.StringArrayVar(&o.ClusterDomains, "cluster-domain", nil, same+". The default is what the Stacks' routes show")
+	flags.StringVar(&o.ControllerID, "controller-id", "", same+". The default is the one that each object asks for")
+	flags.StringArrayVar(&o.SyncedAnnotations, "sync-ingress-annotation", nil, same)
+	flags.StringVar(&o.BackendWeightsKey, "backend-weights-key", "zalando.org/backend-weights", same)
+	flags.DurationVar(&o.SourceSwitchTTL, "ingress-source-switch-ttl", 5*time.Minute, same)
+	flags.BoolVar(&o.ConvertToSegments, "enable-traffic-segments", false, same)
+	flags.BoolVar(&o.SegmentsByAnnotation, "annotated-traffic-segments", false, same)
+	for feature, on := range map[string]*bool{
+		"routegroup": &o.RouteGroups, "httproute": &o.HTTPRoutes, "cloneset": &o.CloneSets, "group": &o.Groups, "analysis": &o.Analysis,
+		"configmap": &o.ConfigMaps, "secret": &o.Secrets, "pcs": &o.Credentials, "forward": &o.Forwarding,
+	} {
+		flags.BoolVar(on, "enable-"+feature+"-support", true, same)
+	}
+}
+
+func (p *planFlags) validate() error {
+	switch {
+	case len(p.Paths) == 0 || slices.Contains(p.Paths, ""):
+		return app.Refuse("name the manifests with -f FILE, -f FOLDER, or -f - for stdin")
+	case p.offline && p.serverSide:
+		return app.Refuse("--server-side needs a cluster: drop it, or --offline")
+	case p.fieldManager == "":
+		return app.Refuse("--field-manager is empty: name the one that applies the files")
+	}
+	for _, domain := range p.Options.ClusterDomains {
+		if validation.IsDNS1123Subdomain(domain) != nil {
+			return app.Refuse("--cluster-domain %q is no DNS name: give one like example.org, and repeat the flag for more", domain)
+		}
+	}
+	return nil
+}
+
+func (e *env) plan(ctx context.Context, p *planFlags) error {
+	if err := p.validate(); err != nil {
+		return err
+	}
+	p.Namespace, p.OnlyNamespace = cmp.Or(*e.kube.Namespace, metav1.NamespaceDefault), *e.kube.Namespace != ""
+	if !p.offline {
+		if err := e.connectPlan(p); err != nil {
+			return err
+		}
+	}
+	report, err := forecast.Run(ctx, p.Request)
+	if err != nil {
+		return err
+	}
+	if err := show(e, report, report.Text(p.full)); err != nil || report.Valid {
+		return err
+	}
+	if len(report.Problems) == 1 {
+		return app.Refuse("the manifests have a problem")
+	}
+	return app.Refuse("the manifests have %d problems", len(report.Problems))
+}
+
+func (e *env) connectPlan(p *planFlags) error {
+	kubeconfig := e.kube.ToRawKubeConfigLoader()
+	config, err := kubeconfig.ClientConfig()
+	if err != nil {
+		return err
+	}
+	config.WarningHandler, config.QPS, config.Burst = cluster.Warn(e.notes.Warn), 50, 100
+	if p.Namespace, _, err = kubeconfig.Namespace(); err != nil {
+		return err
+	}
+	if p.Cluster, err = forecast.Connect(config); err == nil && p.serverSide {
+		p.Cluster.FieldManager = p.fieldManager
+	}
+	return err
+}
