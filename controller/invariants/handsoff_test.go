@@ -50,6 +50,15 @@ func TestHandsOff(t *testing.T) {
 			edit(c.we, theStack("a"), change)
 		}
 	}
+	regroup := func(onChange v1.OnChange, change func(*v1.Group)) func(c *cluster) {
+		return func(c *cluster) {
+			c.start(viaIngress)
+			edit(c.they, theSet(), func(set *v1.StackSet) { set.Spec.StackTemplate.OnChange = onChange })
+			edit(c.they, theStack("a"), func(s *v1.Stack) { s.Spec.Group = &v1.Group{} })
+			edit(c.we, theStack("a"), func(s *v1.Stack) { change(s.Spec.Group) })
+		}
+	}
+	partition := func(g *v1.Group) { g.RollingUpdate = &v1.GroupRollingUpdate{Partition: 1} }
 	const foreign, data = "HandsOff: no Stack or StackSet owns", "HandsOff: changes its data"
 	a, other := ref("Stack", "a"), ref("Other", "x")
 	run(t, map[string]scenario{
@@ -75,6 +84,10 @@ func TestHandsOff(t *testing.T) {
 		"write a Stack's status": {play: editStack(func(s *v1.Stack) { s.Status.Replicas = 3 })},
 		"change a Stack's spec": {want: "HandsOff: changes its spec",
 			play: editStack(func(s *v1.Stack) { s.Spec.MinReadySeconds = 1 })},
+		"apply rollingUpdate under NewStack": {play: regroup(v1.OnChangeNewStack, partition)},
+		"apply rollingUpdate by default":     {play: regroup("", partition), want: "HandsOff: changes its spec"},
+		"apply a group's size under NewStack": {want: "HandsOff: changes its spec",
+			play: regroup(v1.OnChangeNewStack, func(g *v1.Group) { g.Size = new(int32(3)) })},
 	})
 }
 
