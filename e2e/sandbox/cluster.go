@@ -19,6 +19,7 @@ import (
 	kubescheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/klog/v2"
 	"k8s.io/klog/v2/textlogger"
+	gwv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/stackshift-io/stackshift/e2e/sandbox/binaries"
 	"github.com/stackshift-io/stackshift/e2e/sandbox/controlplane"
@@ -168,7 +169,7 @@ func (c *Cluster) AddNodes(ctx context.Context, pool nodes.Pool) error { return 
 // CloneSets are unstructured.
 func (c *Cluster) Record(namespace string) *history.Recorder {
 	scheme := runtime.NewScheme()
-	kinds := runtime.NewSchemeBuilder(kubescheme.AddToScheme, zv1.AddToScheme, routegroupv1.AddToScheme)
+	kinds := runtime.NewSchemeBuilder(kubescheme.AddToScheme, zv1.AddToScheme, routegroupv1.AddToScheme, gwv1.Install)
 	utilruntime.Must(kinds.AddToScheme(scheme))
 	scheme.AddKnownTypeWithName(kruise.Kind, &unstructured.Unstructured{})
 	return history.Record(c.ControlPlane, scheme, namespace)

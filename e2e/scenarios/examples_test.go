@@ -182,7 +182,7 @@ func TestExamplesOfTheManualBecomeReady(t *testing.T) {
 	var applied []string
 	for _, path := range paths {
 		file := filepath.Base(path)
-		if exampleReleases[file] != nil || isAnalysisExample(file) {
+		if exampleReleases[file] != nil || isAnalysisExample(file) || gatewayExamples[file] != nil {
 			continue
 		}
 		t.Log("Applying", file)

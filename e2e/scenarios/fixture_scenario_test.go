@@ -33,6 +33,8 @@ type scenario struct {
 	daemon  *daemon.Daemon
 	daemons []*daemon.Daemon
 	history *history.Recorder
+	// front takes the requests. It is the cluster's Skipper unless the scenario has a gateway.
+	front front
 	// checker is for scenarios whose daemon has flags that the invariants depend on.
 	checker invariants.Options
 }
@@ -68,7 +70,7 @@ func newNamespace(t *testing.T, cluster *sandbox.Cluster) *scenario {
 	namespace, err := cluster.Kube.CoreV1().Namespaces().Create(t.Context(),
 		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: name[:min(len(name), 24)] + "-"}}, metav1.CreateOptions{})
 	require.NoError(t, err)
-	s := &scenario{t: t, cluster: cluster, namespace: namespace.Name, history: cluster.Record(namespace.Name)}
+	s := &scenario{t: t, cluster: cluster, front: cluster.Router, namespace: namespace.Name, history: cluster.Record(namespace.Name)}
 	// A change is timed when etcd's watch delivers it, a little after it happened.
 	s.checker.DrainSlack = 100 * time.Millisecond
 	t.Cleanup(s.finish)

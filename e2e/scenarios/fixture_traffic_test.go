@@ -1,8 +1,10 @@
 package scenarios
 
 import (
+	"context"
 	"maps"
 	"math"
+	"net/netip"
 	"strings"
 
 	"github.com/stretchr/testify/assert"
@@ -16,6 +18,16 @@ const (
 	requestsPerSecond = 100
 	sampleSize        = 1000
 )
+
+// front is a router. Sync returns once it follows the routes as they were at the call.
+type front interface {
+	Address() netip.AddrPort
+	Sync(ctx context.Context) error
+}
+
+func (s *scenario) target(host string) load.Target {
+	return load.Target{Router: s.front.Address(), Host: host}
+}
 
 // weights are percentages by version.
 type weights map[string]zv1.Weight
@@ -50,8 +62,8 @@ func (a *app) switchTo(wanted weights) {
 // sample sends n requests for host, once the router has caught up with the cluster.
 func (s *scenario) sample(t require.TestingT, host string, n int) load.Counts {
 	ctx := patiently(s.t)
-	require.NoError(t, s.cluster.Router.Sync(ctx))
-	counts, err := load.Sample(ctx, s.cluster.Target(host), n)
+	require.NoError(t, s.front.Sync(ctx))
+	counts, err := load.Sample(ctx, s.target(host), n)
 	require.NoError(t, err)
 	return counts
 }
@@ -84,14 +96,14 @@ func (a *app) assertServed(wanted weights) {
 // underLoad runs body under steady load, and checks that no request fails.
 func (a *app) underLoad(body func()) load.Counts {
 	a.t.Helper()
-	generator, err := load.Start(a.t.Context(), a.cluster.Target(a.host), requestsPerSecond)
+	generator, err := load.Start(a.t.Context(), a.target(a.host), requestsPerSecond)
 	require.NoError(a.t, err)
 	defer generator.Stop()
 
 	body()
 
 	// What body did last must reach the router, and be tried, before the load ends.
-	require.NoError(a.t, a.cluster.Router.Sync(patiently(a.t)))
+	require.NoError(a.t, a.front.Sync(patiently(a.t)))
 	sent := generator.Counts().Total()
 	a.eventually(func(t *assert.CollectT) { assert.Greater(t, generator.Counts().Total(), sent+10) })
 	counts := generator.Stop()

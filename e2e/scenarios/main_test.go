@@ -10,6 +10,9 @@ import (
 	"testing"
 
 	"github.com/stackshift-io/stackshift/e2e/sandbox"
+	"github.com/stackshift-io/stackshift/e2e/sandbox/gateway"
+	"github.com/stackshift-io/stackshift/e2e/sandbox/netns"
+	"github.com/stackshift-io/stackshift/e2e/sandbox/nodes"
 )
 
 // shared is the cluster of every scenario that brings no other.
@@ -28,7 +31,15 @@ func run(m *testing.M) (err error) {
 	}
 	sandbox.LogTo(io.Discard)
 	ctx := context.Background()
-	if shared, err = sandbox.Start(ctx, sandbox.Options{Progress: os.Stderr}); err != nil {
+	options := sandbox.Options{Progress: os.Stderr}
+	// TestThroughTraefik runs this binary again, in a network namespace.
+	if netns.IsChild() {
+		if err := netns.Enter(nodes.PodRange); err != nil {
+			return err
+		}
+		options.EditCRDs = withGatewayCRDs(ctx, gateway.Resources...)
+	}
+	if shared, err = sandbox.Start(ctx, options); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, shared.Close()) }()

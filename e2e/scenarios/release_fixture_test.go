@@ -104,7 +104,7 @@ func (a releasedApp) give(verb release.Verb, on string) {
 func (a releasedApp) assertAnswers(version string, header http.Header) {
 	a.t.Helper()
 	const n = 20
-	target := a.cluster.Target(a.host)
+	target := a.target(a.host)
 	target.Header = header
 	counts := a.send(target, n)
 	assert.Equal(a.t, map[string]int{version: n}, counts.Served, "with %v: %s", header, counts)
@@ -113,7 +113,7 @@ func (a releasedApp) assertAnswers(version string, header http.Header) {
 func (a releasedApp) send(target load.Target, n int) load.Counts {
 	a.t.Helper()
 	ctx := patiently(a.t)
-	require.NoError(a.t, a.cluster.Router.Sync(ctx))
+	require.NoError(a.t, a.front.Sync(ctx))
 	counts, err := load.Sample(ctx, target, n)
 	require.NoError(a.t, err)
 	return counts

@@ -10,6 +10,7 @@ import (
 	"os"
 
 	"github.com/stackshift-io/stackshift/e2e/sandbox/binaries"
+	"github.com/stackshift-io/stackshift/e2e/sandbox/netns"
 )
 
 func main() {
@@ -60,5 +61,8 @@ func reportSkipped() {
 		if _, err := program.Find(); err != nil {
 			fmt.Printf("SKIPPED: %s.\n  %v\n", program.Tests, err)
 		}
+	}
+	if err := netns.Check(context.Background()); err != nil {
+		fmt.Printf("SKIPPED: %s.\n  %v\n", binaries.Traefik.Tests, err)
 	}
 }

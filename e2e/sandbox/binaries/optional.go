@@ -30,8 +30,17 @@ var Prometheus = Program{
 	Conda: "prometheus=2.34.0", Debian: "prometheus",
 }
 
+// Traefik is the gateway. Debian has no package of it.
+var Traefik = Program{Name: "traefik", Tests: "the scenarios and examples that send requests through a gateway", Conda: "traefik=3.7.1"}
+
+// Promtool checks and tests alert rules. conda-forge's package of Prometheus lacks it.
+var Promtool = Program{Name: "promtool", Tests: "the tests of the alert rules", Debian: "prometheus"}
+
+// Helm installs the chart.
+var Helm = Program{Name: "helm", Tests: "the tests of the Helm chart", Conda: "kubernetes-helm=4.2.0"}
+
 // Optional lists every Program, for CI to install and for `make test` to report.
-var Optional = []Program{Prometheus}
+var Optional = []Program{Prometheus, Traefik, Promtool, Helm}
 
 // origin is a package that has a program.
 type origin struct {
@@ -90,12 +99,18 @@ type Test interface {
 func (p Program) Need(t Test) string {
 	t.Helper()
 	path, err := p.Find()
-	switch {
-	case err == nil:
-	case os.Getenv(SkipNothingVariable) != "":
-		t.Fatalf("%s is set, and %v", SkipNothingVariable, err)
-	default:
-		t.Skipf("%v", err)
-	}
+	SkipFor(t, err)
 	return path
+}
+
+// SkipFor skips the test for what this machine lacks, if anything, or fails it under SkipNothingVariable.
+func SkipFor(t Test, lack error) {
+	t.Helper()
+	switch {
+	case lack == nil:
+	case os.Getenv(SkipNothingVariable) != "":
+		t.Fatalf("%s is set, and %v", SkipNothingVariable, lack)
+	default:
+		t.Skipf("%v", lack)
+	}
 }

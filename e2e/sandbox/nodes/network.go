@@ -2,22 +2,28 @@ package nodes
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"net"
 	"net/http"
 	"net/netip"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/stackshift-io/stackshift/e2e/sandbox/netns"
 )
 
 // VersionHeader carries the answering pod's stack-version label.
 const VersionHeader = "X-Stack-Version"
 
-// Endpoints cannot be loopback addresses, so pods get theirs from the range
-// that is reserved for benchmarks. Nothing ever dials one.
-var podRange = netip.MustParsePrefix("198.18.0.0/15")
+// PodRange is the range that is reserved for benchmarks, as endpoints cannot be loopback
+// addresses. Nothing dials an address in it, except in a network namespace that has them all.
+var PodRange = netip.MustParsePrefix("198.18.0.0/15")
 
 // network hands out pod addresses and knows where each pod really listens.
 type network struct {
@@ -29,22 +35,22 @@ type network struct {
 }
 
 func newNetwork() *network {
-	return &network{last: podRange.Addr(), servers: map[netip.Addr]*server{}}
+	return &network{last: PodRange.Addr(), servers: map[netip.Addr]*server{}}
 }
 
 // allocate never reuses an address, so a stale route cannot reach another pod.
 func (n *network) allocate() (netip.Addr, error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if !podRange.Contains(n.last.Next()) {
-		return netip.Addr{}, fmt.Errorf("all pod addresses in %s are used up", podRange)
+	if !PodRange.Contains(n.last.Next()) {
+		return netip.Addr{}, fmt.Errorf("all pod addresses in %s are used up", PodRange)
 	}
 	n.last = n.last.Next()
 	return n.last, nil
 }
 
 // serve makes the pod at ip answer as told.
-func (n *network) serve(ctx context.Context, ip netip.Addr, with answers) error {
+func (n *network) serve(ctx context.Context, ip netip.Addr, ports []uint16, with answers) error {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if s, ok := n.servers[ip]; ok {
@@ -58,9 +64,30 @@ func (n *network) serve(ctx context.Context, ip netip.Addr, with answers) error 
 	s := &server{address: listener.Addr().String(), received: &n.received}
 	s.answers.Store(&with)
 	s.http = &http.Server{Handler: s, ReadHeaderTimeout: time.Minute}
-	n.servers[ip] = s
 	go s.http.Serve(listener) //nolint:errcheck // It ends when stop closes it.
+	for _, port := range ports {
+		own, err := new(net.ListenConfig).Listen(ctx, "tcp", netip.AddrPortFrom(ip, port).String())
+		if err != nil {
+			return errors.Join(err, s.http.Close())
+		}
+		go s.http.Serve(own) //nolint:errcheck // As above.
+	}
+	n.servers[ip] = s
 	return nil
+}
+
+// ownPorts returns those on which a pod answers at its own address: none outside a network namespace.
+func ownPorts(pod *corev1.Pod) (ports []uint16) {
+	if !netns.Entered() {
+		return nil
+	}
+	for i := range pod.Spec.Containers {
+		for _, port := range pod.Spec.Containers[i].Ports {
+			ports = append(ports, uint16(port.ContainerPort))
+		}
+	}
+	slices.Sort(ports)
+	return slices.Compact(ports)
 }
 
 // stop cuts the connections of the pod at ip, like the death of its process.

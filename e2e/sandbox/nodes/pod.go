@@ -52,7 +52,7 @@ func (n *Nodes) run(ctx context.Context, pod *corev1.Pod, self *instance) (time.
 	// The pod answers before it is reported ready, and not after it is reported broken.
 	if !now.running() {
 		n.network.stop(self.ip)
-	} else if err := n.network.serve(ctx, self.ip, answers{pod.Namespace, pod.Labels["stack-version"], b.failureRate, b.latency}); err != nil {
+	} else if err := n.network.serve(ctx, self.ip, ownPorts(pod), answers{pod.Namespace, pod.Labels["stack-version"], b.failureRate, b.latency}); err != nil {
 		return 0, err
 	}
 	return 0, n.report(ctx, pod, self, now)

@@ -1,0 +1,195 @@
+package scenarios
+
+import (
+	"flag"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/stackshift-io/stackshift/core/release"
+	"github.com/stackshift-io/stackshift/e2e/sandbox/binaries"
+	"github.com/stackshift-io/stackshift/e2e/sandbox/gateway"
+	"github.com/stackshift-io/stackshift/e2e/sandbox/netns"
+	zv1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
+)
+
+func TestThroughTraefik(t *testing.T) {
+	t.Parallel()
+	binaries.Traefik.Need(t)
+	if !netns.Entered() {
+		rerunInNetworkNamespace(t)
+		return
+	}
+	for file, run := range gatewayExamples {
+		t.Run(file, func(t *testing.T) { run(t, newTraefikScenario(t).deployGatewayExample(file)) })
+	}
+	for name, run := range map[string]func(*testing.T, *scenario){
+		"switch by hand":  traefikFollowsASwitchByHand,
+		"abort":           traefikFollowsAnAbort,
+		"experiment arms": traefikWeighsExperimentArms,
+		"groups":          traefikReachesGroups,
+		"adoption":        traefikTakesOverFromSkipper,
+		"rejected route":  traefikRejectsARoute,
+	} {
+		t.Run(name, func(t *testing.T) { run(t, newTraefikScenario(t)) })
+	}
+}
+
+// rerunInNetworkNamespace has a second process run the test, with the subtests that -run selects.
+func rerunInNetworkNamespace(t *testing.T) {
+	t.Helper()
+	binaries.SkipFor(t, netns.Check(t.Context()))
+	_, subtests, _ := strings.Cut(flag.Lookup("test.run").Value.String(), "/")
+	args := []string{"-test.v", "-test.run=^" + t.Name() + "$/" + subtests}
+	if deadline, limited := t.Deadline(); limited {
+		// It must give up first, or its output is lost.
+		args = append(args, "-test.timeout="+(time.Until(deadline)*19/20).String())
+	}
+	child, err := netns.Command(t.Context(), args...)
+	require.NoError(t, err)
+	output, err := child.CombinedOutput()
+	t.Logf("In the network namespace:\n%s", output)
+	require.NoError(t, err)
+	require.Contains(t, string(output), "--- PASS: "+t.Name()+"/", "no scenario ran")
+}
+
+// newTraefikScenario has a Traefik of its own, which takes its requests.
+func newTraefikScenario(t *testing.T) *scenario {
+	t.Helper()
+	s := newGroupScenario(t, switchTTLFlag)
+	traefik, err := s.cluster.StartGateway(patiently(t), s.namespace)
+	require.NoError(t, err)
+	t.Cleanup(func() {
+		if traefik.Close(); t.Failed() {
+			t.Logf("Traefik's last log lines:\n%s", traefik.Log())
+		}
+	})
+	s.front = traefik
+	return s
+}
+
+// throughSkipper returns the app as the clients see it that have not moved to the gateway.
+func (a *app) throughSkipper() *app {
+	s := *a.scenario
+	s.front = s.cluster.Router
+	return &app{scenario: &s, name: a.name, host: a.host}
+}
+
+func traefikFollowsASwitchByHand(t *testing.T, s *scenario) {
+	a := s.deploy("app", swapToHTTPRoute, replicas(4), annotatedWith(zv1.AnnotationPrescale, "yes"), scaleDownAfter(1),
+		annotatedWith(zv1.AnnotationPrescaleResetDelay, "1s"), func(set *zv1.StackSet) { set.Spec.TrafficPrecision = 1 })
+
+	a.underLoad(func() {
+		a.update(version("v2"), replicas(1), traffic(weights{"v1": 24.5, "v2": 75.5}))
+		a.awaitWeights(weights{"v1": 24.5, "v2": 75.5})
+		assert.GreaterOrEqual(t, s.deployment(t, "app-v2").Status.ReadyReplicas, int32(3), "prescaled")
+		a.assertServed(weights{"v1": 24.5, "v2": 75.5})
+
+		a.switchTo(weights{"v2": 100})
+		a.assertServed(weights{"v2": 100})
+		a.awaitReplicas("v1", 0)
+	})
+	s.assertRests()
+}
+
+func traefikFollowsAnAbort(_ *testing.T, s *scenario) {
+	a := s.deployReleased(`steps: [{weight: 50, approve: true, match: [{headers: [{name: x-team, regex: 'qa|^dev$'}]}]}]`, swapToHTTPRoute, replicas(2))
+
+	a.underLoad(func() {
+		a.update(version("v2"))
+		a.awaitApprovalOf("v2", 1)
+		a.assertServed(weights{"v1": 50, "v2": 50})
+		a.assertAnswers("v2", http.Header{"X-Team": {"web-qa-1"}})
+		a.assertAnswers("v2", http.Header{"X-Team": {"dev"}})
+
+		a.give(release.Abort, "v2")
+
+		a.awaitPhase(zv1.PhaseAborted, "v1")
+		a.assertAnswers("v1", http.Header{"X-Team": {"dev"}})
+		a.assertAnswers("v1", nil)
+		a.awaitReplicas("v2", 0)
+	})
+	s.assertRests()
+}
+
+func traefikWeighsExperimentArms(t *testing.T, s *scenario) {
+	a := s.deployReleased(`steps: [{experiment: {duration: 1h, arms: [{name: baseline, from: Stable, weight: 10}, {name: canary, from: Candidate, weight: 30}]}}]`, swapToHTTPRoute)
+
+	a.underLoad(func() {
+		a.update(version("v2"))
+		run := a.awaitStepRun()
+		wanted := weights{"v1": 60}
+		for i, weight := range []zv1.Weight{10, 30} {
+			wanted[s.stack(t, run.Status.Arms[i].Stack).Labels[zv1.LabelStackVersion]] = weight
+		}
+		a.assertServed(wanted)
+
+		a.give(release.Abort, "v2")
+
+		s.awaitArmsGone(run)
+		a.assertAnswers("v1", nil)
+	})
+	s.awaitNames(httpRoutes, "app", "app-v1", "app-v2", gateway.MarkerRoute)
+}
+
+func traefikReachesGroups(_ *testing.T, s *scenario) {
+	a := s.deployReleased(`steps: [{weight: 50, approve: true}]`, swapToHTTPRoute, replicas(2), scaleDownAfter(1), s.grouped(`size: 2`))
+
+	a.underLoad(func() {
+		a.update(version("v2"))
+		a.awaitApprovalOf("v2", 1)
+		a.assertServed(weights{"v1": 50, "v2": 50})
+
+		a.give(release.Approve, "v2")
+
+		a.awaitStable("v2")
+		s.awaitNames(pods, "app-v2-0", "app-v2-0-1", "app-v2-1", "app-v2-1-1")
+	})
+}
+
+// The Stacks were made before the StackSet had an httpRoute.
+func traefikTakesOverFromSkipper(t *testing.T, s *scenario) {
+	a := s.create("app")
+	skipper := a.throughSkipper()
+	skipper.awaitServing()
+	a.ship("v2")
+	a.switchTo(weights{"v1": 40, "v2": 60})
+
+	skipper.underLoad(func() {
+		a.update(addHTTPRoute)
+		a.awaitServing()
+		a.assertServed(weights{"v1": 40, "v2": 60})
+	})
+	a.underLoad(func() {
+		a.update(dropIngress)
+		s.awaitNames(ingresses)
+		a.switchTo(weights{"v1": 100})
+		a.assertServed(weights{"v1": 100})
+	})
+
+	outlived := s.lastChange(ingresses, "app-v1-traffic-segment", isDeletion).At.Sub(s.lastChange(httpRoutes, "app", isCreation).At)
+	assert.GreaterOrEqual(t, outlived, switchTTL)
+	s.assertRests()
+}
+
+func traefikRejectsARoute(t *testing.T, s *scenario) {
+	a := s.deployReleased(`steps: [{weight: 20, wait: 1ms}]`, swapToHTTPRoute)
+
+	a.underLoad(func() {
+		a.update(s.routed(`parentRefs: [{name: public, sectionName: http}, {name: public, sectionName: absent}]`), version("v2"))
+
+		a.awaitMessage(zv1.ConditionStalled, zv1.ReasonRouteRejected, "public (absent) rejects HTTPRoute app: NoMatchingParent")
+		a.awaitStack("v2", zv1.ConditionReady)
+		s.assertRests()
+		assert.Equal(t, "app-v1", a.stackSet(t).Status.Release.Stable)
+		assert.LessOrEqual(t, a.routedWeights(t)["v2"], zv1.Weight(20))
+
+		a.update(s.routed(`parentRefs: [{name: public, sectionName: http}]`))
+		a.awaitStable("v2")
+		a.assertAnswers("v2", nil)
+	})
+}
