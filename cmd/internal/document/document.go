@@ -59,7 +59,7 @@ func (d Document) Errorf(path, format string, args ...any) error {
 // LineOf returns the line of as much of a path like spec.items[2].name as exists.
 func (d Document) LineOf(path string) int {
 	at, _ := d.locate(path)
-	return d.problem(at, path, fmt.Sprintf(format, args...))
+	return d.lineOf(at)
 }
 
 // locate returns the key and the value at as much of a path as exists.
@@ -76,7 +76,7 @@ func (d Document) locate(path string) (at, node *syntax.Node) {
 		}
 		at, node = key, value
 	}
-	return d.lineOf(at)
+	return at, node
 }
 
 func (d Document) problem(at *syntax.Node, path, message string) error {
