@@ -21,6 +21,7 @@ const (
 func TestArmsTakeTheirWeightFromTheStableStack(t *testing.T) {
 	for name, options := range map[string][]sim.Option{
 		"Ingress": nil, "RouteGroup": {sim.ViaRouteGroup}, "external": {sim.ViaExternal}, "CloneSet": {sim.OnCloneSet},
+		"HTTPRoute": {sim.ViaGateway}, "Ingress and HTTPRoute": {sim.AlsoViaGateway},
 		"central Ingress": {inCentralMode}, "central RouteGroup": {inCentralMode, sim.ViaRouteGroup},
 		"maxSurge": {sim.MaxSurge("3")}, "a limit of one": {sim.Lifecycle(0, 1), sim.Autoscaled(4, 8), prescaled},
 	} {

@@ -37,7 +37,7 @@ func (p *planner) gate(w wish) traffic.Weights {
 		routable := p.table.Routable(i)
 		if s := &p.c.Stacks[i]; !routable && !p.stacks[i].unfit && (p.stacks[i].desired > 0 || p.table.Shares[i].Weight > 0) {
 			p.Stall(s.Stack, v1.ReasonNotRoutable, change.EventFailedManageStack,
-				"the Stack has weight, but no route can reach it: give it an ingress or routegroup, or the StackSet an httpRoute (a forwarding Stack needs segments), or switch to a new version")
+				"the Stack has weight, but no route can reach it: give it an ingress or routegroup, or the StackSet an httpRoute (a forwarding Stack needs segments, and no httpRoute), or switch to a new version")
 		}
 		if p.gains(i, w.weights[i]) && (!routable || !p.ready(i)) {
 			unready = append(unready, p.stacks[i].name)

@@ -136,7 +136,7 @@ func (p *planner) forwardingHasDrained(i int) bool {
 			return false
 		}
 	}
-	return (!share.Serving || !p.table.ByStatus(i) && !p.stacks[i].broken) && p.Passed(share.ChangedAt.Add(world.Drain(p.set)))
+	return (!share.Serving || !p.table.ByStatus(i) && p.table.Routable(i) && !p.stacks[i].broken) && p.Passed(share.ChangedAt.Add(world.Drain(p.set)))
 }
 
 // shortfall says why a Stack cannot gain traffic at the given size. It is empty if the Stack can.

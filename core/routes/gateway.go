@@ -1,15 +1,10 @@
 package routes
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	gwv1 "sigs.k8s.io/gateway-api/apis/v1"
 
@@ -27,13 +22,12 @@ type gateway struct {
 	carried []Share
 	// hash is that of the StackSet's block, once it is needed.
 	hash string
-	// weighed means that the weights are the live route's own.
-	weighed bool
+	// weighed means that the weights are the live route's own, and dangling that it also has a backend that is no lasting Stack.
+	weighed, dangling bool
+	// reached is the Services that some gateway may be sending requests to, sorted.
+	reached []string
 
-	// rejection or silence says why the live generation is not acknowledged.
-	rejection, silence string
-	// acknowledgedAt is zero until the acknowledgement has been noted on the route.
-	acknowledgedAt time.Time
+	acknowledgement
 }
 
 // readGateway returns nil for a container that neither has nor wants an HTTPRoute.
@@ -45,31 +39,27 @@ func readGateway(c *world.Container, recorded traffic.Weights) *gateway {
 	r := &gateway{c: c, live: live, carried: make([]Share, len(c.Stacks))}
 	weights := fillUp(c, recorded)
 	if live != nil {
-		r.readAcknowledgement()
-		if own := r.weights(); own.Sum() > 0 {
+		r.acknowledgement = readAcknowledgement(live)
+		if own := r.readWeights(); own.Sum() > 0 {
 			weights, r.weighed = own, true
 		}
-		for _, name := range r.reached() {
-			if i, exists := stackBehind(c, name); exists {
-				r.carried[i].Serving = true
-			}
-		}
+		r.readReached()
 	}
 	for i, weight := range weights {
-		r.carried[i] = Share{Weight: weight, Ungated: weight, Serving: r.carried[i].Serving || weight > 0, ChangedAt: r.acknowledgedAt}
+		r.carried[i] = Share{Weight: weight, Ungated: weight, Serving: r.carried[i].Serving || weight > 0, ChangedAt: r.notedAt}
 	}
 	return r
 }
 
-// weights reads the first rule that has backends. Those of a trial come after all others.
-func (r *gateway) weights() traffic.Weights {
+// readWeights reads the first rule that has backends. Those of a trial come after all others.
+func (r *gateway) readWeights() traffic.Weights {
 	amounts := make([]v1.Weight, len(r.c.Stacks))
 	precision := traffic.Finest
 	for _, backend := range weightedBackends(r.live) {
 		if i, exists := stackBehind(r.c, string(backend.Name)); exists && !r.c.Stacks[i].Leaving() {
 			amounts[i] += v1.Weight(ptr.Deref(backend.Weight, 1))
 		} else {
-			precision = traffic.PrecisionOf(r.c.StackSet)
+			precision, r.dangling = traffic.PrecisionOf(r.c.StackSet), true
 		}
 	}
 	return traffic.Normalise(amounts, precision)
@@ -84,133 +74,49 @@ func weightedBackends(route *gwv1.HTTPRoute) []gwv1.HTTPBackendRef {
 	return nil
 }
 
-// reached returns the Services that some gateway may be sending requests to, sorted.
-func (r *gateway) reached() []string {
-	var names []string
-	if !r.acknowledged() {
-		names = strings.Fields(r.live.Annotations[v1.AnnotationEarlierBackends])
+func (r *gateway) readReached() {
+	reach := func(service string) {
+		if i, exists := stackBehind(r.c, service); exists && !r.carried[i].Serving {
+			r.carried[i].Serving, r.reached = true, append(r.reached, service)
+		}
+	}
+	if !r.noted {
+		for service := range strings.FieldsSeq(r.live.Annotations[v1.AnnotationEarlierBackends]) {
+			reach(service)
+		}
 	}
 	for i := range r.live.Spec.Rules {
 		rule := &r.live.Spec.Rules[i]
 		for _, backend := range rule.BackendRefs {
-			names = append(names, string(backend.Name))
+			reach(string(backend.Name))
 		}
 		for _, filter := range rule.Filters {
 			if filter.RequestMirror != nil {
-				names = append(names, string(filter.RequestMirror.BackendRef.Name))
+				reach(string(filter.RequestMirror.BackendRef.Name))
 			}
 		}
 	}
-	slices.Sort(names)
-	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { _, exists := stackBehind(r.c, name); return !exists })
-}
-
-func (r *gateway) acknowledged() bool { return !r.acknowledgedAt.IsZero() }
-
-func (r *gateway) readAcknowledgement() {
-	for i := range r.live.Spec.ParentRefs {
-		parent := r.parentName(&r.live.Spec.ParentRefs[i])
-		answered := false
-		for _, status := range r.live.Status.Parents {
-			if r.parentName(&status.ParentRef) != parent {
-				continue
-			}
-			accepts, rejection := r.answer(status.Conditions)
-			if answered = answered || accepts; rejection != nil && r.rejection == "" {
-				r.rejection = fmt.Sprintf("%s rejects HTTPRoute %s: %s: %s", parent, r.live.Name, rejection.Reason, rejection.Message)
-			}
-		}
-		if !answered && r.silence == "" {
-			r.silence = parent + " has yet to acknowledge HTTPRoute " + r.live.Name
-		}
-	}
-	generation, at, _ := strings.Cut(r.live.Annotations[v1.AnnotationAcknowledged], " ")
-	if r.rejection == "" && r.silence == "" && generation == strconv.FormatInt(r.live.Generation, 10) {
-		r.acknowledgedAt, _ = time.Parse(time.RFC3339, at)
-	}
-}
-
-// answer counts only what a gateway has said of the present generation.
-func (r *gateway) answer(conditions []metav1.Condition) (accepts bool, rejection *metav1.Condition) {
-	is := func(kind gwv1.RouteConditionType, status metav1.ConditionStatus) *metav1.Condition {
-		if found := meta.FindStatusCondition(conditions, string(kind)); found != nil && found.ObservedGeneration == r.live.Generation && found.Status == status {
-			return found
-		}
-		return nil
-	}
-	rejection = cmp.Or(is(gwv1.RouteConditionAccepted, metav1.ConditionFalse), is(gwv1.RouteConditionResolvedRefs, metav1.ConditionFalse),
-		is(gwv1.RouteConditionPartiallyInvalid, metav1.ConditionTrue))
-	return is(gwv1.RouteConditionAccepted, metav1.ConditionTrue) != nil && is(gwv1.RouteConditionResolvedRefs, metav1.ConditionTrue) != nil, rejection
-}
-
-func (r *gateway) parentName(ref *gwv1.ParentReference) string {
-	name := fmt.Sprintf("%s %s/%s", ptr.Deref(ref.Kind, "Gateway"), ptr.Deref(ref.Namespace, gwv1.Namespace(r.live.Namespace)), ref.Name)
-	if ref.SectionName != nil {
-		name += " (" + string(*ref.SectionName) + ")"
-	}
-	if ref.Port != nil {
-		name += fmt.Sprintf(" port %d", *ref.Port)
-	}
-	return name
-}
-
-// unconfirmed says why the gateways may not be doing what the route says. It is empty if they are.
-func (r *gateway) unconfirmed() string {
-	switch {
-	case r == nil || r.acknowledged():
-		return ""
-	case r.live == nil && !r.wanted():
-		return ""
-	case r.live == nil:
-		return "HTTPRoute " + r.c.StackSet.Name + " does not exist yet"
-	}
-	return cmp.Or(r.rejection, r.silence, "the acknowledgement of HTTPRoute "+r.live.Name+" is not noted yet")
-}
-
-// noteAcknowledgement stores the moment, as no gateway does. The drain time counts from it.
-func (r *gateway) noteAcknowledgement(b *change.Builder) {
-	set := r.c.StackSet
-	switch {
-	case r.rejection != "":
-		b.Stall(set, v1.ReasonRouteRejected, change.TopicHTTPRoute.Failure(), "%s. See spec.httpRoute and the Gateway", r.rejection)
-	case r.silence != "":
-		b.Wait(set, v1.ReasonRouteUnacknowledged, "", "%s", r.silence)
-	case !r.acknowledged():
-		change.Edit(b, r.live, change.Desired{Owner: set, Topic: change.TopicAcknowledgement}, func(want *gwv1.HTTPRoute) {
-			change.Annotate(want, change.Annotation{Key: v1.AnnotationAcknowledged, Value: fmt.Sprintf("%d %s", r.live.Generation, b.Now.UTC().Format(time.RFC3339Nano))})
-			change.Annotate(want, change.Annotation{Key: v1.AnnotationEarlierBackends, Absent: true})
-		})
-	}
+	slices.Sort(r.reached)
 }
 
 func (r *gateway) wanted() bool {
 	return r != nil && r.c.StackSet.Spec.HTTPRoute != nil && r.c.Off(world.KindHTTPRoute) == ""
 }
 
-func (r *gateway) shares() []Share { return r.carried }
+// inUse reports whether there is an HTTPRoute, or is to be one.
+func (r *gateway) inUse() bool { return r.wanted() || r != nil && r.live != nil }
 
-func (r *gateway) reaches(stack int) bool {
-	return (r.wanted() || r != nil && r.live != nil) && !r.c.Stacks[stack].Forwards()
-}
+// reaches is false for a forwarding Stack, as only Skipper can forward.
+func (r *gateway) reaches(stack int) bool { return r.inUse() && !r.c.Stacks[stack].Forwards() }
 
-func (*gateway) pending(int) string { return "" }
-
-func (r *gateway) routeName(int) string { return r.c.StackSet.Name }
-
-func (*gateway) segment(int) (traffic.Segment, bool) { return traffic.Segment{}, false }
-
+// completeSince is since when the gateways could have served alone.
 func (r *gateway) completeSince() (time.Time, bool) {
-	if !r.acknowledged() {
-		return time.Time{}, false
-	}
-	// Each generation is acknowledged anew, but a condition's time is when the route was first accepted.
-	since := r.live.CreationTimestamp.Time
-	for _, status := range r.live.Status.Parents {
-		if accepted := meta.FindStatusCondition(status.Conditions, string(gwv1.RouteConditionAccepted)); accepted != nil && accepted.LastTransitionTime.Before(&metav1.Time{Time: r.acknowledgedAt}) {
-			since = latest(since, accepted.LastTransitionTime.Time)
+	for i := range r.carried {
+		if r.carried[i].Weight > 0 && !r.reaches(i) {
+			return time.Time{}, false
 		}
 	}
-	return since, true
+	return r.acceptedAt, r.noted
 }
 
 func (r *gateway) retire(b *change.Builder, after change.Step) {

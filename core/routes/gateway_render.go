@@ -2,6 +2,8 @@ package routes
 
 import (
 	"errors"
+	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -20,10 +22,27 @@ import (
 const maxBackends = 16
 
 func checkHTTPRoute(block *v1.HTTPRoute) error {
-	if block != nil && len(block.Rules) > 0 && !slices.ContainsFunc(block.Rules, func(rule v1.HTTPRouteRule) bool { return !redirects(rule.Filters) }) {
+	switch {
+	case block == nil:
+		return nil
+	case len(block.ParentRefs) == 0:
+		return errors.New("spec.httpRoute.parentRefs is empty, so no gateway would serve the route: name one")
+	case block.BackendPort < 1 || block.BackendPort > math.MaxUint16:
+		return fmt.Errorf("spec.httpRoute.backendPort is %d: use the number of a port of the Stack's Service", block.BackendPort)
+	case len(block.Rules) > 0 && !slices.ContainsFunc(block.Rules, func(rule v1.HTTPRouteRule) bool { return !redirects(rule.Filters) }):
 		return errors.New("spec.httpRoute.rules all redirect, so no request would reach a Stack: add a rule without RequestRedirect")
 	}
+	for _, key := range [...]string{v1.AnnotationAcknowledged, v1.AnnotationEarlierBackends} {
+		if _, set := block.Metadata.Annotations[key]; set {
+			return fmt.Errorf("spec.httpRoute.metadata.annotations has %s, which is the controller's: remove it", key)
+		}
+	}
 	return nil
+}
+
+// renderable reports whether routes can be made from the StackSet's block.
+func (r *gateway) renderable() bool {
+	return r.wanted() && checkHTTPRoute(r.c.StackSet.Spec.HTTPRoute) == nil
 }
 
 // redirects reports whether a rule answers by itself. Such a rule may have no backends.
@@ -31,40 +50,63 @@ func redirects(filters []gwv1.HTTPRouteFilter) bool {
 	return slices.ContainsFunc(filters, func(filter gwv1.HTTPRouteFilter) bool { return filter.RequestRedirect != nil })
 }
 
-func (r *gateway) carry(b *change.Builder, goal Goal, _ bool) change.Step {
+func (r *gateway) carry(b *change.Builder, goal Goal) change.Step {
 	weights := goal.or(r.carried)
+	// A trial that is live and still wanted stays. A new one has to pass the gate.
+	var trial Trial
+	if r.trying(goal.Trial) {
+		trial = goal.Trial
+	}
+	moves := r.live != nil && (r.dangling || !slices.Equal(weights, weightsOf(r.carried)) || !r.trying(trial))
+	if !moves || weights.Sum() == 0 {
+		// It comes first, so that an edit which the API server refuses holds up no drain.
+		r.noteAcknowledgement(b)
+	}
 	var step change.Step
 	switch {
 	case weights.Sum() == 0:
-	case r.wanted() && checkHTTPRoute(r.c.StackSet.Spec.HTTPRoute) == nil && !r.movesFirst(weights, goal.Trial):
-		// A trial that is live and still wanted stays. A new one has to pass the gate.
-		var trial Trial
-		if r.trying(goal.Trial) {
-			trial = goal.Trial
-		}
+	case r.live == nil && r.wanted() && !r.canBegin(weights):
+		step.Blocked = true
+	// An edit of the block stays out of a write that moves traffic, as the API server may refuse the edit.
+	case r.renderable() && (!moves || weightedBackends(r.live) == nil || r.live.Annotations[v1.AnnotationRouteHash] == r.blockHash()):
 		step = r.render(b, weights, trial, goal.After)
 	case r.live != nil:
 		step = r.reweigh(b, weights, goal.After)
 	}
-	if r.live != nil && step.Done() {
-		r.noteAcknowledgement(b)
+	if step.Done() {
+		r.reportAnswer(b)
 	}
 	return step
 }
 
-// movesFirst keeps an edit of the block out of a write that moves traffic, as the API server may refuse the edit.
-func (r *gateway) movesFirst(weights traffic.Weights, trial Trial) bool {
-	if r.live == nil {
-		return false
+// canBegin holds a new route back until its Services exist, or the gateways would reject it.
+func (r *gateway) canBegin(weights traffic.Weights) bool {
+	for i, weight := range weights {
+		if s := &r.c.Stacks[i]; weight > 0 && !hasService(s) {
+			return false
+		}
 	}
-	moves := !slices.Equal(weights, r.weights()) || !r.trying(trial) && !r.trying(Trial{})
-	return moves && weightedBackends(r.live) != nil && r.live.Annotations[v1.AnnotationRouteHash] != r.blockHash()
+	return !tooMany(weights)
+}
+
+func hasService(s *world.Stack) bool {
+	return s.Owned.Get(world.KindService, workloads.ServiceName(s)) != nil
+}
+
+func tooMany(weights traffic.Weights) bool {
+	count := 0
+	for _, weight := range weights {
+		if weight > 0 {
+			count++
+		}
+	}
+	return count > maxBackends
 }
 
 func (r *gateway) desired(after change.Step) change.Desired {
 	desired := change.Desired{Name: r.c.StackSet.Name, Owner: r.c.StackSet, Topic: change.TopicHTTPRoute, After: after}
 	if r.live != nil {
-		desired.Stamp = change.Annotation{Key: v1.AnnotationEarlierBackends, Value: strings.Join(r.reached(), " ")}
+		desired.Stamp = change.Annotation{Key: v1.AnnotationEarlierBackends, Value: strings.Join(r.reached, " ")}
 	}
 	return desired
 }
@@ -77,7 +119,7 @@ func (r *gateway) render(b *change.Builder, weights traffic.Weights, trial Trial
 	desired.Annotations = block.Metadata.Annotations
 	desired.Driven = []change.Annotation{
 		{Key: v1.AnnotationRouteHash, Value: r.blockHash()},
-		{Key: v1.AnnotationTrial, Value: r.trialHash(trial), Absent: trial.Empty()},
+		{Key: v1.AnnotationTrial, Value: r.trialID(trial), Absent: trial.Empty()},
 	}
 	spec := httpRouteSpec(block, block.Hostnames, r.backends(weights))
 	if !trial.Empty() {
@@ -93,12 +135,13 @@ func (r *gateway) render(b *change.Builder, weights traffic.Weights, trial Trial
 }
 
 // reweigh moves the weights and ends any trial, and leaves the rest of the live route as it is.
+// The rules that a match has copied then do just what their originals do.
 func (r *gateway) reweigh(b *change.Builder, weights traffic.Weights, after change.Step) change.Step {
 	return change.Edit(b, r.live, r.desired(after), func(want *gwv1.HTTPRoute) {
-		want.Spec.Rules = r.withoutTrial()
+		want.Spec.Rules = slices.Clone(r.live.Spec.Rules)
 		for i := range want.Spec.Rules {
 			if rule := &want.Spec.Rules[i]; len(rule.BackendRefs) > 0 {
-				rule.BackendRefs = r.backends(weights)
+				rule.BackendRefs, rule.Filters = r.backends(weights), r.withoutMirror(rule.Filters)
 			}
 		}
 		change.Annotate(want, change.Annotation{Key: v1.AnnotationTrial, Absent: true})
@@ -142,29 +185,6 @@ func httpRouteSpec(block *v1.HTTPRoute, hostnames []gwv1.Hostname, backends []gw
 		spec.Rules = append(spec.Rules, rendered)
 	}
 	return spec
-}
-
-// preview plans the HTTPRoute that reaches a Stack under its own host name. It follows the StackSet's present block.
-func (r *gateway) preview(b *change.Builder, s *world.Stack) {
-	live := world.Find[*gwv1.HTTPRoute](s.Owned, s.Name)
-	var hostnames []gwv1.Hostname
-	if r.wanted() && !s.Forwards() && (!s.IsArm() || Routed(&s.Spec.Routing)) {
-		for _, host := range previewHosts(r.c, s, &r.c.StackSet.Spec.Routing, world.KindHTTPRoute) {
-			hostnames = append(hostnames, gwv1.Hostname(host))
-		}
-	}
-	if hostnames == nil {
-		if live != nil {
-			b.Remove(live, s.Stack, change.TopicHTTPRoute, change.Step{})
-		}
-		return
-	}
-	block := r.c.StackSet.Spec.HTTPRoute
-	spec := httpRouteSpec(block, hostnames, []gwv1.HTTPBackendRef{httpBackend(r.c, s, 100)})
-	desired := change.Desired{Name: s.Name, Owner: s.Stack, Topic: change.TopicHTTPRoute, Labels: change.Overlay(s.Labels, block.Metadata.Labels), Annotations: block.Metadata.Annotations}
-	desired.Driven = []change.Annotation{{Key: v1.AnnotationRouteHash, Value: r.blockHash()}}
-	desired.Due = live != nil && !equality.Semantic.DeepEqual(&spec, &live.Spec)
-	change.Sync(b, live, desired, func(want *gwv1.HTTPRoute) { want.Spec = spec })
 }
 
 func (r *gateway) blockHash() string {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/traffic"
+	"github.com/stackshift-io/stackshift/core/workloads"
 	"github.com/stackshift-io/stackshift/core/world"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
@@ -22,6 +23,9 @@ const (
 	maxFilters = 16
 )
 
+// traefik reports a route with a RequestMirror as accepted, and then fails every request of the rule.
+const traefik gwv1.GatewayController = "traefik.io/gateway-controller"
+
 // supports says why the route cannot hold a trial, if so.
 func (r *gateway) supports(trial Trial) error {
 	if r.c.Stacks[trial.Candidate].Forwards() {
@@ -30,7 +34,13 @@ func (r *gateway) supports(trial Trial) error {
 	if slices.ContainsFunc(trial.Match, func(match v1.Match) bool { return len(match.Cookies) > 0 }) {
 		return errors.New("match has cookies, which an HTTPRoute cannot test: use a header")
 	}
+	if trial.Mirror > 0 && slices.Contains(r.controllers, traefik) {
+		return errors.New("mirror would fail every request, as Traefik serves the HTTPRoute and has no RequestMirror: use match or a weight")
+	}
 	block := r.c.StackSet.Spec.HTTPRoute
+	if err := checkHTTPRoute(block); err != nil {
+		return err
+	}
 	rules, matches := r.withTrial(httpRouteSpec(block, nil, []gwv1.HTTPBackendRef{{}}).Rules, trial), 0
 	for i := range rules {
 		if matches += len(rules[i].Matches); len(rules[i].Filters) > maxFilters {
@@ -108,29 +118,16 @@ func mirrorFilter(backend gwv1.BackendObjectReference, share traffic.Weight) gwv
 	return gwv1.HTTPRouteFilter{Type: gwv1.HTTPRouteFilterRequestMirror, RequestMirror: mirror}
 }
 
-// withoutTrial returns a copy of the live rules, less the copies and the mirrors of the trial that its annotation describes.
-func (r *gateway) withoutTrial() []gwv1.HTTPRouteRule {
-	rules := slices.Clone(r.live.Spec.Rules)
-	var hash string
-	var items int
-	if _, err := fmt.Sscanf(r.live.Annotations[v1.AnnotationTrial], "%s %d", &hash, &items); err != nil || items < 0 || items >= len(rules) {
-		return rules
-	}
-	rules = rules[:len(rules)/(items+1)]
-	for i := range rules {
-		rules[i].Filters = slices.DeleteFunc(slices.Clone(rules[i].Filters), func(filter gwv1.HTTPRouteFilter) bool {
-			if filter.RequestMirror == nil {
-				return false
-			}
-			_, toStack := stackBehind(r.c, string(filter.RequestMirror.BackendRef.Name))
-			return toStack
-		})
-	}
-	return rules
+// withoutMirror returns a live rule's filters, less the mirror of the trial that the route's annotation names.
+func (r *gateway) withoutMirror(filters []gwv1.HTTPRouteFilter) []gwv1.HTTPRouteFilter {
+	candidate, _, _ := strings.Cut(r.live.Annotations[v1.AnnotationTrial], " ")
+	return slices.DeleteFunc(slices.Clone(filters), func(filter gwv1.HTTPRouteFilter) bool {
+		return filter.RequestMirror != nil && string(filter.RequestMirror.BackendRef.Name) == candidate
+	})
 }
 
-// trialHash identifies a trial, and says how many copies of the rules it has.
-func (r *gateway) trialHash(trial Trial) string {
+// trialID is the candidate's Service, which may be gone before the trial is, and a hash of the trial.
+func (r *gateway) trialID(trial Trial) string {
 	if trial.Empty() {
 		return ""
 	}
@@ -139,11 +136,12 @@ func (r *gateway) trialHash(trial Trial) string {
 		Match     []v1.Match
 		Mirror    traffic.Weight
 	}
-	return fmt.Sprintf("%s %d", world.Hash(identity{string(r.c.Stacks[trial.Candidate].UID), trial.Match, trial.Mirror}), len(trial.Match))
+	s := &r.c.Stacks[trial.Candidate]
+	return workloads.ServiceName(s) + " " + world.Hash(identity{string(s.UID), trial.Match, trial.Mirror})
 }
 
 func (r *gateway) trying(trial Trial) bool {
-	return r.live != nil && r.live.Annotations[v1.AnnotationTrial] == r.trialHash(trial)
+	return r.live != nil && r.live.Annotations[v1.AnnotationTrial] == r.trialID(trial)
 }
 
 // try adds a trial to a route that has none. It is carry that takes one away.
@@ -153,6 +151,8 @@ func (r *gateway) try(b *change.Builder, trial Trial, gate change.Step) change.S
 		return change.Step{}
 	case !r.trying(Trial{}) || gate.Blocked:
 		return change.Step{Blocked: true}
+	case trial.Mirror > 0 && r.unheard:
+		return change.Step{Blocked: true} // It is not known yet whether the gateway can mirror.
 	}
 	return r.render(b, weightsOf(r.carried), trial, gate)
 }

@@ -1,7 +1,7 @@
 package routes
 
 import (
-	"slices"
+	"time"
 
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/traffic"
@@ -33,11 +33,16 @@ func (t *Table) skippers() []router {
 func (t *Table) addGateway() {
 	// Routes on their way out may be held at other weights, and must not keep a switch from ending.
 	leads := t.gateway.weighed && t.leavesSkipper()
-	for i, own := range t.gateway.shares() {
+	segmented := leads && hasSegments(t.c)
+	for i, own := range t.gateway.carried {
 		share := &t.Shares[i]
 		switch {
 		case leads:
-			share.Weight, share.Ungated, share.Uncertain = own.Weight, own.Ungated, false
+			// A route of Skipper's that has fallen behind catches up through the gate.
+			if share.Ungated = min(share.Ungated, own.Ungated); segmented && !t.hasSegment(i) {
+				share.Ungated = own.Ungated
+			}
+			share.Weight, share.Uncertain = own.Weight, false
 		case t.gateway.weighed:
 			share.Ungated, share.Uncertain = min(share.Ungated, own.Ungated), share.Uncertain || own.Weight != share.Weight
 		}
@@ -45,13 +50,19 @@ func (t *Table) addGateway() {
 	}
 }
 
+func (t *Table) hasSegment(stack int) bool {
+	s := &t.c.Stacks[stack]
+	return hasRoute(s.Owned, s.Name+world.SegmentSuffix)
+}
+
 // carryLeaving keeps Skipper's routes at the goal for as long as they can reach all of it, and else where they are.
 func (t *Table) carryLeaving(b *change.Builder, goal Goal) change.Step {
-	if !hasCentral(t.c) && !hasSegments(t.c) {
+	segmented := hasSegments(t.c)
+	if !segmented && !hasCentral(t.c) {
 		return change.Step{}
 	}
 	for i, weight := range goal.Weights {
-		if s := &t.c.Stacks[i]; weight > 0 && hasSegments(t.c) && !hasRoute(s.Owned, s.Name+world.SegmentSuffix) {
+		if weight > 0 && segmented && !t.hasSegment(i) {
 			return change.Step{}
 		}
 	}
@@ -65,20 +76,28 @@ func (t *Table) carryLeaving(b *change.Builder, goal Goal) change.Step {
 // retireOther deletes the objects of the side that the StackSet has dropped, once that is due.
 func (t *Table) retireOther(b *change.Builder, after change.Step) {
 	routing := &t.c.StackSet.Spec.Routing
-	outlived := func(successor router) bool {
-		since, complete := successor.completeSince()
+	outlived := func(since time.Time, complete bool) bool {
 		return complete && b.Passed(world.EndOfSecond(since).Add(t.c.Options.SourceSwitchTTL))
 	}
 	switch {
 	case t.leavesSkipper():
-		if (hasCentral(t.c) || hasSegments(t.c)) && outlived(t.gateway) {
+		if (hasCentral(t.c) || hasSegments(t.c)) && outlived(t.gateway.completeSince()) {
 			for _, skipper := range t.skippers() {
 				skipper.retire(b, after)
 			}
 		}
-	case routing.HTTPRoute == nil && (!wantsSkipper(routing) || t.unreachedBySkipper(t.Weights()) < 0 && outlived(t.active)):
+	case routing.HTTPRoute == nil && (!wantsSkipper(routing) || outlived(t.skipperCompleteSince())):
 		t.gateway.retire(b, after)
 	}
+}
+
+// skipperCompleteSince counts from the last switch too, which may be what gave Skipper a route for every request.
+func (t *Table) skipperCompleteSince() (time.Time, bool) {
+	since, complete := t.active.completeSince()
+	for _, share := range t.active.shares() {
+		since = latest(since, share.ChangedAt)
+	}
+	return since, complete && t.unreachedBySkipper(t.Weights()) < 0
 }
 
 // unreachedBySkipper returns a Stack that has weight and no route of Skipper's, or -1.
@@ -102,9 +121,22 @@ func (t *Table) warnOfGateway(b *change.Builder, weights traffic.Weights) {
 	}
 }
 
+// warnOfMetrics reports an autoscaler that counts the requests of a route which the StackSet has dropped.
+func (t *Table) warnOfMetrics(b *change.Builder, s *world.Stack) {
+	if s.Spec.Autoscaler == nil || !t.leavesSkipper() {
+		return
+	}
+	for i := range s.Spec.Autoscaler.Metrics {
+		if kind := s.Spec.Autoscaler.Metrics[i].Type; kind == v1.MetricIngress || kind == v1.MetricRouteGroup {
+			b.Warn(s.Stack, v1.ReasonConfigurationIgnored, change.TopicHPA.Failure(),
+				"spec.autoscaler.metrics[%d] is of type %s, which does not count the requests of an HTTPRoute: use another type", i, kind)
+		}
+	}
+}
+
 // Exceeds says why the routes cannot hold some weights. It is empty if they can.
 func (t *Table) Exceeds(weights traffic.Weights) string {
-	if t.gateway != nil && len(slices.DeleteFunc(slices.Clone(weights), func(weight traffic.Weight) bool { return weight == 0 })) > maxBackends {
+	if t.gateway.inUse() && tooMany(weights) {
 		return "an HTTPRoute can give weight to 16 Stacks, and more are asked for: give fewer any weight"
 	}
 	return ""

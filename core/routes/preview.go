@@ -6,6 +6,8 @@ import (
 
 	rgv1 "github.com/szuecs/routegroup-client/apis/zalando.org/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	gwv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/world"
@@ -15,6 +17,7 @@ import (
 // Preview plans the routes that reach a Stack under its own host name, whatever its weight.
 func (t *Table) Preview(b *change.Builder, s *world.Stack) {
 	t.gateway.preview(b, s)
+	t.warnOfMetrics(b, s)
 	c, routing := b.Container, &s.Spec.Routing
 	if t.leavesSkipper() && !hasCentral(c) && !hasRoute(s.Owned, s.Name+world.SegmentSuffix) {
 		routing = &v1.Routing{}
@@ -37,6 +40,32 @@ func (t *Table) Preview(b *change.Builder, s *world.Stack) {
 	} else if group != nil {
 		b.Remove(group, s.Stack, change.TopicRouteGroup, change.Step{})
 	}
+}
+
+// preview plans the HTTPRoute that reaches a Stack under its own host name. It follows the StackSet's present block.
+func (r *gateway) preview(b *change.Builder, s *world.Stack) {
+	live := world.Find[*gwv1.HTTPRoute](s.Owned, s.Name)
+	if r.inUse() && !r.renderable() && !s.Forwards() {
+		return // Like the StackSet's route, it stays as it is while the block is unfit, or until Skipper has taken over.
+	}
+	var hostnames []gwv1.Hostname
+	if r.wanted() && !s.Forwards() && (!s.IsArm() || Routed(&s.Spec.Routing)) {
+		for _, host := range previewHosts(r.c, s, &r.c.StackSet.Spec.Routing, world.KindHTTPRoute) {
+			hostnames = append(hostnames, gwv1.Hostname(host))
+		}
+	}
+	if hostnames == nil {
+		if live != nil {
+			b.Remove(live, s.Stack, change.TopicHTTPRoute, change.Step{})
+		}
+		return
+	}
+	block := r.c.StackSet.Spec.HTTPRoute
+	spec := httpRouteSpec(block, hostnames, []gwv1.HTTPBackendRef{httpBackend(r.c, s, 100)})
+	desired := change.Desired{Name: s.Name, Owner: s.Stack, Topic: change.TopicHTTPRoute, Labels: change.Overlay(s.Labels, block.Metadata.Labels), Annotations: block.Metadata.Annotations}
+	desired.Driven = []change.Annotation{{Key: v1.AnnotationRouteHash, Value: r.blockHash()}}
+	desired.Due = live != nil && !equality.Semantic.DeepEqual(&spec, &live.Spec)
+	change.Sync(b, live, desired, func(want *gwv1.HTTPRoute) { want.Spec = spec })
 }
 
 func pendingPreview(c *world.Container, s *world.Stack) string {

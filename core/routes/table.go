@@ -32,7 +32,7 @@ func Read(c *world.Container) *Table {
 	if t.gateway = readGateway(c, t.recorded); t.gateway == nil {
 		t.readSkipper(t.recorded)
 	} else {
-		t.readSkipper(weightsOf(t.gateway.shares()))
+		t.readSkipper(weightsOf(t.gateway.carried))
 		t.Shares = slices.Clone(t.Shares)
 		t.addGateway()
 	}
@@ -78,8 +78,11 @@ func (t *Table) Reportable() traffic.Weights {
 	return t.Weights()
 }
 
-// Routable reports whether traffic can be sent to a Stack.
+// Routable reports whether traffic can be sent to a Stack. Beside Skipper, the HTTPRoute has to reach it too.
 func (t *Table) Routable(stack int) bool {
+	if t.gateway.inUse() {
+		return t.gateway.reaches(stack)
+	}
 	return !t.ByStatus(stack) || t.c.StackSet.Spec.ExternalIngress != nil
 }
 
@@ -141,7 +144,7 @@ func (t *Table) Carry(b *change.Builder, goal Goal) change.Step {
 		if !t.gateway.weighed {
 			own.Weights = goal.or(t.Shares)
 		}
-		step = step.And(t.gateway.carry(b, own, false))
+		step = step.And(t.gateway.carry(b, own))
 	}
 	if t.leavesSkipper() {
 		return step.And(t.carryLeaving(b, goal))

@@ -113,7 +113,7 @@ func (a *App) obstacle(stacks []StackSummary) string {
 // refusesRoute reports whether a Stalled message is about a refused change to the named route.
 // The reason cannot tell: it is the same for every kind of object, and belongs to the first finding only.
 func refusesRoute(message, name string) bool {
-	return slices.ContainsFunc([]world.Kind{world.KindIngress, world.KindRouteGroup}, func(kind world.Kind) bool {
+	return slices.ContainsFunc([]world.Kind{world.KindIngress, world.KindRouteGroup, world.KindHTTPRoute}, func(kind world.Kind) bool {
 		return strings.Contains(message, "cannot update "+string(kind)+" "+name+":")
 	})
 }
