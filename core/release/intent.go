@@ -204,5 +204,8 @@ func (in *Intent) Next(scene *Scene) traffic.Weights {
 			}
 		}
 	}
+	if in.wanted != nil {
+		in.clearRemainders(scene, next)
+	}
 	return next
 }

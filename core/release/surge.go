@@ -54,6 +54,21 @@ func (v *view) ration(in *Intent) {
 	}
 }
 
+// clearRemainders moves what rounding has left with a Stack that is to lose all, as it would hold a whole replica.
+// Beside a second such Stack, that replica is the surge, and no further round could start.
+func (in *Intent) clearRemainders(scene *Scene, next traffic.Weights) {
+	base := scene.Container.StackSet.Status.Release.BaseReplicas
+	for from := range next {
+		for to := range next {
+			left := next[from]
+			if in.Weights[from] == 0 && left > 0 && int64(left) <= roundStep(base) && next[to] > 0 && next[to] < in.Weights[to] &&
+				keeps(base, next[to]+left) <= in.Sizes[to].Replicas && scene.Shortfall(to, in.Sizes[to]) == "" {
+				next[from], next[to] = 0, next[to]+left
+			}
+		}
+	}
+}
+
 // occupiedBeside counts the units of all Stacks but one.
 func (v *view) occupiedBeside(stack int) (units int32) {
 	for i := range v.Live {
