@@ -79,8 +79,8 @@ func (a Act) untouched(kind world.Kind, name string) Act {
 	})
 }
 
-func staged(rate float64, options ...Option) Scenario {
-	return Scenario{do(templates), errorRate(rate), create(options...)}
+func (r router) staged(rate float64, options ...Option) Scenario {
+	return Scenario{do(templates), errorRate(rate), r.create(options...)}
 }
 
 func freeStanding(s *Simulation) {
@@ -90,7 +90,7 @@ func freeStanding(s *Simulation) {
 	}}})
 }
 
-func analysisStories() map[string]story {
+func (r router) analysisStories() map[string]story {
 	const (
 		run, rerun, background = "app-v2-1-1", "app-v2-1-1-r1", "app-v2-1-bg"
 		long                   = 10 * time.Minute
@@ -108,7 +108,7 @@ func analysisStories() map[string]story {
 		set.Spec.Release.Analysis = using("always")
 	}
 	halfway := ship.then(time.Minute).serving(Split{"v1": 50, "v2": 50}).judged(verdicts{background: v1.VerdictRunning})
-	paused := append(staged(unclear, analysed("twice")), ship.then(time.Minute).in(v1.PhasePaused).judged(verdicts{run: v1.VerdictInconclusive}))
+	paused := append(r.staged(unclear, analysed("twice")), ship.then(time.Minute).in(v1.PhasePaused).judged(verdicts{run: v1.VerdictInconclusive}))
 
 	arms := &v1.StepExperiment{Duration: For(5 * time.Minute), Analysis: using("twice"), Arms: []v1.StepArm{
 		{Arm: v1.Arm{Name: "baseline"}, From: v1.SideStable, Weight: 10}, {Arm: v1.Arm{Name: "canary"}, From: v1.SideCandidate, Weight: 10},
@@ -129,22 +129,21 @@ func analysisStories() map[string]story {
 	})
 
 	return map[string]story{
-		"a step analysis passes": {staged(good, analysed("twice")), Scenario{promoted(ship).judged(verdicts{run: v1.VerdictSuccessful})}},
-		"a step analysis fails":  {staged(bad, analysed("twice")), Scenario{aborted(ship).judged(verdicts{run: v1.VerdictFailed})}},
-		"a background analysis fails in mid-step": {append(staged(good, watched), halfway), Scenario{
+		"a step analysis passes": {r.staged(good, analysed("twice")), Scenario{promoted(ship).judged(verdicts{run: v1.VerdictSuccessful})}},
+		"a step analysis fails":  {r.staged(bad, analysed("twice")), Scenario{aborted(ship).judged(verdicts{run: v1.VerdictFailed})}},
+		"a background analysis fails in mid-step": {append(r.staged(good, watched), halfway), Scenario{
 			aborted(errorRate(bad)).judged(verdicts{background: v1.VerdictFailed}),
 		}},
-		"a background analysis concludes": {staged(good, watched), Scenario{
+		"a background analysis concludes": {r.staged(good, watched), Scenario{
 			halfway, promoted(command(release.Approve, "v2")).judged(verdicts{background: v1.VerdictSuccessful}),
 		}},
-		"arms on segments":         withArms(staged(good, compared), promoted(idle())),
-		"arms in a central route":  withArms(staged(good, held, Annotated(v1.AnnotationTrafficSegments, "central")), armsGo),
-		"arms with a surge of two": withArms(append(staged(good, Replicas(10), held, MaxSurge("2")), within(12)), armsGo),
+		"arms before a promotion":  withArms(r.staged(good, compared), promoted(idle())),
+		"arms with a surge of two": withArms(append(r.staged(good, Replicas(10), held, MaxSurge("2")), within(12)), armsGo),
 		// The candidate takes the one spare replica.
-		"arms that a surge has no room for": {append(staged(good, Replicas(5), compared, MaxSurge("1")), within(6)), Scenario{
+		"arms that a surge has no room for": {append(r.staged(good, Replicas(5), compared, MaxSurge("1")), within(6)), Scenario{
 			aborted(ship).then(time.Hour).judged(verdicts{run: v1.VerdictFailed}),
 		}},
-		"an abort during an experiment": {append(staged(good, compared), armsServe), Scenario{
+		"an abort during an experiment": {append(r.staged(good, compared), armsServe), Scenario{
 			aborted(command(release.Abort, "v2")).judged(verdicts{run: v1.VerdictCancelled}),
 		}},
 		"inconclusive, then resumed": {append(slices.Clone(paused), errorRate(good)), Scenario{
@@ -153,17 +152,17 @@ func analysisStories() map[string]story {
 		"inconclusive, then approved": {paused[:3], Scenario{
 			paused[3], promoted(command(release.Approve, "v2")).judged(verdicts{run: v1.VerdictInconclusive}),
 		}},
-		"Jobs complete": {staged(good, analysed("smoke")), Scenario{promoted(ship).judged(verdicts{run: v1.VerdictSuccessful})}},
-		"a Job fails": {append(staged(good, analysed("smoke")), jobsEnd(batchv1.JobFailed)), Scenario{
+		"Jobs complete": {r.staged(good, analysed("smoke")), Scenario{promoted(ship).judged(verdicts{run: v1.VerdictSuccessful})}},
+		"a Job fails": {append(r.staged(good, analysed("smoke")), jobsEnd(batchv1.JobFailed)), Scenario{
 			aborted(ship).judged(verdicts{run: v1.VerdictFailed}),
 		}},
-		"a promotion while a Job runs": {append(staged(good, analysed("smoke")), jobsEnd(""), ship.then(time.Minute)), Scenario{
+		"a promotion while a Job runs": {append(r.staged(good, analysed("smoke")), jobsEnd(""), ship.then(time.Minute)), Scenario{
 			promoted(command(release.Promote, "v2")).judged(verdicts{run: v1.VerdictCancelled}),
 		}},
-		"a free-standing experiment": {staged(good), Scenario{
+		"a free-standing experiment": {r.staged(good), Scenario{
 			do(freeStanding).then(long).serving(Split{"v1": 100}).judged(verdicts{"trial": v1.VerdictSuccessful}),
 		}},
-		"names are taken": {append(staged(good, held), squatters), Scenario{
+		"names are taken": {append(r.staged(good, held), squatters), Scenario{
 			ship.then(2 * time.Minute).serving(Split{"v1": 80, "v2-1-1-r1-baseline": 10, "v2-1-1-r1-canary-1": 10}),
 			armsGo.judged(verdicts{run: "", rerun: v1.VerdictSuccessful}).
 				untouched(world.KindExperiment, run).untouched(world.KindService, rerun+"-canary"),
@@ -201,7 +200,7 @@ func TestSpoiledWritesAreCaught(t *testing.T) {
 		}},
 	} {
 		t.Run(want, func(t *testing.T) {
-			s, story := New(Config{Options: DefaultOptions()}), analysisStories()[test.story]
+			s, story := New(Config{Options: DefaultOptions()}), bySegments.analysisStories()[test.story]
 			if err := s.Play(story.stage); err != nil {
 				t.Fatal(err)
 			}

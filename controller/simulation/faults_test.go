@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -26,6 +27,8 @@ const (
 	defaultRuns = 5
 	// longStory is the number of writes above which a sampled story has a fault at every second one, as its cost grows with their square.
 	longStory = 40
+	// gatewayLag lets the daemon make passes between a write and its acknowledgement.
+	gatewayLag = 2 * Round
 )
 
 func TestMain(m *testing.M) {
@@ -154,24 +157,27 @@ func (tr *trial) atRandom() error {
 		for range 4 {
 			config.Faults[random.IntN(tr.allWrites())] = faults[random.IntN(len(faults))]
 		}
+		// The longest outlasts the drain time.
+		config.GatewayLag = pick(random, 0, gatewayLag, 12*Round)
 		if err := tr.play(config); err != nil {
-			return fmt.Errorf("with -seed %d (%v, %v): %w", *seed+run, config.Faults, config.Lag, err)
+			return fmt.Errorf("with -seed %d (%v, %v, gateway %v): %w", *seed+run, config.Faults, config.Lag, config.GatewayLag, err)
 		}
 	}
 	return nil
 }
 
+// TestAnyWriteMayGoWrong plays a story on every router. In a sampled run it has faults on one, and the next seed takes the next.
 func TestAnyWriteMayGoWrong(t *testing.T) {
-	all := stories()
-	maps.Copy(all, analysisStories())
-	maps.Copy(all, groupStories())
-	maps.Copy(all, releaseStories())
-	for name, story := range all {
+	sampled := *runs <= defaultRuns
+	test := func(name string, s story, faulty bool) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			tr := newTrial(t, story)
-			tr.sampled = *runs <= defaultRuns
-			for _, err := range []error{tr.eachFault(Config{}, AllFaults()...), tr.eachLag(Config{}), tr.atRandom()} {
+			tr := newTrial(t, s)
+			if tr.sampled = sampled; !faulty {
+				return
+			}
+			config := Config{GatewayLag: gatewayLag}
+			for _, err := range []error{tr.eachFault(config, AllFaults()...), tr.eachLag(config), tr.atRandom()} {
 				if err != nil {
 					t.Error(err)
 				}
@@ -179,11 +185,24 @@ func TestAnyWriteMayGoWrong(t *testing.T) {
 			t.Logf("%d writes", tr.allWrites())
 		})
 	}
+	routers := []router{bySegments, byCentral, byGateway}
+	inTurn := func(prefix string, all map[string]story, turn int) {
+		for i, name := range slices.Sorted(maps.Keys(all)) {
+			test(prefix+"/"+name, all[name], !sampled || (*seed+uint64(i))%uint64(len(routers)) == uint64(turn))
+		}
+	}
+	for turn, r := range routers {
+		inTurn(r.name, r.stories(), turn)
+	}
+	inTurn("gateway", gatewayStories(), 0)
+	for name, s := range skipperStories() {
+		test("skipper/"+name, s, true)
+	}
 }
 
 func TestSabotageIsCaught(t *testing.T) {
 	// The user goes back to the first weights while the segments of the second are still unseen.
-	changeOfMind := story{append(threeStacks(), finally(Split{"v1": 40, "v2": 20, "v3": 40})), Scenario{
+	changeOfMind := story{append(bySegments.threeStacks(), finally(Split{"v1": 40, "v2": 20, "v3": 40})), Scenario{
 		do(func(s *Simulation) {
 			s.Step()
 			s.Change(Traffic(Split{"v1": 10, "v2": 50, "v3": 40}))
@@ -197,9 +216,9 @@ func TestSabotageIsCaught(t *testing.T) {
 		run      func(*trial, Config) error
 		want     string
 	}{
-		"segments written in the order of their names": {switches(), Sabotage{SegmentOrder: true}, (*trial).play, "NoGap"},
+		"segments written in the order of their names": {bySegments.switches(), Sabotage{SegmentOrder: true}, (*trial).play, "NoGap"},
 		"no barrier": {changeOfMind, Sabotage{Barrier: true}, (*trial).eachLag, "NoGap"},
-		"no fence": {stories()["a Stack is wanted just as it is scaled down"], Sabotage{Fence: true},
+		"no fence": {bySegments.trafficStories()["a Stack is wanted just as it is scaled down"], Sabotage{Fence: true},
 			func(tr *trial, config Config) error { return tr.eachFault(config, DelayLong) }, "TeardownOrder"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -52,7 +52,7 @@ func TestSpoiledGroupsAreCaught(t *testing.T) {
 		})},
 	} {
 		t.Run(want, func(t *testing.T) {
-			s, story := New(Config{Options: DefaultOptions()}), groupStories()[test.story]
+			s, story := New(Config{Options: DefaultOptions()}), bySegments.groupStories()[test.story]
 			if err := s.Play(story.stage); err != nil {
 				t.Fatal(err)
 			}

@@ -85,9 +85,9 @@ func unwatched(deed func(*Simulation)) Act {
 	})
 }
 
-func groupStories() map[string]story {
+func (r router) groupStories() map[string]story {
 	pairs, ship := InGroups(2), edit(Version("v2"))
-	started := func(options ...Option) Act { return create(options...).then(time.Minute) }
+	started := func(options ...Option) Act { return r.create(options...).then(time.Minute) }
 	load := func(groups int32) Act { return do(func(s *Simulation) { s.Load["app-v1"] = groups }) }
 	// Less than a stable run passes between two failures, so the back-off grows.
 	failures := func(acts ...Act) story {
@@ -106,7 +106,7 @@ func groupStories() map[string]story {
 
 	all := map[string]story{
 		"groups are created": {nil, Scenario{
-			create(InGroups(3)).running("v1", "app", "app").serving(Split{"v1": 100}).having(world.KindService, "app-v1", "app-v1-serve"),
+			r.create(InGroups(3)).running("v1", "app", "app").serving(Split{"v1": 100}).having(world.KindService, "app-v1", "app-v1-serve"),
 		}},
 		"groups lose a worker and a leader": failures(kill("app-v1-1-2"), kill("app-v1-1")),
 		"groups fail while the process is down": failures(
@@ -135,7 +135,7 @@ func groupStories() map[string]story {
 			edit(Replicas(1)).running("v1", "app").having(world.KindService, "app-v1-0", "app-v1-serve"),
 		}},
 		"groups are prescaled, switched to and torn down": {Scenario{
-			started(pairs, ViaBoth, Annotated(v1.AnnotationTrafficSegments, "central"), Annotated(v1.AnnotationPrescale, ""), Lifecycle(120, 5)),
+			started(pairs, Annotated(v1.AnnotationPrescale, ""), Lifecycle(120, 5)),
 			edit(Version("v2"), Replicas(1), Autoscaled(1, 4)),
 		}, Scenario{
 			edit(Traffic(Split{"v2": 100})).running("v2", "app", "app").running("v1").serving(Split{"v2": 100}),
@@ -146,7 +146,7 @@ func groupStories() map[string]story {
 		"groups abort a release with a surge of one": {append(slices.Clone(tight), halfway), Scenario{
 			command(release.Abort, "v2").running("v1", "app", "app").running("v2").in(v1.PhaseAborted).serving(Split{"v1": 100}),
 		}},
-		"groups as an arm": {append(staged(good, pairs, Replicas(1), Releasing(v1.Step{Experiment: arm, Approve: true})), idle().then(time.Minute)), Scenario{
+		"groups as an arm": {append(r.staged(good, pairs, Replicas(1), Releasing(v1.Step{Experiment: arm, Approve: true})), idle().then(time.Minute)), Scenario{
 			ship.then(2 * time.Minute).serving(Split{"v1": 90, "v2-1-1-baseline": 10}),
 			idle().then(10*time.Minute).in(v1.PhasePaused).serving(Split{"v1": 100}).judged(verdicts{"app-v2-1-1": v1.VerdictSuccessful}).without(world.KindPod, "app-v2-1-1-baseline-0"),
 		}},

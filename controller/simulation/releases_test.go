@@ -83,21 +83,21 @@ func betaTesters() []v1.Match {
 	return []v1.Match{{Headers: []v1.ValueMatch{{Name: "x-beta", Value: "1"}}}}
 }
 
-func releaseStories() map[string]story {
+func (r router) releaseStories() map[string]story {
 	type sizes = map[string]int32
 	ship, gate := edit(Version("v2")), v1.Step{Weight: Percent(50), Approve: true}
 	neverStarts := do(func(s *Simulation) { s.ReadyAtMost["app-v2"] = 0 })
 	halfway := func(options ...Option) Scenario {
-		return Scenario{create(append([]Option{Replicas(4), Releasing(gate)}, options...)...), ship.then(2 * time.Minute).serving(Split{"v1": 50, "v2": 50})}
+		return Scenario{r.create(append([]Option{Replicas(4), Releasing(gate)}, options...)...), ship.then(2 * time.Minute).serving(Split{"v1": 50, "v2": 50})}
 	}
 	return map[string]story{
-		"a canary": {Scenario{create(Replicas(4), Autoscaled(3, 8), Releasing(
-			v1.Step{Replicas: Count("1"), Match: betaTesters(), Mirror: 10, Wait: For(time.Minute)}, gate))}, Scenario{
+		"a canary": {Scenario{r.create(Replicas(4), Autoscaled(3, 8), Releasing(
+			v1.Step{Replicas: Count("1"), Match: betaTesters(), Mirror: r.mirror, Wait: For(time.Minute)}, gate))}, Scenario{
 			ship.in(v1.PhaseProgressing).serving(Split{"v1": 100}).sized(sizes{"v1": 4, "v2": 1}),
 			do(func(*Simulation) {}).then(2*time.Minute).in(v1.PhasePaused).sized(sizes{"v2": 2}).without(world.KindIngress, "app-v2-traffic-tap"),
 			command(release.Approve, "v2").in(v1.PhaseStable).serving(Split{"v2": 100}).sized(sizes{"v1": 4, "v2": 4}),
 		}},
-		"held batches on a CloneSet": {Scenario{create(Replicas(4), Autoscaled(2, 8), OnCloneSet, Releasing(
+		"held batches on a CloneSet": {Scenario{r.create(Replicas(4), Autoscaled(2, 8), OnCloneSet, Releasing(
 			v1.Step{Replicas: Count("50%")}, v1.Step{Replicas: Count("100%"), Approve: true}), Holding)}, Scenario{
 			ship.in(v1.PhasePaused).serving(Split{"v1": 100}).sized(sizes{"v1": 4, "v2": 4}),
 			command(release.Approve, "v2").in(v1.PhaseStable).serving(Split{"v2": 100}),
@@ -105,7 +105,7 @@ func releaseStories() map[string]story {
 		"an abort": {halfway(Autoscaled(2, 8), Holding), Scenario{
 			command(release.Abort, "v2").then(time.Minute).in(v1.PhaseAborted).serving(Split{"v1": 100}).sized(sizes{"v1": 4, "v2": 0}),
 		}},
-		"a deadline": {Scenario{create(Releasing(gate)), neverStarts}, Scenario{
+		"a deadline": {Scenario{r.create(Releasing(gate)), neverStarts}, Scenario{
 			ship.then(time.Hour).in(v1.PhaseAborted).serving(Split{"v1": 100}).sized(sizes{"v2": 0}),
 		}},
 		"a third version": {halfway(), Scenario{
@@ -115,7 +115,7 @@ func releaseStories() map[string]story {
 			command(release.Rollback, "v1").then(time.Minute).in(v1.PhaseRolledBack).serving(Split{"v1": 100}).sized(sizes{"v2": 0}),
 			edit(Version("v1")).in(v1.PhaseStable),
 		}},
-		"an override, and the end of the plan": {halfway(ViaExternal), Scenario{
+		"an override, and the end of the plan": {halfway(), Scenario{
 			finally(Split{"v1": 10, "v2": 90}).in(v1.PhasePaused).sized(sizes{"v2": 4}),
 			command(release.Resume, "v2").then(time.Minute).serving(Split{"v1": 50, "v2": 50}).sized(sizes{"v2": 2}),
 			edit(func(set *v1.StackSet) { set.Spec.Release = nil }).serving(Split{"v1": 50, "v2": 50}).sized(sizes{"v2": 4}),
@@ -123,7 +123,14 @@ func releaseStories() map[string]story {
 		"an abort with a surge of one": {append(halfway(Replicas(3), Autoscaled(3, 8), MaxSurge("1")), within(4)), Scenario{
 			command(release.Abort, "v2").then(5 * time.Minute).in(v1.PhaseAborted).serving(Split{"v1": 100}).sized(sizes{"v1": 3, "v2": 0}),
 		}},
-		"a promotion with a surge of one": {Scenario{create(Replicas(2), Releasing(), MaxSurge("1")), within(3)}, Scenario{
+		// The stable Stack's second replica takes it to 66%, which leaves 1% more than one of the others has.
+		"an abort from three Stacks with a surge of one": {Scenario{
+			r.create(Replicas(3), Releasing(v1.Step{Weight: Percent(33), Approve: true}), MaxSurge("1")), within(4),
+			ship.then(time.Minute), edit(Version("v3")).then(time.Minute), finally(Split{"v1": 33, "v2": 33, "v3": 34}).then(5 * time.Minute),
+		}, Scenario{
+			command(release.Abort, "v3").then(5 * time.Minute).in(v1.PhaseAborted).serving(Split{"v1": 100}).sized(sizes{"v1": 3, "v2": 0, "v3": 0}),
+		}},
+		"a promotion with a surge of one": {Scenario{r.create(Replicas(2), Releasing(), MaxSurge("1")), within(3)}, Scenario{
 			ship.then(5 * time.Minute).in(v1.PhaseStable).serving(Split{"v2": 100}).sized(sizes{"v1": 0, "v2": 2}),
 		}},
 	}
@@ -193,17 +200,17 @@ func randomPlan(random *rand.Rand, trials, surge bool) Option {
 }
 
 func chaos(random *rand.Rand) (*Simulation, []string) {
-	config := Config{Options: DefaultOptions(), Faults: Faults{}}
+	config := Config{Options: DefaultOptions(), Faults: Faults{}, GatewayLag: pick(random, 0, gatewayLag)}
 	for range 12 {
 		config.Faults[random.IntN(250)] = pick(random, Refuse, LoseReply, Crash)
 	}
 	if random.IntN(2) == 0 {
-		config.Lag = map[world.Kind]time.Duration{pick(random, world.KindStack, world.KindDeployment, world.KindIngress, world.KindHPA): Round}
+		config.Lag = map[world.Kind]time.Duration{pick(random, world.KindStack, world.KindDeployment, world.KindIngress, world.KindHTTPRoute, world.KindHPA): Round}
 	}
-	router, surge, size := random.IntN(4), random.IntN(3) == 0, 1+random.Int32N(5)
-	routing := []Option{ViaIngress, ViaBoth, ViaExternal, Annotated(v1.AnnotationTrafficSegments, "central")}[router]
+	router, surge, size := random.IntN(6), random.IntN(3) == 0, 1+random.Int32N(5)
+	routing := []Option{ViaIngress, ViaBoth, ViaGateway, AlsoViaGateway, ViaExternal, Annotated(v1.AnnotationTrafficSegments, "central")}[router]
 	s := New(config)
-	s.Put(NewApp(routing, Replicas(size), pick(random, Replicas(size), OnCloneSet, Autoscaled(size, 9)), randomPlan(random, router < 2, surge)))
+	s.Put(NewApp(routing, Replicas(size), pick(random, Replicas(size), OnCloneSet, Autoscaled(size, 9)), randomPlan(random, router < 4, surge)))
 	log := []string{fmt.Sprint(s.Settle()), string(change.Encode(Get[*v1.StackSet](s.Cluster, App).Spec))}
 	if surge {
 		within(size + 1).Do(s)
@@ -225,7 +232,7 @@ func chaos(random *rand.Rand) (*Simulation, []string) {
 			s.Change(Traffic(Split{"v1": v1.Weight(random.IntN(100)), version: 50}))
 		case dice == 10:
 			deed = "replan"
-			s.Change(randomPlan(random, router < 2, surge))
+			s.Change(randomPlan(random, router < 4, surge))
 		default:
 			deed = "break"
 			s.ReadyAtMost[App+"-"+version] = random.Int32N(size)

@@ -67,15 +67,24 @@ func (a Act) without(kind world.Kind, name string) Act {
 	})
 }
 
+func (a Act) with(kind world.Kind, name string) Act {
+	return a.checking(func(s *Simulation) error {
+		if s.All().Get(kind, name) == nil {
+			return fmt.Errorf("%s %s is gone", kind, name)
+		}
+		return nil
+	})
+}
+
 // finally sets weights that nothing overtakes.
 func finally(split Split) Act { return edit(Traffic(split)).serving(split) }
 
-func threeStacks(options ...Option) Scenario {
-	return Scenario{create(options...), edit(Version("v2")), edit(Version("v3"))}
+func (r router) threeStacks(options ...Option) Scenario {
+	return Scenario{r.create(options...), edit(Version("v2")), edit(Version("v3"))}
 }
 
-func switches(options ...Option) story {
-	return story{threeStacks(options...), Scenario{
+func (r router) switches(options ...Option) story {
+	return story{r.threeStacks(options...), Scenario{
 		ask(Split{"v1": 40, "v2": 20, "v3": 40}),
 		ask(Split{"v1": 10, "v2": 40, "v3": 50}),
 		ask(Split{"v1": 40, "v2": 20, "v3": 40}),
@@ -83,7 +92,35 @@ func switches(options ...Option) story {
 	}}
 }
 
-func stories() map[string]story {
+func (r router) trafficStories() map[string]story {
+	return map[string]story{
+		"a life from creation to removal": {nil, Scenario{
+			r.create(Autoscaled(2, 5), Lifecycle(0, 1)).serving(Split{"v1": 100}),
+			edit(Version("v2"), Traffic(Split{"v2": 100})).serving(Split{"v2": 100}).then(time.Minute),
+			edit(Version("v3"), Traffic(Split{"v3": 100})).then(time.Minute).without(world.KindStack, "app-v1"),
+			finally(Split{"v2": 100}).then(time.Minute),
+		}},
+		"switches": r.switches(),
+		"a Stack is wanted just as it is scaled down": {Scenario{r.create(Lifecycle(20, 5)), edit(Version("v2"))}, Scenario{
+			{Do: func(s *Simulation) { s.Now = s.Now.Add(time.Minute) }, Interruptible: true},
+			finally(Split{"v2": 100}).then(time.Minute),
+		}},
+		"prescaling": {Scenario{r.create(Annotated(v1.AnnotationPrescale, ""), Replicas(10), Autoscaled(1, 20)), edit(Version("v2"), Replicas(1))}, Scenario{
+			finally(Split{"v1": 70, "v2": 30}),
+			finally(Split{"v1": 40, "v2": 60}),
+		}},
+		"a version that never starts": {Scenario{r.create()}, Scenario{
+			do(func(s *Simulation) {
+				s.ReadyAtMost["app-v2"] = 1
+				s.Change(Version("v2"), Traffic(Split{"v2": 100}))
+			}).serving(Split{"v1": 100}),
+			edit(Version("v3"), Traffic(Split{"v3": 100})).serving(Split{"v3": 100}),
+		}},
+	}
+}
+
+// skipperStories returns those that choose their own routing, short of a gateway.
+func skipperStories() map[string]story {
 	central, segments := Annotated(v1.AnnotationTrafficSegments, "central"), Annotated(v1.AnnotationTrafficSegments, "true")
 	halves := finally(Split{"v1": 50, "v2": 50})
 	conversion := func(from, to Option, outgoing string) story {
@@ -94,20 +131,9 @@ func stories() map[string]story {
 		}}
 	}
 	return map[string]story{
-		"a life from creation to removal": {nil, Scenario{
-			create(Autoscaled(2, 5), Lifecycle(0, 1)).serving(Split{"v1": 100}),
-			edit(Version("v2"), Traffic(Split{"v2": 100})).serving(Split{"v2": 100}).then(time.Minute),
-			edit(Version("v3"), Traffic(Split{"v3": 100})).then(time.Minute).without(world.KindStack, "app-v1"),
-			finally(Split{"v2": 100}).then(time.Minute),
-		}},
-		"switches by Ingress":    switches(),
-		"switches by both kinds": switches(ViaBoth),
-		"central switches":       switches(ViaBoth, central),
-		"external switches":      switches(ViaExternal),
-		"a Stack is wanted just as it is scaled down": {Scenario{create(Lifecycle(20, 5)), edit(Version("v2"))}, Scenario{
-			{Do: func(s *Simulation) { s.Now = s.Now.Add(time.Minute) }, Interruptible: true},
-			finally(Split{"v2": 100}).then(time.Minute),
-		}},
+		"switches by both kinds": bySegments.switches(ViaBoth),
+		"external switches":      bySegments.switches(ViaExternal),
+		"an external override":   router{routing: []Option{ViaExternal}}.releaseStories()["an override, and the end of the plan"],
 		"from Ingress to RouteGroup": {Scenario{create(), edit(ViaRouteGroup, Version("v2"))}, Scenario{
 			{Do: func(s *Simulation) { s.Change(Traffic(Split{"v1": 60, "v2": 40})) }, Interruptible: true, Then: time.Minute},
 			finally(Split{"v2": 100}).then(10 * time.Minute),
@@ -118,17 +144,6 @@ func stories() map[string]story {
 		}},
 		"conversion to segments": conversion(central, segments, App),
 		"conversion to central":  conversion(segments, central, "app-v1-traffic-segment"),
-		"prescaling": {Scenario{create(Annotated(v1.AnnotationPrescale, ""), Replicas(10), Autoscaled(1, 20)), edit(Version("v2"), Replicas(1))}, Scenario{
-			finally(Split{"v1": 70, "v2": 30}),
-			finally(Split{"v1": 40, "v2": 60}),
-		}},
-		"a version that never starts": {Scenario{create()}, Scenario{
-			do(func(s *Simulation) {
-				s.ReadyAtMost["app-v2"] = 1
-				s.Change(Version("v2"), Traffic(Split{"v2": 100}))
-			}).serving(Split{"v1": 100}),
-			edit(Version("v3"), Traffic(Split{"v3": 100})).serving(Split{"v3": 100}),
-		}},
 		"configuration": {nil, Scenario{do(func(s *Simulation) {
 			s.Put(&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "app-v1-keys"}, Data: map[string][]byte{"key": []byte("value")}})
 			s.Put(NewApp(func(set *v1.StackSet) {
@@ -138,7 +153,7 @@ func stories() map[string]story {
 				}
 			}))
 		}).serving(Split{"v1": 100})}},
-		"objects are deleted and made again under their names": {append(threeStacks(), finally(Split{"v1": 20, "v2": 30, "v3": 50})), Scenario{
+		"objects are deleted and made again under their names": {append(bySegments.threeStacks(), finally(Split{"v1": 20, "v2": 30, "v3": 50})), Scenario{
 			do(func(s *Simulation) { s.Delete(world.KindIngress, "app-v2-traffic-segment") }).serving(Split{"v1": 20, "v2": 30, "v3": 50}),
 			do(func(s *Simulation) {
 				Edit(s.Cluster, "app-v1-traffic-segment", func(segment *networkingv1.Ingress) { segment.Annotations["zalando.org/skipper-predicate"] = "?" })
