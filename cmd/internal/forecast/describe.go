@@ -82,7 +82,7 @@ func conditionsOf(start *world.Container, done *course) (all []Condition) {
 					continue
 				}
 				old := meta.FindStatusCondition(had[key], c.Type)
-				all = appendNew(all, Condition{refOf(key), c.Type, c.Reason, c.Message, old == nil || old.Reason != c.Reason})
+				all = appendNew(all, Condition{refOf(key), plain(c.Type), plain(c.Reason), plain(c.Message), old == nil || old.Reason != c.Reason})
 			}
 		})
 	}
@@ -100,7 +100,7 @@ func shifts(before, after *v1.StackSet) (moved []Shift) {
 	}
 	for _, stack := range slices.Sorted(maps.Keys(weights)) {
 		if pair := weights[stack]; pair[0] != pair[1] {
-			moved = append(moved, Shift{stack, pair[0], pair[1]})
+			moved = append(moved, Shift{plain(stack), pair[0], pair[1]})
 		}
 	}
 	return moved
@@ -113,13 +113,13 @@ func releaseOf(before, after *v1.StackSet) *Release {
 	}
 	release := &Release{
 		Starts: before.Status.Release == nil || before.Status.Release.Attempt != status.Attempt,
-		Stable: status.Stable, Candidate: status.Candidate, Phase: status.Phase, Step: status.Step,
+		Stable: plain(status.Stable), Candidate: plain(status.Candidate), Phase: status.Phase, Step: status.Step,
 	}
 	for _, step := range app.New(after, nil).Summary().Release.Steps {
 		release.Steps = append(release.Steps, step.Description)
 	}
 	for _, ref := range status.Plan.Analysis {
-		release.Analysis = append(release.Analysis, ref.Template)
+		release.Analysis = append(release.Analysis, plain(ref.Template))
 	}
 	return release
 }

@@ -77,7 +77,7 @@ func Run(ctx context.Context, request Request) (*Report, error) {
 func (r *run) planAll(ctx context.Context, manifests []*manifest) {
 	items := make([]Item, len(manifests))
 	for i, m := range manifests {
-		items[i] = Item{Change: changeOf(m.key, m.live, m.stored), File: m.File, Line: m.Line}
+		items[i] = Item{Change: changeOf(m.key, m.live, m.stored), File: plain(m.File), Line: m.Line}
 		if m.isTemplate() {
 			r.checkTemplate(m)
 		}

@@ -49,7 +49,7 @@ func (r *run) blame(m *manifest, prefix, message string) {
 	if inTemplate := m.LineOf("spec.stackTemplate." + path); m.key.Kind == world.KindStackSet && line == m.LineOf("spec") {
 		line = inTemplate
 	}
-	r.report.Problems = appendNew(r.report.Problems, Problem{File: m.File, Line: line, Message: prefix + message})
+	r.report.add(Problem{File: m.File, Line: line, Message: prefix + message})
 }
 
 // checkNextVersion plans a made-up version after the present one, since the controller looks at

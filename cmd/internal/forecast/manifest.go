@@ -53,7 +53,11 @@ func (r *run) read() (planned, configuration []*manifest) {
 		documents = append(documents, found...)
 	}
 	if len(documents) == 0 && len(r.report.Problems) == 0 {
-		r.report.refuse(fmt.Errorf("there is no object in %s: check what made it", strings.Join(r.Paths, ", ")))
+		names := slices.Clone(r.Paths)
+		if at := slices.Index(names, document.Stdin); at >= 0 {
+			names[at] = "stdin"
+		}
+		r.report.refuse(fmt.Errorf("there is no object in %s: check what made it", strings.Join(names, ", ")))
 	}
 	for _, d := range documents {
 		m, err := r.identify(d)
@@ -86,7 +90,8 @@ func (r *run) identify(d document.Document) (*manifest, error) {
 	if kind.Kind == "" || kind.APIVersion == "" {
 		return nil, d.Errorf("", "apiVersion or kind is missing: check their spelling and indentation, or leave this file out")
 	}
-	if group, _, grouped := strings.Cut(kind.APIVersion, "/"); !grouped || document.Resembles(group, v1.GroupName) {
+	// Other APIs have a kind StackSet too.
+	if label, _, _ := strings.Cut(kind.APIVersion, "."); !strings.Contains(kind.APIVersion, "/") || strings.HasPrefix(kind.APIVersion, "zalando") || document.Resembles(label, "zalando") {
 		for ours := range plannedKinds {
 			switch {
 			case !document.Resembles(kind.Kind, string(ours)):

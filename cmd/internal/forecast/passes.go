@@ -3,6 +3,7 @@ package forecast
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/stackshift-io/stackshift/controller"
@@ -76,6 +77,13 @@ func (r *run) planOwner(ctx context.Context, m *manifest, item *Item) {
 		}
 		return unseen
 	})
+	// The controller's stamps will have another time, and two plans of one state should be equal.
+	now := r.Now.UTC().Format(time.RFC3339Nano)
+	for _, c := range item.Changes {
+		for i := range c.Diff {
+			c.Diff[i] = strings.ReplaceAll(c.Diff[i], now, "(then)")
+		}
+	}
 	item.Conditions = conditionsOf(start, done)
 	problems := len(r.report.Problems)
 	r.judge(m, done.end(), item.Conditions)

@@ -29,7 +29,9 @@ type Ref struct {
 	Name      string `json:"name"`
 }
 
-func refOf(key world.Key) Ref { return Ref{string(key.Kind), key.Namespace, key.Name} }
+func refOf(key world.Key) Ref {
+	return Ref{plain(string(key.Kind)), plain(key.Namespace), plain(key.Name)}
+}
 
 func (r Ref) String() string {
 	if r.Namespace == "" {
@@ -120,18 +122,22 @@ func (r *Report) refuse(err error) {
 			r.refuse(part)
 		}
 	} else if placed, is := errors.AsType[*document.Error](err); is {
-		r.Problems = appendNew(r.Problems, Problem(*placed))
+		r.add(Problem(*placed))
 	} else if err != nil {
-		r.Problems = appendNew(r.Problems, Problem{Message: err.Error()})
+		r.add(Problem{Message: err.Error()})
 	}
 }
 
+func (r *Report) add(p Problem) {
+	r.Problems = appendNew(r.Problems, Problem{plain(p.File), p.Line, plain(p.Path), plain(p.Message)})
+}
+
 func (r *Report) note(format string, args ...any) {
-	r.Notes = appendNew(r.Notes, fmt.Sprintf(format, args...))
+	r.Notes = appendNew(r.Notes, plain(fmt.Sprintf(format, args...)))
 }
 
 func (r *Report) passOver(m *manifest, reason string) {
-	r.PassedOver = append(r.PassedOver, Skipped{refOf(m.key), m.File, m.Line, reason})
+	r.PassedOver = append(r.PassedOver, Skipped{refOf(m.key), plain(m.File), m.Line, plain(reason)})
 }
 
 func appendNew[T comparable](list []T, item T) []T {

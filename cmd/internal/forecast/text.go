@@ -12,12 +12,17 @@ import (
 type page struct{ strings.Builder }
 
 func (p *page) line(format string, args ...any) {
-	p.WriteString(strings.Map(func(r rune) rune {
+	p.WriteString(plain(fmt.Sprintf(format, args...)) + "\n")
+}
+
+// plain is change.Plain without its limit on length. The report's fields pass through it too, as JSON leaves some controls unescaped.
+func plain(text string) string {
+	return strings.Map(func(r rune) rune {
 		if unicode.IsPrint(r) {
 			return r
 		}
 		return ' '
-	}, fmt.Sprintf(format, args...)) + "\n")
+	}, text)
 }
 
 // Text returns the report for people. The fields of new objects are shown only if it is to be full.

@@ -1,0 +1,198 @@
+package plugin
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"unicode"
+
+	"github.com/stackshift-io/stackshift/cmd/internal/forecast"
+)
+
+const examples = "../../../docs/examples/"
+
+// edited returns an example with each old text replaced by the new one that follows it.
+func edited(t *testing.T, example string, edits ...string) string {
+	t.Helper()
+	paths, _ := filepath.Glob(examples + example + "-*.yaml")
+	if len(paths) != 1 {
+		t.Fatalf("example %s is %v", example, paths)
+	}
+	raw, err := os.ReadFile(paths[0])
+	if err != nil {
+		t.Fatal(err)
+	}
+	text := string(raw)
+	for i := 0; i < len(edits); i += 2 {
+		if !strings.Contains(text, edits[i]) {
+			t.Fatalf("%s has no %q", paths[0], edits[i])
+		}
+		text = strings.Replace(text, edits[i], edits[i+1], 1)
+	}
+	return text
+}
+
+// planText plans a text offline, as the file f.
+func planText(t *testing.T, text, flags string) (code int, output string) {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "f")
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	code, stdout, _ := offline(t, "kubectl-stackset", strings.TrimSpace("plan --offline -f "+path+" "+flags))
+	return code, strings.ReplaceAll(stdout, path, "f")
+}
+
+func TestEveryExamplePlansOffline(t *testing.T) {
+	paths, _ := filepath.Glob(examples + "*.yaml")
+	if paths == nil {
+		t.Fatal("there are no examples")
+	}
+	for _, path := range paths {
+		text, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		line := "plan --offline -o json --analysis-endpoints " + examples + "controller/endpoints.yaml -f " + path
+		for _, needed := range regexp.MustCompile(`\d\d-[-a-z]+\.yaml`).FindAllString(regexp.MustCompile(`Needs .*`).FindString(string(text)), -1) {
+			line += " -f " + examples + needed
+		}
+		code, stdout, stderr := offline(t, "kubectl-stackset", line)
+		var report forecast.Report
+		if err := json.Unmarshal([]byte(stdout), &report); err != nil || code != 0 || !report.Valid || len(report.Items) == 0 || len(report.PassedOver) > 0 {
+			t.Errorf("%s: exit %d with %s%+v%+v: %v", path, code, stderr, report.Problems, report.PassedOver, err)
+		}
+	}
+}
+
+func TestPlanRefusesBadManifests(t *testing.T) {
+	const arm = "from: Candidate"
+	compare := "\n---\n" + edited(t, "19")
+	for name, test := range map[string]struct{ text, flags, want string }{
+		"nothing":                 {"# empty\n", "", "there is no object in f"},
+		"no YAML":                 {"a: [\n", "", "this is not YAML"},
+		"no object":               {"- a\n", "", "f:1: this is no Kubernetes object"},
+		"no kind":                 {edited(t, "01", "kind:", "Kind:"), "", "f:3: apiVersion or kind is missing"},
+		"misspelt kind":           {edited(t, "01", "kind: StackSet", "kind: Stackset"), "", `f:4: kind: unknown kind "Stackset": did you mean "StackSet"?`},
+		"misspelt group":          {edited(t, "01", "zalando.org", "zalando.io"), "", `f:3: apiVersion: is "zalando.io/v1": use zalando.org/v1`},
+		"misspelt field":          {edited(t, "01", "replicas", "replcas"), "", `f:22: spec.stackTemplate.spec.replcas: unknown field: did you mean "replicas"?`},
+		"misspelt in an arm":      {edited(t, "21", arm, "podTemplate: {spec: {containers: [{name: a, imgae: b}]}}"), "", `f:22: spec.release.steps[0].experiment.arms[1].podTemplate.spec.containers[0].imgae: unknown field: did you mean "image"?`},
+		"schema of an arm":        {edited(t, "21", arm, "podTemplate: {spec: {containers: [{image: b}]}}"), "", "f:22: spec.release.steps[0].experiment.arms[1].podTemplate.spec.containers[0].name: is required"},
+		"endless quantity":        {edited(t, "01", "64Mi", `"1e-999999999"`), "", "resources.requests.memory: has an exponent of more than three digits"},
+		"no name":                 {edited(t, "01", "  name: my-app\n", ""), "", "f:5: metadata.name: is missing"},
+		"bad name":                {edited(t, "01", "name: my-app", "name: My_App"), "", `f:6: metadata.name: Invalid value: "My_App"`},
+		"other namespace":         {edited(t, "01", "  labels:", "  namespace: a\n  labels:"), "-n b", `f:7: metadata.namespace: is "a", but --namespace is "b"`},
+		"required":                {edited(t, "12", "  stackLifecycle: {}\n", ""), "", "spec.stackLifecycle: is required"},
+		"required but null":       {edited(t, "12", "stackLifecycle: {}", "stackLifecycle:"), "", "f:20: spec.stackLifecycle: is required"},
+		"maximum":                 {edited(t, "12", "weight: 50", "weight: 150"), "", "f:18: spec.release.steps[1].weight: should be less than or equal to 100"},
+		"enum":                    {edited(t, "12", "NewStack", "Restart"), "", "f:22: spec.stackTemplate.onChange: should be one of"},
+		"pattern":                 {edited(t, "01", "version: v1", "version: V1"), "", "f:21: spec.stackTemplate.spec.version: should match"},
+		"repeated key of a list":  {edited(t, "21", "name: canary", "name: baseline"), "", `f:21: spec.release.steps[0].experiment.arms[1]: repeats name "baseline" of item 0`},
+		"version with a dot":      {edited(t, "01", "version: v1", "version: v1.1"), "", "f:21: cannot create Stack my-app-v1.1"},
+		"port that no pod has":    {edited(t, "01", "backendPort: 8080", "backendPort: 81"), "", "Stack my-app-v1: "},
+		"another's Stack":         {edited(t, "02", "stackName: my-app-v1", "stackName: v1"), "", `f:14: spec.traffic names "v1"`},
+		"feature off":             {edited(t, "05"), "--enable-routegroup-support=false", "start the controller with --enable-routegroup-support"},
+		"experiments off":         {edited(t, "23"), "--enable-analysis-support=false", "start the controller with --enable-analysis-support"},
+		"invalid step":            {edited(t, "15", "^staff$", "(staff"), "", "f:22: spec.release.steps[0].match[1].cookies[0].regex is no RE2 pattern"},
+		"mirror in central mode":  {edited(t, "16"), "--annotated-traffic-segments", "f:16: at the next version: spec.release.steps[0]: mirror needs traffic segments"},
+		"match with no router":    {edited(t, "15", "ingress:\n    hosts:\n      - profile.example.org", "externalIngress:"), "", "match and mirror need spec.ingress"},
+		"unknown template":        {edited(t, "21"), "", `f:16: at the next version: spec.release.steps[0]: analysis with StackAnalysisTemplate "compare": there is no such template`},
+		"unknown argument":        {edited(t, "21", `baseline: "{{`, `base: "{{`) + compare, "", `args has "base", which the template does not take`},
+		"unknown arm":             {edited(t, "21", "arms.canary.", "arms.canry.") + compare, "", "{{arms.canry.routeId}} is unknown"},
+		"arm, assumed template":   {edited(t, "21", "arms.canary.", "arms.canry."), "--assume-template=compare", "{{arms.canry.routeId}} is unknown"},
+		"step that cannot end":    {edited(t, "20", "template: latency", "template: error-rate") + "---\n" + edited(t, "17"), "", "nothing can end it"},
+		"placeholder":             {edited(t, "18", "{{args.window}}", "{{args.widow}}"), "", "{{args.widow}} is no argument of the template"},
+		"condition":               {edited(t, "18", "result <=", "reslt <="), "", "f:21: spec.metrics[0] (latency): successCondition"},
+		"metric that cannot fail": {edited(t, "18", "failureLimit: 1", "failureLimit: 5"), "", "so the metric cannot fail"},
+		"cluster template":        {edited(t, "18", "kind: Stack", "kind: ClusterStack", "failureLimit: 1", "failureLimit: 5"), "", "so the metric cannot fail"},
+		"unknown endpoint":        {edited(t, "18", "endpoint: main", "endpoint: mian"), "--analysis-endpoints=" + examples + "controller/endpoints.yaml", `endpoint "mian" is not one`},
+		"another's endpoint":      {edited(t, "18", "endpoint: main", "endpoint: checkout-tests"), "--analysis-endpoints=" + examples + "controller/endpoints.yaml", `endpoint "checkout-tests" is not one`},
+		"experiment":              {edited(t, "23", "arms.trial.", "arms.trail."), "", "{{arms.trail.service}} is unknown"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			if code, output := planText(t, test.text, test.flags); code != 2 || !strings.Contains(output, test.want) {
+				t.Errorf("exit %d, want 2 with %s, in\n%s", code, test.want, output)
+			}
+		})
+	}
+}
+
+func TestPlanSaysWhatItAssumes(t *testing.T) {
+	const other = "  annotations: {stackset-controller.zalando.org/controller: b}\n  labels:"
+	for name, test := range map[string]struct{ text, flags, want string }{
+		"default of the schema":  {edited(t, "01"), "--full", `+ spec.stackTemplate.spec.podTemplate.spec.containers[0].ports[0].protocol: "TCP"`},
+		"cluster domain":         {edited(t, "01"), "--cluster-domain=example.org", "  create Ingress my-app-v1\n"},
+		"pods of groups":         {edited(t, "24"), "", "  create Pod llm-v1-1-1\n"},
+		"exported":               {edited(t, "01", "  labels:", "  uid: a\n  resourceVersion: '7'\n  labels:") + "status: {observedStackVersion: v1}\n", "", "  create Stack my-app-v1\n"},
+		"longest name":           {edited(t, "12", "name: checkout", "name: "+strings.Repeat("a", 60)), "", " to create"},
+		"other kind":             {edited(t, "01") + "---\napiVersion: apps/v1\nkind: StatefulSet\nmetadata: {name: db}\n", "", "passed over: StatefulSet db (f:39), as its kind is not planned"},
+		"another API's StackSet": {"apiVersion: cloud.example.org/v1\nkind: StackSet\nmetadata: {name: a}\n", "", "passed over: StackSet a (f:1)"},
+		"written twice":          {edited(t, "01") + "---\n" + edited(t, "02"), "", "passed over: StackSet default/my-app (f:3), as it is written again at f:41"},
+		"any controller":         {edited(t, "01", "  labels:", other), "", "  create Stack my-app-v1\n"},
+		"other controller":       {edited(t, "01", "  labels:", other), "--controller-id=a", `as it is for the controller "b"`},
+		"endpoints":              {edited(t, "17"), "", "note: endpoint names are not checked"},
+		"template":               {edited(t, "20"), "--assume-template=latency,error-rate", "note: StackAnalysisTemplate default/latency is taken to exist"},
+		"configuration":          {edited(t, "07", "name: billing-v1-database", "name: spare"), "", "note: Secret default/billing-v1-database is not in the files, and is taken to exist"},
+		"Stack of an arm":        {edited(t, "21", "from: Stable", "stackName: old-v1"), "--assume-template=compare", "note: Stack default/old-v1 is taken to exist"},
+		"arms in a template":     {edited(t, "19", "stable.routeId", "arms.a.routeId"), "", "create StackAnalysisTemplate"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			if code, output := planText(t, test.text, test.flags); code != 0 || !strings.Contains(output, test.want) {
+				t.Errorf("exit %d, want 0 with %s, in\n%s", code, test.want, output)
+			}
+		})
+	}
+}
+
+func TestPlanReadsFilesAsPeopleSaveThem(t *testing.T) {
+	plain := edited(t, "22")
+	_, want := planText(t, plain, "--full")
+	if code, have := planText(t, "\uFEFF"+strings.ReplaceAll(plain, "\n", "\r\n"), "--full"); code != 0 || have != want {
+		t.Errorf("exit %d with\n%swant\n%s", code, have, want)
+	}
+	// The API server leaves the type out of the items of a list.
+	const list = `{"apiVersion": "zalando.org/v1", "kind": "StackAnalysisTemplateList", "items": [{"metadata": {"name": "a"}, "spec": {"metrics": [{"name": "a", "web": {"endpoint": "a"}}]}}]}`
+	if code, have := planText(t, list, ""); code != 0 || !strings.Contains(have, "create StackAnalysisTemplate default/a (f:1)") {
+		t.Errorf("exit %d with\n%s", code, have)
+	}
+}
+
+func TestPlanPrintsNoSecretAndNoControlCharacter(t *testing.T) {
+	const escape = `"a\e[2J\u009b\u202eb"`
+	steers := func(r rune) bool { return r != '\n' && !unicode.IsPrint(r) }
+	for _, text := range []string{
+		edited(t, "07", "PASSWORD: example", "PASSWORD: hunter2", "LOG_LEVEL: info", "LOG_LEVEL: "+escape),
+		edited(t, "07", "stringData:", "  annotations: {copy: hunter2}\nstringData:"),
+		edited(t, "07", "PASSWORD: example", "PASSWORD: *hunter2"),
+		edited(t, "07", "PASSWORD: example", "PASSWORD: {{hunter2}}"),
+		edited(t, "07", "PASSWORD: example", "PASSWORD: !!int hunter2"),
+		edited(t, "07", "PASSWORD: example", "~: hunter2"),
+		edited(t, "02", "stackName: my-app-v1", "stackName: "+escape),
+		edited(t, "21", "template: compare", "template: "+escape),
+		"apiVersion: v1\nkind: " + escape + "\nmetadata: {name: " + escape + "}\n",
+	} {
+		for _, flags := range []string{"--full", "-o json", "-o yaml"} {
+			if _, output := planText(t, text, flags); output == "" || strings.Contains(output, "hunter2") || strings.ContainsFunc(output, steers) {
+				t.Errorf("%s gives %q", flags, output)
+			}
+		}
+	}
+}
+
+func TestPlanRefusesWrongFlags(t *testing.T) {
+	for line, want := range map[string]string{
+		"plan":                              "name the manifests with -f",
+		"plan a.yaml":                       "unknown command",
+		"plan -f a --offline --server-side": "--server-side needs a cluster",
+		"plan -f a --field-manager=flux":    "add --server-side",
+		"plan -f a --cluster-domain=a,b":    "is no DNS name",
+		"plan -f absent.yaml --offline":     "open absent.yaml",
+	} {
+		if code, stdout, stderr := offline(t, "kubectl-stackset", line); code != 2 || !strings.Contains(stdout+stderr, want) {
+			t.Errorf("%s: exit %d with %q and %q, want 2 with %q", line, code, stdout, stderr, want)
+		}
+	}
+}
