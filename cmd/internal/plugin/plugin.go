@@ -72,6 +72,7 @@ func (e *env) newRoot(version string) *cobra.Command {
 		e.newWait(),
 		e.newHistory(),
 		e.newHandback(),
+		e.newImport(),
 		e.newPlan(),
 		e.newVersion(version),
 	)

@@ -1,0 +1,204 @@
+package importer
+
+import (
+	"flag"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/stackshift-io/stackshift/cmd/internal/document"
+)
+
+var update = flag.Bool("update", false, "rewrite the golden files")
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func samples() []string { return must(filepath.Glob("testdata/*.yaml")) }
+
+// sample returns a file of testdata, with each old text replaced by the new one after it.
+func sample(t *testing.T, name string, edits ...string) []document.Document {
+	t.Helper()
+	text := string(must(os.ReadFile("testdata/" + name + ".yaml")))
+	for edit := range slices.Chunk(edits, 2) {
+		if !strings.Contains(text, edit[0]) {
+			t.Fatalf("%s lacks %q", name, edit[0])
+		}
+		text = strings.Replace(text, edit[0], edit[1], 1)
+	}
+	return must(document.Parse(name+".yaml", strings.NewReader(text)))
+}
+
+func convert(documents []document.Document, options Options) (string, error) {
+	if options.Version == "" {
+		options.Version = "v1"
+	}
+	result, err := Import(FromFiles(documents), options)
+	if err != nil {
+		return "", err
+	}
+	return result.Manifest()
+}
+
+func TestGolden(t *testing.T) {
+	for _, path := range samples() {
+		documents := must(document.Read(path, nil))
+		got, err := convert(documents, Options{})
+		if err != nil {
+			t.Errorf("%s: %v", path, err)
+			continue
+		}
+		golden := strings.TrimSuffix(path, "yaml") + "golden"
+		if *update {
+			must(0, os.WriteFile(golden, []byte(got), 0o600))
+		}
+		if diff := cmp.Diff(string(must(os.ReadFile(golden))), got); diff != "" {
+			t.Errorf("%s: %s", path, diff)
+		}
+		if strings.Contains(got, "hunter2") {
+			t.Errorf("%s: a credential is printed", path)
+		}
+		slices.Reverse(documents)
+		if diff := cmp.Diff(got, must(convert(documents, Options{}))); diff != "" {
+			t.Errorf("%s depends on the order of its documents: %s", path, diff)
+		}
+	}
+}
+
+func TestBadInputNamesThePlaceAndTheRemedy(t *testing.T) {
+	for _, test := range []struct{ sample, old, new, want string }{
+		{"deployment", "replicas: 2", "replcas: 2", `deployment.yaml:11: spec.replcas: unknown field: did you mean "replicas"?`},
+		{"deployment", "  selector: {app: web}", "  selecter: {app: web}", `spec.selecter: unknown field: did you mean "selector"?`},
+		{"deployment", "name: web-peers", "name: web", "Service/web is already at deployment.yaml:"},
+		{"deployment", "kind: Deployment", "kind: Deploymnet", "check kind, apiVersion"},
+		{"deployment", "kind: Secret", "sort: Secret", "give it apiVersion and kind"},
+		{"deployment", "  name: web\n", "  name: web.shop\n", "pass a --name"},
+		{"canary", "setWeight: 40", "setWieght: 40", `canary.yaml:46: spec.strategy.canary.steps[12].setWieght: unknown field: did you mean "setWeight"?`},
+		{"canary", "duration: 1h", "duraton: 1h", `did you mean "duration"?`},
+		{"canary", "      steps:", "      step:", `did you mean "steps"?`},
+		{"canary", "    canary:", "    canry:", `did you mean "canary"?`},
+		{"canary", "failureLimit", "failurelimit", `did you mean "failureLimit"?`},
+		{"canary", "        prometheus:", "        promethues:", `did you mean "prometheus"?`},
+		{"canary", `image: "pay:9"`, `imagee: "pay:9"`, `canary.yaml:10: spec.template.spec.containers[0].imagee: unknown field: did you mean "image"?`},
+		{"canary", "duration: 1h", "duration: 1d", "pause.duration: is no duration"},
+		{"canary", "setWeight: 40", "setWeight: 140", "give 0 to 100"},
+		{"canary", "setWeight: 40", "setWeight: 40%", "must be a whole number"},
+		{"canary", "setWeight: 40", "{setWeight: 40, pause: {}}", "does several things"},
+		{"canary", "- pause: {}", "- pause: soon", "must be a mapping"},
+		{"canary", "replicas: 2\n", "replicas: 2\n  replicas: 3\n", "is already set"},
+		{"bluegreen", "name: cart, scaleDown", "name: other, scaleDown", "several workloads: name one of rollout/cart, deployment/cart"},
+		{"bluegreen", "kind: Deployment, name", "kind: ReplicaSet, name", "spec.workloadRef: names no Deployment"},
+		{"cloneset", "partition", "partiton", `did you mean "partition"?`},
+		{"leaderworkerset", "LeaderReady", "Ready", `spec.startupPolicy: is "Ready": use one of`},
+		{"leaderworkerset", "workerTemplate", "workerTempalte", `did you mean "workerTemplate"?`},
+	} {
+		if _, err := convert(sample(t, test.sample, test.old, test.new), Options{}); err == nil || !strings.Contains(err.Error(), test.want) {
+			t.Errorf("%s with %q: got %v, want %q", test.sample, test.new, err, test.want)
+		}
+	}
+}
+
+func TestChoices(t *testing.T) {
+	for _, test := range []struct {
+		sample  string
+		edits   []string
+		options Options
+		want    string
+	}{
+		{"deployment", nil, Options{KeepLabels: true}, "Service/web selects the new pods too."},
+		{"deployment", nil, Options{Name: "site", Namespace: "shop"}, "  name: site\n  namespace: shop\n"},
+		{"deployment", []string{"web-peers", "web-v1"}, Options{}, "called web-stackset, as it would otherwise need the name of Service/web-v1"},
+		{"deployment", []string{"replicas: 2", "replicas: 0"}, Options{}, "spec.replicas: a Stack with traffic needs a pod"},
+		{"deployment", []string{"name: cpu", "name: gpu", "name: memory", "name: gpu"}, Options{}, "so the Stack has a fixed size"},
+		{"deployment", []string{"          image: web:3", "          image: web:3\n          livenessProbe: {exec: {command: [check, --password=hunter2]}}"}, Options{}, "exec.command[1]: it looks like a credential"},
+		{"deployment", []string{"      containers:", "      initContainers: [{name: init, env: [{name: DB_PASSWORD, value: hunter2}]}]\n      containers:"}, Options{}, "key: init.DB_PASSWORD\n"},
+		{"httproute", nil, Options{Name: "api"}, "would need the name of HTTPRoute/api"},
+		{"httproute", []string{"{name: api}\nspec:\n", "{name: api, namespace: a}\nspec:\n", "{name: api}\nspec: {selector", "{name: api, namespace: b}\nspec: {selector"}, Options{}, "Service/api: nothing ties it"},
+		{"cloneset", []string{"operator: In, values: [worker]", "operator: NotIn, values: [other]"}, Options{}, "CloneSet/worker selects the new pods too."},
+		{"cloneset", []string{"  replicas: 2", `  "odd\u2028kind: Pod": 1`}, Options{}, `spec["odd\u2028kind: Pod"]: Stackshift has no counterpart`},
+		{"canary", []string{"        nginx:", "        maxTrafficWeight: 1000\n        nginx:"}, Options{}, "weight: 0.5\n"},
+		{"canary", []string{"- pause: {}", "- pause:"}, Options{}, "steps[2] was not carried over in full"},
+		{"canary", []string{"app=pay", "api_key=hunter2"}, Options{}, "seems to hold a credential"},
+	} {
+		got, err := convert(sample(t, test.sample, test.edits...), test.options)
+		if err != nil {
+			got = err.Error()
+		}
+		if !strings.Contains(got, test.want) || strings.Contains(got, "hunter2") {
+			t.Errorf("%s with %q and %+v: want %q in\n%s", test.sample, test.edits, test.options, test.want, got)
+		}
+	}
+}
+
+func TestALostCheckBecomesAnApproval(t *testing.T) {
+	for old, changed := range map[string]string{
+		"result[0] < 0.3":                  "isNaN(result[0]) || result[0] < 0.3",
+		"count: 5":                         `count: "{{args.count}}"`,
+		"      count: 5\n":                 "",
+		"inconclusiveLimit: 1":             "failureLimit: 5",
+		"interval: 20s":                    "interval: 20s\n      consecutiveSuccessLimit: 2",
+		"{prometheus: {":                   "{wavefront: {",
+		"prometheus.monitoring":            "{{args.host}}",
+		`query: "latency:p99"`:             `query: "latency:p99", rangeQuery: {step: 1m}`,
+		`"latency:p99"`:                    `"latency:p99", novelty: true`,
+		"  metrics:":                       "  templates: [{templateName: more}]\n  metrics:",
+		"{name: latency}":                  "{name: other}",
+		"{templateName: latency}]}\n":      "{templateName: latency, clusterScope: true}]}\n",
+		"spec:\n  metrics:\n    - name: p": "spec:\n  args: [{name: needed}]\n  metrics:\n    - name: p",
+		"previewReplicaCount: 1":           "autoPromotionEnabled: false",
+	} {
+		result, err := Import(FromFiles(sample(t, "bluegreen", old, changed)), Options{Version: "v1"})
+		if err != nil || !result.StackSet.Spec.Release.Steps[0].Approve {
+			t.Errorf("with %q the preview waits for nobody: %v", changed, err)
+		}
+	}
+	for i, step := range must(Import(FromFiles(sample(t, "canary", "result[0] <= 1", "odd(result)")), Options{Version: "v1"})).StackSet.Spec.Release.Steps {
+		if !step.Approve {
+			t.Errorf("without the background analysis, step %d waits for nobody", i)
+		}
+	}
+}
+
+func TestConditions(t *testing.T) {
+	for _, test := range []struct {
+		expr string
+		web  bool
+		want string
+	}{
+		{"result[0]>=0.95", false, "results[0] >= 0.95"},
+		{"result == 1 or result < -2", false, "result == 1.0 || result < -2.0"},
+		{"result[0] < {{args.max-rate}}", false, `results[0] < double(args["max-rate"])`},
+		{"result.data.state == 'ok' && result.n > 3", true, "result.data.state == 'ok' && result.n > 3.0"},
+		{"result == {{args.wanted}}", true, ""},
+		{`result == "up and running"`, true, ""},
+		{"result[0] > 1", true, ""},
+		{"result[1] > 1", false, ""},
+		{"result[0] > 1 / 2", false, ""},
+		{"result[0] > 010", false, ""},
+		{"default(result[0], 0) < 1", false, ""},
+		{"(result < 1 || result > 2) && result < 3", false, ""},
+	} {
+		if got, certain := translateCondition(test.expr, test.web); got != test.want || certain != (test.want != "") {
+			t.Errorf("%s: got %q, %t, want %q", test.expr, got, certain, test.want)
+		}
+	}
+}
+
+func TestAFieldOfANewerClusterIsListed(t *testing.T) {
+	documents := sample(t, "cloneset", `image: "worker:2"`, `image: "worker:2", novelty: 1`)
+	source := &Source{objects: map[*Kind][]*object{}, list: func(kind *Kind) ([]document.Document, error) {
+		return map[*Kind][]document.Document{cloneSets: documents}[kind], nil
+	}}
+	got := must(Import(source, Options{Target: must(ParseTarget("CloneSets.apps.kruise.io/worker")), Version: "v1"})).Omissions
+	if want := (Omission{"CloneSet/worker", "spec.template.spec.containers[0].novelty", noCounterpart}); !slices.Contains(got, want) {
+		t.Errorf("got %v", got)
+	}
+}

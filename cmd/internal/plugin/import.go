@@ -1,0 +1,97 @@
+package plugin
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"k8s.io/client-go/dynamic"
+
+	"github.com/stackshift-io/stackshift/cmd/internal/app"
+	"github.com/stackshift-io/stackshift/cmd/internal/document"
+	"github.com/stackshift-io/stackshift/cmd/internal/importer"
+)
+
+func (e *env) newImport() *cobra.Command {
+	var files []string
+	var options importer.Options
+	command := &cobra.Command{
+		Use:               "import [KIND/NAME] [-f FILE]",
+		Short:             "Print a StackSet for a Deployment, CloneSet, LeaderWorkerSet or Argo Rollout",
+		ValidArgsFunction: cobra.NoFileCompletions,
+		Args: func(_ *cobra.Command, args []string) (err error) {
+			switch {
+			case len(args) > 1:
+				return fmt.Errorf("unexpected argument %q: write KIND/NAME, and -f before each file", args[1])
+			case len(args) == 1:
+				options.Target, err = importer.ParseTarget(args[0])
+			case len(files) == 0:
+				err = errors.New("name a workload, such as deployment/NAME, or pass -f")
+			}
+			return err
+		},
+		RunE: func(command *cobra.Command, _ []string) error {
+			source, err := e.importSource(command, files)
+			if err != nil {
+				return err
+			}
+			options.Namespace = *e.kube.Namespace
+			return e.printImport(source, options)
+		},
+	}
+	flags := command.Flags()
+	flags.StringArrayVarP(&files, "filename", "f", nil, "Read this file, folder or - in place of the cluster; may be repeated")
+	flags.StringVar(&options.Name, "name", "", "The StackSet's name, if not the workload's")
+	flags.StringVar(&options.Version, "version", "v1", "The version of the first Stack")
+	flags.BoolVar(&options.KeepLabels, "keep-labels", false, "Keep the labels by which the old workload and Services would select the new pods")
+	return command
+}
+
+func (e *env) importSource(command *cobra.Command, files []string) (*importer.Source, error) {
+	if len(files) > 0 {
+		var documents []document.Document
+		for _, file := range files {
+			more, err := document.Read(file, command.InOrStdin())
+			if err != nil {
+				return nil, app.Refuse("%v", err)
+			}
+			documents = append(documents, more...)
+		}
+		return importer.FromFiles(documents), nil
+	}
+	kubeconfig := e.kube.ToRawKubeConfigLoader()
+	config, err := kubeconfig.ClientConfig()
+	if err != nil {
+		return nil, err
+	}
+	namespace, _, err := kubeconfig.Namespace()
+	if err != nil {
+		return nil, err
+	}
+	api, err := dynamic.NewForConfig(config)
+	return importer.FromCluster(command.Context(), api, namespace), err
+}
+
+func (e *env) printImport(source *importer.Source, options importer.Options) error {
+	result, err := importer.Import(source, options)
+	if refusal, is := errors.AsType[*app.Error](err); is {
+		// A note is one line, so each problem gets its own.
+		lines := strings.Split(refusal.Error(), "\n")
+		for _, line := range lines[:len(lines)-1] {
+			e.notes.Note("error", line)
+		}
+		return app.Refuse("%s", lines[len(lines)-1])
+	} else if err != nil {
+		return err
+	}
+	manifest, err := result.Manifest()
+	if err != nil {
+		return err
+	}
+	if _, err = io.WriteString(e.out, manifest); err == nil && len(result.Omissions)+len(result.Cautions) > 0 {
+		e.notes.Warn(fmt.Sprintf("read the comments at the top before you apply (not carried over: %d)", len(result.Omissions)))
+	}
+	return err
+}
