@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/stackshift-io/stackshift/cmd/internal/document"
+	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/world"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
@@ -90,6 +91,14 @@ func (r *run) identify(d document.Document) (*manifest, error) {
 	if kind.Kind == "" || kind.APIVersion == "" {
 		return nil, d.Errorf("", "apiVersion or kind is missing: check their spelling and indentation, or leave this file out")
 	}
+	if listAt(m.written.Object, "items") != nil && m.written.GetName() == "" {
+		return nil, d.Errorf("kind", `unknown kind %q: did you mean "List"?`, kind.Kind)
+	}
+	for _, known := range []world.Kind{world.KindConfigMap, world.KindSecret} {
+		if kind.APIVersion == "v1" && kind.Kind != string(known) && document.Resembles(kind.Kind, string(known)) {
+			return nil, d.Errorf("kind", "unknown kind %q: did you mean %q?", kind.Kind, known)
+		}
+	}
 	// Other APIs have a kind StackSet too.
 	if label, _, _ := strings.Cut(kind.APIVersion, "."); !strings.Contains(kind.APIVersion, "/") || strings.HasPrefix(kind.APIVersion, "zalando") || document.Resembles(label, "zalando") {
 		for ours := range plannedKinds {
@@ -125,8 +134,9 @@ func (r *run) accept(planned []*manifest, m *manifest) []*manifest {
 
 // decode checks all that needs no schema, and drops what an exported object has from its server.
 func (r *run) decode(m *manifest) error {
-	typed := plannedKinds[m.key.Kind].empty()
-	if err := m.Decode(typed); err != nil {
+	// kubectl sends what it has parsed, and so 2.0 as 2.
+	m.JSON = change.Encode(m.written.Object)
+	if err := cmp.Or(m.Decode(plannedKinds[m.key.Kind].empty()), json.Unmarshal(m.JSON, &m.written.Object)); err != nil {
 		return err
 	}
 	if m.key.Name == "" {

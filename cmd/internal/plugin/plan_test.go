@@ -77,6 +77,9 @@ func TestPlanRefusesBadManifests(t *testing.T) {
 		"no object":               {"- a\n", "", "f:1: this is no Kubernetes object"},
 		"no kind":                 {edited(t, "01", "kind:", "Kind:"), "", "f:3: apiVersion or kind is missing"},
 		"misspelt kind":           {edited(t, "01", "kind: StackSet", "kind: Stackset"), "", `f:4: kind: unknown kind "Stackset": did you mean "StackSet"?`},
+		"misspelt List":           {"apiVersion: v1\nkind: list\nitems: [{}]\n", "", `f:2: kind: unknown kind "list": did you mean "List"?`},
+		"repeated field":          {edited(t, "01", "replicas: 3", "replicas: 3\n      replicas: 4"), "", "f:23: spec.stackTemplate.spec.replicas: is already set on line 22"},
+		"misspelt ConfigMap":      {edited(t, "07", "kind: ConfigMap", "kind: Configmap"), "", `f:4: kind: unknown kind "Configmap": did you mean "ConfigMap"?`},
 		"misspelt group":          {edited(t, "01", "zalando.org", "zalando.io"), "", `f:3: apiVersion: is "zalando.io/v1": use zalando.org/v1`},
 		"misspelt field":          {edited(t, "01", "replicas", "replcas"), "", `f:22: spec.stackTemplate.spec.replcas: unknown field: did you mean "replicas"?`},
 		"misspelt in an arm":      {edited(t, "21", arm, "podTemplate: {spec: {containers: [{name: a, imgae: b}]}}"), "", `f:22: spec.release.steps[0].experiment.arms[1].podTemplate.spec.containers[0].imgae: unknown field: did you mean "image"?`},
@@ -153,8 +156,8 @@ func TestPlanReadsFilesAsPeopleSaveThem(t *testing.T) {
 	if code, have := planText(t, "\uFEFF"+strings.ReplaceAll(plain, "\n", "\r\n"), "--full"); code != 0 || have != want {
 		t.Errorf("exit %d with\n%swant\n%s", code, have, want)
 	}
-	// The API server leaves the type out of the items of a list.
-	const list = `{"apiVersion": "zalando.org/v1", "kind": "StackAnalysisTemplateList", "items": [{"metadata": {"name": "a"}, "spec": {"metrics": [{"name": "a", "web": {"endpoint": "a"}}]}}]}`
+	// The API server leaves the type out of the items of a list, and some tools write a point in whole numbers.
+	const list = `{"apiVersion": "zalando.org/v1", "kind": "StackAnalysisTemplateList", "items": [{"metadata": {"name": "a"}, "spec": {"metrics": [{"name": "a", "count": 1.0, "web": {"endpoint": "a"}}]}}]}`
 	if code, have := planText(t, list, ""); code != 0 || !strings.Contains(have, "create StackAnalysisTemplate default/a (f:1)") {
 		t.Errorf("exit %d with\n%s", code, have)
 	}
