@@ -101,6 +101,12 @@ func FromFiles(documents []document.Document) *Source {
 		if gvk.Kind == "" || meta.APIVersion == "" {
 			other.fail(d.Errorf("", "this is no Kubernetes object: give it apiVersion and kind, or leave the file out"))
 		}
+		for _, kind := range allKinds {
+			// TCPRoute is a kind of its own, and two letters from HTTPRoute.
+			if _, near := document.Misspelt(gvk.Kind, []string{kind.Name}); near && kind.group == gvk.Group && kind.Name != gvk.Kind && gvk.Kind != "TCPRoute" {
+				other.at("kind").fail("is %q: did you mean %q?", gvk.Kind, kind.Name)
+			}
+		}
 		other.leave("import does not read this kind of %s", meta.APIVersion)
 		s.others = append(s.others, other)
 	}
