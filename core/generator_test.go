@@ -18,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
+	gwv1 "sigs.k8s.io/gateway-api/apis/v1"
 	"sigs.k8s.io/randfill"
 
 	sim "github.com/stackshift-io/stackshift/controller/simulation"
@@ -126,6 +127,7 @@ func newGenerator(seed uint64) *generator {
 		func(raw *runtime.RawExtension, _ randfill.Continue) {
 			raw.Raw = []byte(oneOf(g, `{}`, `{"type":"InPlaceIfPossible"}`, `{"partition":"50%","paused":true}`, `{"type":[1],"metadata":7}`))
 		},
+		func(fields *metav1.FieldsV1, _ randfill.Continue) { *fields = *metav1.NewFieldsV1("{}") },
 		func(d *metav1.Duration, _ randfill.Continue) {
 			d.Duration = usually(g, time.Minute, 0, time.Millisecond, 999_999*time.Hour)
 		},
@@ -142,6 +144,7 @@ func newGenerator(seed uint64) *generator {
 			c.FillNoCustom(a)
 			a.Workload, a.CloneSet = usually(g, "", v1.WorkloadDeployment, v1.WorkloadCloneSet), usually(g, nil, a.CloneSet)
 			a.Service, a.ConfigurationResources = usually(g, nil, a.Service), usually(g, nil, a.ConfigurationResources)
+			a.Group = usually(g, nil, a.Group)
 			if a.Autoscaler != nil && !g.odd() {
 				a.Autoscaler.MaxReplicas, a.Autoscaler.Metrics = 10, nil
 			}
@@ -149,6 +152,10 @@ func newGenerator(seed uint64) *generator {
 		func(r *v1.Routing, c randfill.Continue) {
 			c.FillNoCustom(r)
 			r.ExternalIngress = usually(g, nil, r.ExternalIngress)
+			if r.HTTPRoute = oneOf(g, nil, r.HTTPRoute); r.HTTPRoute != nil {
+				r.HTTPRoute.ParentRefs = usually(g, []gwv1.ParentReference{{Name: "public"}}, r.HTTPRoute.ParentRefs)
+				r.HTTPRoute.BackendPort, r.HTTPRoute.Rules = usually(g, 80, r.HTTPRoute.BackendPort), usually(g, nil, r.HTTPRoute.Rules)
+			}
 			if r.Ingress != nil {
 				r.Ingress.Hosts, r.Ingress.Path = g.hosts(c), usually(g, "/", r.Ingress.Path)
 			}
@@ -237,5 +244,7 @@ func (g *generator) mangle(obj world.Object) {
 		obj.Spec = filled[networkingv1.IngressSpec](g)
 	case *rgv1.RouteGroup:
 		obj.Spec = filled[rgv1.RouteGroupSpec](g)
+	case *gwv1.HTTPRoute:
+		obj.Spec = filled[gwv1.HTTPRouteSpec](g)
 	}
 }
