@@ -1,10 +1,12 @@
 package scenarios
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/stackshift-io/stackshift/e2e/sandbox"
 	"github.com/stackshift-io/stackshift/e2e/sandbox/manifest"
@@ -57,4 +59,35 @@ func newScenarioWithRole(t *testing.T, role []rbacv1.PolicyRule, flags ...string
 func (s *scenario) startWithRole(role []rbacv1.PolicyRule, flags ...string) {
 	s.t.Helper()
 	s.start(s.newDaemon(sandbox.DaemonOptions{Namespace: s.namespace, Rules: role, Args: flags}))
+}
+
+// right is one verb on one resource. Its namespace is empty if it holds in all.
+type right struct{ namespace, group, resource, verb string }
+
+// rights returns what the Roles and ClusterRoles among objects allow.
+func rights(t *testing.T, objects []*unstructured.Unstructured) (all []right) {
+	t.Helper()
+	for _, kind := range []string{"ClusterRole", "Role"} {
+		roles, err := manifest.OfKind[rbacv1.Role](objects, kind)
+		require.NoError(t, err)
+		for _, role := range roles {
+			for _, rule := range role.Rules {
+				require.Len(t, rule.APIGroups, 1)
+				for _, resource := range rule.Resources {
+					for _, verb := range rule.Verbs {
+						all = append(all, right{role.Namespace, rule.APIGroups[0], resource, verb})
+					}
+				}
+			}
+		}
+	}
+	return all
+}
+
+func resourcesIn(all []right) (resources []string) {
+	for _, r := range all {
+		resources = append(resources, r.resource)
+	}
+	slices.Sort(resources)
+	return slices.Compact(resources)
 }

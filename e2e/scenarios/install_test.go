@@ -1,15 +1,12 @@
 package scenarios
 
 import (
-	"os"
-	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/yaml"
 
 	"github.com/stackshift-io/stackshift/e2e/sandbox"
 	"github.com/stackshift-io/stackshift/e2e/sandbox/manifest"
@@ -22,8 +19,7 @@ func TestInstallManifestsApply(t *testing.T) {
 		APIServerOnly: true,
 		EditCRDs:      func(sandbox.CRDs) (sandbox.CRDs, error) { return nil, nil },
 	})
-	objects, err := manifest.Read(kustomizationResources(t, cluster.Path("docs/install"))...)
-	require.NoError(t, err)
+	objects := kustomize(t, blockOf(t, "install.md", "resources:"))
 
 	require.NoError(t, cluster.Apply(patiently(t), "", objects...))
 
@@ -35,6 +31,8 @@ func TestInstallManifestsApply(t *testing.T) {
 
 	// The Deployment's own account can read what the daemon reads first.
 	deployment := get(t.Context(), t, cluster.Kube.AppsV1().Deployments(metav1.NamespaceSystem), "stackset-controller")
+	assert.Equal(t, "registry.example.org/stackset-controller:v1.0.0", deployment.Spec.Template.Spec.Containers[0].Image)
+	assert.Equal(t, []string{"--cluster-domain=apps.example.org", "--enable-configmap-support"}, deployment.Spec.Template.Spec.Containers[0].Args)
 	config, err := cluster.ConfigFor(t.Context(), deployment.Namespace, deployment.Spec.Template.Spec.ServiceAccountName)
 	require.NoError(t, err)
 	client, err := versioned.NewForConfig(config)
@@ -51,18 +49,4 @@ func TestInstallManifestsApply(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, cluster.Apply(t.Context(), s.namespace, example...))
 	s.eventually(func(t *assert.CollectT) { assert.Equal(t, []string{"my-app-v1"}, s.names(t, deployments)) })
-}
-
-func kustomizationResources(t *testing.T, dir string) (paths []string) {
-	t.Helper()
-	data, err := os.ReadFile(filepath.Join(dir, "kustomization.yaml"))
-	require.NoError(t, err)
-	var kustomization struct {
-		Resources []string `json:"resources"`
-	}
-	require.NoError(t, yaml.Unmarshal(data, &kustomization))
-	for _, name := range kustomization.Resources {
-		paths = append(paths, filepath.Join(dir, name))
-	}
-	return paths
 }

@@ -1,0 +1,67 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: stackset-controller
+  namespace: kube-system
+  labels:
+    app.kubernetes.io/name: stackset-controller
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: stackset-controller
+  labels:
+    app.kubernetes.io/name: stackset-controller
+rules:
+  - apiGroups: [zalando.org]
+    resources: [stacksets]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [zalando.org]
+    resources: [stacksets/status, stacks/status, stackexperiments/status]
+    verbs: [patch]
+  - apiGroups: [zalando.org]
+    resources: [stacks, stackexperiments, routegroups]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [zalando.org]
+    resources: [stackanalysistemplates, clusterstackanalysistemplates]
+    verbs: [get, list, watch]
+  - apiGroups: [batch]
+    resources: [jobs]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [apps]
+    resources: [deployments]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [apps.kruise.io]
+    resources: [clonesets]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [autoscaling]
+    resources: [horizontalpodautoscalers]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [networking.k8s.io]
+    resources: [ingresses]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [gateway.networking.k8s.io]
+    resources: [httproutes]
+    verbs: [get, list, watch, create, patch, delete]
+  # A Service goes only with its Stack, by garbage collection.
+  - apiGroups: [""]
+    resources: [services]
+    verbs: [get, list, watch, create, patch]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: stackset-controller
+  labels:
+    app.kubernetes.io/name: stackset-controller
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: stackset-controller
+subjects:
+  - kind: ServiceAccount
+    name: stackset-controller
+    namespace: kube-system

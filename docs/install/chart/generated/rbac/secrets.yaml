@@ -1,0 +1,25 @@
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: stackset-controller-secrets
+  labels:
+    app.kubernetes.io/name: stackset-controller
+rules:
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [get, list, watch, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: stackset-controller-secrets
+  labels:
+    app.kubernetes.io/name: stackset-controller
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: stackset-controller-secrets
+subjects:
+  - kind: ServiceAccount
+    name: stackset-controller
+    namespace: kube-system

@@ -1,0 +1,90 @@
+{{- $values := .Values }}
+{{- $annotations := deepCopy $values.podAnnotations }}
+{{- $volumes := $values.extraVolumes }}
+{{- $mounts := $values.extraVolumeMounts }}
+{{- with $values.analysis.endpoints }}
+  {{- /* The controller reads the file once, so an edit must replace the pod. */}}
+  {{- $_ := set $annotations "checksum/endpoints" (toJson . | sha256sum) }}
+  {{- $volumes = append $volumes (dict "name" "endpoints" "configMap" (dict "name" (print $.Release.Name "-endpoints"))) }}
+  {{- $mounts = append $mounts (dict "name" "endpoints" "mountPath" "/etc/stackshift/endpoints.yaml" "subPath" "endpoints.yaml" "readOnly" true) }}
+{{- end }}
+{{- /* No subPath here: it would hide a rotated Secret. */}}
+{{- range $i, $secret := include "stackshift.endpointSecrets" . | fromJsonArray }}
+  {{- $name := printf "endpoint-secret-%d" $i }}
+  {{- $volumes = append $volumes (dict "name" $name "secret" (dict "secretName" $secret)) }}
+  {{- $mounts = append $mounts (dict "name" $name "mountPath" (print "/etc/stackshift/" $secret) "readOnly" true) }}
+{{- end }}
+{{- $selector := include "stackshift.selector" . | fromYaml }}
+{{- $spread := $values.topologySpreadConstraints }}
+{{- if and $values.leaderElection.enabled (not $spread) }}
+  {{- $spread = list (dict "maxSkew" 1 "topologyKey" "kubernetes.io/hostname" "whenUnsatisfiable" "ScheduleAnyway" "labelSelector" (dict "matchLabels" $selector)) }}
+{{- end -}}
+apiVersion: apps/v1
+kind: Deployment
+{{ include "stackshift.metadata" (dict "root" .) }}
+spec:
+  replicas: {{ $values.leaderElection.enabled | ternary $values.leaderElection.replicas 1 }}
+  # Two processes must never write at once, not even in the upgrade that turns leader election on or off.
+  strategy:
+    type: Recreate
+  selector:
+    matchLabels:
+      {{- toYaml $selector | nindent 6 }}
+  template:
+    metadata:
+      labels:
+        {{- merge (dict) $selector $values.podLabels | toYaml | nindent 8 }}
+      {{- with $annotations }}
+      annotations:
+        {{- toYaml . | nindent 8 }}
+      {{- end }}
+    spec:
+      serviceAccountName: {{ quote .Release.Name }}
+      {{- range $field, $value := dict "securityContext" $values.podSecurityContext "topologySpreadConstraints" $spread "volumes" $volumes
+        | merge (pick $values "imagePullSecrets" "nodeSelector" "tolerations" "affinity" "priorityClassName") }}
+      {{- if $value }}
+      {{- dict $field $value | toYaml | nindent 6 }}
+      {{- end }}
+      {{- end }}
+      containers:
+        - name: stackset-controller
+          image: {{ include "stackshift.image" . | quote }}
+          imagePullPolicy: {{ $values.image.pullPolicy }}
+          args:
+            {{- include "stackshift.args" . | nindent 12 }}
+          {{- range $field, $value := dict "env" $values.extraEnv "resources" $values.resources "volumeMounts" $mounts }}
+          {{- if $value }}
+          {{- dict $field $value | toYaml | nindent 10 }}
+          {{- end }}
+          {{- end }}
+          ports:
+            - name: metrics
+              containerPort: 7979
+          livenessProbe:
+            httpGet:
+              path: /healthz
+              port: metrics
+            timeoutSeconds: 5
+          readinessProbe:
+            httpGet:
+              path: /readyz
+              port: metrics
+            periodSeconds: 5
+            timeoutSeconds: 5
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities:
+              drop: [ALL]
+{{- if and $values.leaderElection.enabled (gt (int $values.leaderElection.replicas) 1) }}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+{{ include "stackshift.metadata" (dict "root" .) }}
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      {{- toYaml $selector | nindent 6 }}
+{{- end }}

@@ -1,0 +1,74 @@
+# docs/install.md describes every value.
+
+clusterDomains: []
+
+image:
+  repository: ""
+  # The default is the chart's appVersion.
+  tag: ""
+  digest: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+watchNamespace: ""
+controllerID: ""
+
+crds:
+  install: true
+
+# Each sets its flag, and grants its rights only while it is on.
+features:
+  analysis: true
+  cloneSets: true
+  httpRoutes: true
+  routeGroups: false
+  groups: false
+  configMaps: false
+  secrets: false
+  credentials: false
+
+analysis:
+  # A relative credential path, SECRET/KEY, mounts that Secret.
+  endpoints: []
+  # With watchNamespace, also grant the cluster-wide right to read ClusterStackAnalysisTemplates.
+  clusterTemplates: false
+
+leaderElection:
+  enabled: false
+  replicas: 2
+
+metrics:
+  service: false
+  serviceMonitor: false
+  prometheusRule: false
+  dashboard: false
+  # For the ServiceMonitor and the PrometheusRule, which a Prometheus selects by label.
+  labels: {}
+
+resources:
+  requests:
+    cpu: 50m
+    memory: 256Mi
+  limits:
+    memory: 512Mi
+
+podSecurityContext:
+  runAsNonRoot: true
+  runAsUser: 65532
+  runAsGroup: 65532
+  seccompProfile:
+    type: RuntimeDefault
+
+nodeSelector: {}
+tolerations: []
+affinity: {}
+topologySpreadConstraints: []
+priorityClassName: ""
+
+podLabels: {}
+podAnnotations: {}
+
+extraArgs: []
+extraEnv: []
+extraVolumes: []
+extraVolumeMounts: []

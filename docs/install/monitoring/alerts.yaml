@@ -1,0 +1,69 @@
+# Every rule drops instance and pod, so that a standby replica or a change of leader neither starts nor ends an alert.
+groups:
+  - name: stackshift-controller
+    rules:
+      - alert: StackshiftDown
+        expr: max without (instance, pod) (up{job="stackset-controller"}) == 0 or absent(up{job="stackset-controller"})
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: No replica of the controller can be scraped. Traffic stays as it is, and no release moves or aborts.
+      - alert: StackshiftNotPlanning
+        expr: sum without (instance, pod) (increase(stackset_passes_total[5m])) == 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: The controller runs, but plans nothing. Its /readyz?full=1 says why.
+      - alert: StackshiftPanicked
+        expr: sum without (instance, pod) (increase(stackset_errors_panic_count[15m])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: The controller recovered from a panic. Its log has the stack trace.
+      - alert: StackshiftReadsFailing
+        expr: sum without (instance, pod) (increase(stackset_read_errors_total[5m])) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Lists or watches keep failing. The controller's log names the kind.
+      - alert: StackshiftWritesFailing
+        expr: |
+          sum without (instance, pod, verb, result) (rate(stackset_writes_total{result!="applied"}[10m]))
+            / sum without (instance, pod, verb, result) (rate(stackset_writes_total[10m])) > 0.5
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Most writes of kind {{ $labels.kind }} fail. Look for conditions with the reason WriteRefused or WriteFailed.
+      - alert: StackshiftMeasurementsFailing
+        expr: |
+          sum without (instance, pod, result) (rate(stackset_measurements_total{result="error"}[10m]))
+            / sum without (instance, pod, result) (rate(stackset_measurements_total{result!="cancelled"}[10m])) > 0.5
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: Most {{ $labels.provider }} measurements end in an error, which aborts releases. Check the endpoints.
+  - name: stackshift-applications
+    rules:
+      - alert: StackTrafficStuck
+        expr: max without (instance, pod) (stackset_stack_desired_traffic_weight - stackset_stack_actual_traffic_weight) > 0.005
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Stack {{ $labels.namespace }}/{{ $labels.stack }} gets less traffic than it is to get. Its StackSet's conditions say why.
+      - alert: StackServingUnready
+        expr: max without (instance, pod) (stackset_stack_actual_traffic_weight > 0 and stackset_stack_ready == 0)
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Stack {{ $labels.namespace }}/{{ $labels.stack }} has traffic and is not ready. It keeps its share until someone moves it.
+      - alert: StackSetReleaseAborted
+        expr: max without (instance, pod) (stackset_release_phase{phase="Aborted"})
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: The release of {{ $labels.namespace }}/{{ $labels.stackset }} was aborted, so the version in its spec does not serve.
+      - alert: StackSetReleaseStuck
+        expr: max without (instance, pod) (stackset_release_phase{phase=~"Pending|Promoting|RollingBack|Settling|Aborting"})
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: The release of {{ $labels.namespace }}/{{ $labels.stackset }} does not leave the phase {{ $labels.phase }}.

@@ -1,0 +1,159 @@
+# For `promtool test rules`. Each case has series that fire its alert, and close ones that must not.
+rule_files: [alerts.yaml]
+evaluation_interval: 1m
+tests:
+  - name: one replica goes down, then the other
+    interval: 1m
+    input_series:
+      - {series: 'up{job="stackset-controller", instance="a"}', values: 0+0x30}
+      - {series: 'up{job="stackset-controller", instance="b"}', values: 1+0x10 0+0x20}
+    alert_rule_test:
+      - {eval_time: 14m, alertname: StackshiftDown, exp_alerts: []}
+      - eval_time: 17m
+        alertname: StackshiftDown
+        exp_alerts:
+          - exp_labels: {severity: critical, job: stackset-controller}
+            exp_annotations:
+              summary: No replica of the controller can be scraped. Traffic stays as it is, and no release moves or aborts.
+  - name: the target disappears
+    interval: 1m
+    input_series:
+      - {series: 'up{job="stackset-controller", instance="a"}', values: 1+0x10 stale}
+    alert_rule_test:
+      - {eval_time: 14m, alertname: StackshiftDown, exp_alerts: []}
+      - eval_time: 17m
+        alertname: StackshiftDown
+        exp_alerts:
+          - exp_labels: {severity: critical, job: stackset-controller}
+            exp_annotations:
+              summary: No replica of the controller can be scraped. Traffic stays as it is, and no release moves or aborts.
+  - name: the leader stops beside a standby
+    interval: 1m
+    input_series:
+      - {series: 'stackset_passes_total{instance="leader"}', values: 0+6x20 120+0x20}
+      - {series: 'stackset_passes_total{instance="standby"}', values: 0+0x40}
+    alert_rule_test:
+      - {eval_time: 25m, alertname: StackshiftNotPlanning, exp_alerts: []}
+      - eval_time: 32m
+        alertname: StackshiftNotPlanning
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: The controller runs, but plans nothing. Its /readyz?full=1 says why.
+  - name: one panic
+    interval: 1m
+    input_series:
+      - {series: 'stackset_errors_panic_count', values: 0+0x10 1+0x30}
+    alert_rule_test:
+      - {eval_time: 10m, alertname: StackshiftPanicked, exp_alerts: []}
+      - eval_time: 12m
+        alertname: StackshiftPanicked
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: The controller recovered from a panic. Its log has the stack trace.
+      - {eval_time: 30m, alertname: StackshiftPanicked, exp_alerts: []}
+  - name: one failed read, and later many
+    interval: 1m
+    input_series:
+      - {series: 'stackset_read_errors_total', values: 0 1+0x20 2+1x20}
+    alert_rule_test:
+      - {eval_time: 20m, alertname: StackshiftReadsFailing, exp_alerts: []}
+      - eval_time: 40m
+        alertname: StackshiftReadsFailing
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: Lists or watches keep failing. The controller's log names the kind.
+  - name: most writes of one kind fail, and a few of another
+    interval: 1m
+    input_series:
+      - {series: 'stackset_writes_total{kind="Ingress", verb="patch", result="refused"}', values: 0+2x20}
+      - {series: 'stackset_writes_total{kind="Ingress", verb="patch", result="unknown"}', values: 0+2x20}
+      - {series: 'stackset_writes_total{kind="Ingress", verb="patch", result="applied"}', values: 0+3x20}
+      - {series: 'stackset_writes_total{kind="Stack", verb="patch", result="refused"}', values: 0+1x20}
+      - {series: 'stackset_writes_total{kind="Stack", verb="patch", result="applied"}', values: 0+9x20}
+    alert_rule_test:
+      - {eval_time: 10m, alertname: StackshiftWritesFailing, exp_alerts: []}
+      - eval_time: 20m
+        alertname: StackshiftWritesFailing
+        exp_alerts:
+          - exp_labels: {severity: warning, kind: Ingress}
+            exp_annotations:
+              summary: Most writes of kind Ingress fail. Look for conditions with the reason WriteRefused or WriteFailed.
+  - name: most measurements of one provider fail, and a few of another
+    interval: 1m
+    input_series:
+      - {series: 'stackset_measurements_total{provider="web", result="error"}', values: 0+3x10}
+      - {series: 'stackset_measurements_total{provider="web", result="answered"}', values: 0+1x10}
+      - {series: 'stackset_measurements_total{provider="web", result="cancelled"}', values: 0+9x10}
+      - {series: 'stackset_measurements_total{provider="prometheus", result="error"}', values: 0+1x10}
+      - {series: 'stackset_measurements_total{provider="prometheus", result="answered"}', values: 0+9x10}
+    alert_rule_test:
+      - {eval_time: 4m, alertname: StackshiftMeasurementsFailing, exp_alerts: []}
+      - eval_time: 10m
+        alertname: StackshiftMeasurementsFailing
+        exp_alerts:
+          - exp_labels: {severity: warning, provider: web}
+            exp_annotations:
+              summary: Most web measurements end in an error, which aborts releases. Check the endpoints.
+  - name: a Stack waits for its share
+    interval: 1m
+    input_series:
+      - {series: 'stackset_stack_desired_traffic_weight{namespace="shop", stack="app-v1"}', values: 80+0x20}
+      - {series: 'stackset_stack_actual_traffic_weight{namespace="shop", stack="app-v1"}', values: 100+0x17 80+0x2}
+      - {series: 'stackset_stack_desired_traffic_weight{namespace="shop", stack="app-v2"}', values: 20+0x20}
+      - {series: 'stackset_stack_actual_traffic_weight{namespace="shop", stack="app-v2"}', values: 0+0x17 20+0x2}
+    alert_rule_test:
+      - {eval_time: 14m, alertname: StackTrafficStuck, exp_alerts: []}
+      - eval_time: 16m
+        alertname: StackTrafficStuck
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: shop, stack: app-v2}
+            exp_annotations:
+              summary: Stack shop/app-v2 gets less traffic than it is to get. Its StackSet's conditions say why.
+      - {eval_time: 19m, alertname: StackTrafficStuck, exp_alerts: []}
+  - name: unready with traffic, unready without, and ready
+    interval: 1m
+    input_series:
+      - {series: 'stackset_stack_actual_traffic_weight{namespace="shop", stack="app-v1"}', values: 60+0x20}
+      - {series: 'stackset_stack_ready{namespace="shop", stack="app-v1"}', values: 0+0x20}
+      - {series: 'stackset_stack_actual_traffic_weight{namespace="shop", stack="app-v2"}', values: 0+0x20}
+      - {series: 'stackset_stack_ready{namespace="shop", stack="app-v2"}', values: 0+0x20}
+      - {series: 'stackset_stack_actual_traffic_weight{namespace="shop", stack="app-v3"}', values: 40+0x20}
+      - {series: 'stackset_stack_ready{namespace="shop", stack="app-v3"}', values: 1+0x20}
+    alert_rule_test:
+      - {eval_time: 14m, alertname: StackServingUnready, exp_alerts: []}
+      - eval_time: 16m
+        alertname: StackServingUnready
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: shop, stack: app-v1}
+            exp_annotations:
+              summary: Stack shop/app-v1 has traffic and is not ready. It keeps its share until someone moves it.
+  - name: an abort, and a rollback that someone asked for
+    interval: 1m
+    input_series:
+      - {series: 'stackset_release_phase{namespace="shop", stackset="app", phase="Aborted"}', values: 1+0x5}
+      - {series: 'stackset_release_phase{namespace="shop", stackset="other", phase="RolledBack"}', values: 1+0x5}
+    alert_rule_test:
+      - {eval_time: 0m, alertname: StackSetReleaseAborted, exp_alerts: []}
+      - eval_time: 2m
+        alertname: StackSetReleaseAborted
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: shop, stackset: app, phase: Aborted}
+            exp_annotations:
+              summary: The release of shop/app was aborted, so the version in its spec does not serve.
+  - name: settling across a change of leader, and a long pause
+    interval: 1m
+    input_series:
+      - {series: 'stackset_release_phase{namespace="shop", stackset="app", phase="Settling", instance="a"}', values: 1+0x20 stale}
+      - {series: 'stackset_release_phase{namespace="shop", stackset="app", phase="Settling", instance="b"}', values: _x20 1+0x20}
+      - {series: 'stackset_release_phase{namespace="shop", stackset="other", phase="Paused"}', values: 1+0x40}
+    alert_rule_test:
+      - {eval_time: 29m, alertname: StackSetReleaseStuck, exp_alerts: []}
+      - eval_time: 31m
+        alertname: StackSetReleaseStuck
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: shop, stackset: app, phase: Settling}
+            exp_annotations:
+              summary: The release of shop/app does not leave the phase Settling.
