@@ -6,6 +6,9 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 IMAGE   ?= stackset-controller
 MODULES := . e2e .tools
 
+DIST      ?= .build/dist
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+
 CACHE        := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/stackshift
 LINT_VERSION := 2.12.2
 LINT_HOME    := $(CACHE)/golangci-lint-$(LINT_VERSION)
@@ -16,7 +19,7 @@ in_each_module = @failed=; for module in $(MODULES); do \
 		echo "$(notdir $(1)) in $$module"; (cd $$module && $(1) $(2)) || failed=1; \
 	done; test -z "$$failed"
 
-.PHONY: help build generate check check-generated vet lint unit test simulate bench churn demo sandbox image
+.PHONY: help build dist generate check check-generated vet lint unit test simulate bench churn demo sandbox image
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -24,7 +27,10 @@ help: ## List the targets
 build: ## Build the commands into .build/
 	go build -ldflags "-X main.version=$(VERSION)" -o .build/ ./cmd/...
 
-generate: ## Generate the deep copies, the client, the CRDs, and the pages of flags and metrics
+dist: ## Pack the commands and the manifests into DIST, one archive for each of PLATFORMS
+	.tools/dist "$(DIST)" "$(VERSION)" $(PLATFORMS)
+
+generate: ## Generate the deep copies, the client, the CRDs, the chart's copies, and the pages of flags and metrics
 	.tools/generate
 	go test ./cmd/stackset-controller -count=1 -run '^TestGeneratedPage' -update
 
@@ -57,7 +63,7 @@ bench: ## Measure a controller on a real API server, with flags in ARGS (Linux)
 churn: ## Create, switch and delete for 10 minutes, and fail if the controller grows
 	cd e2e && go run ./cmd/churn $(ARGS)
 
-demo: ## Move live traffic between two Stacks on a local cluster
+demo: ## Promote a good version and roll back a bad one, by analysis of live traffic
 	cd e2e && go run ./cmd/demo
 
 sandbox: ## Start a local cluster with the controller, and leave it up
