@@ -56,11 +56,11 @@ func TestEveryExamplePlansOffline(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		line := "plan --offline -o json --analysis-endpoints " + examples + "controller/endpoints.yaml -f " + path
+		files := []string{path}
 		for _, needed := range regexp.MustCompile(`\d\d-[-a-z]+\.yaml`).FindAllString(regexp.MustCompile(`Needs .*`).FindString(string(text)), -1) {
-			line += " -f " + examples + needed
+			files = append(files, examples+needed)
 		}
-		code, stdout, stderr := offline(t, "kubectl-stackset", line)
+		code, stdout, stderr := offline(t, "kubectl-stackset", "plan --offline -o json --analysis-endpoints "+examples+"controller/endpoints.yaml -f "+strings.Join(files, " -f "))
 		var report forecast.Report
 		if err := json.Unmarshal([]byte(stdout), &report); err != nil || code != 0 || !report.Valid || len(report.Items) == 0 || len(report.PassedOver) > 0 {
 			t.Errorf("%s: exit %d with %s%+v%+v: %v", path, code, stderr, report.Problems, report.PassedOver, err)
