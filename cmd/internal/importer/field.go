@@ -63,6 +63,10 @@ func (f field) set() bool { return f.value != nil }
 
 func (f field) text() string { return peek[string](f) }
 
+func (f field) is(values ...any) bool {
+	return slices.ContainsFunc(values, func(value any) bool { return string(encode(value)) == string(encode(f.value)) })
+}
+
 // done accounts for the field and all below it as carried over.
 func (f field) done() { f.object.taken[f.path] = true }
 
@@ -75,7 +79,7 @@ func (f field) leave(format string, args ...any) {
 
 // leaveUnless leaves the field unless it has one of the values that need no mention, such as its default.
 func (f field) leaveUnless(why string, usual ...any) {
-	if slices.ContainsFunc(usual, func(value any) bool { return string(encode(value)) == string(encode(f.value)) }) {
+	if f.is(usual...) {
 		f.done()
 	} else {
 		f.leave("%s", why)

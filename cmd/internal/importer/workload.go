@@ -14,6 +14,8 @@ import (
 const (
 	lwsPrefix = "leaderworkerset.sigs.k8s.io/"
 	noPause   = "a StackSet cannot be paused outside a release"
+
+	usualDeadline, usualHistory = 600, 10
 )
 
 func (c *conversion) readWorkload() {
@@ -33,7 +35,7 @@ func (c *conversion) readWorkload() {
 		return
 	}
 	c.stack.MinReadySeconds = take[int32](spec.at("minReadySeconds"))
-	spec.at("revisionHistoryLimit").leaveUnless("stackLifecycle.limit counts Stacks, and not the revisions of one", 10)
+	spec.at("revisionHistoryLimit").leaveUnless("stackLifecycle.limit counts Stacks, and not the revisions of one", usualHistory)
 	switch c.workload.kind {
 	case deployments:
 		c.readDeployment(spec)
@@ -48,11 +50,16 @@ func (c *conversion) readDeployment(spec field) {
 	c.readPods(spec.at("template"), &c.stack.PodTemplate, nil)
 	c.readSelector(spec.at("selector"))
 	spec.at("paused").leaveUnless(noPause, false)
-	spec.at("progressDeadlineSeconds").leaveUnless("only the steps of a release have a deadline", 600)
-	const usual = `{"type":"RollingUpdate","rollingUpdate":{"maxUnavailable":"25%","maxSurge":"25%"}}`
-	if strategy := take[*appsv1.DeploymentStrategy](spec.at("strategy")); string(encode(strategy)) != usual && string(encode(strategy)) != "{}" {
-		c.stack.Strategy = strategy
+	spec.at("progressDeadlineSeconds").leaveUnless("only the steps of a release have a deadline", usualDeadline)
+	if strategy := spec.at("strategy"); strategy.is(usualStrategy(), struct{}{}) {
+		strategy.done()
+	} else {
+		c.stack.Strategy = take[*appsv1.DeploymentStrategy](strategy)
 	}
+}
+
+func usualStrategy() map[string]any {
+	return map[string]any{"type": "RollingUpdate", "rollingUpdate": map[string]any{"maxSurge": "25%", "maxUnavailable": "25%"}}
 }
 
 func (c *conversion) readCloneSet(spec field) {
@@ -121,9 +128,10 @@ func (c *conversion) readRollout(spec field) {
 		c.use(referenced)
 		c.shareLabels(referenced)
 		theirs := referenced.at("spec")
+		usual := map[string]any{"progressDeadlineSeconds": usualDeadline, "revisionHistoryLimit": usualHistory, "strategy": usualStrategy()}
 		for _, name := range theirs.keys() {
 			if name != "template" && name != "selector" {
-				theirs.at(name).leave("the Rollout takes only the pods from this Deployment")
+				theirs.at(name).leaveUnless("the Rollout takes only the pods from this Deployment", usual[name])
 			}
 		}
 		c.readSelector(theirs.at("selector"))

@@ -7,7 +7,6 @@ spec:
     matchExpressions: [{key: app, operator: In, values: [worker]}]
   updateStrategy: {type: InPlaceIfPossible, maxUnavailable: 20%, partition: 1, paused: false}
   scaleStrategy: {maxUnavailable: 1, podsToDelete: [worker-abcde]}
-  lifecycle: {preDelete: {labelsHandler: {example.org/drained: "false"}}}
   volumeClaimTemplates:
     - metadata: {name: data}
       spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}

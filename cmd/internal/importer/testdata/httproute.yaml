@@ -15,7 +15,7 @@ spec: {selector: {app: api}, ports: [{port: 8080}]}
 apiVersion: autoscaling/v1
 kind: HorizontalPodAutoscaler
 metadata: {name: api}
-spec: {scaleTargetRef: {kind: Deployment, name: api}, maxReplicas: 4, targetCPUUtilizationPercentage: 60}
+spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: api}, maxReplicas: 4, targetCPUUtilizationPercentage: 60}
 ---
 apiVersion: gateway.networking.k8s.io/v1
 kind: HTTPRoute
