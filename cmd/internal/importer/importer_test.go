@@ -125,7 +125,7 @@ func TestChoices(t *testing.T) {
 		{"cloneset", []string{"replicas: 2", "lifecycle: {preDelete: {markPodNotReady: true}}"}, Options{}, "spec.lifecycle: lifecycle hooks are not passed on"},
 		{"httproute", nil, Options{Name: "api"}, "would need the name of HTTPRoute/api"},
 		{"httproute", []string{"{name: api}\nspec:\n", "{name: api, namespace: a}\nspec:\n", "{name: api}\nspec: {selector", "{name: api, namespace: b}\nspec: {selector"}, Options{}, "Service/api: nothing ties it"},
-		{"cloneset", []string{"operator: In, values: [worker]", "operator: NotIn, values: [other]"}, Options{}, "CloneSet/worker selects the new pods too."},
+		{"cloneset", []string{"matchLabels: {app: worker}", "matchExpressions: [{key: app, operator: NotIn, values: [other]}]"}, Options{}, "CloneSet/worker selects the new pods too."},
 		{"cloneset", []string{"  replicas: 2", `  "odd\u2028kind: Pod": 1`}, Options{}, `spec["odd\u2028kind: Pod"]: Stackshift has no counterpart`},
 		{"canary", []string{"        nginx:", "        maxTrafficWeight: 1000\n        nginx:"}, Options{}, "weight: 0.5\n"},
 		{"canary", []string{"- pause: {}", "- pause:"}, Options{}, "steps[2] was not carried over in full"},

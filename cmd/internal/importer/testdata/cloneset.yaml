@@ -4,7 +4,7 @@ metadata: {name: worker}
 spec:
   replicas: 2
   selector:
-    matchExpressions: [{key: app, operator: In, values: [worker]}]
+    matchLabels: {app: worker}
   updateStrategy: {type: InPlaceIfPossible, maxUnavailable: 20%, partition: 1, paused: false}
   scaleStrategy: {maxUnavailable: 1, podsToDelete: [worker-abcde]}
   volumeClaimTemplates:

@@ -1,0 +1,149 @@
+package scenarios
+
+import (
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/stackshift-io/stackshift/e2e/sandbox"
+	"github.com/stackshift-io/stackshift/e2e/sandbox/manifest"
+	zv1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
+)
+
+// importRules lets a user list, and nothing else.
+func importRules() []rbacv1.PolicyRule {
+	return []rbacv1.PolicyRule{{APIGroups: []string{"*"}, Resources: []string{"*"}, Verbs: []string{"list"}}}
+}
+
+func (s *scenario) applyText(text string) {
+	s.t.Helper()
+	objects, err := manifest.Parse([]byte(text))
+	require.NoError(s.t, err, text)
+	require.NoError(s.t, s.cluster.Apply(patiently(s.t), s.namespace, objects...))
+}
+
+// standInCRD accepts anything, and no controller acts on it.
+func standInCRD(group, version, kind, scope string) string {
+	return fmt.Sprintf(`---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: %[5]ss.%[1]s, annotations: {api-approved.kubernetes.io: "unapproved, a stand-in"}}
+spec:
+  group: %[1]s
+  scope: %[4]s
+  names: {kind: %[3]s, plural: %[5]ss}
+  versions:
+    - {name: %[2]s, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}
+`, group, version, kind, scope, strings.ToLower(kind))
+}
+
+// omitted returns the lines of an import that list a field or an object.
+func omitted(output string) []string {
+	return regexp.MustCompile(`(?m)^# - \w+/[-\w]+( \S+)?: .*`).FindAllString(output, -1)
+}
+
+func TestCLIImportsEachKind(t *testing.T) {
+	t.Parallel()
+	newNamespace(t, shared).applyText(standInCRD("argoproj.io", "v1alpha1", "Rollout", "Namespaced") +
+		standInCRD("argoproj.io", "v1alpha1", "AnalysisTemplate", "Namespaced") +
+		standInCRD("argoproj.io", "v1alpha1", "ClusterAnalysisTemplate", "Cluster") +
+		standInCRD("leaderworkerset.x-k8s.io", "v1", "LeaderWorkerSet", "Namespaced"))
+
+	for _, test := range []struct{ sample, workload, set string }{
+		{"deployment", "deployment/web", "web"},
+		{"httproute", "deploy/api", "api-stackset"},
+		{"cloneset", "cloneset/worker", "worker"},
+		{"leaderworkerset", "lws/llm", "llm"},
+		{"canary", "rollout/pay", "pay"},
+		{"bluegreen", "rollout/cart", "cart"},
+	} {
+		t.Run(test.sample, func(t *testing.T) {
+			t.Parallel()
+			cluster := shared
+			if test.sample == "httproute" {
+				cluster = newCluster(t, sandbox.Options{EditCRDs: withGatewayCRDs(t.Context(), "httproutes")})
+			}
+			s := newNamespace(t, cluster)
+			silent := serve(t, http.NotFoundHandler())
+			// A cluster's templates need rights beyond the namespace.
+			s.start(s.newDaemon(sandbox.DaemonOptions{Rules: exampleRules(t, s.cluster), Args: []string{
+				"--namespace=" + s.namespace, groupsFlag, endpointsFlag(t, endpoint{Name: "prometheus-monitoring", URL: silent}, endpoint{Name: "judge-example-org", URL: silent}),
+			}}))
+			read := func(extension string) string {
+				text, err := os.ReadFile(s.cluster.Path("cmd/internal/importer/testdata/" + test.sample + extension))
+				require.NoError(t, err)
+				return string(text)
+			}
+			s.applyText(read(".yaml"))
+			live := s.newCLIUserWith(importRules()).expect("kubectl stackset import "+test.workload+" 2>/dev/null", 0)
+			assert.NotContains(t, live, "hunter2")
+			// What the API server adds is not listed. Only in files is an unrelated Secret seen.
+			golden := read(".golden")
+			assert.Equal(t, omitted(strings.Replace(golden, "# - Secret/", "", 1)), omitted(live))
+
+			if test.sample == "httproute" {
+				s.playGateway()
+			}
+			s.applyText(live)
+			a := &app{scenario: s, name: test.set}
+			a.awaitStack("v1", zv1.ConditionReady)
+			if a.stackSet(t).Spec.Release != nil {
+				// The steps and their templates are checked when a release starts.
+				a.await(zv1.ConditionReady)
+				a.update(version("v2"))
+				a.awaitStack("v2", zv1.ConditionReady)
+				releasedApp{a}.awaitStatus(func(t *assert.CollectT, status *zv1.ReleaseStatus) { assert.EqualValues(t, 1, status.Step) })
+			}
+			s.awaitPasses(2)
+			assert.Nil(t, meta.FindStatusCondition(a.stackSet(t).Status.Conditions, zv1.ConditionStalled))
+		})
+	}
+}
+
+func TestCLIImportManual(t *testing.T) {
+	s := newScenario(t)
+	u := s.newCLIUserWith(importRules())
+	example := s.cluster.Path("docs/examples/import/shop.yaml")
+	require.NoError(t, os.Symlink(example, filepath.Join(u.home, "shop.yaml")))
+	objects, err := manifest.Read(example)
+	require.NoError(t, err)
+	require.NoError(t, s.cluster.Apply(patiently(t), s.namespace, objects...))
+
+	page, err := os.ReadFile(s.cluster.Path("docs/import.md"))
+	require.NoError(t, err)
+	blocks := regexp.MustCompile("(?s)```console\n\\$ (.*?)\n(.*?)```").FindAllStringSubmatch(string(page), -1)
+	require.Len(t, blocks, strings.Count(string(page), "```")/2, "every block is an example")
+	for _, block := range blocks {
+		r := u.shell(block[1])
+		r.finish()
+		assert.Equal(t, block[2], r.text(), block[1])
+	}
+	assert.Empty(t, u.api.Writes())
+
+	imported, err := os.ReadFile(filepath.Join(u.home, "stackset.yaml"))
+	require.NoError(t, err)
+	s.applyText(string(imported))
+	a := &app{scenario: s, name: "shop", host: "store.example.org"}
+	a.await(zv1.ConditionReady)
+	for _, selector := range []map[string]string{s.service(t, "shop").Spec.Selector, s.deployment(t, "shop").Spec.Selector.MatchLabels} {
+		assert.NotSubset(t, s.deployment(t, "shop-v1").Spec.Template.Labels, selector)
+	}
+	require.NoError(t, s.cluster.Kube.NetworkingV1().Ingresses(s.namespace).Delete(t.Context(), "shop", metav1.DeleteOptions{}))
+	s.eventually(func(t *assert.CollectT) { assert.Equal(t, map[string]int{"v1": 20}, s.sample(t, a.host, 20).Served) })
+
+	u.expect("kubectl stackset import deployment/shop", 0, "The StackSet shop exists")
+	u.expect("kubectl stackset import deployment/shop-v1", 2, "already belongs to a StackSet")
+	u.expect("kubectl stackset import deployment/absent", 2, `there is no Deployment "absent"`)
+	blind := []rbacv1.PolicyRule{{APIGroups: []string{"apps"}, Resources: []string{"deployments"}, Verbs: []string{"list"}}}
+	s.newCLIUserWith(blind).expect("kubectl stackset import deployment/shop", 1, "cannot list services")
+}
