@@ -2,10 +2,10 @@ package scenarios
 
 import (
 	"flag"
+	"io"
 	"net/http"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -34,6 +34,7 @@ func TestThroughTraefik(t *testing.T) {
 		"groups":          traefikReachesGroups,
 		"adoption":        traefikTakesOverFromSkipper,
 		"rejected route":  traefikRejectsARoute,
+		"mirror":          traefikIsGivenNoMirror,
 	} {
 		t.Run(name, func(t *testing.T) { run(t, newTraefikScenario(t)) })
 	}
@@ -45,16 +46,13 @@ func rerunInNetworkNamespace(t *testing.T) {
 	binaries.SkipFor(t, netns.Check(t.Context()))
 	_, subtests, _ := strings.Cut(flag.Lookup("test.run").Value.String(), "/")
 	args := []string{"-test.v", "-test.run=^" + t.Name() + "$/" + subtests}
-	if deadline, limited := t.Deadline(); limited {
-		// It must give up first, or its output is lost.
-		args = append(args, "-test.timeout="+(time.Until(deadline)*19/20).String())
-	}
 	child, err := netns.Command(t.Context(), args...)
 	require.NoError(t, err)
-	output, err := child.CombinedOutput()
-	t.Logf("In the network namespace:\n%s", output)
-	require.NoError(t, err)
-	require.Contains(t, string(output), "--- PASS: "+t.Name()+"/", "no scenario ran")
+	var output strings.Builder
+	both := io.MultiWriter(&output, t.Output())
+	child.Stdout, child.Stderr = both, both
+	require.NoError(t, child.Run())
+	require.Contains(t, output.String(), "--- PASS: "+t.Name()+"/", "no scenario ran")
 }
 
 // newTraefikScenario has a Traefik of its own, which takes its requests.
@@ -81,7 +79,7 @@ func (a *app) throughSkipper() *app {
 
 func traefikFollowsASwitchByHand(t *testing.T, s *scenario) {
 	a := s.deploy("app", swapToHTTPRoute, replicas(4), annotatedWith(zv1.AnnotationPrescale, "yes"), scaleDownAfter(1),
-		annotatedWith(zv1.AnnotationPrescaleResetDelay, "1s"), func(set *zv1.StackSet) { set.Spec.TrafficPrecision = 1 })
+		func(set *zv1.StackSet) { set.Spec.TrafficPrecision = 1 })
 
 	a.underLoad(func() {
 		a.update(version("v2"), replicas(1), traffic(weights{"v1": 24.5, "v2": 75.5}))
@@ -174,6 +172,16 @@ func traefikTakesOverFromSkipper(t *testing.T, s *scenario) {
 	outlived := s.lastChange(ingresses, "app-v1-traffic-segment", isDeletion).At.Sub(s.lastChange(httpRoutes, "app", isCreation).At)
 	assert.GreaterOrEqual(t, outlived, switchTTL)
 	s.assertRests()
+}
+
+// Traefik would accept the route, and answer every request with status 500.
+func traefikIsGivenNoMirror(_ *testing.T, s *scenario) {
+	a := s.deployReleased(`steps: [{mirror: 30, approve: true}]`, swapToHTTPRoute)
+
+	a.underLoad(func() {
+		a.update(version("v2"))
+		a.assertRefused("spec.release.steps[0]", "Traefik")
+	})
 }
 
 func traefikRejectsARoute(t *testing.T, s *scenario) {
