@@ -89,7 +89,7 @@ func (c *Checker) coverage(f *family, undone []damage) coverage {
 // checkGap runs after w is recorded. It forgives a gap that would not be there but for
 // damage too fresh for the controller to have seen.
 func (c *Checker) checkGap(w *write, f *family, before coverage) {
-	if f.unrouted.heldSince(w.horizon) || f.external.heldSince(w.horizon) {
+	if f.unrouted.heldSince(w.horizon) || f.external.heldSince(w.horizon) || f.followsParents(w) {
 		return
 	}
 	after := c.coverage(f, f.damageSince(w.horizon))

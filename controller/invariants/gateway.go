@@ -66,6 +66,14 @@ func acceptedSince(object *gwv1.HTTPRoute, generation int64) bool {
 	return len(object.Spec.ParentRefs) > 0
 }
 
+// followsParents reports whether w gives an HTTPRoute the other parents that the user has asked for. None can have answered yet.
+func (f *family) followsParents(w *write) bool {
+	old, _ := w.old.(*gwv1.HTTPRoute)
+	next, _ := w.new.(*gwv1.HTTPRoute)
+	return old != nil && next != nil && f.set != nil && f.set.Spec.HTTPRoute != nil &&
+		!equal(old.Spec.ParentRefs, next.Spec.ParentRefs) && equal(next.Spec.ParentRefs, f.set.Spec.HTTPRoute.ParentRefs)
+}
+
 // followGateway records a write to the family's HTTPRoute, which now reads as next.
 func (f *family) followGateway(w *write, next *route) {
 	object, _ := w.new.(*gwv1.HTTPRoute)

@@ -74,7 +74,7 @@ func (s *stack) followRecords(w *write) {
 		}
 		s.past[index] = past
 		switch earlier := recordOf(old, index); {
-		case !w.ours:
+		case !w.ours, slices.ContainsFunc(recordsOf(old), func(was v1.GroupStatus) bool { return equal(was, record) }):
 		case earlier.Revision == record.Revision:
 			checkBackoff(w, earlier, record)
 		case index >= b.replicas+b.surge && s.groups[index] == nil:

@@ -87,6 +87,14 @@ func (r router) releaseStories() map[string]story {
 	type sizes = map[string]int32
 	ship, gate := edit(Version("v2")), v1.Step{Weight: Percent(50), Approve: true}
 	neverStarts := do(func(s *Simulation) { s.ReadyAtMost["app-v2"] = 0 })
+	abortFrom := func(split Split) story {
+		return story{Scenario{
+			r.create(Replicas(3), Releasing(v1.Step{Weight: Percent(33), Approve: true}), MaxSurge("1")), within(4),
+			ship.then(time.Minute), edit(Version("v3")).then(time.Minute), finally(split).then(5 * time.Minute),
+		}, Scenario{
+			command(release.Abort, "v3").then(5 * time.Minute).in(v1.PhaseAborted).serving(Split{"v1": 100}).sized(sizes{"v1": 3, "v2": 0, "v3": 0}),
+		}}
+	}
 	halfway := func(options ...Option) Scenario {
 		return Scenario{r.create(append([]Option{Replicas(4), Releasing(gate)}, options...)...), ship.then(2 * time.Minute).serving(Split{"v1": 50, "v2": 50})}
 	}
@@ -123,13 +131,9 @@ func (r router) releaseStories() map[string]story {
 		"an abort with a surge of one": {append(halfway(Replicas(3), Autoscaled(3, 8), MaxSurge("1")), within(4)), Scenario{
 			command(release.Abort, "v2").then(5 * time.Minute).in(v1.PhaseAborted).serving(Split{"v1": 100}).sized(sizes{"v1": 3, "v2": 0}),
 		}},
-		// The stable Stack's second replica takes it to 66%, which leaves 1% more than one of the others has.
-		"an abort from three Stacks with a surge of one": {Scenario{
-			r.create(Replicas(3), Releasing(v1.Step{Weight: Percent(33), Approve: true}), MaxSurge("1")), within(4),
-			ship.then(time.Minute), edit(Version("v3")).then(time.Minute), finally(Split{"v1": 33, "v2": 33, "v3": 34}).then(5 * time.Minute),
-		}, Scenario{
-			command(release.Abort, "v3").then(5 * time.Minute).in(v1.PhaseAborted).serving(Split{"v1": 100}).sized(sizes{"v1": 3, "v2": 0, "v3": 0}),
-		}},
+		// The stable Stack's second replica takes it to 66%, which leaves both others a part of a replica.
+		"an abort from three even Stacks with a surge of one":   abortFrom(Split{"v1": 33, "v2": 33, "v3": 34}),
+		"an abort from three uneven Stacks with a surge of one": abortFrom(Split{"v1": 60, "v2": 20, "v3": 20}),
 		"a promotion with a surge of one": {Scenario{r.create(Replicas(2), Releasing(), MaxSurge("1")), within(3)}, Scenario{
 			ship.then(5 * time.Minute).in(v1.PhaseStable).serving(Split{"v2": 100}).sized(sizes{"v1": 0, "v2": 2}),
 		}},

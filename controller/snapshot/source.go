@@ -74,8 +74,9 @@ func (s *Scope) logOutage(kind world.Kind, before, now world.Outage) {
 	case before == now:
 	case now == "":
 		s.Log.Infof("%s support is on again", kind)
-	case (kind == world.KindExperiment || servesExperiments(kind)) && len(s.Options.Endpoints) == 0:
-		// Analysis is on by default, and nothing shows that this operator wants it.
+	case (kind == world.KindExperiment || servesExperiments(kind)) && len(s.Options.Endpoints) == 0,
+		(kind == world.KindCloneSet || kind == world.KindHTTPRoute) && now == world.NotInstalled:
+		// The kind is on by default, and nothing shows that this operator wants it.
 		s.Log.Infof("%s support is off, as %s", kind, now)
 	default:
 		s.Log.Warnf("%s support is off, as %s", kind, now)

@@ -72,6 +72,10 @@ func Run(b *change.Builder, s *world.Stack, order Order) change.Step {
 		order.Replicas = min(order.Replicas, before.Replicas)
 	}
 	resized := p.resize(order)
+	p.status.Groups = slices.DeleteFunc(p.status.Groups, func(record v1.GroupStatus) bool {
+		// Even while an update stands still, only a surge group is past the replicas, and only on a revision that it can run.
+		return record.Index < 0 || record.Index >= p.status.Replicas && (!record.Surge || p.storedRevision(record.Revision) == nil)
+	})
 	groups := read(s, p.status.Groups)
 	if p.status.UpdateRevision != "" {
 		for _, g := range groups {

@@ -205,7 +205,7 @@ func (in *Intent) Next(scene *Scene) traffic.Weights {
 		}
 	}
 	if in.wanted != nil {
-		in.clearRemainders(scene, next)
+		in.consolidate(scene, next)
 	}
 	return next
 }

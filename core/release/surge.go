@@ -1,8 +1,11 @@
 package release
 
 import (
+	"slices"
+
 	"github.com/stackshift-io/stackshift/core/traffic"
 	"github.com/stackshift-io/stackshift/core/workloads"
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
 // ration keeps all Stacks together within base + maxSurge. It needs no memory of a round: each pass
@@ -14,8 +17,7 @@ import (
 //	shrink, grow          2        2        33
 //	shift, drain          2        2        66   and so on
 func (v *view) ration(in *Intent) {
-	base := v.status.BaseReplicas
-	limit := base + countOf(v.status.Plan.MaxSurge, base)
+	base, limit := v.status.BaseReplicas, limitOf(v.status)
 
 	// The stable Stack gives up only as much as the others need, and never what its own weight takes.
 	in.wanted = make([]int32, len(in.Sizes))
@@ -54,19 +56,48 @@ func (v *view) ration(in *Intent) {
 	}
 }
 
-// clearRemainders moves what rounding has left with a Stack that is to lose all, as it would hold a whole replica.
-// Beside a second such Stack, that replica is the surge, and no further round could start.
-func (in *Intent) clearRemainders(scene *Scene, next traffic.Weights) {
-	base := scene.Container.StackSet.Status.Release.BaseReplicas
-	for from := range next {
-		for to := range next {
-			left := next[from]
-			if in.Weights[from] == 0 && left > 0 && int64(left) <= roundStep(base) && next[to] > 0 && next[to] < in.Weights[to] &&
-				keeps(base, next[to]+left) <= in.Sizes[to].Replicas && scene.Shortfall(to, in.Sizes[to]) == "" {
-				next[from], next[to] = 0, next[to]+left
+// consolidate frees a unit when several Stacks that are to lose all hold the whole surge between them, each with
+// a unit that is only partly used. The one that uses its last unit least hands that much to those with room for it.
+func (in *Intent) consolidate(scene *Scene, next traffic.Weights) {
+	status := scene.Container.StackSet.Status.Release
+	base := status.BaseReplicas
+	sizes, free := make([]int32, len(next)), limitOf(status)
+	from, excess, losers, starved := none, traffic.Total, 0, false
+	for i, weight := range next {
+		if sizes[i] = in.Sizes[i].Replicas; in.Weights[i] == 0 && in.wanted[i] == 0 {
+			sizes[i] = keeps(base, weight)
+		}
+		if in.Weights[i] == 0 && weight > 0 {
+			if losers++; weight-holds(base, sizes[i]-1) < excess {
+				from, excess = i, weight-holds(base, sizes[i]-1)
 			}
 		}
+		free, starved = free-sizes[i], starved || in.growing(i)
 	}
+	if losers < 2 || free > 0 || !starved || excess <= 0 {
+		return
+	}
+	moved := slices.Clone(next)
+	for _, gaining := range [2]bool{true, false} {
+		for to, weight := range next {
+			if to == from || weight == 0 || (in.Weights[to] > 0) != gaining || scene.Shortfall(to, in.Sizes[to]) != "" {
+				continue
+			}
+			most := holds(base, sizes[to])
+			if gaining {
+				most = min(most, in.Weights[to])
+			}
+			part := min(max(most-weight, 0), excess)
+			moved[from], moved[to], excess = moved[from]-part, weight+part, excess-part
+		}
+	}
+	if excess == 0 {
+		copy(next, moved)
+	}
+}
+
+func limitOf(status *v1.ReleaseStatus) int32 {
+	return status.BaseReplicas + countOf(status.Plan.MaxSurge, status.BaseReplicas)
 }
 
 // occupiedBeside counts the units of all Stacks but one.
@@ -100,4 +131,13 @@ func keeps(base int32, weight traffic.Weight) int32 {
 		return 0
 	}
 	return int32(max(int64(weight)-roundStep(base), 0)*int64(base)/int64(traffic.Total)) + 1
+}
+
+// holds is the most weight for which a size is kept.
+func holds(base, size int32) traffic.Weight {
+	weight := carries(base, max(size, 0))
+	if more := weight + traffic.Weight(roundStep(base)); keeps(base, more) <= size {
+		return more
+	}
+	return weight
 }

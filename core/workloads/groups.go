@@ -45,7 +45,7 @@ func (podGroups) ScaleTarget(s *world.Stack) autoscalingv2.CrossVersionObjectRef
 func (podGroups) Run(b *change.Builder, s *world.Stack, size Size, prerequisites Prerequisites) change.Step {
 	order := groups.Order{Replicas: size.Replicas, Selector: selectorOf(s), Size: prerequisites.Size, Template: prerequisites.Template}
 	// Under an autoscaler the Stack's replicas are what a Deployment's would be. They never go to 0, from which nothing would wake it.
-	if size.Autoscaled && size.Replicas > 0 && !size.KeptUp && ptr.Deref(s.Spec.Replicas, 0) != size.Replicas && groups.Off(b.Container) == "" {
+	if world.ScaledInPlace(&s.Spec.Application) && size.Autoscaled && size.Replicas > 0 && !size.KeptUp && ptr.Deref(s.Spec.Replicas, 0) != size.Replicas && groups.Off(b.Container) == "" {
 		desired := change.Desired{Owner: s.Stack, Topic: change.TopicStack, After: prerequisites.Size}
 		order.Size = order.Size.And(change.Edit(b, s.Stack, desired, func(want *v1.Stack) { want.Spec.Replicas = new(size.Replicas) }))
 	}

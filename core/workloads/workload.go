@@ -50,13 +50,19 @@ func For(s *world.Stack) Workload {
 
 // kindOf keeps to the kind that is live, whatever the spec says by now.
 func kindOf(s *world.Stack) world.Kind {
-	if s.Status.Group != nil {
-		return world.KindPod
-	}
 	wanted := world.WorkloadKind(&s.Spec.Application)
+	if s.Status.Group != nil {
+		wanted = world.KindPod
+	}
 	for _, other := range [...]world.Kind{world.KindDeployment, world.KindCloneSet} {
 		if other != wanted && s.Owned.Get(other, s.Name) != nil {
 			return other
+		}
+	}
+	// Routes lead to the Service of the bare name, which groups would need for their own.
+	if wanted == world.KindPod {
+		if service := world.Find[*corev1.Service](s.Owned, s.Name); service != nil && service.Spec.ClusterIP != corev1.ClusterIPNone {
+			return world.KindDeployment
 		}
 	}
 	return wanted

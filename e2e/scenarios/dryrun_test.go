@@ -21,8 +21,8 @@ func TestDryRunPrintsDiffsAndWritesNothing(t *testing.T) {
 	a.await(zv1.ConditionReady)
 	s.awaitLastWrite()
 	require.NoError(t, s.daemon.Stop(patiently(t)))
-	// A role that is granted in one namespace cannot cover cluster templates.
-	assert.Regexp(t, `^.*level=info msg="ClusterStackAnalysisTemplate support is off.*\n1 StackSets, 0 writes, of which 0 are statuses\n$`, dryRun(s))
+	// This cluster has no Gateway API, and a role that is granted in one namespace cannot cover cluster templates.
+	assert.Regexp(t, `^.*level=info msg="HTTPRoute support is off.*\n.*level=info msg="ClusterStackAnalysisTemplate support is off.*\n1 StackSets, 0 writes, of which 0 are statuses\n$`, dryRun(s))
 
 	a.update(traffic(weights{"v1": 80, "v2": 20}))
 	s.create("new")
