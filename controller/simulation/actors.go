@@ -101,7 +101,7 @@ func (s *Simulation) autoscale(hpa *autoscalingv2.HorizontalPodAutoscaler) {
 	}
 	size := min(max(cmp.Or(s.Load[target.Name], live), ptr.Deref(hpa.Spec.MinReplicas, 1)), hpa.Spec.MaxReplicas)
 	switch {
-	case live == 0 || size == live:
+	case live == 0 || size == live || s.objects[world.Key{Kind: world.Kind(target.Kind), Namespace: hpa.Namespace, Name: target.Name}] == nil:
 	case world.Kind(target.Kind) == world.KindStack:
 		Edit(s.Cluster, target.Name, func(stack *v1.Stack) { stack.Spec.Replicas = &size })
 	case world.Kind(target.Kind) == world.KindCloneSet:
