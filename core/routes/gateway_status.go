@@ -46,7 +46,7 @@ func readAcknowledgement(route *gwv1.HTTPRoute) acknowledgement {
 				answered, a.acceptedAt = true, latest(a.acceptedAt, accepted.LastTransitionTime.Time)
 			}
 			if rejected != nil && a.rejection == "" {
-				a.rejection = fmt.Sprintf("%s rejects HTTPRoute %s: %s: %s", parent, route.Name, rejected.Reason, rejected.Message)
+				a.rejection = strings.TrimSuffix(fmt.Sprintf("%s rejects HTTPRoute %s: %s: %s", parent, route.Name, rejected.Reason, rejected.Message), ": ")
 			}
 		}
 		a.unheard = a.unheard || !heard
