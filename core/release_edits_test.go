@@ -163,7 +163,7 @@ func TestAPlanThatCannotRunIsACondition(t *testing.T) {
 		"pattern":                   {`steps: [{match: [{headers: [{name: a, regex: "("}]}]}]`, sim.ViaIngress, "match[0].headers[0].regex"},
 		"mirror in central mode":    {`steps: [{weight: 5}, {mirror: 10}]`, inCentralMode, "steps[1]: mirror needs traffic segments"},
 		"mirror past custom routes": {`steps: [{mirror: 10}]`, spec(`ingress: {metadata: {annotations: {zalando.org/skipper-routes: 'Method("PUT") -> <shunt>'}}}`), "skipper-routes"},
-		"match without a router":    {`steps: [{match: [{headers: [{name: a, value: b}]}]}]`, sim.ViaExternal, "need spec.ingress or spec.routegroup"},
+		"match without a router":    {`steps: [{match: [{headers: [{name: a, value: b}]}]}]`, sim.ViaExternal, "need spec.ingress, spec.routegroup or spec.httpRoute"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := deployWithPlan(t, c.plan, c.routing)

@@ -17,7 +17,7 @@ func defaults() *settings {
 	return &settings{
 		options: world.Options{
 			ClusterDomains: []string{"example.org"}, BackendWeightsKey: "zalando.org/backend-weights", SourceSwitchTTL: 5 * time.Minute,
-			CloneSets: true, Analysis: true,
+			HTTPRoutes: true, CloneSets: true, Analysis: true,
 		},
 		qps: 100, burst: 500, source: "auto", interval: 10 * time.Second, workers: 10, analysisWorkers: 256, metricsAddress: ":7979", logFormat: "text",
 	}

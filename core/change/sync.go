@@ -1,6 +1,7 @@
 package change
 
 import (
+	"slices"
 	"strconv"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -62,8 +63,8 @@ func generationOf(stack metav1.Object) int64 {
 
 // Latest returns an object with the status that this plan has last written to it.
 func Latest[T world.Object](b *Builder, live T) T {
-	for i := len(b.Writes) - 1; i >= 0; i-- {
-		if want, same := b.Writes[i].Want.(T); same && b.Writes[i].Verb == UpdateStatus && want.GetUID() == live.GetUID() {
+	for _, w := range slices.Backward(b.Writes) {
+		if want, same := w.Want.(T); same && w.Verb == UpdateStatus && want.GetUID() == live.GetUID() {
 			return want
 		}
 	}

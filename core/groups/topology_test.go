@@ -1,6 +1,7 @@
 package groups
 
 import (
+	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -29,11 +30,11 @@ func TestSubgroupsFollowTheirFirstMemberWithinTheGroup(t *testing.T) {
 		m := member{revision: r, index: c.index, joins: r.subgroupPlaced(members, c.index)}
 		var got []string
 		for _, term := range m.pod().Spec.Affinity.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution {
-			text := term.TopologyKey
+			parts := []string{term.TopologyKey}
 			for _, further := range term.LabelSelector.MatchExpressions[1:] {
-				text += " of " + further.Values[0]
+				parts = append(parts, further.Values[0])
 			}
-			got = append(got, text)
+			got = append(got, strings.Join(parts, " of "))
 		}
 		wantEqual(t, name, got, c.want)
 	}

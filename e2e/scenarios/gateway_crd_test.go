@@ -22,7 +22,7 @@ func TestHTTPRouteCRDIsMissingThenOldThenCurrent(t *testing.T) {
 	a := s.createReleased("app", `steps: [{mirror: 30, approve: true}]`, swapToHTTPRoute)
 	both := s.applyExample(s.cluster.Path("docs/examples/27-gateway-migration.yaml"))
 	for _, set := range []*app{a.app, both} {
-		set.awaitMessage(zv1.ConditionStalled, zv1.ReasonFeatureOff, "its CRD is not installed")
+		set.awaitStall("", zv1.ReasonFeatureOff, "its CRD is not installed")
 	}
 	s.eventually(func(t *assert.CollectT) {
 		assert.Equal(t, map[string]int{"v1": 1}, s.sample(t, "orders.example.org", 1).Served, "Skipper serves meanwhile")
@@ -33,7 +33,7 @@ func TestHTTPRouteCRDIsMissingThenOldThenCurrent(t *testing.T) {
 	both.await(zv1.ConditionReady)
 	a.awaitStable("v1")
 	a.update(version("v2"))
-	a.awaitMessage(zv1.ConditionStalled, zv1.ReasonWriteRefused, "requestMirror.percent")
+	a.awaitStall("", zv1.ReasonWriteRefused, "requestMirror.percent")
 	assert.Nil(t, a.stackSet(t).Status.Release.StepRoutedAt)
 	changes, err := s.history.Changes(patiently(t))
 	require.NoError(t, err)

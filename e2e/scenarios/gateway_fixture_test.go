@@ -76,14 +76,3 @@ func (a *app) routedWeights(t require.TestingT) weights {
 	}
 	return routed
 }
-
-// awaitMessage waits until a true condition of the StackSet has a reason, and a text in its message.
-func (a *app) awaitMessage(kind string, reason zv1.Reason, text string) {
-	a.t.Helper()
-	a.eventually(func(t *assert.CollectT) {
-		set := a.stackSet(t)
-		condition := requireCondition(t, set, set.Status.Observation, kind)
-		assert.EqualValues(t, reason, condition.Reason, condition.Message)
-		assert.Contains(t, condition.Message, text)
-	})
-}

@@ -81,7 +81,7 @@ func tooManyBackendsKeepTheWeights(t *testing.T, s *scenario, _ *playedGateway) 
 	}
 
 	a.update(traffic(wanted))
-	a.awaitMessage(zv1.ConditionStalled, zv1.ReasonLimitExceeded, "16 Stacks")
+	a.awaitStall("", zv1.ReasonLimitExceeded, "16 Stacks")
 	assert.Equal(t, weights{"v1": 100}, a.routedWeights(t))
 
 	wanted["v1"], wanted["v2"] = 0, 25

@@ -190,7 +190,7 @@ func traefikRejectsARoute(t *testing.T, s *scenario) {
 	a.underLoad(func() {
 		a.update(s.routed(`parentRefs: [{name: public, sectionName: http}, {name: public, sectionName: absent}]`), version("v2"))
 
-		a.awaitMessage(zv1.ConditionStalled, zv1.ReasonRouteRejected, "public (absent) rejects HTTPRoute app: NoMatchingParent")
+		a.awaitStall("", zv1.ReasonRouteRejected, "public (absent) rejects HTTPRoute app: NoMatchingParent")
 		a.awaitStack("v2", zv1.ConditionReady)
 		s.assertRests()
 		assert.Equal(t, "app-v1", a.stackSet(t).Status.Release.Stable)

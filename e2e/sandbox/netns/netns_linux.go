@@ -84,7 +84,7 @@ func configureLoopback(addresses netip.Prefix) error {
 	if err != nil {
 		return err
 	}
-	defer unix.Close(socket) //nolint:errcheck // Nothing was written to it.
+	defer unix.Close(socket)
 
 	up, upErr := unix.NewIfreq("lo")
 	address, addressErr := unix.NewIfreq("lo:pods")
