@@ -14,6 +14,9 @@ LINT_VERSION := 2.12.2
 LINT_HOME    := $(CACHE)/golangci-lint-$(LINT_VERSION)
 LINT         := $(LINT_HOME)/bin/golangci-lint
 
+# The linter caches findings by content but with absolute paths, so two checkouts must not share a cache.
+export GOLANGCI_LINT_CACHE := $(CACHE)/lint-$(firstword $(shell echo '$(CURDIR)' | cksum))
+
 # Runs a command in every module, and fails at the end if it failed in any.
 in_each_module = @failed=; for module in $(MODULES); do \
 		echo "$(notdir $(1)) in $$module"; (cd $$module && $(1) $(2)) || failed=1; \
