@@ -88,10 +88,14 @@ func soundState(s *sim.Simulation) map[string]string {
 	return state
 }
 
-// validateSizes refuses the numbers that the API server does, as the simulated autoscaler relies on that.
+// validateSizes refuses the numbers that the API server and Kruise's webhook do, as the simulated autoscaler relies on that.
 func validateSizes(obj world.Object) error {
 	switch obj := obj.(type) {
 	case *appsv1.Deployment:
+		if *obj.Spec.Replicas < 0 {
+			return errors.New("replicas must not be negative")
+		}
+	case *world.CloneSet:
 		if *obj.Spec.Replicas < 0 {
 			return errors.New("replicas must not be negative")
 		}
@@ -124,6 +128,7 @@ func comeToRest(t *testing.T, s *sim.Simulation, g *generator) {
 			return
 		}
 	}
+	logHistory(t, s)
 	t.Fatalf("no rest after %d rounds: %q", roundsToRest, restless)
 }
 

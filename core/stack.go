@@ -92,7 +92,8 @@ func (p *planner) runStack(i int, goal traffic.Weights, carried change.Step) cha
 	if goal != nil && goal[i] != share.Weight && !carried.Blocked {
 		load.Weight, grown = goal[i], grown.And(carried)
 	}
-	p.sizeStack(i, share.Serving || load.Weight > 0)
+	// One router may carry the goal though another is blocked.
+	p.sizeStack(i, share.Serving || load.Weight > 0 || goal != nil && goal[i] > 0)
 	if s.Unreadable != "" {
 		return change.Step{}
 	}

@@ -71,12 +71,13 @@ func (c *Checker) coverage(f *family, undone []damage) coverage {
 	if f.set == nil {
 		return coverage{}
 	}
-	hasService := func(sh share) bool {
-		return sh.service == "" ||
+	hasService := func(r *route, sh share) bool {
+		// Only a Stack that forwards does without one.
+		return sh.service == "" && f.receiver(r, sh) != nil ||
 			c.services.Has(types.NamespacedName{Namespace: f.set.Namespace, Name: sh.service}) ||
 			slices.ContainsFunc(undone, func(d damage) bool { return d.service == sh.service })
 	}
-	works := func(r *route, sh share) bool { return !r.unserved && hasService(sh) }
+	works := func(r *route, sh share) bool { return !r.unserved && hasService(r, sh) }
 	cov := f.coverageBy(works)
 	for _, d := range undone {
 		if d.route != nil {

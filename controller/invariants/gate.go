@@ -2,6 +2,7 @@ package invariants
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"k8s.io/utils/ptr"
@@ -25,13 +26,17 @@ func (f *family) checkGate(w *write, previous, next *route) {
 			w.violatef(CapacityGate, "gives %v to %s, which is not a Stack of the StackSet", sh.width(), sh.stack)
 			continue
 		}
-		// A new object, the status, or a central route that was left with no backend may say again what already holds elsewhere.
-		repeats := (previous == nil || next.kind == statusTraffic || next.owner == nil && previous.idle()) &&
+		// A new object, the status, or a router that was left with no backend may say again what already holds elsewhere.
+		repeats := (previous == nil || next.kind == statusTraffic || previous.idle() && (next.owner == nil || f.segmentsIdle(next.kind))) &&
 			sh.width() <= max(f.largestShare(s), f.status.shareOf(s.name).width())
 		if !repeats && !s.ready.heldSince(w.horizon) {
 			w.violatef(CapacityGate, "takes %s from %v to %v, but %s", s.name, had.width(), sh.width(), s.pods())
 		}
 	}
+}
+
+func (f *family) segmentsIdle(k kind) bool {
+	return !slices.ContainsFunc(f.stacks, func(s *stack) bool { return s.alive() && !s.segments[k].idle() })
 }
 
 // restoresCutWeight recognises 28 becoming 29 in a central route whose weights were cut

@@ -27,7 +27,10 @@ type group struct {
 	unlabelledAt *time.Time
 }
 
-func (s *stack) grouped() bool { return s.object != nil && s.object.Spec.Group != nil }
+// grouped also holds once spec.group is taken from a Stack that has run as groups, as it cannot change its kind.
+func (s *stack) grouped() bool {
+	return s.object != nil && (s.object.Spec.Group != nil || s.object.Status.Group != nil)
+}
 
 // groupsWanted is the size of a Stack of groups, surge aside.
 func groupsWanted(object *v1.Stack) int {
