@@ -225,7 +225,7 @@ func (c *Controller) dispatch(ctx context.Context) {
 				if turn.urgency == snapshot.Edited {
 					pass = kube.Express(ctx)
 				}
-				c.work(pass, turn.owner, turn.since)
+				c.work(pass, turn)
 			}
 			return nil
 		})

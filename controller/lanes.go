@@ -29,6 +29,8 @@ type lanes struct {
 
 	// free counts the idle workers, and freeForAny how many more may take what is not an edit.
 	free, freeForAny int
+	// running counts the passes under way, by urgency.
+	running [snapshot.Edited + 1]int
 	// moved wakes the dispatcher.
 	moved  sync.Cond
 	closed bool
@@ -45,6 +47,8 @@ type ticket struct {
 	urgency snapshot.Urgency
 	since   time.Time
 	place   *list.Element
+	// postponed is set by a pass that has left work for a spare turn.
+	postponed bool
 }
 
 func (l *lanes) ticketOf(owner world.Owner, urgency snapshot.Urgency) *ticket {
@@ -59,18 +63,29 @@ func (l *lanes) ticketOf(owner world.Owner, urgency snapshot.Urgency) *ticket {
 func (l *lanes) raise(owner world.Owner, urgency snapshot.Urgency) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	if t := l.ticketOf(owner, urgency); urgency > t.urgency {
-		if t.place != nil {
-			l.lanes[t.urgency].Remove(t.place)
-			t.place = l.lanes[urgency].PushBack(t)
-			l.moved.Signal()
-		}
-		t.urgency, t.since = urgency, time.Now()
-	}
+	l.promote(l.ticketOf(owner, urgency), urgency)
 }
 
-// Touch has nothing to do, as raise has moved the ticket.
-func (*lanes) Touch(world.Owner) {}
+func (l *lanes) promote(t *ticket, urgency snapshot.Urgency) {
+	if urgency <= t.urgency {
+		return
+	}
+	if t.place != nil {
+		l.lanes[t.urgency].Remove(t.place)
+		t.place = l.lanes[urgency].PushBack(t)
+		l.moved.Signal()
+	}
+	t.urgency, t.since = urgency, time.Now()
+}
+
+// Touch is told of a StackSet that is asked for again while it waits. If it is still spare, raise has not seen it, so a deadline has come.
+func (l *lanes) Touch(owner world.Owner) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if t := l.tickets[owner]; t.urgency == snapshot.Spare {
+		l.promote(t, snapshot.Changed)
+	}
+}
 
 // Push gives a StackSet without a ticket, whose deadline has come, the urgency of a change.
 func (l *lanes) Push(owner world.Owner) {
@@ -110,16 +125,25 @@ func (l *lanes) awaitTurn() bool {
 
 func (l *lanes) next() (next *ticket) {
 	byAge := (l.pops+1)%fairShare == 0
-	for urgency := range l.lanes {
-		front := l.lanes[urgency].Front()
-		if front == nil || l.freeForAny == 0 && snapshot.Urgency(urgency) != snapshot.Edited {
-			continue
-		}
-		if t, _ := front.Value.(*ticket); next == nil || !byAge || t.since.Before(next.since) {
+	for urgency := snapshot.Routine; urgency <= snapshot.Edited; urgency++ {
+		if t := l.front(urgency); t != nil && (next == nil || !byAge || t.since.Before(next.since)) {
 			next = t
 		}
 	}
+	if next == nil && l.running[snapshot.Spare]+l.running[snapshot.Edited] == 0 {
+		return l.front(snapshot.Spare)
+	}
 	return next
+}
+
+// front returns the first ticket of a lane, if a free worker may take it.
+func (l *lanes) front(urgency snapshot.Urgency) *ticket {
+	first := l.lanes[urgency].Front()
+	if first == nil || l.freeForAny == 0 && urgency != snapshot.Edited {
+		return nil
+	}
+	t, _ := first.Value.(*ticket)
+	return t
 }
 
 func (l *lanes) Pop() world.Owner {
@@ -142,6 +166,7 @@ func (l *lanes) release(t *ticket) {
 }
 
 func (l *lanes) countFree(t *ticket, change int) {
+	l.running[t.urgency] -= change
 	if l.free += change; t.urgency != snapshot.Edited {
 		l.freeForAny += change
 	}

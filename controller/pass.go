@@ -48,18 +48,27 @@ func Pass(ctx context.Context, c *world.Container, writer Writer, now func() tim
 		ctx, cancel := context.WithTimeout(ctx, deadline)
 		defer cancel()
 		outcomes := writer.Apply(ctx, writes)
-		result.Failed = result.Failed || slices.ContainsFunc(outcomes, func(o change.Outcome) bool { return o.Result != change.Applied })
+		result.Failed = result.Failed || !change.AllApplied(outcomes)
 		return outcomes
 	}
 
-	decision := core.Plan(c, now())
-	for decision.Preliminary {
-		outcomes := apply(decision.Writes, reportDeadline)
-		c, decision = core.Resume(c, decision, outcomes, now())
+	carryOut := func(decision *core.Decision) (*core.Decision, []change.Outcome) {
+		for decision.Preliminary {
+			outcomes := apply(decision.Writes, reportDeadline)
+			c, decision = core.Resume(c, decision, outcomes, now())
+		}
+		outcomes := apply(decision.Writes, applyDeadline)
+		if len(decision.Switch) > 0 && !slices.ContainsFunc(decision.Switch, func(id change.ID) bool { return outcomes[id].Result != change.Applied }) {
+			result.SwitchedAt = outcomes[slices.Max(decision.Switch)].At
+		}
+		return decision, outcomes
 	}
-	outcomes := apply(decision.Writes, applyDeadline)
-	if len(decision.Switch) > 0 && !slices.ContainsFunc(decision.Switch, func(id change.ID) bool { return outcomes[id].Result != change.Applied }) {
-		result.SwitchedAt = outcomes[slices.Max(decision.Switch)].At
+
+	decision, outcomes := carryOut(core.Plan(c, now()))
+	// Only once, as the view grows older with every write.
+	if next, onward := core.Onward(c, decision, outcomes, now()); onward != nil {
+		c = next
+		decision, outcomes = carryOut(onward)
 	}
 
 	account := core.Report(c, decision, outcomes, now())

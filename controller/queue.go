@@ -51,6 +51,9 @@ func (q *queue) get() *ticket {
 // with a stack to grow and a thread to wake, would add much to a pass at rest.
 func (q *queue) done(t *ticket) *ticket {
 	q.work.Done(t.owner)
+	if t.postponed {
+		q.add(t.owner, snapshot.Spare)
+	}
 	q.lanes.release(t)
 	next := q.take()
 	if q.lanes.hasTurn() {

@@ -2,9 +2,26 @@ package controller
 
 import (
 	"slices"
+	"time"
 
+	"github.com/stackshift-io/stackshift/controller/snapshot"
+	"github.com/stackshift-io/stackshift/core"
 	"github.com/stackshift-io/stackshift/core/world"
 )
+
+// postponeReadings leaves a container's readings to a spare turn, if they can wait. Analyses that start together
+// are measured together ever after, and recording them all at once would slow every switch for some seconds.
+func (c *Controller) postponeReadings(container *world.Container, turn *ticket) {
+	// The listed source keeps no deadlines.
+	if len(container.Readings) == 0 || turn.urgency == snapshot.Spare || c.watched.Load() == nil {
+		return
+	}
+	now := time.Now()
+	if by := core.RecordBy(container, now); by.After(now) {
+		container.Readings, turn.postponed = nil, true
+		c.later(turn.owner, by)
+	}
+}
 
 // wantProbes hands the pool what a pass over a view wants. A plan stops wanting a reading as it records it, but
 // after a failed pass that record may be lost. So then the pool also keeps all that the view did not show as recorded.

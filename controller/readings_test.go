@@ -109,7 +109,7 @@ func (x *trial) pass() {
 	if _, err := x.controller.source.Tick(x.t.Context()); err != nil {
 		x.t.Fatal(err)
 	}
-	x.controller.work(x.t.Context(), x.owner, time.Now())
+	x.controller.work(x.t.Context(), &ticket{owner: x.owner, urgency: snapshot.Changed})
 }
 
 // start returns when the endpoint holds the request.

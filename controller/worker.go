@@ -63,7 +63,8 @@ func (c *Controller) forget(owner world.Owner) {
 }
 
 // work makes one pass over a StackSet, from a view taken now that it has a worker.
-func (c *Controller) work(ctx context.Context, owner world.Owner, queuedAt time.Time) {
+func (c *Controller) work(ctx context.Context, turn *ticket) {
+	owner := turn.owner
 	state, began := c.stateOf(owner), time.Now()
 	var container *world.Container
 	defer func() {
@@ -92,11 +93,12 @@ func (c *Controller) work(ctx context.Context, owner world.Owner, queuedAt time.
 		return
 	}
 	container.Memo, container.Unsettled, container.Readings = state.memo, unsettled, c.pool.Readings(owner)
+	c.postponeReadings(container, turn)
 	result := Pass(ctx, container, &state.applier, time.Now)
 	state.memo = result.Container.Memo
 	failed := result.Failed || unsettled != nil
 	c.wantProbes(owner, container, result.Probes, failed)
-	c.publish(&result, queuedAt)
+	c.publish(&result, turn.since)
 
 	took := time.Since(began)
 	c.Metrics.PassDuration.Observe(took.Seconds())

@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 
+	"github.com/stackshift-io/stackshift/core/analysis"
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/experiment"
 	"github.com/stackshift-io/stackshift/core/release"
@@ -60,6 +61,24 @@ func (p *planner) advanceExperiments() (planned bool) {
 		}
 	})
 	return planned
+}
+
+// RecordBy returns until when a container's readings may be kept from its plans, as if they had
+// not been taken yet. It is zero if anything but the record of passing measurements depends on them.
+func RecordBy(c *world.Container, now time.Time) (by time.Time) {
+	for _, write := range Plan(c, now).Writes {
+		live, was := write.Live.(*v1.StackExperiment)
+		want, is := write.Want.(*v1.StackExperiment)
+		if !was || !is {
+			return time.Time{}
+		}
+		if at := analysis.RecordBy(&live.Status, &want.Status); at.IsZero() {
+			return at
+		} else if by.IsZero() || at.Before(by) {
+			by = at
+		}
+	}
+	return by
 }
 
 func (p *planner) runExperiments() (probes []world.Probe) {

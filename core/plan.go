@@ -124,6 +124,22 @@ func Resume(c *world.Container, preliminary *Decision, outcomes []change.Outcome
 	return &next, d
 }
 
+// Onward goes on with a pass whose writes have all been made, if their switch lets a release advance. That spares
+// the statuses of a state which would last for one pass. It returns nil if the pass is to end with its report.
+func Onward(c *world.Container, d *Decision, outcomes []change.Outcome, now time.Time) (*world.Container, *Decision) {
+	if c.StackSet.Spec.Release == nil || len(d.Switch) == 0 || len(c.Tried) > 0 || !change.AllApplied(outcomes) {
+		return nil, nil
+	}
+	next := *change.After(c, d.Writes, outcomes)
+	next.Memo.Residue, next.Advanced = change.Remember(&next, d.Writes, outcomes), false
+	onward := Plan(&next, now)
+	if !onward.Preliminary {
+		return nil, nil
+	}
+	onward.failures, onward.events = d.failures, slices.Concat(d.events, change.AppliedEvents(d.Writes, outcomes))
+	return &next, onward
+}
+
 func (p *planner) planStacks(d *Decision) {
 	p.checkRelease()
 	wish := p.wish()

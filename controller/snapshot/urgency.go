@@ -11,8 +11,10 @@ import (
 type Urgency int
 
 const (
+	// Spare is for writes that nothing waits for. They are made one at a time, and give way to all others.
+	Spare Urgency = iota
 	// Routine is for ticks, and for new StackSets and versions, of which there may be a thousand at once.
-	Routine Urgency = iota
+	Routine
 	// Changed is for a change to anything in a container.
 	Changed
 	// Edited is for any other change to the spec of a StackSet, such as a switch, and for a command. Somebody is waiting for it.

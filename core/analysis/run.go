@@ -155,3 +155,25 @@ func (r *Run) Ask() []world.Probe {
 	}
 	return probes
 }
+
+// RecordBy returns when a change of status has to be stored so that no measurement is late. It is zero unless
+// the change only adds passing measurements that end nothing: those can be lost, and taken again.
+func RecordBy(was, next *v1.ExperimentStatus) (by time.Time) {
+	if was.Phase != v1.VerdictRunning || next.Phase != v1.VerdictRunning || len(was.Metrics) != len(next.Metrics) {
+		return time.Time{}
+	}
+	for i, m := range (&Run{Status: next}).metrics() {
+		switch before := &was.Metrics[i]; {
+		case m.status.Phase != before.Phase:
+			return time.Time{}
+		case m.status.Taken == before.Taken:
+		case m.last().Verdict != v1.VerdictSuccessful || m.spec.Interval == nil:
+			return time.Time{}
+		default:
+			if at := m.last().At.Add(m.spec.Interval.Duration / 4 * 3); by.IsZero() || at.Before(by) {
+				by = at
+			}
+		}
+	}
+	return by
+}

@@ -119,3 +119,8 @@ func After(c *world.Container, writes []Write, outcomes []Outcome) *world.Contai
 	}
 	return c.With(written, deleted)
 }
+
+// AllApplied reports whether every write was made.
+func AllApplied(outcomes []Outcome) bool {
+	return !slices.ContainsFunc(outcomes, func(o Outcome) bool { return o.Result != Applied })
+}

@@ -38,7 +38,8 @@ func (b *bench) analysesOn(ctx context.Context, source string) error {
 		if err := running.StartAnalyses(ctx, servers.of, b.AnalysisInterval); err != nil {
 			return err
 		}
-		if err := b.awaitAsked(ctx, running, servers, 1); err != nil {
+		// The first round belongs to their creation, with its statuses and events.
+		if err := b.awaitAsked(ctx, running, servers, 2); err != nil {
 			return err
 		}
 		b.say("%d analyses run, %d of them against endpoints that hang", b.Analyses, len(servers.hanging))
