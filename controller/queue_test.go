@@ -170,3 +170,30 @@ func TestQueueIsStalledOnlyWhileSomethingWaits(t *testing.T) {
 		requireStall(0)
 	})
 }
+
+func TestQueueGivesSpareTurnsOneAtATimeAndNoneBesideAnEdit(t *testing.T) {
+	withQueue(t, 8, func(q dispatched) {
+		q.put(snapshot.Spare, "a", "b", "c")
+		spare := q.started("a")[0]
+		q.put(snapshot.Changed, "change")
+		q.put(snapshot.Edited, "edit")
+		edit := q.started("change", "edit")[1]
+		q.done(spare)
+		q.started()
+		q.followedBy(edit, "b", "c")
+	})
+}
+
+func TestQueueKeepsTheDeadlineOfAPostponedTurn(t *testing.T) {
+	withQueue(t, 8, func(q dispatched) {
+		q.put(snapshot.Spare, "hanging")
+		q.put(snapshot.Changed, "a")
+		turn := q.started("hanging", "a")[1]
+		turn.postponed = true
+		q.addAfter(turn.owner, time.Minute)
+		q.done(turn)
+		q.started()
+		time.Sleep(time.Minute)
+		q.started("a")
+	})
+}

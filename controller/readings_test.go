@@ -34,6 +34,8 @@ type trial struct {
 	owner      world.Owner
 	experiment *v1.StackExperiment
 	events     []change.Event
+	// interval makes it measure again and again.
+	interval *metav1.Duration
 
 	// fault is called before each write, and may refuse it.
 	fault func() error
@@ -84,7 +86,7 @@ func (x *trial) List(_ context.Context, kind world.Kind, _ string, visit func(wo
 	case kind == world.KindTemplate:
 		visit(&v1.StackAnalysisTemplate{
 			ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "smoke"},
-			Spec:       v1.AnalysisSpec{Metrics: []v1.AnalysisMetric{{Name: "up", Web: &v1.WebRequest{Endpoint: "main"}}}},
+			Spec:       v1.AnalysisSpec{Metrics: []v1.AnalysisMetric{{Name: "up", Web: &v1.WebRequest{Endpoint: "main"}, Interval: x.interval}}},
 		})
 	}
 	return "1", nil
@@ -105,11 +107,15 @@ func (x *trial) Patch(_ context.Context, _ world.Key, patch []byte, _ ...string)
 	return x.experiment, err
 }
 
-func (x *trial) pass() {
+func (x *trial) pass() { x.passAs(snapshot.Changed) }
+
+func (x *trial) passAs(urgency snapshot.Urgency) *ticket {
 	if _, err := x.controller.source.Tick(x.t.Context()); err != nil {
 		x.t.Fatal(err)
 	}
-	x.controller.work(x.t.Context(), &ticket{owner: x.owner, urgency: snapshot.Changed})
+	turn := &ticket{owner: x.owner, urgency: urgency}
+	x.controller.work(x.t.Context(), turn)
+	return turn
 }
 
 // start returns when the endpoint holds the request.
@@ -193,6 +199,20 @@ func TestAReadingEndsABackOffButAStatusDoesNot(t *testing.T) {
 		if strings.HasPrefix(family.GetName(), "stackset_stack") {
 			t.Errorf("the experiment has a series of %s", family.GetName())
 		}
+	}
+}
+
+func TestAReadingThatCanWaitIsRecordedInASpareTurn(t *testing.T) {
+	x := newTrial(t)
+	x.interval, x.experiment.Spec.Duration = &metav1.Duration{Duration: time.Hour}, &metav1.Duration{Duration: 24 * time.Hour}
+	x.start()
+	x.deliver()
+	x.controller.watched.Store(snapshot.NewWatched(x.controller.scope(), snapshot.Listener{}))
+	if turn := x.passAs(snapshot.Changed); !turn.postponed || x.experiment.Status.Metrics[0].Taken != 0 {
+		t.Fatalf("postponed is %t and the metrics are %+v, want the reading left for later", turn.postponed, x.experiment.Status.Metrics)
+	}
+	if turn := x.passAs(snapshot.Spare); turn.postponed || x.experiment.Status.Metrics[0].Successful != 1 || x.requests.Load() != 1 {
+		t.Fatalf("postponed is %t and the metrics are %+v after %d requests, want one recorded", turn.postponed, x.experiment.Status.Metrics, x.requests.Load())
 	}
 }
 

@@ -115,3 +115,17 @@ func TestAMetricOfADroppedRouteIsAWarning(t *testing.T) {
 	f.change(sim.ViaGateway)
 	f.wantCondition(f.stack("v1"), v1.ConditionWarning, v1.ReasonConfigurationIgnored, "metrics[0]", "HTTPRoute")
 }
+
+func TestAStackKeepsItsPodsWhenOnlyOneRouterCanTakeItsWeight(t *testing.T) {
+	f := deploySplit(t, sim.Split{"v1": 100, "v2": 0})
+	f.wait(time.Minute)
+	size := f.replicas("v2")
+
+	// The HTTPRoute waits for the Service, and the segment does not.
+	f.Delete(world.KindStack, "app-v1")
+	f.Delete(world.KindService, "app-v2")
+	sim.Edit(f.Cluster, "app-v2", func(stack *v1.Stack) { stack.Spec.Replicas = new(int32) })
+	f.change(sim.AlsoViaGateway, sim.Traffic(sim.Split{"v2": 100}))
+	f.wantWeights(sim.Split{"v2": 100})
+	wantEqual(t, "replicas of v2", f.replicas("v2"), size)
+}

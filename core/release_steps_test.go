@@ -246,3 +246,22 @@ func TestSurgeLimitsAStepAndTheFloor(t *testing.T) {
 	f.wantBounds("v2", 2, 2)
 	f.wantCondition(f.set(), v1.ConditionWarning, v1.ReasonSizeLimited, "maxSurge", "room for 2")
 }
+
+func TestAnApprovalStoresNoStatusThatLastsForOnePass(t *testing.T) {
+	f := deployWithPlan(t, `steps: [{replicas: 100%, approve: true}]`)
+	f.change(sim.Version("v2"))
+	f.Command(release.Approve, "v2")
+	sent, events := len(f.Sent), len(f.Events)
+	f.settle()
+	f.wantStable("v2")
+
+	var writes, reasons []string
+	for _, write := range f.Sent[sent:] {
+		writes = append(writes, write.Key().Name)
+	}
+	for _, event := range f.Events[events:] {
+		reasons = append(reasons, string(event.Reason))
+	}
+	wantEqual(t, "writes", writes, []string{"app", "app-v2-traffic-segment", "app-v1-traffic-segment", "app", "app", "app-v1", "app-v2"})
+	wantEqual(t, "events", reasons, []string{"ReleaseApproved", "ReleasePromoting", "UpdatedIngress", "UpdatedIngress", "ReleaseSucceeded", "TrafficSwitched"})
+}

@@ -134,7 +134,7 @@ func (r *central) reweighIngress(b *change.Builder, weights traffic.Weights, aft
 	return change.Edit(b, r.ingress, r.desired(b, change.TopicIngress, after), func(want *networkingv1.Ingress) {
 		if annotation := r.weightsAnnotation(weights); annotation.Value != want.Annotations[annotation.Key] {
 			change.Annotate(want, annotation)
-			want.Spec.Rules = ingressRules{liveHosts(r.ingress), live[0].HTTP.Paths[0].Path, r.services(weights)}.render()
+			want.Spec.Rules = ingressRules{LiveHosts(r.ingress), live[0].HTTP.Paths[0].Path, r.services(weights)}.render()
 		}
 	})
 }

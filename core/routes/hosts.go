@@ -6,6 +6,7 @@ import (
 
 	rgv1 "github.com/szuecs/routegroup-client/apis/zalando.org/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	gwv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/traffic"
@@ -32,7 +33,8 @@ func blockHosts(routing *v1.Routing, kind world.Kind) []string {
 	return nil
 }
 
-func liveHosts(route world.Object) []string {
+// LiveHosts returns the hosts of a route of any kind.
+func LiveHosts(route world.Object) []string {
 	var hosts []string
 	switch route := route.(type) {
 	case *networkingv1.Ingress:
@@ -41,6 +43,10 @@ func liveHosts(route world.Object) []string {
 		}
 	case *rgv1.RouteGroup:
 		hosts = route.Spec.Hosts
+	case *gwv1.HTTPRoute:
+		for _, host := range route.Spec.Hostnames {
+			hosts = append(hosts, string(host))
+		}
 	}
 	return hosts
 }

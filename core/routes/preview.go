@@ -89,7 +89,7 @@ func previewHosts(c *world.Container, s *world.Stack, routing *v1.Routing, kind 
 			}
 			// A match inside a label counts only if its host is being served already.
 			preview := s.Name + "." + domain
-			if front == "" || strings.HasSuffix(front, ".") || slices.Contains(liveHosts(s.Owned.Get(kind, s.Name)), preview) {
+			if front == "" || strings.HasSuffix(front, ".") || slices.Contains(LiveHosts(s.Owned.Get(kind, s.Name)), preview) {
 				hosts = append(hosts, preview)
 				break
 			}

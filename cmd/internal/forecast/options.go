@@ -5,13 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	rgv1 "github.com/szuecs/routegroup-client/apis/zalando.org/v1"
-	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
-	gwv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/stackshift-io/stackshift/cmd/internal/document"
 	"github.com/stackshift-io/stackshift/controller/measure"
+	"github.com/stackshift-io/stackshift/core/routes"
 	"github.com/stackshift-io/stackshift/core/world"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
@@ -100,7 +98,7 @@ func templateSpec(obj world.Object) *v1.AnalysisSpec {
 func (r *run) clusterDomains() (domains []string) {
 	for stack := range r.index.All(world.KindStack) {
 		for _, kind := range []world.Kind{world.KindIngress, world.KindRouteGroup, world.KindHTTPRoute} {
-			for _, host := range hostsOf(r.index.Get(keyOf(kind, stack.GetNamespace(), stack.GetName()))) {
+			for _, host := range routes.LiveHosts(r.index.Get(keyOf(kind, stack.GetNamespace(), stack.GetName()))) {
 				if domain, own := strings.CutPrefix(host, stack.GetName()+"."); own {
 					domains = appendNew(domains, domain)
 				}
@@ -109,20 +107,4 @@ func (r *run) clusterDomains() (domains []string) {
 	}
 	slices.Sort(domains)
 	return domains
-}
-
-func hostsOf(route world.Object) (hosts []string) {
-	switch route := route.(type) {
-	case *networkingv1.Ingress:
-		for _, rule := range route.Spec.Rules {
-			hosts = append(hosts, rule.Host)
-		}
-	case *rgv1.RouteGroup:
-		hosts = route.Spec.Hosts
-	case *gwv1.HTTPRoute:
-		for _, host := range route.Spec.Hostnames {
-			hosts = append(hosts, string(host))
-		}
-	}
-	return hosts
 }

@@ -1,16 +1,9 @@
 package compare
 
 import (
-	"flag"
 	"testing"
+
+	"github.com/stackshift-io/stackshift/core/internal/seeded"
 )
 
-// TestMain makes the property tests repeatable. The command line can still choose another seed or count.
-func TestMain(m *testing.M) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "2000", "rapid.nofailfile": "true"} {
-		if err := flag.Set(name, value); err != nil {
-			panic(err)
-		}
-	}
-	m.Run()
-}
+func TestMain(m *testing.M) { seeded.Run(m, 2000) }
