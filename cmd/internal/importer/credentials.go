@@ -17,8 +17,9 @@ var (
 	// Each alternative has one group, which is the credential.
 	secretInText = regexp.MustCompile(`(?i)://[^/\s:@]*:([^/\s@]+)@|\b(?:bearer|authorization["':, ]+basic) +([^\s"']+)|` + secretWords + `=["']?([^\s"'&]+)`)
 	secretFlag   = regexp.MustCompile(`(?i)^--?[-\w.]*` + secretWords + `$`)
-	// A path, a variable, a placeholder or a switch only points to a credential.
-	pointer       = regexp.MustCompile(`^(/|\$[({A-Z]|\{\{|-|(true|false)?$)`)
+	// A path, a variable, a placeholder or a switch only points to a credential. A random one may start as they do.
+	pointer       = regexp.MustCompile(`^(/[-a-z0-9._/]*$|\$[({]|\$[A-Z][A-Z0-9_]+\b|\{\{|(true|false|-)?$)`)
+	anyFlag       = regexp.MustCompile(`^(--[a-z][-a-z0-9._]*|-[a-zA-Z]|-[a-z][-a-z._]*)(=|$)`)
 	containerPath = regexp.MustCompile(`ontainers\[\d+\]$`)
 	variablePath  = regexp.MustCompile(`ontainers\[\d+\]\.env\[\d+\]$`)
 	// The kubelet fills no Secret into probes and hooks.
@@ -102,7 +103,7 @@ func moveCredentialsToVariables(container field, copied map[string]any) {
 		for i, word := range words {
 			text, _ := word.(string)
 			spans := credentialsIn(text)
-			if secretFlag.MatchString(previous) && !pointer.MatchString(text) {
+			if secretFlag.MatchString(previous) && !pointer.MatchString(text) && !anyFlag.MatchString(text) {
 				spans = [][]int{{0, len(text)}}
 			}
 			previous = text
@@ -120,7 +121,11 @@ func moveCredentialsToVariables(container field, copied map[string]any) {
 
 func fromSecret(f field, container, variable string) map[string]any {
 	key := container + "." + variable
-	f.leave("%s. Put it in the key %s of the Secret %s, or the container cannot start", isWithheld, key, f.object.secret)
+	var expand string
+	if strings.Contains(f.text(), "$(") {
+		expand = ". Write out each $(VARIABLE) in it, as a Secret's are not expanded"
+	}
+	f.leave("%s. Put it in the key %s of the Secret %s, or the container cannot start%s", isWithheld, key, f.object.secret, expand)
 	return map[string]any{"name": variable, "valueFrom": map[string]any{"secretKeyRef": map[string]any{"name": f.object.secret, "key": key}}}
 }
 

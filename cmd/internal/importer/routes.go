@@ -129,6 +129,7 @@ func (c *conversion) readIngress(o *object, port *int32) {
 	o.at("spec", "defaultBackend").leave("a StackSet's route needs a host")
 	annotations := o.at("metadata", "annotations")
 	annotations.child("zalando.org/backend-weights").leave("the controller sets the weights")
+	annotations.child("kubernetes.io/ingress.class").leave(byAdmission)
 	for _, key := range annotations.keys() {
 		if strings.Contains(key, "ingress.kubernetes.io/") || strings.Contains(key, "nginx.org/") {
 			annotations.child(key).leave("it is for another ingress controller, and Skipper would not act on it")
