@@ -202,12 +202,35 @@ func TestAReadingEndsABackOffButAStatusDoesNot(t *testing.T) {
 	}
 }
 
-func TestAReadingThatCanWaitIsRecordedInASpareTurn(t *testing.T) {
+// withPatientReading returns a trial that holds a reading which can wait, and that takes itself to be watching.
+func withPatientReading(t *testing.T) *trial {
 	x := newTrial(t)
 	x.interval, x.experiment.Spec.Duration = &metav1.Duration{Duration: time.Hour}, &metav1.Duration{Duration: 24 * time.Hour}
 	x.start()
 	x.deliver()
 	x.controller.watched.Store(snapshot.NewWatched(x.controller.scope(), snapshot.Listener{}))
+	return x
+}
+
+func TestABackOffKeepsNoReadingWaiting(t *testing.T) {
+	for name, postponedFirst := range map[string]bool{"it came during the back-off": false, "it was postponed by the pass that failed": true} {
+		t.Run(name, func(t *testing.T) {
+			x := withPatientReading(t)
+			if postponedFirst {
+				x.pass()
+			}
+			state := x.controller.stateOf(x.owner)
+			view, _ := x.controller.source.Container(x.owner, &snapshot.Barrier{})
+			state.backoff, state.retryAt, state.failed = time.Minute, time.Now().Add(time.Hour), fingerprint(view)
+			if x.pass(); x.experiment.Status.Metrics[0].Taken != 1 {
+				t.Errorf("the metrics are %+v, want the reading recorded", x.experiment.Status.Metrics)
+			}
+		})
+	}
+}
+
+func TestAReadingThatCanWaitIsRecordedInASpareTurn(t *testing.T) {
+	x := withPatientReading(t)
 	if turn := x.passAs(snapshot.Changed); !turn.postponed || x.experiment.Status.Metrics[0].Taken != 0 {
 		t.Fatalf("postponed is %t and the metrics are %+v, want the reading left for later", turn.postponed, x.experiment.Status.Metrics)
 	}

@@ -41,6 +41,8 @@ type ownerState struct {
 	retryAt time.Time
 	failed  world.Fingerprint
 	hanging bool
+	// postponed means that the last pass left readings out, which count as new to the next.
+	postponed bool
 }
 
 func (c *Controller) stateOf(owner world.Owner) *ownerState {
@@ -73,7 +75,7 @@ func (c *Controller) work(ctx context.Context, turn *ticket) {
 			c.backOff(owner, state, container, time.Time{})
 		}
 	}()
-	if began.Before(state.retryAt) && !c.pool.Unseen(owner) && c.unchanged(owner, state) {
+	if began.Before(state.retryAt) && !state.postponed && !c.pool.Unseen(owner) && c.unchanged(owner, state) {
 		c.later(owner, state.retryAt)
 		return
 	}
@@ -93,7 +95,11 @@ func (c *Controller) work(ctx context.Context, turn *ticket) {
 		return
 	}
 	container.Memo, container.Unsettled, container.Readings = state.memo, unsettled, c.pool.Readings(owner)
-	c.postponeReadings(container, turn)
+	// A StackSet that backs off would not come back for them in time.
+	if state.backoff == 0 {
+		c.postponeReadings(container, turn)
+	}
+	state.postponed = turn.postponed
 	result := Pass(ctx, container, &state.applier, time.Now)
 	state.memo = result.Container.Memo
 	failed := result.Failed || unsettled != nil

@@ -130,6 +130,10 @@ func Onward(c *world.Container, d *Decision, outcomes []change.Outcome, now time
 	if c.StackSet.Spec.Release == nil || len(d.Switch) == 0 || len(c.Tried) > 0 || !change.AllApplied(outcomes) {
 		return nil, nil
 	}
+	// The report tells of a switch by what status.traffic said before it.
+	if slices.ContainsFunc(d.Writes, func(w change.Write) bool { return w.Key().Kind == world.KindStackSet }) {
+		return nil, nil
+	}
 	next := *change.After(c, d.Writes, outcomes)
 	next.Memo.Residue, next.Advanced = change.Remember(&next, d.Writes, outcomes), false
 	onward := Plan(&next, now)

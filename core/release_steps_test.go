@@ -8,6 +8,7 @@ import (
 	"time"
 
 	sim "github.com/stackshift-io/stackshift/controller/simulation"
+	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/release"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
@@ -264,4 +265,22 @@ func TestAnApprovalStoresNoStatusThatLastsForOnePass(t *testing.T) {
 	}
 	wantEqual(t, "writes", writes, []string{"app", "app-v2-traffic-segment", "app-v1-traffic-segment", "app", "app", "app-v1", "app-v2"})
 	wantEqual(t, "events", reasons, []string{"ReleaseApproved", "ReleasePromoting", "UpdatedIngress", "UpdatedIngress", "ReleaseSucceeded", "TrafficSwitched"})
+}
+
+func TestEachSwitchOfAReleaseHasItsEventOnEveryRouter(t *testing.T) {
+	for name, router := range map[string]sim.Option{"segments": sim.ViaIngress, "central": inCentralMode, "gateway": sim.ViaGateway, "external": sim.ViaExternal} {
+		t.Run(name, func(t *testing.T) {
+			f := deployWithPlan(t, twoGates, router)
+			before := len(f.Events)
+			f.change(sim.Version("v2"))
+			f.command(release.Promote, "v2")
+			var switches []string
+			for _, event := range f.Events[before:] {
+				if event.Reason == change.EventTrafficSwitched {
+					switches = append(switches, event.Message)
+				}
+			}
+			wantEqual(t, "switches", switches, []string{"app-v1: 100.0% to 75.0%, app-v2: 0.0% to 25.0%", "app-v1: 75.0% to 0.0%, app-v2: 25.0% to 100.0%"})
+		})
+	}
 }
