@@ -91,3 +91,12 @@ func TestCLIUnderOldCRDs(t *testing.T) {
 	require.NoError(t, r.cmd.Process.Signal(os.Interrupt))
 	r.expect(0, "no traffic moves until app-v3 is ready", "The status has no conditions")
 }
+
+func TestCLISaysWhenTheCRDsAreMissing(t *testing.T) {
+	t.Parallel()
+	none := func(sandbox.CRDs) (sandbox.CRDs, error) { return nil, nil }
+	s := &scenario{t: t, cluster: newCluster(t, sandbox.Options{APIServerOnly: true, EditCRDs: none}), namespace: metav1.NamespaceDefault}
+	u := s.newCLIUser()
+	u.expect("kubectl stackset list", 1, "install the CRDs")
+	u.expect("kubectl stackset status app", 1, "install the CRDs")
+}

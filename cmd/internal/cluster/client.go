@@ -73,9 +73,13 @@ func (c *Client) Get(ctx context.Context, name string) (*app.App, error) {
 		return nil, app.Refuse("%q cannot be the name of a StackSet: use lower-case letters, digits, '-' and '.'", name)
 	}
 	object, err := c.stackSets(c.namespace).Get(ctx, name, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
+	switch {
+	case apierrors.IsNotFound(err) && apierrors.IsUnexpectedServerError(err):
+		// A kind that is not served is answered in plain text, and a missing object with a Status.
+		return nil, withoutCRDs(err)
+	case apierrors.IsNotFound(err):
 		return nil, app.Refuse("namespace %s has no StackSet %q: check the name, or pass --namespace", c.namespace, name)
-	} else if err != nil {
+	case err != nil:
 		return nil, fmt.Errorf("cannot read StackSet %s: %w", name, err)
 	}
 	set := c.decodeStackSet(object)
@@ -97,6 +101,10 @@ func (c *Client) Get(ctx context.Context, name string) (*app.App, error) {
 	return a, nil
 }
 
+func withoutCRDs(err error) error {
+	return fmt.Errorf("the cluster does not know StackSets: install the CRDs: %w", err)
+}
+
 // List reads the applications whose StackSets match a label selector, in a namespace or, if that is empty, in all.
 func (c *Client) List(ctx context.Context, namespace, selector string) ([]*app.App, error) {
 	var sets []*v1.StackSet
@@ -104,7 +112,7 @@ func (c *Client) List(ctx context.Context, namespace, selector string) ([]*app.A
 		sets = append(sets, c.decodeStackSet(object))
 	})
 	if apierrors.IsNotFound(err) {
-		return nil, fmt.Errorf("the cluster does not know StackSets: install the CRDs: %w", err)
+		return nil, withoutCRDs(err)
 	} else if err != nil {
 		return nil, fmt.Errorf("cannot list StackSets: %w", err)
 	}
