@@ -113,6 +113,7 @@ func (c *Controller) Run(ctx context.Context) error {
 	if watch {
 		watched := snapshot.NewWatched(c.scope(), snapshot.Listener{Changed: c.queue.add, Whole: c.tickEarly, Failed: c.readFailed})
 		c.source = watched
+		c.queue.limitRoutine()
 		c.watched.Store(watched)
 		loops.Go(func() { watched.Run(ctx) })
 	}

@@ -17,6 +17,8 @@ const (
 	// leastToReserve is the number of workers from which one is kept for edits. A pass that makes
 	// a Stack takes ten writes, and under the rate limit a switch could wait a second for one to end.
 	leastToReserve = 4
+	// routineLease is how long a routine pass counts against their limit, so that a few which hang hold up no others.
+	routineLease = 2 * time.Second
 )
 
 // lanes implements workqueue.Queue with one lane for each urgency.
@@ -29,6 +31,8 @@ type lanes struct {
 
 	// free counts the idle workers, and freeForAny how many more may take what is not an edit.
 	free, freeForAny int
+	// freeForRoutine is how many more routine passes may start.
+	freeForRoutine int
 	// running counts the passes under way, by urgency.
 	running [snapshot.Edited + 1]int
 	// moved wakes the dispatcher.
@@ -49,6 +53,8 @@ type ticket struct {
 	place   *list.Element
 	// postponed is set by a pass that has left work for a spare turn.
 	postponed bool
+	// lease runs while a routine pass counts against their limit.
+	lease *time.Timer
 }
 
 func (l *lanes) ticketOf(owner world.Owner, urgency snapshot.Urgency) *ticket {
@@ -130,7 +136,7 @@ func (l *lanes) next() (next *ticket) {
 			next = t
 		}
 	}
-	if next == nil && l.running[snapshot.Spare]+l.running[snapshot.Edited] == 0 {
+	if l.waiting == l.lanes[snapshot.Spare].Len() && l.running[snapshot.Spare]+l.running[snapshot.Edited] == 0 {
 		return l.front(snapshot.Spare)
 	}
 	return next
@@ -139,7 +145,7 @@ func (l *lanes) next() (next *ticket) {
 // front returns the first ticket of a lane, if a free worker may take it.
 func (l *lanes) front(urgency snapshot.Urgency) *ticket {
 	first := l.lanes[urgency].Front()
-	if first == nil || l.freeForAny == 0 && urgency != snapshot.Edited {
+	if first == nil || l.freeForAny == 0 && urgency != snapshot.Edited || l.freeForRoutine == 0 && urgency == snapshot.Routine {
 		return nil
 	}
 	t, _ := first.Value.(*ticket)
@@ -155,6 +161,10 @@ func (l *lanes) Pop() world.Owner {
 	l.waiting--
 	l.depth.Dec()
 	l.countFree(t, -1)
+	if t.urgency == snapshot.Routine {
+		l.freeForRoutine--
+		t.lease = time.AfterFunc(routineLease, l.endLease)
+	}
 	l.pops, l.popped, l.movedAt = l.pops+1, t, time.Now()
 	return t.owner
 }
@@ -163,6 +173,16 @@ func (l *lanes) release(t *ticket) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	l.countFree(t, 1)
+	if t.lease != nil && t.lease.Stop() {
+		l.freeForRoutine++
+	}
+}
+
+func (l *lanes) endLease() {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	l.freeForRoutine++
+	l.moved.Signal()
 }
 
 func (l *lanes) countFree(t *ticket, change int) {

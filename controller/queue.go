@@ -21,7 +21,7 @@ type queue struct {
 }
 
 func newQueue(workers int, depth prometheus.Gauge) *queue {
-	order := &lanes{tickets: map[world.Owner]*ticket{}, depth: depth, free: workers, freeForAny: workers}
+	order := &lanes{tickets: map[world.Owner]*ticket{}, depth: depth, free: workers, freeForAny: workers, freeForRoutine: workers}
 	order.moved.L = &order.mutex
 	if workers >= leastToReserve {
 		order.freeForAny--
@@ -29,6 +29,12 @@ func newQueue(workers int, depth prometheus.Gauge) *queue {
 	plain := workqueue.NewTypedWithConfig(workqueue.TypedQueueConfig[world.Owner]{Queue: order})
 	return &queue{lanes: order, work: workqueue.NewTypedDelayingQueueWithConfig(workqueue.TypedDelayingQueueConfig[world.Owner]{Queue: plain})}
 }
+
+// limitRoutine keeps routine passes to a third of the workers. More would not create a thousand StackSets
+// sooner, under the rate limit, but would crowd the API server that a switch has to pass. Call it before the first turn.
+func (q *queue) limitRoutine() { q.lanes.freeForRoutine = max(leastRoutine, q.lanes.free/3) }
+
+const leastRoutine = 3
 
 func (q *queue) add(owner world.Owner, urgency snapshot.Urgency) {
 	q.lanes.raise(owner, urgency)

@@ -197,3 +197,20 @@ func TestQueueKeepsTheDeadlineOfAPostponedTurn(t *testing.T) {
 		q.started("a")
 	})
 }
+
+func TestQueueLimitsRoutinePassesButNotByThoseThatHang(t *testing.T) {
+	withQueue(t, 10, func(q dispatched) {
+		synctest.Wait()
+		q.limitRoutine()
+		q.put(snapshot.Routine, "a", "b", "c", "d", "e", "f", "g", "h")
+		q.put(snapshot.Changed, "change")
+		running := q.started("a", "b", "c", "change")
+		time.Sleep(routineLease / 2)
+		q.done(running[0])
+		q.started("d")
+		time.Sleep(routineLease * 3 / 4)
+		q.started("e", "f")
+		q.done(running[1])
+		q.started()
+	})
+}
