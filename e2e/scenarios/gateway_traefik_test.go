@@ -70,6 +70,12 @@ func newTraefikScenario(t *testing.T) *scenario {
 	return s
 }
 
+// viaTraefik drains for longer than other scenarios do, as Traefik acknowledges a route before it follows it.
+func viaTraefik(set *zv1.StackSet) {
+	swapToHTTPRoute(set)
+	set.Spec.StackLifecycle.DrainSeconds = new(int32(5))
+}
+
 // throughSkipper returns the app as the clients see it that have not moved to the gateway.
 func (a *app) throughSkipper() *app {
 	s := *a.scenario
@@ -78,7 +84,7 @@ func (a *app) throughSkipper() *app {
 }
 
 func traefikFollowsASwitchByHand(t *testing.T, s *scenario) {
-	a := s.deploy("app", swapToHTTPRoute, replicas(4), annotatedWith(zv1.AnnotationPrescale, "yes"), scaleDownAfter(1),
+	a := s.deploy("app", viaTraefik, replicas(4), annotatedWith(zv1.AnnotationPrescale, "yes"), scaleDownAfter(1),
 		func(set *zv1.StackSet) { set.Spec.TrafficPrecision = 1 })
 
 	a.underLoad(func() {
@@ -95,7 +101,7 @@ func traefikFollowsASwitchByHand(t *testing.T, s *scenario) {
 }
 
 func traefikFollowsAnAbort(_ *testing.T, s *scenario) {
-	a := s.deployReleased(`steps: [{weight: 50, approve: true, match: [{headers: [{name: x-team, regex: 'qa|^dev$'}]}]}]`, swapToHTTPRoute, replicas(2))
+	a := s.deployReleased(`steps: [{weight: 50, approve: true, match: [{headers: [{name: x-team, regex: 'qa|^dev$'}]}]}]`, viaTraefik, replicas(2))
 
 	a.underLoad(func() {
 		a.update(version("v2"))
@@ -115,7 +121,7 @@ func traefikFollowsAnAbort(_ *testing.T, s *scenario) {
 }
 
 func traefikWeighsExperimentArms(t *testing.T, s *scenario) {
-	a := s.deployReleased(`steps: [{experiment: {duration: 1h, arms: [{name: baseline, from: Stable, weight: 10}, {name: canary, from: Candidate, weight: 30}]}}]`, swapToHTTPRoute)
+	a := s.deployReleased(`steps: [{experiment: {duration: 1h, arms: [{name: baseline, from: Stable, weight: 10}, {name: canary, from: Candidate, weight: 30}]}}]`, viaTraefik)
 
 	a.underLoad(func() {
 		a.update(version("v2"))
@@ -135,7 +141,7 @@ func traefikWeighsExperimentArms(t *testing.T, s *scenario) {
 }
 
 func traefikReachesGroups(_ *testing.T, s *scenario) {
-	a := s.deployReleased(`steps: [{weight: 50, approve: true}]`, swapToHTTPRoute, replicas(2), scaleDownAfter(1), s.grouped(`size: 2`))
+	a := s.deployReleased(`steps: [{weight: 50, approve: true}]`, viaTraefik, replicas(2), scaleDownAfter(1), s.grouped(`size: 2`))
 
 	a.underLoad(func() {
 		a.update(version("v2"))
@@ -176,7 +182,7 @@ func traefikTakesOverFromSkipper(t *testing.T, s *scenario) {
 
 // Traefik would accept the route, and answer every request with status 500.
 func traefikIsGivenNoMirror(_ *testing.T, s *scenario) {
-	a := s.deployReleased(`steps: [{mirror: 30, approve: true}]`, swapToHTTPRoute)
+	a := s.deployReleased(`steps: [{mirror: 30, approve: true}]`, viaTraefik)
 
 	a.underLoad(func() {
 		a.update(version("v2"))
@@ -185,7 +191,7 @@ func traefikIsGivenNoMirror(_ *testing.T, s *scenario) {
 }
 
 func traefikRejectsARoute(t *testing.T, s *scenario) {
-	a := s.deployReleased(`steps: [{weight: 20, wait: 1ms}]`, swapToHTTPRoute)
+	a := s.deployReleased(`steps: [{weight: 20, wait: 1ms}]`, viaTraefik)
 
 	a.underLoad(func() {
 		a.update(s.routed(`parentRefs: [{name: public, sectionName: http}, {name: public, sectionName: absent}]`), version("v2"))
