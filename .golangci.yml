@@ -67,7 +67,7 @@ linters:
           deny:
             - {pkg: github.com/stackshift-io/stackshift/cmd, desc: imports point from cmd to controller}
         oracle:
-          files: ["${config-path}/controller/invariants/**"]
+          files: ["${config-path}/controller/testing/invariants/**"]
           deny:
             - {pkg: github.com/stackshift-io/stackshift/core, desc: the checker shares no code with what it judges}
         core:

@@ -59,7 +59,7 @@ test: unit ## Run all tests, with the scenarios on a real control plane
 	@cd e2e && go run ./cmd/binaries -skipped
 
 simulate: ## Run the fault simulation for long: RUNS random runs of each story, from SEED
-	go test -count=1 -timeout 0 ./controller/simulation -runs $(or $(RUNS),2000) -seed $(or $(SEED),1)
+	go test -count=1 -timeout 0 ./controller/testing/simulation -runs $(or $(RUNS),2000) -seed $(or $(SEED),1)
 
 bench: ## Measure a controller on a real API server, with flags in ARGS (Linux)
 	cd e2e && go run ./cmd/bench $(ARGS)

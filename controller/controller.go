@@ -19,7 +19,7 @@ import (
 	"github.com/stackshift-io/stackshift/controller/metrics"
 	"github.com/stackshift-io/stackshift/controller/snapshot"
 	"github.com/stackshift-io/stackshift/core/change"
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 )
 
 // SourceMode is how the cluster is read.
@@ -41,7 +41,7 @@ type Cluster interface {
 // Config is what a controller is made from.
 type Config struct {
 	Cluster Cluster
-	Options *world.Options
+	Options *model.Options
 	// Namespace is empty for all.
 	Namespace string
 	Source    SourceMode
@@ -78,7 +78,7 @@ type Controller struct {
 	readError atomic.Pointer[error]
 
 	mutex  sync.Mutex
-	owners map[world.Owner]*ownerState
+	owners map[model.Owner]*ownerState
 }
 
 // New returns a controller that has not started.
@@ -88,11 +88,11 @@ func New(config Config) *Controller {
 		queue:     newQueue(config.Workers, config.Metrics.QueueDepth),
 		early:     make(chan struct{}, 1),
 		slowSlots: make(chan struct{}, max(1, config.Workers/2)),
-		owners:    map[world.Owner]*ownerState{},
+		owners:    map[model.Owner]*ownerState{},
 	}
 	c.pool = measure.NewPool(measure.PoolConfig{
 		Measure: config.Endpoints.Measure, Workers: config.AnalysisWorkers, Metrics: config.Metrics, Log: config.Log,
-		Arrived: func(owner world.Owner) { c.queue.add(owner, snapshot.Changed) },
+		Arrived: func(owner model.Owner) { c.queue.add(owner, snapshot.Changed) },
 	})
 	notRead := errors.New("the cluster has not been read yet")
 	c.readError.Store(&notRead)

@@ -13,7 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/stackshift-io/stackshift/core/change"
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 )
 
 func diff(w *change.Write) string {
@@ -24,13 +24,13 @@ func diff(w *change.Write) string {
 }
 
 // Diff shows a change in the field names of the API, one changed value a line. Live is nil for a new object.
-func Diff(live, want world.Object) string {
+func Diff(live, want model.Object) string {
 	var report diffReport
 	cmp.Equal(tree(live), tree(want), cmp.Reporter(&report))
 	return report.text.String()
 }
 
-func tree(obj world.Object) map[string]any {
+func tree(obj model.Object) map[string]any {
 	fields := map[string]any{}
 	if obj != nil {
 		decoder := json.NewDecoder(bytes.NewReader(change.Encode(obj)))

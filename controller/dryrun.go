@@ -15,7 +15,7 @@ import (
 
 	"github.com/stackshift-io/stackshift/controller/snapshot"
 	"github.com/stackshift-io/stackshift/core/change"
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 )
 
 // DryRun prints what one pass over every owner would write if all writes were applied. It writes and measures nothing.
@@ -25,15 +25,15 @@ func DryRun(ctx context.Context, config Config, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	containers := make([]*world.Container, len(owners))
+	containers := make([]*model.Container, len(owners))
 	for i, owner := range owners {
 		if containers[i], err = source.Container(owner, &snapshot.Barrier{}); err != nil {
 			return err
 		}
 	}
-	slices.SortFunc(containers, func(a, b *world.Container) int {
+	slices.SortFunc(containers, func(a, b *model.Container) int {
 		return cmp.Or(cmp.Compare(a.Owner.GetNamespace(), b.Owner.GetNamespace()), cmp.Compare(a.Owner.GetName(), b.Owner.GetName()),
-			cmp.Compare(world.KindOf(a.Owner), world.KindOf(b.Owner)))
+			cmp.Compare(model.KindOf(a.Owner), model.KindOf(b.Owner)))
 	})
 	writer := Pretender{Now: time.Now()}
 	var text strings.Builder
@@ -52,7 +52,7 @@ func DryRun(ctx context.Context, config Config, out io.Writer) error {
 		}
 		for _, event := range result.Events {
 			if event.Warning {
-				fmt.Fprintf(&text, "warning %s: %s\n\n", world.KeyOf(event.Subject), event.Message)
+				fmt.Fprintf(&text, "warning %s: %s\n\n", model.KeyOf(event.Subject), event.Message)
 			}
 		}
 	}
@@ -71,7 +71,7 @@ type Pretender struct {
 	// Writes is all that it was given, in order.
 	Writes []change.Write
 	// Stored has what each of them would have left, which is nil for a deletion.
-	Stored []world.Object
+	Stored []model.Object
 
 	created int
 }
@@ -91,8 +91,8 @@ func (p *Pretender) Apply(_ context.Context, writes []change.Write) []change.Out
 }
 
 // Store returns a copy of want with the metadata that a server would give it. Live is nil for a new object.
-func (p *Pretender) Store(live, want world.Object) world.Object {
-	stored, _ := want.DeepCopyObject().(world.Object)
+func (p *Pretender) Store(live, want model.Object) model.Object {
+	stored, _ := want.DeepCopyObject().(model.Object)
 	if live == nil {
 		p.created++
 		stored.SetUID(types.UID(fmt.Sprintf("dry-run-%d", p.created)))

@@ -8,7 +8,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/stackshift-io/stackshift/controller/snapshot"
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 )
 
 const (
@@ -25,7 +25,7 @@ const (
 type lanes struct {
 	mutex   sync.Mutex
 	lanes   [snapshot.Edited + 1]list.List
-	tickets map[world.Owner]*ticket
+	tickets map[model.Owner]*ticket
 	waiting int
 	depth   prometheus.Gauge
 
@@ -47,7 +47,7 @@ type lanes struct {
 
 // ticket is a StackSet's claim on a worker. It has no place while the StackSet is still being worked on.
 type ticket struct {
-	owner   world.Owner
+	owner   model.Owner
 	urgency snapshot.Urgency
 	since   time.Time
 	place   *list.Element
@@ -57,7 +57,7 @@ type ticket struct {
 	lease *time.Timer
 }
 
-func (l *lanes) ticketOf(owner world.Owner, urgency snapshot.Urgency) *ticket {
+func (l *lanes) ticketOf(owner model.Owner, urgency snapshot.Urgency) *ticket {
 	t := l.tickets[owner]
 	if t == nil {
 		t = &ticket{owner: owner, urgency: urgency, since: time.Now()}
@@ -66,7 +66,7 @@ func (l *lanes) ticketOf(owner world.Owner, urgency snapshot.Urgency) *ticket {
 	return t
 }
 
-func (l *lanes) raise(owner world.Owner, urgency snapshot.Urgency) {
+func (l *lanes) raise(owner model.Owner, urgency snapshot.Urgency) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	l.promote(l.ticketOf(owner, urgency), urgency)
@@ -85,7 +85,7 @@ func (l *lanes) promote(t *ticket, urgency snapshot.Urgency) {
 }
 
 // Touch is told of a StackSet that is asked for again while it waits. If it is still spare, raise has not seen it, so a deadline has come.
-func (l *lanes) Touch(owner world.Owner) {
+func (l *lanes) Touch(owner model.Owner) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	if t := l.tickets[owner]; t.urgency == snapshot.Spare {
@@ -94,7 +94,7 @@ func (l *lanes) Touch(owner world.Owner) {
 }
 
 // Push gives a StackSet without a ticket, whose deadline has come, the urgency of a change.
-func (l *lanes) Push(owner world.Owner) {
+func (l *lanes) Push(owner model.Owner) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	t := l.ticketOf(owner, snapshot.Changed)
@@ -152,7 +152,7 @@ func (l *lanes) front(urgency snapshot.Urgency) *ticket {
 	return t
 }
 
-func (l *lanes) Pop() world.Owner {
+func (l *lanes) Pop() model.Owner {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	t := l.next()

@@ -7,7 +7,7 @@ import (
 
 	"github.com/stackshift-io/stackshift/core"
 	"github.com/stackshift-io/stackshift/core/change"
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 )
 
 // Writer makes the writes of a plan.
@@ -24,14 +24,14 @@ const (
 // Result is what one pass over a container came to.
 type Result struct {
 	// Container is the one that was planned, as the plan's writes left it, with its new memo.
-	Container *world.Container
+	Container *model.Container
 	Events    []change.Event
 	// Stacks is nil if they were not looked at.
 	Stacks []core.StackSummary
 	// RecheckAt is the first moment at which time alone changes the plan, or zero.
 	RecheckAt time.Time
 	// Probes is all the measurements that the container wants now. Any other is of no more use.
-	Probes []world.Probe
+	Probes []model.Probe
 	// SwitchedAt is when the plan's writes had moved the traffic, or zero if they did not.
 	SwitchedAt time.Time
 	// Failed means that some write was not applied.
@@ -39,7 +39,7 @@ type Result struct {
 }
 
 // Pass plans one container, applies the plan, and reports. The daemon, its dry run and the simulation all go through here.
-func Pass(ctx context.Context, c *world.Container, writer Writer, now func() time.Time) Result {
+func Pass(ctx context.Context, c *model.Container, writer Writer, now func() time.Time) Result {
 	var result Result
 	apply := func(writes []change.Write, deadline time.Duration) []change.Outcome {
 		if len(writes) == 0 {

@@ -8,26 +8,26 @@ import (
 	"k8s.io/client-go/util/workqueue"
 
 	"github.com/stackshift-io/stackshift/controller/snapshot"
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 )
 
 // queue is client-go's work queue, which holds a StackSet once and hands it to one worker at a time,
 // with an order of its own: the more urgent first. The choice is made only when a worker is free.
 type queue struct {
-	work  workqueue.TypedDelayingInterface[world.Owner]
+	work  workqueue.TypedDelayingInterface[model.Owner]
 	lanes *lanes
 	// taking makes one step of seeing a turn and taking it.
 	taking sync.Mutex
 }
 
 func newQueue(workers int, depth prometheus.Gauge) *queue {
-	order := &lanes{tickets: map[world.Owner]*ticket{}, depth: depth, free: workers, freeForAny: workers, freeForRoutine: workers}
+	order := &lanes{tickets: map[model.Owner]*ticket{}, depth: depth, free: workers, freeForAny: workers, freeForRoutine: workers}
 	order.moved.L = &order.mutex
 	if workers >= leastToReserve {
 		order.freeForAny--
 	}
-	plain := workqueue.NewTypedWithConfig(workqueue.TypedQueueConfig[world.Owner]{Queue: order})
-	return &queue{lanes: order, work: workqueue.NewTypedDelayingQueueWithConfig(workqueue.TypedDelayingQueueConfig[world.Owner]{Queue: plain})}
+	plain := workqueue.NewTypedWithConfig(workqueue.TypedQueueConfig[model.Owner]{Queue: order})
+	return &queue{lanes: order, work: workqueue.NewTypedDelayingQueueWithConfig(workqueue.TypedDelayingQueueConfig[model.Owner]{Queue: plain})}
 }
 
 // limitRoutine keeps routine passes to a third of the workers. More would not create a thousand StackSets
@@ -36,12 +36,12 @@ func (q *queue) limitRoutine() { q.lanes.freeForRoutine = max(leastRoutine, q.la
 
 const leastRoutine = 3
 
-func (q *queue) add(owner world.Owner, urgency snapshot.Urgency) {
+func (q *queue) add(owner model.Owner, urgency snapshot.Urgency) {
 	q.lanes.raise(owner, urgency)
 	q.work.Add(owner)
 }
 
-func (q *queue) addAfter(owner world.Owner, wait time.Duration) { q.work.AddAfter(owner, wait) }
+func (q *queue) addAfter(owner model.Owner, wait time.Duration) { q.work.AddAfter(owner, wait) }
 
 // get blocks until a StackSet is due and a worker is free for it. It returns nil after shutDown. Only the dispatcher calls it.
 func (q *queue) get() *ticket {

@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/stackshift-io/stackshift/controller/snapshot"
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 )
 
 // dispatched is a queue with a dispatcher, on a clock that moves only when the test waits.
@@ -43,7 +43,7 @@ func (q dispatched) done(turn *ticket) {
 
 func (q dispatched) put(urgency snapshot.Urgency, names ...string) {
 	for _, name := range names {
-		q.add(world.Owner{UID: types.UID(name)}, urgency)
+		q.add(model.Owner{UID: types.UID(name)}, urgency)
 		time.Sleep(time.Millisecond)
 	}
 }
@@ -143,8 +143,8 @@ func TestQueueKeepsNoWorkerOutOfAFew(t *testing.T) {
 func TestQueueTreatsADeadlineAsAChange(t *testing.T) {
 	withQueue(t, 1, func(q dispatched) {
 		q.put(snapshot.Routine, "running", "tick")
-		q.addAfter(world.Owner{UID: "due"}, time.Second)
-		q.addAfter(world.Owner{UID: "not due"}, time.Hour)
+		q.addAfter(model.Owner{UID: "due"}, time.Second)
+		q.addAfter(model.Owner{UID: "not due"}, time.Hour)
 		time.Sleep(time.Minute)
 		q.followedBy(q.started("running")[0], "due", "tick")
 	})

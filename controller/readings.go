@@ -6,12 +6,12 @@ import (
 
 	"github.com/stackshift-io/stackshift/controller/snapshot"
 	"github.com/stackshift-io/stackshift/core"
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 )
 
 // postponeReadings leaves a container's readings to a spare turn, if they can wait. Analyses that start together
 // are measured together ever after, and recording them all at once would slow every switch for some seconds.
-func (c *Controller) postponeReadings(container *world.Container, turn *ticket) {
+func (c *Controller) postponeReadings(container *model.Container, turn *ticket) {
 	// The listed source keeps no deadlines.
 	if len(container.Readings) == 0 || turn.urgency == snapshot.Spare || c.watched.Load() == nil {
 		return
@@ -25,16 +25,16 @@ func (c *Controller) postponeReadings(container *world.Container, turn *ticket) 
 
 // wantProbes hands the pool what a pass over a view wants. A plan stops wanting a reading as it records it, but
 // after a failed pass that record may be lost. So then the pool also keeps all that the view did not show as recorded.
-func (c *Controller) wantProbes(owner world.Owner, view *world.Container, probes []world.Probe, failed bool) {
-	var keep func(world.ProbeID) bool
+func (c *Controller) wantProbes(owner model.Owner, view *model.Container, probes []model.Probe, failed bool) {
+	var keep func(model.ProbeID) bool
 	if failed {
-		keep = func(id world.ProbeID) bool { return unrecorded(view, id) }
+		keep = func(id model.ProbeID) bool { return unrecorded(view, id) }
 	}
 	c.pool.Want(owner, probes, keep)
 }
 
-func unrecorded(view *world.Container, id world.ProbeID) bool {
-	return slices.ContainsFunc(view.Experiments, func(e world.Experiment) bool {
+func unrecorded(view *model.Container, id model.ProbeID) bool {
+	return slices.ContainsFunc(view.Experiments, func(e model.Experiment) bool {
 		metrics := e.Status.Metrics
 		return e.UID == id.Experiment && !e.Status.Phase.Final() && (int(id.Metric) >= len(metrics) || metrics[id.Metric].Taken <= id.Taken)
 	})

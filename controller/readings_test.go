@@ -21,7 +21,7 @@ import (
 	"github.com/stackshift-io/stackshift/controller/metrics"
 	"github.com/stackshift-io/stackshift/controller/snapshot"
 	"github.com/stackshift-io/stackshift/core/change"
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -31,7 +31,7 @@ type trial struct {
 	t          *testing.T
 	controller *Controller
 	registry   *prometheus.Registry
-	owner      world.Owner
+	owner      model.Owner
 	experiment *v1.StackExperiment
 	events     []change.Event
 	// interval makes it measure again and again.
@@ -50,7 +50,7 @@ func newTrial(t *testing.T) *trial {
 		ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "trial", UID: "1", Generation: 1, ResourceVersion: "1"},
 		Spec:       v1.ExperimentSpec{Analysis: []v1.AnalysisRef{{Template: "smoke"}}},
 	}
-	x.owner = world.OwnerOf(x.experiment)
+	x.owner = model.OwnerOf(x.experiment)
 	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		if x.requests.Add(1) == 1 {
 			close(x.asked)
@@ -69,7 +69,7 @@ func newTrial(t *testing.T) *trial {
 	endpoints := measure.Endpoints{"main": endpoint}
 	log, _ := logtest.NewNullLogger()
 	x.controller = New(Config{
-		Cluster: x, Options: &world.Options{Analysis: true, Endpoints: endpoints.Known()}, Interval: time.Hour, Workers: 1,
+		Cluster: x, Options: &model.Options{Analysis: true, Endpoints: endpoints.Known()}, Interval: time.Hour, Workers: 1,
 		Endpoints: endpoints, AnalysisWorkers: 1, Metrics: metrics.New(x.registry), Log: log,
 		SendEvent: func(event change.Event) { x.events = append(x.events, event) },
 	})
@@ -79,11 +79,11 @@ func newTrial(t *testing.T) *trial {
 	return x
 }
 
-func (x *trial) List(_ context.Context, kind world.Kind, _ string, visit func(world.Object)) (string, error) {
+func (x *trial) List(_ context.Context, kind model.Kind, _ string, visit func(model.Object)) (string, error) {
 	switch {
-	case kind == world.KindExperiment && x.experiment != nil:
+	case kind == model.KindExperiment && x.experiment != nil:
 		visit(x.experiment)
-	case kind == world.KindTemplate:
+	case kind == model.KindTemplate:
 		visit(&v1.StackAnalysisTemplate{
 			ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "smoke"},
 			Spec:       v1.AnalysisSpec{Metrics: []v1.AnalysisMetric{{Name: "up", Web: &v1.WebRequest{Endpoint: "main"}, Interval: x.interval}}},
@@ -92,7 +92,7 @@ func (x *trial) List(_ context.Context, kind world.Kind, _ string, visit func(wo
 	return "1", nil
 }
 
-func (x *trial) Patch(_ context.Context, _ world.Key, patch []byte, _ ...string) (world.Object, error) {
+func (x *trial) Patch(_ context.Context, _ model.Key, patch []byte, _ ...string) (model.Object, error) {
 	if x.fault != nil {
 		return nil, x.fault()
 	}
@@ -168,7 +168,7 @@ func TestAReadingOutlivesPassesThatFail(t *testing.T) {
 			x.deliver()
 			x.fault, x.events = fault, nil
 			x.pass()
-			if len(x.events) == 0 || world.KindOf(x.events[0].Subject) != world.KindExperiment {
+			if len(x.events) == 0 || model.KindOf(x.events[0].Subject) != model.KindExperiment {
 				t.Errorf("the events are %v, want one about the experiment", x.events)
 			}
 			x.fault, x.controller.stateOf(x.owner).retryAt = nil, time.Time{}

@@ -15,7 +15,7 @@ import (
 
 	"github.com/stackshift-io/stackshift/controller/snapshot"
 	"github.com/stackshift-io/stackshift/core/change"
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -33,11 +33,11 @@ spec:
             - {name: app, image: placeholder, ports: [{containerPort: 8080}], resources: {requests: {cpu: 100m, memory: 128Mi}}}
 `
 
-func restingOptions() *world.Options { return &world.Options{ClusterDomains: []string{"example.org"}} }
+func restingOptions() *model.Options { return &model.Options{ClusterDomains: []string{"example.org"}} }
 
 func restingTime() time.Time { return time.Unix(1e9, 0) }
 
-func ignoreChange(world.Owner, snapshot.Urgency) {}
+func ignoreChange(model.Owner, snapshot.Urgency) {}
 
 // obliging is a fake API server that stores every write as it is, and in which pods are ready at once.
 type obliging struct {
@@ -49,7 +49,7 @@ func (o *obliging) Apply(_ context.Context, writes []change.Write) []change.Outc
 	outcomes := make([]change.Outcome, len(writes))
 	for i := range writes {
 		o.writes++
-		stored, _ := writes[i].Want.DeepCopyObject().(world.Object)
+		stored, _ := writes[i].Want.DeepCopyObject().(model.Object)
 		if writes[i].Verb == change.Create {
 			stored.SetUID(types.UID(fmt.Sprint("placeholder-", o.writes)))
 			stored.SetGeneration(1)
@@ -78,14 +78,14 @@ func passOverAll(tb testing.TB, cache *snapshot.Cache) int {
 }
 
 // restingWorld returns the objects of that many converged StackSets, each with three Stacks.
-func restingWorld(tb testing.TB, sets int) (objects []world.Object) {
+func restingWorld(tb testing.TB, sets int) (objects []model.Object) {
 	set := &v1.StackSet{}
 	if err := yaml.UnmarshalStrict([]byte(restingStackSet), set); err != nil {
 		tb.Fatal(err)
 	}
 	server := &obliging{cache: snapshot.NewCache(restingOptions(), ignoreChange)}
-	current := func() *world.Container {
-		container, err := server.cache.Container(world.OwnerOf(set), &snapshot.Barrier{})
+	current := func() *model.Container {
+		container, err := server.cache.Container(model.OwnerOf(set), &snapshot.Barrier{})
 		if err != nil {
 			tb.Fatal(err)
 		}
@@ -102,10 +102,10 @@ func restingWorld(tb testing.TB, sets int) (objects []world.Object) {
 	if ready := set.Status.ReadyStacks; ready != 3 {
 		tb.Fatalf("%d Stacks are ready, want 3", ready)
 	}
-	current().Each(func(model world.Object) {
-		encoded := change.Encode(model)
+	current().Each(func(original model.Object) {
+		encoded := change.Encode(original)
 		for i := range sets {
-			obj, _ := reflect.New(reflect.TypeOf(model).Elem()).Interface().(world.Object)
+			obj, _ := reflect.New(reflect.TypeOf(original).Elem()).Interface().(model.Object)
 			if err := json.Unmarshal(bytes.ReplaceAll(encoded, []byte("placeholder"), fmt.Appendf(nil, "app-%d", i)), obj); err != nil {
 				tb.Fatal(err)
 			}
@@ -115,7 +115,7 @@ func restingWorld(tb testing.TB, sets int) (objects []world.Object) {
 	return objects
 }
 
-func cacheOf(objects []world.Object) *snapshot.Cache {
+func cacheOf(objects []model.Object) *snapshot.Cache {
 	cache := snapshot.NewCache(restingOptions(), ignoreChange)
 	for _, obj := range objects {
 		cache.Put(obj)

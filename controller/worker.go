@@ -14,8 +14,8 @@ import (
 	"github.com/stackshift-io/stackshift/controller/apply"
 	"github.com/stackshift-io/stackshift/controller/snapshot"
 	"github.com/stackshift-io/stackshift/core/change"
+	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/release"
-	"github.com/stackshift-io/stackshift/core/world"
 )
 
 const (
@@ -33,19 +33,19 @@ type ownerState struct {
 	listed bool
 
 	applier     apply.Applier
-	memo        world.Memo
+	memo        model.Memo
 	behindSince time.Time
 
 	// After a failure the StackSet rests until retryAt, unless it changes from what has failed or gets a reading.
 	backoff time.Duration
 	retryAt time.Time
-	failed  world.Fingerprint
+	failed  model.Fingerprint
 	hanging bool
 	// postponed means that the last pass left readings out, which count as new to the next.
 	postponed bool
 }
 
-func (c *Controller) stateOf(owner world.Owner) *ownerState {
+func (c *Controller) stateOf(owner model.Owner) *ownerState {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	state := c.owners[owner]
@@ -56,7 +56,7 @@ func (c *Controller) stateOf(owner world.Owner) *ownerState {
 	return state
 }
 
-func (c *Controller) forget(owner world.Owner) {
+func (c *Controller) forget(owner model.Owner) {
 	c.Metrics.Forget(owner)
 	c.pool.Forget(owner)
 	c.mutex.Lock()
@@ -68,7 +68,7 @@ func (c *Controller) forget(owner world.Owner) {
 func (c *Controller) work(ctx context.Context, turn *ticket) {
 	owner := turn.owner
 	state, began := c.stateOf(owner), time.Now()
-	var container *world.Container
+	var container *model.Container
 	defer func() {
 		if cause := recover(); cause != nil {
 			c.recovered(cause, container)
@@ -117,7 +117,7 @@ func (c *Controller) work(ctx context.Context, turn *ticket) {
 }
 
 // view returns the container to plan, or nil if there is none yet or any more.
-func (c *Controller) view(ctx context.Context, owner world.Owner, state *ownerState) *world.Container {
+func (c *Controller) view(ctx context.Context, owner model.Owner, state *ownerState) *model.Container {
 	container, err := c.source.Container(owner, &state.applier.Barrier)
 	if !errors.Is(err, snapshot.ErrBehind) {
 		state.behindSince = time.Time{}
@@ -144,25 +144,25 @@ func (c *Controller) view(ctx context.Context, owner world.Owner, state *ownerSt
 	return container
 }
 
-func (c *Controller) unchanged(owner world.Owner, state *ownerState) bool {
+func (c *Controller) unchanged(owner model.Owner, state *ownerState) bool {
 	container, err := c.source.Container(owner, &state.applier.Barrier)
 	return errors.Is(err, snapshot.ErrBehind) || err == nil && fingerprint(container) == state.failed
 }
 
 // fingerprint changes with anything in a container but the statuses that the controller writes itself.
-func fingerprint(c *world.Container) world.Fingerprint {
+func fingerprint(c *model.Container) model.Fingerprint {
 	hash := fnv.New64a()
-	c.Each(func(obj world.Object) {
+	c.Each(func(obj model.Object) {
 		version := obj.GetResourceVersion()
-		if kind := world.KindOf(obj); kind == world.KindStackSet || kind == world.KindStack || kind == world.KindExperiment {
+		if kind := model.KindOf(obj); kind == model.KindStackSet || kind == model.KindStack || kind == model.KindExperiment {
 			version = fmt.Sprint(obj.GetGeneration(), obj.GetAnnotations())
 		}
 		hash.Write([]byte(string(obj.GetUID()) + version))
 	})
-	return world.Fingerprint(hash.Sum64())
+	return model.Fingerprint(hash.Sum64())
 }
 
-func (c *Controller) backOff(owner world.Owner, state *ownerState, failed *world.Container, recheckAt time.Time) {
+func (c *Controller) backOff(owner model.Owner, state *ownerState, failed *model.Container, recheckAt time.Time) {
 	state.backoff = min(max(2*state.backoff, firstBackoff), lastBackoff)
 	if state.retryAt = time.Now().Add(state.backoff); !recheckAt.IsZero() && recheckAt.Before(state.retryAt) {
 		state.retryAt = recheckAt
@@ -174,7 +174,7 @@ func (c *Controller) backOff(owner world.Owner, state *ownerState, failed *world
 }
 
 // later asks for a pass at a time. One further off than the next tick is left to that tick to ask for.
-func (c *Controller) later(owner world.Owner, at time.Time) {
+func (c *Controller) later(owner model.Owner, at time.Time) {
 	if wait := time.Until(at); !at.IsZero() && wait < 2*c.Interval && c.watched.Load() != nil {
 		c.queue.addAfter(owner, wait)
 	}
@@ -207,7 +207,7 @@ func (c *Controller) observe(w *change.Write, outcome *change.Outcome) {
 	}
 }
 
-func (c *Controller) recovered(cause any, container *world.Container) {
+func (c *Controller) recovered(cause any, container *model.Container) {
 	c.Metrics.Panics.Inc()
 	log := c.Log.WithField("stack", string(debug.Stack()))
 	message := change.Plain(fmt.Sprintf("recovered from a panic: %v", cause))
@@ -218,6 +218,6 @@ func (c *Controller) recovered(cause any, container *world.Container) {
 	log.Error(message)
 }
 
-func logFields(obj world.Object) logrus.Fields {
-	return logrus.Fields{"kind": world.KindOf(obj), "namespace": obj.GetNamespace(), "name": obj.GetName()}
+func logFields(obj model.Object) logrus.Fields {
+	return logrus.Fields{"kind": model.KindOf(obj), "namespace": obj.GetNamespace(), "name": obj.GetName()}
 }

@@ -8,13 +8,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/stackshift-io/stackshift/core/change"
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
 // observation folds the findings about a subject into conditions. As kstatus expects,
 // Reconciling is never beside Stalled or Paused, and Ready is false while any of them is there.
-func (r *reporter) observation(subject world.Object, previous *v1.Observation, atRest v1.Reason, further ...metav1.Condition) v1.Observation {
+func (r *reporter) observation(subject model.Object, previous *v1.Observation, atRest v1.Reason, further ...metav1.Condition) v1.Observation {
 	ready := metav1.Condition{Type: v1.ConditionReady, Status: metav1.ConditionTrue, Reason: string(atRest)}
 	conditions := []metav1.Condition{ready}
 	for _, severity := range [...]change.Severity{change.Stalled, change.Paused, change.Reconciling} {
@@ -50,7 +50,7 @@ func (r *reporter) observation(subject world.Object, previous *v1.Observation, a
 const maxMessages = 15
 
 // condition has the reason of the first finding of a severity, and the messages of all.
-func (r *reporter) condition(subject world.Object, severity change.Severity) (metav1.Condition, bool) {
+func (r *reporter) condition(subject model.Object, severity change.Severity) (metav1.Condition, bool) {
 	condition := metav1.Condition{Type: string(severity), Status: metav1.ConditionTrue}
 	var messages []string
 	for i := range r.Findings {
@@ -65,14 +65,14 @@ func (r *reporter) condition(subject world.Object, severity change.Severity) (me
 }
 
 // sameObservation does not count what the object's CRD is known to prune.
-func (r *reporter) sameObservation(subject world.Object, want, live *v1.Observation) bool {
+func (r *reporter) sameObservation(subject model.Object, want, live *v1.Observation) bool {
 	return want.ObservedGeneration == live.ObservedGeneration && slices.Equal(want.Conditions, live.Conditions) ||
 		live.Conditions == nil && change.Pruned(r.c.Memo, subject)
 }
 
 // announced reports whether a finding stood in its subject's conditions before this pass.
 func announced(finding *change.Finding) bool {
-	return slices.ContainsFunc(world.Conditions(finding.Subject), func(condition metav1.Condition) bool {
+	return slices.ContainsFunc(model.Conditions(finding.Subject), func(condition metav1.Condition) bool {
 		return strings.Contains(condition.Message, finding.Message)
 	})
 }

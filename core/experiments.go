@@ -10,11 +10,11 @@ import (
 	"github.com/stackshift-io/stackshift/core/analysis"
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/experiment"
+	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/release"
-	"github.com/stackshift-io/stackshift/core/routes"
+	"github.com/stackshift-io/stackshift/core/router"
 	"github.com/stackshift-io/stackshift/core/traffic"
-	"github.com/stackshift-io/stackshift/core/workloads"
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/workload"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -24,7 +24,7 @@ const maxRounds = 8
 func (p *planner) experimentScene() *experiment.Scene {
 	return &experiment.Scene{Builder: &p.Builder, Table: p.table, Unready: func(i int) string {
 		s, live := &p.c.Stacks[i], &p.stacks[i].live
-		if lacking := p.lacking(i, workloads.Override{}); lacking != "" || s.Spec.MinReadySeconds <= 0 || live.Available >= live.Fit {
+		if lacking := p.lacking(i, workload.Override{}); lacking != "" || s.Spec.MinReadySeconds <= 0 || live.Available >= live.Fit {
 			return lacking
 		}
 		return fmt.Sprintf("its pods have not been ready for %d seconds", s.Spec.MinReadySeconds)
@@ -32,7 +32,7 @@ func (p *planner) experimentScene() *experiment.Scene {
 }
 
 // eachExperiment leaves out one that a release has made and has yet to record as its own.
-func (p *planner) eachExperiment(visit func(*experiment.Scene, *world.Experiment, experiment.Charge)) {
+func (p *planner) eachExperiment(visit func(*experiment.Scene, *model.Experiment, experiment.Charge)) {
 	if len(p.c.Experiments) == 0 {
 		return
 	}
@@ -52,7 +52,7 @@ func (p *planner) advanceExperiments() (planned bool) {
 	if p.c.Rounds >= maxRounds {
 		return false
 	}
-	p.eachExperiment(func(scene *experiment.Scene, e *world.Experiment, charge experiment.Charge) {
+	p.eachExperiment(func(scene *experiment.Scene, e *model.Experiment, charge experiment.Charge) {
 		if next, events := experiment.Advance(scene, e, charge); next != nil {
 			want := *e.StackExperiment
 			want.Status = *next
@@ -65,7 +65,7 @@ func (p *planner) advanceExperiments() (planned bool) {
 
 // RecordBy returns until when a container's readings may be kept from its plans, as if they had
 // not been taken yet. It is zero if anything but the record of passing measurements depends on them.
-func RecordBy(c *world.Container, now time.Time) (by time.Time) {
+func RecordBy(c *model.Container, now time.Time) (by time.Time) {
 	for _, write := range Plan(c, now).Writes {
 		live, was := write.Live.(*v1.StackExperiment)
 		want, is := write.Want.(*v1.StackExperiment)
@@ -81,27 +81,27 @@ func RecordBy(c *world.Container, now time.Time) (by time.Time) {
 	return by
 }
 
-func (p *planner) runExperiments() (probes []world.Probe) {
-	p.eachExperiment(func(scene *experiment.Scene, e *world.Experiment, charge experiment.Charge) {
+func (p *planner) runExperiments() (probes []model.Probe) {
+	p.eachExperiment(func(scene *experiment.Scene, e *model.Experiment, charge experiment.Charge) {
 		probes = append(probes, experiment.Act(scene, e, charge)...)
 	})
 	if !p.c.Standalone() && len(p.c.Experiments) > 0 {
-		experiment.Prune(&p.Builder, func(e *world.Experiment) bool { return release.Refers(p.set.Status.Release, e) })
+		experiment.Prune(&p.Builder, func(e *model.Experiment) bool { return release.Refers(p.set.Status.Release, e) })
 	}
 	return probes
 }
 
 // experimentOf returns the experiment whose arm a Stack is, or nil.
-func (p *planner) experimentOf(s *world.Stack) *world.Experiment {
-	if at := slices.IndexFunc(p.c.Experiments, func(e world.Experiment) bool { return s.IsArm() && e.UID == s.ArmOf }); at >= 0 {
+func (p *planner) experimentOf(s *model.Stack) *model.Experiment {
+	if at := slices.IndexFunc(p.c.Experiments, func(e model.Experiment) bool { return s.IsArm() && e.UID == s.ArmOf }); at >= 0 {
 		return &p.c.Experiments[at]
 	}
 	return nil
 }
 
 // copied reports whether an arm borrows a Stack's configuration, or is about to.
-func (p *planner) copied(s *world.Stack) bool {
-	return slices.ContainsFunc(p.c.Experiments, func(e world.Experiment) bool {
+func (p *planner) copied(s *model.Stack) bool {
+	return slices.ContainsFunc(p.c.Experiments, func(e model.Experiment) bool {
 		return experiment.Lasting(&e) && slices.ContainsFunc(e.Spec.Arms, func(arm v1.ExperimentArm) bool { return arm.StackName == s.Name })
 	})
 }
@@ -114,8 +114,8 @@ func (p *planner) holdArms() {
 		case experiment.Lasting(e):
 			plan.idle = release.Idle{Exempt: true}
 		default:
-			if plan.idle = (release.Idle{TTL: new(time.Duration)}); plan.override.Mode == workloads.Own {
-				plan.override = workloads.Override{Mode: workloads.Retire}
+			if plan.idle = (release.Idle{TTL: new(time.Duration)}); plan.override.Mode == workload.Own {
+				plan.override = workload.Override{Mode: workload.Retire}
 			}
 		}
 	}
@@ -129,7 +129,7 @@ func (p *planner) removeArms() {
 		if e == nil || !e.Status.Phase.Final() || e.DeletionTimestamp != nil || p.table.Shares[i].Serving {
 			continue
 		}
-		if !p.routed || !routes.Routed(&s.Spec.Routing) || plan.demand.Down && plan.live.Stopped() {
+		if !p.routed || !router.Routed(&s.Spec.Routing) || plan.demand.Down && plan.live.Stopped() {
 			p.Remove(s.Stack, e.StackExperiment, change.TopicArm, change.Step{})
 		}
 	}
@@ -180,12 +180,12 @@ func (r *reporter) saveExperiments() {
 	}
 }
 
-func (r *reporter) hasFinding(e *world.Experiment) bool {
+func (r *reporter) hasFinding(e *model.Experiment) bool {
 	return slices.ContainsFunc(r.Findings, func(f change.Finding) bool { return f.Subject.GetUID() == e.UID })
 }
 
 // toldOfEnd spares a pass at rest the conditions of a StackSet's history.
-func (r *reporter) toldOfEnd(e *world.Experiment) bool {
+func (r *reporter) toldOfEnd(e *model.Experiment) bool {
 	ready := meta.FindStatusCondition(e.Status.Conditions, v1.ConditionReady)
 	return e.Status.Phase.Final() && ready != nil && e.Status.ObservedGeneration == e.Generation &&
 		ready.Reason == string(e.Status.Reason) && (ready.Message == "" || ready.Message == e.Status.Message) && !r.hasFinding(e)

@@ -8,7 +8,7 @@ import (
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/release"
 	"github.com/stackshift-io/stackshift/core/traffic"
-	"github.com/stackshift-io/stackshift/core/workloads"
+	"github.com/stackshift-io/stackshift/core/workload"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -72,9 +72,9 @@ func (p *planner) moves(goal traffic.Weights) bool {
 // ready judges a Stack by the size that it will be given if it has traffic.
 func (p *planner) ready(i int) bool { return p.lacking(i, p.stacks[i].override) == "" }
 
-func (p *planner) lacking(i int, override workloads.Override) string {
+func (p *planner) lacking(i int, override workload.Override) string {
 	plan := &p.stacks[i]
-	size := workloads.SizeOf(&p.c.Stacks[i], &plan.live, workloads.Demand{Floor: plan.prescaling.Replicas, Override: override})
+	size := workload.SizeOf(&p.c.Stacks[i], &plan.live, workload.Demand{Floor: plan.prescaling.Replicas, Override: override})
 	_, lacking := shortfall(p.c, p.table, i, plan, &plan.live, size)
 	return lacking
 }

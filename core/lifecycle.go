@@ -8,8 +8,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/stackshift-io/stackshift/core/change"
-	"github.com/stackshift-io/stackshift/core/workloads"
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/workload"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -28,12 +28,12 @@ func scaledownTTL(set *v1.StackSet) time.Duration {
 // sizeStack keeps the teardown order: no traffic, then the drain time and the TTL, then the pods.
 func (p *planner) sizeStack(i int, serving bool) {
 	s, plan := &p.c.Stacks[i], &p.stacks[i]
-	demand := workloads.Demand{InUse: serving, Floor: plan.prescaling.Replicas, Override: plan.override}
+	demand := workload.Demand{InUse: serving, Floor: plan.prescaling.Replicas, Override: plan.override}
 	if p.routed && !serving {
 		since := s.Status.NoTrafficSince
 		switch {
 		case plan.desired > 0 || plan.idle.Exempt:
-			demand.InUse = !p.Passed(p.table.Shares[i].ChangedAt.Add(world.Drain(p.set)))
+			demand.InUse = !p.Passed(p.table.Shares[i].ChangedAt.Add(model.Drain(p.set)))
 		case since == nil:
 			demand.InUse = true // The time is set by this pass's report.
 		default:
@@ -43,7 +43,7 @@ func (p *planner) sizeStack(i int, serving bool) {
 			demand.Down = expired && !demand.InUse && (plan.live.Size == 0 || p.table.Blind() == "")
 		}
 	}
-	plan.demand, plan.size = demand, workloads.SizeOf(s, &plan.live, demand)
+	plan.demand, plan.size = demand, workload.SizeOf(s, &plan.live, demand)
 	if plan.size.FloorCapped {
 		p.warnOfCap(i)
 	}
@@ -56,11 +56,11 @@ func (p *planner) sizeStack(i int, serving bool) {
 // drained counts from the write that took the traffic. noTrafficSince follows that write, and
 // covers its delay; the stamp in the route covers a noTrafficSince that is left from earlier.
 func (p *planner) drained(i int, idleSince time.Time) bool {
-	since := world.EndOfSecond(idleSince)
+	since := model.EndOfSecond(idleSince)
 	if changedAt := p.table.Shares[i].ChangedAt; changedAt.After(since) {
 		since = changedAt
 	}
-	return p.Passed(since.Add(world.Drain(p.set)))
+	return p.Passed(since.Add(model.Drain(p.set)))
 }
 
 // removeExcess deletes the longest idle of the Stacks that are of no further use, down to the limit.
@@ -79,7 +79,7 @@ func (p *planner) removeExcess() {
 		}
 	}
 	current := p.c.CurrentStack
-	age := func(s *world.Stack) time.Time { return ptr.Deref(s.Status.NoTrafficSince, s.CreationTimestamp).Time }
+	age := func(s *model.Stack) time.Time { return ptr.Deref(s.Status.NoTrafficSince, s.CreationTimestamp).Time }
 	slices.SortStableFunc(candidates, func(i, j int) int {
 		a, b := &p.c.Stacks[i], &p.c.Stacks[j]
 		return cmp.Or(age(a).Compare(age(b)), trueFirst(a.Name != current, b.Name != current), a.CreationTimestamp.Compare(b.CreationTimestamp.Time))

@@ -12,11 +12,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/stackshift-io/stackshift/core/change"
+	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/release"
-	"github.com/stackshift-io/stackshift/core/routes"
+	"github.com/stackshift-io/stackshift/core/router"
 	"github.com/stackshift-io/stackshift/core/traffic"
-	"github.com/stackshift-io/stackshift/core/workloads"
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/workload"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -29,7 +29,7 @@ type Decision struct {
 	// RecheckAt is the first moment at which time alone changes the plan, or zero.
 	RecheckAt time.Time
 	// Probes is all the measurements that are wanted. Their readings come back in a later container.
-	Probes []world.Probe
+	Probes []model.Probe
 	// Preliminary means that the rest of the plan depends on what the server makes
 	// of these writes. Apply them, and go on with Resume.
 	Preliminary bool
@@ -39,12 +39,12 @@ type Decision struct {
 	failures []change.Finding
 	events   []change.Event
 	// table and stacks are nil if the Stacks were not looked at.
-	table  *routes.Table
+	table  *router.Table
 	stacks []stackPlan
 	// goal is the weights that the routes were to carry, and nil if none could move.
 	goal traffic.Weights
 	// alike goes into the memo.
-	alike world.SpecPair
+	alike model.SpecPair
 }
 
 // stackPlan is what is known and decided about one Stack.
@@ -56,7 +56,7 @@ type stackPlan struct {
 	ports []corev1.ServicePort
 	// portless means that it needs none.
 	portless bool
-	live     workloads.State
+	live     workload.State
 
 	desired    traffic.Weight
 	prescaling v1.PrescalingStatus
@@ -64,26 +64,26 @@ type stackPlan struct {
 	record change.Step
 
 	// override and idle are a release's say.
-	override workloads.Override
+	override workload.Override
 	idle     release.Idle
 
-	demand workloads.Demand
-	size   workloads.Size
+	demand workload.Demand
+	size   workload.Size
 }
 
 type planner struct {
 	change.Builder
-	c      *world.Container
+	c      *model.Container
 	set    *v1.StackSet
 	routed bool
-	table  *routes.Table
+	table  *router.Table
 	stacks []stackPlan
-	alike  world.SpecPair
+	alike  model.SpecPair
 }
 
 // Plan decides what to write for one container.
-func Plan(c *world.Container, now time.Time) *Decision {
-	p := &planner{Builder: change.Builder{Container: c, Now: now}, c: c, set: c.StackSet, routed: routes.Routed(&c.StackSet.Spec.Routing)}
+func Plan(c *model.Container, now time.Time) *Decision {
+	p := &planner{Builder: change.Builder{Container: c, Now: now}, c: c, set: c.StackSet, routed: router.Routed(&c.StackSet.Spec.Routing)}
 	d := &Decision{}
 	switch {
 	case p.set.DeletionTimestamp != nil:
@@ -93,7 +93,7 @@ func Plan(c *world.Container, now time.Time) *Decision {
 	case !c.Standalone() && p.createStack():
 		d.Preliminary = true
 	default:
-		p.table = routes.Read(c)
+		p.table = router.Read(c)
 		p.survey()
 		if d.Preliminary = p.advanceExperiments() || p.advanceRelease(); !d.Preliminary {
 			p.planStacks(d)
@@ -106,7 +106,7 @@ func Plan(c *world.Container, now time.Time) *Decision {
 
 // Resume goes on with a pass after a preliminary decision, on the container as its writes left it.
 // Such decisions are a new Stack, and the progress of experiments and of a release.
-func Resume(c *world.Container, preliminary *Decision, outcomes []change.Outcome, now time.Time) (*world.Container, *Decision) {
+func Resume(c *model.Container, preliminary *Decision, outcomes []change.Outcome, now time.Time) (*model.Container, *Decision) {
 	next := *change.After(c, preliminary.Writes, outcomes)
 	next.Rounds++
 	for i := range preliminary.Writes {
@@ -114,7 +114,7 @@ func Resume(c *world.Container, preliminary *Decision, outcomes []change.Outcome
 		// A webhook may have given the new Stack away, and creating it again would never end.
 		if key := w.Key(); outcomes[i].Result != change.Applied || w.Verb == change.Create && next.Owned.Get(key.Kind, key.Name) == nil {
 			next.Tried = append(slices.Clip(next.Tried), key)
-		} else if key.Kind == world.KindStackSet {
+		} else if key.Kind == model.KindStackSet {
 			next.Advanced = true
 		}
 	}
@@ -126,12 +126,12 @@ func Resume(c *world.Container, preliminary *Decision, outcomes []change.Outcome
 
 // Onward goes on with a pass whose writes have all been made, if their switch lets a release advance. That spares
 // the statuses of a state which would last for one pass. It returns nil if the pass is to end with its report.
-func Onward(c *world.Container, d *Decision, outcomes []change.Outcome, now time.Time) (*world.Container, *Decision) {
+func Onward(c *model.Container, d *Decision, outcomes []change.Outcome, now time.Time) (*model.Container, *Decision) {
 	if c.StackSet.Spec.Release == nil || len(d.Switch) == 0 || len(c.Tried) > 0 || !change.AllApplied(outcomes) {
 		return nil, nil
 	}
 	// The report tells of a switch by what status.traffic said before it.
-	if slices.ContainsFunc(d.Writes, func(w change.Write) bool { return w.Key().Kind == world.KindStackSet }) {
+	if slices.ContainsFunc(d.Writes, func(w change.Write) bool { return w.Key().Kind == model.KindStackSet }) {
 		return nil, nil
 	}
 	next := *change.After(c, d.Writes, outcomes)
@@ -152,7 +152,7 @@ func (p *planner) planStacks(d *Decision) {
 	d.goal = p.gate(wish)
 	records := p.recordProgress(d.goal, wish.trial)
 
-	goal := routes.Goal{Weights: d.goal, Trial: wish.trial, Broken: func(i int) bool { return p.stacks[i].broken }}
+	goal := router.Goal{Weights: d.goal, Trial: wish.trial, Broken: func(i int) bool { return p.stacks[i].broken }}
 	if d.goal != nil {
 		goal.After = records
 	}

@@ -7,9 +7,9 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/stackshift-io/stackshift/core/change"
-	"github.com/stackshift-io/stackshift/core/routes"
+	"github.com/stackshift-io/stackshift/core/router"
 	"github.com/stackshift-io/stackshift/core/traffic"
-	"github.com/stackshift-io/stackshift/core/workloads"
+	"github.com/stackshift-io/stackshift/core/workload"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -35,7 +35,7 @@ func (p *planner) prescale() {
 		state := s.Status.Prescaling
 		last := ptr.Deref(state.LastTrafficIncrease, metav1.Time{}).Time
 		switch {
-		case plan.live.Podless || plan.override.Mode != workloads.Own:
+		case plan.live.Podless || plan.override.Mode != workload.Own:
 		case p.gains(i, plan.desired) && serving:
 			if !state.Active || traffic.FromPercent(state.DesiredTrafficWeight) < plan.desired {
 				state = v1.PrescalingStatus{Active: true, DesiredTrafficWeight: plan.desired.AsPercent(), Replicas: p.prescaledSize(i, &capacity)}
@@ -74,7 +74,7 @@ func (p *planner) warnOfCap(i int) {
 }
 
 // recordProgress plans the status writes that must precede a Stack's growth, and returns them as one step.
-func (p *planner) recordProgress(goal traffic.Weights, trial routes.Trial) change.Step {
+func (p *planner) recordProgress(goal traffic.Weights, trial router.Trial) change.Step {
 	var all change.Step
 	for i := range p.stacks {
 		s, plan := &p.c.Stacks[i], &p.stacks[i]

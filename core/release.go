@@ -4,11 +4,11 @@ import (
 	"slices"
 
 	"github.com/stackshift-io/stackshift/core/change"
+	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/release"
-	"github.com/stackshift-io/stackshift/core/routes"
+	"github.com/stackshift-io/stackshift/core/router"
 	"github.com/stackshift-io/stackshift/core/traffic"
-	"github.com/stackshift-io/stackshift/core/workloads"
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/workload"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -16,14 +16,14 @@ import (
 func (p *planner) releasing() bool { return p.set.Spec.Release != nil && p.routed }
 
 func (p *planner) scene() *release.Scene {
-	scene := &release.Scene{Builder: &p.Builder, Table: p.table, Weights: p.table.Weights(), Live: make([]workloads.State, len(p.stacks))}
+	scene := &release.Scene{Builder: &p.Builder, Table: p.table, Weights: p.table.Weights(), Live: make([]workload.State, len(p.stacks))}
 	if scene.Weights.Sum() == 0 {
 		scene.Weights = p.fallback()
 	}
 	for i := range p.stacks {
 		scene.Live[i] = p.stacks[i].live
 	}
-	scene.Shortfall = func(i int, size workloads.Override) string {
+	scene.Shortfall = func(i int, size workload.Override) string {
 		if !p.table.Routable(i) {
 			return "no route can reach it"
 		}
@@ -85,7 +85,7 @@ func (p *planner) releaseWish() wish {
 		desired = w.weights
 	}
 	// The progress that failed to be recorded may be an abort, so the older one is not acted on.
-	if slices.Contains(p.c.Tried, world.KeyOf(p.set)) {
+	if slices.Contains(p.c.Tried, model.KeyOf(p.set)) {
 		w.weights = scene.Weights
 	}
 	for i := range p.stacks {
@@ -96,7 +96,7 @@ func (p *planner) releaseWish() wish {
 }
 
 // try plans the routes for match and mirror. They pass the same gate as a weight, and follow the weights.
-func (p *planner) try(trial routes.Trial, carried change.Step) {
+func (p *planner) try(trial router.Trial, carried change.Step) {
 	var gate change.Step
 	if !trial.Empty() {
 		gate = p.stacks[trial.Candidate].record

@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/stackshift-io/stackshift/core/change"
-	"github.com/stackshift-io/stackshift/core/routes"
+	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/router"
 	"github.com/stackshift-io/stackshift/core/traffic"
-	"github.com/stackshift-io/stackshift/core/world"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -19,7 +19,7 @@ type Account struct {
 	Writes []change.Write
 	Events []change.Event
 	// Container is the one that was planned, as the applied writes left it, with its memo brought up to date.
-	Container *world.Container
+	Container *model.Container
 	// Stacks sums up the lasting Stacks. It is nil if they were not looked at.
 	Stacks []StackSummary
 }
@@ -34,16 +34,16 @@ type StackSummary struct {
 
 type reporter struct {
 	change.Builder
-	c      *world.Container
+	c      *model.Container
 	set    *v1.StackSet
 	d      *Decision
-	table  *routes.Table
+	table  *router.Table
 	actual traffic.Weights
 }
 
 // Report turns a decision and the outcomes of its writes into statuses and events. It describes
 // the container as the applied writes left it; a write with any other outcome counts as not made.
-func Report(c *world.Container, d *Decision, outcomes []change.Outcome, now time.Time) Account {
+func Report(c *model.Container, d *Decision, outcomes []change.Outcome, now time.Time) Account {
 	after := change.After(c, d.Writes, outcomes)
 	untouched := after == c
 	next := *after
@@ -58,7 +58,7 @@ func Report(c *world.Container, d *Decision, outcomes []change.Outcome, now time
 	var stacks []stackReport
 	if d.stacks != nil {
 		if !untouched {
-			r.table = routes.Read(&next)
+			r.table = router.Read(&next)
 		}
 		r.actual = r.actualWeights()
 		stacks, account.Stacks = r.reportStacks()
@@ -77,7 +77,7 @@ func Report(c *world.Container, d *Decision, outcomes []change.Outcome, now time
 }
 
 // reportStackSet returns the step that saves a new version, if there is one, and the events with those of a switch.
-func (r *reporter) reportStackSet(before *world.Container, stacks []stackReport, events []change.Event) (change.Step, []change.Event) {
+func (r *reporter) reportStackSet(before *model.Container, stacks []stackReport, events []change.Event) (change.Step, []change.Event) {
 	status := r.set.Status
 	var switched []change.Event
 	if r.d.stacks != nil {
@@ -97,7 +97,7 @@ func (r *reporter) reportStackSet(before *world.Container, stacks []stackReport,
 // actualWeights is what the routes say. The first Stack has its weight even before it has a route.
 func (r *reporter) actualWeights() traffic.Weights {
 	weights := r.table.Reportable()
-	if routed := routes.Routed(&r.set.Spec.Routing); !routed || weights.Sum() == 0 {
+	if routed := router.Routed(&r.set.Spec.Routing); !routed || weights.Sum() == 0 {
 		clear(weights)
 		for i := range r.d.goal {
 			if at, exists := r.c.StackIndex(r.d.stacks[i].name); exists {
@@ -108,9 +108,9 @@ func (r *reporter) actualWeights() traffic.Weights {
 	return weights
 }
 
-func (r *reporter) switchEvent(before *world.Container) []change.Event {
+func (r *reporter) switchEvent(before *model.Container) []change.Event {
 	var moves []string
-	for i, was := range routes.Recorded(before) {
+	for i, was := range router.Recorded(before) {
 		name := before.Stacks[i].Name
 		if at, exists := r.c.StackIndex(name); exists && r.actual[at] != was {
 			decimals := max(1, int(traffic.Precision(0).Fitting(was, r.actual[at])))
@@ -125,8 +125,8 @@ func (r *reporter) switchEvent(before *world.Container) []change.Event {
 
 // warnings adds an event for each finding that is new. The memo knows the standing ones even
 // where an old CRD prunes conditions, and the conditions know them after a restart.
-func (r *reporter) warnings(events []change.Event) ([]change.Event, []world.Fingerprint) {
-	var standing []world.Fingerprint
+func (r *reporter) warnings(events []change.Event) ([]change.Event, []model.Fingerprint) {
+	var standing []model.Fingerprint
 	for i := range r.Findings {
 		finding := &r.Findings[i]
 		if finding.Event == "" {

@@ -5,10 +5,10 @@ import (
 
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/config"
-	"github.com/stackshift-io/stackshift/core/routes"
+	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/router"
 	"github.com/stackshift-io/stackshift/core/traffic"
-	"github.com/stackshift-io/stackshift/core/workloads"
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/workload"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -20,7 +20,7 @@ func (p *planner) survey() {
 	}
 	for i := range p.c.Stacks {
 		s, plan := &p.c.Stacks[i], &p.stacks[i]
-		plan.name, plan.live = s.Name, workloads.For(s).Observe(s)
+		plan.name, plan.live = s.Name, workload.For(s).Observe(s)
 		if s.Leaving() {
 			continue
 		}
@@ -36,18 +36,18 @@ func (p *planner) routeGroupsOff(routing *v1.Routing) string {
 	if routing.RouteGroup == nil {
 		return ""
 	}
-	return p.c.Off(world.KindRouteGroup)
+	return p.c.Off(model.KindRouteGroup)
 }
 
 // checkStack blocks a Stack from whose spec nothing can be rendered.
-func (p *planner) checkStack(s *world.Stack, plan *stackPlan) change.Step {
+func (p *planner) checkStack(s *model.Stack, plan *stackPlan) change.Step {
 	if s.Unreadable != "" {
 		return p.Stall(s.Stack, v1.ReasonUnreadable, change.EventFailedManageStack, "%s", s.Unreadable)
 	}
 	if err := checkLimits(&s.Spec.Application, &s.Spec.Routing); err != nil {
 		return p.Stall(s.Stack, v1.ReasonLimitExceeded, change.EventFailedManageStack, "spec.%v", err)
 	}
-	if err := workloads.Validate(s); err != nil {
+	if err := workload.Validate(s); err != nil {
 		return p.Stall(s.Stack, v1.ReasonInvalidSpec, change.EventFailedManageStack, "%v", err)
 	}
 	if len(plan.live.Selector) == 0 {
@@ -58,24 +58,24 @@ func (p *planner) checkStack(s *world.Stack, plan *stackPlan) change.Step {
 }
 
 // checkRouting fills in the Service's ports, and blocks a Stack whose routes cannot be rendered.
-func (p *planner) checkRouting(s *world.Stack, plan *stackPlan) change.Step {
-	if err := routes.Validate(&s.Spec.Routing); err != nil {
+func (p *planner) checkRouting(s *model.Stack, plan *stackPlan) change.Step {
+	if err := router.Validate(&s.Spec.Routing); err != nil {
 		return p.Stall(s.Stack, v1.ReasonInvalidSpec, change.EventFailedManageStack, "%v", err)
 	}
 	var backend *intstr.IntOrString
-	if port, has := routes.SpecPort(p.c, s); has {
+	if port, has := router.SpecPort(p.c, s); has {
 		backend = &port
-	} else if plan.portless = workloads.Portless(s); plan.portless {
+	} else if plan.portless = workload.Portless(s); plan.portless {
 		return change.Step{}
 	}
 	var err error
-	if plan.ports, err = workloads.ServicePorts(s, backend); err != nil {
+	if plan.ports, err = workload.ServicePorts(s, backend); err != nil {
 		step := p.Stall(s.Stack, v1.ReasonInvalidSpec, change.TopicService.Failure(), "%v", err)
 		// Routes that work must not follow the spec to a port that the Service will not have.
-		step.Blocked = s.Owned.Get(world.KindService, workloads.ServiceName(s)) != nil
+		step.Blocked = s.Owned.Get(model.KindService, workload.ServiceName(s)) != nil
 		return step
 	}
-	if err := routes.CheckBackends(s.Spec.RouteGroup, s); err != nil {
+	if err := router.CheckBackends(s.Spec.RouteGroup, s); err != nil {
 		return p.Stall(s.Stack, v1.ReasonInvalidSpec, change.TopicRouteGroup.Failure(), "%v", err)
 	}
 	return change.Step{}
@@ -87,7 +87,7 @@ func (p *planner) runStack(i int, goal traffic.Weights, carried change.Step) cha
 	if s.Leaving() {
 		return change.Step{}
 	}
-	load := workloads.Load{Weight: share.Weight, Route: p.table.RouteName(i), RouteMoves: p.table.Converting()}
+	load := workload.Load{Weight: share.Weight, Route: p.table.RouteName(i), RouteMoves: p.table.Converting()}
 	grown := plan.record
 	if goal != nil && goal[i] != share.Weight && !carried.Blocked {
 		load.Weight, grown = goal[i], grown.And(carried)
@@ -98,7 +98,7 @@ func (p *planner) runStack(i int, goal traffic.Weights, carried change.Step) cha
 		return change.Step{}
 	}
 
-	prerequisites := workloads.Prerequisites{Size: plan.record, Template: change.Step{Blocked: true}}
+	prerequisites := workload.Prerequisites{Size: plan.record, Template: change.Step{Blocked: true}}
 	if !plan.unfit {
 		prerequisites.Template = config.Provide(&p.Builder, s)
 	}
@@ -108,7 +108,7 @@ func (p *planner) runStack(i int, goal traffic.Weights, carried change.Step) cha
 	var autoscaled change.Step
 	autoscale := func() {
 		if !plan.unfit || !plan.size.Autoscaled {
-			autoscaled = workloads.Autoscale(&p.Builder, s, plan.size, load, grown)
+			autoscaled = workload.Autoscale(&p.Builder, s, plan.size, load, grown)
 		}
 	}
 	// An autoscaler would undo a size that is outside its old bounds.
@@ -116,12 +116,12 @@ func (p *planner) runStack(i int, goal traffic.Weights, carried change.Step) cha
 		autoscale()
 		prerequisites.Size = prerequisites.Size.And(change.Step{Writes: autoscaled.Writes})
 	}
-	workloads.For(s).Run(&p.Builder, s, plan.size, prerequisites)
+	workload.For(s).Run(&p.Builder, s, plan.size, prerequisites)
 	if !plan.size.Overridden {
 		autoscale()
 	}
 	if plan.ports != nil {
-		workloads.Serve(&p.Builder, s, &plan.live, plan.ports)
+		workload.Serve(&p.Builder, s, &plan.live, plan.ports)
 	}
 	if !plan.broken {
 		p.table.Preview(&p.Builder, s)
@@ -133,15 +133,15 @@ func (p *planner) runStack(i int, goal traffic.Weights, carried change.Step) cha
 func (p *planner) forwardingHasDrained(i int) bool {
 	s, share := &p.c.Stacks[i], &p.table.Shares[i]
 	for _, write := range p.Writes {
-		if write.Subject == world.Object(s.Stack) && write.Verb == change.Update {
+		if write.Subject == model.Object(s.Stack) && write.Verb == change.Update {
 			return false
 		}
 	}
-	return (!share.Serving || !p.table.ByStatus(i) && p.table.Routable(i) && !p.stacks[i].broken) && p.Passed(share.ChangedAt.Add(world.Drain(p.set)))
+	return (!share.Serving || !p.table.ByStatus(i) && p.table.Routable(i) && !p.stacks[i].broken) && p.Passed(share.ChangedAt.Add(model.Drain(p.set)))
 }
 
 // shortfall says why a Stack cannot gain traffic at the given size. It is empty if the Stack can.
-func shortfall(c *world.Container, table *routes.Table, i int, plan *stackPlan, live *workloads.State, size workloads.Size) (v1.Reason, string) {
+func shortfall(c *model.Container, table *router.Table, i int, plan *stackPlan, live *workload.State, size workload.Size) (v1.Reason, string) {
 	s := &c.Stacks[i]
 	if plan.broken || s.Leaving() {
 		return v1.ReasonInvalidSpec, "its spec is invalid"
@@ -150,11 +150,11 @@ func shortfall(c *world.Container, table *routes.Table, i int, plan *stackPlan, 
 		return v1.ReasonPodsNotReady, lacking
 	}
 	for _, key := range c.Unsettled {
-		if key.Name == s.Name && (key.Kind == world.KindStack || string(key.Kind) == workloads.For(s).ScaleTarget(s).Kind) {
+		if key.Name == s.Name && (key.Kind == model.KindStack || string(key.Kind) == workload.For(s).ScaleTarget(s).Kind) {
 			return v1.ReasonObjectsPending, "a write to its " + string(key.Kind) + " got no answer, and may yet be made"
 		}
 	}
-	pending := workloads.Pending(s, size, !plan.portless)
+	pending := workload.Pending(s, size, !plan.portless)
 	if pending == "" {
 		pending = table.Pending(i)
 	}

@@ -7,16 +7,16 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/stackshift-io/stackshift/core/change"
+	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/release"
-	"github.com/stackshift-io/stackshift/core/routes"
-	"github.com/stackshift-io/stackshift/core/workloads"
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/router"
+	"github.com/stackshift-io/stackshift/core/workload"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
 // stackReport is the new status of one lasting Stack.
 type stackReport struct {
-	stack  *world.Stack
+	stack  *model.Stack
 	status v1.StackStatus
 	ready  bool
 }
@@ -42,7 +42,7 @@ func (r *reporter) reportStacks() ([]stackReport, []StackSummary) {
 
 func (r *reporter) reportStack(i int, plan *stackPlan) stackReport {
 	s := &r.c.Stacks[i]
-	live := workloads.For(s).Observe(s)
+	live := workload.For(s).Observe(s)
 	status := v1.StackStatus{
 		ActualTrafficWeight:  r.actual[i].AsPercent(),
 		DesiredTrafficWeight: plan.desired.AsPercent(),
@@ -54,7 +54,7 @@ func (r *reporter) reportStack(i int, plan *stackPlan) stackReport {
 		LabelSelector:        selectorText(live.Selector, s.Status.LabelSelector),
 		Group:                s.Status.Group,
 	}
-	if routes.Routed(&r.set.Spec.Routing) && plan.desired == 0 && !plan.idle.Exempt && r.actual[i] == 0 && !r.table.Shares[i].Serving {
+	if router.Routed(&r.set.Spec.Routing) && plan.desired == 0 && !plan.idle.Exempt && r.actual[i] == 0 && !r.table.Shares[i].Serving {
 		if status.NoTrafficSince = s.Status.NoTrafficSince; status.NoTrafficSince == nil {
 			status.NoTrafficSince = r.Stored()
 		}
@@ -71,7 +71,7 @@ func (r *reporter) reportStack(i int, plan *stackPlan) stackReport {
 	} else if reason != "" {
 		r.Wait(s.Stack, reason, "", "%s", lacking)
 	}
-	status.Observation = r.observation(s.Stack, &s.Status.Observation, atRest, workloads.For(s).Conditions(s)...)
+	status.Observation = r.observation(s.Stack, &s.Status.Observation, atRest, workload.For(s).Conditions(s)...)
 	return stackReport{stack: s, status: status, ready: reason == ""}
 }
 
@@ -85,7 +85,7 @@ func selectorText(selector map[string]string, previous string) string {
 }
 
 func (r *reporter) stackSetStatus(stacks []stackReport) v1.StackSetStatus {
-	status := v1.StackSetStatus{ObservedStackVersion: r.set.Status.ObservedStackVersion, Traffic: routes.Record(r.c, r.actual), Release: r.set.Status.Release}
+	status := v1.StackSetStatus{ObservedStackVersion: r.set.Status.ObservedStackVersion, Traffic: router.Record(r.c, r.actual), Release: r.set.Status.Release}
 	current := r.c.CurrentStack
 	switching := r.table.InTransit()
 	for i := range stacks {

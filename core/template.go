@@ -6,8 +6,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/stackshift-io/stackshift/core/change"
-	"github.com/stackshift-io/stackshift/core/workloads"
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/workload"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -19,7 +19,7 @@ func (p *planner) followTemplate() {
 	}
 	s := &p.c.Stacks[i]
 	// Comparing two pod templates would be a third of a pass at rest.
-	specs := world.SpecPair{Stack: s.UID, StackGeneration: s.Generation, SetGeneration: p.set.Generation}
+	specs := model.SpecPair{Stack: s.UID, StackGeneration: s.Generation, SetGeneration: p.set.Generation}
 	if (specs == p.c.Memo.Alike || reflect.DeepEqual(p.templateFor(s), &s.Spec.Application)) &&
 		change.Includes(s.Annotations, p.set.Spec.StackTemplate.Metadata.Annotations) {
 		p.alike = specs
@@ -27,7 +27,7 @@ func (p *planner) followTemplate() {
 	}
 	template := p.templateFor(s)
 	// The hash tells an edit of the template from a change to the Stack. Without one, only an untouched Stack can be judged.
-	hash, made := world.HashTemplate(p.set), s.TemplateHash()
+	hash, made := model.HashTemplate(p.set), s.TemplateHash()
 	switch onChange := p.set.Spec.StackTemplate.OnChange; {
 	case onChange == v1.OnChangeNewStack:
 		p.updateStack(s, template, hash, false)
@@ -41,9 +41,9 @@ func (p *planner) followTemplate() {
 }
 
 // templateFor returns the template, with the Stack's own replicas if those are an autoscaler's.
-func (p *planner) templateFor(s *world.Stack) *v1.Application {
-	template := world.Frozen(p.set)
-	if world.ScaledInPlace(template) && s.Spec.Replicas != nil {
+func (p *planner) templateFor(s *model.Stack) *v1.Application {
+	template := model.Frozen(p.set)
+	if model.ScaledInPlace(template) && s.Spec.Replicas != nil {
 		template = new(*template)
 		template.Replicas = s.Spec.Replicas
 	}
@@ -51,17 +51,17 @@ func (p *planner) templateFor(s *world.Stack) *v1.Application {
 }
 
 // updateStack brings a Stack's scaling, or all of it, in line with the template.
-func (p *planner) updateStack(s *world.Stack, template *v1.Application, hash world.TemplateHash, whole bool) {
-	rescaled := world.Rescaled(&s.Spec.Application, template)
+func (p *planner) updateStack(s *model.Stack, template *v1.Application, hash model.TemplateHash, whole bool) {
+	rescaled := model.Rescaled(&s.Spec.Application, template)
 	if !whole && equality.Semantic.DeepEqual(rescaled, &s.Spec.Application) {
 		return
 	}
-	if whole && world.WorkloadKind(template) != world.WorkloadKind(&s.Spec.Application) {
+	if whole && model.WorkloadKind(template) != model.WorkloadKind(&s.Spec.Application) {
 		p.Stall(p.set, v1.ReasonInvalidSpec, change.EventFailedManageStackSet,
 			"Stack %s cannot change its workload in place: change spec.stackTemplate.spec.version", s.Name)
 		return
 	}
-	if err := workloads.CheckNew(s.Name, template); whole && err != nil {
+	if err := workload.CheckNew(s.Name, template); whole && err != nil {
 		p.Stall(p.set, v1.ReasonInvalidSpec, change.EventFailedManageStackSet, "Stack %s stays as it is: spec.stackTemplate.spec.%v", s.Name, err)
 		return
 	}

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/stackshift-io/stackshift/core/change"
-	"github.com/stackshift-io/stackshift/core/routes"
+	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/router"
 	"github.com/stackshift-io/stackshift/core/traffic"
-	"github.com/stackshift-io/stackshift/core/world"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -17,7 +17,7 @@ import (
 type wish struct {
 	// weights is what to move to now. A release may be on its way to others.
 	weights traffic.Weights
-	trial   routes.Trial
+	trial   router.Trial
 	// fallback means that nothing serves, and that the weights were chosen for want of any other.
 	fallback bool
 	// verbatim means that spec.traffic holds something that writing the weights back would lose.
@@ -73,7 +73,7 @@ func (p *planner) askedWeights() (weights traffic.Weights, verbatim bool) {
 			continue
 		}
 		unknown = append(unknown, name)
-		if slices.Contains(p.c.Tried, world.Key{Kind: world.KindStack, Namespace: p.set.Namespace, Name: entry.StackName}) {
+		if slices.Contains(p.c.Tried, model.Key{Kind: model.KindStack, Namespace: p.set.Namespace, Name: entry.StackName}) {
 			// Its creation has just failed, or may yet succeed. Its share is not for the others.
 			return nil, true
 		}
@@ -92,7 +92,7 @@ func (p *planner) writeBack(w wish) {
 	if !w.verbatim && (!p.routed || w.weights.Sum() > 0) {
 		entries = p.entries(w.weights)
 	}
-	mode, annotate := routes.ModeAnnotation(p.c)
+	mode, annotate := router.ModeAnnotation(p.c)
 	if !annotate && slices.EqualFunc(entries, p.set.Spec.Traffic, sameEntry) {
 		return
 	}

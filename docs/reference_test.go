@@ -18,7 +18,7 @@ const (
 	apiSource        = "../pkg/apis/zalando.org/v1"
 	changeSource     = "../core/change"
 	releaseSource    = "../core/release"
-	groupsSource     = "../core/groups"
+	groupsSource     = "../core/workload/groups"
 	experimentSource = "../core/experiment"
 )
 

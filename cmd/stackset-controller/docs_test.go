@@ -15,7 +15,7 @@ import (
 
 	"github.com/stackshift-io/stackshift/controller/metrics"
 	"github.com/stackshift-io/stackshift/core"
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -86,7 +86,7 @@ func TestGeneratedPageOfMetrics(t *testing.T) {
 	// A metric with labels is gathered only once it has a series.
 	m.Writes.WithLabelValues("Stack", "create", "applied")
 	m.ReleaseEvents.WithLabelValues("ReleaseStarted")
-	m.Measuring(&world.Probe{}, time.Now())(&world.Reading{}, false)
+	m.Measuring(&model.Probe{}, time.Now())(&model.Reading{}, false)
 	m.Record(&v1.StackSet{Status: v1.StackSetStatus{Release: &v1.ReleaseStatus{Phase: v1.PhaseStable}}}, []core.StackSummary{{Name: "app-v1"}})
 	families, err := registry.Gather()
 	if err != nil {

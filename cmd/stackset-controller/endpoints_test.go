@@ -9,7 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"k8s.io/client-go/util/cert"
 
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 )
 
 // endpointsWith writes an endpoints file beside the credentials that the example names.
@@ -44,7 +44,7 @@ func TestTheExampleOfEndpoints(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	want := world.Endpoints{"main": {}, "long-term": {}, "checkout-tests": {Namespaces: []string{"checkout", "checkout-staging"}}, "more": {}}
+	want := model.Endpoints{"main": {}, "long-term": {}, "checkout-tests": {Namespaces: []string{"checkout", "checkout-staging"}}, "more": {}}
 	if difference := cmp.Diff(want, endpoints.Known()); difference != "" {
 		t.Errorf("(-want +have):\n%s", difference)
 	}

@@ -13,12 +13,12 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/stackshift-io/stackshift/controller"
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 )
 
 // settings is the command line.
 type settings struct {
-	options world.Options
+	options model.Options
 
 	apiServer *url.URL
 	qps       float32

@@ -8,14 +8,14 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 )
 
 const domainFlag = "--cluster-domain=example.org"
 
 func defaults() *settings {
 	return &settings{
-		options: world.Options{
+		options: model.Options{
 			ClusterDomains: []string{"example.org"}, BackendWeightsKey: "zalando.org/backend-weights", SourceSwitchTTL: 5 * time.Minute,
 			HTTPRoutes: true, CloneSets: true, Analysis: true,
 		},

@@ -10,17 +10,17 @@ import (
 
 	"github.com/stackshift-io/stackshift/controller/snapshot"
 	"github.com/stackshift-io/stackshift/core/change"
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 )
 
 // API is the writing half of the API server.
 type API interface {
-	Get(ctx context.Context, key world.Key) (world.Object, error)
-	Create(ctx context.Context, obj world.Object) (world.Object, error)
-	Patch(ctx context.Context, key world.Key, patch []byte, subresource ...string) (world.Object, error)
+	Get(ctx context.Context, key model.Key) (model.Object, error)
+	Create(ctx context.Context, obj model.Object) (model.Object, error)
+	Patch(ctx context.Context, key model.Key, patch []byte, subresource ...string) (model.Object, error)
 	// Rehearse answers as Patch would, and stores nothing.
-	Rehearse(ctx context.Context, key world.Key, patch []byte) (world.Object, error)
-	Delete(ctx context.Context, key world.Key, uid types.UID, version string) error
+	Rehearse(ctx context.Context, key model.Key, patch []byte) (model.Object, error)
+	Delete(ctx context.Context, key model.Key, uid types.UID, version string) error
 }
 
 const (
@@ -46,7 +46,7 @@ type Applier struct {
 // Nothing is retried: a new plan is made from a new view instead.
 func (a *Applier) Apply(ctx context.Context, writes []change.Write) []change.Outcome {
 	outcomes := make([]change.Outcome, len(writes))
-	var versions map[world.Key]string
+	var versions map[model.Key]string
 	for i := range writes {
 		w := &writes[i]
 		if ctx.Err() != nil || slices.ContainsFunc(w.After, func(id change.ID) bool { return outcomes[id].Result != change.Applied }) {
@@ -64,7 +64,7 @@ func (a *Applier) Apply(ctx context.Context, writes []change.Write) []change.Out
 		}
 		if obj := outcomes[i].Object; obj != nil {
 			if versions == nil {
-				versions = map[world.Key]string{}
+				versions = map[model.Key]string{}
 			}
 			versions[w.Key()] = obj.GetResourceVersion()
 		}
@@ -95,7 +95,7 @@ func (a *Applier) send(ctx context.Context, w *change.Write, version string) cha
 	return outcome
 }
 
-func (a *Applier) call(ctx context.Context, w *change.Write, version string) (world.Object, error) {
+func (a *Applier) call(ctx context.Context, w *change.Write, version string) (model.Object, error) {
 	switch w.Verb {
 	case change.Create:
 		return a.API.Create(ctx, w.Want)
@@ -117,8 +117,8 @@ func (a *Applier) call(ctx context.Context, w *change.Write, version string) (wo
 }
 
 // withVersion returns a stub of an object at some version.
-func withVersion(obj world.Object, version string) *world.Stub {
-	stub := world.StubOf(obj)
+func withVersion(obj model.Object, version string) *model.Stub {
+	stub := model.StubOf(obj)
 	stub.ResourceVersion = version
 	return stub
 }

@@ -14,7 +14,7 @@ import (
 
 	"github.com/stackshift-io/stackshift/controller/snapshot"
 	"github.com/stackshift-io/stackshift/core/change"
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -135,12 +135,12 @@ func TestASecondWriteBuildsOnTheFirst(t *testing.T) {
 func (f *fixture) behind(t *testing.T, stacks ...*v1.Stack) bool {
 	t.Helper()
 	set := &v1.StackSet{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "app", UID: "set"}}
-	cache := snapshot.NewCache(&world.Options{}, func(world.Owner, snapshot.Urgency) {})
+	cache := snapshot.NewCache(&model.Options{}, func(model.Owner, snapshot.Urgency) {})
 	cache.Put(set)
 	for _, stack := range stacks {
 		cache.Put(stack)
 	}
-	_, err := cache.Container(world.OwnerOf(set), &f.Barrier)
+	_, err := cache.Container(model.OwnerOf(set), &f.Barrier)
 	if err != nil && !errors.Is(err, snapshot.ErrBehind) {
 		t.Fatal(err)
 	}

@@ -8,14 +8,14 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/stackshift-io/stackshift/core/change"
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
 // unanswered is a write that may have been made, or may be yet.
 type unanswered struct {
 	// object has the version that the write was conditional on. It has no UID if the write was a creation.
-	object *world.Stub
+	object *model.Stub
 	fence  bool
 	sent   time.Time
 }
@@ -27,7 +27,7 @@ func (a *Applier) await(w *change.Write, version string) {
 	late := unanswered{object: withVersion(w.Object(), version), fence: w.HarmfulIfLate(), sent: a.Now()}
 	// Of two writes on one version at most one can be made, and one fence stops both.
 	a.unanswered = slices.DeleteFunc(a.unanswered, func(earlier unanswered) bool {
-		same := world.KeyOf(earlier.object) == w.Key() && earlier.object.ResourceVersion == version
+		same := model.KeyOf(earlier.object) == w.Key() && earlier.object.ResourceVersion == version
 		late.fence = late.fence || same && earlier.fence
 		return same
 	})
@@ -37,19 +37,19 @@ func (a *Applier) await(w *change.Write, version string) {
 // Settle finds out what became of the unanswered writes, and raises the barrier to it. A write
 // that has not been made is fenced: its object gets a new version, so that it can only conflict.
 // Settle returns the objects that it could not settle. It must run before each view is taken.
-func (a *Applier) Settle(ctx context.Context) []world.Key {
+func (a *Applier) Settle(ctx context.Context) []model.Key {
 	if len(a.unanswered) == 0 {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
-	var unsettled []world.Key
+	var unsettled []model.Key
 	a.unanswered = slices.DeleteFunc(a.unanswered, func(late unanswered) bool {
 		if a.settle(ctx, late) {
 			a.Barrier.Touch(a.Now())
 			return true
 		}
-		unsettled = append(unsettled, world.KeyOf(late.object))
+		unsettled = append(unsettled, model.KeyOf(late.object))
 		return false
 	})
 	return unsettled
@@ -78,8 +78,8 @@ func (a *Applier) settle(ctx context.Context, late unanswered) bool {
 }
 
 // read raises the barrier to the object's present state. The object is nil if it does not exist.
-func (a *Applier) read(ctx context.Context, late unanswered) (live world.Object, known bool) {
-	live, err := a.API.Get(ctx, world.KeyOf(late.object))
+func (a *Applier) read(ctx context.Context, late unanswered) (live model.Object, known bool) {
+	live, err := a.API.Get(ctx, model.KeyOf(late.object))
 	switch {
 	case err == nil:
 		a.Barrier.Require(live)

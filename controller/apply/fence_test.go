@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/stackshift-io/stackshift/core/change"
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 )
 
 // unanswered returns an applier whose one write, to the Stack a, got no answer.
@@ -41,10 +41,10 @@ func TestSettle(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f := unanswered(t, test.verb)
 			f.api.versions["a"], f.api.failures = test.version, map[string][]error{"get a": test.gets, "patch a": test.fences}
-			var keys []world.Key
+			var keys []model.Key
 			var retry []string
 			if test.unsettled {
-				keys, retry = []world.Key{{Kind: world.KindStack, Namespace: "default", Name: "a"}}, []string{"get a", "patch a"}
+				keys, retry = []model.Key{{Kind: model.KindStack, Namespace: "default", Name: "a"}}, []string{"get a", "patch a"}
 			}
 			wantAll(t, "the unsettled objects", f.Settle(t.Context()), keys...)
 			wantAll(t, "the calls", f.api.calls, test.calls...)

@@ -17,7 +17,7 @@ import (
 
 	"github.com/stackshift-io/stackshift/controller/apply"
 	"github.com/stackshift-io/stackshift/core/change"
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -39,7 +39,7 @@ type scriptedAPI struct {
 	during   func(context.Context)
 }
 
-func (s *scriptedAPI) answer(ctx context.Context, verb, name, detail string) (world.Object, error) {
+func (s *scriptedAPI) answer(ctx context.Context, verb, name, detail string) (model.Object, error) {
 	call := verb + " " + name
 	s.calls, s.details = append(s.calls, call), append(s.details, detail)
 	if s.during != nil {
@@ -57,23 +57,23 @@ func (s *scriptedAPI) answer(ctx context.Context, verb, name, detail string) (wo
 	return stack(name, cmp.Or(s.versions[name], plannedVersion)), nil
 }
 
-func (s *scriptedAPI) Get(ctx context.Context, key world.Key) (world.Object, error) {
+func (s *scriptedAPI) Get(ctx context.Context, key model.Key) (model.Object, error) {
 	return s.answer(ctx, "get", key.Name, "")
 }
 
-func (s *scriptedAPI) Create(ctx context.Context, obj world.Object) (world.Object, error) {
+func (s *scriptedAPI) Create(ctx context.Context, obj model.Object) (model.Object, error) {
 	return s.answer(ctx, "create", obj.GetName(), "")
 }
 
-func (s *scriptedAPI) Patch(ctx context.Context, key world.Key, patch []byte, subresource ...string) (world.Object, error) {
+func (s *scriptedAPI) Patch(ctx context.Context, key model.Key, patch []byte, subresource ...string) (model.Object, error) {
 	return s.answer(ctx, "patch", path.Join(key.Name, path.Join(subresource...)), string(patch))
 }
 
-func (s *scriptedAPI) Rehearse(ctx context.Context, key world.Key, patch []byte) (world.Object, error) {
+func (s *scriptedAPI) Rehearse(ctx context.Context, key model.Key, patch []byte) (model.Object, error) {
 	return s.answer(ctx, "rehearse", key.Name, string(patch))
 }
 
-func (s *scriptedAPI) Delete(ctx context.Context, key world.Key, uid types.UID, version string) error {
+func (s *scriptedAPI) Delete(ctx context.Context, key model.Key, uid types.UID, version string) error {
 	_, err := s.answer(ctx, "delete", key.Name, string(uid)+" "+version)
 	return err
 }

@@ -8,11 +8,11 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/stackshift-io/stackshift/core/change"
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 )
 
 // outcomeOf calls a write refused only if it certainly was not made.
-func outcomeOf(w *change.Write, stored world.Object, err error) change.Outcome {
+func outcomeOf(w *change.Write, stored model.Object, err error) change.Outcome {
 	if err == nil {
 		return change.Outcome{Result: change.Applied, Object: stored}
 	}

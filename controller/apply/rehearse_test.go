@@ -8,16 +8,16 @@ import (
 	gwv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/stackshift-io/stackshift/core/change"
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 )
 
 // rehearsingAPI answers a rehearsal with a given object.
 type rehearsingAPI struct {
 	*scriptedAPI
-	stored world.Object
+	stored model.Object
 }
 
-func (r rehearsingAPI) Rehearse(ctx context.Context, key world.Key, patch []byte) (world.Object, error) {
+func (r rehearsingAPI) Rehearse(ctx context.Context, key model.Key, patch []byte) (model.Object, error) {
 	_, err := r.scriptedAPI.Rehearse(ctx, key, patch)
 	return r.stored, err
 }

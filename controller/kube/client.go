@@ -12,12 +12,12 @@ import (
 	"k8s.io/client-go/util/flowcontrol"
 
 	"github.com/stackshift-io/stackshift/core/change"
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 )
 
-// Client reads and writes the kinds of package world. Every object that it returns has been through Shrink.
+// Client reads and writes the kinds of package model. Every object that it returns has been through Shrink.
 type Client struct {
-	endpoints map[world.Kind]*endpoint
+	endpoints map[model.Kind]*endpoint
 }
 
 type endpoint struct {
@@ -41,7 +41,7 @@ func NewClient(config *rest.Config) (*Client, error) {
 		express = flowcontrol.NewTokenBucketRateLimiter(config.QPS, config.Burst)
 		shared.RateLimiter = flowcontrol.NewTokenBucketRateLimiter(config.QPS, config.Burst)
 	}
-	c := &Client{endpoints: map[world.Kind]*endpoint{}}
+	c := &Client{endpoints: map[model.Kind]*endpoint{}}
 	for _, r := range resources {
 		config := rest.CopyConfig(shared)
 		config.GroupVersion, config.APIPath, config.ContentType = &r.version, "/apis", runtime.ContentTypeJSON
@@ -71,7 +71,7 @@ func Express(ctx context.Context) context.Context {
 const acceptMetadata = "application/json;as=PartialObjectMetadata%s;g=meta.k8s.io;v=v1"
 
 func (e *endpoint) request(request *rest.Request, namespace string) *rest.Request {
-	request = request.NamespaceIfScoped(namespace, namespace != "" && e.kind != world.KindClusterTemplate).Resource(e.plural)
+	request = request.NamespaceIfScoped(namespace, namespace != "" && e.kind != model.KindClusterTemplate).Resource(e.plural)
 	if e.encoding == metadataOnly {
 		request = request.SetHeader("Accept", fmt.Sprintf(acceptMetadata, ""))
 	}
@@ -79,7 +79,7 @@ func (e *endpoint) request(request *rest.Request, namespace string) *rest.Reques
 }
 
 // object sends a request once. A silent retry would hide that the first try may have been applied.
-func (e *endpoint) object(ctx context.Context, request *rest.Request) (world.Object, error) {
+func (e *endpoint) object(ctx context.Context, request *rest.Request) (model.Object, error) {
 	if ctx.Value(expressKey{}) != nil {
 		request = request.Throttle(e.express)
 	}
@@ -99,14 +99,14 @@ func (e *endpoint) object(ctx context.Context, request *rest.Request) (world.Obj
 }
 
 // Get reads one object.
-func (c *Client) Get(ctx context.Context, key world.Key) (world.Object, error) {
+func (c *Client) Get(ctx context.Context, key model.Key) (model.Object, error) {
 	e := c.endpoints[key.Kind]
 	return e.object(ctx, e.request(e.rest.Get(), key.Namespace).Name(key.Name))
 }
 
 // Create makes an object.
-func (c *Client) Create(ctx context.Context, obj world.Object) (world.Object, error) {
-	e := c.endpoints[world.KindOf(obj)]
+func (c *Client) Create(ctx context.Context, obj model.Object) (model.Object, error) {
+	e := c.endpoints[model.KindOf(obj)]
 	// Encoding writes to the object, which shares its parts with the cache.
 	body := obj.DeepCopyObject()
 	body.GetObjectKind().SetGroupVersionKind(e.version.WithKind(string(e.kind)))
@@ -118,19 +118,19 @@ func (c *Client) Create(ctx context.Context, obj world.Object) (world.Object, er
 }
 
 // Patch sends a JSON merge patch to an object, or to one of its subresources.
-func (c *Client) Patch(ctx context.Context, key world.Key, patch []byte, subresource ...string) (world.Object, error) {
+func (c *Client) Patch(ctx context.Context, key model.Key, patch []byte, subresource ...string) (model.Object, error) {
 	e := c.endpoints[key.Kind]
 	return e.object(ctx, e.request(e.rest.Patch(types.MergePatchType), key.Namespace).Name(key.Name).SubResource(subresource...).Body(patch))
 }
 
 // Rehearse returns what a patch would make of an object, and stores nothing.
-func (c *Client) Rehearse(ctx context.Context, key world.Key, patch []byte) (world.Object, error) {
+func (c *Client) Rehearse(ctx context.Context, key model.Key, patch []byte) (model.Object, error) {
 	e := c.endpoints[key.Kind]
 	return e.object(ctx, e.request(e.rest.Patch(types.MergePatchType), key.Namespace).Name(key.Name).Param("dryRun", metav1.DryRunAll).Body(patch))
 }
 
 // Delete deletes an object if it still has that UID and version. What it owns is left to the garbage collector.
-func (c *Client) Delete(ctx context.Context, key world.Key, uid types.UID, version string) error {
+func (c *Client) Delete(ctx context.Context, key model.Key, uid types.UID, version string) error {
 	e := c.endpoints[key.Kind]
 	options := metav1.DeleteOptions{
 		TypeMeta:      metav1.TypeMeta{APIVersion: "v1", Kind: "DeleteOptions"},

@@ -11,7 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -32,7 +32,7 @@ func TestExpressRequestsHaveARateLimitOfTheirOwn(t *testing.T) {
 		ctx  context.Context
 		sent bool
 	}{{plain, true}, {plain, false}, {Express(plain), true}, {Express(plain), false}} {
-		if _, err := client.Get(try.ctx, world.Key{Kind: world.KindStackSet, Namespace: "ns", Name: "app"}); (err == nil) != try.sent {
+		if _, err := client.Get(try.ctx, model.Key{Kind: model.KindStackSet, Namespace: "ns", Name: "app"}); (err == nil) != try.sent {
 			t.Errorf("request %d gives %v, want it sent: %t", i, err, try.sent)
 		}
 	}
@@ -49,17 +49,17 @@ func TestListsAndWatchesAskForTheirPathAndLabel(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for kind, want := range map[world.Kind]string{
-		world.KindExperiment:      "/apis/zalando.org/v1/namespaces/shop/stackexperiments ",
-		world.KindTemplate:        "/apis/zalando.org/v1/namespaces/shop/stackanalysistemplates ",
-		world.KindClusterTemplate: "/apis/zalando.org/v1/clusterstackanalysistemplates ",
-		world.KindJob:             "/apis/batch/v1/namespaces/shop/jobs " + v1.LabelExperiment,
-		world.KindPod:             "/api/v1/namespaces/shop/pods " + v1.LabelGroupIndex,
-		world.KindClaim:           "/api/v1/namespaces/shop/persistentvolumeclaims " + v1.LabelClaimOf,
-		world.KindRevision:        "/apis/apps/v1/namespaces/shop/controllerrevisions " + v1.LabelRevision,
-		world.KindService:         "/api/v1/namespaces/shop/services ",
+	for kind, want := range map[model.Kind]string{
+		model.KindExperiment:      "/apis/zalando.org/v1/namespaces/shop/stackexperiments ",
+		model.KindTemplate:        "/apis/zalando.org/v1/namespaces/shop/stackanalysistemplates ",
+		model.KindClusterTemplate: "/apis/zalando.org/v1/clusterstackanalysistemplates ",
+		model.KindJob:             "/apis/batch/v1/namespaces/shop/jobs " + v1.LabelExperiment,
+		model.KindPod:             "/api/v1/namespaces/shop/pods " + v1.LabelGroupIndex,
+		model.KindClaim:           "/api/v1/namespaces/shop/persistentvolumeclaims " + v1.LabelClaimOf,
+		model.KindRevision:        "/apis/apps/v1/namespaces/shop/controllerrevisions " + v1.LabelRevision,
+		model.KindService:         "/api/v1/namespaces/shop/services ",
 	} {
-		_, err := client.List(t.Context(), kind, "shop", func(world.Object) {})
+		_, err := client.List(t.Context(), kind, "shop", func(model.Object) {})
 		if have := <-asked; have != want || !apierrors.IsNotFound(err) {
 			t.Errorf("asked for %q and got %v, want %q and not found", have, err, want)
 		}

@@ -12,13 +12,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/json"
 
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
 // decode reads one object from JSON. A schema accepts more than a Go type holds, such as a port
 // beyond 32 bits. Such an object keeps its metadata, so that only its own StackSet suffers.
-func (e *endpoint) decode(raw []byte) (world.Object, error) {
+func (e *endpoint) decode(raw []byte) (model.Object, error) {
 	obj := e.empty()
 	problem := checkQuantities(raw)
 	if problem == nil {
@@ -27,29 +27,29 @@ func (e *endpoint) decode(raw []byte) (world.Object, error) {
 	if problem == nil && e.encoding != metadataOnly {
 		return Shrink(obj), nil
 	}
-	stub := &world.Stub{}
+	stub := &model.Stub{}
 	if err := json.Unmarshal(raw, stub); err != nil {
 		return nil, fmt.Errorf("decoding one of the %s: %w", e.plural, err)
 	}
 	stub.TypeMeta = metav1.TypeMeta{Kind: string(e.kind)}
 	switch e.kind {
-	case world.KindStackSet:
+	case model.KindStackSet:
 		obj = &v1.StackSet{ObjectMeta: stub.ObjectMeta, Status: statusOf[v1.StackSetStatus](raw)}
-	case world.KindStack:
+	case model.KindStack:
 		obj = &v1.Stack{ObjectMeta: stub.ObjectMeta, Status: statusOf[v1.StackStatus](raw)}
-	case world.KindExperiment:
+	case model.KindExperiment:
 		obj = &v1.StackExperiment{ObjectMeta: stub.ObjectMeta, Status: statusOf[v1.ExperimentStatus](raw)}
-	case world.KindTemplate:
+	case model.KindTemplate:
 		obj = &v1.StackAnalysisTemplate{ObjectMeta: stub.ObjectMeta}
-	case world.KindClusterTemplate:
+	case model.KindClusterTemplate:
 		obj = &v1.ClusterStackAnalysisTemplate{ObjectMeta: stub.ObjectMeta}
-	case world.KindSecret:
+	case model.KindSecret:
 		return Shrink(stub), nil
 	default:
 		stub.OwnerReferences = nil // It cannot be repaired, so it only stands in the way.
 		return Shrink(stub), nil
 	}
-	return Shrink(&world.Unreadable{Object: obj, Problem: fmt.Sprintf("the spec cannot be read: %s. Correct that value", explain(problem))}), nil
+	return Shrink(&model.Unreadable{Object: obj, Problem: fmt.Sprintf("the spec cannot be read: %s. Correct that value", explain(problem))}), nil
 }
 
 // explain names the field as a manifest does. The decoder's path also has the names of embedded Go types.

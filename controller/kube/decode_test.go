@@ -8,20 +8,20 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
-func endpointOf(kind world.Kind) *endpoint {
+func endpointOf(kind model.Kind) *endpoint {
 	return &endpoint{resource: resources[slices.IndexFunc(resources, func(r resource) bool { return r.kind == kind })]}
 }
 
 // decodeOwned decodes an object of ours that has the given fields beside its metadata.
-func decodeOwned(t *testing.T, kind world.Kind, fields string) world.Object {
+func decodeOwned(t *testing.T, kind model.Kind, fields string) model.Object {
 	t.Helper()
-	owner := world.KindStack
-	if kind == world.KindStack {
-		owner = world.KindStackSet
+	owner := model.KindStack
+	if kind == model.KindStack {
+		owner = model.KindStackSet
 	}
 	obj, err := endpointOf(kind).decode(fmt.Appendf(nil, `{"metadata": {"name": "app", "uid": "1", "managedFields": [{"manager": "kubectl"}],
 		"annotations": {"kubectl.kubernetes.io/last-applied-configuration": "{}"},
@@ -29,7 +29,7 @@ func decodeOwned(t *testing.T, kind world.Kind, fields string) world.Object {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if world.KindOf(obj) != kind || obj.GetName() != "app" || obj.GetManagedFields() != nil || len(obj.GetAnnotations()) > 0 {
+	if model.KindOf(obj) != kind || obj.GetName() != "app" || obj.GetManagedFields() != nil || len(obj.GetAnnotations()) > 0 {
 		t.Errorf("decoded %#v, want the %s app, shrunk", obj, kind)
 	}
 	return obj
@@ -53,9 +53,9 @@ func TestSpecThatGoCannotHoldIsUnreadable(t *testing.T) {
 		"first of many": {container(`"resources": {"requests": {"c": "1e9999", "a": "1e9999", "b": "1e9999"}}`), "requests.a "},
 	} {
 		t.Run(name, func(t *testing.T) {
-			obj := decodeOwned(t, world.KindStack, `"spec": `+test.spec+`, "status": {"actualTrafficWeight": 30}`)
+			obj := decodeOwned(t, model.KindStack, `"spec": `+test.spec+`, "status": {"actualTrafficWeight": 30}`)
 
-			unreadable, is := obj.(*world.Unreadable)
+			unreadable, is := obj.(*model.Unreadable)
 			if !is {
 				t.Fatalf("decoded a %T", obj)
 			}
@@ -68,7 +68,7 @@ func TestSpecThatGoCannotHoldIsUnreadable(t *testing.T) {
 			if difference := cmp.Diff(want, stack); difference != "" {
 				t.Errorf("want the status and no spec:\n%s", difference)
 			}
-			if _, owned := world.Parent(obj); !owned {
+			if _, owned := model.Parent(obj); !owned {
 				t.Error("it has lost its owner")
 			}
 		})
@@ -76,9 +76,9 @@ func TestSpecThatGoCannotHoldIsUnreadable(t *testing.T) {
 }
 
 func TestUnreadableStackSetKeepsItsStatus(t *testing.T) {
-	obj := decodeOwned(t, world.KindStackSet, `"spec": {"ingress": {"backendPort": 99999999999}}, "status": {"observedStackVersion": "v1"}`)
+	obj := decodeOwned(t, model.KindStackSet, `"spec": {"ingress": {"backendPort": 99999999999}}, "status": {"observedStackVersion": "v1"}`)
 
-	unreadable, is := obj.(*world.Unreadable)
+	unreadable, is := obj.(*model.Unreadable)
 	if !is {
 		t.Fatalf("decoded a %T", obj)
 	}
@@ -94,7 +94,7 @@ func TestWhatOnlyLooksLikeAHugeQuantityIsRead(t *testing.T) {
 		"label":          `{"podTemplate": {"metadata": {"labels": {"limits": "12e45678"}}}}`,
 	} {
 		t.Run(name, func(t *testing.T) {
-			if unreadable, is := decodeOwned(t, world.KindStack, `"spec": `+spec).(*world.Unreadable); is {
+			if unreadable, is := decodeOwned(t, model.KindStack, `"spec": `+spec).(*model.Unreadable); is {
 				t.Error(unreadable.Problem)
 			}
 		})
@@ -102,24 +102,24 @@ func TestWhatOnlyLooksLikeAHugeQuantityIsRead(t *testing.T) {
 }
 
 func TestUndecodableRouteGroupOnlyTakesItsName(t *testing.T) {
-	obj := decodeOwned(t, world.KindRouteGroup, `"spec": {"hosts": 1}`)
+	obj := decodeOwned(t, model.KindRouteGroup, `"spec": {"hosts": 1}`)
 
-	if _, is := obj.(*world.Stub); !is || obj.GetOwnerReferences() != nil {
+	if _, is := obj.(*model.Stub); !is || obj.GetOwnerReferences() != nil {
 		t.Errorf("decoded %#v, want a stub with no owner", obj)
 	}
 }
 
 func TestSecretIsMetadataWhateverIsSent(t *testing.T) {
-	obj := decodeOwned(t, world.KindSecret, `"kind": "PartialObjectMetadata", "data": {"key": "dmFsdWU="}`)
+	obj := decodeOwned(t, model.KindSecret, `"kind": "PartialObjectMetadata", "data": {"key": "dmFsdWU="}`)
 
-	if _, is := obj.(*world.Stub); !is || len(obj.GetOwnerReferences()) != 1 {
+	if _, is := obj.(*model.Stub); !is || len(obj.GetOwnerReferences()) != 1 {
 		t.Errorf("decoded %#v, want a stub with its owner", obj)
 	}
 }
 
 func TestBrokenReplyIsAnError(t *testing.T) {
 	for _, raw := range []string{``, `{"metadata": `, `{"metadata": {"name": 1}}`, `"1e9999" x`} {
-		if obj, err := endpointOf(world.KindStack).decode([]byte(raw)); err == nil {
+		if obj, err := endpointOf(model.KindStack).decode([]byte(raw)); err == nil {
 			t.Errorf("%q gave %#v", raw, obj)
 		}
 	}
@@ -127,13 +127,13 @@ func TestBrokenReplyIsAnError(t *testing.T) {
 
 func TestTheKindsOfAnalysisMayBeUnreadable(t *testing.T) {
 	const long = `"999999h999999h999999h"`
-	for kind, spec := range map[world.Kind]string{
-		world.KindExperiment:      `{"duration": ` + long + `}`,
-		world.KindTemplate:        `{"metrics": [{"interval": ` + long + `}]}`,
-		world.KindClusterTemplate: `{"metrics": [{"count": 99999999999}]}`,
+	for kind, spec := range map[model.Kind]string{
+		model.KindExperiment:      `{"duration": ` + long + `}`,
+		model.KindTemplate:        `{"metrics": [{"interval": ` + long + `}]}`,
+		model.KindClusterTemplate: `{"metrics": [{"count": 99999999999}]}`,
 	} {
 		obj := decodeOwned(t, kind, `"spec": `+spec+`, "status": {"accepted": true}`)
-		unreadable, is := obj.(*world.Unreadable)
+		unreadable, is := obj.(*model.Unreadable)
 		if !is {
 			t.Fatalf("decoded a %s as a %T", kind, obj)
 		}

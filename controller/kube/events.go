@@ -12,7 +12,7 @@ import (
 	"k8s.io/client-go/tools/record"
 
 	"github.com/stackshift-io/stackshift/core/change"
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -37,7 +37,7 @@ func NewEventSender(ctx context.Context, config *rest.Config) (func(change.Event
 			eventType = corev1.EventTypeWarning
 		}
 		recorder.Event(&corev1.ObjectReference{
-			APIVersion: v1.APIVersion, Kind: string(world.KindOf(subject)), Namespace: subject.GetNamespace(),
+			APIVersion: v1.APIVersion, Kind: string(model.KindOf(subject)), Namespace: subject.GetNamespace(),
 			Name: subject.GetName(), UID: subject.GetUID(), ResourceVersion: subject.GetResourceVersion(),
 		}, eventType, string(event.Reason), event.Message)
 	}, nil

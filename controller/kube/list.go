@@ -16,7 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/rest"
 
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -27,7 +27,7 @@ const (
 )
 
 // List visits the objects of a kind as they are now, page by page, and returns the version of the list.
-func (c *Client) List(ctx context.Context, kind world.Kind, namespace string, visit func(world.Object)) (string, error) {
+func (c *Client) List(ctx context.Context, kind model.Kind, namespace string, visit func(model.Object)) (string, error) {
 	options := metav1.ListOptions{Limit: pageSize}
 	for {
 		page, err := c.endpoints[kind].page(ctx, namespace, &options, visit)
@@ -41,8 +41,8 @@ func (c *Client) List(ctx context.Context, kind world.Kind, namespace string, vi
 }
 
 // Version returns the present version of a kind's list, at the cost of one object.
-func (c *Client) Version(ctx context.Context, kind world.Kind, namespace string) (string, error) {
-	page, err := c.endpoints[kind].page(ctx, namespace, &metav1.ListOptions{Limit: 1}, func(world.Object) {})
+func (c *Client) Version(ctx context.Context, kind model.Kind, namespace string) (string, error) {
+	page, err := c.endpoints[kind].page(ctx, namespace, &metav1.ListOptions{Limit: 1}, func(model.Object) {})
 	if err != nil {
 		return "", fmt.Errorf("listing %s: %w", c.endpoints[kind].plural, err)
 	}
@@ -54,7 +54,7 @@ func (e *endpoint) collection(namespace string, options *metav1.ListOptions) *re
 	return e.request(e.rest.Get(), namespace).SpecificallyVersionedParams(options, metav1.ParameterCodec, metav1.SchemeGroupVersion)
 }
 
-func (e *endpoint) page(ctx context.Context, namespace string, options *metav1.ListOptions, visit func(world.Object)) (metav1.ListInterface, error) {
+func (e *endpoint) page(ctx context.Context, namespace string, options *metav1.ListOptions, visit func(model.Object)) (metav1.ListInterface, error) {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
 	request := e.collection(namespace, options)
@@ -86,14 +86,14 @@ func (e *endpoint) page(ctx context.Context, namespace string, options *metav1.L
 	return &list.Metadata, nil
 }
 
-func visitTyped(result rest.Result, visit func(world.Object)) (metav1.ListInterface, error) {
+func visitTyped(result rest.Result, visit func(model.Object)) (metav1.ListInterface, error) {
 	list, err := result.Get()
 	if err != nil {
 		return nil, err
 	}
 	// Each item gets memory of its own, or one cached object would keep its whole page alive.
 	err = meta.EachListItemWithAlloc(list, func(item runtime.Object) error {
-		obj, is := item.(world.Object)
+		obj, is := item.(model.Object)
 		if !is {
 			return fmt.Errorf("the list holds a %T", item)
 		}
@@ -107,7 +107,7 @@ func visitTyped(result rest.Result, visit func(world.Object)) (metav1.ListInterf
 }
 
 // Watch streams the changes of a kind. Unlike all else that the client returns, they may still need Shrink.
-func (c *Client) Watch(ctx context.Context, kind world.Kind, namespace string, options metav1.ListOptions) (watch.Interface, error) {
+func (c *Client) Watch(ctx context.Context, kind model.Kind, namespace string, options metav1.ListOptions) (watch.Interface, error) {
 	e := c.endpoints[kind]
 	options.Watch = true
 	request := e.collection(namespace, &options)
@@ -155,6 +155,6 @@ func (d *eventDecoder) Close() { _ = d.body.Close() }
 func (c *Client) OutdatedCRDs(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
-	schema, err := c.endpoints[world.KindStackSet].rest.Get().AbsPath("/openapi/v3/apis", v1.APIVersion).Do(ctx).Raw()
+	schema, err := c.endpoints[model.KindStackSet].rest.Get().AbsPath("/openapi/v3/apis", v1.APIVersion).Do(ctx).Raw()
 	return err == nil && bytes.Contains(schema, []byte(`"observedStackVersion"`)) && !bytes.Contains(schema, []byte(`"drainSeconds"`))
 }

@@ -8,20 +8,20 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 
 	"github.com/stackshift-io/stackshift/core/change"
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
 // Shrink drops from a newly read object what no plan looks at. It may change the object.
 // Writes are patches, so they leave alone what is dropped here.
-func Shrink(obj world.Object) world.Object {
-	kind := world.KindOf(obj)
-	_, owned := world.Parent(obj)
+func Shrink(obj model.Object) model.Object {
+	kind := model.KindOf(obj)
+	_, owned := model.Parent(obj)
 	switch {
-	case kind == world.KindSecret || kind == world.KindConfigMap && (!owned || !change.Recorded(obj)):
+	case kind == model.KindSecret || kind == model.KindConfigMap && (!owned || !change.Recorded(obj)):
 		return configurationStub(obj)
-	case !owned && !world.IsRoot(obj) && kind != world.KindTemplate && kind != world.KindClusterTemplate:
-		return world.StubOf(obj)
+	case !owned && !model.IsRoot(obj) && kind != model.KindTemplate && kind != model.KindClusterTemplate:
+		return model.StubOf(obj)
 	}
 	obj.SetManagedFields(nil)
 	delete(obj.GetAnnotations(), corev1.LastAppliedConfigAnnotation)
@@ -45,8 +45,8 @@ func Shrink(obj world.Object) world.Object {
 }
 
 // configurationStub is enough to adopt an object. Other annotations go, as one may hold a copy of the data.
-func configurationStub(obj world.Object) *world.Stub {
-	small := world.StubOf(obj)
+func configurationStub(obj model.Object) *model.Stub {
+	small := model.StubOf(obj)
 	small.Labels = obj.GetLabels()
 	if generation, has := obj.GetAnnotations()[v1.AnnotationStackGeneration]; has {
 		small.Annotations = map[string]string{v1.AnnotationStackGeneration: generation}

@@ -11,7 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -28,8 +28,8 @@ func TestShrink(t *testing.T) {
 		meta.ManagedFields = []metav1.ManagedFieldsEntry{{Manager: "kubectl"}}
 		return meta
 	}
-	stubOf := func(kind string, meta metav1.ObjectMeta) *world.Stub {
-		return &world.Stub{TypeMeta: metav1.TypeMeta{Kind: kind}, ObjectMeta: meta}
+	stubOf := func(kind string, meta metav1.ObjectMeta) *model.Stub {
+		return &model.Stub{TypeMeta: metav1.TypeMeta{Kind: kind}, ObjectMeta: meta}
 	}
 	experiment := []metav1.OwnerReference{{APIVersion: v1.APIVersion, Kind: "StackExperiment", Name: "trial", UID: "0"}}
 	analysis := v1.AnalysisSpec{Args: []v1.Argument{{Name: "limit"}}}
@@ -40,7 +40,7 @@ func TestShrink(t *testing.T) {
 	claimed, claim := entries{v1.LabelClaimOf: "app-v1"}, whole(nil, "note")
 	claim.Labels = claimed
 
-	for name, test := range map[string]struct{ read, want world.Object }{
+	for name, test := range map[string]struct{ read, want model.Object }{
 		"a StackSet needs no owner": {
 			&v1.StackSet{ObjectMeta: whole(nil, "note"), Spec: v1.StackSetSpec{MinReadyPercent: 5}},
 			&v1.StackSet{ObjectMeta: small(nil, labels, entries{"note": "1"}), Spec: v1.StackSetSpec{MinReadyPercent: 5}},

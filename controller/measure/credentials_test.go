@@ -16,10 +16,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 )
 
-func echo() world.Probe { return web(world.WebProbe{JSONPath: "{$}"}) }
+func echo() model.Probe { return web(model.WebProbe{JSONPath: "{$}"}) }
 
 func TestTokenIsReadAtEachUse(t *testing.T) {
 	folder := t.TempDir()

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 )
 
 const (
@@ -56,24 +56,24 @@ func NewEndpoint(config Config, folder string) (*Endpoint, []FieldError) {
 type Endpoints map[string]*Endpoint
 
 // Known returns what the planner may know of the endpoints.
-func (all Endpoints) Known() world.Endpoints {
-	known := world.Endpoints{}
+func (all Endpoints) Known() model.Endpoints {
+	known := model.Endpoints{}
 	for name, e := range all {
-		known[name] = world.Endpoint{Namespaces: e.config.Namespaces}
+		known[name] = model.Endpoint{Namespaces: e.config.Namespaces}
 	}
 	return known
 }
 
 // Measure answers a probe of a namespace, now.
-func (all Endpoints) Measure(ctx context.Context, namespace string, probe *world.Probe) world.Reading {
-	reading := world.Reading{ID: probe.ID, At: time.Now()}
+func (all Endpoints) Measure(ctx context.Context, namespace string, probe *model.Probe) model.Reading {
+	reading := model.Reading{ID: probe.ID, At: time.Now()}
 	timeout := cmp.Or(probe.Timeout, defaultTimeout)
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 
 	var err error
 	switch e := all[probe.Endpoint]; {
-	case e == nil || !(world.Endpoints{probe.Endpoint: {Namespaces: e.config.Namespaces}}).Allows(probe.Endpoint, namespace):
+	case e == nil || !(model.Endpoints{probe.Endpoint: {Namespaces: e.config.Namespaces}}).Allows(probe.Endpoint, namespace):
 		err = failf("this namespace has no endpoint %q", probe.Endpoint)
 	case probe.Web != nil:
 		reading.Status, reading.Values, err = e.request(ctx, probe.Web)
@@ -81,7 +81,7 @@ func (all Endpoints) Measure(ctx context.Context, namespace string, probe *world
 		reading.Series, err = e.query(ctx, probe.Queries, reading.At)
 	}
 	if err != nil {
-		return world.Reading{ID: reading.ID, At: reading.At, Error: reason(ctx, err, timeout)}
+		return model.Reading{ID: reading.ID, At: reading.At, Error: reason(ctx, err, timeout)}
 	}
 	return reading
 }

@@ -10,12 +10,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 )
 
 // bothProviders has probes that read the whole reply.
-func bothProviders() map[string]world.Probe {
-	return map[string]world.Probe{"prometheus": queries("up"), "web": web(world.WebProbe{JSONPath: "{.a}"})}
+func bothProviders() map[string]model.Probe {
+	return map[string]model.Probe{"prometheus": queries("up"), "web": web(model.WebProbe{JSONPath: "{.a}"})}
 }
 
 func gzipped(text string) []byte {
@@ -87,7 +87,7 @@ func TestRedirectsAreNotFollowed(t *testing.T) {
 		for _, probe := range bothProviders() {
 			check(t, endpoints, probe, fails("redirect"))
 		}
-		check(t, endpoints, web(world.WebProbe{}), fails("redirect"))
+		check(t, endpoints, web(model.WebProbe{}), fails("redirect"))
 	}
 }
 

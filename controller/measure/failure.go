@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 )
 
 // failure is an error whose text may go into a status. The text of any other may quote a reply, a credential or an address.
@@ -22,7 +22,7 @@ func (f failure) Error() string { return string(f) }
 
 func failf(format string, args ...any) error { return failure(fmt.Sprintf(format, args...)) }
 
-var errTooMany = failf("the result has more than %d values: narrow or aggregate it", world.MaxValues)
+var errTooMany = failf("the result has more than %d values: narrow or aggregate it", model.MaxValues)
 
 func statusFailure(code int) error {
 	if name := http.StatusText(code); name != "" {

@@ -12,7 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 )
 
 // secret is in every credential, and in every reply that ends in an error.
@@ -52,14 +52,14 @@ func only(t *testing.T, config Config, folder string) Endpoints {
 
 func at(t *testing.T, url string) Endpoints { return only(t, Config{URL: url}, "") }
 
-func web(probe world.WebProbe) world.Probe { return world.Probe{Web: &probe} }
+func web(probe model.WebProbe) model.Probe { return model.Probe{Web: &probe} }
 
-func queries(texts ...string) world.Probe { return world.Probe{Queries: texts} }
+func queries(texts ...string) model.Probe { return model.Probe{Queries: texts} }
 
 // check measures a probe. The error that is wanted is a part of the whole.
-func check(t *testing.T, endpoints Endpoints, probe world.Probe, want world.Reading) {
+func check(t *testing.T, endpoints Endpoints, probe model.Probe, want model.Reading) {
 	t.Helper()
-	probe.Endpoint, probe.ID = "main", world.ProbeID{Experiment: "e", Metric: 1, Taken: 2}
+	probe.Endpoint, probe.ID = "main", model.ProbeID{Experiment: "e", Metric: 1, Taken: 2}
 	have := endpoints.Measure(t.Context(), "shop", &probe)
 	for _, private := range []string{secret, "127.0.0.1", endpoints["main"].base.Port(), os.TempDir()} {
 		if strings.Contains(have.Error, private) {
@@ -75,12 +75,12 @@ func check(t *testing.T, endpoints Endpoints, probe world.Probe, want world.Read
 	}
 }
 
-func fails(part string) world.Reading { return world.Reading{Error: part} }
+func fails(part string) model.Reading { return model.Reading{Error: part} }
 
-func status(code int) world.Reading { return world.Reading{Status: code} }
+func status(code int) model.Reading { return model.Reading{Status: code} }
 
-func values(matches ...any) world.Reading {
-	return world.Reading{Status: http.StatusOK, Values: matches}
+func values(matches ...any) model.Reading {
+	return model.Reading{Status: http.StatusOK, Values: matches}
 }
 
-func series(all ...[]float64) world.Reading { return world.Reading{Series: all} }
+func series(all ...[]float64) model.Reading { return model.Reading{Series: all} }

@@ -10,7 +10,7 @@ import (
 	"k8s.io/client-go/util/jsonpath"
 
 	"github.com/stackshift-io/stackshift/core/analysis/webrule"
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 )
 
 // An evaluation cannot be interrupted, so its cost is bounded before it begins. Each step goes down the tree, which has no
@@ -73,7 +73,7 @@ func decoded(matches []reflect.Value) (values []any, _ error) {
 		switch value := match.Interface().(type) {
 		case nil, byte: // To the library, a text is a list of bytes.
 		default:
-			if values = append(values, value); len(values) > world.MaxValues {
+			if values = append(values, value); len(values) > model.MaxValues {
 				return nil, errTooMany
 			}
 		}

@@ -11,16 +11,16 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"github.com/stackshift-io/stackshift/controller/metrics"
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 )
 
 // PoolConfig is what a pool is made from.
 type PoolConfig struct {
 	// Measure must return soon after its context ends.
-	Measure func(ctx context.Context, namespace string, probe *world.Probe) world.Reading
+	Measure func(ctx context.Context, namespace string, probe *model.Probe) model.Reading
 	Workers int
 	// Arrived is told that an owner has a new reading. It must not block.
-	Arrived func(world.Owner)
+	Arrived func(model.Owner)
 	Metrics *metrics.Metrics
 	Log     logrus.FieldLogger
 }
@@ -31,15 +31,15 @@ type Pool struct {
 	running sync.WaitGroup
 
 	mutex  sync.Mutex
-	owners map[world.Owner]*account
+	owners map[model.Owner]*account
 	turns  turns
 	closed bool
 }
 
 // account is what the pool holds for one owner.
 type account struct {
-	owner world.Owner
-	tasks map[world.ProbeID]*task
+	owner model.Owner
+	tasks map[model.ProbeID]*task
 	// running includes cancelled tasks that have not returned yet.
 	running int
 	unseen  bool
@@ -48,11 +48,11 @@ type account struct {
 // task is one measurement. It waits for its timer, then for its turn, runs, and ends with a reading.
 type task struct {
 	account *account
-	probe   world.Probe
+	probe   model.Probe
 	timer   *time.Timer
 	// cancel is set once the task has started, and its probe no longer changes.
 	cancel  context.CancelFunc
-	reading *world.Reading
+	reading *model.Reading
 	// lane is set once the task is due, and suspect once it has started.
 	lane    *lane
 	suspect bool
@@ -60,12 +60,12 @@ type task struct {
 
 // NewPool returns a pool that has nothing to do. Close it.
 func NewPool(config PoolConfig) *Pool {
-	return &Pool{config: config, owners: map[world.Owner]*account{}, turns: newTurns(config.Workers)}
+	return &Pool{config: config, owners: map[model.Owner]*account{}, turns: newTurns(config.Workers)}
 }
 
 // Want replaces all that an owner wants. Whatever else it had is cancelled and forgotten, but for the started
 // measurements that keep reports, if that is not nil. A probe that has not started takes its newest form.
-func (p *Pool) Want(owner world.Owner, probes []world.Probe, keep func(world.ProbeID) bool) {
+func (p *Pool) Want(owner model.Owner, probes []model.Probe, keep func(model.ProbeID) bool) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	a := p.owners[owner]
@@ -73,10 +73,10 @@ func (p *Pool) Want(owner world.Owner, probes []world.Probe, keep func(world.Pro
 		return
 	}
 	if a == nil {
-		a = &account{owner: owner, tasks: map[world.ProbeID]*task{}}
+		a = &account{owner: owner, tasks: map[model.ProbeID]*task{}}
 		p.owners[owner] = a
 	}
-	wanted := make(map[world.ProbeID]bool, len(probes))
+	wanted := make(map[model.ProbeID]bool, len(probes))
 	for _, probe := range probes {
 		wanted[probe.ID] = true
 		p.schedule(a, probe)
@@ -92,10 +92,10 @@ func (p *Pool) Want(owner world.Owner, probes []world.Probe, keep func(world.Pro
 }
 
 // Forget cancels and forgets all of an owner.
-func (p *Pool) Forget(owner world.Owner) { p.Want(owner, nil, nil) }
+func (p *Pool) Forget(owner model.Owner) { p.Want(owner, nil, nil) }
 
 // Readings returns those of an owner, in the order of their IDs.
-func (p *Pool) Readings(owner world.Owner) (readings []world.Reading) {
+func (p *Pool) Readings(owner model.Owner) (readings []model.Reading) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	a := p.owners[owner]
@@ -108,14 +108,14 @@ func (p *Pool) Readings(owner world.Owner) (readings []world.Reading) {
 			readings = append(readings, *t.reading)
 		}
 	}
-	slices.SortFunc(readings, func(a, b world.Reading) int {
+	slices.SortFunc(readings, func(a, b model.Reading) int {
 		return cmp.Or(cmp.Compare(a.ID.Experiment, b.ID.Experiment), cmp.Compare(a.ID.Metric, b.ID.Metric), cmp.Compare(a.ID.Taken, b.ID.Taken))
 	})
 	return readings
 }
 
 // Unseen reports whether a reading has arrived since the owner's were last taken.
-func (p *Pool) Unseen(owner world.Owner) bool {
+func (p *Pool) Unseen(owner model.Owner) bool {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	a := p.owners[owner]
@@ -136,7 +136,7 @@ func (p *Pool) Close() {
 	p.running.Wait()
 }
 
-func (p *Pool) schedule(a *account, probe world.Probe) {
+func (p *Pool) schedule(a *account, probe model.Probe) {
 	if t := a.tasks[probe.ID]; t != nil {
 		if t.cancel != nil {
 			return
@@ -202,12 +202,12 @@ func (p *Pool) run(ctx context.Context, t *task) {
 	}
 }
 
-func (p *Pool) measure(ctx context.Context, t *task, began time.Time) (reading world.Reading) {
+func (p *Pool) measure(ctx context.Context, t *task, began time.Time) (reading model.Reading) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			p.config.Metrics.Panics.Inc()
 			p.config.Log.WithField("stack", string(debug.Stack())).Errorf("recovered from a panic while measuring: %v", cause)
-			reading = world.Reading{ID: t.probe.ID, At: began, Error: "the measurement panicked: see the controller's log"}
+			reading = model.Reading{ID: t.probe.ID, At: began, Error: "the measurement panicked: see the controller's log"}
 		}
 	}()
 	return p.config.Measure(ctx, t.account.owner.Namespace, &t.probe)

@@ -16,7 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/stackshift-io/stackshift/controller/metrics"
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 )
 
 // healthy is how long a probe takes, unless its query says to hang or to panic.
@@ -30,16 +30,16 @@ type rig struct {
 	registry *prometheus.Registry
 
 	mutex                  sync.Mutex
-	starts                 map[world.ProbeID][]time.Duration
+	starts                 map[model.ProbeID][]time.Duration
 	running, most, arrived int
 }
 
 func withPool(t *testing.T, workers int, test func(*rig)) {
 	synctest.Test(t, func(t *testing.T) {
-		r := &rig{t: t, zero: time.Now(), registry: prometheus.NewRegistry(), starts: map[world.ProbeID][]time.Duration{}}
+		r := &rig{t: t, zero: time.Now(), registry: prometheus.NewRegistry(), starts: map[model.ProbeID][]time.Duration{}}
 		log := logrus.New()
 		log.SetOutput(io.Discard)
-		r.Pool = NewPool(PoolConfig{Measure: r.answer, Workers: workers, Metrics: metrics.New(r.registry), Log: log, Arrived: func(world.Owner) {
+		r.Pool = NewPool(PoolConfig{Measure: r.answer, Workers: workers, Metrics: metrics.New(r.registry), Log: log, Arrived: func(model.Owner) {
 			r.locked(func() { r.arrived++ })
 		}})
 		defer r.Close()
@@ -56,14 +56,14 @@ func (r *rig) locked(do func()) {
 	do()
 }
 
-func (r *rig) answer(ctx context.Context, _ string, probe *world.Probe) world.Reading {
+func (r *rig) answer(ctx context.Context, _ string, probe *model.Probe) model.Reading {
 	r.locked(func() {
 		r.starts[probe.ID] = append(r.starts[probe.ID], time.Since(r.zero))
 		r.running++
 		r.most = max(r.most, r.running)
 	})
 	defer r.locked(func() { r.running-- })
-	reading, takes := world.Reading{ID: probe.ID}, healthy
+	reading, takes := model.Reading{ID: probe.ID}, healthy
 	switch probe.Queries[0] {
 	case "panic":
 		panic(secret)
@@ -77,15 +77,15 @@ func (r *rig) answer(ctx context.Context, _ string, probe *world.Probe) world.Re
 	return reading
 }
 
-func owner(name string) world.Owner { return world.Owner{Namespace: "shop", UID: types.UID(name)} }
+func owner(name string) model.Owner { return model.Owner{Namespace: "shop", UID: types.UID(name)} }
 
-func (r *rig) probe(experiment string, metric int, due time.Duration, endpoint, query string) world.Probe {
-	id := world.ProbeID{Experiment: types.UID(experiment), Metric: int32(metric)}
-	return world.Probe{ID: id, NotBefore: r.zero.Add(due), Endpoint: endpoint, Queries: []string{query}}
+func (r *rig) probe(experiment string, metric int, due time.Duration, endpoint, query string) model.Probe {
+	id := model.ProbeID{Experiment: types.UID(experiment), Metric: int32(metric)}
+	return model.Probe{ID: id, NotBefore: r.zero.Add(due), Endpoint: endpoint, Queries: []string{query}}
 }
 
 // want is for the owner that has the name of the probes' experiment.
-func (r *rig) want(probes ...world.Probe) {
+func (r *rig) want(probes ...model.Probe) {
 	r.Want(owner(string(probes[0].ID.Experiment)), probes, nil)
 }
 
@@ -101,7 +101,7 @@ func (r *rig) equal(what string, have, want any) {
 	}
 }
 
-func (r *rig) startedAt(probe world.Probe, want ...time.Duration) {
+func (r *rig) startedAt(probe model.Probe, want ...time.Duration) {
 	r.t.Helper()
 	r.equal(fmt.Sprint("starts of ", probe.ID), r.starts[probe.ID], want)
 }
@@ -126,7 +126,7 @@ func (r *rig) series() map[string]float64 {
 
 func TestAProbeIsMeasuredOnceWhenDue(t *testing.T) {
 	withPool(t, 4, func(r *rig) {
-		due := func(at time.Duration) world.Probe { return r.probe("a", 0, at, "main", "up") }
+		due := func(at time.Duration) model.Probe { return r.probe("a", 0, at, "main", "up") }
 		r.want(due(time.Second))
 		r.want(due(2 * time.Second))
 		r.advanceTo(2 * time.Second)
@@ -140,12 +140,12 @@ func TestAProbeIsMeasuredOnceWhenDue(t *testing.T) {
 		r.equal("arrivals", r.arrived, 1)
 		r.equal("unseen", r.Unseen(owner("a")), true)
 		for range 2 {
-			r.equal("readings", r.Readings(owner("a")), []world.Reading{{ID: due(0).ID}})
+			r.equal("readings", r.Readings(owner("a")), []model.Reading{{ID: due(0).ID}})
 		}
 		r.equal("unseen once taken", r.Unseen(owner("a")), false)
 		r.equal("another's readings", len(r.Readings(owner("b"))), 0)
 
-		r.Want(owner("a"), nil, func(world.ProbeID) bool { return true })
+		r.Want(owner("a"), nil, func(model.ProbeID) bool { return true })
 		r.equal("kept readings", len(r.Readings(owner("a"))), 1)
 		r.Want(owner("a"), nil, nil)
 		r.equal("owners", len(r.owners), 0)
@@ -168,7 +168,7 @@ func TestWhatIsNotWantedIsCancelled(t *testing.T) {
 				synctest.Wait()
 				r.equal("series", r.series(), map[string]float64{"s_in_flight": 0, "s_total prometheus cancelled": 1, "_lateness_seconds": 0})
 				r.advanceTo(time.Hour)
-				r.equal("starts", r.starts, map[world.ProbeID][]time.Duration{running.ID: {0}})
+				r.equal("starts", r.starts, map[model.ProbeID][]time.Duration{running.ID: {0}})
 				r.equal("arrivals and readings", r.arrived+len(r.Readings(owner("a"))), 0)
 			})
 		})
@@ -197,7 +197,7 @@ func TestHangingProbesDelayNoOthers(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			withPool(t, 16, func(r *rig) {
-				wanted := map[string][]world.Probe{}
+				wanted := map[string][]model.Probe{}
 				for i := range 100 {
 					name, endpoint := place(i)
 					wanted[name] = append(wanted[name], r.probe(name, i, 0, endpoint, "hang"))
@@ -233,7 +233,7 @@ func TestEndpointsThatTimedOutShareHalfOfTheWorkers(t *testing.T) {
 func TestAFleetThatIsDueAtOnce(t *testing.T) {
 	for _, endpoints := range []int{10, 100, 500} {
 		withPool(t, 256, func(r *rig) {
-			var good []world.Probe
+			var good []model.Probe
 			for i := range 500 {
 				name, endpoint := fmt.Sprint(i), fmt.Sprint(i%endpoints)
 				if i%10 == 0 {

@@ -10,9 +10,9 @@ import (
 	"time"
 
 	promv1 "github.com/prometheus/client_golang/api/prometheus/v1"
-	"github.com/prometheus/common/model"
+	prommodel "github.com/prometheus/common/model"
 
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 )
 
 const errNotPrometheus = failure("the reply is no scalar or instant vector of Prometheus")
@@ -52,12 +52,12 @@ func refusalFailure(kind promv1.ErrorType, status int) error {
 	return errNotPrometheus
 }
 
-func samples(value model.Value) ([]float64, error) {
+func samples(value prommodel.Value) ([]float64, error) {
 	switch value := value.(type) {
-	case *model.Scalar:
+	case *prommodel.Scalar:
 		return []float64{float64(value.Value)}, nil
-	case model.Vector:
-		if len(value) > world.MaxValues {
+	case prommodel.Vector:
+		if len(value) > model.MaxValues {
 			return nil, errTooMany
 		}
 		values := make([]float64, len(value))
@@ -71,7 +71,7 @@ func samples(value model.Value) ([]float64, error) {
 			values[i] = float64(sample.Value)
 		}
 		return values, nil
-	case model.Matrix:
+	case prommodel.Matrix:
 		return nil, failure("the result is a range vector: reduce it, as with rate or avg_over_time")
 	}
 	return nil, errNotPrometheus

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 )
 
 func result(kind, value string) string {
@@ -31,14 +31,14 @@ func TestPrometheusReplies(t *testing.T) {
 	for name, test := range map[string]struct {
 		status int
 		body   string
-		want   world.Reading
+		want   model.Reading
 	}{
 		"scalar":           {200, result("scalar", `[1.5, "0.25"]`), series([]float64{0.25})},
 		"vector":           {200, vector("3", "1e-9"), series([]float64{3, 1e-9})},
 		"empty vector":     {200, vector(), series([]float64{})},
 		"NaN and infinity": {200, vector("NaN", "+Inf", "-Inf"), series([]float64{math.NaN(), math.Inf(1), math.Inf(-1)})},
-		"the most series":  {200, vector(slices.Repeat([]string{"1"}, world.MaxValues)...), series(slices.Repeat([]float64{1}, world.MaxValues))},
-		"one more":         {200, vector(slices.Repeat([]string{"1"}, world.MaxValues+1)...), fails("more than 1000 values")},
+		"the most series":  {200, vector(slices.Repeat([]string{"1"}, model.MaxValues)...), series(slices.Repeat([]float64{1}, model.MaxValues))},
+		"one more":         {200, vector(slices.Repeat([]string{"1"}, model.MaxValues+1)...), fails("more than 1000 values")},
 		"matrix":           {200, result("matrix", `[]`), fails("range vector")},
 		"string":           {200, result("string", `[1, "`+secret+`"]`), fails("no scalar or instant vector")},
 		"histogram":        {200, result("vector", `[{"metric": {}, "histogram": [1, {"count": "1", "sum": "1"}]}]`), fails("native histogram")},

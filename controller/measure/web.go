@@ -10,11 +10,11 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/stackshift-io/stackshift/core/analysis/webrule"
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 )
 
 // request is the web provider.
-func (e *Endpoint) request(ctx context.Context, probe *world.WebProbe) (status int, values []any, err error) {
+func (e *Endpoint) request(ctx context.Context, probe *model.WebProbe) (status int, values []any, err error) {
 	var path *webrule.JSONPath
 	if probe.JSONPath != "" {
 		if path, err = webrule.ParseJSONPath(probe.JSONPath); err != nil {
@@ -44,7 +44,7 @@ func (e *Endpoint) request(ctx context.Context, probe *world.WebProbe) (status i
 	return response.StatusCode, values, err
 }
 
-func (e *Endpoint) newRequest(ctx context.Context, probe *world.WebProbe) (*http.Request, error) {
+func (e *Endpoint) newRequest(ctx context.Context, probe *model.WebProbe) (*http.Request, error) {
 	if !slices.Contains([]string{"", http.MethodGet, http.MethodHead, http.MethodPost, http.MethodPut}, probe.Method) {
 		return nil, failure("the method is not GET, HEAD, POST or PUT")
 	}

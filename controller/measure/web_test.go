@@ -7,14 +7,14 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 )
 
 func TestWebStatus(t *testing.T) {
 	for _, code := range []int{200, 204, 304, 404, 500} {
-		check(t, at(t, serve(t, replying(code, secret))), web(world.WebProbe{}), status(code))
+		check(t, at(t, serve(t, replying(code, secret))), web(model.WebProbe{}), status(code))
 	}
-	check(t, at(t, serve(t, replying(500, `{"a": "`+secret+`"}`))), web(world.WebProbe{JSONPath: "{.a}"}), fails("HTTP 500"))
+	check(t, at(t, serve(t, replying(500, `{"a": "`+secret+`"}`))), web(model.WebProbe{JSONPath: "{.a}"}), fails("HTTP 500"))
 }
 
 func TestWebRequestArrivesUnchanged(t *testing.T) {
@@ -24,7 +24,7 @@ func TestWebRequestArrivesUnchanged(t *testing.T) {
 		fmt.Fprintf(w, "[%q, %q, %q, %q, %q]", r.Method, sent, r.Header.Get("Content-Type"), r.Header.Get("X-Note"), r.Header.Get("X-Tenant"))
 	})
 	check(t, only(t, Config{URL: url, Headers: map[string]string{"x-tenant": "shop"}}, ""),
-		web(world.WebProbe{Method: "PUT", Body: body, Headers: map[string]string{"x-note": note}, JSONPath: "{[*]}"}),
+		web(model.WebProbe{Method: "PUT", Body: body, Headers: map[string]string{"x-note": note}, JSONPath: "{[*]}"}),
 		values("PUT", body, "application/json", note, "shop"))
 }
 
@@ -46,15 +46,15 @@ func TestPathsStayBelowTheEndpoint(t *testing.T) {
 		{"", "//" + host, "/" + host},
 		{"", "@" + host, "/@" + host},
 	} {
-		check(t, at(t, url+test.base), web(world.WebProbe{Path: test.path, JSONPath: "{$}"}), values(test.want))
+		check(t, at(t, url+test.base), web(model.WebProbe{Path: test.path, JSONPath: "{$}"}), values(test.want))
 	}
 	for _, path := range []string{
 		"..", "/../x", "a/../../x", "a/..?q", "%2e%2E/x", ".%2e/x", "..%2fx", "%252e%252e/x", "%25zz/%25252e./x", "%25%32%65./x", `..\x`, "..%5Cx", "..;a/x", "..%00/x", "..%20/x",
 	} {
-		check(t, at(t, other+"/api"), web(world.WebProbe{Path: path}), fails("leaves the endpoint"))
+		check(t, at(t, other+"/api"), web(model.WebProbe{Path: path}), fails("leaves the endpoint"))
 	}
 	for path, want := range map[string]string{"%zz": "bad escape", "%c0%ae%c0%ae/x": "bad escape", "?a=\r\nHost: b": "control character"} {
-		check(t, at(t, other+"/api"), web(world.WebProbe{Path: path}), fails(want))
+		check(t, at(t, other+"/api"), web(model.WebProbe{Path: path}), fails(want))
 	}
 }
 
@@ -65,13 +65,13 @@ func TestRefusedRequestsAreNotSent(t *testing.T) {
 		"Host", "authorization", "Proxy-Authorization", "Cookie", "X-Forwarded-Host", "X_Forwarded_User", "X-Original-URL",
 		"X-Scope-OrgID", "Impersonate-User", "Accept-Encoding", "Connection", "Transfer-Encoding", "x_tenant",
 	} {
-		check(t, endpoints, web(world.WebProbe{Headers: map[string]string{name: secret}}), fails("may not set"))
+		check(t, endpoints, web(model.WebProbe{Headers: map[string]string{name: secret}}), fails("may not set"))
 	}
-	check(t, endpoints, web(world.WebProbe{Headers: map[string]string{"X-A": secret + "\r\nHost: b"}}), fails("one line"))
-	check(t, endpoints, web(world.WebProbe{Headers: map[string]string{"Host ": "b"}}), fails("bad name"))
-	check(t, endpoints, web(world.WebProbe{Method: http.MethodConnect}), fails("method"))
-	check(t, only(t, Config{URL: url, Namespaces: []string{"other"}}, ""), web(world.WebProbe{}), fails("has no endpoint"))
-	if reading := Endpoints(nil).Measure(t.Context(), "shop", &world.Probe{Endpoint: "main"}); !strings.Contains(reading.Error, "has no endpoint") {
+	check(t, endpoints, web(model.WebProbe{Headers: map[string]string{"X-A": secret + "\r\nHost: b"}}), fails("one line"))
+	check(t, endpoints, web(model.WebProbe{Headers: map[string]string{"Host ": "b"}}), fails("bad name"))
+	check(t, endpoints, web(model.WebProbe{Method: http.MethodConnect}), fails("method"))
+	check(t, only(t, Config{URL: url, Namespaces: []string{"other"}}, ""), web(model.WebProbe{}), fails("has no endpoint"))
+	if reading := Endpoints(nil).Measure(t.Context(), "shop", &model.Probe{Endpoint: "main"}); !strings.Contains(reading.Error, "has no endpoint") {
 		t.Errorf("without endpoints the reading is %+v", reading)
 	}
 }
@@ -83,7 +83,7 @@ func TestJSONPath(t *testing.T) {
 	nested := strings.Repeat("[", 5000) + strings.Repeat("]", 5000)
 	for _, test := range []struct {
 		path, body string
-		want       world.Reading
+		want       model.Reading
 	}{
 		{"{.ok}", reply, values(true)},
 		{"{$.rate}", "\uFEFF" + reply, values(0.5)},
@@ -116,7 +116,7 @@ func TestJSONPath(t *testing.T) {
 		{"ok", reply, fails("not one expression")},
 		{"{.ok}{.rate}", reply, fails("not one expression")},
 		{"{range .list[*]}", reply, fails("not one expression")},
-		{"{[*]}", list(world.MaxValues + 1), fails("more than 1000 values")},
+		{"{[*]}", list(model.MaxValues + 1), fails("more than 1000 values")},
 		{"{[-1]}", list(maxReply/2 - 1), values(1.0)},
 		{"{..[*]..[*]..[*]}", nested, fails("too costly")},
 		{"{..[?(@..a)]}", nested, fails("too costly")},
@@ -124,7 +124,7 @@ func TestJSONPath(t *testing.T) {
 		{"{" + strings.Repeat("[0,0]", 100) + "}", nested, fails("too costly")},
 	} {
 		t.Run(fmt.Sprintf("%.40s", test.path), func(t *testing.T) {
-			check(t, at(t, serve(t, replying(200, test.body))), web(world.WebProbe{JSONPath: test.path}), test.want)
+			check(t, at(t, serve(t, replying(200, test.body))), web(model.WebProbe{JSONPath: test.path}), test.want)
 		})
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/stackshift-io/stackshift/core"
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -19,7 +19,7 @@ type Fleet struct {
 	gauges              []stackGauge
 
 	mutex sync.RWMutex
-	sets  map[world.Owner]stackSet
+	sets  map[model.Owner]stackSet
 }
 
 type stackSet struct {
@@ -40,7 +40,7 @@ func newFleet() *Fleet {
 		return stackGauge{prometheus.NewDesc(name, help, []string{"namespace", "stack", "application"}, nil), value}
 	}
 	return &Fleet{
-		sets:   map[world.Owner]stackSet{},
+		sets:   map[model.Owner]stackSet{},
 		stacks: prometheus.NewDesc("stackset_stackset_stacks", "Number of Stacks of the StackSet.", []string{"namespace", "stackset", "application"}, nil),
 		phase:  prometheus.NewDesc("stackset_release_phase", "1 for the phase that the StackSet's release is in.", []string{"namespace", "stackset", "application", "phase"}, nil),
 		step:   prometheus.NewDesc("stackset_release_step", "Step that the StackSet's release is at, or 0.", []string{"namespace", "stackset", "application"}, nil),
@@ -70,7 +70,7 @@ func flag(set bool) float64 {
 func (f *Fleet) Record(set *v1.StackSet, stacks []core.StackSummary) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
-	owner := world.OwnerOf(set)
+	owner := model.OwnerOf(set)
 	known, seen := f.sets[owner]
 	if !seen {
 		known = stackSet{name: set.Name, application: set.Labels[v1.LabelApplication]}
@@ -91,7 +91,7 @@ func (f *Fleet) Record(set *v1.StackSet, stacks []core.StackSummary) {
 }
 
 // Forget drops the series of a StackSet and its Stacks.
-func (f *Fleet) Forget(owner world.Owner) {
+func (f *Fleet) Forget(owner model.Owner) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	delete(f.sets, owner)

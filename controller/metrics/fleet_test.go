@@ -12,8 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/stackshift-io/stackshift/core"
+	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/traffic"
-	"github.com/stackshift-io/stackshift/core/world"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -62,7 +62,7 @@ func TestFleetDescribesTheLastPass(t *testing.T) {
 		"stackset_stack_prescaling_active"+labels+"1",
 		"stackset_stack_prescaling_replicas"+labels+"7")
 
-	fleet.Forget(world.OwnerOf(shop("1", "web")))
+	fleet.Forget(model.OwnerOf(shop("1", "web")))
 	requireSeries(t, fleet, "")
 }
 
@@ -97,6 +97,6 @@ func TestFleetSurvivesANameThatIsUsedAgain(t *testing.T) {
 	}
 	const ready = "stackset_stack_ready[application=web namespace=ns stack=shop-v1] 1"
 	requireSeries(t, fleet, "_ready", ready)
-	fleet.Forget(world.OwnerOf(shop("first", "web")))
+	fleet.Forget(model.OwnerOf(shop("first", "web")))
 	requireSeries(t, fleet, "_ready", ready)
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 )
 
 // measurements describes the pool that measures for analyses.
@@ -34,7 +34,7 @@ func newMeasurements(factory promauto.Factory) measurements {
 }
 
 // Measuring records the start of a measurement, and returns the function that records its end.
-func (m *Metrics) Measuring(probe *world.Probe, began time.Time) func(reading *world.Reading, cancelled bool) {
+func (m *Metrics) Measuring(probe *model.Probe, began time.Time) func(reading *model.Reading, cancelled bool) {
 	provider := "prometheus"
 	if probe.Web != nil {
 		provider = "web"
@@ -43,7 +43,7 @@ func (m *Metrics) Measuring(probe *world.Probe, began time.Time) func(reading *w
 		m.measurements.lateness.Observe(began.Sub(probe.NotBefore).Seconds())
 	}
 	m.measurements.inFlight.Inc()
-	return func(reading *world.Reading, cancelled bool) {
+	return func(reading *model.Reading, cancelled bool) {
 		m.measurements.inFlight.Dec()
 		result := "answered"
 		switch {

@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/stackshift-io/stackshift/controller/kube"
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -26,7 +26,7 @@ func TestCacheTellsWhomAnExperimentConcerns(t *testing.T) {
 	everywhere := &v1.ClusterStackAnalysisTemplate{ObjectMeta: metadata("errors", "4", nil)}
 	everywhere.Namespace = ""
 	for name, test := range map[string]struct {
-		obj  world.Object
+		obj  model.Object
 		want heard
 	}{
 		"Job of a release":             {&batchv1.Job{ObjectMeta: metadata("job", "4", owned)}, heard{"a": Changed}},
@@ -43,7 +43,7 @@ func TestCacheTellsWhomAnExperimentConcerns(t *testing.T) {
 			if cache.Put(test.obj); !maps.Equal(told, test.want) {
 				t.Errorf("told %v, want %v", told, test.want)
 			}
-			if want := []world.Owner{world.OwnerOf(stackSet("a")), world.OwnerOf(stackSet("b")), world.OwnerOf(free)}; !slices.Equal(cache.Owners(), want) {
+			if want := []model.Owner{model.OwnerOf(stackSet("a")), model.OwnerOf(stackSet("b")), model.OwnerOf(free)}; !slices.Equal(cache.Owners(), want) {
 				t.Errorf("the owners are %v, want %v", cache.Owners(), want)
 			}
 		})
@@ -57,37 +57,37 @@ type oldRole struct {
 	refused int
 }
 
-func (r *oldRole) List(_ context.Context, kind world.Kind, _ string, visit func(world.Object)) (string, error) {
-	if _, on := (&world.Options{}).Flag(kind); !on && !r.granted {
+func (r *oldRole) List(_ context.Context, kind model.Kind, _ string, visit func(model.Object)) (string, error) {
+	if _, on := (&model.Options{}).Flag(kind); !on && !r.granted {
 		r.refused++
 		return "", apierrors.NewForbidden(schema.GroupResource{}, "", nil)
 	}
-	if kind == world.KindStackSet {
+	if kind == model.KindStackSet {
 		visit(stackSet("a"))
 	}
 	return "1", nil
 }
 
 func TestARoleWithoutAnalysisCostsOneListAndOneLine(t *testing.T) {
-	for level, endpoints := range map[string]world.Endpoints{"info": nil, "warning": {"main": {}}} {
-		role, options := &oldRole{}, &world.Options{Analysis: true, Endpoints: endpoints}
+	for level, endpoints := range map[string]model.Endpoints{"info": nil, "warning": {"main": {}}} {
+		role, options := &oldRole{}, &model.Options{Analysis: true, Endpoints: endpoints}
 		log, logged := logtest.NewNullLogger()
 		source := NewListed(Scope{Reader: role, Options: options, Kinds: kube.Kinds(options), Now: time.Now, Log: log})
-		outages := func() world.Outages {
+		outages := func() model.Outages {
 			if _, err := source.Tick(t.Context()); err != nil {
 				t.Fatal(err)
 			}
 			return requireView(t, source, &Barrier{}, nil).Outages
 		}
 		outages()
-		if out := outages(); len(out) != 4 || out[world.KindJob] != world.Forbidden || role.refused != 2 {
+		if out := outages(); len(out) != 4 || out[model.KindJob] != model.Forbidden || role.refused != 2 {
 			t.Errorf("two ticks came to %d refusals and the outages %v", role.refused, out)
 		}
 		var lines []string
 		for _, entry := range logged.AllEntries() {
 			lines = append(lines, entry.Level.String()+": "+entry.Message)
 		}
-		if difference := cmp.Diff([]string{level + ": StackExperiment support is off, as " + string(world.Forbidden)}, lines); difference != "" {
+		if difference := cmp.Diff([]string{level + ": StackExperiment support is off, as " + string(model.Forbidden)}, lines); difference != "" {
 			t.Errorf("the log (-want +have):\n%s", difference)
 		}
 		if role.granted = true; len(outages()) > 0 {

@@ -6,7 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 )
 
 // Barrier holds the writes for one StackSet that a view must show before it is planned from.
@@ -14,19 +14,19 @@ import (
 // It fails closed: nothing in it expires, and a version that cannot be compared is never reached.
 type Barrier struct {
 	lastWrite time.Time
-	versions  map[world.Kind]string
+	versions  map[model.Kind]string
 	// A deletion returns no version, so it is known by the UID that must be gone.
-	deleted map[world.Key]types.UID
+	deleted map[model.Key]types.UID
 }
 
 // Touch records that a write has ended, whatever came of it.
 func (b *Barrier) Touch(at time.Time) { b.lastWrite = at }
 
 // Require raises the barrier to an object's version.
-func (b *Barrier) Require(obj world.Object) {
-	kind, version := world.KindOf(obj), obj.GetResourceVersion()
+func (b *Barrier) Require(obj model.Object) {
+	kind, version := model.KindOf(obj), obj.GetResourceVersion()
 	if b.versions == nil {
-		b.versions = map[world.Kind]string{}
+		b.versions = map[model.Kind]string{}
 	}
 	if mark, marked := b.versions[kind]; !marked || !reached(mark, version) {
 		b.versions[kind] = version
@@ -34,11 +34,11 @@ func (b *Barrier) Require(obj world.Object) {
 }
 
 // RequireGone holds the barrier until an object is gone or being deleted.
-func (b *Barrier) RequireGone(obj world.Object) {
+func (b *Barrier) RequireGone(obj model.Object) {
 	if b.deleted == nil {
-		b.deleted = map[world.Key]types.UID{}
+		b.deleted = map[model.Key]types.UID{}
 	}
-	b.deleted[world.KeyOf(obj)] = obj.GetUID()
+	b.deleted[model.KeyOf(obj)] = obj.GetUID()
 }
 
 func reached(version, mark string) bool {
@@ -47,7 +47,7 @@ func reached(version, mark string) bool {
 }
 
 // passedBy reports whether a cache shows all the writes. If so they are forgotten, as a cache only moves forward.
-func (b *Barrier) passedBy(index *world.Index, versions map[world.Kind]string, outages world.Outages) bool {
+func (b *Barrier) passedBy(index *model.Index, versions map[model.Kind]string, outages model.Outages) bool {
 	for kind, mark := range b.versions {
 		// A kind that cannot be read is not planned from.
 		if _, out := outages[kind]; !out && !reached(versions[kind], mark) {

@@ -4,54 +4,54 @@ import (
 	"maps"
 	"sync"
 
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 )
 
 // Cache is the world as a stream of changes leaves it. Each kind has a version, which moves
 // under the same lock as the objects, so that a barrier is checked against just what is copied.
 type Cache struct {
-	options *world.Options
-	notify  func(world.Owner, Urgency)
+	options *model.Options
+	notify  func(model.Owner, Urgency)
 
 	mutex    sync.RWMutex
-	index    *world.Index
+	index    *model.Index
 	shared   sharedMaps
-	versions map[world.Kind]string
+	versions map[model.Kind]string
 	// outages is replaced, never changed, as containers share it.
-	outages world.Outages
+	outages model.Outages
 }
 
 // NewCache returns an empty cache. notify hears of each container that changes, and must not call the cache.
-func NewCache(options *world.Options, notify func(world.Owner, Urgency)) *Cache {
-	return &Cache{options: options, notify: notify, index: world.NewIndex(), versions: map[world.Kind]string{}, outages: world.Outages{}}
+func NewCache(options *model.Options, notify func(model.Owner, Urgency)) *Cache {
+	return &Cache{options: options, notify: notify, index: model.NewIndex(), versions: map[model.Kind]string{}, outages: model.Outages{}}
 }
 
 // Put records that an object was added or changed. The cache takes the object over, as it does in Replace.
-func (c *Cache) Put(obj world.Object) {
+func (c *Cache) Put(obj model.Object) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	c.swap(world.KeyOf(obj), obj)
-	c.versions[world.KindOf(obj)] = obj.GetResourceVersion()
+	c.swap(model.KeyOf(obj), obj)
+	c.versions[model.KindOf(obj)] = obj.GetResourceVersion()
 }
 
 // Delete records that an object was deleted, at the object's version.
-func (c *Cache) Delete(obj world.Object) {
+func (c *Cache) Delete(obj model.Object) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	c.swap(world.KeyOf(obj), nil)
-	c.versions[world.KindOf(obj)] = obj.GetResourceVersion()
+	c.swap(model.KeyOf(obj), nil)
+	c.versions[model.KindOf(obj)] = obj.GetResourceVersion()
 }
 
 // Replace records all objects of a kind as they were at a version.
-func (c *Cache) Replace(kind world.Kind, objects []world.Object, version string) {
+func (c *Cache) Replace(kind model.Kind, objects []model.Object, version string) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	gone := map[world.Key]struct{}{}
+	gone := map[model.Key]struct{}{}
 	for obj := range c.index.All(kind) {
-		gone[world.KeyOf(obj)] = struct{}{}
+		gone[model.KeyOf(obj)] = struct{}{}
 	}
 	for _, obj := range objects {
-		key := world.KeyOf(obj)
+		key := model.KeyOf(obj)
 		delete(gone, key)
 		if old := c.index.Get(key); old == nil || old.GetResourceVersion() != obj.GetResourceVersion() {
 			c.swap(key, obj)
@@ -64,14 +64,14 @@ func (c *Cache) Replace(kind world.Kind, objects []world.Object, version string)
 }
 
 // Advance records that nothing of a kind has changed up to a version.
-func (c *Cache) Advance(kind world.Kind, version string) {
+func (c *Cache) Advance(kind model.Kind, version string) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	c.versions[kind] = version
 }
 
 // setOutage records why an optional kind cannot be read, or with "" that it can. It returns the earlier state.
-func (c *Cache) setOutage(kind world.Kind, outage world.Outage) world.Outage {
+func (c *Cache) setOutage(kind model.Kind, outage model.Outage) model.Outage {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	before := c.outages[kind]
@@ -83,14 +83,14 @@ func (c *Cache) setOutage(kind world.Kind, outage world.Outage) world.Outage {
 }
 
 // get returns a cached object, or nil.
-func (c *Cache) get(key world.Key) world.Object {
+func (c *Cache) get(key model.Key) model.Object {
 	c.mutex.RLock()
 	defer c.mutex.RUnlock()
 	return c.index.Get(key)
 }
 
 // swap puts obj, or nothing, in a key's place, and notifies the containers that were and are concerned.
-func (c *Cache) swap(key world.Key, obj world.Object) {
+func (c *Cache) swap(key model.Key, obj model.Object) {
 	old := c.index.Get(key)
 	before := c.index.Root(old)
 	if obj == nil {
@@ -105,7 +105,7 @@ func (c *Cache) swap(key world.Key, obj world.Object) {
 	urgency := urgencyOf(old, obj)
 	c.tell(before, urgency)
 	c.tell(after, urgency)
-	if key.Kind == world.KindTemplate || key.Kind == world.KindClusterTemplate {
+	if key.Kind == model.KindTemplate || key.Kind == model.KindClusterTemplate {
 		for waiting := range c.index.Unstarted(key.Namespace) {
 			c.tell(c.index.Root(waiting), Routine)
 		}
@@ -117,21 +117,21 @@ func (c *Cache) swap(key world.Key, obj world.Object) {
 	}
 }
 
-func (c *Cache) tell(set world.Object, urgency Urgency) {
+func (c *Cache) tell(set model.Object, urgency Urgency) {
 	if set != nil && c.options.Manages(set) {
-		c.notify(world.OwnerOf(set), urgency)
+		c.notify(model.OwnerOf(set), urgency)
 	}
 }
 
 // Owners returns the StackSets that the controller manages.
-func (c *Cache) Owners() []world.Owner {
+func (c *Cache) Owners() []model.Owner {
 	c.mutex.RLock()
 	defer c.mutex.RUnlock()
 	return managedOwners(c.index, c.options)
 }
 
 // Container returns a StackSet's container, or ErrGone, or ErrBehind.
-func (c *Cache) Container(owner world.Owner, barrier *Barrier) (*world.Container, error) {
+func (c *Cache) Container(owner model.Owner, barrier *Barrier) (*model.Container, error) {
 	c.mutex.RLock()
 	defer c.mutex.RUnlock()
 	container, err := assemble(c.index, owner, c.options, c.outages)

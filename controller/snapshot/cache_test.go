@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -26,10 +26,10 @@ func TestCacheTellsWhomAChangeConcerns(t *testing.T) {
 		"StackSet comes":            {func(c *Cache) { c.Put(stackSet("c")) }, heard{"c": Routine}},
 		"StackSet goes":             {func(c *Cache) { c.Delete(stackSet("b")) }, heard{"b": Changed}},
 		"StackSet is handed over":   {func(c *Cache) { c.Put(handedOver) }, heard{"a": Changed}},
-		"list shows nothing new":    {func(c *Cache) { c.Replace(world.KindIngress, world.Objects{ingress("route", "3", "a")}, "9") }, heard{}},
-		"list shows a missed edit":  {func(c *Cache) { c.Replace(world.KindIngress, world.Objects{ingress("route", "8", "a")}, "9") }, heard{"a": Changed}},
-		"list shows a missed death": {func(c *Cache) { c.Replace(world.KindIngress, nil, "9") }, heard{"a": Changed}},
-		"bookmark":                  {func(c *Cache) { c.Advance(world.KindIngress, "9") }, heard{}},
+		"list shows nothing new":    {func(c *Cache) { c.Replace(model.KindIngress, model.Objects{ingress("route", "3", "a")}, "9") }, heard{}},
+		"list shows a missed edit":  {func(c *Cache) { c.Replace(model.KindIngress, model.Objects{ingress("route", "8", "a")}, "9") }, heard{"a": Changed}},
+		"list shows a missed death": {func(c *Cache) { c.Replace(model.KindIngress, nil, "9") }, heard{"a": Changed}},
+		"bookmark":                  {func(c *Cache) { c.Advance(model.KindIngress, "9") }, heard{}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			cache, told := twoStackSets()
@@ -75,7 +75,7 @@ func TestCacheLeavesAContainerAsItWasHandedOut(t *testing.T) {
 	before := requireView(t, cache, &Barrier{}, nil)
 	cache.Put(ingress("route", "4", "a"))
 	cache.Put(ingress("another", "5", "a"))
-	if owned := before.Stacks[0].Owned; len(owned) != 1 || owned[0] != world.Object(first) {
+	if owned := before.Stacks[0].Owned; len(owned) != 1 || owned[0] != model.Object(first) {
 		t.Errorf("the earlier container now holds %v", owned)
 	}
 	if owned := requireView(t, cache, &Barrier{}, nil).Stacks[0].Owned; len(owned) != 2 {
@@ -89,7 +89,7 @@ func TestCacheKnowsAStackSetByItsUID(t *testing.T) {
 	namesake.UID = "second"
 	cache.Put(namesake)
 	requireView(t, cache, &Barrier{}, ErrGone)
-	if container, err := cache.Container(world.OwnerOf(namesake), &Barrier{}); err != nil || len(container.Stacks) != 0 {
+	if container, err := cache.Container(model.OwnerOf(namesake), &Barrier{}); err != nil || len(container.Stacks) != 0 {
 		t.Errorf("the namesake has %v and the error %v, want no Stacks", container, err)
 	}
 }
@@ -100,7 +100,7 @@ func TestCacheLeavesOutTheStackSetsOfOtherControllers(t *testing.T) {
 	other.Annotations = map[string]string{v1.AnnotationController: "other"}
 	cache.Put(other)
 	requireView(t, cache, &Barrier{}, ErrGone)
-	if owners := cache.Owners(); !slices.Equal(owners, []world.Owner{world.OwnerOf(stackSet("b"))}) {
+	if owners := cache.Owners(); !slices.Equal(owners, []model.Owner{model.OwnerOf(stackSet("b"))}) {
 		t.Errorf("the owners are %v, want only b", owners)
 	}
 }

@@ -6,7 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -17,7 +17,7 @@ func stackOfGroups(set string) *v1.Stack {
 }
 
 // claim has the label of a Stack, and an owner unless that is nil.
-func claim(stack, version string, owner world.Object) *corev1.PersistentVolumeClaim {
+func claim(stack, version string, owner model.Object) *corev1.PersistentVolumeClaim {
 	c := &corev1.PersistentVolumeClaim{ObjectMeta: metadata("data", version, owner)}
 	c.Labels = map[string]string{v1.LabelClaimOf: stack}
 	return c
@@ -40,7 +40,7 @@ func TestAClaimBelongsByItsLabel(t *testing.T) {
 		"it is relabelled":         {func(c *Cache) { c.Put(claim("b-v1", "4", nil)) }, heard{"a": Changed, "b": Changed}, 0},
 		"its label names no Stack": {func(c *Cache) { c.Put(claim("gone", "4", nil)) }, heard{"a": Changed}, 0},
 		"it goes":                  {func(c *Cache) { c.Delete(claim("a-v1", "4", nil)) }, heard{"a": Changed}, 0},
-		"a list misses it":         {func(c *Cache) { c.Replace(world.KindClaim, nil, "9") }, heard{"a": Changed}, 0},
+		"a list misses it":         {func(c *Cache) { c.Replace(model.KindClaim, nil, "9") }, heard{"a": Changed}, 0},
 		"one of another namespace": {func(c *Cache) { c.Put(elsewhere) }, heard{}, 1},
 		"its Stack is made again":  {func(c *Cache) { c.Delete(stack("a")); c.Put(namesake) }, heard{"a": Changed}, 1},
 		"it returns as Deployment": {func(c *Cache) { c.Delete(stack("a")); c.Put(stack("a")) }, heard{"a": Changed}, 0},

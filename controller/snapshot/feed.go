@@ -16,14 +16,14 @@ import (
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/stackshift-io/stackshift/controller/kube"
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 )
 
 // feed keeps one kind of the cache up to date. It is both the client and the store of a client-go
 // reflector. No informer stands between, so objects are held once and the version is exact.
 type feed struct {
 	source *Watched
-	kind   world.Kind
+	kind   model.Kind
 	// listing lets one kind be listed at a time, which keeps the peak of memory low.
 	listing chan struct{}
 }
@@ -80,8 +80,8 @@ func (f *feed) list(ctx context.Context, _ metav1.ListOptions) (runtime.Object, 
 	}
 	all := &internalversion.List{}
 	var err error
-	all.ResourceVersion, err = f.source.scope.Reader.List(ctx, f.kind, f.source.scope.Namespace, func(obj world.Object) {
-		if same := f.source.cache.get(world.KeyOf(obj)); same != nil && same.GetResourceVersion() == obj.GetResourceVersion() {
+	all.ResourceVersion, err = f.source.scope.Reader.List(ctx, f.kind, f.source.scope.Namespace, func(obj model.Object) {
+		if same := f.source.cache.get(model.KeyOf(obj)); same != nil && same.GetResourceVersion() == obj.GetResourceVersion() {
 			obj = same
 		}
 		all.Items = append(all.Items, obj)
@@ -120,8 +120,8 @@ func (f *feed) Update(item any) error { return f.Add(item) }
 // Delete implements cache.ReflectorStore.
 func (f *feed) Delete(item any) error { return withObject(item, f.source.cache.Delete) }
 
-func withObject(item any, use func(world.Object)) error {
-	obj, is := item.(world.Object)
+func withObject(item any, use func(model.Object)) error {
+	obj, is := item.(model.Object)
 	if !is {
 		return errNotAnObject
 	}
@@ -131,10 +131,10 @@ func withObject(item any, use func(world.Object)) error {
 
 // Replace implements cache.ReflectorStore.
 func (f *feed) Replace(items []any, version string) error {
-	objects := make([]world.Object, len(items))
+	objects := make([]model.Object, len(items))
 	for i, item := range items {
 		var is bool
-		if objects[i], is = item.(world.Object); !is {
+		if objects[i], is = item.(model.Object); !is {
 			return errNotAnObject
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 )
 
 // Listed is the source that lists every kind on every tick. It needs no right to watch.
@@ -17,25 +17,25 @@ type Listed struct {
 // listing is the world as one round of lists saw it. It never changes.
 type listing struct {
 	began   time.Time
-	index   *world.Index
-	outages world.Outages
+	index   *model.Index
+	outages model.Outages
 }
 
 // NewListed returns a source that has read nothing yet.
 func NewListed(scope Scope) *Listed { return &Listed{scope: scope} }
 
 // Tick implements Source. If any list fails, nothing of the round is used.
-func (l *Listed) Tick(ctx context.Context) ([]world.Owner, error) {
+func (l *Listed) Tick(ctx context.Context) ([]model.Owner, error) {
 	previous := l.view.Load()
 	if previous == nil {
-		previous = &listing{index: world.NewIndex()}
+		previous = &listing{index: model.NewIndex()}
 	}
 	next, err := list(ctx, &l.scope, previous.index)
 	if err != nil {
 		return nil, err
 	}
 	for _, kind := range l.scope.Kinds {
-		if !servesExperiments(kind) || next.outages[world.KindExperiment] == "" {
+		if !servesExperiments(kind) || next.outages[model.KindExperiment] == "" {
 			l.scope.logOutage(kind, previous.outages[kind], next.outages[kind])
 		}
 	}
@@ -44,7 +44,7 @@ func (l *Listed) Tick(ctx context.Context) ([]world.Owner, error) {
 }
 
 // Container implements Source. A list shows every write that ended before it began.
-func (l *Listed) Container(owner world.Owner, barrier *Barrier) (*world.Container, error) {
+func (l *Listed) Container(owner model.Owner, barrier *Barrier) (*model.Container, error) {
 	view := l.view.Load()
 	if view == nil {
 		return nil, errNotRead
@@ -56,7 +56,7 @@ func (l *Listed) Container(owner world.Owner, barrier *Barrier) (*world.Containe
 	return c, err
 }
 
-func (l *listing) container(owner world.Owner, barrier *Barrier, options *world.Options) (*world.Container, error) {
+func (l *listing) container(owner model.Owner, barrier *Barrier, options *model.Options) (*model.Container, error) {
 	c, err := assemble(l.index, owner, options, l.outages)
 	if err == nil && !l.began.After(barrier.lastWrite) {
 		return nil, ErrBehind
@@ -65,15 +65,15 @@ func (l *listing) container(owner world.Owner, barrier *Barrier, options *world.
 }
 
 // list reads a scope. Objects that are unchanged since known was read are shared with it, so that two worlds cost little more than one.
-func list(ctx context.Context, scope *Scope, known *world.Index) (*listing, error) {
-	next := &listing{began: scope.Now(), index: world.NewDraft(), outages: world.Outages{}}
+func list(ctx context.Context, scope *Scope, known *model.Index) (*listing, error) {
+	next := &listing{began: scope.Now(), index: model.NewDraft(), outages: model.Outages{}}
 	for _, kind := range scope.Kinds {
-		if outage := next.outages[world.KindExperiment]; outage != "" && servesExperiments(kind) {
+		if outage := next.outages[model.KindExperiment]; outage != "" && servesExperiments(kind) {
 			next.outages[kind] = outage // A cluster without analysis pays one refused list for each tick, not four.
 			continue
 		}
-		_, err := scope.Reader.List(ctx, kind, scope.Namespace, func(obj world.Object) {
-			if same := known.Get(world.KeyOf(obj)); same != nil && same.GetResourceVersion() == obj.GetResourceVersion() {
+		_, err := scope.Reader.List(ctx, kind, scope.Namespace, func(obj model.Object) {
+			if same := known.Get(model.KeyOf(obj)); same != nil && same.GetResourceVersion() == obj.GetResourceVersion() {
 				obj = same
 			}
 			next.index.Put(obj)

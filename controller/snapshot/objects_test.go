@@ -8,14 +8,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
-func metadata(name, version string, owner world.Object) metav1.ObjectMeta {
+func metadata(name, version string, owner model.Object) metav1.ObjectMeta {
 	meta := metav1.ObjectMeta{Namespace: "default", Name: name, UID: types.UID(name), ResourceVersion: version}
 	if owner != nil {
-		meta.OwnerReferences = []metav1.OwnerReference{world.Reference(owner)}
+		meta.OwnerReferences = []metav1.OwnerReference{model.Reference(owner)}
 	}
 	return meta
 }
@@ -40,7 +40,7 @@ type heard map[types.UID]Urgency
 // twoStackSets returns a cache with the StackSets a and b, each with a Stack, and what it tells from then on.
 func twoStackSets() (*Cache, heard) {
 	told := heard{}
-	cache := NewCache(&world.Options{}, func(owner world.Owner, urgency Urgency) { told[owner.UID] = max(told[owner.UID], urgency) })
+	cache := NewCache(&model.Options{}, func(owner model.Owner, urgency Urgency) { told[owner.UID] = max(told[owner.UID], urgency) })
 	for _, name := range []string{"a", "b"} {
 		cache.Put(stackSet(name))
 		cache.Put(stack(name))
@@ -50,12 +50,12 @@ func twoStackSets() (*Cache, heard) {
 }
 
 type containers interface {
-	Container(world.Owner, *Barrier) (*world.Container, error)
+	Container(model.Owner, *Barrier) (*model.Container, error)
 }
 
-func requireView(t *testing.T, source containers, barrier *Barrier, want error) *world.Container {
+func requireView(t *testing.T, source containers, barrier *Barrier, want error) *model.Container {
 	t.Helper()
-	container, err := source.Container(world.OwnerOf(stackSet("a")), barrier)
+	container, err := source.Container(model.OwnerOf(stackSet("a")), barrier)
 	if !errors.Is(err, want) || (container == nil) != (want != nil) {
 		t.Fatalf("got the container %v and the error %v, want the error %v", container, err, want)
 	}

@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -21,12 +21,12 @@ type sharedMaps struct {
 }
 
 // take changes an object, so nobody else may be reading it yet.
-func (s *sharedMaps) take(obj world.Object) { eachMap(obj, s.texts.take, s.resources.take) }
+func (s *sharedMaps) take(obj model.Object) { eachMap(obj, s.texts.take, s.resources.take) }
 
 // release only reads the object, which passes in flight may hold.
-func (s *sharedMaps) release(obj world.Object) { eachMap(obj, s.texts.release, s.resources.release) }
+func (s *sharedMaps) release(obj model.Object) { eachMap(obj, s.texts.release, s.resources.release) }
 
-func eachMap(obj world.Object, text func(*map[string]string), resources func(*corev1.ResourceList)) {
+func eachMap(obj model.Object, text func(*map[string]string), resources func(*corev1.ResourceList)) {
 	var meta *metav1.ObjectMeta
 	var pod *corev1.PodTemplateSpec
 	if accessor, has := obj.(metav1.ObjectMetaAccessor); has {

@@ -13,16 +13,16 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
 
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 )
 
 // Source is a view of the whole world.
 type Source interface {
 	// Tick brings the view up to date, and returns the StackSets and free-standing experiments that the controller manages.
-	Tick(ctx context.Context) ([]world.Owner, error)
+	Tick(ctx context.Context) ([]model.Owner, error)
 	// Container returns a StackSet's container from a view that holds all writes in the barrier.
 	// It fails with ErrGone, with ErrBehind, or with what keeps the view from being whole.
-	Container(owner world.Owner, barrier *Barrier) (*world.Container, error)
+	Container(owner model.Owner, barrier *Barrier) (*model.Container, error)
 }
 
 var (
@@ -36,16 +36,16 @@ var (
 
 // Reader is the reading half of the API server.
 type Reader interface {
-	List(ctx context.Context, kind world.Kind, namespace string, visit func(world.Object)) (version string, err error)
-	Version(ctx context.Context, kind world.Kind, namespace string) (string, error)
-	Watch(ctx context.Context, kind world.Kind, namespace string, options metav1.ListOptions) (watch.Interface, error)
+	List(ctx context.Context, kind model.Kind, namespace string, visit func(model.Object)) (version string, err error)
+	Version(ctx context.Context, kind model.Kind, namespace string) (string, error)
+	Watch(ctx context.Context, kind model.Kind, namespace string, options metav1.ListOptions) (watch.Interface, error)
 }
 
 // Scope is the part of the world that a source reads.
 type Scope struct {
 	Reader  Reader
-	Options *world.Options
-	Kinds   []world.Kind
+	Options *model.Options
+	Kinds   []model.Kind
 	// Namespace is empty for all.
 	Namespace string
 	Now       func() time.Time
@@ -53,29 +53,29 @@ type Scope struct {
 }
 
 // outage tells an optional kind that is not to be had from a read that has failed.
-func (s *Scope) outage(kind world.Kind, err error) (world.Outage, bool) {
+func (s *Scope) outage(kind model.Kind, err error) (model.Outage, bool) {
 	switch flag, _ := s.Options.Flag(kind); {
 	case flag == "":
 	case apierrors.IsNotFound(err):
-		return world.NotInstalled, true
+		return model.NotInstalled, true
 	case apierrors.IsForbidden(err):
-		return world.Forbidden, true
+		return model.Forbidden, true
 	}
 	return "", false
 }
 
 // servesExperiments reports whether a kind is of no use without experiments.
-func servesExperiments(kind world.Kind) bool {
-	return kind == world.KindTemplate || kind == world.KindClusterTemplate || kind == world.KindJob
+func servesExperiments(kind model.Kind) bool {
+	return kind == model.KindTemplate || kind == model.KindClusterTemplate || kind == model.KindJob
 }
 
-func (s *Scope) logOutage(kind world.Kind, before, now world.Outage) {
+func (s *Scope) logOutage(kind model.Kind, before, now model.Outage) {
 	switch {
 	case before == now:
 	case now == "":
 		s.Log.Infof("%s support is on again", kind)
-	case (kind == world.KindExperiment || servesExperiments(kind)) && len(s.Options.Endpoints) == 0,
-		(kind == world.KindCloneSet || kind == world.KindHTTPRoute) && now == world.NotInstalled:
+	case (kind == model.KindExperiment || servesExperiments(kind)) && len(s.Options.Endpoints) == 0,
+		(kind == model.KindCloneSet || kind == model.KindHTTPRoute) && now == model.NotInstalled:
 		// The kind is on by default, and nothing shows that this operator wants it.
 		s.Log.Infof("%s support is off, as %s", kind, now)
 	default:
@@ -84,20 +84,20 @@ func (s *Scope) logOutage(kind world.Kind, before, now world.Outage) {
 }
 
 // managedOwners is in the order of a list, which is also about the order of the objects in memory.
-func managedOwners(index *world.Index, options *world.Options) []world.Owner {
-	roots := slices.AppendSeq(slices.Collect(index.All(world.KindStackSet)), index.All(world.KindExperiment))
-	roots = slices.DeleteFunc(roots, func(obj world.Object) bool { return !world.IsRoot(obj) || !options.Manages(obj) })
-	slices.SortFunc(roots, func(a, b world.Object) int {
+func managedOwners(index *model.Index, options *model.Options) []model.Owner {
+	roots := slices.AppendSeq(slices.Collect(index.All(model.KindStackSet)), index.All(model.KindExperiment))
+	roots = slices.DeleteFunc(roots, func(obj model.Object) bool { return !model.IsRoot(obj) || !options.Manages(obj) })
+	slices.SortFunc(roots, func(a, b model.Object) int {
 		return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
 	})
-	owners := make([]world.Owner, len(roots))
+	owners := make([]model.Owner, len(roots))
 	for i, root := range roots {
-		owners[i] = world.OwnerOf(root)
+		owners[i] = model.OwnerOf(root)
 	}
 	return owners
 }
 
-func assemble(index *world.Index, owner world.Owner, options *world.Options, outages world.Outages) (*world.Container, error) {
+func assemble(index *model.Index, owner model.Owner, options *model.Options, outages model.Outages) (*model.Container, error) {
 	c := index.Container(owner)
 	if c == nil || !options.Manages(c.Owner) {
 		return nil, ErrGone

@@ -3,7 +3,7 @@ package snapshot
 import (
 	"slices"
 
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -22,17 +22,17 @@ const (
 )
 
 // urgencyOf judges a change from one state of an object to another. Either may be nil.
-func urgencyOf(old, obj world.Object) Urgency {
+func urgencyOf(old, obj model.Object) Urgency {
 	set, isSet := obj.(*v1.StackSet)
 	was, wasSet := old.(*v1.StackSet)
 	switch {
-	case world.KindOf(obj) == world.KindStack && old != nil && old.GetAnnotations()[v1.AnnotationCommand] != obj.GetAnnotations()[v1.AnnotationCommand]:
+	case model.KindOf(obj) == model.KindStack && old != nil && old.GetAnnotations()[v1.AnnotationCommand] != obj.GetAnnotations()[v1.AnnotationCommand]:
 		return Edited
 	case isSet && old == nil:
 		return Routine
 	case !isSet || !wasSet || was.Generation == set.Generation:
 		return Changed
-	case world.TemplateVersion(was) != world.TemplateVersion(set) && slices.Equal(was.Spec.Traffic, set.Spec.Traffic):
+	case model.TemplateVersion(was) != model.TemplateVersion(set) && slices.Equal(was.Spec.Traffic, set.Spec.Traffic):
 		return Routine
 	case len(was.Spec.Traffic) == 0 && was.Status.Stacks == 0:
 		// Nothing serves yet. This is how the controller's own first weights come back, once for each new StackSet.

@@ -9,7 +9,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 )
 
 // Watched is the source that serves the same lists from a cache which watches keep up to date.
@@ -22,7 +22,7 @@ type Watched struct {
 
 	mutex sync.RWMutex
 	// broken holds the kinds that are not being followed, and why.
-	broken map[world.Kind]error
+	broken map[model.Kind]error
 
 	liveMutex sync.Mutex
 	live      *liveRead
@@ -36,7 +36,7 @@ type liveRead struct {
 // Listener hears from a watched source. Its functions must not block.
 type Listener struct {
 	// Changed is told of each container that changes.
-	Changed func(world.Owner, Urgency)
+	Changed func(model.Owner, Urgency)
 	// Whole is told when every kind is being followed, at first and after each interruption.
 	Whole func()
 	// Failed is told of each list or watch that fails.
@@ -45,7 +45,7 @@ type Listener struct {
 
 // NewWatched returns a source that is empty until it runs.
 func NewWatched(scope Scope, listener Listener) *Watched {
-	w := &Watched{scope: scope, cache: NewCache(scope.Options, listener.Changed), whole: listener.Whole, failed: listener.Failed, broken: map[world.Kind]error{}}
+	w := &Watched{scope: scope, cache: NewCache(scope.Options, listener.Changed), whole: listener.Whole, failed: listener.Failed, broken: map[model.Kind]error{}}
 	for _, kind := range scope.Kinds {
 		w.broken[kind] = errNotRead
 	}
@@ -77,7 +77,7 @@ func (w *Watched) Err() error {
 	return nil
 }
 
-func (w *Watched) setBroken(kind world.Kind, err error) {
+func (w *Watched) setBroken(kind model.Kind, err error) {
 	w.mutex.Lock()
 	_, was := w.broken[kind]
 	if w.broken[kind] = err; err == nil {
@@ -91,7 +91,7 @@ func (w *Watched) setBroken(kind world.Kind, err error) {
 }
 
 // Tick implements Source. It reads nothing.
-func (w *Watched) Tick(context.Context) ([]world.Owner, error) {
+func (w *Watched) Tick(context.Context) ([]model.Owner, error) {
 	if w.liveMutex.TryLock() {
 		w.live = nil
 		w.liveMutex.Unlock()
@@ -103,7 +103,7 @@ func (w *Watched) Tick(context.Context) ([]world.Owner, error) {
 }
 
 // Container implements Source.
-func (w *Watched) Container(owner world.Owner, barrier *Barrier) (*world.Container, error) {
+func (w *Watched) Container(owner model.Owner, barrier *Barrier) (*model.Container, error) {
 	if err := w.Err(); err != nil {
 		return nil, err
 	}
@@ -112,13 +112,13 @@ func (w *Watched) Container(owner world.Owner, barrier *Barrier) (*world.Contain
 
 // Live returns a container from lists of its namespace, for when a watch has fallen behind without failing.
 // Until the next tick the lists also serve other StackSets whose writes they hold.
-func (w *Watched) Live(ctx context.Context, owner world.Owner, barrier *Barrier) (*world.Container, error) {
+func (w *Watched) Live(ctx context.Context, owner model.Owner, barrier *Barrier) (*model.Container, error) {
 	w.liveMutex.Lock()
 	defer w.liveMutex.Unlock()
 	if w.live == nil || w.live.namespace != owner.Namespace || !w.live.began.After(barrier.lastWrite) {
 		scope := w.scope
 		scope.Namespace = owner.Namespace
-		read, err := list(ctx, &scope, world.NewIndex())
+		read, err := list(ctx, &scope, model.NewIndex())
 		if err != nil {
 			return nil, err
 		}

@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/stackshift-io/stackshift/core/analysis/compare"
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -49,9 +49,9 @@ func (comparison) checkJudging(m *metric) error {
 	return refuseConditions(spec, "compare is its own judge")
 }
 
-func (comparison) probe(m *metric) (world.Probe, error) {
+func (comparison) probe(m *metric) (model.Probe, error) {
 	spec := m.spec.Compare
-	probe := world.Probe{Endpoint: spec.Endpoint, Timeout: defaultTimeout}
+	probe := model.Probe{Endpoint: spec.Endpoint, Timeout: defaultTimeout}
 	for _, field := range [...][2]string{
 		{"baseline.requests", spec.Baseline.Requests}, {"baseline.errors", spec.Baseline.Errors},
 		{"candidate.requests", spec.Candidate.Requests}, {"candidate.errors", spec.Candidate.Errors},
@@ -65,7 +65,7 @@ func (comparison) probe(m *metric) (world.Probe, error) {
 	return probe, nil
 }
 
-func (comparison) judge(m *metric, reading *world.Reading) v1.Measurement {
+func (comparison) judge(m *metric, reading *model.Reading) v1.Measurement {
 	settings, err := compare.SettingsOf(m.spec.Compare)
 	var counters v1.Tallies
 	fields := [...]*int64{&counters.Baseline.Requests, &counters.Baseline.Errors, &counters.Candidate.Requests, &counters.Candidate.Errors}

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/stackshift-io/stackshift/core/change"
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -39,7 +39,7 @@ func TestConditionsJudgeAResult(t *testing.T) {
 		{`successCondition: result.up`, []any{map[string]any{"up": true, "token": secret}}, v1.VerdictSuccessful, ""},
 	} {
 		tr := begin(t, Shape{}, templateWith(t, `web: {endpoint: main, jsonPath: x}, `+c.conditions))
-		tr.next(func(world.ProbeID) world.Reading { return world.Reading{Status: 200, Values: c.values} })
+		tr.next(func(model.ProbeID) model.Reading { return model.Reading{Status: 200, Values: c.values} })
 		if got := tr.Status.Metrics[0].Measurements[0]; got.Verdict != c.want || got.Value != c.shown {
 			t.Errorf("{%s} on %v: %+v, want %s showing %q", c.conditions, c.values, got, c.want, c.shown)
 		}
@@ -52,7 +52,7 @@ func TestConditionsJudgeAResult(t *testing.T) {
 func TestAWebReplyIsJudgedByItsStatusAlone(t *testing.T) {
 	for status, want := range map[int]v1.Verdict{200: v1.VerdictSuccessful, 299: v1.VerdictSuccessful, 302: v1.VerdictFailed, 404: v1.VerdictFailed, 503: v1.VerdictFailed} {
 		tr := begin(t, Shape{}, templateWith(t, `web: {endpoint: main}`))
-		if tr.next(func(world.ProbeID) world.Reading { return world.Reading{Status: status} }); tr.Status.Phase != want {
+		if tr.next(func(model.ProbeID) model.Reading { return model.Reading{Status: status} }); tr.Status.Phase != want {
 			t.Errorf("%d is %s, want %s", status, tr.Status.Phase, want)
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/stackshift-io/stackshift/core/change"
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -49,11 +49,11 @@ func templateWith(t failer, metrics ...string) *v1.AnalysisSpec {
 	return spec
 }
 
-func containerWith(spec *v1.AnalysisSpec) *world.Container {
-	return &world.Container{
-		Options:  &world.Options{Analysis: true, Endpoints: world.Endpoints{"main": {}, "theirs": {Namespaces: []string{"other"}}}},
+func containerWith(spec *v1.AnalysisSpec) *model.Container {
+	return &model.Container{
+		Options:  &model.Options{Analysis: true, Endpoints: model.Endpoints{"main": {}, "theirs": {Namespaces: []string{"other"}}}},
 		StackSet: &v1.StackSet{ObjectMeta: metav1.ObjectMeta{Namespace: "shop"}},
-		Others:   world.Objects{&v1.StackAnalysisTemplate{ObjectMeta: metav1.ObjectMeta{Name: "t"}, Spec: *spec}},
+		Others:   model.Objects{&v1.StackAnalysisTemplate{ObjectMeta: metav1.ObjectMeta{Name: "t"}, Spec: *spec}},
 	}
 }
 
@@ -74,7 +74,7 @@ func begin(t failer, shape Shape, spec *v1.AnalysisSpec) *trial {
 	r := &Run{
 		// The clock is off the whole second, as some stored times are cut to one.
 		Builder:    &change.Builder{Container: c, Now: time.Date(2026, 1, 1, 0, 0, 0, 700_000_123, time.UTC)},
-		Experiment: &world.Experiment{StackExperiment: &v1.StackExperiment{ObjectMeta: metav1.ObjectMeta{Name: "e", UID: "uid"}}},
+		Experiment: &model.Experiment{StackExperiment: &v1.StackExperiment{ObjectMeta: metav1.ObjectMeta{Name: "e", UID: "uid"}}},
 		Status:     &v1.ExperimentStatus{Phase: v1.VerdictRunning, Analyses: frozen, Values: someValues()},
 		Shape:      shape, Traffic: true, Patience: 10 * time.Minute,
 	}
@@ -83,7 +83,7 @@ func begin(t failer, shape Shape, spec *v1.AnalysisSpec) *trial {
 }
 
 // advance records readings, and stores the status as the API server would.
-func (tr *trial) advance(readings ...world.Reading) {
+func (tr *trial) advance(readings ...model.Reading) {
 	tr.t.Helper()
 	tr.Container.Readings, tr.RecheckAt = readings, time.Time{}
 	if tr.Status.Phase, tr.message = tr.Advance(); tr.Status.Phase.Final() {
@@ -97,7 +97,7 @@ func (tr *trial) advance(readings ...world.Reading) {
 }
 
 // next goes to the first moment at which a probe is due or a pass is asked for.
-func (tr *trial) next(answer func(world.ProbeID) world.Reading) {
+func (tr *trial) next(answer func(model.ProbeID) model.Reading) {
 	tr.t.Helper()
 	probes := tr.Ask()
 	at := tr.RecheckAt
@@ -110,7 +110,7 @@ func (tr *trial) next(answer func(world.ProbeID) world.Reading) {
 		tr.t.Fatalf("the run waits for nothing: %+v", tr.Status.Metrics)
 	}
 	tr.Now = slices.MaxFunc([]time.Time{tr.Now, at}, time.Time.Compare)
-	var readings []world.Reading
+	var readings []model.Reading
 	for _, probe := range probes {
 		if !probe.NotBefore.After(tr.Now) {
 			reading := answer(probe.ID)
@@ -122,7 +122,7 @@ func (tr *trial) next(answer func(world.ProbeID) world.Reading) {
 }
 
 // play goes on until the run ends or some time has passed.
-func (tr *trial) play(limit time.Duration, answer func(world.ProbeID) world.Reading) {
+func (tr *trial) play(limit time.Duration, answer func(model.ProbeID) model.Reading) {
 	tr.t.Helper()
 	end := tr.Now.Add(limit)
 	for tr.advance(); !tr.Status.Phase.Final() && tr.Now.Before(end); {
@@ -136,14 +136,14 @@ func (tr *trial) elapsed() time.Duration {
 
 // scripts answers each metric with the letters of its script, over and over:
 // good, bad, inconclusive, error, nothing, and N for NaN.
-func scripts(letters ...string) func(world.ProbeID) world.Reading {
-	return func(id world.ProbeID) world.Reading {
+func scripts(letters ...string) func(model.ProbeID) model.Reading {
+	return func(id model.ProbeID) model.Reading {
 		script := letters[id.Metric]
 		letter := script[int(id.Taken)%len(script)]
 		if letter == 'e' {
-			return world.Reading{Error: "no answer"}
+			return model.Reading{Error: "no answer"}
 		}
-		return world.Reading{Series: [][]float64{map[byte][]float64{'g': {0}, 'b': {10}, 'i': {5}, 'N': {math.NaN()}}[letter]}}
+		return model.Reading{Series: [][]float64{map[byte][]float64{'g': {0}, 'b': {10}, 'i': {5}, 'N': {math.NaN()}}[letter]}}
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/stackshift-io/stackshift/core/change"
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -51,7 +51,7 @@ func (s Shape) Ends(analyses []v1.FrozenAnalysis) bool {
 }
 
 // Freeze copies the templates of a run, with their arguments and counts filled in, and refuses all that could not work.
-func Freeze(c *world.Container, refs []v1.AnalysisRef, values Values, shape Shape) ([]v1.FrozenAnalysis, error) {
+func Freeze(c *model.Container, refs []v1.AnalysisRef, values Values, shape Shape) ([]v1.FrozenAnalysis, error) {
 	var analyses []v1.FrozenAnalysis
 	metrics := 0
 	for i := range refs {
@@ -64,7 +64,7 @@ func Freeze(c *world.Container, refs []v1.AnalysisRef, values Values, shape Shap
 			err = check(c, &frozen, values, shape)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("analysis with %s %q: %w", world.TemplateKind(ref), ref.Template, err)
+			return nil, fmt.Errorf("analysis with %s %q: %w", model.TemplateKind(ref), ref.Template, err)
 		}
 		analyses = append(analyses, frozen)
 	}
@@ -74,14 +74,14 @@ func Freeze(c *world.Container, refs []v1.AnalysisRef, values Values, shape Shap
 	return analyses, nil
 }
 
-func templateOf(c *world.Container, ref *v1.AnalysisRef) (*v1.AnalysisSpec, error) {
-	kind := world.TemplateKind(ref)
+func templateOf(c *model.Container, ref *v1.AnalysisRef) (*v1.AnalysisSpec, error) {
+	kind := model.TemplateKind(ref)
 	switch template := c.Others.Get(kind, ref.Template).(type) {
 	case *v1.StackAnalysisTemplate:
 		return &template.Spec, nil
 	case *v1.ClusterStackAnalysisTemplate:
 		return &template.Spec, nil
-	case *world.Unreadable:
+	case *model.Unreadable:
 		return nil, errors.New(template.Problem)
 	}
 	if off := c.Off(kind); off != "" {
@@ -90,7 +90,7 @@ func templateOf(c *world.Container, ref *v1.AnalysisRef) (*v1.AnalysisSpec, erro
 	return nil, errors.New("there is no such template: create it, or correct template and clusterScope")
 }
 
-func freeze(c *world.Container, ref *v1.AnalysisRef, shape Shape) (v1.FrozenAnalysis, error) {
+func freeze(c *model.Container, ref *v1.AnalysisRef, shape Shape) (v1.FrozenAnalysis, error) {
 	frozen := v1.FrozenAnalysis{AnalysisRef: *ref}
 	template, err := templateOf(c, ref)
 	if err != nil {
@@ -136,7 +136,7 @@ func bindArguments(declared []v1.Argument, given map[string]string) (map[string]
 	return bound, nil
 }
 
-func check(c *world.Container, frozen *v1.FrozenAnalysis, values Values, shape Shape) error {
+func check(c *model.Container, frozen *v1.FrozenAnalysis, values Values, shape Shape) error {
 	m := metric{Run: &Run{Builder: &change.Builder{Container: c}, Shape: shape}, scope: scope{values, frozen.Args}}
 	if _, err := m.scope.arguments(); err != nil {
 		return fmt.Errorf("args: %w", err)

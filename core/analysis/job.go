@@ -16,7 +16,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/stackshift-io/stackshift/core/change"
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -33,8 +33,8 @@ type job struct{}
 func (job) check(m *metric) error {
 	spec := m.spec.Job
 	switch seconds := jobSeconds(spec); {
-	case m.Container.Off(world.KindJob) != "":
-		return errors.New("job cannot run. " + m.Container.Off(world.KindJob))
+	case m.Container.Off(model.KindJob) != "":
+		return errors.New("job cannot run. " + m.Container.Off(model.KindJob))
 	case len(spec.Template.Spec.Containers) == 0:
 		return errors.New("job.template.spec.containers is empty: add one")
 	case seconds < 1 || seconds > maxJobSeconds:
@@ -56,22 +56,22 @@ func jobSeconds(spec *batchv1.JobSpec) int64 {
 
 // jobName has the experiment's UID in its hash, so no other object has the name by chance.
 func (m *metric) jobName(taken int32) string {
-	suffix := fmt.Sprintf("-%s-%d", world.Hash(world.ProbeID{Experiment: m.Experiment.UID, Metric: m.position}), taken+1)
-	return world.Fit(m.Experiment.Name+"-"+m.spec.Name, validation.DNS1123LabelMaxLength-len(suffix)) + suffix
+	suffix := fmt.Sprintf("-%s-%d", model.Hash(model.ProbeID{Experiment: m.Experiment.UID, Metric: m.position}), taken+1)
+	return model.Fit(m.Experiment.Name+"-"+m.spec.Name, validation.DNS1123LabelMaxLength-len(suffix)) + suffix
 }
 
-func (job) ask(m *metric) *world.Probe {
+func (job) ask(m *metric) *model.Probe {
 	e, name := m.Experiment, m.jobName(m.status.Taken)
-	if off := m.Container.Off(world.KindJob); off != "" {
+	if off := m.Container.Off(model.KindJob); off != "" {
 		m.Stall(e.StackExperiment, v1.ReasonFeatureOff, change.TopicJob.Failure(), "metric %s cannot go on. %s", m.spec.Name, off)
 		return nil
 	}
-	if m.status.JobSince == nil || e.Owned.Get(world.KindJob, name) != nil {
+	if m.status.JobSince == nil || e.Owned.Get(model.KindJob, name) != nil {
 		return nil
 	}
 	want := &batchv1.Job{
 		ObjectMeta: metav1.ObjectMeta{
-			Namespace: e.Namespace, Name: name, OwnerReferences: []metav1.OwnerReference{world.Reference(e.StackExperiment)},
+			Namespace: e.Namespace, Name: name, OwnerReferences: []metav1.OwnerReference{model.Reference(e.StackExperiment)},
 			Labels: map[string]string{v1.LabelExperiment: string(e.UID)},
 		},
 		Spec: *m.spec.Job.DeepCopy(),
@@ -107,7 +107,7 @@ func (m *metric) variables() []corev1.EnvVar {
 
 func (job) answer(m *metric) (v1.Measurement, bool) {
 	// A Job that cannot be seen may have failed, and must not be passed over as an error.
-	if m.Container.Off(world.KindJob) != "" {
+	if m.Container.Off(model.KindJob) != "" {
 		return v1.Measurement{}, false
 	}
 	since := m.status.JobSince
@@ -119,7 +119,7 @@ func (job) answer(m *metric) (v1.Measurement, bool) {
 	}
 	name := m.jobName(m.status.Taken)
 	measurement := v1.Measurement{At: *since}
-	switch end := endOf(world.Find[*batchv1.Job](m.Experiment.Owned, name)); {
+	switch end := endOf(model.Find[*batchv1.Job](m.Experiment.Owned, name)); {
 	case end != nil && end.Type == batchv1.JobComplete:
 		measurement.Verdict, measurement.Message = v1.VerdictSuccessful, "Job "+name+" completed"
 	case end != nil:

@@ -8,7 +8,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/stackshift-io/stackshift/core/change"
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -30,8 +30,8 @@ type metric struct {
 	scope    scope
 }
 
-func (m *metric) id() world.ProbeID {
-	return world.ProbeID{Experiment: m.Experiment.UID, Metric: m.position, Taken: m.status.Taken}
+func (m *metric) id() model.ProbeID {
+	return model.ProbeID{Experiment: m.Experiment.UID, Metric: m.position, Taken: m.status.Taken}
 }
 
 // last returns the zero value before the first measurement.
@@ -64,7 +64,7 @@ func (m *metric) noDataEnd() (time.Time, bool) {
 	if !m.Traffic {
 		timeout = max(timeout, m.Patience)
 	}
-	return world.EndOfSecond(m.status.NoDataSince.Time).Add(timeout), true
+	return model.EndOfSecond(m.status.NoDataSince.Time).Add(timeout), true
 }
 
 func (m *metric) advance() {

@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"pgregory.net/rapid"
 
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -146,19 +146,19 @@ func TestAWithdrawnEndpointIsAnError(t *testing.T) {
 }
 
 // counters rise by a thousand requests a side with each reading.
-func counters(baselineErrors, candidateErrors float64) func(world.ProbeID) world.Reading {
-	return func(id world.ProbeID) world.Reading {
+func counters(baselineErrors, candidateErrors float64) func(model.ProbeID) model.Reading {
+	return func(id model.ProbeID) model.Reading {
 		n := float64(id.Taken)
-		return world.Reading{Series: [][]float64{{1000 * n}, {baselineErrors * n}, {1000 * n}, {candidateErrors * n}}}
+		return model.Reading{Series: [][]float64{{1000 * n}, {baselineErrors * n}, {1000 * n}, {candidateErrors * n}}}
 	}
 }
 
 func TestAComparisonEndsWhenItIsShown(t *testing.T) {
-	fixed := func(series ...[]float64) func(world.ProbeID) world.Reading {
-		return func(world.ProbeID) world.Reading { return world.Reading{Series: series} }
+	fixed := func(series ...[]float64) func(model.ProbeID) model.Reading {
+		return func(model.ProbeID) model.Reading { return model.Reading{Series: series} }
 	}
 	for name, c := range map[string]struct {
-		answer func(world.ProbeID) world.Reading
+		answer func(model.ProbeID) model.Reading
 		want   v1.Verdict
 	}{
 		"worse":                  {counters(10, 100), v1.VerdictFailed},
@@ -205,7 +205,7 @@ func TestEveryMetricEndsAndPassesOnlyOnEvidence(t *testing.T) {
 		tr.Traffic = rapid.Bool().Draw(t, "traffic")
 
 		var good, bad, neither, errors, mostErrors int32
-		tr.play(3*time.Hour, func(id world.ProbeID) world.Reading {
+		tr.play(3*time.Hour, func(id model.ProbeID) model.Reading {
 			reading := scripts(script)(id)
 			if reading.Error != "" {
 				errors++

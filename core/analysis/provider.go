@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/stackshift-io/stackshift/core/change"
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -18,7 +18,7 @@ type provider interface {
 	// check says what keeps a metric from ever being measured and judged. The error starts with a field.
 	check(m *metric) error
 	// ask plans what the next measurement takes: a probe, or writes.
-	ask(m *metric) *world.Probe
+	ask(m *metric) *model.Probe
 	// answer returns that measurement, judged, if it has been made.
 	answer(m *metric) (v1.Measurement, bool)
 }
@@ -47,8 +47,8 @@ func providerOf(spec *v1.AnalysisMetric) provider {
 // prober is a provider that asks one of the operator's endpoints.
 type prober interface {
 	checkJudging(m *metric) error
-	probe(m *metric) (world.Probe, error)
-	judge(m *metric, reading *world.Reading) v1.Measurement
+	probe(m *metric) (model.Probe, error)
+	judge(m *metric, reading *model.Reading) v1.Measurement
 }
 
 type probed struct{ prober }
@@ -63,7 +63,7 @@ func (p probed) check(m *metric) error {
 }
 
 // allowedProbe gives one answer for an endpoint that is missing and for one of other namespaces.
-func (p probed) allowedProbe(m *metric) (world.Probe, error) {
+func (p probed) allowedProbe(m *metric) (model.Probe, error) {
 	probe, err := p.probe(m)
 	if c := m.Container; err == nil && !c.Options.Endpoints.Allows(probe.Endpoint, c.StackSet.Namespace) {
 		err = fmt.Errorf("endpoint %q is not one that this namespace may use: correct it, or have it added to the controller's --analysis-endpoints", probe.Endpoint)
@@ -71,7 +71,7 @@ func (p probed) allowedProbe(m *metric) (world.Probe, error) {
 	return probe, err
 }
 
-func (p probed) ask(m *metric) *world.Probe {
+func (p probed) ask(m *metric) *model.Probe {
 	probe, err := p.allowedProbe(m)
 	if err != nil {
 		m.Passed(m.due())
@@ -123,9 +123,9 @@ func (prometheus) checkJudging(m *metric) error {
 	return err
 }
 
-func (prometheus) probe(m *metric) (world.Probe, error) {
+func (prometheus) probe(m *metric) (model.Probe, error) {
 	query, err := m.query("prometheus.query", m.spec.Prometheus.Query)
-	return world.Probe{Endpoint: m.spec.Prometheus.Endpoint, Timeout: defaultTimeout, Queries: []string{query}}, err
+	return model.Probe{Endpoint: m.spec.Prometheus.Endpoint, Timeout: defaultTimeout, Queries: []string{query}}, err
 }
 
 func (m *metric) query(field, text string) (string, error) {
@@ -139,7 +139,7 @@ func (m *metric) query(field, text string) (string, error) {
 	return query, nil
 }
 
-func (prometheus) judge(m *metric, reading *world.Reading) v1.Measurement {
+func (prometheus) judge(m *metric, reading *model.Reading) v1.Measurement {
 	var values []any
 	for _, series := range reading.Series {
 		for _, value := range series {

@@ -10,14 +10,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/stackshift-io/stackshift/core/change"
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
 // Run is the analyses of one experiment. All that it knows of them is in Status.
 type Run struct {
 	*change.Builder
-	Experiment *world.Experiment
+	Experiment *model.Experiment
 	// Status is changed by Start, Advance and Stop, so they need a copy.
 	Status *v1.ExperimentStatus
 
@@ -139,12 +139,12 @@ func (r *Run) Stop() {
 }
 
 // Ask plans the Jobs of the recorded status, and returns the probes that it wants.
-func (r *Run) Ask() []world.Probe {
+func (r *Run) Ask() []model.Probe {
 	r.removeJobs()
 	if r.Status.Phase != v1.VerdictRunning || r.Status.StartedAt == nil {
 		return nil
 	}
-	var probes []world.Probe
+	var probes []model.Probe
 	for _, m := range r.metrics() {
 		if m.status.Phase.Final() {
 			continue

@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/stackshift-io/stackshift/core/analysis/webrule"
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -46,10 +46,10 @@ func braced(path string) string {
 	return "{" + path + "}"
 }
 
-func (web) probe(m *metric) (world.Probe, error) {
+func (web) probe(m *metric) (model.Probe, error) {
 	spec := m.spec.Web
-	request := &world.WebProbe{Method: cmp.Or(spec.Method, "GET"), Headers: make(map[string]string, len(spec.Headers))}
-	probe := world.Probe{Endpoint: spec.Endpoint, Timeout: durationOr(spec.Timeout, defaultTimeout), Web: request}
+	request := &model.WebProbe{Method: cmp.Or(spec.Method, "GET"), Headers: make(map[string]string, len(spec.Headers))}
+	probe := model.Probe{Endpoint: spec.Endpoint, Timeout: durationOr(spec.Timeout, defaultTimeout), Web: request}
 	if probe.Timeout <= 0 || probe.Timeout > maxTimeout {
 		return probe, fmt.Errorf("web.timeout is %s: give more than 0s and at most %s", probe.Timeout, maxTimeout)
 	}
@@ -72,7 +72,7 @@ func (web) probe(m *metric) (world.Probe, error) {
 	return probe, nil
 }
 
-func (web) judge(m *metric, reading *world.Reading) v1.Measurement {
+func (web) judge(m *metric, reading *model.Reading) v1.Measurement {
 	if m.spec.Web.JSONPath != "" {
 		return m.judgeValues(reading.Values, cel.DynType)
 	}

@@ -7,13 +7,13 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
 // Builder collects the plan for one container.
 type Builder struct {
-	Container *world.Container
+	Container *model.Container
 	Now       time.Time
 
 	Writes   []Write
@@ -48,7 +48,7 @@ func (b *Builder) Add(w Write, after Step) Step {
 }
 
 // Remove plans the deletion of an object that its owner no longer wants.
-func (b *Builder) Remove(live, owner world.Object, topic Topic, after Step) Step {
+func (b *Builder) Remove(live, owner model.Object, topic Topic, after Step) Step {
 	if live.GetDeletionTimestamp() != nil {
 		return Step{}
 	}
@@ -75,23 +75,23 @@ func (b *Builder) Precise() *metav1.MicroTime {
 }
 
 // Stall reports something that needs a person, and returns the step that it blocks.
-func (b *Builder) Stall(subject world.Object, reason v1.Reason, event EventReason, format string, args ...any) Step {
+func (b *Builder) Stall(subject model.Object, reason v1.Reason, event EventReason, format string, args ...any) Step {
 	b.note(Finding{subject, Stalled, reason, event, fmt.Sprintf(format, args...)})
 	return Step{Blocked: true}
 }
 
 // Wait reports something that is expected to pass by itself.
-func (b *Builder) Wait(subject world.Object, reason v1.Reason, event EventReason, format string, args ...any) {
+func (b *Builder) Wait(subject model.Object, reason v1.Reason, event EventReason, format string, args ...any) {
 	b.note(Finding{subject, Reconciling, reason, event, fmt.Sprintf(format, args...)})
 }
 
 // Pause reports something that waits for a person's decision.
-func (b *Builder) Pause(subject world.Object, reason v1.Reason, format string, args ...any) {
+func (b *Builder) Pause(subject model.Object, reason v1.Reason, format string, args ...any) {
 	b.note(Finding{subject, Paused, reason, "", fmt.Sprintf(format, args...)})
 }
 
 // Warn reports something that holds nothing up.
-func (b *Builder) Warn(subject world.Object, reason v1.Reason, event EventReason, format string, args ...any) {
+func (b *Builder) Warn(subject model.Object, reason v1.Reason, event EventReason, format string, args ...any) {
 	b.note(Finding{subject, Warning, reason, event, fmt.Sprintf(format, args...)})
 }
 

@@ -5,12 +5,12 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 )
 
 // Event is a Kubernetes event about a StackSet, Stack or StackExperiment.
 type Event struct {
-	Subject world.Object
+	Subject model.Object
 	Warning bool
 	Reason  EventReason
 	Message string

@@ -3,7 +3,7 @@ package change
 import (
 	"fmt"
 
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -21,7 +21,7 @@ const (
 // Finding is something that the owner of a StackSet or Stack should know.
 // It is a condition while it lasts, and an event when it begins.
 type Finding struct {
-	Subject  world.Object
+	Subject  model.Object
 	Severity Severity
 	Reason   v1.Reason
 	// Event is empty for what is too ordinary to be a warning event.
@@ -73,6 +73,6 @@ func (f *Finding) AsEvent() Event {
 }
 
 // Fingerprint identifies the finding from one pass to the next.
-func (f *Finding) Fingerprint() world.Fingerprint {
+func (f *Finding) Fingerprint() model.Fingerprint {
 	return fingerprint(string(f.Subject.GetUID()), string(f.Event), f.Message)
 }

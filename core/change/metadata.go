@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -20,12 +20,12 @@ type managedKeys struct {
 }
 
 // Recorded reports whether this controller has ever written the object in full.
-func Recorded(obj world.Object) bool {
+func Recorded(obj model.Object) bool {
 	_, recorded := obj.GetAnnotations()[v1.AnnotationManagedKeys]
 	return recorded
 }
 
-func recordOf(obj world.Object) managedKeys {
+func recordOf(obj model.Object) managedKeys {
 	var record managedKeys
 	if json.Unmarshal([]byte(obj.GetAnnotations()[v1.AnnotationManagedKeys]), &record) != nil {
 		return managedKeys{} // With no record, or a mangled one, nothing is known to be ours.
@@ -34,7 +34,7 @@ func recordOf(obj world.Object) managedKeys {
 }
 
 // Annotate changes one annotation of a shallow copy. The zero Annotation changes nothing.
-func Annotate(obj world.Object, annotation Annotation) {
+func Annotate(obj model.Object, annotation Annotation) {
 	if annotation.Key != "" {
 		annotations := Overlay(obj.GetAnnotations())
 		annotation.setIn(annotations)
@@ -59,7 +59,7 @@ func Overlay(layers ...map[string]string) map[string]string {
 	return merged
 }
 
-func (d *Desired) drivenDiffer(live world.Object) bool {
+func (d *Desired) drivenDiffer(live model.Object) bool {
 	for _, driven := range d.Driven {
 		if value, present := live.GetAnnotations()[driven.Key]; present == driven.Absent || value != driven.Value {
 			return true
@@ -73,13 +73,13 @@ func (d *Desired) drives(key string) bool {
 		slices.ContainsFunc(d.Driven, func(driven Annotation) bool { return driven.Key == key })
 }
 
-func (d *Desired) metadataDrifted(live world.Object) bool {
+func (d *Desired) metadataDrifted(live model.Object) bool {
 	for key, want := range d.Annotations {
 		if value, present := live.GetAnnotations()[key]; (!present || value != want) && !d.drives(key) {
 			return true
 		}
 	}
-	if world.KindOf(d.Owner) == world.KindStack {
+	if model.KindOf(d.Owner) == model.KindStack {
 		if sameMap(d.Labels, live.GetLabels()) {
 			return false
 		}
@@ -125,7 +125,7 @@ func (d *Desired) record() managedKeys {
 }
 
 // setMetadata lays the desired labels and annotations over an object's, and drops those that are ours no longer.
-func (d *Desired) setMetadata(obj world.Object) {
+func (d *Desired) setMetadata(obj model.Object) {
 	labels, annotations := Overlay(obj.GetLabels()), Overlay(obj.GetAnnotations())
 	previous := recordOf(obj)
 	for _, key := range previous.Labels {
@@ -134,7 +134,7 @@ func (d *Desired) setMetadata(obj world.Object) {
 	for _, key := range previous.Annotations {
 		delete(annotations, key)
 	}
-	ofStack := world.KindOf(d.Owner) == world.KindStack
+	ofStack := model.KindOf(d.Owner) == model.KindStack
 	if !Recorded(obj) {
 		// With no record, a key that steers the router or the autoscaler is taken to come from an
 		// earlier spec if the spec may have changed. Leaving it would keep a removed filter alive.

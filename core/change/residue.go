@@ -9,7 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 )
 
 // A webhook's rewrite, a default and a CRD's pruning all look like drift that no write cures.
@@ -18,12 +18,12 @@ import (
 // only ask the same of the same values again is futile, and is not planned.
 
 // Remember returns the residue of the container's objects, brought up to date with applied writes.
-func Remember(c *world.Container, writes []Write, outcomes []Outcome) map[types.UID][]world.Fingerprint {
+func Remember(c *model.Container, writes []Write, outcomes []Outcome) map[types.UID][]model.Fingerprint {
 	if !slices.ContainsFunc(outcomes, func(o Outcome) bool { return o.Object != nil }) {
 		return c.Memo.Residue
 	}
-	residue := map[types.UID][]world.Fingerprint{}
-	c.Each(func(obj world.Object) {
+	residue := map[types.UID][]model.Fingerprint{}
+	c.Each(func(obj model.Object) {
 		if known := c.Memo.Residue[obj.GetUID()]; known != nil {
 			residue[obj.GetUID()] = known
 		}
@@ -34,10 +34,10 @@ func Remember(c *world.Container, writes []Write, outcomes []Outcome) map[types.
 			continue
 		}
 		uid := outcome.Object.GetUID()
-		var left []world.Fingerprint
+		var left []model.Fingerprint
 		if writes[i].Verb != UpdateStatus {
 			left = differences(outcome.Object, writes[i].Want)
-		} else if world.Conditions(writes[i].Want) != nil && world.Conditions(outcome.Object) == nil {
+		} else if model.Conditions(writes[i].Want) != nil && model.Conditions(outcome.Object) == nil {
 			left = append(left, prunedConditions)
 		}
 		// Earlier residue stays, as a write may cover only some fields. The oldest makes room.
@@ -55,7 +55,7 @@ func Remember(c *world.Container, writes []Write, outcomes []Outcome) map[types.
 
 const maxResidue = 32
 
-func futile(residue []world.Fingerprint, live, want world.Object) bool {
+func futile(residue []model.Fingerprint, live, want model.Object) bool {
 	if residue == nil {
 		return reflect.DeepEqual(live, want)
 	}
@@ -68,11 +68,11 @@ func futile(residue []world.Fingerprint, live, want world.Object) bool {
 }
 
 // Pruned reports whether an object's CRD dropped the conditions when they were last sent.
-func Pruned(memo world.Memo, obj world.Object) bool {
+func Pruned(memo model.Memo, obj model.Object) bool {
 	return slices.Contains(memo.Residue[obj.GetUID()], prunedConditions)
 }
 
-const prunedConditions world.Fingerprint = 0
+const prunedConditions model.Fingerprint = 0
 
 type fields map[string]json.RawMessage
 
@@ -86,7 +86,7 @@ type objectFields struct {
 	Data fields `json:"data"`
 }
 
-func fieldsOf(obj world.Object) objectFields {
+func fieldsOf(obj model.Object) objectFields {
 	var split objectFields
 	if err := json.Unmarshal(Encode(obj), &split); err != nil {
 		panic(err) // Every kind that is planned has this shape.
@@ -95,8 +95,8 @@ func fieldsOf(obj world.Object) objectFields {
 }
 
 // differences fingerprints the fields, other than the status, in which two objects differ.
-func differences(have, want world.Object) []world.Fingerprint {
-	var found []world.Fingerprint
+func differences(have, want model.Object) []model.Fingerprint {
+	var found []model.Fingerprint
 	compare := func(section string, have, want fields) {
 		for field, value := range want {
 			if !bytes.Equal(have[field], value) {
@@ -121,13 +121,13 @@ func differences(have, want world.Object) []world.Fingerprint {
 	return found
 }
 
-func fingerprint(parts ...string) world.Fingerprint {
+func fingerprint(parts ...string) model.Fingerprint {
 	hash := fnv.New64a()
 	for _, part := range parts {
 		hash.Write([]byte(part))
 		hash.Write([]byte{0})
 	}
-	return world.Fingerprint(hash.Sum64())
+	return model.Fingerprint(hash.Sum64())
 }
 
 // Encode returns a value as JSON. The value must be one that always encodes, as all do that were decoded from JSON.

@@ -6,7 +6,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -14,7 +14,7 @@ import (
 // The caller compares the spec, so that an object at rest is never rendered.
 type Desired struct {
 	Name  string
-	Owner world.Object
+	Owner model.Object
 	Topic Topic
 
 	Labels map[string]string
@@ -42,27 +42,27 @@ type Annotation struct {
 // Pointer is a pointer to an API type.
 type Pointer[T any] interface {
 	*T
-	world.Object
+	model.Object
 }
 
 // Current reports whether an object was made from its Stack's present spec.
-func Current(obj world.Object, stack metav1.Object) bool {
+func Current(obj model.Object, stack metav1.Object) bool {
 	generation, _ := strconv.ParseInt(obj.GetAnnotations()[v1.AnnotationStackGeneration], 10, 64)
 	return generation == generationOf(stack)
 }
 
 func generationOf(stack metav1.Object) int64 {
 	switch stack := stack.(type) {
-	case *world.Stack:
-		return world.Generation(stack.Stack)
+	case *model.Stack:
+		return model.Generation(stack.Stack)
 	case *v1.Stack:
-		return world.Generation(stack)
+		return model.Generation(stack)
 	}
 	return stack.GetGeneration()
 }
 
 // Latest returns an object with the status that this plan has last written to it.
-func Latest[T world.Object](b *Builder, live T) T {
+func Latest[T model.Object](b *Builder, live T) T {
 	for _, w := range slices.Backward(b.Writes) {
 		if want, same := w.Want.(T); same && w.Verb == UpdateStatus && want.GetUID() == live.GetUID() {
 			return want
@@ -81,7 +81,7 @@ func Sync[T any, P Pointer[T]](b *Builder, live P, desired Desired, setSpec func
 		return create(b, desired, setSpec)
 	}
 	owner := desired.Owner
-	due := desired.Due || desired.drivenDiffer(live) || world.KindOf(owner) == world.KindStack && !Current(live, owner)
+	due := desired.Due || desired.drivenDiffer(live) || model.KindOf(owner) == model.KindStack && !Current(live, owner)
 	if !due {
 		if !desired.Drifted && !desired.metadataDrifted(live) {
 			return Step{}
@@ -89,7 +89,7 @@ func Sync[T any, P Pointer[T]](b *Builder, live P, desired Desired, setSpec func
 		if !Recorded(live) {
 			b.Warn(owner, v1.ReasonDrifted, desired.Topic.Failure(),
 				"%s %s differs from the spec; this controller has not written it yet, and will repair it when the %s is next edited",
-				world.KindOf(live), live.GetName(), world.KindOf(owner))
+				model.KindOf(live), live.GetName(), model.KindOf(owner))
 			return Step{}
 		}
 	}
@@ -118,13 +118,13 @@ func create[T any, P Pointer[T]](b *Builder, desired Desired, setSpec func(P)) S
 		return Step{Blocked: true}
 	}
 	want := P(new(T))
-	if kind := world.KindOf(want); b.Container.Others.Get(kind, desired.Name) != nil {
+	if kind := model.KindOf(want); b.Container.Others.Get(kind, desired.Name) != nil {
 		return b.Stall(owner, v1.ReasonNameTaken, desired.Topic.Failure(),
-			"%s %s exists and does not belong to this %s: delete or rename it", kind, desired.Name, world.KindOf(owner))
+			"%s %s exists and does not belong to this %s: delete or rename it", kind, desired.Name, model.KindOf(owner))
 	}
 	want.SetName(desired.Name)
 	want.SetNamespace(owner.GetNamespace())
-	want.SetOwnerReferences([]metav1.OwnerReference{world.Reference(owner)})
+	want.SetOwnerReferences([]metav1.OwnerReference{model.Reference(owner)})
 	desired.setMetadata(want)
 	setSpec(want)
 	Annotate(want, desired.Stamp)

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 )
 
 // Verb is what a write does.
@@ -27,23 +27,23 @@ type ID int
 type Write struct {
 	Verb Verb
 	// Live is the object that was planned from. It is nil for Create.
-	Live world.Object
+	Live model.Object
 	// Want is Live with the changes made, and shares the rest with it. It is nil for Delete.
-	Want world.Object
+	Want model.Object
 	// After lists earlier writes. Unless all were applied, this one is skipped.
 	After []ID
 	// Rehearse has an Update tried without effect first, and refused if the server would drop a field of its spec.
 	Rehearse bool
 
 	// Subject is the StackSet or Stack that hears of the outcome, under the Topic.
-	Subject world.Object
+	Subject model.Object
 	Topic   Topic
 	// Events are sent if the write is applied.
 	Events []Event
 }
 
 // Object returns the object that is written.
-func (w *Write) Object() world.Object {
+func (w *Write) Object() model.Object {
 	if w.Want != nil {
 		return w.Want
 	}
@@ -51,7 +51,7 @@ func (w *Write) Object() world.Object {
 }
 
 // Key names the object that is written.
-func (w *Write) Key() world.Key { return world.KeyOf(w.Object()) }
+func (w *Write) Key() model.Key { return model.KeyOf(w.Object()) }
 
 // HarmfulIfLate reports whether the write could undo a later plan that left its object alone.
 // A late creation meets the name taken, and a late write to a StackSet or a status meets any edit that matters.
@@ -89,7 +89,7 @@ const (
 type Outcome struct {
 	Result Result
 	// Object is what the server stored, after an applied write other than Delete.
-	Object world.Object
+	Object model.Object
 	// Cause is set for a refusal.
 	Cause Cause
 	// Error describes a refusal or an unknown result.
@@ -102,9 +102,9 @@ type Outcome struct {
 func (o *Outcome) Failed() bool { return o.Result == Refused || o.Result == Unknown }
 
 // After returns the container as the applied writes left it. If there were none, that is c itself.
-func After(c *world.Container, writes []Write, outcomes []Outcome) *world.Container {
-	var written world.Objects
-	var deleted []world.Key
+func After(c *model.Container, writes []Write, outcomes []Outcome) *model.Container {
+	var written model.Objects
+	var deleted []model.Key
 	for i, outcome := range outcomes {
 		switch {
 		case outcome.Result != Applied:

@@ -8,8 +8,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/stackshift-io/stackshift/core/analysis"
-	"github.com/stackshift-io/stackshift/core/workloads"
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/workload"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -17,7 +17,7 @@ import (
 func Check(scene *Scene, spec *v1.ExperimentSpec, charge Charge) error {
 	set := scene.Container.StackSet
 	e := &v1.StackExperiment{ObjectMeta: metav1.ObjectMeta{Namespace: set.Namespace, Name: set.Name}, Spec: *spec}
-	return (&view{scene, &world.Experiment{StackExperiment: e}, charge, &e.Status}).accept()
+	return (&view{scene, &model.Experiment{StackExperiment: e}, charge, &e.Status}).accept()
 }
 
 // accept checks all that can be checked before an arm starts, and fixes the arms and the analyses in the status.
@@ -36,7 +36,7 @@ func (v *view) accept() error {
 		if slices.ContainsFunc(arms, func(arm v1.ArmStatus) bool { return arm.Name == name }) {
 			return fmt.Errorf("arms[%d].name is %q, as is an earlier one: rename it", i, name)
 		}
-		arms = append(arms, v1.ArmStatus{Name: name, Stack: world.ArmName(v.Name, name, 0)})
+		arms = append(arms, v1.ArmStatus{Name: name, Stack: model.ArmName(v.Name, name, 0)})
 	}
 	values, err := v.values(arms)
 	if err != nil {
@@ -60,8 +60,8 @@ func (v *view) values(arms []v1.ArmStatus) (analysis.Values, error) {
 	if !c.Standalone() {
 		values["stackset"] = c.StackSet.Name
 	}
-	describe := func(prefix string, s *world.Stack) {
-		values[prefix+".name"], values[prefix+".service"] = s.Name, workloads.ServiceName(s)
+	describe := func(prefix string, s *model.Stack) {
+		values[prefix+".name"], values[prefix+".service"] = s.Name, workload.ServiceName(s)
 		if version, has := s.Labels[v1.LabelStackVersion]; has {
 			values[prefix+".version"] = version
 		}

@@ -16,14 +16,14 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/stackshift-io/stackshift/core/change"
-	"github.com/stackshift-io/stackshift/core/routes"
-	"github.com/stackshift-io/stackshift/core/workloads"
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/router"
+	"github.com/stackshift-io/stackshift/core/workload"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
 // Arm returns the position of the lasting Stack that runs one arm of an experiment.
-func Arm(c *world.Container, e *world.Experiment, arm *v1.ArmStatus) (int, bool) {
+func Arm(c *model.Container, e *model.Experiment, arm *v1.ArmStatus) (int, bool) {
 	at, exists := c.StackIndex(arm.Stack)
 	return at, exists && c.Stacks[at].ArmOf == e.UID && e.UID != "" && !c.Stacks[at].Leaving()
 }
@@ -35,7 +35,7 @@ func (v *view) avoidCollisions() {
 	for i := range v.status.Arms {
 		for arm := &v.status.Arms[i]; v.taken(arm.Stack); {
 			arm.Collisions++
-			arm.Stack = world.ArmName(v.Name, arm.Name, arm.Collisions)
+			arm.Stack = model.ArmName(v.Name, arm.Name, arm.Collisions)
 		}
 	}
 }
@@ -44,11 +44,11 @@ func (v *view) taken(name string) bool {
 	if at, exists := v.Container.StackIndex(name); exists {
 		return v.Container.Stacks[at].ArmOf != v.UID
 	}
-	return slices.ContainsFunc(v.Container.Others, func(other world.Object) bool { return other.GetName() == name })
+	return slices.ContainsFunc(v.Container.Others, func(other model.Object) bool { return other.GetName() == name })
 }
 
 // render returns an arm's Stack. Its version is its own, so no other Stack's Service or autoscaler selects its pods.
-func (v *view) render(arm *v1.ArmStatus) (*world.Stack, error) {
+func (v *view) render(arm *v1.ArmStatus) (*model.Stack, error) {
 	at := slices.IndexFunc(v.Spec.Arms, func(spec v1.ExperimentArm) bool { return spec.Name == arm.Name })
 	if at < 0 {
 		return nil, fmt.Errorf("arms has lost %q before it was made: put it back, or terminate the experiment", arm.Name)
@@ -63,7 +63,7 @@ func (v *view) render(arm *v1.ArmStatus) (*world.Stack, error) {
 	}
 	stack := &v1.Stack{
 		ObjectMeta: metav1.ObjectMeta{
-			Namespace: v.Namespace, Name: arm.Stack, OwnerReferences: []metav1.OwnerReference{world.Reference(v.StackExperiment)},
+			Namespace: v.Namespace, Name: arm.Stack, OwnerReferences: []metav1.OwnerReference{model.Reference(v.StackExperiment)},
 			Labels:      change.Overlay(source.Labels, map[string]string{v1.LabelStackVersion: arm.Stack}),
 			Annotations: Inherit(v.StackExperiment, map[string]string{v1.AnnotationArm: arm.Name}),
 		},
@@ -72,16 +72,16 @@ func (v *view) render(arm *v1.ArmStatus) (*world.Stack, error) {
 	application := &stack.Spec.Application
 	application.Replicas, application.MinReadySeconds = new(max(spec.Replicas, 1)), ptr.Deref(spec.MinReadySeconds, application.MinReadySeconds)
 	application.Autoscaler, application.ConfigurationResources = nil, nil
-	for _, template := range workloads.Templates(application) {
+	for _, template := range workload.Templates(application) {
 		template.Labels, template.Annotations = change.Overlay(template.Labels, spec.Labels), change.Overlay(template.Annotations, spec.Annotations)
 		maps.DeleteFunc(template.Labels, func(key, _ string) bool { return key == v1.LabelStackVersion })
 	}
 	if v.charge.Weights[arm.Name] > 0 {
-		if stack.Spec.Routing = source.Spec.Routing; !routes.Routed(&stack.Spec.Routing) {
+		if stack.Spec.Routing = source.Spec.Routing; !router.Routed(&stack.Spec.Routing) {
 			stack.Spec.Routing = v.Container.StackSet.Spec.Routing
 		}
 	}
-	return &world.Stack{Stack: stack, ArmOf: cmp.Or(v.UID, "unmade")}, nil
+	return &model.Stack{Stack: stack, ArmOf: cmp.Or(v.UID, "unmade")}, nil
 }
 
 // source returns the Stack that an arm copies, or one that stands for its own pod template.
@@ -102,9 +102,9 @@ func (v *view) source(spec *v1.ExperimentArm) (*v1.Stack, error) {
 	source := &v1.Stack{Spec: v1.StackSpec{Application: v1.Application{PodTemplate: *spec.PodTemplate}}}
 	source.Labels = change.Overlay(v.Labels, map[string]string{v1.LabelStackSet: c.StackSet.Name})
 	if c.Standalone() {
-		source.Labels[v1.LabelStackSet] = world.Fit(v.Name, validation.LabelValueMaxLength)
+		source.Labels[v1.LabelStackSet] = model.Fit(v.Name, validation.LabelValueMaxLength)
 	} else if v.charge.Weights[spec.Name] > 0 {
-		source.Spec.Service = world.Frozen(c.StackSet).Service // The routes' backend port may be one of these.
+		source.Spec.Service = model.Frozen(c.StackSet).Service // The routes' backend port may be one of these.
 	}
 	return source, nil
 }

@@ -6,7 +6,7 @@ import (
 	"reflect"
 
 	"github.com/stackshift-io/stackshift/core/change"
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -26,7 +26,7 @@ type machine struct {
 
 // Advance returns an experiment's next status, and the events that tell of the change.
 // It returns nil if the recorded status still holds.
-func Advance(scene *Scene, e *world.Experiment, charge Charge) (*v1.ExperimentStatus, []change.Event) {
+func Advance(scene *Scene, e *model.Experiment, charge Charge) (*v1.ExperimentStatus, []change.Event) {
 	if !Lasting(e) {
 		return nil, nil
 	}
@@ -67,7 +67,7 @@ func (m *machine) start() bool {
 		}
 	}
 	switch {
-	case !m.Passed(world.EndOfSecond(status.PendingSince.Time).Add(m.deadline())):
+	case !m.Passed(model.EndOfSecond(status.PendingSince.Time).Add(m.deadline())):
 	case err != nil:
 		m.end(v1.VerdictError, v1.ReasonInvalidSpec, fmt.Sprintf("it could not start within %s: %v", m.deadline(), err))
 	default:
@@ -125,7 +125,7 @@ func (m *machine) tell(reason change.EventReason, warning bool, message string) 
 }
 
 // Act plans what an experiment's recorded status asks for, and reports it in findings. It returns the probes that are wanted.
-func Act(scene *Scene, e *world.Experiment, charge Charge) []world.Probe {
+func Act(scene *Scene, e *model.Experiment, charge Charge) []model.Probe {
 	if e.DeletionTimestamp != nil {
 		return nil
 	}

@@ -11,16 +11,16 @@ import (
 
 	"github.com/stackshift-io/stackshift/core/analysis"
 	"github.com/stackshift-io/stackshift/core/change"
-	"github.com/stackshift-io/stackshift/core/routes"
+	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/router"
 	"github.com/stackshift-io/stackshift/core/traffic"
-	"github.com/stackshift-io/stackshift/core/world"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
 // Scene is what an experiment sees of its container. Stacks are known by their position in it.
 type Scene struct {
 	*change.Builder
-	Table *routes.Table
+	Table *router.Table
 	// Unready says why an arm's pods are not ready. It is empty if they are.
 	Unready func(stack int) string
 }
@@ -40,7 +40,7 @@ type Charge struct {
 }
 
 // Lasting reports whether an experiment still needs its arms.
-func Lasting(e *world.Experiment) bool {
+func Lasting(e *model.Experiment) bool {
 	return !e.Status.Phase.Final() && e.DeletionTimestamp == nil
 }
 
@@ -49,7 +49,7 @@ const defaultProgressDeadline = 10 * time.Minute
 // view is one experiment in a scene, with a status that may be the recorded one or one in the making.
 type view struct {
 	*Scene
-	*world.Experiment
+	*model.Experiment
 	charge Charge
 	status *v1.ExperimentStatus
 }

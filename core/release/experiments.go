@@ -10,9 +10,9 @@ import (
 
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/experiment"
-	"github.com/stackshift-io/stackshift/core/routes"
+	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/router"
 	"github.com/stackshift-io/stackshift/core/traffic"
-	"github.com/stackshift-io/stackshift/core/world"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -86,7 +86,7 @@ func (v *view) specOf(run *v1.Run) *v1.ExperimentSpec {
 // checkExperiments refuses, before the first step, a plan with an experiment that would be refused.
 func (v *view) checkExperiments(plan *v1.Release, stable, candidate string) error {
 	check := func(step *v1.Step, charge experiment.Charge) error {
-		if off := v.Container.Off(world.KindExperiment); off != "" {
+		if off := v.Container.Off(model.KindExperiment); off != "" {
 			return errors.New("no analysis or experiment can run. " + off)
 		}
 		return experiment.Check(&experiment.Scene{Builder: v.Builder, Table: v.Table}, specFor(plan, step, stable, candidate), charge)
@@ -108,7 +108,7 @@ func (v *view) checkExperiments(plan *v1.Release, stable, candidate string) erro
 
 // ChargeOf returns what the recorded status asks of one of a StackSet's experiments.
 // It is not known while the release has yet to decide whether the experiment is its own.
-func ChargeOf(c *world.Container, table *routes.Table, e *world.Experiment) (charge experiment.Charge, known bool) {
+func ChargeOf(c *model.Container, table *router.Table, e *model.Experiment) (charge experiment.Charge, known bool) {
 	status := c.StackSet.Status.Release
 	if status == nil || status.Plan == nil || c.StackSet.Spec.Release == nil {
 		return experiment.Charge{Dismissed: true}, true
@@ -151,7 +151,7 @@ func (v *view) arms(st *stage) map[int]traffic.Weight {
 func (v *view) createExperiments() {
 	c := v.Container
 	for _, run := range runsOf(v.status) {
-		switch e, off := c.Experiment(run.Experiment), c.Off(world.KindExperiment); {
+		switch e, off := c.Experiment(run.Experiment), c.Off(model.KindExperiment); {
 		case !v.moving() || run.Phase.Final():
 		case off != "":
 			v.Stall(v.set, v1.ReasonFeatureOff, EventStalled, "experiment %s cannot run. %s", run.Experiment, off)
@@ -159,12 +159,12 @@ func (v *view) createExperiments() {
 			if stalled := meta.FindStatusCondition(e.Status.Conditions, v1.ConditionStalled); stalled != nil {
 				v.Stall(v.set, v1.Reason(stalled.Reason), "", "experiment %s: %s", e.Name, stalled.Message)
 			}
-		case run.UID == "" && c.Others.Get(world.KindExperiment, run.Experiment) == nil:
+		case run.UID == "" && c.Others.Get(model.KindExperiment, run.Experiment) == nil:
 			spec := v.specOf(run)
 			want := &v1.StackExperiment{Spec: *spec, ObjectMeta: metav1.ObjectMeta{
-				Namespace: v.set.Namespace, Name: run.Experiment, OwnerReferences: []metav1.OwnerReference{world.Reference(v.set)},
+				Namespace: v.set.Namespace, Name: run.Experiment, OwnerReferences: []metav1.OwnerReference{model.Reference(v.set)},
 				Labels:      change.Overlay(v.set.Labels, map[string]string{v1.LabelStackSet: v.set.Name}),
-				Annotations: experiment.Inherit(v.set, map[string]string{v1.AnnotationSpecHash: world.Hash(spec)}),
+				Annotations: experiment.Inherit(v.set, map[string]string{v1.AnnotationSpecHash: model.Hash(spec)}),
 			}}
 			v.Add(change.Write{Verb: change.Create, Want: want, Subject: v.set, Topic: change.TopicExperiment}, change.Step{})
 		}

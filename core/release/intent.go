@@ -5,10 +5,10 @@ import (
 
 	"k8s.io/utils/ptr"
 
-	"github.com/stackshift-io/stackshift/core/routes"
+	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/router"
 	"github.com/stackshift-io/stackshift/core/traffic"
-	"github.com/stackshift-io/stackshift/core/workloads"
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/workload"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -16,9 +16,9 @@ import (
 type Intent struct {
 	// Weights is where the traffic is to end up. It is nil if the release has no stable Stack.
 	Weights traffic.Weights
-	Sizes   []workloads.Override
+	Sizes   []workload.Override
 	Idle    []Idle
-	Trial   routes.Trial
+	Trial   router.Trial
 
 	stable, candidate int
 	// arms holds those of the step's experiment, while it lasts.
@@ -55,7 +55,7 @@ func (in *Intent) growing(stack int) bool {
 
 func (v *view) intend(asked traffic.Weights) *Intent {
 	n := len(v.Weights)
-	in := &Intent{Sizes: make([]workloads.Override, n), Idle: make([]Idle, n), stable: v.known(v.status.Stable), candidate: none}
+	in := &Intent{Sizes: make([]workload.Override, n), Idle: make([]Idle, n), stable: v.known(v.status.Stable), candidate: none}
 	if v.moving() {
 		in.candidate = v.known(v.status.Candidate)
 	}
@@ -89,13 +89,13 @@ func (v *view) intend(asked traffic.Weights) *Intent {
 }
 
 // modes is how the two sides of an attempt treat their specs and autoscalers.
-type modes struct{ candidate, stable workloads.Mode }
+type modes struct{ candidate, stable workload.Mode }
 
 func (v *view) modes() modes {
 	if v.status.Plan.Autoscaling == v1.AutoscalingHold {
-		return modes{workloads.Hold, workloads.Hold}
+		return modes{workload.Hold, workload.Hold}
 	}
-	return modes{workloads.Instead, workloads.AtLeast}
+	return modes{workload.Instead, workload.AtLeast}
 }
 
 // size sets the sizes of an attempt that is under way.
@@ -106,23 +106,23 @@ func (v *view) size(in *Intent, st *stage) {
 		_, isArm := in.arms[i]
 		switch size := need(base, weight); {
 		case isArm:
-			in.Sizes[i] = workloads.Override{Mode: workloads.Hold, Replicas: armSize(&v.Container.Stacks[i])}
+			in.Sizes[i] = workload.Override{Mode: workload.Hold, Replicas: armSize(&v.Container.Stacks[i])}
 		case i == in.stable && v.status.Phase == v1.PhaseSettling:
-			in.Sizes[i] = workloads.Override{Mode: own, Replicas: base, Keep: true}
+			in.Sizes[i] = workload.Override{Mode: own, Replicas: base, Keep: true}
 		case i == in.stable:
-			in.Sizes[i] = workloads.Override{Mode: kept, Replicas: base}
+			in.Sizes[i] = workload.Override{Mode: kept, Replicas: base}
 		case i == in.candidate && v.status.Rollback:
-			in.Sizes[i] = workloads.Override{Mode: kept, Replicas: base, Keep: true}
+			in.Sizes[i] = workload.Override{Mode: kept, Replicas: base, Keep: true}
 		case i == in.candidate:
 			if !v.status.Overridden {
 				size = 0 // A step may ask for fewer than its weight would take.
 			}
-			in.Sizes[i] = workloads.Override{Mode: own, Replicas: max(st.size, size), Keep: st.last || v.Weights[i] > weight || !v.drained(i)}
+			in.Sizes[i] = workload.Override{Mode: own, Replicas: max(st.size, size), Keep: st.last || v.Weights[i] > weight || !v.drained(i)}
 		case weight > 0:
-			in.Sizes[i] = workloads.Override{Mode: kept, Replicas: size, Keep: true}
+			in.Sizes[i] = workload.Override{Mode: kept, Replicas: size, Keep: true}
 		case v.Weights[i] > 0:
 			// An aborted candidate that still has traffic neither shrinks nor grows to its own size.
-			in.Sizes[i] = workloads.Override{Mode: own, Replicas: max(min(need(base, v.Weights[i]), v.Live[i].Size), 1), Keep: true}
+			in.Sizes[i] = workload.Override{Mode: own, Replicas: max(min(need(base, v.Weights[i]), v.Live[i].Size), 1), Keep: true}
 		}
 	}
 	if plan.MaxSurge != nil {
@@ -130,11 +130,11 @@ func (v *view) size(in *Intent, st *stage) {
 	}
 }
 
-func armSize(s *world.Stack) int32 { return min(max(ptr.Deref(s.Spec.Replicas, 1), 1), maxReplicas) }
+func armSize(s *model.Stack) int32 { return min(max(ptr.Deref(s.Spec.Replicas, 1), 1), maxReplicas) }
 
 // drained reports whether the routers have had time to see a Stack's present weight.
 func (v *view) drained(stack int) bool {
-	drain := world.Drain(v.set)
+	drain := model.Drain(v.set)
 	if v.Table.InTransit() || !v.Passed(v.Table.Shares[stack].ChangedAt.Add(drain)) {
 		return false
 	}
@@ -148,7 +148,7 @@ func (v *view) weightsHash() string {
 			byName[v.name(i)] = weight
 		}
 	}
-	return world.Hash(byName)
+	return model.Hash(byName)
 }
 
 // idle decides on a Stack to which the release gives no traffic.
@@ -162,9 +162,9 @@ func (v *view) idle(in *Intent, i int) {
 	switch {
 	case v.active() && v.status.Phase == v1.PhaseSettling && in.wanted == nil && !v.status.Rollback && i == v.previous() && v.Live[i].Size > 0:
 		// It is the way back until its successor is whole.
-		in.Sizes[i], in.Idle[i].Exempt = workloads.Override{Mode: v.modes().stable, Replicas: v.status.BaseReplicas}, true
+		in.Sizes[i], in.Idle[i].Exempt = workload.Override{Mode: v.modes().stable, Replicas: v.status.BaseReplicas}, true
 	case Failed(record) || plan.MaxSurge != nil || in.wanted != nil || unstarted && (record == nil || record.Outcome == ""):
-		in.Sizes[i], in.Idle[i].TTL = workloads.Override{Mode: workloads.Retire}, new(time.Duration)
+		in.Sizes[i], in.Idle[i].TTL = workload.Override{Mode: workload.Retire}, new(time.Duration)
 	case plan.KeepPrevious != nil && i == v.previous():
 		in.Idle[i].TTL = &plan.KeepPrevious.Duration
 	}

@@ -8,8 +8,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/stackshift-io/stackshift/core/change"
+	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/traffic"
-	"github.com/stackshift-io/stackshift/core/world"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -123,9 +123,9 @@ func (m *machine) followEdits(first bool) {
 	if !first && m.set.Status.ObservedGeneration == m.set.Generation {
 		return
 	}
-	if hash := world.Hash(m.set.Spec.Release); hash != m.status.PlanHash {
+	if hash := model.Hash(m.set.Spec.Release); hash != m.status.PlanHash {
 		m.status.PlanHash = hash
-		if m.moving() && !stageOf(m.status).last && hash != world.Hash(m.status.Plan) {
+		if m.moving() && !stageOf(m.status).last && hash != model.Hash(m.status.Plan) {
 			m.status.Held = v1.ReasonPlanChanged
 		}
 	}
@@ -149,7 +149,7 @@ func TrafficHash(set *v1.StackSet) string {
 	if len(set.Spec.Traffic) == 0 {
 		return ""
 	}
-	return world.Hash(set.Spec.Traffic)
+	return model.Hash(set.Spec.Traffic)
 }
 
 // planFor returns the plan that a new attempt would follow.

@@ -5,7 +5,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/stackshift-io/stackshift/core/routes"
+	"github.com/stackshift-io/stackshift/core/router"
 	"github.com/stackshift-io/stackshift/core/traffic"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
@@ -104,5 +104,5 @@ func (v *view) atEnd() bool {
 	if v.status.Phase == v1.PhaseSettling {
 		return v.Live[stable].Whole() && v.Shortfall(stable, v.intend(nil).Sizes[stable]) == ""
 	}
-	return v.Weights[stable] == traffic.Total && !v.Table.InTransit() && v.Table.Trying(v.Builder, routes.Trial{})
+	return v.Weights[stable] == traffic.Total && !v.Table.InTransit() && v.Table.Trying(v.Builder, router.Trial{})
 }

@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/stackshift-io/stackshift/core/experiment"
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -21,7 +21,7 @@ func runsOf(status *v1.ReleaseStatus) []*v1.Run {
 }
 
 // Refers reports whether a release's status names an experiment.
-func Refers(status *v1.ReleaseStatus, e *world.Experiment) bool {
+func Refers(status *v1.ReleaseStatus, e *model.Experiment) bool {
 	return status != nil && slices.ContainsFunc(runsOf(status), func(run *v1.Run) bool { return run.Experiment == e.Name })
 }
 
@@ -48,7 +48,7 @@ func (m *machine) newRun(background bool) *v1.Run {
 	if status.Reruns > 0 {
 		suffix += fmt.Sprintf("-r%d", status.Reruns)
 	}
-	name := world.Fit(status.Candidate, validation.DNS1123LabelMaxLength-len(suffix)) + suffix
+	name := model.Fit(status.Candidate, validation.DNS1123LabelMaxLength-len(suffix)) + suffix
 	return &v1.Run{Experiment: name, Phase: v1.VerdictPending, Since: *m.Stored()}
 }
 
@@ -101,7 +101,7 @@ func (m *machine) followRun(run *v1.Run) {
 	switch e := c.Experiment(run.Experiment); {
 	case run.UID == "":
 		m.claim(run, e)
-	case c.Off(world.KindExperiment) != "":
+	case c.Off(model.KindExperiment) != "":
 		// It cannot be seen, which is no verdict.
 	case e == nil || e.UID != run.UID || e.DeletionTimestamp != nil && !e.Status.Phase.Final():
 		run.Phase, run.Since, run.Message = v1.VerdictCancelled, *m.Stored(), "it was deleted"
@@ -113,15 +113,15 @@ func (m *machine) followRun(run *v1.Run) {
 }
 
 // claim takes an object of the run's name for its own, or finds the run another name.
-func (m *machine) claim(run *v1.Run, e *world.Experiment) {
+func (m *machine) claim(run *v1.Run, e *model.Experiment) {
 	spec := m.specOf(run)
 	switch deadline := deadlineOf(m.status.Plan, stageOf(m.status).Deadline); {
 	// The hash stands for the spec, which a webhook may have added to.
-	case e != nil && experiment.Lasting(e) && e.Generation <= 1 && e.Annotations[v1.AnnotationSpecHash] == world.Hash(spec):
+	case e != nil && experiment.Lasting(e) && e.Generation <= 1 && e.Annotations[v1.AnnotationSpecHash] == model.Hash(spec):
 		run.UID = e.UID
 	case m.elapsed(&run.Since, deadline) && !m.status.Overridden:
 		m.abort(v1.ReasonDeadlineExceeded, fmt.Sprintf("experiment %s could not be made within %s", run.Experiment, deadline))
-	case e != nil || m.Container.Others.Get(world.KindExperiment, run.Experiment) != nil:
+	case e != nil || m.Container.Others.Get(model.KindExperiment, run.Experiment) != nil:
 		m.status.Reruns++
 		run.Experiment = m.newRun(run == m.status.BackgroundRun).Experiment
 	}
@@ -132,7 +132,7 @@ func (v *view) judgedWell() bool {
 	background := v.status.BackgroundRun
 	if !passed(background) {
 		// The measurement that failed to be recorded may be the one that ends it.
-		key := world.Key{Kind: world.KindExperiment, Namespace: v.set.Namespace, Name: background.Experiment}
+		key := model.Key{Kind: model.KindExperiment, Namespace: v.set.Namespace, Name: background.Experiment}
 		if background.Phase != v1.VerdictRunning || v.Container.Off(key.Kind) != "" || slices.Contains(v.Container.Tried, key) {
 			return false
 		}

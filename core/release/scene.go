@@ -7,22 +7,22 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/stackshift-io/stackshift/core/change"
-	"github.com/stackshift-io/stackshift/core/routes"
+	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/router"
 	"github.com/stackshift-io/stackshift/core/traffic"
-	"github.com/stackshift-io/stackshift/core/workloads"
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/workload"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
 // Scene is what a release sees of its container. Stacks are known by their position in it.
 type Scene struct {
 	*change.Builder
-	Table *routes.Table
+	Table *router.Table
 	// Weights is the actual weights or, if nothing serves, those of the fallback.
 	Weights traffic.Weights
-	Live    []workloads.State
+	Live    []workload.State
 	// Shortfall is the gate's judgement of a Stack at a size. It is empty if the Stack may gain traffic.
-	Shortfall func(stack int, size workloads.Override) string
+	Shortfall func(stack int, size workload.Override) string
 }
 
 // none is the position of a Stack that is not there.
@@ -88,9 +88,9 @@ func (v *view) moving() bool {
 
 // elapsed errs on the long side, as stored times are cut to the second. A missing time is long past.
 func (v *view) elapsed(since *metav1.Time, duration time.Duration) bool {
-	return since == nil || v.Passed(world.EndOfSecond(since.Time).Add(duration))
+	return since == nil || v.Passed(model.EndOfSecond(since.Time).Add(duration))
 }
 
-func (v *view) trial(st *stage) routes.Trial {
-	return routes.Trial{Stable: v.known(v.status.Stable), Candidate: v.known(v.status.Candidate), Match: st.Match, Mirror: traffic.FromPercent(st.Mirror)}
+func (v *view) trial(st *stage) router.Trial {
+	return router.Trial{Stable: v.known(v.status.Stable), Candidate: v.known(v.status.Candidate), Match: st.Match, Mirror: traffic.FromPercent(st.Mirror)}
 }

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/stackshift-io/stackshift/core/traffic"
-	"github.com/stackshift-io/stackshift/core/workloads"
+	"github.com/stackshift-io/stackshift/core/workload"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -46,7 +46,7 @@ func (v *view) ration(in *Intent) {
 		} else if wanted < size && v.drained(i) {
 			size = min(size, max(wanted, keeps(base, v.Weights[i])))
 		}
-		in.Sizes[i] = workloads.Override{Mode: workloads.Hold, Replicas: size}
+		in.Sizes[i] = workload.Override{Mode: workload.Hold, Replicas: size}
 	}
 	resize(in.stable)
 	for i := range in.Sizes {

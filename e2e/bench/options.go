@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/stackshift-io/stackshift/core/groups"
+	"github.com/stackshift-io/stackshift/core/workload/groups"
 )
 
 const (

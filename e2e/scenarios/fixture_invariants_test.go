@@ -6,7 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/stackshift-io/stackshift/controller/invariants"
+	"github.com/stackshift-io/stackshift/controller/testing/invariants"
 	"github.com/stackshift-io/stackshift/e2e/sandbox/apiproxy"
 )
 

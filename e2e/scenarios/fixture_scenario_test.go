@@ -13,7 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/stackshift-io/stackshift/controller/invariants"
+	"github.com/stackshift-io/stackshift/controller/testing/invariants"
 	"github.com/stackshift-io/stackshift/e2e/sandbox"
 	"github.com/stackshift-io/stackshift/e2e/sandbox/daemon"
 	"github.com/stackshift-io/stackshift/e2e/sandbox/history"

@@ -7,7 +7,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -23,7 +23,7 @@ func newFixture(desired, actual Shares) *fixture {
 	f.set.Spec.Ingress = &v1.Ingress{}
 	f.set.Spec.StackTemplate.Spec.Version, f.set.Status.ObservedStackVersion, f.set.Status.Stacks = "c", "c", 3
 	for i, name := range []string{"app-a", "app-b", "app-c"} {
-		stack := &v1.Stack{ObjectMeta: metav1.ObjectMeta{Name: name, Generation: 1, OwnerReferences: []metav1.OwnerReference{world.Reference(f.set)}}}
+		stack := &v1.Stack{ObjectMeta: metav1.ObjectMeta{Name: name, Generation: 1, OwnerReferences: []metav1.OwnerReference{model.Reference(f.set)}}}
 		stack.Status = v1.StackStatus{
 			DesiredReplicas: 2, ReadyReplicas: 2, UpdatedReplicas: 2, LabelSelector: "stackset=app",
 			DesiredTrafficWeight: desired[i], ActualTrafficWeight: actual[i],

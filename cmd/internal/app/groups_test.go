@@ -9,8 +9,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/traffic"
-	"github.com/stackshift-io/stackshift/core/world"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -47,7 +47,7 @@ func TestMembers(t *testing.T) {
 	owner := withGroups().Stacks[0].Stack
 	pod := func(member int, edits ...func(*corev1.Pod)) *corev1.Pod {
 		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{
-			Name: fmt.Sprint("p", member), OwnerReferences: []metav1.OwnerReference{world.Reference(owner)},
+			Name: fmt.Sprint("p", member), OwnerReferences: []metav1.OwnerReference{model.Reference(owner)},
 			Labels:      map[string]string{v1.LabelGroupIndex: "0", v1.LabelMemberIndex: fmt.Sprint(member)},
 			Annotations: map[string]string{annotationSize: "2"},
 		}}

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -82,8 +82,8 @@ func (a *App) runs(status *v1.ReleaseStatus) (runs []RunSummary) {
 
 func (a *App) ownExperiments() []*v1.StackExperiment {
 	own := slices.DeleteFunc(slices.Clone(a.Experiments.Items), func(e *v1.StackExperiment) bool {
-		owner, _ := world.Parent(e)
-		return owner != world.OwnerOf(a.Set)
+		owner, _ := model.Parent(e)
+		return owner != model.OwnerOf(a.Set)
 	})
 	slices.SortFunc(own, func(x, y *v1.StackExperiment) int {
 		return cmp.Or(x.CreationTimestamp.Compare(y.CreationTimestamp.Time), cmp.Compare(x.Name, y.Name))

@@ -10,8 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/release"
-	"github.com/stackshift-io/stackshift/core/world"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -32,7 +32,7 @@ func overriddenRun(f *fixture) { f.set.Status.Release.StepRun.Overridden = true 
 func experiment(a *App, name, candidate string, created int64, phase v1.Verdict) *v1.StackExperiment {
 	return &v1.StackExperiment{
 		ObjectMeta: metav1.ObjectMeta{
-			Name: name, UID: types.UID(name), CreationTimestamp: metav1.Unix(created, 0), OwnerReferences: []metav1.OwnerReference{world.Reference(a.Set)},
+			Name: name, UID: types.UID(name), CreationTimestamp: metav1.Unix(created, 0), OwnerReferences: []metav1.OwnerReference{model.Reference(a.Set)},
 		},
 		Spec: v1.ExperimentSpec{Candidate: candidate}, Status: v1.ExperimentStatus{Phase: phase},
 	}
@@ -42,7 +42,7 @@ func experiment(a *App, name, candidate string, created int64, phase v1.Verdict)
 func withArm(f *fixture) {
 	arm := f.stacks[1].DeepCopy()
 	arm.Name, arm.UID, arm.Annotations = "app-x", "app-x", map[string]string{v1.AnnotationArm: "baseline"}
-	arm.OwnerReferences = []metav1.OwnerReference{world.Reference(&v1.StackExperiment{ObjectMeta: metav1.ObjectMeta{Name: "now", UID: "now"}})}
+	arm.OwnerReferences = []metav1.OwnerReference{model.Reference(&v1.StackExperiment{ObjectMeta: metav1.ObjectMeta{Name: "now", UID: "now"}})}
 	arm.Status.DesiredTrafficWeight, f.stacks[1].Status.DesiredTrafficWeight = 5, 70
 	f.stacks = append(f.stacks, arm)
 	f.set.Status.Traffic = append(f.set.Status.Traffic, v1.ActualTraffic{StackName: arm.Name, ServiceName: arm.Name})

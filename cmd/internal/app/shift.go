@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/traffic"
-	"github.com/stackshift-io/stackshift/core/world"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -106,7 +106,7 @@ func (a *App) ShiftExactly(assignments []Assignment) (Shares, error) {
 // Entries returns shares in the form of spec.traffic, and whether that asks for anything new.
 func (a *App) Entries(shares Shares) (entries []v1.DesiredTraffic, changed bool) {
 	entries = a.entries(shares)
-	if status := a.Set.Status.Release; status != nil && (!status.Overridden || a.Set.Spec.Release == nil) && status.TrafficHash == world.Hash(entries) {
+	if status := a.Set.Status.Release; status != nil && (!status.Overridden || a.Set.Spec.Release == nil) && status.TrafficHash == model.Hash(entries) {
 		entries = a.reworded(entries, shares)
 	}
 	return entries, !slices.EqualFunc(shares, a.Asked(), near) || len(a.Strays()) > 0 || !a.trafficCounts()

@@ -6,9 +6,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 
+	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/release"
 	"github.com/stackshift-io/stackshift/core/traffic"
-	"github.com/stackshift-io/stackshift/core/world"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -77,12 +77,12 @@ func (w *VersionWait) Progress(a *App) (pending string, err error) {
 }
 
 func (w *VersionWait) unnamed(a *App) string {
-	return fmt.Sprintf("the spec names version %s, not %s", world.TemplateVersion(a.Set), w.Version)
+	return fmt.Sprintf("the spec names version %s, not %s", model.TemplateVersion(a.Set), w.Version)
 }
 
 // resolve returns the name of the Stack that a version stands for, which need not exist.
 func (a *App) resolve(version string) string {
-	if version == world.TemplateVersion(a.Set) {
+	if version == model.TemplateVersion(a.Set) {
 		return a.templateStack()
 	}
 	plainName := a.Set.Name + "-" + version

@@ -3,13 +3,13 @@ package app
 import (
 	"testing"
 
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
 // hashed makes app-c a second Stack of version b.
 func hashed(f *fixture) {
-	name, status := "app-b-"+world.Hash("template"), f.set.Status.Release
+	name, status := "app-b-"+model.Hash("template"), f.set.Status.Release
 	f.set.Spec.StackTemplate.OnChange, f.set.Spec.StackTemplate.Spec.Version = v1.OnChangeNewStack, "b"
 	f.stacks[2].Name, f.set.Status.Traffic[2].ServiceName, status.History[2].Stack, status.Target = name, name, name, name
 	f.set.Status.ObservedStackVersion = name[len("app-"):]

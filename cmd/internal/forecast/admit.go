@@ -20,7 +20,7 @@ import (
 
 	"github.com/stackshift-io/stackshift/controller/kube"
 	"github.com/stackshift-io/stackshift/core/change"
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -155,7 +155,7 @@ func (r *run) admitLocally(m *manifest, fields map[string]any) {
 }
 
 // typed returns an object as the controller would hold it.
-func typed(kind world.Kind, fields map[string]any) (world.Object, error) {
+func typed(kind model.Kind, fields map[string]any) (model.Object, error) {
 	obj := plannedKinds[kind].empty()
 	if err := json.Unmarshal(change.Encode(fields), obj); err != nil {
 		return nil, fmt.Errorf("the controller could not read it: %w", err)

@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -18,7 +18,7 @@ const standInEndpoint = "(stand-in)"
 
 // layOver puts the manifests into the index, with the configuration that they refer to.
 func (r *run) layOver(manifests, configuration []*manifest) {
-	wanted := map[world.Key]bool{}
+	wanted := map[model.Key]bool{}
 	for _, m := range manifests {
 		r.index.Put(m.stored)
 		for _, key := range configurationOf(m.stored) {
@@ -30,7 +30,7 @@ func (r *run) layOver(manifests, configuration []*manifest) {
 			if !written {
 				r.report.note("%s is not in the files, and is taken to exist", refOf(key))
 			}
-			r.put(&world.Stub{TypeMeta: metav1.TypeMeta{Kind: string(key.Kind)}, ObjectMeta: metaOf(key)})
+			r.put(&model.Stub{TypeMeta: metav1.TypeMeta{Kind: string(key.Kind)}, ObjectMeta: metaOf(key)})
 		}
 	}
 	for _, c := range configuration {
@@ -41,10 +41,10 @@ func (r *run) layOver(manifests, configuration []*manifest) {
 }
 
 // configurationOf returns the ConfigMaps and Secrets that a StackSet refers to, and does not make.
-func configurationOf(obj world.Object) (keys []world.Key) {
+func configurationOf(obj model.Object) (keys []model.Key) {
 	if set, is := obj.(*v1.StackSet); is {
 		for _, item := range set.Spec.StackTemplate.Spec.ConfigurationResources {
-			if kind, name := world.Configuration(&item); kind == world.KindSecret || kind == world.KindConfigMap && item.ConfigMap == nil {
+			if kind, name := model.Configuration(&item); kind == model.KindSecret || kind == model.KindConfigMap && item.ConfigMap == nil {
 				keys = append(keys, keyOf(kind, set.Namespace, name))
 			}
 		}
@@ -58,7 +58,7 @@ type references struct {
 	stacks   []string
 }
 
-func referencesOf(owner world.Object) (refs references) {
+func referencesOf(owner model.Object) (refs references) {
 	if e, is := owner.(*v1.StackExperiment); is {
 		refs = references{e.Spec.Analysis, []string{e.Spec.Stable, e.Spec.Candidate}}
 		for i := range e.Spec.Arms {
@@ -79,10 +79,10 @@ func referencesOf(owner world.Object) (refs references) {
 }
 
 // assume puts stand-ins into the index for what an owner names and the plan cannot see. It returns their keys.
-func (r *run) assume(m *manifest) (standIns []world.Key) {
+func (r *run) assume(m *manifest) (standIns []model.Key) {
 	refs := referencesOf(m.stored)
 	for _, ref := range refs.analyses {
-		key := keyOf(world.TemplateKind(&ref), m.key.Namespace, ref.Template)
+		key := keyOf(model.TemplateKind(&ref), m.key.Namespace, ref.Template)
 		switch {
 		case r.index.Get(key) != nil:
 			continue
@@ -103,11 +103,11 @@ func (r *run) assume(m *manifest) (standIns []world.Key) {
 	}
 	var own string
 	if set, is := m.stored.(*v1.StackSet); is {
-		own = world.PlainStackName(set)
+		own = model.PlainStackName(set)
 		r.assumeTraffic(set)
 	}
 	for _, name := range refs.stacks {
-		if key := keyOf(world.KindStack, m.key.Namespace, name); name != "" && name != own && r.index.Get(key) == nil {
+		if key := keyOf(model.KindStack, m.key.Namespace, name); name != "" && name != own && r.index.Get(key) == nil {
 			r.report.note("%s is taken to exist, and a made-up one stands in for it", refOf(key))
 			standIns = append(standIns, r.put(standInStack(key)))
 		}
@@ -119,7 +119,7 @@ func (r *run) assume(m *manifest) (standIns []world.Key) {
 func (r *run) assumeTraffic(set *v1.StackSet) {
 	planned := set.DeepCopy()
 	planned.Spec.Traffic = slices.DeleteFunc(planned.Spec.Traffic, func(entry v1.DesiredTraffic) bool {
-		earlier := entry.StackName != world.PlainStackName(set) && strings.HasPrefix(entry.StackName, set.Name+"-")
+		earlier := entry.StackName != model.PlainStackName(set) && strings.HasPrefix(entry.StackName, set.Name+"-")
 		if earlier {
 			r.report.note("only a cluster can tell whether Stack %s/%s exists, so its weight in spec.traffic is left out", set.Namespace, entry.StackName)
 		}
@@ -128,17 +128,17 @@ func (r *run) assumeTraffic(set *v1.StackSet) {
 	r.index.Put(planned)
 }
 
-func (r *run) put(obj world.Object) world.Key {
+func (r *run) put(obj model.Object) model.Key {
 	r.index.Put(r.server.Store(nil, obj))
-	return world.KeyOf(obj)
+	return model.KeyOf(obj)
 }
 
-func metaOf(key world.Key) metav1.ObjectMeta {
+func metaOf(key model.Key) metav1.ObjectMeta {
 	return metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}
 }
 
 // standInTemplate takes the arguments of every use, and can end a step.
-func standInTemplate(key world.Key, uses []v1.AnalysisRef) world.Object {
+func standInTemplate(key model.Key, uses []v1.AnalysisRef) model.Object {
 	given := map[string]string{}
 	for _, use := range uses {
 		maps.Copy(given, use.Args)
@@ -147,14 +147,14 @@ func standInTemplate(key world.Key, uses []v1.AnalysisRef) world.Object {
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		spec.Args = append(spec.Args, v1.Argument{Name: name, Value: new("")})
 	}
-	if key.Kind == world.KindClusterTemplate {
+	if key.Kind == model.KindClusterTemplate {
 		return &v1.ClusterStackAnalysisTemplate{ObjectMeta: metaOf(key), Spec: spec}
 	}
 	return &v1.StackAnalysisTemplate{ObjectMeta: metaOf(key), Spec: spec}
 }
 
 // standInStack has a value for every placeholder.
-func standInStack(key world.Key) *v1.Stack {
+func standInStack(key model.Key) *v1.Stack {
 	const name, port = "stand-in", 8080
 	stack := &v1.Stack{ObjectMeta: metaOf(key)}
 	stack.Labels = map[string]string{v1.LabelStackSet: name, v1.LabelStackVersion: name}

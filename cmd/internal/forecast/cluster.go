@@ -9,7 +9,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/stackshift-io/stackshift/controller/kube"
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 )
 
 // Cluster is an API server, which is read and asked for dry runs.
@@ -37,7 +37,7 @@ func (r *run) load(ctx context.Context, manifests []*manifest) error {
 	if r.Cluster == nil {
 		return nil
 	}
-	listed := map[world.Key]bool{}
+	listed := map[model.Key]bool{}
 	for _, m := range manifests {
 		for _, kind := range kube.Kinds(&r.Options) {
 			scope := keyOf(kind, m.key.Namespace, "")
@@ -48,7 +48,7 @@ func (r *run) load(ctx context.Context, manifests []*manifest) error {
 			_, err := r.Cluster.reader.List(ctx, kind, scope.Namespace, r.index.Put)
 			switch flag, _ := r.Options.Flag(kind); {
 			case flag != "" && apierrors.IsNotFound(err):
-				r.outages[kind] = world.NotInstalled
+				r.outages[kind] = model.NotInstalled
 			case flag != "" && apierrors.IsForbidden(err):
 				r.unseen[scope] = true
 			case err != nil:

@@ -12,7 +12,7 @@ import (
 	"github.com/stackshift-io/stackshift/cmd/internal/app"
 	"github.com/stackshift-io/stackshift/controller"
 	"github.com/stackshift-io/stackshift/core/change"
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -21,7 +21,7 @@ var serverField = regexp.MustCompile(
 	`^[-+] (status|apiVersion|kind|metadata\.(uid|generation|resourceVersion|creationTimestamp|ownerReferences\[\d+\]\.uid))[.:\[]|^[-+] metadata\.(annotations|labels): \{\}$`)
 
 // changeOf compares two states of an object, either of which may be nil.
-func changeOf(key world.Key, before, after world.Object) Change {
+func changeOf(key model.Key, before, after model.Object) Change {
 	c := Change{Ref: refOf(key), Action: Update}
 	switch {
 	case before == nil && after == nil:
@@ -34,7 +34,7 @@ func changeOf(key world.Key, before, after world.Object) Change {
 		// The cluster's copy of a pod is shrunk, so a comparison would mislead.
 		c.Action, before = Replace, nil
 	}
-	if unreadable, is := before.(*world.Unreadable); is {
+	if unreadable, is := before.(*model.Unreadable); is {
 		before = unreadable.Object
 	}
 	for line := range strings.Lines(controller.Diff(before, after)) {
@@ -50,8 +50,8 @@ func changeOf(key world.Key, before, after world.Object) Change {
 
 // netChanges folds all writes to an object into one change, at the place of the first that is more than a status.
 func netChanges(done *course) (changes []Change) {
-	var order []world.Key
-	before, after := map[world.Key]world.Object{}, map[world.Key]world.Object{}
+	var order []model.Key
+	before, after := map[model.Key]model.Object{}, map[model.Key]model.Object{}
 	for i, w := range done.writes {
 		key := w.Key()
 		if _, seen := before[key]; !seen && w.Verb != change.UpdateStatus {
@@ -68,16 +68,16 @@ func netChanges(done *course) (changes []Change) {
 }
 
 // conditionsOf returns the conditions at the end, and the warnings that come and go on the way.
-func conditionsOf(start *world.Container, done *course) (all []Condition) {
-	had := map[world.Key][]metav1.Condition{}
-	start.Each(func(obj world.Object) { had[world.KeyOf(obj)] = world.Conditions(obj) })
+func conditionsOf(start *model.Container, done *course) (all []Condition) {
+	had := map[model.Key][]metav1.Condition{}
+	start.Each(func(obj model.Object) { had[model.KeyOf(obj)] = model.Conditions(obj) })
 	for _, state := range slices.Backward(done.states) {
-		state.Each(func(obj world.Object) {
+		state.Each(func(obj model.Object) {
 			if slices.Contains(state.Others, obj) {
 				return
 			}
-			key := world.KeyOf(obj)
-			for _, c := range world.Conditions(obj) {
+			key := model.KeyOf(obj)
+			for _, c := range model.Conditions(obj) {
 				if c.Status != metav1.ConditionTrue || c.Type == v1.ConditionReady || state != done.end() && c.Type != v1.ConditionWarning {
 					continue
 				}

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/stackshift-io/stackshift/controller"
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 )
 
 // Request is what to plan, and for which controller.
@@ -22,7 +22,7 @@ type Request struct {
 	Cluster *Cluster
 
 	// Options lacks the endpoints, which are in EndpointsFile, and may lack the cluster domains.
-	Options       world.Options
+	Options       model.Options
 	EndpointsFile string
 	// AnyController has each object planned by the controller that it asks for, whatever Options.ControllerID is.
 	AnyController bool
@@ -38,13 +38,13 @@ type run struct {
 	server controller.Pretender
 
 	// index is the cluster with the manifests laid over it, and then with the writes of those planned so far.
-	index   *world.Index
-	outages world.Outages
+	index   *model.Index
+	outages model.Outages
 	// unseen holds the kinds that the user may not list in a namespace, as keys with no name.
-	unseen map[world.Key]bool
+	unseen map[model.Key]bool
 	// namespaces holds those that the files create.
 	namespaces map[string]bool
-	endpoints  world.Endpoints
+	endpoints  model.Endpoints
 }
 
 // Run makes a plan. What is wrong with the manifests is in the report; an error means that there is no verdict.
@@ -52,7 +52,7 @@ func Run(ctx context.Context, request Request) (*Report, error) {
 	r := &run{
 		Request: request, server: controller.Pretender{Now: request.Now},
 		report: Report{Offline: request.Cluster == nil, Items: []Item{}, Problems: []Problem{}, PassedOver: []Skipped{}, Notes: []string{}},
-		index:  world.NewIndex(), outages: world.Outages{}, unseen: map[world.Key]bool{}, namespaces: map[string]bool{},
+		index:  model.NewIndex(), outages: model.Outages{}, unseen: map[model.Key]bool{}, namespaces: map[string]bool{},
 	}
 	r.readEndpoints()
 	manifests, configuration := r.read()
@@ -82,7 +82,7 @@ func (r *run) planAll(ctx context.Context, manifests []*manifest) {
 			r.checkTemplate(m)
 		}
 	}
-	for _, kind := range []world.Kind{world.KindStackSet, world.KindExperiment} {
+	for _, kind := range []model.Kind{model.KindStackSet, model.KindExperiment} {
 		for i, m := range manifests {
 			if m.key.Kind == kind {
 				r.planOwner(ctx, m, &items[i])
@@ -93,13 +93,13 @@ func (r *run) planAll(ctx context.Context, manifests []*manifest) {
 }
 
 // blind reports whether objects of a kind may exist without being in the index.
-func (r *run) blind(kind world.Kind, namespace string) bool {
+func (r *run) blind(kind model.Kind, namespace string) bool {
 	return r.Cluster == nil || r.unseen[keyOf(kind, namespace, "")]
 }
 
-func keyOf(kind world.Kind, namespace, name string) world.Key {
-	if kind == world.KindClusterTemplate {
+func keyOf(kind model.Kind, namespace, name string) model.Key {
+	if kind == model.KindClusterTemplate {
 		namespace = ""
 	}
-	return world.Key{Kind: kind, Namespace: namespace, Name: name}
+	return model.Key{Kind: kind, Namespace: namespace, Name: name}
 }

@@ -13,9 +13,9 @@ import (
 
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/experiment"
-	"github.com/stackshift-io/stackshift/core/routes"
+	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/router"
 	"github.com/stackshift-io/stackshift/core/traffic"
-	"github.com/stackshift-io/stackshift/core/world"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -26,10 +26,10 @@ var manifestFaults = []v1.Reason{
 }
 
 // judge makes problems of the stalls that are the manifest's fault. That of an older Stack is so only if it is new.
-func (r *run) judge(m *manifest, end *world.Container, conditions []Condition) {
+func (r *run) judge(m *manifest, end *model.Container, conditions []Condition) {
 	for _, c := range conditions {
 		own := c.Ref == refOf(m.key)
-		switch current := c.Kind == string(world.KindStack) && c.Name == end.CurrentStack; {
+		switch current := c.Kind == string(model.KindStack) && c.Name == end.CurrentStack; {
 		case c.Type != v1.ConditionStalled || !slices.Contains(manifestFaults, v1.Reason(c.Reason)):
 		case own:
 			r.blame(m, "", c.Message)
@@ -46,7 +46,7 @@ func (r *run) blame(m *manifest, prefix, message string) {
 	path := specPath.FindString(message)
 	line := m.LineOf(path)
 	// A Stack's fields are in its StackSet's template, apart from its routes.
-	if inTemplate := m.LineOf("spec.stackTemplate." + path); m.key.Kind == world.KindStackSet && line == m.LineOf("spec") {
+	if inTemplate := m.LineOf("spec.stackTemplate." + path); m.key.Kind == model.KindStackSet && line == m.LineOf("spec") {
 		line = inTemplate
 	}
 	r.report.add(Problem{File: m.File, Line: line, Message: prefix + message})
@@ -54,16 +54,16 @@ func (r *run) blame(m *manifest, prefix, message string) {
 
 // checkNextVersion plans a made-up version after the present one, since the controller looks at
 // the steps only when a release starts, and at an edited template only when it makes a Stack.
-func (r *run) checkNextVersion(ctx context.Context, m *manifest, now *world.Container) {
+func (r *run) checkNextVersion(ctx context.Context, m *manifest, now *model.Container) {
 	set := now.StackSet.DeepCopy()
 	template := &set.Spec.StackTemplate.Spec
 	// Configuration is named after its version, so that of the next is not known.
 	template.Version, template.ConfigurationResources = r.freeVersion(set), nil
 	set.Generation++
-	index := world.NewIndex()
+	index := model.NewIndex()
 	now.Each(index.Put)
 	index.Put(set)
-	next := index.Container(world.OwnerOf(set))
+	next := index.Container(model.OwnerOf(set))
 	next.Options, next.Outages, next.Memo = now.Options, now.Outages, now.Memo
 
 	const prefix = "at the next version: "
@@ -73,8 +73,8 @@ func (r *run) checkNextVersion(ctx context.Context, m *manifest, now *world.Cont
 			r.blame(m, prefix, event.Message)
 		}
 	}
-	stack := index.Get(keyOf(world.KindStack, set.Namespace, next.CurrentStack))
-	if c := meta.FindStatusCondition(world.Conditions(stack), v1.ConditionStalled); c != nil && slices.Contains(manifestFaults, v1.Reason(c.Reason)) {
+	stack := index.Get(keyOf(model.KindStack, set.Namespace, next.CurrentStack))
+	if c := meta.FindStatusCondition(model.Conditions(stack), v1.ConditionStalled); c != nil && slices.Contains(manifestFaults, v1.Reason(c.Reason)) {
 		r.blame(m, prefix, c.Message)
 	}
 }
@@ -83,10 +83,10 @@ func (r *run) checkNextVersion(ctx context.Context, m *manifest, now *world.Cont
 func (r *run) freeVersion(set *v1.StackSet) string {
 	for _, version := range append([]string{"next"}, strings.Split("abcdefghijklmnopqrstuvwxyz", "")...) {
 		name := set.Name + "-" + version
-		if len(name+world.SegmentSuffix) > validation.DNS1123LabelMaxLength && len(version) > len(world.TemplateVersion(set)) {
+		if len(name+model.SegmentSuffix) > validation.DNS1123LabelMaxLength && len(version) > len(model.TemplateVersion(set)) {
 			continue
 		}
-		if r.index.Get(keyOf(world.KindStack, set.Namespace, name)) == nil && version != set.Status.ObservedStackVersion {
+		if r.index.Get(keyOf(model.KindStack, set.Namespace, name)) == nil && version != set.Status.ObservedStackVersion {
 			return version
 		}
 	}
@@ -98,14 +98,14 @@ var armPlaceholder = regexp.MustCompile(`\{\{\s*arms\.([a-z0-9][-a-z0-9]*)\.`)
 // checkTemplate tries a template in the most obliging experiment: one with every argument, Stack and arm that it asks for.
 func (r *run) checkTemplate(m *manifest) {
 	spec := templateSpec(m.stored)
-	stack := standInStack(keyOf(world.KindStack, cmp.Or(m.key.Namespace, r.Namespace), "stand-in"))
-	ref := v1.AnalysisRef{Template: m.key.Name, ClusterScope: m.key.Kind == world.KindClusterTemplate, Args: map[string]string{}}
+	stack := standInStack(keyOf(model.KindStack, cmp.Or(m.key.Namespace, r.Namespace), "stand-in"))
+	ref := v1.AnalysisRef{Template: m.key.Name, ClusterScope: m.key.Kind == model.KindClusterTemplate, Args: map[string]string{}}
 	for _, argument := range spec.Args {
 		if argument.Value == nil {
 			ref.Args[argument.Name] = "1"
 		}
 	}
-	e := &v1.StackExperiment{ObjectMeta: metaOf(world.KeyOf(stack)), Spec: v1.ExperimentSpec{Stable: stack.Name, Candidate: stack.Name, Analysis: []v1.AnalysisRef{ref}}}
+	e := &v1.StackExperiment{ObjectMeta: metaOf(model.KeyOf(stack)), Spec: v1.ExperimentSpec{Stable: stack.Name, Candidate: stack.Name, Analysis: []v1.AnalysisRef{ref}}}
 	charge := experiment.Charge{Background: true, Weights: map[string]traffic.Weight{}}
 	for _, match := range armPlaceholder.FindAllStringSubmatch(string(change.Encode(spec)), -1) {
 		if name := match[1]; charge.Weights[name] == 0 {
@@ -113,18 +113,18 @@ func (r *run) checkTemplate(m *manifest) {
 			e.Spec.Arms = append(e.Spec.Arms, v1.ExperimentArm{Arm: v1.Arm{Name: name, StackName: stack.Name}})
 		}
 	}
-	index, owner := world.NewIndex(), r.server.Store(nil, e)
-	for _, obj := range []world.Object{m.stored, stack, owner} {
+	index, owner := model.NewIndex(), r.server.Store(nil, e)
+	for _, obj := range []model.Object{m.stored, stack, owner} {
 		index.Put(obj)
 	}
 	c := r.container(index, owner)
 	if ref.ClusterScope {
 		// Which namespaces will use it is not known.
 		for name := range c.Options.Endpoints {
-			c.Options.Endpoints[name] = world.Endpoint{}
+			c.Options.Endpoints[name] = model.Endpoint{}
 		}
 	}
-	scene := &experiment.Scene{Builder: &change.Builder{Container: c, Now: r.Now}, Table: routes.Read(c)}
+	scene := &experiment.Scene{Builder: &change.Builder{Container: c, Now: r.Now}, Table: router.Read(c)}
 	if err := experiment.Check(scene, &e.Spec, charge); err != nil {
 		r.blame(m, "", strings.TrimPrefix(err.Error(), fmt.Sprintf("analysis with %s %q: ", m.key.Kind, m.key.Name)))
 	}

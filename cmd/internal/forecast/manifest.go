@@ -14,35 +14,35 @@ import (
 
 	"github.com/stackshift-io/stackshift/cmd/internal/document"
 	"github.com/stackshift-io/stackshift/core/change"
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
 // plannedKind is a kind whose manifests are planned.
 type plannedKind struct {
 	plural string
-	empty  func() world.Object
+	empty  func() model.Object
 }
 
-var plannedKinds = map[world.Kind]plannedKind{
-	world.KindStackSet:        {"stacksets", func() world.Object { return &v1.StackSet{} }},
-	world.KindExperiment:      {"stackexperiments", func() world.Object { return &v1.StackExperiment{} }},
-	world.KindTemplate:        {"stackanalysistemplates", func() world.Object { return &v1.StackAnalysisTemplate{} }},
-	world.KindClusterTemplate: {"clusterstackanalysistemplates", func() world.Object { return &v1.ClusterStackAnalysisTemplate{} }},
+var plannedKinds = map[model.Kind]plannedKind{
+	model.KindStackSet:        {"stacksets", func() model.Object { return &v1.StackSet{} }},
+	model.KindExperiment:      {"stackexperiments", func() model.Object { return &v1.StackExperiment{} }},
+	model.KindTemplate:        {"stackanalysistemplates", func() model.Object { return &v1.StackAnalysisTemplate{} }},
+	model.KindClusterTemplate: {"clusterstackanalysistemplates", func() model.Object { return &v1.ClusterStackAnalysisTemplate{} }},
 }
 
 // manifest is one object of the files.
 type manifest struct {
 	document.Document
-	key world.Key
+	key model.Key
 	// written is what would be sent to the API server.
 	written unstructured.Unstructured
 	// live is the cluster's object or nil, and stored is what applying the manifest would leave.
-	live, stored world.Object
+	live, stored model.Object
 }
 
 func (m *manifest) isTemplate() bool {
-	return m.key.Kind == world.KindTemplate || m.key.Kind == world.KindClusterTemplate
+	return m.key.Kind == model.KindTemplate || m.key.Kind == model.KindClusterTemplate
 }
 
 // read returns the manifests to plan, and the ConfigMaps and Secrets, of which only the names are read.
@@ -70,7 +70,7 @@ func (r *run) read() (planned, configuration []*manifest) {
 		switch version := d.Type().APIVersion; {
 		case ours && version == v1.APIVersion:
 			planned = r.accept(planned, m)
-		case version == "v1" && (m.key.Kind == world.KindConfigMap || m.key.Kind == world.KindSecret):
+		case version == "v1" && (m.key.Kind == model.KindConfigMap || m.key.Kind == model.KindSecret):
 			configuration = append(configuration, m)
 		default:
 			if m.key.Namespace = m.written.GetNamespace(); m.key.Kind == "Namespace" {
@@ -94,7 +94,7 @@ func (r *run) identify(d document.Document) (*manifest, error) {
 	if listAt(m.written.Object, "items") != nil && m.written.GetName() == "" {
 		return nil, d.Errorf("kind", `unknown kind %q: did you mean "List"?`, kind.Kind)
 	}
-	for _, known := range []world.Kind{world.KindConfigMap, world.KindSecret} {
+	for _, known := range []model.Kind{model.KindConfigMap, model.KindSecret} {
 		if kind.APIVersion == "v1" && kind.Kind != string(known) && document.Resembles(kind.Kind, string(known)) {
 			return nil, d.Errorf("kind", "unknown kind %q: did you mean %q?", kind.Kind, known)
 		}
@@ -111,7 +111,7 @@ func (r *run) identify(d document.Document) (*manifest, error) {
 			}
 		}
 	}
-	m.key = keyOf(world.Kind(kind.Kind), cmp.Or(m.written.GetNamespace(), r.Namespace), m.written.GetName())
+	m.key = keyOf(model.Kind(kind.Kind), cmp.Or(m.written.GetNamespace(), r.Namespace), m.written.GetName())
 	return m, nil
 }
 

@@ -9,14 +9,14 @@ import (
 
 	"github.com/stackshift-io/stackshift/cmd/internal/document"
 	"github.com/stackshift-io/stackshift/controller/measure"
-	"github.com/stackshift-io/stackshift/core/routes"
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/router"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
 // readEndpoints takes the names and namespaces from the controller's file. It opens none of the credentials that the file names.
 func (r *run) readEndpoints() {
-	r.endpoints = world.Endpoints{standInEndpoint: {}}
+	r.endpoints = model.Endpoints{standInEndpoint: {}}
 	if r.EndpointsFile == "" {
 		return
 	}
@@ -28,14 +28,14 @@ func (r *run) readEndpoints() {
 		}
 		r.report.refuse(d.Decode(&file))
 		for _, endpoint := range file.Endpoints {
-			r.endpoints[endpoint.Name] = world.Endpoint{Namespaces: endpoint.Namespaces}
+			r.endpoints[endpoint.Name] = model.Endpoint{Namespaces: endpoint.Namespaces}
 		}
 	}
 }
 
 // container assembles an owner's container, with the options that the flags give and a guess at the rest.
-func (r *run) container(index *world.Index, owner world.Object) *world.Container {
-	c := index.Container(world.OwnerOf(owner))
+func (r *run) container(index *model.Index, owner model.Object) *model.Container {
+	c := index.Container(model.OwnerOf(owner))
 	if c == nil {
 		return nil
 	}
@@ -43,7 +43,7 @@ func (r *run) container(index *world.Index, owner world.Object) *world.Container
 	options.ControllerID, options.Endpoints = owner.GetAnnotations()[v1.AnnotationController], maps.Clone(r.endpoints)
 	if r.EndpointsFile == "" {
 		for _, name := range endpointsIn(c) {
-			options.Endpoints[name] = world.Endpoint{}
+			options.Endpoints[name] = model.Endpoint{}
 			r.report.note("endpoint names are not checked: pass the controller's --analysis-endpoints")
 		}
 	}
@@ -59,7 +59,7 @@ func (r *run) container(index *world.Index, owner world.Object) *world.Container
 }
 
 // endpointsIn returns the names in a container's templates and experiments that an endpoint could have.
-func endpointsIn(c *world.Container) (names []string) {
+func endpointsIn(c *model.Container) (names []string) {
 	var metrics []v1.AnalysisMetric
 	for _, obj := range c.Others {
 		if spec := templateSpec(obj); spec != nil {
@@ -84,7 +84,7 @@ func endpointsIn(c *world.Container) (names []string) {
 	return slices.DeleteFunc(names, func(name string) bool { return validation.IsDNS1123Label(name) != nil })
 }
 
-func templateSpec(obj world.Object) *v1.AnalysisSpec {
+func templateSpec(obj model.Object) *v1.AnalysisSpec {
 	switch template := obj.(type) {
 	case *v1.StackAnalysisTemplate:
 		return &template.Spec
@@ -96,9 +96,9 @@ func templateSpec(obj world.Object) *v1.AnalysisSpec {
 
 // clusterDomains reads the domains off the hosts STACK.DOMAIN of the routes that are named after a Stack.
 func (r *run) clusterDomains() (domains []string) {
-	for stack := range r.index.All(world.KindStack) {
-		for _, kind := range []world.Kind{world.KindIngress, world.KindRouteGroup, world.KindHTTPRoute} {
-			for _, host := range routes.LiveHosts(r.index.Get(keyOf(kind, stack.GetNamespace(), stack.GetName()))) {
+	for stack := range r.index.All(model.KindStack) {
+		for _, kind := range []model.Kind{model.KindIngress, model.KindRouteGroup, model.KindHTTPRoute} {
+			for _, host := range router.LiveHosts(r.index.Get(keyOf(kind, stack.GetNamespace(), stack.GetName()))) {
 				if domain, own := strings.CutPrefix(host, stack.GetName()+"."); own {
 					domains = appendNew(domains, domain)
 				}

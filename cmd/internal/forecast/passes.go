@@ -8,7 +8,7 @@ import (
 
 	"github.com/stackshift-io/stackshift/controller"
 	"github.com/stackshift-io/stackshift/core/change"
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -18,17 +18,17 @@ const maxPasses = 20
 // course is what the controller does to a container while no time passes and no pod starts.
 type course struct {
 	// states has the container after each pass.
-	states []*world.Container
+	states []*model.Container
 	writes []change.Write
-	stored []world.Object
+	stored []model.Object
 	events []change.Event
 	rests  bool
 }
 
-func (c *course) end() *world.Container { return c.states[len(c.states)-1] }
+func (c *course) end() *model.Container { return c.states[len(c.states)-1] }
 
 // follow runs passes until one writes nothing, and enters their writes into the index.
-func (r *run) follow(ctx context.Context, index *world.Index, c *world.Container) *course {
+func (r *run) follow(ctx context.Context, index *model.Index, c *model.Container) *course {
 	done, first := &course{}, len(r.server.Writes)
 	for len(done.states) < maxPasses && !done.rests {
 		before := len(r.server.Writes)
@@ -40,7 +40,7 @@ func (r *run) follow(ctx context.Context, index *world.Index, c *world.Container
 				index.Delete(r.server.Writes[i].Key())
 			}
 		}
-		next := index.Container(world.OwnerOf(c.Owner))
+		next := index.Container(model.OwnerOf(c.Owner))
 		next.Options, next.Outages, next.Memo = c.Options, c.Outages, result.Container.Memo
 		c, done.rests = next, len(r.server.Writes) == before
 		done.states, done.events = append(done.states, c), append(done.events, result.Events...)
@@ -52,7 +52,7 @@ func (r *run) follow(ctx context.Context, index *world.Index, c *world.Container
 // planOwner fills in what the controller would do for a StackSet or a free-standing experiment.
 func (r *run) planOwner(ctx context.Context, m *manifest, item *Item) {
 	if _, on := r.Options.Flag(m.key.Kind); !on {
-		r.report.refuse(m.Errorf("kind", "%s", (&world.Container{Options: &r.Options}).Off(m.key.Kind)))
+		r.report.refuse(m.Errorf("kind", "%s", (&model.Container{Options: &r.Options}).Off(m.key.Kind)))
 		return
 	}
 	standIns := r.assume(m)
@@ -71,7 +71,7 @@ func (r *run) planOwner(ctx context.Context, m *manifest, item *Item) {
 		r.report.note("the controller would still be writing for %s after the %d passes that are shown", refOf(m.key), maxPasses)
 	}
 	item.Changes = slices.DeleteFunc(netChanges(done), func(c Change) bool {
-		unseen := r.unseen[keyOf(world.Kind(c.Kind), c.Namespace, "")]
+		unseen := r.unseen[keyOf(model.Kind(c.Kind), c.Namespace, "")]
 		if unseen {
 			r.report.note("you may not list the kind %s in %s, so its changes are left out, and the rest is planned as if there were none of it", c.Kind, c.Namespace)
 		}

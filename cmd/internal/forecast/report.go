@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/stackshift-io/stackshift/cmd/internal/document"
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -29,7 +29,7 @@ type Ref struct {
 	Name      string `json:"name"`
 }
 
-func refOf(key world.Key) Ref {
+func refOf(key model.Key) Ref {
 	return Ref{plain(string(key.Kind)), plain(key.Namespace), plain(key.Name)}
 }
 

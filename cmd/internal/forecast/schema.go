@@ -18,13 +18,13 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/stackshift-io/stackshift/core/change"
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/docs/install"
 )
 
 // schemas parses the CRD of a kind when it is first needed.
-var schemas = func() map[world.Kind]func() *spec.Schema {
-	all := map[world.Kind]func() *spec.Schema{}
+var schemas = func() map[model.Kind]func() *spec.Schema {
+	all := map[model.Kind]func() *spec.Schema{}
 	for kind, planned := range plannedKinds {
 		all[kind] = sync.OnceValue(func() *spec.Schema { return parseCRD(planned.plural) })
 	}
@@ -145,7 +145,7 @@ func checkArms(m *manifest) error {
 	for i, step := range listAt(m.written.Object, "spec", "release", "steps") {
 		for j, arm := range listAt(step, "experiment", "arms") {
 			if fields, _ := arm.(map[string]any); fields["podTemplate"] != nil {
-				schema := schemas[world.KindExperiment]().Properties["spec"].Properties["arms"].Items.Schema.Properties["podTemplate"]
+				schema := schemas[model.KindExperiment]().Properties["spec"].Properties["arms"].Items.Schema.Properties["podTemplate"]
 				path := fmt.Sprintf("spec.release.steps[%d].experiment.arms[%d].podTemplate", i, j)
 				problems = append(problems, conform(m, &schema, runtime.DeepCopyJSONValue(fields["podTemplate"]), path))
 			}

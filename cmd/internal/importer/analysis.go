@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/stackshift-io/stackshift/core/analysis"
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -203,7 +203,7 @@ func (c *conversion) checkRun(refs []v1.AnalysisRef, shape analysis.Shape, most 
 
 // freeze applies the controller's own checks, as if every endpoint were known.
 func freeze(templates []Template, refs []v1.AnalysisRef, shape analysis.Shape) ([]v1.FrozenAnalysis, error) {
-	container := &world.Container{StackSet: &v1.StackSet{}, Options: &world.Options{Analysis: true, Endpoints: world.Endpoints{}}}
+	container := &model.Container{StackSet: &v1.StackSet{}, Options: &model.Options{Analysis: true, Endpoints: model.Endpoints{}}}
 	for _, template := range templates {
 		if template.Kind == clusterTemplateKind {
 			container.Others = append(container.Others, (*v1.ClusterStackAnalysisTemplate)(&template))
@@ -212,9 +212,9 @@ func freeze(templates []Template, refs []v1.AnalysisRef, shape analysis.Shape) (
 		}
 		for _, metric := range template.Spec.Metrics {
 			if metric.Prometheus != nil {
-				container.Options.Endpoints[metric.Prometheus.Endpoint] = world.Endpoint{}
+				container.Options.Endpoints[metric.Prometheus.Endpoint] = model.Endpoint{}
 			} else if metric.Web != nil {
-				container.Options.Endpoints[metric.Web.Endpoint] = world.Endpoint{}
+				container.Options.Endpoints[metric.Web.Endpoint] = model.Endpoint{}
 			}
 		}
 	}

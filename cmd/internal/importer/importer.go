@@ -15,7 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/stackshift-io/stackshift/cmd/internal/app"
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -135,7 +135,7 @@ func (c *conversion) chooseName() error {
 	}
 	longest := name + "-" + c.Version
 	if c.stack.Group != nil {
-		longest += world.ServeSuffix
+		longest += model.ServeSuffix
 	}
 	if len(validation.IsDNS1035Label(longest))+len(validation.IsDNS1123Label(name))+len(validation.IsDNS1123Label(c.Version)) > 0 {
 		return app.Refuse("%q cannot name a Service: pass a --name and --version of lower-case letters, digits and dashes, which begin with a letter and come to 63 at most", longest)
@@ -150,7 +150,7 @@ func (c *conversion) chooseName() error {
 
 func (c *conversion) clash(name string) *object {
 	stack := name + "-" + c.Version
-	candidates := []*object{c.find(services, stack), c.find(services, stack+world.ServeSuffix), c.find(autoscalers, stack), c.find(ingresses, stack), c.find(httpRoutes, stack)}
+	candidates := []*object{c.find(services, stack), c.find(services, stack+model.ServeSuffix), c.find(autoscalers, stack), c.find(ingresses, stack), c.find(httpRoutes, stack)}
 	if c.stack.Workload == v1.WorkloadCloneSet {
 		candidates = append(candidates, c.find(cloneSets, stack))
 	} else if c.stack.Group == nil {

@@ -17,7 +17,7 @@ import (
 
 	"github.com/stackshift-io/stackshift/core/analysis"
 	"github.com/stackshift-io/stackshift/core/analysis/webrule"
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -36,7 +36,7 @@ var (
 )
 
 func fitName(text string, most int) string {
-	return world.Fit(cmp.Or(strings.Trim(notInNames.ReplaceAllString(strings.ToLower(text), "-"), "-"), "unnamed"), most)
+	return model.Fit(cmp.Or(strings.Trim(notInNames.ReplaceAllString(strings.ToLower(text), "-"), "-"), "unnamed"), most)
 }
 
 func takeName(f field, most int) string { return fitName(take[string](f), most) }
@@ -131,7 +131,7 @@ func (c *conversion) endpointFor(f field, address string) (*Endpoint, error) {
 	}
 	endpoint := Endpoint{Name: fitName(parsed.Hostname(), validation.DNS1123LabelMaxLength), URL: parsed.Scheme + "://" + parsed.Host + strings.TrimSuffix(parsed.EscapedPath(), "/")}
 	if slices.ContainsFunc(c.Endpoints, func(other Endpoint) bool { return other.Name == endpoint.Name && other.URL != endpoint.URL }) {
-		endpoint.Name = fitName(endpoint.Name+"-"+world.Hash(endpoint.URL), validation.DNS1123LabelMaxLength)
+		endpoint.Name = fitName(endpoint.Name+"-"+model.Hash(endpoint.URL), validation.DNS1123LabelMaxLength)
 	}
 	return &endpoint, nil
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/stackshift-io/stackshift/cmd/internal/app"
 	"github.com/stackshift-io/stackshift/cmd/internal/cluster"
 	"github.com/stackshift-io/stackshift/cmd/internal/forecast"
-	"github.com/stackshift-io/stackshift/core/world"
+	"github.com/stackshift-io/stackshift/core/model"
 )
 
 type planFlags struct {
@@ -50,7 +50,7 @@ func (e *env) newPlan() *cobra.Command {
 }
 
 // addControllerFlags adds the controller's flags that bear on a plan. Here every feature is on by default.
-func addControllerFlags(command *cobra.Command, o *world.Options) {
+func addControllerFlags(command *cobra.Command, o *model.Options) {
 	const same = "As the controller's flag"
 	flags := command.Flags()
 	flags.StringArrayVar(&o.ClusterDomains, "cluster-domain", nil, same+". The default is what the Stacks' routes show")

@@ -3,7 +3,7 @@ package compare
 import (
 	"testing"
 
-	"github.com/stackshift-io/stackshift/core/internal/seeded"
+	"github.com/stackshift-io/stackshift/controller/testing/seeded"
 )
 
 func TestMain(m *testing.M) { seeded.Run(m, 2000) }

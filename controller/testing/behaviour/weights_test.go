@@ -1,0 +1,116 @@
+package behaviour_test
+
+import (
+	"fmt"
+	"testing"
+
+	sim "github.com/stackshift-io/stackshift/controller/testing/simulation"
+	"github.com/stackshift-io/stackshift/core/model"
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
+)
+
+func TestWeightsAreNormalisedAndWrittenBack(t *testing.T) {
+	f := deploy(t)
+	f.wantSpecTraffic(sim.Split{"v1": 100})
+	f.change(sim.Version("v2"))
+	f.change(sim.Version("v3"))
+	for _, test := range []struct{ asked, want sim.Split }{
+		{sim.Split{"v1": 30, "v2": 10, "v3": 0}, sim.Split{"v1": 75, "v2": 25}},
+		{sim.Split{"v1": 1, "v2": 1, "v3": 1}, sim.Split{"v1": 34, "v2": 33, "v3": 33}},
+		{sim.Split{"v1": 10, "v2": 20, "v3": 40}, sim.Split{"v1": 14, "v2": 29, "v3": 57}},
+		{sim.Split{"v1": 12.5, "v2": 87.5}, sim.Split{"v1": 12, "v2": 88}},
+		{sim.Split{"v1": 99.5, "v2": 0.5}, sim.Split{"v1": 100}},
+	} {
+		f.change(sim.Traffic(test.asked))
+		f.wantWeights(test.want)
+		f.wantSpecTraffic(test.want)
+	}
+	// The last entry of a name wins, and the list comes back sorted.
+	f.change(spec(`traffic: [{stackName: app-v2, weight: 90}, {stackName: app-v1, weight: 60}, {stackName: app-v2, weight: 40}]`))
+	f.wantSpecTraffic(sim.Split{"v1": 60, "v2": 40})
+}
+
+func TestTheFallbackIsTheLastToHaveHadTraffic(t *testing.T) {
+	f := deploySplit(t, sim.Split{"v1": 0, "v2": 50, "v3": 0, "v4": 50})
+	f.change(sim.Traffic(sim.Split{"v4": 100}))
+	f.Delete(model.KindStack, "app-v4")
+	f.settle()
+	f.wantWeights(sim.Split{"v2": 100})
+}
+
+func TestALostShareIsSpreadWithoutAReadinessCheck(t *testing.T) {
+	f := deploySplit(t, sim.Split{"v1": 60, "v2": 30, "v3": 10})
+	f.ReadyAtMost["app-v2"] = 1
+	f.Delete(model.KindStack, "app-v1")
+	f.settle()
+	f.wantWeights(sim.Split{"v2": 75, "v3": 25})
+	f.wantSegments("", "0.00, 0.75", "0.75, 1.00")
+}
+
+func TestASwitchIsAllOrNothing(t *testing.T) {
+	f := deploySplit(t, sim.Split{"v1": 100, "v2": 0, "v3": 0, "v4": 0})
+	f.ReadyAtMost = map[string]int32{"app-v1": 0, "app-v2": 1, "app-v4": 1}
+	asked := sim.Split{"v1": 10, "v2": 30, "v3": 30, "v4": 30}
+	f.change(sim.Traffic(asked))
+	f.wantWeights(sim.Split{"v1": 100})
+	f.wantWarning(sim.App, "TrafficNotSwitched", "app-v2, app-v4")
+
+	// The Stack that loses traffic need not be ready.
+	f.ReadyAtMost = map[string]int32{"app-v1": 0}
+	f.settle()
+	f.wantWeights(asked)
+}
+
+func TestHowManyPodsMustBeReady(t *testing.T) {
+	for _, test := range []struct {
+		replicas int32
+		percent  int
+		needed   int32
+	}{{10, 85, 9}, {3, 85, 3}, {25, 28, 7}, {10, 1, 1}, {10, 0, 10}, {10, -1, 10}, {10, 100, 10}, {10, 150, 10}} {
+		t.Run(fmt.Sprintf("%d%% of %d", test.percent, test.replicas), func(t *testing.T) {
+			f := deploy(t, sim.Replicas(test.replicas), func(set *v1.StackSet) { set.Spec.MinReadyPercent = test.percent })
+			f.ReadyAtMost["app-v2"] = test.needed - 1
+			f.change(sim.Version("v2"), sim.Traffic(sim.Split{"v2": 100}))
+			f.wantWeights(sim.Split{"v1": 100})
+			f.ReadyAtMost["app-v2"] = test.needed
+			f.settle()
+			f.wantWeights(sim.Split{"v2": 100})
+		})
+	}
+}
+
+func TestEveryObjectMustBeCurrentToGainTraffic(t *testing.T) {
+	for _, key := range []model.Key{
+		{Kind: model.KindDeployment, Name: "app-v2"}, {Kind: model.KindService, Name: "app-v2"}, {Kind: model.KindHPA, Name: "app-v2"},
+		{Kind: model.KindIngress, Name: "app-v2"}, {Kind: model.KindIngress, Name: "app-v2-traffic-segment"},
+		{Kind: model.KindRouteGroup, Name: "app-v2"}, {Kind: model.KindRouteGroup, Name: "app-v2-traffic-segment"},
+	} {
+		t.Run(string(key.Kind)+" "+key.Name, func(t *testing.T) {
+			f := deploySplit(t, sim.Split{"v1": 100, "v2": 0}, sim.ViaBoth, sim.Autoscaled(2, 5))
+			f.refuse(key.Kind, key.Name)
+			sim.Edit(f.Cluster, "app-v2", func(stack *v1.Stack) { stack.Spec.MinReadySeconds = 1 })
+			f.Change(sim.Traffic(sim.Split{"v2": 100}))
+			f.struggle()
+			f.wantSegments("0.00, 1.00", "0.00, 0.00")
+			wantEqual(t, "readyStacks", f.set().Status.ReadyStacks, 1)
+			f.relent()
+			f.wantWeights(sim.Split{"v2": 100})
+		})
+	}
+}
+
+func TestSegmentsKeepTheirOrder(t *testing.T) {
+	f := deploySplit(t, sim.Split{"v1": 100, "v2": 0, "v3": 0}, sim.ViaBoth)
+	for _, step := range []struct {
+		split sim.Split
+		want  []string
+	}{
+		{sim.Split{"v1": 100}, []string{"0.00, 1.00", "0.00, 0.00", "0.00, 0.00"}},
+		{sim.Split{"v1": 70, "v2": 30}, []string{"0.00, 0.70", "0.70, 1.00", "0.00, 0.00"}},
+		{sim.Split{"v2": 60, "v3": 40}, []string{"0.00, 0.00", "0.00, 0.60", "0.60, 1.00"}},
+		{sim.Split{"v1": 10, "v2": 50, "v3": 40}, []string{"0.90, 1.00", "0.00, 0.50", "0.50, 0.90"}},
+	} {
+		f.change(sim.Traffic(step.split))
+		f.wantSegments(step.want...)
+	}
+}

@@ -1,0 +1,98 @@
+package simulation
+
+import (
+	"slices"
+	"time"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/stackshift-io/stackshift/core/model"
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
+)
+
+// Endpoint is the name of the stand-in for Prometheus. It answers from Simulation.Values.
+const Endpoint = "main"
+
+// pool stands in for the daemon's pool of measurements, for one owner. It dies with the process.
+type pool struct {
+	probes   []model.Probe
+	readings []model.Reading
+}
+
+// want replaces the probes. After a failed pass all readings stay, as their record may be lost.
+func (p *pool) want(probes []model.Probe, failed bool) {
+	if p.probes = probes; !failed {
+		p.readings = slices.DeleteFunc(p.readings, func(reading model.Reading) bool {
+			return !slices.ContainsFunc(probes, func(probe model.Probe) bool { return probe.ID == reading.ID })
+		})
+	}
+}
+
+// measure answers the probes that are due.
+func (s *Simulation) measure(p *pool) {
+	for _, probe := range p.probes {
+		if probe.NotBefore.After(s.Now) || slices.ContainsFunc(p.readings, func(reading model.Reading) bool { return reading.ID == probe.ID }) {
+			continue
+		}
+		reading := model.Reading{ID: probe.ID, At: s.Now}
+		for _, query := range probe.Queries {
+			reading.Series = append(reading.Series, s.Values[query])
+		}
+		if probe.Web != nil {
+			reading.Error = "the simulation has no web endpoint"
+		}
+		p.readings = append(p.readings, reading)
+	}
+}
+
+// wake notes a moment at which time alone gives the daemon work.
+func (d *daemon) wake(at time.Time) {
+	if !at.IsZero() && (d.wakeAt.IsZero() || at.Before(d.wakeAt)) {
+		d.wakeAt = at
+	}
+}
+
+// runJob starts a Job in one step, and ends it in the next unless JobsEnd is empty.
+func (s *Simulation) runJob(live *batchv1.Job) {
+	switch {
+	case len(live.Status.Conditions) > 0:
+	case live.Status.Active == 0:
+		Edit(s.Cluster, live.Name, func(job *batchv1.Job) { job.Status.Active = 1 })
+	case s.JobsEnd != "":
+		Edit(s.Cluster, live.Name, func(job *batchv1.Job) {
+			job.Status = batchv1.JobStatus{Conditions: []batchv1.JobCondition{{Type: s.JobsEnd, Status: corev1.ConditionTrue}}}
+		})
+	}
+}
+
+// withoutTimedCounts drops the measurements of each metric that the clock ends, as a fault may delay that.
+func withoutTimedCounts(obj model.Object) model.Object {
+	e, is := obj.(*v1.StackExperiment)
+	if !is {
+		return obj
+	}
+	e = e.DeepCopy()
+	var specs []v1.AnalysisMetric
+	for _, analysis := range e.Status.Analyses {
+		specs = append(specs, analysis.Metrics...)
+	}
+	for i, m := range e.Status.Metrics {
+		if specs[i].Count == 0 || m.Phase == v1.VerdictCancelled {
+			e.Status.Metrics[i] = v1.MetricStatus{Name: m.Name, Phase: m.Phase, Failed: m.Failed}
+		}
+	}
+	return e
+}
+
+// jobHashes pairs the part of each Job's name that comes from a UID with a fixed text.
+func (c *Cluster) jobHashes() (pairs []string) {
+	for _, obj := range c.objects {
+		if e, is := obj.(*v1.StackExperiment); is {
+			for i := range e.Status.Metrics {
+				pairs = append(pairs, model.Hash(model.ProbeID{Experiment: e.UID, Metric: int32(i)}), "hash")
+			}
+		}
+	}
+	return pairs
+}

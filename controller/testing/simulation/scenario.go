@@ -1,0 +1,102 @@
+package simulation
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/stackshift-io/stackshift/core/change"
+	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/traffic"
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
+)
+
+// Scenario is a story that must end the same way whichever write goes wrong.
+type Scenario []Act
+
+// Act is something that a user does.
+type Act struct {
+	Do func(*Simulation)
+	// Then is how much time passes once the daemon has dealt with it.
+	Then time.Duration
+	// Interruptible means that the next act does not wait for this one if a fault strikes.
+	// That is how a half-made switch meets other weights.
+	Interruptible bool
+	// Check, if set, judges the state at the end of an act that was not interrupted.
+	Check func(*Simulation) error
+}
+
+// Play runs a scenario to its end, and then has a fresh process find nothing left to write.
+func (s *Simulation) Play(scenario Scenario) error {
+	for i, act := range scenario {
+		err := s.play(act)
+		if violation := s.Err(); violation != nil {
+			err = violation
+		}
+		if err != nil {
+			return fmt.Errorf("act %d: %w", i, err)
+		}
+	}
+	sent := len(s.Sent)
+	s.Restart()
+	if s.Step(); len(s.Sent) > sent {
+		return fmt.Errorf("a fresh process does not rest, but goes on to %s %s", s.Sent[sent].Verb, s.Sent[sent].Key())
+	}
+	return nil
+}
+
+func (s *Simulation) play(act Act) error {
+	struck := s.faults.struck
+	act.Do(s)
+	for round := 0; act.Interruptible && round < maxRounds && s.Step(); round++ {
+		if s.faults.struck > struck {
+			return nil
+		}
+	}
+	if err := s.Settle(); err != nil {
+		return err
+	}
+	s.LandLateWrites()
+	if err := s.Wait(act.Then); err != nil || act.Check == nil {
+		return err
+	}
+	return act.Check(s)
+}
+
+// Writes is the number of writes that the daemon has sent.
+func (s *Simulation) Writes() int { return s.faults.writes }
+
+var (
+	incidental = regexp.MustCompile(`"(uid|resourceVersion|generation|observedGeneration|since)":("[^"]*"|\d+),?` +
+		`|"stackset-controller.zalando.org/(fence|segment-changed-at)":"[^"]*",?|uid-\d+|(\d+ )?\d{4}-\d\d-\d\dT[\d:.]+Z|\d+ of \d+ measurements`)
+	segmentText = regexp.MustCompile(`TrafficSegment\([^)]*\)`)
+)
+
+// withoutGeneration blanks the generation that an object of groups was made from, if that is the right one.
+// A fault may merge two edits of the Stack into one.
+func (c *Cluster) withoutGeneration(obj model.Object) model.Object {
+	for _, owner := range obj.GetOwnerReferences() {
+		stack := Get[*v1.Stack](c, owner.Name)
+		if stack != nil && stack.Status.Group != nil && obj.GetAnnotations()[v1.AnnotationStackGeneration] == strconv.FormatInt(stack.Status.Group.Spec.Since, 10) {
+			obj = clone(obj)
+			obj.GetAnnotations()[v1.AnnotationStackGeneration] = "current"
+		}
+	}
+	return obj
+}
+
+// State returns every object as text, less what may differ between two runs that end
+// the same way: identities, counters, times, and where in [0, 1) each segment lies.
+func (c *Cluster) State() map[string]string {
+	state, hashes := map[string]string{}, strings.NewReplacer(c.jobHashes()...)
+	for key, obj := range c.objects {
+		text := incidental.ReplaceAllString(hashes.Replace(string(change.Encode(withoutTimedCounts(c.withoutGeneration(obj))))), "")
+		state[hashes.Replace(key.String())] = segmentText.ReplaceAllStringFunc(text, func(predicate string) string {
+			segment, _ := traffic.ParseSegment(predicate)
+			return segment.Width().String() + "%"
+		})
+	}
+	return state
+}

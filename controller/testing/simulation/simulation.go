@@ -1,0 +1,282 @@
+package simulation
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	batchv1 "k8s.io/api/batch/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/stackshift-io/stackshift/controller"
+	"github.com/stackshift-io/stackshift/controller/apply"
+	"github.com/stackshift-io/stackshift/controller/snapshot"
+	"github.com/stackshift-io/stackshift/controller/testing/invariants"
+	"github.com/stackshift-io/stackshift/core/change"
+	"github.com/stackshift-io/stackshift/core/model"
+)
+
+// Round is how much simulated time passes between two passes.
+const Round = time.Second
+
+// Simulation is a cluster, Kubernetes' own controllers, and one daemon.
+type Simulation struct {
+	*Cluster
+	Config
+
+	// ReadyAtMost limits the ready pods or groups of workloads, by name.
+	ReadyAtMost map[string]int32
+	// Troubles holds what ails the pods of groups, by name. It outlasts a pod.
+	Troubles map[string]Trouble
+	// Load is the size that an autoscaler wants for a workload, by name.
+	Load map[string]int32
+	// Values is what Endpoint answers, by query. Any other query has no data.
+	Values map[string][]float64
+	// JobsEnd is how Jobs end: at first they complete. While it is empty they go on running.
+	JobsEnd batchv1.JobConditionType
+	// Gateway is how HTTPRoutes are answered.
+	Gateway Gateway
+
+	// Sent holds every write that the daemon has sent, and Events every event.
+	Sent   []Sent
+	Events []change.Event
+
+	daemon *daemon
+	faults faultState
+	// answers holds what the gateway owes, by route.
+	answers map[types.UID]answer
+}
+
+// Config sets a simulation up.
+type Config struct {
+	Options model.Options
+	Outages model.Outages
+	// Lag holds the daemon's cache of some kinds back.
+	Lag map[model.Kind]time.Duration
+	// GatewayLag is how long the gateway takes to answer, from the round after a write.
+	GatewayLag time.Duration
+	// Faults spoils writes.
+	Faults Faults
+	// Sabotage breaks the daemon, to show that the simulation notices.
+	Sabotage Sabotage
+}
+
+// Sabotage turns safeguards off.
+type Sabotage struct{ SegmentOrder, Barrier, Fence bool }
+
+// Sent is a write with its outcome.
+type Sent struct {
+	change.Write
+	change.Outcome
+}
+
+// DefaultOptions turns every feature on.
+func DefaultOptions() model.Options {
+	return model.Options{
+		ClusterDomains: []string{"example.org"}, BackendWeightsKey: "zalando.org/backend-weights", SourceSwitchTTL: 30 * time.Second,
+		RouteGroups: true, HTTPRoutes: true, CloneSets: true, ConfigMaps: true, Secrets: true, Credentials: true, Forwarding: true,
+		Groups: true, Analysis: true, Endpoints: model.Endpoints{Endpoint: {}},
+	}
+}
+
+// New returns a simulation of an empty cluster.
+func New(config Config) *Simulation {
+	checks := invariants.Options{SyncedAnnotations: config.Options.SyncedAnnotations, BackendWeightsKey: config.Options.BackendWeightsKey}
+	for _, lag := range config.Lag {
+		checks.Staleness = max(checks.Staleness, lag+2*Round)
+	}
+	return &Simulation{
+		Cluster: NewCluster(checks), Config: config,
+		ReadyAtMost: map[string]int32{}, Load: map[string]int32{}, Values: map[string][]float64{}, JobsEnd: batchv1.JobComplete,
+		Troubles: map[string]Trouble{}, answers: map[types.UID]answer{},
+	}
+}
+
+// Fork returns a simulation of the cluster as it is now, with a fresh daemon and checker.
+func (s *Simulation) Fork(config Config) *Simulation {
+	fork := New(config)
+	fork.Now, fork.Admit, fork.Always, fork.version = s.Now, s.Admit, s.Always, s.version
+	fork.objects, fork.ReadyAtMost, fork.Load = maps.Clone(s.objects), maps.Clone(s.ReadyAtMost), maps.Clone(s.Load)
+	fork.Values, fork.JobsEnd, fork.Troubles, fork.Gateway = maps.Clone(s.Values), s.JobsEnd, maps.Clone(s.Troubles), s.Gateway
+	// The objects are old news to the checker, or their arrival would excuse the first writes.
+	for _, obj := range s.All() {
+		fork.checker.Observe(invariants.Change{New: forChecker(obj), At: s.Now.Add(-time.Hour)})
+	}
+	return fork
+}
+
+// daemon is all that a process holds in memory.
+type daemon struct {
+	cache *snapshot.Cache
+	// pending holds the changes that the cache has yet to see, and seen is how much of the history has gone into it.
+	pending []revision
+	seen    int
+	owners  map[model.Owner]*ownerState
+	// wakeAt is the earliest deadline that the last round's plans named.
+	wakeAt time.Time
+}
+
+type ownerState struct {
+	applier apply.Applier
+	memo    model.Memo
+	pool    pool
+}
+
+// Restart replaces the daemon with one that knows nothing.
+func (s *Simulation) Restart() { s.daemon = nil }
+
+// refresh brings the cache as far as its lag allows. A new process lists the present, whatever the lag.
+func (s *Simulation) refresh() *daemon {
+	if s.daemon == nil {
+		s.daemon = &daemon{cache: snapshot.NewCache(&s.Options, func(model.Owner, snapshot.Urgency) {}), seen: len(s.history), owners: map[model.Owner]*ownerState{}}
+		for _, obj := range s.All() {
+			s.daemon.pending = append(s.daemon.pending, revision{object: obj})
+		}
+		slices.SortFunc(s.daemon.pending, func(a, b revision) int { return versionOf(a.object) - versionOf(b.object) })
+	}
+	d := s.daemon
+	d.pending, d.seen = append(d.pending, s.history[d.seen:]...), len(s.history)
+	newest := map[model.Kind]model.Object{}
+	for _, r := range d.pending {
+		newest[model.KindOf(r.object)] = r.object
+	}
+	d.pending = slices.DeleteFunc(d.pending, func(r revision) bool {
+		kind := model.KindOf(r.object)
+		lag := s.Lag[kind]
+		if lag > 0 && newest[kind] == r.object {
+			lag += Round // So the cache shows a part of a pass's writes, which is worse than none of them.
+		}
+		_, on := s.Options.Flag(kind)
+		switch _, out := s.Outages[kind]; {
+		case !on || out:
+		case r.at.Add(lag).After(s.Now):
+			return false
+		case r.deleted:
+			d.cache.Delete(r.object)
+		default:
+			d.cache.Put(received(r.object))
+		}
+		return true
+	})
+	return d
+}
+
+func versionOf(obj model.Object) int {
+	version, _ := strconv.Atoi(obj.GetResourceVersion()) // The cluster has set it.
+	return version
+}
+
+// Container returns a StackSet's container as the daemon would see it now.
+func (s *Simulation) Container(set model.Object) *model.Container {
+	c, err := s.refresh().cache.Container(model.OwnerOf(set), &snapshot.Barrier{})
+	if err != nil {
+		return nil
+	}
+	c.Outages = s.Outages
+	return c
+}
+
+// Step lets one round go by: Kubernetes acts, and then the daemon makes a pass over each StackSet
+// and each free-standing experiment.
+// It reports whether the daemon wrote anything or has yet to see something, or the gateway owes an answer.
+func (s *Simulation) Step() (busy bool) {
+	s.Now = s.Now.Add(Round)
+	version, sent := s.version, len(s.Sent)
+	s.act()
+	d := s.refresh()
+	d.wakeAt = time.Time{}
+	owners := d.cache.Owners()
+	slices.SortFunc(owners, func(a, b model.Owner) int { return strings.Compare(string(a.UID), string(b.UID)) })
+	for _, owner := range owners {
+		if s.daemon == d {
+			busy = s.pass(d, owner) || busy
+		}
+	}
+	s.landLateWrites(false)
+	return busy || s.version != version || len(s.Sent) != sent || len(d.pending) > 0 || len(s.answers) > 0
+}
+
+// pass reports whether it was put off, or waits for a reading.
+func (s *Simulation) pass(d *daemon, owner model.Owner) bool {
+	ctx, crash := context.WithCancel(context.Background())
+	defer crash()
+	state := d.owners[owner]
+	if state == nil {
+		state = &ownerState{}
+		d.owners[owner] = state
+	}
+	applier := &state.applier
+	applier.API, applier.Now = api{s.Cluster, func(write func() (model.Object, error)) (model.Object, error) { return s.send(write, crash) }}, s.clock
+	applier.Observe = func(w *change.Write, o *change.Outcome) { s.Sent = append(s.Sent, Sent{*w, *o}) }
+
+	var unsettled []model.Key
+	if !s.Sabotage.Fence {
+		unsettled = applier.Settle(ctx)
+	}
+	if s.daemon != d {
+		return true
+	}
+	if s.refresh(); s.Sabotage.Barrier {
+		applier.Barrier = snapshot.Barrier{}
+	}
+	c, err := d.cache.Container(owner, &applier.Barrier)
+	if err != nil {
+		return errors.Is(err, snapshot.ErrBehind)
+	}
+	s.measure(&state.pool)
+	c.Memo, c.Unsettled, c.Outages, c.Readings = state.memo, unsettled, s.Outages, slices.Clone(state.pool.readings)
+	var writer controller.Writer = applier
+	if s.Sabotage.SegmentOrder {
+		writer = nameOrder{applier}
+	}
+	result := controller.Pass(ctx, c, writer, s.clock)
+	state.memo, s.Events = result.Container.Memo, append(s.Events, result.Events...)
+	state.pool.want(result.Probes, result.Failed || unsettled != nil)
+	d.wake(result.RecheckAt)
+	for _, probe := range result.Probes {
+		d.wake(probe.NotBefore)
+	}
+	return slices.ContainsFunc(result.Probes, func(probe model.Probe) bool { return !probe.NotBefore.After(s.Now) })
+}
+
+func (s *Simulation) clock() time.Time { return s.Now }
+
+// maxRounds is far more than any scenario needs to come to rest.
+const maxRounds = 400
+
+// Settle steps until nothing more happens, short of waiting for a deadline. It fails if that never comes.
+func (s *Simulation) Settle() error {
+	for range maxRounds {
+		if !s.Step() {
+			return nil
+		}
+	}
+	if len(s.Sent) == 0 {
+		return errors.New("the cluster does not come to rest")
+	}
+	last := s.Sent[len(s.Sent)-1]
+	return fmt.Errorf("the cluster does not come to rest: the last write was to %s %s, %s %s", last.Verb, last.Key(), last.Result, last.Error)
+}
+
+// Wait lets time go by, and settles at each deadline on the way.
+func (s *Simulation) Wait(duration time.Duration) error {
+	end := s.Now.Add(duration)
+	for {
+		if err := s.Settle(); err != nil || !s.Now.Before(end) {
+			return err
+		}
+		next := end
+		if wake := s.daemon.wakeAt; !wake.IsZero() && wake.Before(end) {
+			next = wake
+		}
+		// The next pass comes at the very deadline, which is the hardest case for it.
+		if next = next.Add(-Round); next.After(s.Now) {
+			s.Now = next
+		}
+	}
+}

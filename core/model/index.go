@@ -1,0 +1,136 @@
+package model
+
+import (
+	"cmp"
+	"iter"
+	"maps"
+	"slices"
+	"strings"
+
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
+)
+
+// Index holds objects by key and by owner. Building it is linear in the number of
+// objects, and assembling a container is linear in that container's.
+type Index struct {
+	byKind map[Kind]map[place]Object
+	owners map[Owner]Object
+	// A list in children is replaced, never changed, as containers share it. Only a draft's are changed in place.
+	children map[Owner]Objects
+	draft    bool
+}
+
+type place struct{ namespace, name string }
+
+// NewIndex returns an empty index.
+func NewIndex() *Index {
+	return &Index{byKind: map[Kind]map[place]Object{}, owners: map[Owner]Object{}, children: map[Owner]Objects{}}
+}
+
+// NewDraft returns an empty index that must not change once it has given out a container. Filling it copies no lists.
+func NewDraft() *Index {
+	x := NewIndex()
+	x.draft = true
+	return x
+}
+
+// Get returns an object, or nil.
+func (x *Index) Get(key Key) Object { return x.byKind[key.Kind][place{key.Namespace, key.Name}] }
+
+// All yields the objects of one kind, in no order.
+func (x *Index) All(kind Kind) iter.Seq[Object] { return maps.Values(x.byKind[kind]) }
+
+// Put adds an object, replacing one of the same key.
+func (x *Index) Put(obj Object) {
+	key := KeyOf(obj)
+	x.Delete(key)
+	if x.byKind[key.Kind] == nil {
+		x.byKind[key.Kind] = map[place]Object{}
+	}
+	x.byKind[key.Kind][place{key.Namespace, key.Name}] = obj
+	parent, owned := Parent(obj)
+	if key.Kind == KindStackSet || key.Kind == KindExperiment || owned && (key.Kind == KindStack || key.Kind == KindDeployment) {
+		x.owners[OwnerOf(obj)] = obj
+	}
+	if owned {
+		siblings := x.children[parent]
+		at, _ := slices.BinarySearchFunc(siblings, key, func(sibling Object, key Key) int {
+			return cmp.Or(cmp.Compare(sibling.GetName(), key.Name), cmp.Compare(KindOf(sibling), key.Kind))
+		})
+		x.children[parent] = x.splice(siblings, at, at, obj)
+	}
+}
+
+// Delete removes an object if it is there.
+func (x *Index) Delete(key Key) {
+	obj := x.Get(key)
+	if obj == nil {
+		return
+	}
+	delete(x.byKind[key.Kind], place{key.Namespace, key.Name})
+	delete(x.owners, OwnerOf(obj))
+	if parent, owned := Parent(obj); owned {
+		siblings := x.children[parent]
+		if len(siblings) == 1 {
+			delete(x.children, parent)
+			return
+		}
+		at := slices.Index(siblings, obj)
+		x.children[parent] = x.splice(siblings, at, at+1)
+	}
+}
+
+// splice returns a list with objects in the place of list[from:to].
+func (x *Index) splice(list Objects, from, to int, objects ...Object) Objects {
+	if x.draft {
+		return slices.Replace(list, from, to, objects...)
+	}
+	return slices.Concat(list[:from], objects, list[to:])
+}
+
+// Root returns the owner whose container an object is in, or nil.
+func (x *Index) Root(obj Object) Object {
+	// The longest chain is Service, Deployment, Stack, StackExperiment, StackSet. The bound also ends cycles.
+	for range 5 {
+		if obj == nil || IsRoot(obj) {
+			return obj
+		}
+		parent, _ := Parent(obj)
+		if KindOf(obj) == KindClaim {
+			obj = x.Get(Key{KindStack, obj.GetNamespace(), obj.GetLabels()[v1.LabelClaimOf]})
+		} else {
+			obj = x.owners[parent]
+		}
+	}
+	return nil
+}
+
+// Claimants yields the Stacks whose names start that of a foreign object.
+// They may be waiting for it to come or go.
+func (x *Index) Claimants(key Key) iter.Seq[Object] {
+	return func(yield func(Object) bool) {
+		for end := len(key.Name); end > 0; end = strings.LastIndexAny(key.Name[:end], "-.") {
+			if stack := x.Get(Key{KindStack, key.Namespace, key.Name[:end]}); stack != nil && !yield(stack) {
+				return
+			}
+		}
+	}
+}
+
+// Unstarted yields the releases and experiments of a namespace, or of all, that may be waiting for a template.
+func (x *Index) Unstarted(namespace string) iter.Seq[Object] {
+	return func(yield func(Object) bool) {
+		for _, obj := range x.owners {
+			var waits bool
+			switch obj := obj.(type) {
+			case *v1.StackSet:
+				waits = obj.Status.Release != nil && obj.Status.Release.Pending
+			case *v1.StackExperiment:
+				waits = !obj.Status.Accepted && !obj.Status.Phase.Final()
+			}
+			if waits && (namespace == "" || namespace == obj.GetNamespace()) && !yield(obj) {
+				return
+			}
+		}
+	}
+}

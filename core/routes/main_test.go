@@ -1,9 +1,0 @@
-package routes
-
-import (
-	"testing"
-
-	"github.com/stackshift-io/stackshift/core/internal/seeded"
-)
-
-func TestMain(m *testing.M) { seeded.Run(m, 300) }

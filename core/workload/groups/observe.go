@@ -1,0 +1,75 @@
+package groups
+
+import (
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/stackshift-io/stackshift/core/model"
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
+)
+
+// Counts is a Stack's groups in numbers, surge included.
+type Counts struct {
+	// Led counts those that have a leader and are to stay, and Leaving all others that have pods.
+	Led, Leaving   int32
+	Ready, Updated int32
+	// Running means that some pod has not been told to end.
+	Running bool
+}
+
+// Count takes a Stack that has status.group.
+func Count(s *model.Stack) Counts {
+	var counts Counts
+	status := s.Status.Group
+	for _, g := range read(s, status.Groups) {
+		led := g.led()
+		counts.Led += one(led)
+		counts.Leaving += one(!led && !g.empty())
+		counts.Ready += one(g.available())
+		counts.Updated += one(led && g.record.Revision == status.UpdateRevision)
+		counts.Running = counts.Running || g.leader != nil || slices.ContainsFunc(g.workers, staying)
+	}
+	return counts
+}
+
+// Conditions returns Available, Progressing and UpdateInProgress, without their times and generations.
+func Conditions(s *model.Stack) []metav1.Condition {
+	status := s.Status.Group
+	if status == nil {
+		return nil
+	}
+	partition := boundsOf(&s.Spec.Application, status.Replicas).Partition
+	var old, ready int32
+	for _, g := range read(s, status.Groups) {
+		if record := g.record; record != nil && record.Index < status.Replicas {
+			old += one(record.Index >= partition && record.Revision != status.UpdateRevision || record.Phase == v1.GroupUpdating)
+			ready += one(g.available())
+		}
+	}
+	available := old == 0 && ready == status.Replicas
+	updating := old > 0 || !available && meta.IsStatusConditionTrue(s.Status.Conditions, v1.ConditionUpdateInProgress)
+	reason, message := v1.ReasonGroupsProgressing, fmt.Sprintf("%d of %d groups are ready", ready, status.Replicas)
+	if available {
+		reason = v1.ReasonAllGroupsReady
+	}
+	var conditions []metav1.Condition
+	add := func(kind string, holds bool, reason v1.Reason) {
+		condition := metav1.Condition{Type: kind, Status: metav1.ConditionFalse, Reason: string(reason), Message: message}
+		if holds {
+			condition.Status = metav1.ConditionTrue
+		}
+		if holds || meta.FindStatusCondition(s.Status.Conditions, kind) != nil {
+			conditions = append(conditions, condition)
+		}
+	}
+	add(v1.ConditionAvailable, available, reason)
+	add(v1.ConditionProgressing, !available, reason)
+	if updating {
+		reason, message = v1.ReasonGroupsUpdating, "groups are being brought to revision "+status.UpdateRevision
+	}
+	add(v1.ConditionUpdateInProgress, updating, reason)
+	return conditions
+}

@@ -1,9 +1,0 @@
-package world_test
-
-import (
-	"testing"
-
-	"github.com/stackshift-io/stackshift/core/internal/seeded"
-)
-
-func TestMain(m *testing.M) { seeded.Run(m, 300) }
