@@ -44,7 +44,7 @@ func prose(t *testing.T, page string) string {
 
 func allPages(t *testing.T) []string {
 	t.Helper()
-	return append(glob(t, "*.md"), "../README.md")
+	return append(glob(t, "*/*.md"), "../README.md")
 }
 
 func TestRelativeLinksResolve(t *testing.T) {
@@ -77,7 +77,7 @@ func anchors(t *testing.T, page string) (names []string) {
 
 func TestReadmeListsEveryPage(t *testing.T) {
 	readme := read(t, "../README.md")
-	for _, page := range glob(t, "*.md") {
+	for _, page := range glob(t, "*/*.md") {
 		if !strings.Contains(readme, "](docs/"+page+")") {
 			t.Errorf("README.md has no link to docs/%s", page)
 		}
@@ -91,7 +91,7 @@ func TestYAMLIsAnExcerptOfAnExample(t *testing.T) {
 		examples = append(examples, "\n"+read(t, path))
 	}
 	for _, page := range allPages(t) {
-		if page == "install.md" {
+		if page == "guides/install.md" {
 			continue // Its YAML is input for kustomize, which no cluster takes.
 		}
 		for _, block := range fencedBlock.FindAllStringSubmatch(read(t, page), -1) {

@@ -26,7 +26,7 @@ const (
 func referenceTerms(t *testing.T) (terms []string) {
 	t.Helper()
 	for _, page := range []string{"stackset.md", "stack.md", "releases.md", "analysis.md", "compare.md", "groups.md", "gateway.md"} {
-		for _, match := range codeSpan.FindAllStringSubmatch(prose(t, page), -1) {
+		for _, match := range codeSpan.FindAllStringSubmatch(prose(t, "reference/"+page), -1) {
 			terms = append(terms, match[1])
 		}
 	}

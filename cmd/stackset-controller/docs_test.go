@@ -30,7 +30,7 @@ off with ´--no-flag´. An unknown flag or a bad value ends the process with sta
 | Flag | Default | Meaning |
 |---|---|---|
 %s
-An environment variable holds several values one to a line. [Installing](install.md#optional-features)
+An environment variable holds several values one to a line. [Installing](../guides/install.md#optional-features)
 lists the rights that the optional features need, and [Endpoints](endpoints.md) the format of ´--analysis-endpoints´.
 `
 
@@ -128,7 +128,7 @@ func tableRow(cells ...string) string {
 
 func checkGeneratedPage(t *testing.T, name, text string) {
 	t.Helper()
-	path := filepath.Join("..", "..", "docs", name)
+	path := filepath.Join("..", "..", "docs", "reference", name)
 	want := "<!-- Written by `make generate` from cmd/stackset-controller/docs_test.go. Do not edit. -->\n\n" + strings.ReplaceAll(text, "´", "`")
 	if *updatePages {
 		if err := os.WriteFile(path, []byte(want), 0o644); err != nil {
@@ -140,6 +140,6 @@ func checkGeneratedPage(t *testing.T, name, text string) {
 		t.Fatal(err)
 	}
 	if diff := cmp.Diff(string(have), want); diff != "" {
-		t.Errorf("docs/%s is out of date: run make generate (-have +want):\n%s", name, diff)
+		t.Errorf("docs/reference/%s is out of date: run make generate (-have +want):\n%s", name, diff)
 	}
 }

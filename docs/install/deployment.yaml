@@ -27,7 +27,7 @@ spec:
           type: RuntimeDefault
       containers:
         - name: stackset-controller
-          # Set the image and the domain in an overlay: see docs/install.md.
+          # Set the image and the domain in an overlay: see docs/guides/install.md.
           image: stackset-controller:dev
           args:
             - --cluster-domain=example.org

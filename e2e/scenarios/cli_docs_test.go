@@ -15,7 +15,7 @@ import (
 	zv1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
-// manualPart is the heading of a section of docs/cli.md that has an application of its own, or stands for all others.
+// manualPart is the heading of a section of docs/reference/cli.md that has an application of its own, or stands for all others.
 type manualPart string
 
 const (
@@ -25,10 +25,10 @@ const (
 	restOfManual     manualPart = ""
 )
 
-// runManual runs the examples of a part of docs/cli.md in order.
+// runManual runs the examples of a part of docs/reference/cli.md in order.
 func (u *cliUser) runManual(part manualPart, settle func()) {
 	u.t.Helper()
-	page, err := os.ReadFile(u.cluster.Path("docs/cli.md"))
+	page, err := os.ReadFile(u.cluster.Path("docs/reference/cli.md"))
 	require.NoError(u.t, err)
 	parts := map[manualPart]string{}
 	for section := range strings.SplitSeq(string(page), "\n## ") {

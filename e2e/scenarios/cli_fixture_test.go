@@ -20,7 +20,7 @@ import (
 	zv1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
-// cliUser has both tools on PATH, the rights that docs/cli.md names, and a context in the scenario's namespace.
+// cliUser has both tools on PATH, the rights that docs/reference/cli.md names, and a context in the scenario's namespace.
 type cliUser struct {
 	*scenario
 	// api records the tools' requests and injects faults.

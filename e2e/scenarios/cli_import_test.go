@@ -119,7 +119,7 @@ func TestCLIImportManual(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, s.cluster.Apply(patiently(t), s.namespace, objects...))
 
-	page, err := os.ReadFile(s.cluster.Path("docs/import.md"))
+	page, err := os.ReadFile(s.cluster.Path("docs/guides/import.md"))
 	require.NoError(t, err)
 	blocks := regexp.MustCompile("(?s)```console\n\\$ (.*?)\n(.*?)```").FindAllStringSubmatch(string(page), -1)
 	require.Len(t, blocks, strings.Count(string(page), "```")/2, "every block is an example")

@@ -25,7 +25,7 @@ import (
 	zv1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
-// newPlanUser has the least rights that docs/plan.md names, and the given verbs on StackSets, in the scenario's namespace alone.
+// newPlanUser has the least rights that docs/guides/plan.md names, and the given verbs on StackSets, in the scenario's namespace alone.
 func (s *scenario) newPlanUser(verbs ...string) *cliUser {
 	s.t.Helper()
 	u := s.newCLIUser()
@@ -174,7 +174,7 @@ func TestCLIPlanManual(t *testing.T) {
 	a.await(zv1.ConditionReady)
 	s.awaitLastWrite()
 
-	page, err := os.ReadFile(s.cluster.Path("docs/plan.md"))
+	page, err := os.ReadFile(s.cluster.Path("docs/guides/plan.md"))
 	require.NoError(t, err)
 	blocks := regexp.MustCompile("(?s)```console\n\\$ ([^\n]*)\n(.*?)```").FindAllStringSubmatch(string(page), -1)
 	require.NotEmpty(t, blocks)

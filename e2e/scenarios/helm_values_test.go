@@ -70,7 +70,7 @@ func TestHelmReleaseForOneNamespaceIsClusterWideOnlyOnRequest(t *testing.T) {
 func TestHelmValuesReachThePod(t *testing.T) {
 	t.Parallel()
 	endpoints := "analysis:\n  " + strings.ReplaceAll(readFile(t, "docs/examples/controller/endpoints.yaml"), "\n", "\n  ")
-	objects := newHelm(t, shared, "stackshift").render(blockOf(t, "install.md", "clusterDomains:"), endpoints, `
+	objects := newHelm(t, shared, "stackshift").render(blockOf(t, "guides/install.md", "clusterDomains:"), endpoints, `
 imagePullSecrets: [{name: pull}]
 controllerID: "7"
 tolerations: [{key: system, operator: Exists}]
@@ -157,9 +157,9 @@ func TestHelmRefusesBadValuesByName(t *testing.T) {
 func TestHelmValuesAreAllInTheManual(t *testing.T) {
 	var values map[string]json.RawMessage
 	require.NoError(t, yaml.Unmarshal([]byte(readFile(t, chartPath+"/values.yaml")), &values))
-	page := readFile(t, "docs/install.md")
+	page := readFile(t, "docs/guides/install.md")
 	require.NotEmpty(t, values)
 	for name := range values {
-		assert.True(t, strings.Contains(page, "`"+name+"`") || strings.Contains(page, "`"+name+"."), "docs/install.md lacks the value %s", name)
+		assert.True(t, strings.Contains(page, "`"+name+"`") || strings.Contains(page, "`"+name+"."), "docs/guides/install.md lacks the value %s", name)
 	}
 }

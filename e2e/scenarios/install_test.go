@@ -19,7 +19,7 @@ func TestInstallManifestsApply(t *testing.T) {
 		APIServerOnly: true,
 		EditCRDs:      func(sandbox.CRDs) (sandbox.CRDs, error) { return nil, nil },
 	})
-	objects := kustomize(t, blockOf(t, "install.md", "resources:"))
+	objects := kustomize(t, blockOf(t, "guides/install.md", "resources:"))
 
 	require.NoError(t, cluster.Apply(patiently(t), "", objects...))
 

@@ -66,11 +66,11 @@ func TestMonitoringAlertsAreEachFiredSparedAndDocumented(t *testing.T) {
 			spared[check.Alertname] = spared[check.Alertname] || len(check.Alerts) == 0
 		}
 	}
-	page := readFile(t, "docs/monitoring.md")
+	page := readFile(t, "docs/guides/monitoring.md")
 	for _, rule := range alertRules(t) {
 		assert.True(t, fired[rule.Alert], "no case fires %s", rule.Alert)
 		assert.True(t, spared[rule.Alert], "no case spares %s", rule.Alert)
-		assert.True(t, strings.Contains(page, "`"+rule.Alert+"`"), "docs/monitoring.md lacks %s", rule.Alert)
+		assert.True(t, strings.Contains(page, "`"+rule.Alert+"`"), "docs/guides/monitoring.md lacks %s", rule.Alert)
 	}
 }
 

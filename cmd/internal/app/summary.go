@@ -10,7 +10,7 @@ import (
 )
 
 // Summary is all that the tools show of a StackSet. Its text is fit for a terminal.
-// Scripts read its JSON form, which docs/cli.md describes: fields are only ever added.
+// Scripts read its JSON form, which docs/reference/cli.md describes: fields are only ever added.
 type Summary struct {
 	Name      string      `json:"name"`
 	Namespace string      `json:"namespace"`

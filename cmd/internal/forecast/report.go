@@ -10,7 +10,7 @@ import (
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
-// Report is a plan. Its JSON is a promise to scripts, made in docs/plan.md.
+// Report is a plan. Its JSON is a promise to scripts, made in docs/reference/plan.md.
 type Report struct {
 	Valid   bool `json:"valid"`
 	Offline bool `json:"offline"`

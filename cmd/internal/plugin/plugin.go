@@ -116,7 +116,7 @@ func usageError(command *cobra.Command, err error) error {
 	return app.Refuse("%s. See '%s --help'", complaint, command.CommandPath())
 }
 
-// exitCode is a promise to pipelines, made in docs/cli.md.
+// exitCode is a promise to pipelines, made in docs/reference/cli.md.
 func exitCode(err error) int {
 	if known, is := errors.AsType[*app.Error](err); is {
 		return map[app.Kind]int{app.Refused: 2, app.Stuck: 3, app.TimedOut: 4, app.Superseded: 5, app.Failed: 6, app.Declined: 7}[known.Kind]

@@ -7,7 +7,7 @@ import (
 )
 
 func TestDescribe(t *testing.T) {
-	page, err := os.ReadFile("../../../docs/compare.md")
+	page, err := os.ReadFile("../../../docs/reference/compare.md")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -34,7 +34,7 @@ func TestDescribe(t *testing.T) {
 			t.Errorf("got  %s\nwant %s", got, test.want)
 		}
 		if test.inManual && !strings.Contains(string(page), test.want) {
-			t.Errorf("docs/compare.md lacks its example: %s", test.want)
+			t.Errorf("docs/reference/compare.md lacks its example: %s", test.want)
 		}
 	}
 }

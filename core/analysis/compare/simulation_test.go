@@ -13,7 +13,7 @@ import (
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
-var update = flag.Bool("update", false, "rewrite the figures in docs/compare.md")
+var update = flag.Bool("update", false, "rewrite the figures in docs/reference/compare.md")
 
 // scenario is traffic whose share for the candidate, and whose error rate, may differ from batch to batch.
 type scenario struct {
@@ -190,7 +190,7 @@ func TestSimulatedRequestsNeeded(t *testing.T) {
 func checkFigures(t *testing.T, name, table string) {
 	t.Helper()
 	t.Log("\n" + table)
-	const path, end = "../../../docs/compare.md", "\n<!-- end -->"
+	const path, end = "../../../docs/reference/compare.md", "\n<!-- end -->"
 	page, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)

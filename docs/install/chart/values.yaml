@@ -1,4 +1,4 @@
-# docs/install.md describes every value.
+# docs/guides/install.md describes every value.
 
 clusterDomains: []
 
