@@ -20,8 +20,8 @@ import (
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
-// Client works in one namespace. It decodes objects one by one, as the typed
-// client would fail a whole list for one value that no Go type holds.
+// Client reads and edits the applications of one namespace. It uses the dynamic client and decodes objects one by
+// one, because the typed client would fail a whole list if one object had a value that its Go type cannot hold.
 type Client struct {
 	api       dynamic.Interface
 	namespace string
@@ -30,7 +30,7 @@ type Client struct {
 	readsExperiments, readsPods bool
 }
 
-// Warn tells the user of something that does not end the command. The text may come from the cluster.
+// Warn shows the user a problem that does not end the command. The text may come from the cluster, so it is untrusted.
 type Warn func(text string)
 
 // HandleWarningHeader passes on a warning of the API server.
@@ -42,13 +42,18 @@ func Connect(kubeconfig clientcmd.ClientConfig, warn Warn) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	config.WarningHandler, config.QPS, config.Burst = warn, 50, 100
-	c := &Client{warn: warn}
-	if c.namespace, _, err = kubeconfig.Namespace(); err != nil {
+	config.WarningHandler = warn
+	config.QPS = 50
+	config.Burst = 100
+	namespace, _, err := kubeconfig.Namespace()
+	if err != nil {
 		return nil, err
 	}
-	c.api, err = dynamic.NewForConfig(config)
-	return c, err
+	api, err := dynamic.NewForConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	return &Client{api: api, namespace: namespace, warn: warn}, nil
 }
 
 // Namespace returns the client's namespace.
@@ -75,15 +80,16 @@ func (c *Client) Get(ctx context.Context, name string) (*app.App, error) {
 	object, err := c.stackSets(c.namespace).Get(ctx, name, metav1.GetOptions{})
 	switch {
 	case apierrors.IsNotFound(err) && apierrors.IsUnexpectedServerError(err):
-		// A kind that is not served is answered in plain text, and a missing object with a Status.
-		return nil, withoutCRDs(err)
+		// The API server answers 404 in plain text if it does not serve the kind, and with a Status if only the
+		// object is missing. Plain text counts as an unexpected error.
+		return nil, missingCRDsError(err)
 	case apierrors.IsNotFound(err):
 		return nil, app.Refuse("namespace %s has no StackSet %q: check the name, or pass --namespace", c.namespace, name)
 	case err != nil:
 		return nil, fmt.Errorf("cannot read StackSet %s: %w", name, err)
 	}
 	set := c.decodeStackSet(object)
-	// A name that is too long for a label is on no Stack.
+	// Stacks are found by a label that holds the StackSet's name. If the name is too long for a label, there are none.
 	if len(validation.IsValidLabelValue(name)) > 0 {
 		return app.New(set, nil), nil
 	}
@@ -101,19 +107,20 @@ func (c *Client) Get(ctx context.Context, name string) (*app.App, error) {
 	return a, nil
 }
 
-func withoutCRDs(err error) error {
+func missingCRDsError(err error) error {
 	return fmt.Errorf("the cluster does not know StackSets: install the CRDs: %w", err)
 }
 
 // List reads the applications whose StackSets match a label selector, in a namespace or, if that is empty, in all.
 func (c *Client) List(ctx context.Context, namespace, selector string) ([]*app.App, error) {
 	var sets []*v1.StackSet
-	err := each(ctx, c.stackSets(namespace), selector, func(object *unstructured.Unstructured) {
+	err := forEach(ctx, c.stackSets(namespace), selector, func(object *unstructured.Unstructured) {
 		sets = append(sets, c.decodeStackSet(object))
 	})
 	if apierrors.IsNotFound(err) {
-		return nil, withoutCRDs(err)
-	} else if err != nil {
+		return nil, missingCRDsError(err)
+	}
+	if err != nil {
 		return nil, fmt.Errorf("cannot list StackSets: %w", err)
 	}
 	stacks, err := c.listStacks(ctx, namespace, v1.LabelStackSet)
@@ -138,14 +145,16 @@ func (c *Client) NamespaceNames(ctx context.Context) ([]string, error) {
 }
 
 func names(ctx context.Context, resource dynamic.ResourceInterface) (names []string, err error) {
-	err = each(ctx, resource, "", func(object *unstructured.Unstructured) { names = append(names, object.GetName()) })
+	err = forEach(ctx, resource, "", func(object *unstructured.Unstructured) { names = append(names, object.GetName()) })
 	return names, err
 }
 
 // listStacks groups Stacks by the StackSet that their label names.
-func (c *Client) listStacks(ctx context.Context, namespace, selector string) (map[types.NamespacedName][]*v1.Stack, error) {
+func (c *Client) listStacks(
+	ctx context.Context, namespace, selector string,
+) (map[types.NamespacedName][]*v1.Stack, error) {
 	stacks := map[types.NamespacedName][]*v1.Stack{}
-	err := each(ctx, c.stacks(namespace), selector, func(object *unstructured.Unstructured) {
+	err := forEach(ctx, c.stacks(namespace), selector, func(object *unstructured.Unstructured) {
 		stack := c.decodeStack(object)
 		key := types.NamespacedName{Namespace: stack.Namespace, Name: stack.Labels[v1.LabelStackSet]}
 		stacks[key] = append(stacks[key], stack)
@@ -156,7 +165,10 @@ func (c *Client) listStacks(ctx context.Context, namespace, selector string) (ma
 	return stacks, nil
 }
 
-func each(ctx context.Context, resource dynamic.ResourceInterface, selector string, visit func(*unstructured.Unstructured)) error {
+// forEach visits the objects that match a label selector. It lists them in pages.
+func forEach(
+	ctx context.Context, resource dynamic.ResourceInterface, selector string, visit func(*unstructured.Unstructured),
+) error {
 	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 		return resource.List(ctx, options)
 	})
@@ -166,7 +178,7 @@ func each(ctx context.Context, resource dynamic.ResourceInterface, selector stri
 	})
 }
 
-// partsOf selects the Stacks or StackExperiments of a StackSet.
+// partsOf returns the label selector for the Stacks or StackExperiments of a StackSet.
 func partsOf(set string) string { return v1.LabelStackSet + "=" + set }
 
 func keyOf(set *v1.StackSet) types.NamespacedName {

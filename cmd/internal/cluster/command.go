@@ -12,20 +12,28 @@ import (
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
-// Command writes a request as the command annotation of a Stack, and returns the application as that left it.
+// Command writes a request as the command annotation of a Stack, and returns the application after that write.
 // The patch applies only to the Stack as it was read, so it cannot replace a command that came meanwhile.
-func (c *Client) Command(ctx context.Context, name string, request app.Request) (a *app.App, order app.Order, err error) {
-	err = retryOnConflict(func() (err error) {
-		if a, err = c.Get(ctx, name); err != nil {
+func (c *Client) Command(ctx context.Context, name string, request app.Request) (*app.App, app.Order, error) {
+	var a *app.App
+	var order app.Order
+	err := retryOnConflict(func() (err error) {
+		a, err = c.Get(ctx, name)
+		if err != nil {
 			return err
 		}
-		if order, err = a.Order(request); err != nil {
+		order, err = a.Order(request)
+		if err != nil {
 			return err
 		}
-		// A conflict may mean that the release went on, and the command must not go on with it.
-		request.Attempt, request.Step, request.To = new(order.Attempt), new(order.Step), order.On.Name
+		// A conflict may mean that the release has moved on. Pin the request to the attempt, step and Stack that were
+		// read first, so that a retry cannot apply the command to a step that the user never saw.
+		request.Attempt = new(order.Attempt)
+		request.Step = new(order.Step)
+		request.To = order.On.Name
 		body, err := json.Marshal(map[string]metav1.ObjectMeta{"metadata": {
-			ResourceVersion: order.On.ResourceVersion, Annotations: map[string]string{v1.AnnotationCommand: order.String()},
+			ResourceVersion: order.On.ResourceVersion,
+			Annotations:     map[string]string{v1.AnnotationCommand: order.String()},
 		}})
 		if err != nil {
 			return err

@@ -24,7 +24,7 @@ func (c *Client) decodeStackSet(object *unstructured.Unstructured) *v1.StackSet 
 	return set
 }
 
-// decodeStack leaves out most of the spec, for the same reasons.
+// decodeStack leaves out most of the spec, whose quantities could take hours to parse.
 func (c *Client) decodeStack(object *unstructured.Unstructured) *v1.Stack {
 	stack := &v1.Stack{}
 	decodeSection(c, object, &stack.ObjectMeta, "metadata")
@@ -35,7 +35,8 @@ func (c *Client) decodeStack(object *unstructured.Unstructured) *v1.Stack {
 	return stack
 }
 
-// decodeExperiment leaves out the pod templates, and the frozen templates with their Jobs, for the same reasons.
+// decodeExperiment leaves out the pod templates, and the status's copies of analysis templates with their Jobs.
+// Both hold quantities that could take hours to parse.
 func (c *Client) decodeExperiment(object *unstructured.Unstructured) *v1.StackExperiment {
 	experiment := &v1.StackExperiment{}
 	keepOnly(object, []string{"spec"}, "candidate")
@@ -46,7 +47,7 @@ func (c *Client) decodeExperiment(object *unstructured.Unstructured) *v1.StackEx
 	return experiment
 }
 
-// decodePod keeps what tells a member's place and whether it is ready.
+// decodePod keeps the metadata, which gives the pod's place in its group, and the status that says if it is ready.
 func (c *Client) decodePod(object *unstructured.Unstructured) *corev1.Pod {
 	pod := &corev1.Pod{}
 	object.SetManagedFields(nil)
@@ -56,13 +57,15 @@ func (c *Client) decodePod(object *unstructured.Unstructured) *corev1.Pod {
 	return pod
 }
 
+// keepOnly deletes all but the named fields from the mapping at a path.
 func keepOnly(object *unstructured.Unstructured, path []string, kept ...string) {
 	section, _, _ := unstructured.NestedFieldNoCopy(object.Object, path...)
 	fields, _ := section.(map[string]any)
 	maps.DeleteFunc(fields, func(name string, _ any) bool { return !slices.Contains(kept, name) })
 }
 
-// decodeSection reads a section field by field, so that a port beyond 32 bits does not hide the weights beside it.
+// decodeSection decodes metadata, spec or status field by field, and warns of each field that fails. So one bad
+// value, such as a port beyond 32 bits, does not hide the other fields, such as the weights.
 func decodeSection[Section any](c *Client, object *unstructured.Unstructured, into *Section, section string) {
 	fields, _ := object.Object[section].(map[string]any)
 	for name, value := range fields {
@@ -71,7 +74,8 @@ func decodeSection[Section any](c *Client, object *unstructured.Unstructured, in
 			err = json.Unmarshal(raw, into)
 		}
 		if err != nil {
-			c.warn(fmt.Sprintf("%s.%s of %s %s/%s cannot be read: %v", section, name, object.GetKind(), object.GetNamespace(), object.GetName(), err))
+			c.warn(fmt.Sprintf("%s.%s of %s %s/%s cannot be read: %v",
+				section, name, object.GetKind(), object.GetNamespace(), object.GetName(), err))
 		}
 	}
 }

@@ -26,21 +26,23 @@ type Patch struct {
 	} `json:"spec,omitzero"`
 }
 
-// removal, if true, removes its field.
+// removal is a field of a merge patch. If true, it is written as null, which removes the field from the object.
 type removal bool
 
 func (removal) MarshalJSON() ([]byte, error) { return []byte("null"), nil }
 
 func retryOnConflict(attempt func() error) error {
-	return retry.RetryOnConflict(wait.Backoff{Steps: 10, Duration: 10 * time.Millisecond, Factor: 1.6, Jitter: 1}, attempt)
+	backoff := wait.Backoff{Steps: 10, Duration: 10 * time.Millisecond, Factor: 1.6, Jitter: 1}
+	return retry.RetryOnConflict(backoff, attempt)
 }
 
-// Edit sends the patch that decide returns, if any, and returns the application as that left it.
+// Edit sends the patch that decide returns, if any, and returns the application after that write.
 // The patch applies only to the version that decide saw. After a conflict, decide is asked again.
 func (c *Client) Edit(ctx context.Context, name string, decide func(*app.App) (*Patch, error)) (*app.App, error) {
 	var a *app.App
 	err := retryOnConflict(func() (err error) {
-		if a, err = c.Get(ctx, name); err != nil {
+		a, err = c.Get(ctx, name)
+		if err != nil {
 			return err
 		}
 		patch, err := decide(a)
@@ -62,8 +64,10 @@ func (c *Client) Edit(ctx context.Context, name string, decide func(*app.App) (*
 	return a, err
 }
 
-// SetTraffic puts the shares that shift computes into spec.traffic, unless it asks for them already.
-func (c *Client) SetTraffic(ctx context.Context, name string, shift func(*app.App) (app.Shares, error)) (*app.App, error) {
+// SetTraffic writes the shares that shift computes to spec.traffic. It writes nothing if spec.traffic has them already.
+func (c *Client) SetTraffic(
+	ctx context.Context, name string, shift func(*app.App) (app.Shares, error),
+) (*app.App, error) {
 	var dropped []string
 	a, err := c.Edit(ctx, name, func(a *app.App) (*Patch, error) {
 		shares, err := shift(a)
@@ -91,11 +95,14 @@ func (c *Client) SetTraffic(ctx context.Context, name string, shift func(*app.Ap
 // EndRelease removes spec.release and, in the same write, puts the actual weights into spec.traffic.
 func (c *Client) EndRelease(ctx context.Context, name string) (handback app.Handback, err error) {
 	_, err = c.Edit(ctx, name, func(a *app.App) (*Patch, error) {
-		if handback = a.Handback(); handback.Release != app.ReleasePresent {
+		handback = a.Handback()
+		if handback.Release != app.ReleasePresent {
 			return nil, nil
 		}
 		patch := &Patch{}
-		patch.Spec.Release, patch.Spec.Traffic, handback.Release = true, handback.Traffic, app.ReleaseEnding
+		patch.Spec.Release = removal(true)
+		patch.Spec.Traffic = handback.Traffic
+		handback.Release = app.ReleaseEnding
 		return patch, nil
 	})
 	return handback, err

@@ -22,9 +22,9 @@ func (c *Client) experiments() dynamic.ResourceInterface {
 	return c.api.Resource(v1.SchemeGroupVersion.WithResource("stackexperiments")).Namespace(c.namespace)
 }
 
-// listExperiments does not fail, as the rest of a status is of use without them.
+// listExperiments reports a failure in its result, as an application's status is still useful without experiments.
 func (c *Client) listExperiments(ctx context.Context, set string) (found app.Experiments) {
-	err := each(ctx, c.experiments(), partsOf(set), func(object *unstructured.Unstructured) {
+	err := forEach(ctx, c.experiments(), partsOf(set), func(object *unstructured.Unstructured) {
 		found.Items = append(found.Items, c.decodeExperiment(object))
 	})
 	switch {

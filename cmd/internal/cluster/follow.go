@@ -18,29 +18,35 @@ import (
 const (
 	// readPause gathers a burst of changes into one read.
 	readPause = 100 * time.Millisecond
-	// podPause is added for each pod that was read, as large groups change often and are dear to list.
+	// podPause is added to readPause for each pod that was read, as large groups change often and are costly to list.
 	podPause = time.Millisecond
 	// retryPause follows a failed read, and the end of a watch.
 	retryPause = time.Second
 )
 
 // Follow visits an application that was just read, and then each later state of it, until visit
-// is done or fails or the context ends. It outlasts an API server that is away for a while.
+// is done or fails or the context ends. It retries while the API server is unreachable.
 //
-// Watches only say when to read again. So no state is older than an edit that came before it,
-// and a user without the right to watch is served by a read each second.
+// Watches only trigger reads, and their objects are never used. So a visited state is never older than an earlier
+// edit, and a user who may not watch still gets a read each second.
 func (c *Client) Follow(ctx context.Context, first *app.App, visit func(*app.App) (done bool, err error)) error {
 	if done, err := visit(first); done || err != nil {
 		return err
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	name, changed := first.Set.Name, make(signal, 1)
-	go changed.watch(ctx, c.stackSets(c.namespace), metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", name).String()})
-	go changed.watch(ctx, c.stacks(c.namespace), metav1.ListOptions{LabelSelector: partsOf(name)})
-	// Only once some have been read: a watch that is refused turns into a read each second.
-	watchExperiments := sync.OnceFunc(func() { go changed.watch(ctx, c.experiments(), metav1.ListOptions{LabelSelector: partsOf(name)}) })
-	watchPods := sync.OnceFunc(func() { go changed.watch(ctx, c.pods(), metav1.ListOptions{LabelSelector: membersOf(name)}) })
+	name := first.Set.Name
+	byName := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", name).String()}
+	parts := metav1.ListOptions{LabelSelector: partsOf(name)}
+	members := metav1.ListOptions{LabelSelector: membersOf(name)}
+
+	changed := make(signal, 1)
+	go changed.watch(ctx, c.stackSets(c.namespace), byName)
+	go changed.watch(ctx, c.stacks(c.namespace), parts)
+	// Experiments and pods are watched only after a read of them has succeeded. If the user may not read them, the
+	// watch would be refused, and each refusal triggers a needless read.
+	watchExperiments := sync.OnceFunc(func() { go changed.watch(ctx, c.experiments(), parts) })
+	watchPods := sync.OnceFunc(func() { go changed.watch(ctx, c.pods(), members) })
 
 	for {
 		select {
@@ -85,7 +91,8 @@ func (s signal) raise() {
 	}
 }
 
-// watch raises the signal for each event, and after each attempt to watch, for what came before it.
+// watch raises the signal for each event. It also raises it after each attempt to start a watch, because the objects
+// may have changed while none was open.
 func (s signal) watch(ctx context.Context, resource dynamic.ResourceInterface, options metav1.ListOptions) {
 	for ctx.Err() == nil {
 		watcher, err := resource.Watch(ctx, options)

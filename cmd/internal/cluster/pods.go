@@ -23,13 +23,13 @@ func (c *Client) pods() dynamic.ResourceInterface {
 	return c.api.Resource(corev1.SchemeGroupVersion.WithResource("pods")).Namespace(c.namespace)
 }
 
-// membersOf selects the pods of a StackSet's groups.
+// membersOf returns the label selector for the pods of a StackSet's groups.
 func membersOf(set string) string { return partsOf(set) + "," + v1.LabelGroupIndex }
 
-// listPods does not fail, as the rest of a status is of use without them.
+// listPods reports a failure in its result, as an application's status is still useful without its pods.
 func (c *Client) listPods(ctx context.Context, set string) app.Pods {
 	found := app.Pods{Listed: true}
-	err := each(ctx, c.pods(), membersOf(set), func(object *unstructured.Unstructured) {
+	err := forEach(ctx, c.pods(), membersOf(set), func(object *unstructured.Unstructured) {
 		found.Items = append(found.Items, c.decodePod(object))
 	})
 	switch {
