@@ -22,7 +22,7 @@ in_each_module = @failed=; for module in $(MODULES); do \
 		echo "$(notdir $(1)) in $$module"; (cd $$module && $(1) $(2)) || failed=1; \
 	done; test -z "$$failed"
 
-.PHONY: help build dist generate check check-generated vet lint unit test simulate bench churn demo sandbox image
+.PHONY: help build dist generate check check-generated vet lint unit race test simulate bench churn demo sandbox image
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -51,9 +51,18 @@ lint: $(LINT) ## Run golangci-lint on every module, tests included
 unit: ## Run the unit and property tests: the quick loop
 	go test ./...
 
+# The race detector needs cgo, and so a C compiler. The simulation is left out, as it runs on one goroutine.
+race: ## Run the tests of the concurrent packages under the race detector
+	@if command -v "$$(go env CC)" >/dev/null; then \
+		CGO_ENABLED=1 go test -race $$(go list ./controller/... ./cmd/stackset-controller | grep -v /controller/testing); \
+	else \
+		echo "The race tests were not run, as they need a C compiler: install gcc."; \
+		test -z "$$STACKSHIFT_SKIP_NOTHING"; \
+	fi
+
 # Each package starts a cluster, so they run one at a time.
 # The test cache cannot see the daemon that the scenarios build. The timeout allows for a first run that has to build Kubernetes from source.
-test: unit ## Run all tests, with the scenarios on a real control plane
+test: unit race ## Run all tests, with the scenarios on a real control plane
 	cd .tools && go test ./...
 	cd e2e && go test -p 1 -count=1 -timeout 45m ./...
 	@cd e2e && go run ./cmd/binaries -skipped

@@ -17,6 +17,7 @@ import (
 	"github.com/stackshift-io/stackshift/controller/kube"
 	"github.com/stackshift-io/stackshift/controller/measure"
 	"github.com/stackshift-io/stackshift/controller/metrics"
+	"github.com/stackshift-io/stackshift/controller/queue"
 	"github.com/stackshift-io/stackshift/controller/snapshot"
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
@@ -65,7 +66,7 @@ func (c *Config) scope() snapshot.Scope {
 // Controller runs the loop.
 type Controller struct {
 	Config
-	queue  *queue
+	queue  *queue.Queue
 	pool   *measure.Pool
 	source snapshot.Source
 	// watched is the source if that is a watched one.
@@ -85,14 +86,14 @@ type Controller struct {
 func New(config Config) *Controller {
 	c := &Controller{
 		Config:    config,
-		queue:     newQueue(config.Workers, config.Metrics.QueueDepth),
+		queue:     queue.New(config.Workers, config.Metrics.QueueDepth),
 		early:     make(chan struct{}, 1),
 		slowSlots: make(chan struct{}, max(1, config.Workers/2)),
 		owners:    map[model.Owner]*ownerState{},
 	}
 	c.pool = measure.NewPool(measure.PoolConfig{
 		Measure: config.Endpoints.Measure, Workers: config.AnalysisWorkers, Metrics: config.Metrics, Log: config.Log,
-		Arrived: func(owner model.Owner) { c.queue.add(owner, snapshot.Changed) },
+		Arrived: func(owner model.Owner) { c.queue.Add(owner, snapshot.Changed) },
 	})
 	notRead := errors.New("the cluster has not been read yet")
 	c.readError.Store(&notRead)
@@ -101,7 +102,7 @@ func New(config Config) *Controller {
 
 // Run works until the context ends, and then waits for the passes and measurements in flight.
 func (c *Controller) Run(ctx context.Context) error {
-	defer c.queue.shutDown()
+	defer c.queue.Close()
 	defer c.pool.Close()
 	watch, err := c.chooseSource(ctx)
 	if err != nil || ctx.Err() != nil {
@@ -111,14 +112,14 @@ func (c *Controller) Run(ctx context.Context) error {
 	defer loops.Wait()
 	c.source = snapshot.NewListed(c.scope())
 	if watch {
-		watched := snapshot.NewWatched(c.scope(), snapshot.Listener{Changed: c.queue.add, Whole: c.tickEarly, Failed: c.readFailed})
+		watched := snapshot.NewWatched(c.scope(), snapshot.Listener{Changed: c.queue.Add, Whole: c.tickEarly, Failed: c.readFailed})
 		c.source = watched
-		c.queue.limitRoutine()
+		c.queue.LimitRoutine()
 		c.watched.Store(watched)
 		loops.Go(func() { watched.Run(ctx) })
 	}
 	loops.Go(func() { c.dispatch(ctx) })
-	defer c.queue.shutDown()
+	defer c.queue.Close()
 
 	ticker := time.NewTicker(c.Interval)
 	defer ticker.Stop()
@@ -210,7 +211,7 @@ func (c *Controller) tick(ctx context.Context, spread bool) {
 			case <-time.After(c.Interval / 2 * tickBatch / time.Duration(len(owners))):
 			}
 		}
-		c.queue.add(owner, snapshot.Routine)
+		c.queue.Add(owner, snapshot.Routine)
 	}
 	c.Metrics.Ticks.Inc()
 }
@@ -219,11 +220,11 @@ func (c *Controller) tick(ctx context.Context, spread bool) {
 func (c *Controller) dispatch(ctx context.Context) {
 	var workers errgroup.Group
 	workers.SetLimit(c.Workers)
-	for turn := c.queue.get(); turn != nil && ctx.Err() == nil; turn = c.queue.get() {
+	for turn := c.queue.Next(); turn != nil && ctx.Err() == nil; turn = c.queue.Next() {
 		workers.Go(func() error {
-			for turn := turn; turn != nil && ctx.Err() == nil; turn = c.queue.done(turn) {
+			for turn := turn; turn != nil && ctx.Err() == nil; turn = c.queue.Done(turn) {
 				pass := ctx
-				if turn.urgency == snapshot.Edited {
+				if turn.Urgency == snapshot.Edited {
 					pass = kube.Express(ctx)
 				}
 				c.work(pass, turn)
@@ -238,7 +239,7 @@ func (c *Controller) dispatch(ctx context.Context) {
 // An API server that is down does not fail it, as a restart would not help.
 func (c *Controller) Alive() error {
 	limit := 2*(applyDeadline+2*reportDeadline) + 5*c.Interval
-	if c.queue.stalledFor() > limit {
+	if c.queue.StalledFor() > limit {
 		return fmt.Errorf("no worker has been free for %s", limit)
 	}
 	return nil

@@ -4,22 +4,23 @@ import (
 	"slices"
 	"time"
 
+	"github.com/stackshift-io/stackshift/controller/queue"
 	"github.com/stackshift-io/stackshift/controller/snapshot"
 	"github.com/stackshift-io/stackshift/core"
 	"github.com/stackshift-io/stackshift/core/model"
 )
 
-// postponeReadings leaves a container's readings to a spare turn, if they can wait. Analyses that start together
+// postponeReadings leaves a container's readings to a background turn, if they can wait. Analyses that start together
 // are measured together ever after, and recording them all at once would slow every switch for some seconds.
-func (c *Controller) postponeReadings(container *model.Container, turn *ticket) {
+func (c *Controller) postponeReadings(container *model.Container, turn *queue.Turn) {
 	// The listed source keeps no deadlines.
-	if len(container.Readings) == 0 || turn.urgency == snapshot.Spare || c.watched.Load() == nil {
+	if len(container.Readings) == 0 || turn.Urgency == snapshot.Background || c.watched.Load() == nil {
 		return
 	}
 	now := time.Now()
 	if by := core.RecordBy(container, now); by.After(now) {
-		container.Readings, turn.postponed = nil, true
-		c.later(turn.owner, by)
+		container.Readings, turn.Postponed = nil, true
+		c.later(turn.Owner, by)
 	}
 }
 

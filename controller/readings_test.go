@@ -19,6 +19,7 @@ import (
 
 	"github.com/stackshift-io/stackshift/controller/measure"
 	"github.com/stackshift-io/stackshift/controller/metrics"
+	"github.com/stackshift-io/stackshift/controller/queue"
 	"github.com/stackshift-io/stackshift/controller/snapshot"
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
@@ -74,7 +75,7 @@ func newTrial(t *testing.T) *trial {
 		SendEvent: func(event change.Event) { x.events = append(x.events, event) },
 	})
 	x.controller.source = snapshot.NewListed(x.controller.scope())
-	t.Cleanup(x.controller.queue.shutDown)
+	t.Cleanup(x.controller.queue.Close)
 	t.Cleanup(x.controller.pool.Close)
 	return x
 }
@@ -109,11 +110,11 @@ func (x *trial) Patch(_ context.Context, _ model.Key, patch []byte, _ ...string)
 
 func (x *trial) pass() { x.passAs(snapshot.Changed) }
 
-func (x *trial) passAs(urgency snapshot.Urgency) *ticket {
+func (x *trial) passAs(urgency snapshot.Urgency) *queue.Turn {
 	if _, err := x.controller.source.Tick(x.t.Context()); err != nil {
 		x.t.Fatal(err)
 	}
-	turn := &ticket{owner: x.owner, urgency: urgency}
+	turn := &queue.Turn{Owner: x.owner, Urgency: urgency}
 	x.controller.work(x.t.Context(), turn)
 	return turn
 }
@@ -131,7 +132,7 @@ func (x *trial) deliver() {
 	close(x.answer)
 	queued := make(chan struct{})
 	go func() {
-		if turn := x.controller.queue.get(); turn != nil && turn.owner == x.owner && turn.urgency == snapshot.Changed {
+		if turn := x.controller.queue.Next(); turn != nil && turn.Owner == x.owner && turn.Urgency == snapshot.Changed {
 			close(queued)
 		}
 	}()
@@ -229,13 +230,13 @@ func TestABackOffKeepsNoReadingWaiting(t *testing.T) {
 	}
 }
 
-func TestAReadingThatCanWaitIsRecordedInASpareTurn(t *testing.T) {
+func TestAReadingThatCanWaitIsRecordedInABackgroundTurn(t *testing.T) {
 	x := withPatientReading(t)
-	if turn := x.passAs(snapshot.Changed); !turn.postponed || x.experiment.Status.Metrics[0].Taken != 0 {
-		t.Fatalf("postponed is %t and the metrics are %+v, want the reading left for later", turn.postponed, x.experiment.Status.Metrics)
+	if turn := x.passAs(snapshot.Changed); !turn.Postponed || x.experiment.Status.Metrics[0].Taken != 0 {
+		t.Fatalf("postponed is %t and the metrics are %+v, want the reading left for later", turn.Postponed, x.experiment.Status.Metrics)
 	}
-	if turn := x.passAs(snapshot.Spare); turn.postponed || x.experiment.Status.Metrics[0].Successful != 1 || x.requests.Load() != 1 {
-		t.Fatalf("postponed is %t and the metrics are %+v after %d requests, want one recorded", turn.postponed, x.experiment.Status.Metrics, x.requests.Load())
+	if turn := x.passAs(snapshot.Background); turn.Postponed || x.experiment.Status.Metrics[0].Successful != 1 || x.requests.Load() != 1 {
+		t.Fatalf("postponed is %t and the metrics are %+v after %d requests, want one recorded", turn.Postponed, x.experiment.Status.Metrics, x.requests.Load())
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"github.com/stackshift-io/stackshift/controller/apply"
+	"github.com/stackshift-io/stackshift/controller/queue"
 	"github.com/stackshift-io/stackshift/controller/snapshot"
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
@@ -65,8 +66,8 @@ func (c *Controller) forget(owner model.Owner) {
 }
 
 // work makes one pass over a StackSet, from a view taken now that it has a worker.
-func (c *Controller) work(ctx context.Context, turn *ticket) {
-	owner := turn.owner
+func (c *Controller) work(ctx context.Context, turn *queue.Turn) {
+	owner := turn.Owner
 	state, began := c.stateOf(owner), time.Now()
 	var container *model.Container
 	defer func() {
@@ -99,12 +100,12 @@ func (c *Controller) work(ctx context.Context, turn *ticket) {
 	if state.backoff == 0 {
 		c.postponeReadings(container, turn)
 	}
-	state.postponed = turn.postponed
+	state.postponed = turn.Postponed
 	result := Pass(ctx, container, &state.applier, time.Now)
 	state.memo = result.Container.Memo
 	failed := result.Failed || unsettled != nil
 	c.wantProbes(owner, container, result.Probes, failed)
-	c.publish(&result, turn.since)
+	c.publish(&result, turn.QueuedAt)
 
 	took := time.Since(began)
 	c.Metrics.PassDuration.Observe(took.Seconds())
@@ -176,7 +177,7 @@ func (c *Controller) backOff(owner model.Owner, state *ownerState, failed *model
 // later asks for a pass at a time. One further off than the next tick is left to that tick to ask for.
 func (c *Controller) later(owner model.Owner, at time.Time) {
 	if wait := time.Until(at); !at.IsZero() && wait < 2*c.Interval && c.watched.Load() != nil {
-		c.queue.addAfter(owner, wait)
+		c.queue.AddAfter(owner, wait)
 	}
 }
 

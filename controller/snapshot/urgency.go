@@ -11,8 +11,8 @@ import (
 type Urgency int
 
 const (
-	// Spare is for writes that nothing waits for. They are made one at a time, and give way to all others.
-	Spare Urgency = iota
+	// Background is for writes that nothing waits for. They are made one at a time, and give way to all others.
+	Background Urgency = iota
 	// Routine is for ticks, and for new StackSets and versions, of which there may be a thousand at once.
 	Routine
 	// Changed is for a change to anything in a container.
