@@ -10,17 +10,18 @@ import (
 	"github.com/stackshift-io/stackshift/core/model"
 )
 
-// postponeReadings leaves a container's readings to a background turn, if they can wait. Analyses that start together
-// are measured together ever after, and recording them all at once would slow every switch for some seconds.
+// postponeReadings leaves a container's readings to a background turn, if they can wait. Analyses that start
+// together are measured together ever after, and recording them all at once would slow every switch for some seconds.
 func (c *Controller) postponeReadings(container *model.Container, turn *queue.Turn) {
-	// The listed source keeps no deadlines.
-	if len(container.Readings) == 0 || turn.Urgency == snapshot.Background || c.watched.Load() == nil {
+	// Only the watched source keeps the deadline by which a postponed reading has to be recorded.
+	if len(container.Readings) == 0 || turn.Urgency == snapshot.Background || !c.watching() {
 		return
 	}
 	now := time.Now()
 	if by := core.RecordBy(container, now); by.After(now) {
-		container.Readings, turn.Postponed = nil, true
-		c.later(turn.Owner, by)
+		container.Readings = nil
+		turn.Postponed = true
+		c.queueAt(turn.Owner, by)
 	}
 }
 
@@ -34,9 +35,13 @@ func (c *Controller) wantProbes(owner model.Owner, view *model.Container, probes
 	c.pool.Want(owner, probes, keep)
 }
 
+// unrecorded reports whether a view shows a running experiment whose status does not count a measurement yet.
 func unrecorded(view *model.Container, id model.ProbeID) bool {
 	return slices.ContainsFunc(view.Experiments, func(e model.Experiment) bool {
+		if e.UID != id.Experiment || e.Status.Phase.Final() {
+			return false
+		}
 		metrics := e.Status.Metrics
-		return e.UID == id.Experiment && !e.Status.Phase.Final() && (int(id.Metric) >= len(metrics) || metrics[id.Metric].Taken <= id.Taken)
+		return int(id.Metric) >= len(metrics) || metrics[id.Metric].Taken <= id.Taken
 	})
 }

@@ -26,8 +26,9 @@ import (
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
-// trial is a controller that is stepped by hand, over a fake API server with one free-standing experiment, which measures once.
-type trial struct {
+// fixture is a controller that is stepped by hand. It is also that controller's API server,
+// with one free-standing experiment, which measures once.
+type fixture struct {
 	Cluster
 	t          *testing.T
 	controller *Controller
@@ -35,30 +36,37 @@ type trial struct {
 	owner      model.Owner
 	experiment *v1.StackExperiment
 	events     []change.Event
-	// interval makes it measure again and again.
+	// interval, if set, makes the experiment measure again and again.
 	interval *metav1.Duration
 
 	// fault is called before each write, and may refuse it.
 	fault func() error
-	// The endpoint answers once answer is closed. It closes asked on the first request, and abandoned if that is cancelled.
+	// The endpoint answers once answer is closed. It closes asked on the first request,
+	// and abandoned if that request is cancelled.
 	answer, asked, abandoned chan struct{}
 	requests                 atomic.Int32
 }
 
-func newTrial(t *testing.T) *trial {
-	x := &trial{t: t, registry: prometheus.NewRegistry(), answer: make(chan struct{}), asked: make(chan struct{}), abandoned: make(chan struct{})}
-	x.experiment = &v1.StackExperiment{
+func newFixture(t *testing.T) *fixture {
+	f := &fixture{
+		t:         t,
+		registry:  prometheus.NewRegistry(),
+		answer:    make(chan struct{}),
+		asked:     make(chan struct{}),
+		abandoned: make(chan struct{}),
+	}
+	f.experiment = &v1.StackExperiment{
 		ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "trial", UID: "1", Generation: 1, ResourceVersion: "1"},
 		Spec:       v1.ExperimentSpec{Analysis: []v1.AnalysisRef{{Template: "smoke"}}},
 	}
-	x.owner = model.OwnerOf(x.experiment)
+	f.owner = model.OwnerOf(f.experiment)
 	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
-		if x.requests.Add(1) == 1 {
-			close(x.asked)
+		if f.requests.Add(1) == 1 {
+			close(f.asked)
 			select {
-			case <-x.answer:
+			case <-f.answer:
 			case <-r.Context().Done():
-				close(x.abandoned)
+				close(f.abandoned)
 			}
 		}
 	}))
@@ -69,92 +77,101 @@ func newTrial(t *testing.T) *trial {
 	}
 	endpoints := measure.Endpoints{"main": endpoint}
 	log, _ := logtest.NewNullLogger()
-	x.controller = New(Config{
-		Cluster: x, Options: &model.Options{Analysis: true, Endpoints: endpoints.Known()}, Interval: time.Hour, Workers: 1,
-		Endpoints: endpoints, AnalysisWorkers: 1, Metrics: metrics.New(x.registry), Log: log,
-		SendEvent: func(event change.Event) { x.events = append(x.events, event) },
+	f.controller = New(Config{
+		Cluster:         f,
+		Options:         &model.Options{Analysis: true, Endpoints: endpoints.Known()},
+		Interval:        time.Hour,
+		Workers:         1,
+		Endpoints:       endpoints,
+		AnalysisWorkers: 1,
+		Metrics:         metrics.New(f.registry),
+		Log:             log,
+		SendEvent:       func(event change.Event) { f.events = append(f.events, event) },
 	})
-	x.controller.source = snapshot.NewListed(x.controller.scope())
-	t.Cleanup(x.controller.queue.Close)
-	t.Cleanup(x.controller.pool.Close)
-	return x
+	f.controller.source = snapshot.NewListed(f.controller.Scope())
+	t.Cleanup(f.controller.queue.Close)
+	t.Cleanup(f.controller.pool.Close)
+	return f
 }
 
-func (x *trial) List(_ context.Context, kind model.Kind, _ string, visit func(model.Object)) (string, error) {
+func (f *fixture) List(_ context.Context, kind model.Kind, _ string, visit func(model.Object)) (string, error) {
 	switch {
-	case kind == model.KindExperiment && x.experiment != nil:
-		visit(x.experiment)
+	case kind == model.KindExperiment && f.experiment != nil:
+		visit(f.experiment)
 	case kind == model.KindTemplate:
 		visit(&v1.StackAnalysisTemplate{
 			ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "smoke"},
-			Spec:       v1.AnalysisSpec{Metrics: []v1.AnalysisMetric{{Name: "up", Web: &v1.WebRequest{Endpoint: "main"}, Interval: x.interval}}},
+			Spec: v1.AnalysisSpec{Metrics: []v1.AnalysisMetric{
+				{Name: "up", Web: &v1.WebRequest{Endpoint: "main"}, Interval: f.interval},
+			}},
 		})
 	}
 	return "1", nil
 }
 
-func (x *trial) Patch(_ context.Context, _ model.Key, patch []byte, _ ...string) (model.Object, error) {
-	if x.fault != nil {
-		return nil, x.fault()
+func (f *fixture) Patch(_ context.Context, _ model.Key, patch []byte, _ ...string) (model.Object, error) {
+	if f.fault != nil {
+		return nil, f.fault()
 	}
-	patched, err := jsonpatch.MergePatch(change.Encode(x.experiment), patch)
+	patched, err := jsonpatch.MergePatch(change.Encode(f.experiment), patch)
 	if err != nil {
 		return nil, err
 	}
-	version, _ := strconv.Atoi(x.experiment.ResourceVersion)
-	x.experiment = &v1.StackExperiment{}
-	err = json.Unmarshal(patched, x.experiment)
-	x.experiment.ResourceVersion = strconv.Itoa(version + 1)
-	return x.experiment, err
+	version, _ := strconv.Atoi(f.experiment.ResourceVersion)
+	f.experiment = &v1.StackExperiment{}
+	err = json.Unmarshal(patched, f.experiment)
+	f.experiment.ResourceVersion = strconv.Itoa(version + 1)
+	return f.experiment, err
 }
 
-func (x *trial) pass() { x.passAs(snapshot.Changed) }
+func (f *fixture) pass() { f.passAs(snapshot.Changed) }
 
-func (x *trial) passAs(urgency snapshot.Urgency) *queue.Turn {
-	if _, err := x.controller.source.Tick(x.t.Context()); err != nil {
-		x.t.Fatal(err)
+func (f *fixture) passAs(urgency snapshot.Urgency) *queue.Turn {
+	if _, err := f.controller.source.Tick(f.t.Context()); err != nil {
+		f.t.Fatal(err)
 	}
-	turn := &queue.Turn{Owner: x.owner, Urgency: urgency}
-	x.controller.work(x.t.Context(), turn)
+	turn := &queue.Turn{Owner: f.owner, Urgency: urgency}
+	f.controller.work(f.t.Context(), turn)
 	return turn
 }
 
 // start returns when the endpoint holds the request.
-func (x *trial) start() {
+func (f *fixture) start() {
 	for range 3 {
-		x.pass()
+		f.pass()
 	}
-	x.await(x.asked, "a request")
+	f.await(f.asked, "a request")
 }
 
 // deliver returns when the reading has queued the experiment.
-func (x *trial) deliver() {
-	close(x.answer)
+func (f *fixture) deliver() {
+	close(f.answer)
 	queued := make(chan struct{})
 	go func() {
-		if turn := x.controller.queue.Next(); turn != nil && turn.Owner == x.owner && turn.Urgency == snapshot.Changed {
+		turn := f.controller.queue.Next()
+		if turn != nil && turn.Owner == f.owner && turn.Urgency == snapshot.Changed {
 			close(queued)
 		}
 	}()
-	x.await(queued, "a turn")
+	f.await(queued, "a turn")
 }
 
-func (x *trial) await(signal chan struct{}, what string) {
-	x.t.Helper()
+func (f *fixture) await(signal chan struct{}, what string) {
+	f.t.Helper()
 	select {
 	case <-signal:
 	case <-time.After(20 * time.Second):
-		x.t.Fatalf("still waiting for %s; the experiment is %s", what, change.Encode(x.experiment))
+		f.t.Fatalf("still waiting for %s; the experiment is %s", what, change.Encode(f.experiment))
 	}
 }
 
-func (x *trial) requireSuccess() {
-	x.t.Helper()
-	if phase := x.experiment.Status.Phase; phase != v1.VerdictSuccessful || x.requests.Load() != 1 {
-		x.t.Fatalf("the experiment is %s after %d requests, want it successful after one", phase, x.requests.Load())
+func (f *fixture) requireSuccess() {
+	f.t.Helper()
+	if phase := f.experiment.Status.Phase; phase != v1.VerdictSuccessful || f.requests.Load() != 1 {
+		f.t.Fatalf("the experiment is %s after %d requests, want it successful after one", phase, f.requests.Load())
 	}
-	if held := x.controller.pool.Readings(x.owner); held != nil {
-		x.t.Errorf("the pool still holds %v", held)
+	if held := f.controller.pool.Readings(f.owner); held != nil {
+		f.t.Errorf("the pool still holds %v", held)
 	}
 }
 
@@ -164,38 +181,41 @@ func TestAReadingOutlivesPassesThatFail(t *testing.T) {
 		"panic":   func() error { panic("no") },
 	} {
 		t.Run(name, func(t *testing.T) {
-			x := newTrial(t)
-			x.start()
-			x.deliver()
-			x.fault, x.events = fault, nil
-			x.pass()
-			if len(x.events) == 0 || model.KindOf(x.events[0].Subject) != model.KindExperiment {
-				t.Errorf("the events are %v, want one about the experiment", x.events)
+			f := newFixture(t)
+			f.start()
+			f.deliver()
+			f.fault = fault
+			f.events = nil
+			f.pass()
+			if len(f.events) == 0 || model.KindOf(f.events[0].Subject) != model.KindExperiment {
+				t.Errorf("the events are %v, want one about the experiment", f.events)
 			}
-			x.fault, x.controller.stateOf(x.owner).retryAt = nil, time.Time{}
-			x.pass()
-			x.requireSuccess()
+			f.fault = nil
+			f.controller.stateOf(f.owner).backoff.until = time.Time{}
+			f.pass()
+			f.requireSuccess()
 		})
 	}
 }
 
 func TestAReadingEndsABackOffButAStatusDoesNot(t *testing.T) {
-	x := newTrial(t)
-	x.start()
-	state := x.controller.stateOf(x.owner)
-	view, _ := x.controller.source.Container(x.owner, &snapshot.Barrier{})
-	state.retryAt, state.failed = time.Now().Add(time.Hour), fingerprint(view)
+	f := newFixture(t)
+	f.start()
+	state := f.controller.stateOf(f.owner)
+	view, _ := f.controller.source.Container(f.owner, &snapshot.Barrier{})
+	state.backoff = backoff{until: time.Now().Add(time.Hour), failedOn: fingerprint(view)}
 
-	x.experiment = x.experiment.DeepCopy()
-	x.experiment.ResourceVersion += "0"
-	if x.pass(); state.retryAt.IsZero() {
+	f.experiment = f.experiment.DeepCopy()
+	f.experiment.ResourceVersion += "0"
+	f.pass()
+	if state.backoff.until.IsZero() {
 		t.Fatal("a new version with the same spec has ended the back-off")
 	}
-	x.deliver()
-	x.pass()
-	x.requireSuccess()
+	f.deliver()
+	f.pass()
+	f.requireSuccess()
 
-	families, _ := x.registry.Gather()
+	families, _ := f.registry.Gather()
 	for _, family := range families {
 		if strings.HasPrefix(family.GetName(), "stackset_stack") {
 			t.Errorf("the experiment has a series of %s", family.GetName())
@@ -203,58 +223,58 @@ func TestAReadingEndsABackOffButAStatusDoesNot(t *testing.T) {
 	}
 }
 
-// withPatientReading returns a trial that holds a reading which can wait, and that takes itself to be watching.
-func withPatientReading(t *testing.T) *trial {
-	x := newTrial(t)
-	x.interval, x.experiment.Spec.Duration = &metav1.Duration{Duration: time.Hour}, &metav1.Duration{Duration: 24 * time.Hour}
-	x.start()
-	x.deliver()
-	x.controller.watched.Store(snapshot.NewWatched(x.controller.scope(), snapshot.Listener{}))
-	return x
+// withPatientReading returns a fixture that holds a reading which can wait, and takes itself to be watching.
+func withPatientReading(t *testing.T) *fixture {
+	f := newFixture(t)
+	f.interval = &metav1.Duration{Duration: time.Hour}
+	f.experiment.Spec.Duration = &metav1.Duration{Duration: 24 * time.Hour}
+	f.start()
+	f.deliver()
+	f.controller.watched.Store(snapshot.NewWatched(f.controller.Scope(), snapshot.Listener{}))
+	return f
 }
 
 func TestABackOffKeepsNoReadingWaiting(t *testing.T) {
-	for name, postponedFirst := range map[string]bool{"it came during the back-off": false, "it was postponed by the pass that failed": true} {
+	for name, postponedFirst := range map[string]bool{
+		"it came during the back-off":              false,
+		"it was postponed by the pass that failed": true,
+	} {
 		t.Run(name, func(t *testing.T) {
-			x := withPatientReading(t)
+			f := withPatientReading(t)
 			if postponedFirst {
-				x.pass()
+				f.pass()
 			}
-			state := x.controller.stateOf(x.owner)
-			view, _ := x.controller.source.Container(x.owner, &snapshot.Barrier{})
-			state.backoff, state.retryAt, state.failed = time.Minute, time.Now().Add(time.Hour), fingerprint(view)
-			if x.pass(); x.experiment.Status.Metrics[0].Taken != 1 {
-				t.Errorf("the metrics are %+v, want the reading recorded", x.experiment.Status.Metrics)
+			state := f.controller.stateOf(f.owner)
+			view, _ := f.controller.source.Container(f.owner, &snapshot.Barrier{})
+			state.backoff = backoff{delay: time.Minute, until: time.Now().Add(time.Hour), failedOn: fingerprint(view)}
+			f.pass()
+			if f.experiment.Status.Metrics[0].Taken != 1 {
+				t.Errorf("the metrics are %+v, want the reading recorded", f.experiment.Status.Metrics)
 			}
 		})
 	}
 }
 
 func TestAReadingThatCanWaitIsRecordedInABackgroundTurn(t *testing.T) {
-	x := withPatientReading(t)
-	if turn := x.passAs(snapshot.Changed); !turn.Postponed || x.experiment.Status.Metrics[0].Taken != 0 {
-		t.Fatalf("postponed is %t and the metrics are %+v, want the reading left for later", turn.Postponed, x.experiment.Status.Metrics)
+	f := withPatientReading(t)
+	turn := f.passAs(snapshot.Changed)
+	metric := f.experiment.Status.Metrics[0]
+	if !turn.Postponed || metric.Taken != 0 {
+		t.Fatalf("postponed is %t and the metric is %+v, want the reading left for later", turn.Postponed, metric)
 	}
-	if turn := x.passAs(snapshot.Background); turn.Postponed || x.experiment.Status.Metrics[0].Successful != 1 || x.requests.Load() != 1 {
-		t.Fatalf("postponed is %t and the metrics are %+v after %d requests, want one recorded", turn.Postponed, x.experiment.Status.Metrics, x.requests.Load())
+
+	turn = f.passAs(snapshot.Background)
+	metric = f.experiment.Status.Metrics[0]
+	if turn.Postponed || metric.Successful != 1 || f.requests.Load() != 1 {
+		t.Fatalf("postponed is %t and the metric is %+v after %d requests, want one recorded",
+			turn.Postponed, metric, f.requests.Load())
 	}
 }
 
 func TestDeletingAnExperimentCancelsItsMeasurement(t *testing.T) {
-	x := newTrial(t)
-	x.start()
-	x.experiment = nil
-	x.pass()
-	x.await(x.abandoned, "the end of the request")
-}
-
-func TestADryRunCountsExperiments(t *testing.T) {
-	x := newTrial(t)
-	var out strings.Builder
-	if err := DryRun(t.Context(), x.controller.Config, &out); err != nil {
-		t.Fatal(err)
-	}
-	if !strings.Contains(out.String(), "0 StackSets, 1 free-standing experiments") || x.experiment.ResourceVersion != "1" || x.requests.Load() > 0 {
-		t.Errorf("after %d requests the experiment has version %s, and the output is:\n%s", x.requests.Load(), x.experiment.ResourceVersion, &out)
-	}
+	f := newFixture(t)
+	f.start()
+	f.experiment = nil
+	f.pass()
+	f.await(f.abandoned, "the end of the request")
 }

@@ -30,7 +30,10 @@ spec:
       podTemplate:
         spec:
           containers:
-            - {name: app, image: placeholder, ports: [{containerPort: 8080}], resources: {requests: {cpu: 100m, memory: 128Mi}}}
+            - name: app
+              image: placeholder
+              ports: [{containerPort: 8080}]
+              resources: {requests: {cpu: 100m, memory: 128Mi}}
 `
 
 func restingOptions() *model.Options { return &model.Options{ClusterDomains: []string{"example.org"}} }
@@ -39,26 +42,28 @@ func restingTime() time.Time { return time.Unix(1e9, 0) }
 
 func ignoreChange(model.Owner, snapshot.Urgency) {}
 
-// obliging is a fake API server that stores every write as it is, and in which pods are ready at once.
-type obliging struct {
+// instantServer is a fake API server that stores every write as it is, and in which pods are ready at once.
+type instantServer struct {
 	cache  *snapshot.Cache
 	writes int
 }
 
-func (o *obliging) Apply(_ context.Context, writes []change.Write) []change.Outcome {
+func (s *instantServer) Apply(_ context.Context, writes []change.Write) []change.Outcome {
 	outcomes := make([]change.Outcome, len(writes))
 	for i := range writes {
-		o.writes++
+		s.writes++
 		stored, _ := writes[i].Want.DeepCopyObject().(model.Object)
 		if writes[i].Verb == change.Create {
-			stored.SetUID(types.UID(fmt.Sprint("placeholder-", o.writes)))
+			stored.SetUID(types.UID(fmt.Sprint("placeholder-", s.writes)))
 			stored.SetGeneration(1)
 		}
-		if deployment, is := stored.(*appsv1.Deployment); is {
+		if deployment, ok := stored.(*appsv1.Deployment); ok {
 			size := *deployment.Spec.Replicas
-			deployment.Status = appsv1.DeploymentStatus{ObservedGeneration: 1, Replicas: size, UpdatedReplicas: size, ReadyReplicas: size}
+			deployment.Status = appsv1.DeploymentStatus{
+				ObservedGeneration: 1, Replicas: size, UpdatedReplicas: size, ReadyReplicas: size,
+			}
 		}
-		o.cache.Put(stored)
+		s.cache.Put(stored)
 		outcomes[i] = change.Outcome{Result: change.Applied, Object: stored}
 	}
 	return outcomes
@@ -66,7 +71,7 @@ func (o *obliging) Apply(_ context.Context, writes []change.Write) []change.Outc
 
 // passOverAll does what a tick does, on one goroutine, and returns the number of writes.
 func passOverAll(tb testing.TB, cache *snapshot.Cache) int {
-	server := &obliging{cache: cache}
+	server := &instantServer{cache: cache}
 	for _, owner := range cache.Owners() {
 		container, err := cache.Container(owner, &snapshot.Barrier{})
 		if err != nil {
@@ -83,7 +88,7 @@ func restingWorld(tb testing.TB, sets int) (objects []model.Object) {
 	if err := yaml.UnmarshalStrict([]byte(restingStackSet), set); err != nil {
 		tb.Fatal(err)
 	}
-	server := &obliging{cache: snapshot.NewCache(restingOptions(), ignoreChange)}
+	server := &instantServer{cache: snapshot.NewCache(restingOptions(), ignoreChange)}
 	current := func() *model.Container {
 		container, err := server.cache.Container(model.OwnerOf(set), &snapshot.Barrier{})
 		if err != nil {
@@ -106,7 +111,8 @@ func restingWorld(tb testing.TB, sets int) (objects []model.Object) {
 		encoded := change.Encode(original)
 		for i := range sets {
 			obj, _ := reflect.New(reflect.TypeOf(original).Elem()).Interface().(model.Object)
-			if err := json.Unmarshal(bytes.ReplaceAll(encoded, []byte("placeholder"), fmt.Appendf(nil, "app-%d", i)), obj); err != nil {
+			renamed := bytes.ReplaceAll(encoded, []byte("placeholder"), fmt.Appendf(nil, "app-%d", i))
+			if err := json.Unmarshal(renamed, obj); err != nil {
 				tb.Fatal(err)
 			}
 			objects = append(objects, obj)

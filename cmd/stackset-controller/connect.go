@@ -20,13 +20,16 @@ func connect(s *settings) (*rest.Config, string, error) {
 		return nil, "", fmt.Errorf("finding the API server: %w; run in a pod, set KUBECONFIG, or give --apiserver", err)
 	}
 	config.UserAgent = "stackset-controller/" + buildVersion()
-	config.QPS, config.Burst, config.Timeout = s.qps, s.burst, 0
+	config.Timeout = 0 // A timeout would cut watches short.
+	config.Burst = s.burst
+	config.QPS = s.qps
 	if s.qps == 0 {
 		config.QPS = -1 // To client-go, 0 means a default of 5.
 	}
 	return config, namespace, nil
 }
 
+// credentials takes the first of --apiserver, the pod's service account and the kubeconfig.
 func credentials(s *settings) (*rest.Config, string, error) {
 	if s.apiServer != nil && s.apiServer.String() != "" {
 		return &rest.Config{Host: s.apiServer.String()}, metav1.NamespaceDefault, nil
@@ -40,8 +43,10 @@ func credentials(s *settings) (*rest.Config, string, error) {
 	if !errors.Is(err, rest.ErrNotInCluster) && !errors.Is(err, os.ErrNotExist) {
 		return nil, "", err
 	}
-	kubeconfig := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(clientcmd.NewDefaultClientConfigLoadingRules(), &clientcmd.ConfigOverrides{})
-	if config, err = kubeconfig.ClientConfig(); err != nil {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	kubeconfig := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{})
+	config, err = kubeconfig.ClientConfig()
+	if err != nil {
 		return nil, "", err
 	}
 	namespace, _, err := kubeconfig.Namespace()

@@ -42,7 +42,7 @@ type election struct {
 	leaseError atomic.Pointer[error]
 }
 
-// leaseName differs between controllers that manage different StackSets.
+// leaseName returns a name that differs between controllers which manage different StackSets.
 func leaseName(controllerID, namespace string) string {
 	if controllerID == "" && namespace == "" {
 		return "stackset-controller"
@@ -64,13 +64,17 @@ func (e *election) lock() (*resourcelock.LeaseLock, error) {
 	}
 	s := e.settings
 	return &resourcelock.LeaseLock{
-		LeaseMeta:  metav1.ObjectMeta{Namespace: cmp.Or(s.leaderNamespace, e.ownNamespace), Name: leaseName(s.options.ControllerID, s.namespace)},
+		LeaseMeta: metav1.ObjectMeta{
+			Namespace: cmp.Or(s.leaderNamespace, e.ownNamespace),
+			Name:      leaseName(s.options.ControllerID, s.namespace),
+		},
 		Client:     client,
 		LockConfig: resourcelock.ResourceLockConfig{Identity: host + "_" + rand.Text()},
 	}, nil
 }
 
-// run fails if the Lease is lost: the process must end, as its view and barriers no longer hold.
+// run waits for the Lease, and then runs the loop. It fails if the Lease is lost:
+// the process must end, as its view and barriers no longer hold.
 func (e *election) run(ctx context.Context) error {
 	lock, err := e.lock()
 	if err != nil {
@@ -80,8 +84,14 @@ func (e *election) run(ctx context.Context) error {
 	defer stop()
 	won := make(chan context.Context, 1)
 	elector, err := leaderelection.NewLeaderElector(leaderelection.LeaderElectionConfig{
-		Lock: &observedLock{Interface: lock, election: e, deposed: stop}, LeaseDuration: leaseDuration, RenewDeadline: renewDeadline, RetryPeriod: retryPeriod,
-		Callbacks: leaderelection.LeaderCallbacks{OnStartedLeading: func(term context.Context) { won <- term }, OnStoppedLeading: func() {}},
+		Lock:          &observedLock{Interface: lock, election: e, stopLeading: stop},
+		LeaseDuration: leaseDuration,
+		RenewDeadline: renewDeadline,
+		RetryPeriod:   retryPeriod,
+		Callbacks: leaderelection.LeaderCallbacks{
+			OnStartedLeading: func(term context.Context) { won <- term },
+			OnStoppedLeading: func() {},
+		},
 	})
 	if err != nil {
 		return fmt.Errorf("setting up the election: %w", err)
@@ -120,7 +130,8 @@ func (e *election) run(ctx context.Context) error {
 func (e *election) release(ctx context.Context, lock *resourcelock.LeaseLock) {
 	record, _, err := lock.Get(ctx)
 	if err == nil && record.HolderIdentity == lock.Identity() {
-		record.HolderIdentity, record.LeaseDurationSeconds = "", 1
+		record.HolderIdentity = ""
+		record.LeaseDurationSeconds = 1
 		err = lock.Update(ctx, *record)
 	}
 	if err != nil {
@@ -143,37 +154,38 @@ func (e *election) ready() error {
 // observedLock tells the election what client-go's elector learns and keeps to itself.
 type observedLock struct {
 	resourcelock.Interface
-	election *election
-	deposed  func()
+	election    *election
+	stopLeading func()
 }
 
 // Get ends the term on seeing another holder. The elector would go on until renewDeadline, with both replicas writing.
 func (l *observedLock) Get(ctx context.Context) (*resourcelock.LeaderElectionRecord, []byte, error) {
 	record, raw, err := l.Interface.Get(ctx)
 	if err == nil && l.election.leading.Load() && record.HolderIdentity != l.Identity() {
-		l.deposed()
+		l.stopLeading()
 	}
 	// For a Lease that is missing or free, the write that follows decides.
-	if free := apierrors.IsNotFound(err) || err == nil && record.HolderIdentity == ""; !free {
-		l.note(err)
+	free := apierrors.IsNotFound(err) || (err == nil && record.HolderIdentity == "")
+	if !free {
+		l.recordResult(err)
 	}
 	return record, raw, err
 }
 
 func (l *observedLock) Create(ctx context.Context, record resourcelock.LeaderElectionRecord) error {
 	err := l.Interface.Create(ctx, record)
-	l.note(err)
+	l.recordResult(err)
 	return err
 }
 
 func (l *observedLock) Update(ctx context.Context, record resourcelock.LeaderElectionRecord) error {
 	err := l.Interface.Update(ctx, record)
-	l.note(err)
+	l.recordResult(err)
 	return err
 }
 
-// note counts a lost race for the Lease as no fault.
-func (l *observedLock) note(err error) {
+// recordResult keeps the result of a call for the readiness probe. A lost race for the Lease is no fault.
+func (l *observedLock) recordResult(err error) {
 	var fault error
 	if err != nil && !apierrors.IsConflict(err) && !apierrors.IsAlreadyExists(err) {
 		fault = fmt.Errorf("using the Lease %s: %w", l.Describe(), err)

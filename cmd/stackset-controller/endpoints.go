@@ -28,7 +28,9 @@ func readEndpoints(path string) (measure.Endpoints, error) {
 	if len(documents) == 0 {
 		return nil, fmt.Errorf("%s is empty: list the servers under endpoints, or write endpoints: []", path)
 	}
-	endpoints, places := measure.Endpoints{}, map[string]string{}
+	endpoints := measure.Endpoints{}
+	// places tells where each name was given, for the message about one that is given twice.
+	places := map[string]string{}
 	var problems []error
 	for _, d := range documents {
 		file, err := decodeEndpoints(d)
@@ -45,7 +47,8 @@ func readEndpoints(path string) (measure.Endpoints, error) {
 			for _, fault := range faults {
 				problems = append(problems, d.Errorf(at+"."+fault.Field, "%s", fault.Message))
 			}
-			endpoints[config.Name], places[config.Name] = endpoint, at+" at "+d.Position()
+			endpoints[config.Name] = endpoint
+			places[config.Name] = at + " at " + d.Position()
 		}
 	}
 	if err := errors.Join(problems...); err != nil {

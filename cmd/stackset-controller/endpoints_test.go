@@ -40,11 +40,17 @@ func TestTheExampleOfEndpoints(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	endpoints, err := readEndpoints(endpointsWith(t, string(example)+"---\nendpoints: [{name: more, url: 'http://[::1]:9090'}]", certificate, key))
+	text := string(example) + "---\nendpoints: [{name: more, url: 'http://[::1]:9090'}]"
+	endpoints, err := readEndpoints(endpointsWith(t, text, certificate, key))
 	if err != nil {
 		t.Fatal(err)
 	}
-	want := model.Endpoints{"main": {}, "long-term": {}, "checkout-tests": {Namespaces: []string{"checkout", "checkout-staging"}}, "more": {}}
+	want := model.Endpoints{
+		"main":           {},
+		"long-term":      {},
+		"checkout-tests": {Namespaces: []string{"checkout", "checkout-staging"}},
+		"more":           {},
+	}
 	if difference := cmp.Diff(want, endpoints.Known()); difference != "" {
 		t.Errorf("(-want +have):\n%s", difference)
 	}
@@ -54,37 +60,41 @@ func TestBadEndpointsAreRefusedByField(t *testing.T) {
 	const named = "endpoints:\n- name: main\n  "
 	const valid = named + "url: https://example.org\n  "
 	for text, want := range map[string]string{
-		"# nothing":                                               "is empty",
-		"endpoint: []":                                            `:1: endpoint: unknown field: did you mean "endpoints"?`,
-		"endpoints: [{name: Main}]":                               `:1: endpoints[0].name: "Main" is no name`,
-		valid + "\n- name: main":                                  `:5: endpoints[1].name: "main" is also the name of endpoints[0]`,
-		named:                                                     ":2: endpoints[0].url: is missing",
-		named + "url: prometheus:9090":                            ":3: endpoints[0].url: is missing or no HTTP URL",
-		named + "url: http://a:99999":                             "url: has no valid port",
-		named + "url: http://me:hunter2@a":                        "url: holds a user or password",
-		named + "url: http://a?key=hunter2":                       "url: has a query",
-		named + "url: http://a/b/../c":                            "url: has ..",
-		named + "url: http://a\n  tls: {serverName: a}":           ":4: endpoints[0].tls: has no effect",
-		valid + "namespaces: []":                                  ":4: endpoints[0].namespaces: is empty",
-		valid + "namespaces:\n  # - shop":                         ":4: endpoints[0].namespaces: is empty",
-		valid + "namespaces: [a, 'team-*']":                       "namespaces[1]: \"team-*\" is no namespace",
-		valid + "namespaces: a, b":                                "namespaces: is text, but must be a list",
-		valid + "namespace: [a]":                                  `did you mean "namespaces"?`,
-		valid + "headers: {authorization: hunter2}":               "use bearerTokenFile",
-		valid + "headers: {Host: a}":                              "belongs to the connection",
-		valid + "headers: {a b: hunter2}":                         "is no header name",
-		valid + "bearerToken: hunter2":                            `did you mean "bearerTokenFile"?`,
-		valid + "bearerTokenFile: missing":                        "missing: no such file or directory: mount the file",
-		valid + "bearerTokenFile: empty":                          "empty is empty",
-		valid + "bearerTokenFile: a\n  basicAuth: {}":             "basicAuth: cannot be used together",
-		valid + "basicAuth: {passwordFile: a}":                    "basicAuth.username: is missing",
-		valid + "basicAuth: {username: a}":                        "basicAuth.passwordFile: is missing",
-		valid + "tls: {caFile: tests/password}":                   "password holds no certificate",
-		valid + "tls: {certFile: a}":                              "tls.keyFile: is missing",
-		valid + "tls: {keyFile: a}":                               "tls.certFile: is missing",
+		"# nothing":                 "is empty",
+		"endpoint: []":              `:1: endpoint: unknown field: did you mean "endpoints"?`,
+		"endpoints: [{name: Main}]": `:1: endpoints[0].name: "Main" is no name`,
+		valid + "\n- name: main":    `:5: endpoints[1].name: "main" is also the name of endpoints[0]`,
+
+		named:                                           ":2: endpoints[0].url: is missing",
+		named + "url: prometheus:9090":                  ":3: endpoints[0].url: is missing or no HTTP URL",
+		named + "url: http://a:99999":                   "url: has no valid port",
+		named + "url: http://me:hunter2@a":              "url: holds a user or password",
+		named + "url: http://a?key=hunter2":             "url: has a query",
+		named + "url: http://a/b/../c":                  "url: has ..",
+		named + "url: http://a\n  tls: {serverName: a}": ":4: endpoints[0].tls: has no effect",
+
+		valid + "namespaces: []":                      ":4: endpoints[0].namespaces: is empty",
+		valid + "namespaces:\n  # - shop":             ":4: endpoints[0].namespaces: is empty",
+		valid + "namespaces: [a, 'team-*']":           "namespaces[1]: \"team-*\" is no namespace",
+		valid + "namespaces: a, b":                    "namespaces: is text, but must be a list",
+		valid + "namespace: [a]":                      `did you mean "namespaces"?`,
+		valid + "headers: {authorization: hunter2}":   "use bearerTokenFile",
+		valid + "headers: {Host: a}":                  "belongs to the connection",
+		valid + "headers: {a b: hunter2}":             "is no header name",
+		valid + "bearerToken: hunter2":                `did you mean "bearerTokenFile"?`,
+		valid + "bearerTokenFile: missing":            "missing: no such file or directory: mount the file",
+		valid + "bearerTokenFile: empty":              "empty is empty",
+		valid + "bearerTokenFile: a\n  basicAuth: {}": "basicAuth: cannot be used together",
+		valid + "basicAuth: {passwordFile: a}":        "basicAuth.username: is missing",
+		valid + "basicAuth: {username: a}":            "basicAuth.passwordFile: is missing",
+		valid + "tls: {caFile: tests/password}":       "password holds no certificate",
+		valid + "tls: {certFile: a}":                  "tls.keyFile: is missing",
+		valid + "tls: {keyFile: a}":                   "tls.certFile: is missing",
+
 		valid + "tls: {certFile: &p tests/password, keyFile: *p}": "both in PEM",
 	} {
-		if _, err := readEndpoints(endpointsWith(t, text, nil, nil)); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+		_, err := readEndpoints(endpointsWith(t, text, nil, nil))
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s\ngives %v\nwant  %s, and no secret", text, err, want)
 		}
 	}

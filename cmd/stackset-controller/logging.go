@@ -25,12 +25,15 @@ func newLogger(s *settings) *logrus.Logger {
 // routeClientLogs sends what client-go logs through the daemon's logger, and counts its background errors.
 func routeClientLogs(log *logrus.Logger, errors prometheus.Counter) {
 	klog.SetLogger(funcr.New(func(_, line string) {
-		// funcr gives a level to all but errors.
+		// funcr starts every line with its level, except those of errors.
 		level := logrus.ErrorLevel
 		if rest, isInfo := strings.CutPrefix(line, `"level"=0 `); isInfo {
-			level, line = logrus.InfoLevel, rest
+			level = logrus.InfoLevel
+			line = rest
 		}
 		log.WithField("component", "client-go").Log(level, line)
 	}, funcr.Options{}))
-	utilruntime.ErrorHandlers = append(utilruntime.ErrorHandlers, func(context.Context, error, string, ...any) { errors.Inc() }) //nolint:reassign // This is how the library takes a handler.
+	count := func(context.Context, error, string, ...any) { errors.Inc() }
+	//nolint:reassign // This is how the library takes a handler.
+	utilruntime.ErrorHandlers = append(utilruntime.ErrorHandlers, count)
 }

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/stackshift-io/stackshift/controller"
+	"github.com/stackshift-io/stackshift/controller/dryrun"
 	"github.com/stackshift-io/stackshift/controller/kube"
 	"github.com/stackshift-io/stackshift/controller/measure"
 	"github.com/stackshift-io/stackshift/controller/metrics"
@@ -22,6 +23,7 @@ import (
 // version is set by the linker.
 var version string
 
+// buildVersion returns the linker's version, or else the module's, which go install records.
 func buildVersion() string {
 	if info, built := debug.ReadBuildInfo(); version == "" && built {
 		return info.Main.Version
@@ -50,6 +52,7 @@ func main() {
 	}
 }
 
+// run does a dry run, or else works until the context ends or a part of the daemon fails.
 func run(ctx context.Context, s *settings, endpoints measure.Endpoints, log *logrus.Logger) error {
 	connection, ownNamespace, err := connect(s)
 	if err != nil {
@@ -60,17 +63,26 @@ func run(ctx context.Context, s *settings, endpoints measure.Endpoints, log *log
 		return err
 	}
 	config := controller.Config{
-		Cluster: client, Options: &s.options, Namespace: s.namespace, Source: controller.SourceMode(s.source),
-		Interval: s.interval, Workers: s.workers, Metrics: metrics.New(prometheus.DefaultRegisterer), Log: log,
-		Endpoints: endpoints, AnalysisWorkers: s.analysisWorkers,
+		Cluster:         client,
+		Options:         &s.options,
+		Namespace:       s.namespace,
+		Source:          controller.SourceMode(s.source),
+		Interval:        s.interval,
+		Workers:         s.workers,
+		Endpoints:       endpoints,
+		AnalysisWorkers: s.analysisWorkers,
+		DescribeWrite:   dryrun.DiffWrite,
+		Metrics:         metrics.New(prometheus.DefaultRegisterer),
+		Log:             log,
 	}
 	routeClientLogs(log, config.Metrics.Errors)
 	if s.dryRun {
-		return controller.DryRun(ctx, config, os.Stdout)
+		return dryrun.Run(ctx, config.Scope(), os.Stdout)
 	}
 
 	group, ctx := errgroup.WithContext(ctx)
-	if config.SendEvent, err = kube.NewEventSender(ctx, connection); err != nil {
+	config.SendEvent, err = kube.NewEventSender(ctx, connection)
+	if err != nil {
 		return err
 	}
 	log.WithFields(logrus.Fields{"version": buildVersion(), "apiserver": connection.Host}).Info("Starting")
@@ -84,7 +96,8 @@ func run(ctx context.Context, s *settings, endpoints measure.Endpoints, log *log
 	group.Go(func() error { return work(ctx) })
 	group.Go(func() error {
 		if client.OutdatedCRDs(ctx) {
-			log.Warn("Conditions, drainSeconds and trafficPrecision are off, as the installed CRDs lack them: update the CRDs. Events report problems meanwhile")
+			log.Warn("Conditions, drainSeconds and trafficPrecision are off, as the installed CRDs lack them: " +
+				"update the CRDs. Events report problems meanwhile")
 		}
 		return nil
 	})

@@ -3,6 +3,7 @@ package apply
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -18,7 +19,7 @@ type API interface {
 	Get(ctx context.Context, key model.Key) (model.Object, error)
 	Create(ctx context.Context, obj model.Object) (model.Object, error)
 	Patch(ctx context.Context, key model.Key, patch []byte, subresource ...string) (model.Object, error)
-	// Rehearse answers as Patch would, and stores nothing.
+	// Rehearse is a server-side dry run: it answers as Patch would, and stores nothing.
 	Rehearse(ctx context.Context, key model.Key, patch []byte) (model.Object, error)
 	Delete(ctx context.Context, key model.Key, uid types.UID, version string) error
 }
@@ -26,8 +27,8 @@ type API interface {
 const (
 	// writeTimeout outlasts the default timeout of an admission webhook, whose error says more than ours.
 	writeTimeout = 15 * time.Second
-	// grace lets a write in flight finish at shutdown, so that the next process meets no late one.
-	grace = 2 * time.Second
+	// shutdownGrace lets a write in flight finish at shutdown, so that the next process meets no late one.
+	shutdownGrace = 2 * time.Second
 )
 
 // Applier makes the writes of one StackSet, and keeps what its later passes must know of them.
@@ -38,18 +39,19 @@ type Applier struct {
 	// Observe, if set, is told of each write that was sent.
 	Observe func(*change.Write, *change.Outcome)
 
+	// Barrier holds what a view must show before the next pass may plan from it.
 	Barrier    snapshot.Barrier
-	unanswered []unanswered
+	unanswered []unansweredWrite
 }
 
 // Apply sends writes in order. One that fails drops those that depend on it, and no others.
 // Nothing is retried: a new plan is made from a new view instead.
 func (a *Applier) Apply(ctx context.Context, writes []change.Write) []change.Outcome {
 	outcomes := make([]change.Outcome, len(writes))
-	var versions map[model.Key]string
+	versions := map[model.Key]string{}
 	for i := range writes {
 		w := &writes[i]
-		if ctx.Err() != nil || slices.ContainsFunc(w.After, func(id change.ID) bool { return outcomes[id].Result != change.Applied }) {
+		if ctx.Err() != nil || !dependenciesApplied(w, outcomes) {
 			outcomes[i].Result = change.Skipped
 			continue
 		}
@@ -60,34 +62,37 @@ func (a *Applier) Apply(ctx context.Context, writes []change.Write) []change.Out
 		}
 		outcomes[i] = a.send(ctx, w, version)
 		if outcomes[i].Result == change.Unknown {
-			a.await(w, version)
+			a.rememberUnanswered(w, version)
 		}
 		if obj := outcomes[i].Object; obj != nil {
-			if versions == nil {
-				versions = map[model.Key]string{}
-			}
 			versions[w.Key()] = obj.GetResourceVersion()
 		}
 	}
 	return outcomes
 }
 
+func dependenciesApplied(w *change.Write, outcomes []change.Outcome) bool {
+	return !slices.ContainsFunc(w.After, func(id change.ID) bool { return outcomes[id].Result != change.Applied })
+}
+
+// send makes one write on condition that its object has a version, and raises the barrier to what came of it.
 func (a *Applier) send(ctx context.Context, w *change.Write, version string) change.Outcome {
 	call, cancel := context.WithTimeout(context.WithoutCancel(ctx), writeTimeout)
 	defer cancel()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })()
+	stopGrace := context.AfterFunc(ctx, func() { time.AfterFunc(shutdownGrace, cancel) })
+	defer stopGrace()
 
 	stored, err := a.call(call, w, version)
 	outcome := outcomeOf(w, stored, err)
 	outcome.At = a.Now()
 	a.Barrier.Touch(outcome.At)
-	switch {
-	case outcome.Result != change.Applied:
-	case w.Verb == change.Delete:
-		a.Barrier.Require(withVersion(w.Live, version))
-		a.Barrier.RequireGone(w.Live)
-	default:
-		a.Barrier.Require(stored)
+	if outcome.Result == change.Applied {
+		if w.Verb == change.Delete {
+			a.Barrier.Require(stubAt(w.Live, version))
+			a.Barrier.RequireGone(w.Live)
+		} else {
+			a.Barrier.Require(stored)
+		}
 	}
 	if a.Observe != nil {
 		a.Observe(w, &outcome)
@@ -102,22 +107,28 @@ func (a *Applier) call(ctx context.Context, w *change.Write, version string) (mo
 	case change.Delete:
 		return nil, a.API.Delete(ctx, w.Key(), w.Live.GetUID(), version)
 	default:
-		patch, err := mergePatch(w, version)
-		if err == nil && w.Rehearse {
-			err = a.rehearse(ctx, w, patch)
-		}
-		if err != nil {
-			return nil, err
-		}
-		if w.Verb == change.UpdateStatus {
-			return a.API.Patch(ctx, w.Key(), patch, "status")
-		}
-		return a.API.Patch(ctx, w.Key(), patch)
+		return a.patch(ctx, w, version)
 	}
 }
 
-// withVersion returns a stub of an object at some version.
-func withVersion(obj model.Object, version string) *model.Stub {
+func (a *Applier) patch(ctx context.Context, w *change.Write, version string) (model.Object, error) {
+	patch, err := mergePatch(w, version)
+	if err != nil {
+		return nil, fmt.Errorf("making the patch: %w", err)
+	}
+	if w.Rehearse {
+		if err := a.rehearse(ctx, w, patch); err != nil {
+			return nil, err
+		}
+	}
+	if w.Verb == change.UpdateStatus {
+		return a.API.Patch(ctx, w.Key(), patch, "status")
+	}
+	return a.API.Patch(ctx, w.Key(), patch)
+}
+
+// stubAt returns a stub of an object at some version.
+func stubAt(obj model.Object, version string) *model.Stub {
 	stub := model.StubOf(obj)
 	stub.ResourceVersion = version
 	return stub

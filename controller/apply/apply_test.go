@@ -45,7 +45,8 @@ func TestShutdownLetsTheWriteInFlightFinish(t *testing.T) {
 			t.Errorf("the call has a deadline: %t, and the error %v; want it bounded and alive", bounded, call.Err())
 		}
 	}
-	wantAll(t, "the results", f.results(ctx, write(change.Update, "a"), write(change.Update, "b")), change.Applied, change.Skipped)
+	results := f.results(ctx, write(change.Update, "a"), write(change.Update, "b"))
+	wantAll(t, "the results", results, change.Applied, change.Skipped)
 }
 
 func TestOutcomes(t *testing.T) {
@@ -79,7 +80,11 @@ func TestOutcomes(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(map[string][]error{"create a": {test.err}, "patch a": {test.err}, "delete a": {test.err}})
 			got := f.Apply(t.Context(), []change.Write{write(test.verb, "a")})[0]
-			if failed := test.err != nil; got.Result != test.result || got.Cause != test.cause || (got.Error != "") != failed || (got.Object == nil) != failed {
+			failed := test.err != nil
+			if (got.Error != "") != failed || (got.Object == nil) != failed {
+				t.Errorf("got %+v, want an error after a failure and an object after a success", got)
+			}
+			if got.Result != test.result || got.Cause != test.cause {
 				t.Errorf("got %+v, want the result %q with the cause %q", got, test.result, test.cause)
 			}
 			if len(f.api.calls) != 1 {
@@ -90,8 +95,10 @@ func TestOutcomes(t *testing.T) {
 }
 
 func TestAPatchHasJustTheChangeAndTheVersion(t *testing.T) {
-	live := &v1.StackSet{ObjectMeta: metav1.ObjectMeta{Name: "app", ResourceVersion: "7", Annotations: map[string]string{"ours": "1", "theirs": "1"}}}
-	live.Spec.MinReadyPercent, live.Spec.Traffic = 50, []v1.DesiredTraffic{{StackName: "a", Weight: 1}}
+	live := &v1.StackSet{ObjectMeta: metav1.ObjectMeta{Name: "app", ResourceVersion: "7"}}
+	live.Annotations = map[string]string{"ours": "1", "theirs": "1"}
+	live.Spec.MinReadyPercent = 50
+	live.Spec.Traffic = []v1.DesiredTraffic{{StackName: "a", Weight: 1}}
 	live.Status = v1.StackSetStatus{Stacks: 1, ObservedStackVersion: "v1"}
 	for name, test := range map[string]struct {
 		verb        change.Verb
@@ -112,11 +119,13 @@ func TestAPatchHasJustTheChangeAndTheVersion(t *testing.T) {
 		},
 		"a status, whose zeros are written": {
 			change.UpdateStatus, func(set *v1.StackSet) { set.Status.ObservedStackVersion = "" },
-			"patch app/status", `{"metadata":{"resourceVersion":"7"},"status":{"observedStackVersion":null,"readyStacks":0,"stacks":1,"stacksWithTraffic":0}}`,
+			"patch app/status", `{"metadata":{"resourceVersion":"7"},` +
+				`"status":{"observedStackVersion":null,"readyStacks":0,"stacks":1,"stacksWithTraffic":0}}`,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			f, want := newFixture(nil), live.DeepCopy()
+			f := newFixture(nil)
+			want := live.DeepCopy()
 			test.edit(want)
 			f.Apply(t.Context(), []change.Write{{Verb: test.verb, Live: live, Want: want}})
 			wantAll(t, "the calls", f.api.calls, test.call)
@@ -152,7 +161,9 @@ func TestAppliedWritesRaiseTheBarrier(t *testing.T) {
 	f.results(t.Context(), write(change.Update, "refused"))
 	wantAll(t, "the verdicts after a refusal", []bool{f.behind(t)}, false)
 	f.results(t.Context(), write(change.Update, "a"))
-	wantAll(t, "the verdicts after an update", []bool{f.behind(t, stack("a", "100")), f.behind(t, stack("a", "101"))}, true, false)
+	wantAll(t, "the verdicts after an update",
+		[]bool{f.behind(t, stack("a", "100")), f.behind(t, stack("a", "101"))}, true, false)
 	f.results(t.Context(), write(change.Delete, "b"))
-	wantAll(t, "the verdicts after a deletion", []bool{f.behind(t, stack("b", "7"), stack("a", "200")), f.behind(t, stack("a", "200"))}, true, false)
+	wantAll(t, "the verdicts after a deletion",
+		[]bool{f.behind(t, stack("b", "7"), stack("a", "200")), f.behind(t, stack("a", "200"))}, true, false)
 }

@@ -11,7 +11,12 @@ import (
 // unanswered returns an applier whose one write, to the Stack a, got no answer.
 func unanswered(t *testing.T, verb change.Verb) *fixture {
 	t.Helper()
-	f := newFixture(map[string][]error{"create a": {errNoAnswer}, "patch a": {errNoAnswer}, "patch a/status": {errNoAnswer}, "delete a": {errNoAnswer}})
+	f := newFixture(map[string][]error{
+		"create a":       {errNoAnswer},
+		"patch a":        {errNoAnswer},
+		"patch a/status": {errNoAnswer},
+		"delete a":       {errNoAnswer},
+	})
 	wantAll(t, "the results", f.results(t.Context(), write(verb, "a")), change.Unknown)
 	f.api.calls, f.api.details, f.api.failures = nil, nil, nil
 	return f
@@ -26,25 +31,73 @@ func TestSettle(t *testing.T) {
 		calls        []string
 		unsettled    bool
 	}{
-		"an update that was made":        {verb: change.Update, version: "8", calls: []string{"get a"}},
-		"an update that may yet be":      {verb: change.Update, calls: []string{"get a", "patch a"}},
-		"a deletion that was made":       {verb: change.Delete, gets: []error{errNotFound}, calls: []string{"get a"}},
-		"a deletion that may yet be":     {verb: change.Delete, calls: []string{"get a", "patch a"}},
-		"a late creation does no harm":   {verb: change.Create, gets: []error{errNotFound}, calls: []string{"get a"}},
-		"nor does a late status":         {verb: change.UpdateStatus, calls: []string{"get a"}},
-		"the read fails":                 {verb: change.Update, gets: []error{errNoAnswer}, calls: []string{"get a"}, unsettled: true},
-		"the fence is refused":           {verb: change.Update, fences: []error{errForbidden}, calls: []string{"get a", "patch a"}, unsettled: true},
-		"the fence gets no answer":       {verb: change.Update, fences: []error{errNoAnswer}, calls: []string{"get a", "patch a"}, unsettled: true},
-		"the write overtakes the fence":  {verb: change.Delete, gets: []error{nil, errNotFound}, fences: []error{errNotFound}, calls: []string{"get a", "patch a", "get a"}},
-		"a conflict that proves nothing": {verb: change.Update, fences: []error{errConflict}, calls: []string{"get a", "patch a", "get a"}, unsettled: true},
+		"an update that was made": {
+			verb:    change.Update,
+			version: "8",
+			calls:   []string{"get a"},
+		},
+		"an update that may yet be": {
+			verb:  change.Update,
+			calls: []string{"get a", "patch a"},
+		},
+		"a deletion that was made": {
+			verb:  change.Delete,
+			gets:  []error{errNotFound},
+			calls: []string{"get a"},
+		},
+		"a deletion that may yet be": {
+			verb:  change.Delete,
+			calls: []string{"get a", "patch a"},
+		},
+		"a late creation does no harm": {
+			verb:  change.Create,
+			gets:  []error{errNotFound},
+			calls: []string{"get a"},
+		},
+		"nor does a late status": {
+			verb:  change.UpdateStatus,
+			calls: []string{"get a"},
+		},
+		"the read fails": {
+			verb:      change.Update,
+			gets:      []error{errNoAnswer},
+			calls:     []string{"get a"},
+			unsettled: true,
+		},
+		"the fence is refused": {
+			verb:      change.Update,
+			fences:    []error{errForbidden},
+			calls:     []string{"get a", "patch a"},
+			unsettled: true,
+		},
+		"the fence gets no answer": {
+			verb:      change.Update,
+			fences:    []error{errNoAnswer},
+			calls:     []string{"get a", "patch a"},
+			unsettled: true,
+		},
+		"the write overtakes the fence": {
+			verb:   change.Delete,
+			gets:   []error{nil, errNotFound},
+			fences: []error{errNotFound},
+			calls:  []string{"get a", "patch a", "get a"},
+		},
+		"a conflict that proves nothing": {
+			verb:      change.Update,
+			fences:    []error{errConflict},
+			calls:     []string{"get a", "patch a", "get a"},
+			unsettled: true,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := unanswered(t, test.verb)
-			f.api.versions["a"], f.api.failures = test.version, map[string][]error{"get a": test.gets, "patch a": test.fences}
+			f.api.versions["a"] = test.version
+			f.api.failures = map[string][]error{"get a": test.gets, "patch a": test.fences}
 			var keys []model.Key
 			var retry []string
 			if test.unsettled {
-				keys, retry = []model.Key{{Kind: model.KindStack, Namespace: "default", Name: "a"}}, []string{"get a", "patch a"}
+				keys = []model.Key{{Kind: model.KindStack, Namespace: "default", Name: "a"}}
+				retry = []string{"get a", "patch a"}
 			}
 			wantAll(t, "the unsettled objects", f.Settle(t.Context()), keys...)
 			wantAll(t, "the calls", f.api.calls, test.calls...)
@@ -59,15 +112,18 @@ func TestSettle(t *testing.T) {
 func TestAFenceChangesOnlyItsAnnotation(t *testing.T) {
 	f := unanswered(t, change.Update)
 	f.Settle(t.Context())
-	wantAll(t, "the patches", f.api.details[1:], `{"metadata":{"annotations":{"stackset-controller.zalando.org/fence":"7"},"resourceVersion":"7"}}`)
-	wantAll(t, "the barrier's verdicts", []bool{f.behind(t, stack("a", "7")), f.behind(t, stack("a", "101"))}, true, false)
+	wantAll(t, "the patches", f.api.details[1:],
+		`{"metadata":{"annotations":{"stackset-controller.zalando.org/fence":"7"},"resourceVersion":"7"}}`)
+	wantAll(t, "the barrier's verdicts",
+		[]bool{f.behind(t, stack("a", "7")), f.behind(t, stack("a", "101"))}, true, false)
 }
 
 func TestAWriteThatWasMadeAfterAllRaisesTheBarrier(t *testing.T) {
 	f := unanswered(t, change.Update)
 	f.api.versions["a"] = "8"
 	f.Settle(t.Context())
-	wantAll(t, "the barrier's verdicts", []bool{f.behind(t, stack("a", "7")), f.behind(t, stack("a", "8"))}, true, false)
+	wantAll(t, "the barrier's verdicts",
+		[]bool{f.behind(t, stack("a", "7")), f.behind(t, stack("a", "8"))}, true, false)
 }
 
 func TestOneFenceStopsAllWritesOnAVersion(t *testing.T) {

@@ -41,12 +41,14 @@ type scriptedAPI struct {
 
 func (s *scriptedAPI) answer(ctx context.Context, verb, name, detail string) (model.Object, error) {
 	call := verb + " " + name
-	s.calls, s.details = append(s.calls, call), append(s.details, detail)
+	s.calls = append(s.calls, call)
+	s.details = append(s.details, detail)
 	if s.during != nil {
 		s.during(ctx)
 	}
 	if queue := s.failures[call]; len(queue) > 0 {
-		if s.failures[call] = queue[1:]; queue[0] != nil {
+		s.failures[call] = queue[1:]
+		if queue[0] != nil {
 			return nil, queue[0]
 		}
 	}
@@ -65,7 +67,9 @@ func (s *scriptedAPI) Create(ctx context.Context, obj model.Object) (model.Objec
 	return s.answer(ctx, "create", obj.GetName(), "")
 }
 
-func (s *scriptedAPI) Patch(ctx context.Context, key model.Key, patch []byte, subresource ...string) (model.Object, error) {
+func (s *scriptedAPI) Patch(
+	ctx context.Context, key model.Key, patch []byte, subresource ...string,
+) (model.Object, error) {
 	return s.answer(ctx, "patch", path.Join(key.Name, path.Join(subresource...)), string(patch))
 }
 
@@ -86,7 +90,8 @@ type fixture struct {
 
 func newFixture(failures map[string][]error) *fixture {
 	f := &fixture{api: &scriptedAPI{failures: failures, versions: map[string]string{}}}
-	f.API, f.Now = f.api, func() time.Time { return f.now }
+	f.API = f.api
+	f.Now = func() time.Time { return f.now }
 	return f
 }
 
@@ -94,7 +99,9 @@ func newFixture(failures map[string][]error) *fixture {
 const plannedVersion = "7"
 
 func stack(name, version string) *v1.Stack {
-	return &v1.Stack{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: name, UID: types.UID("uid-" + name), ResourceVersion: version}}
+	return &v1.Stack{ObjectMeta: metav1.ObjectMeta{
+		Namespace: "default", Name: name, UID: types.UID("uid-" + name), ResourceVersion: version,
+	}}
 }
 
 // write returns a write to a Stack. An update changes minReadySeconds.
@@ -103,7 +110,8 @@ func write(verb change.Verb, name string, after ...change.ID) change.Write {
 	w := change.Write{Verb: verb, Live: stack(name, plannedVersion), Want: want, After: after}
 	switch verb {
 	case change.Create:
-		w.Live, want.UID, want.ResourceVersion = nil, "", ""
+		w.Live = nil
+		want.UID, want.ResourceVersion = "", ""
 	case change.Delete:
 		w.Want = nil
 	case change.Update:

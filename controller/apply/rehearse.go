@@ -14,7 +14,8 @@ import (
 	"github.com/stackshift-io/stackshift/core/change"
 )
 
-// rehearse has the server answer a patch without storing it, and refuses the write if a field of the spec would be lost.
+// rehearse has the server answer a patch without storing it, and refuses the write if a field
+// of the spec would be lost. A CRD that is older than a field drops that field silently.
 func (a *Applier) rehearse(ctx context.Context, w *change.Write, patch []byte) error {
 	stored, err := a.API.Rehearse(ctx, w.Key(), patch)
 	if err != nil {
@@ -29,34 +30,39 @@ func (a *Applier) rehearse(ctx context.Context, w *change.Write, patch []byte) e
 	if err := json.Unmarshal(change.Encode(w.Want), &want); err != nil {
 		return err
 	}
-	if field := dropped(have.Spec, want.Spec, "spec"); field != "" {
+	if field := firstDropped(have.Spec, want.Spec, "spec"); field != "" {
 		return &apierrors.StatusError{ErrStatus: metav1.Status{
-			Code: http.StatusUnprocessableEntity, Message: fmt.Sprintf("the API server would drop %s: update the CRD of %s", field, w.Key().Kind),
+			Code:    http.StatusUnprocessableEntity,
+			Message: fmt.Sprintf("the API server would drop %s: update the CRD of %s", field, w.Key().Kind),
 		}}
 	}
 	return nil
 }
 
-// dropped returns the path of the first value in want that have lacks, if any.
-func dropped(have, want any, path string) string {
+// firstDropped returns the path of the first value in want that have lacks, if any.
+func firstDropped(have, want any, path string) string {
 	if have == nil && want != nil {
 		return path
 	}
-	var found string
 	switch want := want.(type) {
 	case map[string]any:
 		fields, _ := have.(map[string]any)
 		for _, name := range slices.Sorted(maps.Keys(want)) {
-			if found == "" {
-				found = dropped(fields[name], want[name], path+"."+name)
+			if found := firstDropped(fields[name], want[name], path+"."+name); found != "" {
+				return found
 			}
 		}
 	case []any:
 		items, _ := have.([]any)
-		items = append(items, make([]any, len(want))...)
-		for i := 0; i < len(want) && found == ""; i++ {
-			found = dropped(items[i], want[i], fmt.Sprintf("%s[%d]", path, i))
+		for i := range want {
+			var item any
+			if i < len(items) {
+				item = items[i]
+			}
+			if found := firstDropped(item, want[i], fmt.Sprintf("%s[%d]", path, i)); found != "" {
+				return found
+			}
 		}
 	}
-	return found
+	return ""
 }

@@ -31,18 +31,46 @@ func TestARehearsalGuardsTheWrite(t *testing.T) {
 		cause   change.Cause
 		words   string
 	}{
-		"all is kept":         {server: func(*spec) {}},
-		"defaults are added":  {server: func(s *spec) { s.Rules[0].Matches = []gwv1.HTTPRouteMatch{{}}; s.Rules = append(s.Rules, s.Rules[0]) }},
-		"a field is pruned":   {server: func(s *spec) { mirror(s).Percent = nil }, cause: change.Rejected, words: "drop spec.rules[1].filters[0].requestMirror.percent: update the CRD of HTTPRoute"},
-		"a list is pruned":    {server: func(s *spec) { s.Rules[1].Filters = nil }, cause: change.Rejected, words: "drop spec.rules[1].filters:"},
-		"a list is cut short": {server: func(s *spec) { s.Rules = s.Rules[:1] }, cause: change.Rejected, words: "drop spec.rules[1]:"},
-		"it is forbidden":     {server: func(*spec) {}, failure: errForbidden, cause: change.Rejected, words: "denied"},
-		"the route has moved": {server: func(*spec) {}, failure: errConflict, cause: change.Stale, words: "modified"},
+		"all is kept": {server: func(*spec) {}},
+		"defaults are added": {
+			server: func(s *spec) {
+				s.Rules[0].Matches = []gwv1.HTTPRouteMatch{{}}
+				s.Rules = append(s.Rules, s.Rules[0])
+			},
+		},
+		"a field is pruned": {
+			server: func(s *spec) { mirror(s).Percent = nil },
+			cause:  change.Rejected,
+			words:  "drop spec.rules[1].filters[0].requestMirror.percent: update the CRD of HTTPRoute",
+		},
+		"a list is pruned": {
+			server: func(s *spec) { s.Rules[1].Filters = nil },
+			cause:  change.Rejected,
+			words:  "drop spec.rules[1].filters:",
+		},
+		"a list is cut short": {
+			server: func(s *spec) { s.Rules = s.Rules[:1] },
+			cause:  change.Rejected,
+			words:  "drop spec.rules[1]:",
+		},
+		"it is forbidden": {
+			server:  func(*spec) {},
+			failure: errForbidden,
+			cause:   change.Rejected,
+			words:   "denied",
+		},
+		"the route has moved": {
+			server:  func(*spec) {},
+			failure: errConflict,
+			cause:   change.Stale,
+			words:   "modified",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			live := &gwv1.HTTPRoute{ObjectMeta: stack("app", plannedVersion).ObjectMeta}
 			want := live.DeepCopy()
-			want.Spec.Rules = []gwv1.HTTPRouteRule{{}, {Filters: []gwv1.HTTPRouteFilter{{RequestMirror: &gwv1.HTTPRequestMirrorFilter{Percent: new(int32(10))}}}}}
+			filter := gwv1.HTTPRouteFilter{RequestMirror: &gwv1.HTTPRequestMirrorFilter{Percent: new(int32(10))}}
+			want.Spec.Rules = []gwv1.HTTPRouteRule{{}, {Filters: []gwv1.HTTPRouteFilter{filter}}}
 			stored := want.DeepCopy()
 			test.server(&stored.Spec)
 			f := newFixture(map[string][]error{"rehearse app": {test.failure}})

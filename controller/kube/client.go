@@ -20,11 +20,12 @@ type Client struct {
 	endpoints map[model.Kind]*endpoint
 }
 
+// endpoint is the client of one kind.
 type endpoint struct {
 	resource
 	rest *rest.RESTClient
-	// express is the rate limit of Express requests, or nil if there is no limit.
-	express flowcontrol.RateLimiter
+	// priorityLimit is the rate limit of the requests made WithPriority, or nil if there is no limit.
+	priorityLimit flowcontrol.RateLimiter
 }
 
 // NewClient returns a client whose kinds share one connection and one rate limit.
@@ -36,52 +37,63 @@ func NewClient(config *rest.Config) (*Client, error) {
 	}
 	shared := rest.CopyConfig(config)
 	shared.NegotiatedSerializer = scheme.Codecs.WithoutConversion()
-	var express flowcontrol.RateLimiter
+	var priorityLimit flowcontrol.RateLimiter
 	if config.QPS > 0 {
-		express = flowcontrol.NewTokenBucketRateLimiter(config.QPS, config.Burst)
+		priorityLimit = flowcontrol.NewTokenBucketRateLimiter(config.QPS, config.Burst)
 		shared.RateLimiter = flowcontrol.NewTokenBucketRateLimiter(config.QPS, config.Burst)
 	}
 	c := &Client{endpoints: map[model.Kind]*endpoint{}}
 	for _, r := range resources {
-		config := rest.CopyConfig(shared)
-		config.GroupVersion, config.APIPath, config.ContentType = &r.version, "/apis", runtime.ContentTypeJSON
-		if r.version.Group == "" {
-			config.APIPath = "/api"
-		}
-		if r.encoding == protobuf {
-			config.ContentType, config.AcceptContentTypes = runtime.ContentTypeProtobuf, runtime.ContentTypeProtobuf+","+runtime.ContentTypeJSON
-		}
-		client, err := rest.RESTClientForConfigAndClient(config, httpClient)
+		client, err := rest.RESTClientForConfigAndClient(configFor(r, shared), httpClient)
 		if err != nil {
 			return nil, fmt.Errorf("making a client for %s: %w", r.plural, err)
 		}
-		c.endpoints[r.kind] = &endpoint{r, client, express}
+		c.endpoints[r.kind] = &endpoint{resource: r, rest: client, priorityLimit: priorityLimit}
 	}
 	return c, nil
 }
 
-type expressKey struct{}
-
-// Express gives the requests for single objects that are made with a context a rate limit of
-// their own, so that a switch does not queue behind the creation of a thousand StackSets.
-func Express(ctx context.Context) context.Context {
-	return context.WithValue(ctx, expressKey{}, expressKey{})
+// configFor returns a copy of a config with the path and the encoding of one kind.
+func configFor(r resource, shared *rest.Config) *rest.Config {
+	config := rest.CopyConfig(shared)
+	config.GroupVersion = &r.version
+	config.APIPath = "/apis"
+	if r.version.Group == "" {
+		config.APIPath = "/api"
+	}
+	config.ContentType = runtime.ContentTypeJSON
+	if r.encoding == protobuf {
+		config.ContentType = runtime.ContentTypeProtobuf
+		config.AcceptContentTypes = runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON
+	}
+	return config
 }
 
+type priorityKey struct{}
+
+// WithPriority returns a context whose requests for single objects have a rate limit of
+// their own, so that a switch does not queue behind the creation of a thousand StackSets.
+func WithPriority(ctx context.Context) context.Context {
+	return context.WithValue(ctx, priorityKey{}, priorityKey{})
+}
+
+// acceptMetadata asks the API server for metadata alone. It takes "List" for a list, and "" for one object.
 const acceptMetadata = "application/json;as=PartialObjectMetadata%s;g=meta.k8s.io;v=v1"
 
+// request points a request at the kind, in a namespace or with "" in all.
 func (e *endpoint) request(request *rest.Request, namespace string) *rest.Request {
-	request = request.NamespaceIfScoped(namespace, namespace != "" && e.kind != model.KindClusterTemplate).Resource(e.plural)
+	namespaced := namespace != "" && e.kind != model.KindClusterTemplate
+	request = request.NamespaceIfScoped(namespace, namespaced).Resource(e.plural)
 	if e.encoding == metadataOnly {
 		request = request.SetHeader("Accept", fmt.Sprintf(acceptMetadata, ""))
 	}
 	return request
 }
 
-// object sends a request once. A silent retry would hide that the first try may have been applied.
-func (e *endpoint) object(ctx context.Context, request *rest.Request) (model.Object, error) {
-	if ctx.Value(expressKey{}) != nil {
-		request = request.Throttle(e.express)
+// send sends a request for one object, once. A silent retry would hide that the first try may have been applied.
+func (e *endpoint) send(ctx context.Context, request *rest.Request) (model.Object, error) {
+	if ctx.Value(priorityKey{}) != nil {
+		request = request.Throttle(e.priorityLimit)
 	}
 	result := request.MaxRetries(0).Do(ctx)
 	if err := result.Error(); err != nil {
@@ -101,7 +113,7 @@ func (e *endpoint) object(ctx context.Context, request *rest.Request) (model.Obj
 // Get reads one object.
 func (c *Client) Get(ctx context.Context, key model.Key) (model.Object, error) {
 	e := c.endpoints[key.Kind]
-	return e.object(ctx, e.request(e.rest.Get(), key.Namespace).Name(key.Name))
+	return e.send(ctx, e.request(e.rest.Get(), key.Namespace).Name(key.Name))
 }
 
 // Create makes an object.
@@ -112,21 +124,25 @@ func (c *Client) Create(ctx context.Context, obj model.Object) (model.Object, er
 	body.GetObjectKind().SetGroupVersionKind(e.version.WithKind(string(e.kind)))
 	request := e.request(e.rest.Post(), obj.GetNamespace())
 	if e.encoding == protobuf {
-		return e.object(ctx, request.Body(body))
+		return e.send(ctx, request.Body(body))
 	}
-	return e.object(ctx, request.SetHeader("Content-Type", runtime.ContentTypeJSON).Body(change.Encode(body)))
+	return e.send(ctx, request.SetHeader("Content-Type", runtime.ContentTypeJSON).Body(change.Encode(body)))
 }
 
 // Patch sends a JSON merge patch to an object, or to one of its subresources.
 func (c *Client) Patch(ctx context.Context, key model.Key, patch []byte, subresource ...string) (model.Object, error) {
 	e := c.endpoints[key.Kind]
-	return e.object(ctx, e.request(e.rest.Patch(types.MergePatchType), key.Namespace).Name(key.Name).SubResource(subresource...).Body(patch))
+	return e.send(ctx, e.patchRequest(key, patch).SubResource(subresource...))
 }
 
 // Rehearse returns what a patch would make of an object, and stores nothing.
 func (c *Client) Rehearse(ctx context.Context, key model.Key, patch []byte) (model.Object, error) {
 	e := c.endpoints[key.Kind]
-	return e.object(ctx, e.request(e.rest.Patch(types.MergePatchType), key.Namespace).Name(key.Name).Param("dryRun", metav1.DryRunAll).Body(patch))
+	return e.send(ctx, e.patchRequest(key, patch).Param("dryRun", metav1.DryRunAll))
+}
+
+func (e *endpoint) patchRequest(key model.Key, patch []byte) *rest.Request {
+	return e.request(e.rest.Patch(types.MergePatchType), key.Namespace).Name(key.Name).Body(patch)
 }
 
 // Delete deletes an object if it still has that UID and version. What it owns is left to the garbage collector.
@@ -135,7 +151,7 @@ func (c *Client) Delete(ctx context.Context, key model.Key, uid types.UID, versi
 	options := metav1.DeleteOptions{
 		TypeMeta:      metav1.TypeMeta{APIVersion: "v1", Kind: "DeleteOptions"},
 		Preconditions: &metav1.Preconditions{UID: &uid, ResourceVersion: &version},
-		// A Job's pods would be orphaned by default.
+		// By default, some kinds would leave what they own behind as orphans.
 		PropagationPolicy: new(metav1.DeletePropagationBackground),
 	}
 	return e.request(e.rest.Delete(), key.Namespace).Name(key.Name).

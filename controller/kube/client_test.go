@@ -15,7 +15,7 @@ import (
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
-func TestExpressRequestsHaveARateLimitOfTheirOwn(t *testing.T) {
+func TestPriorityRequestsHaveARateLimitOfTheirOwn(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
 		_, _ = w.Write([]byte(`{"metadata":{"name":"app"}}`))
@@ -31,8 +31,9 @@ func TestExpressRequestsHaveARateLimitOfTheirOwn(t *testing.T) {
 	for i, try := range []struct {
 		ctx  context.Context
 		sent bool
-	}{{plain, true}, {plain, false}, {Express(plain), true}, {Express(plain), false}} {
-		if _, err := client.Get(try.ctx, model.Key{Kind: model.KindStackSet, Namespace: "ns", Name: "app"}); (err == nil) != try.sent {
+	}{{plain, true}, {plain, false}, {WithPriority(plain), true}, {WithPriority(plain), false}} {
+		_, err := client.Get(try.ctx, model.Key{Kind: model.KindStackSet, Namespace: "ns", Name: "app"})
+		if (err == nil) != try.sent {
 			t.Errorf("request %d gives %v, want it sent: %t", i, err, try.sent)
 		}
 	}

@@ -23,13 +23,15 @@ func decodeOwned(t *testing.T, kind model.Kind, fields string) model.Object {
 	if kind == model.KindStack {
 		owner = model.KindStackSet
 	}
-	obj, err := endpointOf(kind).decode(fmt.Appendf(nil, `{"metadata": {"name": "app", "uid": "1", "managedFields": [{"manager": "kubectl"}],
+	const object = `{"metadata": {"name": "app", "uid": "1", "managedFields": [{"manager": "kubectl"}],
 		"annotations": {"kubectl.kubernetes.io/last-applied-configuration": "{}"},
-		"ownerReferences": [{"apiVersion": "zalando.org/v1", "kind": %q, "name": "owner", "uid": "0"}]}, %s}`, owner, fields))
+		"ownerReferences": [{"apiVersion": "zalando.org/v1", "kind": %q, "name": "owner", "uid": "0"}]}, %s}`
+	obj, err := endpointOf(kind).decode(fmt.Appendf(nil, object, owner, fields))
 	if err != nil {
 		t.Fatal(err)
 	}
-	if model.KindOf(obj) != kind || obj.GetName() != "app" || obj.GetManagedFields() != nil || len(obj.GetAnnotations()) > 0 {
+	shrunk := obj.GetManagedFields() == nil && len(obj.GetAnnotations()) == 0
+	if model.KindOf(obj) != kind || obj.GetName() != "app" || !shrunk {
 		t.Errorf("decoded %#v, want the %s app, shrunk", obj, kind)
 	}
 	return obj
@@ -41,22 +43,52 @@ func container(fields string) string {
 
 func TestSpecThatGoCannotHoldIsUnreadable(t *testing.T) {
 	for name, test := range map[string]struct{ spec, field string }{
-		"port":          {container(`"ports": [{"containerPort": 99999999999}]`), "99999999999 in spec.podTemplate.spec.containers.ports.containerPort "},
-		"port or name":  {`{"ingress": {"backendPort": 99999999999}}`, " spec.ingress.backendPort "},
-		"tiny request":  {container(`"resources": {"requests": {"cpu": "1e-999999999"}}`), "containers[0].resources.requests.cpu"},
-		"huge limit":    {container(`"resources": {"limits": {"memory": "+1.E+999999999"}}`), "resources.limits.memory"},
-		"divisor":       {container(`"env": [{"valueFrom": {"resourceFieldRef": {"divisor": ".5e999999999"}}}]`), "divisor"},
-		"average":       {`{"autoscaler": {"metrics": [{}, {"average": "1e999999999"}]}}`, "autoscaler.metrics[1].average"},
-		"tolerance":     {`{"autoscaler": {"behavior": {"scaleUp": {"tolerance": "1e-999999999"}}}}`, "scaleUp.tolerance"},
-		"size limit":    {`{"podTemplate": {"spec": {"volumes": [{"emptyDir": {"sizeLimit": "1e-999999999"}}]}}}`, "emptyDir.sizeLimit"},
-		"odd resource":  {container(`"resources": {"requests": {"metadata": "1e-999999999"}}`), "requests.metadata"},
-		"first of many": {container(`"resources": {"requests": {"c": "1e9999", "a": "1e9999", "b": "1e9999"}}`), "requests.a "},
+		"port": {
+			container(`"ports": [{"containerPort": 99999999999}]`),
+			"99999999999 in spec.podTemplate.spec.containers.ports.containerPort ",
+		},
+		"port or name": {
+			`{"ingress": {"backendPort": 99999999999}}`,
+			" spec.ingress.backendPort ",
+		},
+		"tiny request": {
+			container(`"resources": {"requests": {"cpu": "1e-999999999"}}`),
+			"containers[0].resources.requests.cpu",
+		},
+		"huge limit": {
+			container(`"resources": {"limits": {"memory": "+1.E+999999999"}}`),
+			"resources.limits.memory",
+		},
+		"divisor": {
+			container(`"env": [{"valueFrom": {"resourceFieldRef": {"divisor": ".5e999999999"}}}]`),
+			"divisor",
+		},
+		"average": {
+			`{"autoscaler": {"metrics": [{}, {"average": "1e999999999"}]}}`,
+			"autoscaler.metrics[1].average",
+		},
+		"tolerance": {
+			`{"autoscaler": {"behavior": {"scaleUp": {"tolerance": "1e-999999999"}}}}`,
+			"scaleUp.tolerance",
+		},
+		"size limit": {
+			`{"podTemplate": {"spec": {"volumes": [{"emptyDir": {"sizeLimit": "1e-999999999"}}]}}}`,
+			"emptyDir.sizeLimit",
+		},
+		"odd resource": {
+			container(`"resources": {"requests": {"metadata": "1e-999999999"}}`),
+			"requests.metadata",
+		},
+		"first of many": {
+			container(`"resources": {"requests": {"c": "1e9999", "a": "1e9999", "b": "1e9999"}}`),
+			"requests.a ",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			obj := decodeOwned(t, model.KindStack, `"spec": `+test.spec+`, "status": {"actualTrafficWeight": 30}`)
 
-			unreadable, is := obj.(*model.Unreadable)
-			if !is {
+			unreadable, ok := obj.(*model.Unreadable)
+			if !ok {
 				t.Fatalf("decoded a %T", obj)
 			}
 			if !strings.Contains(unreadable.Problem, test.field) {
@@ -76,10 +108,11 @@ func TestSpecThatGoCannotHoldIsUnreadable(t *testing.T) {
 }
 
 func TestUnreadableStackSetKeepsItsStatus(t *testing.T) {
-	obj := decodeOwned(t, model.KindStackSet, `"spec": {"ingress": {"backendPort": 99999999999}}, "status": {"observedStackVersion": "v1"}`)
+	obj := decodeOwned(t, model.KindStackSet,
+		`"spec": {"ingress": {"backendPort": 99999999999}}, "status": {"observedStackVersion": "v1"}`)
 
-	unreadable, is := obj.(*model.Unreadable)
-	if !is {
+	unreadable, ok := obj.(*model.Unreadable)
+	if !ok {
 		t.Fatalf("decoded a %T", obj)
 	}
 	if set, _ := unreadable.Object.(*v1.StackSet); set.Status.ObservedStackVersion != "v1" {
@@ -90,11 +123,12 @@ func TestUnreadableStackSetKeepsItsStatus(t *testing.T) {
 func TestWhatOnlyLooksLikeAHugeQuantityIsRead(t *testing.T) {
 	for name, spec := range map[string]string{
 		"short exponent": container(`"resources": {"requests": {"cpu": "1e-3", "memory": "129e6"}}`),
-		"commit hash":    container(`"image": "app:12e45678", "args": ["12e45678"], "env": [{"name": "COMMIT", "value": "12e45678"}]`),
-		"label":          `{"podTemplate": {"metadata": {"labels": {"limits": "12e45678"}}}}`,
+		"commit hash": container(`"image": "app:12e45678", "args": ["12e45678"], ` +
+			`"env": [{"name": "COMMIT", "value": "12e45678"}]`),
+		"label": `{"podTemplate": {"metadata": {"labels": {"limits": "12e45678"}}}}`,
 	} {
 		t.Run(name, func(t *testing.T) {
-			if unreadable, is := decodeOwned(t, model.KindStack, `"spec": `+spec).(*model.Unreadable); is {
+			if unreadable, ok := decodeOwned(t, model.KindStack, `"spec": `+spec).(*model.Unreadable); ok {
 				t.Error(unreadable.Problem)
 			}
 		})
@@ -104,7 +138,7 @@ func TestWhatOnlyLooksLikeAHugeQuantityIsRead(t *testing.T) {
 func TestUndecodableRouteGroupOnlyTakesItsName(t *testing.T) {
 	obj := decodeOwned(t, model.KindRouteGroup, `"spec": {"hosts": 1}`)
 
-	if _, is := obj.(*model.Stub); !is || obj.GetOwnerReferences() != nil {
+	if _, ok := obj.(*model.Stub); !ok || obj.GetOwnerReferences() != nil {
 		t.Errorf("decoded %#v, want a stub with no owner", obj)
 	}
 }
@@ -112,7 +146,7 @@ func TestUndecodableRouteGroupOnlyTakesItsName(t *testing.T) {
 func TestSecretIsMetadataWhateverIsSent(t *testing.T) {
 	obj := decodeOwned(t, model.KindSecret, `"kind": "PartialObjectMetadata", "data": {"key": "dmFsdWU="}`)
 
-	if _, is := obj.(*model.Stub); !is || len(obj.GetOwnerReferences()) != 1 {
+	if _, ok := obj.(*model.Stub); !ok || len(obj.GetOwnerReferences()) != 1 {
 		t.Errorf("decoded %#v, want a stub with its owner", obj)
 	}
 }
@@ -133,11 +167,11 @@ func TestTheKindsOfAnalysisMayBeUnreadable(t *testing.T) {
 		model.KindClusterTemplate: `{"metrics": [{"count": 99999999999}]}`,
 	} {
 		obj := decodeOwned(t, kind, `"spec": `+spec+`, "status": {"accepted": true}`)
-		unreadable, is := obj.(*model.Unreadable)
-		if !is {
+		unreadable, ok := obj.(*model.Unreadable)
+		if !ok {
 			t.Fatalf("decoded a %s as a %T", kind, obj)
 		}
-		if experiment, is := unreadable.Object.(*v1.StackExperiment); is && !experiment.Status.Accepted {
+		if experiment, ok := unreadable.Object.(*v1.StackExperiment); ok && !experiment.Status.Accepted {
 			t.Error("the experiment has lost its status")
 		}
 	}

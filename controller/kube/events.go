@@ -20,7 +20,8 @@ import (
 // a rate limit of their own, so that they cannot delay a write. They stop with the context.
 func NewEventSender(ctx context.Context, config *rest.Config) (func(change.Event), error) {
 	config = rest.CopyConfig(config)
-	config.Timeout, config.ContentType = readTimeout, runtime.ContentTypeProtobuf
+	config.Timeout = readTimeout
+	config.ContentType = runtime.ContentTypeProtobuf
 	client, err := corev1client.NewForConfig(config)
 	if err != nil {
 		return nil, fmt.Errorf("making a client for events: %w", err)
@@ -32,13 +33,22 @@ func NewEventSender(ctx context.Context, config *rest.Config) (func(change.Event
 	broadcaster.StartRecordingToSink(&corev1client.EventSinkImpl{Interface: client.Events("")})
 	recorder := broadcaster.NewRecorder(scheme.Scheme, corev1.EventSource{Component: "stackset-controller"})
 	return func(event change.Event) {
-		eventType, subject := corev1.EventTypeNormal, event.Subject
+		eventType := corev1.EventTypeNormal
 		if event.Warning {
 			eventType = corev1.EventTypeWarning
 		}
-		recorder.Event(&corev1.ObjectReference{
-			APIVersion: v1.APIVersion, Kind: string(model.KindOf(subject)), Namespace: subject.GetNamespace(),
-			Name: subject.GetName(), UID: subject.GetUID(), ResourceVersion: subject.GetResourceVersion(),
-		}, eventType, string(event.Reason), event.Message)
+		recorder.Event(referenceTo(event.Subject), eventType, string(event.Reason), event.Message)
 	}, nil
+}
+
+// referenceTo refers to an object of this API, which is all that events are about.
+func referenceTo(subject model.Object) *corev1.ObjectReference {
+	return &corev1.ObjectReference{
+		APIVersion:      v1.APIVersion,
+		Kind:            string(model.KindOf(subject)),
+		Namespace:       subject.GetNamespace(),
+		Name:            subject.GetName(),
+		UID:             subject.GetUID(),
+		ResourceVersion: subject.GetResourceVersion(),
+	}
 }

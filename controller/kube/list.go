@@ -27,14 +27,17 @@ const (
 )
 
 // List visits the objects of a kind as they are now, page by page, and returns the version of the list.
-func (c *Client) List(ctx context.Context, kind model.Kind, namespace string, visit func(model.Object)) (string, error) {
+func (c *Client) List(
+	ctx context.Context, kind model.Kind, namespace string, visit func(model.Object),
+) (string, error) {
 	options := metav1.ListOptions{Limit: pageSize}
 	for {
 		page, err := c.endpoints[kind].page(ctx, namespace, &options, visit)
 		if err != nil {
 			return "", fmt.Errorf("listing %s: %w", c.endpoints[kind].plural, err)
 		}
-		if options.Continue = page.GetContinue(); options.Continue == "" {
+		options.Continue = page.GetContinue()
+		if options.Continue == "" {
 			return page.GetResourceVersion(), nil
 		}
 	}
@@ -49,15 +52,19 @@ func (c *Client) Version(ctx context.Context, kind model.Kind, namespace string)
 	return page.GetResourceVersion(), nil
 }
 
-func (e *endpoint) collection(namespace string, options *metav1.ListOptions) *rest.Request {
+func (e *endpoint) listRequest(namespace string, options *metav1.ListOptions) *rest.Request {
 	options.LabelSelector = selectors[e.kind]
-	return e.request(e.rest.Get(), namespace).SpecificallyVersionedParams(options, metav1.ParameterCodec, metav1.SchemeGroupVersion)
+	return e.request(e.rest.Get(), namespace).
+		SpecificallyVersionedParams(options, metav1.ParameterCodec, metav1.SchemeGroupVersion)
 }
 
-func (e *endpoint) page(ctx context.Context, namespace string, options *metav1.ListOptions, visit func(model.Object)) (metav1.ListInterface, error) {
+// page visits one page of a list, and returns its metadata.
+func (e *endpoint) page(
+	ctx context.Context, namespace string, options *metav1.ListOptions, visit func(model.Object),
+) (metav1.ListInterface, error) {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
-	request := e.collection(namespace, options)
+	request := e.listRequest(namespace, options)
 	if e.encoding == metadataOnly {
 		request = request.SetHeader("Accept", fmt.Sprintf(acceptMetadata, "List"))
 	}
@@ -66,8 +73,13 @@ func (e *endpoint) page(ctx context.Context, namespace string, options *metav1.L
 		return nil, err
 	}
 	if e.encoding == protobuf {
-		return visitTyped(result, visit)
+		return visitProtobuf(result, visit)
 	}
+	return e.visitJSON(result, visit)
+}
+
+// visitJSON decodes the items of a page one by one, so that one which does not fit its type spoils no other.
+func (e *endpoint) visitJSON(result rest.Result, visit func(model.Object)) (metav1.ListInterface, error) {
 	var list struct {
 		Metadata metav1.ListMeta   `json:"metadata"`
 		Items    []json.RawMessage `json:"items"`
@@ -86,15 +98,15 @@ func (e *endpoint) page(ctx context.Context, namespace string, options *metav1.L
 	return &list.Metadata, nil
 }
 
-func visitTyped(result rest.Result, visit func(model.Object)) (metav1.ListInterface, error) {
+func visitProtobuf(result rest.Result, visit func(model.Object)) (metav1.ListInterface, error) {
 	list, err := result.Get()
 	if err != nil {
 		return nil, err
 	}
 	// Each item gets memory of its own, or one cached object would keep its whole page alive.
 	err = meta.EachListItemWithAlloc(list, func(item runtime.Object) error {
-		obj, is := item.(model.Object)
-		if !is {
+		obj, ok := item.(model.Object)
+		if !ok {
 			return fmt.Errorf("the list holds a %T", item)
 		}
 		visit(Shrink(obj))
@@ -107,10 +119,12 @@ func visitTyped(result rest.Result, visit func(model.Object)) (metav1.ListInterf
 }
 
 // Watch streams the changes of a kind. Unlike all else that the client returns, they may still need Shrink.
-func (c *Client) Watch(ctx context.Context, kind model.Kind, namespace string, options metav1.ListOptions) (watch.Interface, error) {
+func (c *Client) Watch(
+	ctx context.Context, kind model.Kind, namespace string, options metav1.ListOptions,
+) (watch.Interface, error) {
 	e := c.endpoints[kind]
 	options.Watch = true
-	request := e.collection(namespace, &options)
+	request := e.listRequest(namespace, &options)
 	if e.encoding == protobuf {
 		changes, err := request.Watch(ctx)
 		if err != nil {
@@ -156,5 +170,10 @@ func (c *Client) OutdatedCRDs(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
 	schema, err := c.endpoints[model.KindStackSet].rest.Get().AbsPath("/openapi/v3/apis", v1.APIVersion).Do(ctx).Raw()
-	return err == nil && bytes.Contains(schema, []byte(`"observedStackVersion"`)) && !bytes.Contains(schema, []byte(`"drainSeconds"`))
+	if err != nil {
+		return false
+	}
+	// Every version of the CRD has the first field, so without it the schema is not published and proves nothing.
+	published := bytes.Contains(schema, []byte(`"observedStackVersion"`))
+	return published && !bytes.Contains(schema, []byte(`"drainSeconds"`))
 }

@@ -15,6 +15,7 @@ import (
 // Fleet makes the series of StackSets and Stacks when they are scraped, from the last pass over each.
 // So series cost nothing between scrapes, and go away with their objects.
 type Fleet struct {
+	// stacks, phase and step describe the series of a StackSet, and gauges those of a Stack.
 	stacks, phase, step *prometheus.Desc
 	gauges              []stackGauge
 
@@ -22,6 +23,7 @@ type Fleet struct {
 	sets  map[model.Owner]stackSet
 }
 
+// stackSet is what the last pass over a StackSet found.
 type stackSet struct {
 	name, application string
 	stacks            []core.StackSummary
@@ -36,30 +38,35 @@ type stackGauge struct {
 }
 
 func newFleet() *Fleet {
+	setLabels := []string{"namespace", "stackset", "application"}
+	phaseLabels := []string{"namespace", "stackset", "application", "phase"}
 	gauge := func(name, help string, value func(*core.StackSummary) float64) stackGauge {
 		return stackGauge{prometheus.NewDesc(name, help, []string{"namespace", "stack", "application"}, nil), value}
 	}
 	return &Fleet{
-		sets:   map[model.Owner]stackSet{},
-		stacks: prometheus.NewDesc("stackset_stackset_stacks", "Number of Stacks of the StackSet.", []string{"namespace", "stackset", "application"}, nil),
-		phase:  prometheus.NewDesc("stackset_release_phase", "1 for the phase that the StackSet's release is in.", []string{"namespace", "stackset", "application", "phase"}, nil),
-		step:   prometheus.NewDesc("stackset_release_step", "Step that the StackSet's release is at, or 0.", []string{"namespace", "stackset", "application"}, nil),
+		sets: map[model.Owner]stackSet{},
+		stacks: prometheus.NewDesc("stackset_stackset_stacks",
+			"Number of Stacks of the StackSet.", setLabels, nil),
+		phase: prometheus.NewDesc("stackset_release_phase",
+			"1 for the phase that the StackSet's release is in.", phaseLabels, nil),
+		step: prometheus.NewDesc("stackset_release_step",
+			"Step that the StackSet's release is at, or 0.", setLabels, nil),
 		gauges: []stackGauge{
 			gauge("stackset_stack_desired_traffic_weight", "Percent of the traffic that the Stack is to get.",
 				func(s *core.StackSummary) float64 { return float64(s.Desired.AsPercent()) }),
 			gauge("stackset_stack_actual_traffic_weight", "Percent of the traffic that the routes send to the Stack.",
 				func(s *core.StackSummary) float64 { return float64(s.Actual.AsPercent()) }),
 			gauge("stackset_stack_ready", "1 if the Stack could gain traffic now.",
-				func(s *core.StackSummary) float64 { return flag(s.Ready) }),
+				func(s *core.StackSummary) float64 { return oneIf(s.Ready) }),
 			gauge("stackset_stack_prescaling_active", "1 while the Stack is prescaled.",
-				func(s *core.StackSummary) float64 { return flag(s.Prescaling) }),
+				func(s *core.StackSummary) float64 { return oneIf(s.Prescaling) }),
 			gauge("stackset_stack_prescaling_replicas", "Replicas that the Stack is prescaled to, or 0.",
 				func(s *core.StackSummary) float64 { return float64(s.PrescaledReplicas) }),
 		},
 	}
 }
 
-func flag(set bool) float64 {
+func oneIf(set bool) float64 {
 	if set {
 		return 1
 	}
@@ -75,8 +82,16 @@ func (f *Fleet) Record(set *v1.StackSet, stacks []core.StackSummary) {
 	if !seen {
 		known = stackSet{name: set.Name, application: set.Labels[v1.LabelApplication]}
 	}
-	// Both lists are sorted by name.
-	earlier := known.stacks
+	keepApplications(stacks, known.stacks)
+	progress := ptr.Deref(set.Status.Release, v1.ReleaseStatus{})
+	known.stacks = stacks
+	known.phase = progress.Phase
+	known.step = progress.Step
+	f.sets[owner] = known
+}
+
+// keepApplications gives each Stack the application label that it had before. Both lists are sorted by name.
+func keepApplications(stacks, earlier []core.StackSummary) {
 	for i := range stacks {
 		for len(earlier) > 0 && earlier[0].Name < stacks[i].Name {
 			earlier = earlier[1:]
@@ -85,9 +100,6 @@ func (f *Fleet) Record(set *v1.StackSet, stacks []core.StackSummary) {
 			stacks[i].Application = earlier[0].Application
 		}
 	}
-	progress := ptr.Deref(set.Status.Release, v1.ReleaseStatus{})
-	known.stacks, known.phase, known.step = stacks, progress.Phase, progress.Step
-	f.sets[owner] = known
 }
 
 // Forget drops the series of a StackSet and its Stacks.
@@ -109,27 +121,36 @@ func (f *Fleet) Describe(descs chan<- *prometheus.Desc) {
 
 // Collect implements prometheus.Collector.
 func (f *Fleet) Collect(series chan<- prometheus.Metric) {
-	// A name that is used again may be here twice for a moment, and a repeated series would fail the scrape.
-	sets, stacks := map[types.NamespacedName]stackSet{}, map[types.NamespacedName]*core.StackSummary{}
+	emit := func(desc *prometheus.Desc, value float64, labels ...string) {
+		series <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
+	}
+	sets, stacks := f.byName()
+	for name, set := range sets {
+		emit(f.stacks, float64(len(set.stacks)), name.Namespace, name.Name, set.application)
+		if set.phase != "" {
+			emit(f.phase, 1, name.Namespace, name.Name, set.application, string(set.phase))
+			emit(f.step, float64(set.step), name.Namespace, name.Name, set.application)
+		}
+	}
+	for name, stack := range stacks {
+		for _, gauge := range f.gauges {
+			emit(gauge.desc, gauge.value(stack), name.Namespace, name.Name, stack.Application)
+		}
+	}
+}
+
+// byName returns one StackSet and one Stack for each name. A name that is used again
+// may be in the fleet twice for a moment, and a repeated series would fail the scrape.
+func (f *Fleet) byName() (map[types.NamespacedName]stackSet, map[types.NamespacedName]*core.StackSummary) {
+	sets := map[types.NamespacedName]stackSet{}
+	stacks := map[types.NamespacedName]*core.StackSummary{}
 	f.mutex.RLock()
+	defer f.mutex.RUnlock()
 	for owner, set := range f.sets {
 		sets[types.NamespacedName{Namespace: owner.Namespace, Name: set.name}] = set
 		for i := range set.stacks {
 			stacks[types.NamespacedName{Namespace: owner.Namespace, Name: set.stacks[i].Name}] = &set.stacks[i]
 		}
 	}
-	f.mutex.RUnlock()
-
-	for name, set := range sets {
-		series <- prometheus.MustNewConstMetric(f.stacks, prometheus.GaugeValue, float64(len(set.stacks)), name.Namespace, name.Name, set.application)
-		if set.phase != "" {
-			series <- prometheus.MustNewConstMetric(f.phase, prometheus.GaugeValue, 1, name.Namespace, name.Name, set.application, string(set.phase))
-			series <- prometheus.MustNewConstMetric(f.step, prometheus.GaugeValue, float64(set.step), name.Namespace, name.Name, set.application)
-		}
-	}
-	for name, stack := range stacks {
-		for _, gauge := range f.gauges {
-			series <- prometheus.MustNewConstMetric(gauge.desc, prometheus.GaugeValue, gauge.value(stack), name.Namespace, name.Name, stack.Application)
-		}
-	}
+	return sets, stacks
 }

@@ -18,7 +18,8 @@ import (
 )
 
 func shop(uid types.UID, application string) *v1.StackSet {
-	return &v1.StackSet{ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: "shop", UID: uid, Labels: map[string]string{v1.LabelApplication: application}}}
+	labels := map[string]string{v1.LabelApplication: application}
+	return &v1.StackSet{ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: "shop", UID: uid, Labels: labels}}
 }
 
 // requireSeries scrapes a fleet, and compares the series whose names end in suffix.
@@ -50,9 +51,14 @@ func requireSeries(t *testing.T, fleet *Fleet, suffix string, want ...string) {
 func TestFleetDescribesTheLastPass(t *testing.T) {
 	fleet := newFleet()
 	fleet.Record(shop("1", "web"), []core.StackSummary{{Name: "shop-v1", Application: "web", Ready: true}})
-	fleet.Record(shop("1", "web"), []core.StackSummary{
-		{Name: "shop-v2", Application: "web", Desired: traffic.Total, Actual: traffic.Total / 4, Prescaling: true, PrescaledReplicas: 7},
-	})
+	fleet.Record(shop("1", "web"), []core.StackSummary{{
+		Name:              "shop-v2",
+		Application:       "web",
+		Desired:           traffic.Total,
+		Actual:            traffic.Total / 4,
+		Prescaling:        true,
+		PrescaledReplicas: 7,
+	}})
 	const labels = "[application=web namespace=ns stack=shop-v2] "
 	requireSeries(t, fleet, "",
 		"stackset_stackset_stacks[application=web namespace=ns stackset=shop] 1",
@@ -67,9 +73,12 @@ func TestFleetDescribesTheLastPass(t *testing.T) {
 }
 
 func TestAReleaseHasOneSeriesWhateverItsHistory(t *testing.T) {
-	fleet, set := newFleet(), shop("1", "web")
+	fleet := newFleet()
+	set := shop("1", "web")
 	for attempt, phase := range []v1.Phase{v1.PhaseProgressing, v1.PhaseAborted, v1.PhasePaused} {
-		set.Status.Release = &v1.ReleaseStatus{Phase: phase, Attempt: int32(attempt), Step: 2, Candidate: fmt.Sprint("shop-v", attempt)}
+		set.Status.Release = &v1.ReleaseStatus{
+			Phase: phase, Attempt: int32(attempt), Step: 2, Candidate: fmt.Sprint("shop-v", attempt),
+		}
 		fleet.Record(set, nil)
 	}
 	requireSeries(t, fleet, "phase", "stackset_release_phase[application=web namespace=ns phase=Paused stackset=shop] 1")
@@ -82,8 +91,14 @@ func TestAReleaseHasOneSeriesWhateverItsHistory(t *testing.T) {
 
 func TestFleetKeepsTheApplicationThatItFirstSaw(t *testing.T) {
 	fleet := newFleet()
-	fleet.Record(shop("1", "old"), []core.StackSummary{{Name: "shop-v1", Application: "old"}, {Name: "shop-v2", Application: "old"}})
-	fleet.Record(shop("1", "new"), []core.StackSummary{{Name: "shop-v2", Application: "new"}, {Name: "shop-v3", Application: "new"}})
+	fleet.Record(shop("1", "old"), []core.StackSummary{
+		{Name: "shop-v1", Application: "old"},
+		{Name: "shop-v2", Application: "old"},
+	})
+	fleet.Record(shop("1", "new"), []core.StackSummary{
+		{Name: "shop-v2", Application: "new"},
+		{Name: "shop-v3", Application: "new"},
+	})
 	requireSeries(t, fleet, "_stacks", "stackset_stackset_stacks[application=old namespace=ns stackset=shop] 2")
 	requireSeries(t, fleet, "_ready",
 		"stackset_stack_ready[application=old namespace=ns stack=shop-v2] 0",

@@ -21,15 +21,24 @@ func newMeasurements(factory promauto.Factory) measurements {
 	buckets := []float64{0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60}
 	return measurements{
 		total: factory.NewCounterVec(prometheus.CounterOpts{
-			Name: "stackset_measurements_total", Help: "Measurements by provider, prometheus or web, and result: answered, error or cancelled. An answer may still fail its analysis.",
+			Name: "stackset_measurements_total",
+			Help: "Measurements by provider, prometheus or web, and result: answered, error or cancelled. " +
+				"An answer may still fail its analysis.",
 		}, []string{"provider", "result"}),
 		duration: factory.NewHistogramVec(prometheus.HistogramOpts{
-			Name: "stackset_measurement_duration_seconds", Help: "Time that a measurement took, unless it was cancelled.", Buckets: buckets,
+			Name:    "stackset_measurement_duration_seconds",
+			Help:    "Time that a measurement took, unless it was cancelled.",
+			Buckets: buckets,
 		}, []string{"provider"}),
 		lateness: factory.NewHistogram(prometheus.HistogramOpts{
-			Name: "stackset_measurement_lateness_seconds", Help: "Time from when a measurement was due to its start.", Buckets: buckets,
+			Name:    "stackset_measurement_lateness_seconds",
+			Help:    "Time from when a measurement was due to its start.",
+			Buckets: buckets,
 		}),
-		inFlight: factory.NewGauge(prometheus.GaugeOpts{Name: "stackset_measurements_in_flight", Help: "Measurements that are running."}),
+		inFlight: factory.NewGauge(prometheus.GaugeOpts{
+			Name: "stackset_measurements_in_flight",
+			Help: "Measurements that are running.",
+		}),
 	}
 }
 

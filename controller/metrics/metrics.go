@@ -31,26 +31,40 @@ func New(registry prometheus.Registerer) *Metrics {
 	counter := func(name, help string) prometheus.Counter {
 		return factory.NewCounter(prometheus.CounterOpts{Name: name, Help: help})
 	}
-	histogram := func(name, help string, least float64, buckets int) prometheus.Histogram {
-		return factory.NewHistogram(prometheus.HistogramOpts{Name: name, Help: help, Buckets: prometheus.ExponentialBuckets(least, 2.5, buckets)})
+	histogram := func(name, help string, firstBound float64, buckets int) prometheus.Histogram {
+		bounds := prometheus.ExponentialBuckets(firstBound, 2.5, buckets)
+		return factory.NewHistogram(prometheus.HistogramOpts{Name: name, Help: help, Buckets: bounds})
 	}
 	m := &Metrics{
-		Fleet:        newFleet(),
-		Errors:       counter("stackset_errors_count", "Background errors of the Kubernetes client, failed reads included."),
-		Panics:       counter("stackset_errors_panic_count", "Panics that were recovered while a StackSet was handled or a measurement taken."),
-		Ticks:        counter("stackset_passes_total", "Ticks on which every StackSet was queued for planning."),
-		ReadErrors:   counter("stackset_read_errors_total", "Lists and watches that failed."),
-		BarrierWaits: counter("stackset_barrier_waits_total", "Passes put off because the view lacked one of the controller's own writes."),
-		LiveReads:    counter("stackset_live_reads_total", "Passes planned from lists because a watch stayed behind."),
+		Fleet: newFleet(),
+		Errors: counter("stackset_errors_count",
+			"Background errors of the Kubernetes client, failed reads included."),
+		Panics: counter("stackset_errors_panic_count",
+			"Panics that were recovered while a StackSet was handled or a measurement taken."),
+		Ticks: counter("stackset_passes_total",
+			"Ticks on which every StackSet was queued for planning."),
+		ReadErrors: counter("stackset_read_errors_total",
+			"Lists and watches that failed."),
+		BarrierWaits: counter("stackset_barrier_waits_total",
+			"Passes put off because the view lacked one of the controller's own writes."),
+		LiveReads: counter("stackset_live_reads_total",
+			"Passes planned from lists because a watch stayed behind."),
 		Writes: factory.NewCounterVec(prometheus.CounterOpts{
-			Name: "stackset_writes_total", Help: "Writes sent, by kind, verb and result: applied, refused or unknown.",
+			Name: "stackset_writes_total",
+			Help: "Writes sent, by kind, verb and result: applied, refused or unknown.",
 		}, []string{"kind", "verb", "result"}),
 		ReleaseEvents: factory.NewCounterVec(prometheus.CounterOpts{
-			Name: "stackset_release_events_total", Help: "Events of releases, by reason: starts, steps, pauses, promotions, aborts and so on.",
+			Name: "stackset_release_events_total",
+			Help: "Events of releases, by reason: starts, steps, pauses, promotions, aborts and so on.",
 		}, []string{"reason"}),
-		QueueDepth:   factory.NewGauge(prometheus.GaugeOpts{Name: "stackset_queue_depth", Help: "StackSets that wait for a worker."}),
-		PassDuration: histogram("stackset_pass_duration_seconds", "Time to plan and apply one StackSet.", 0.0001, 15),
-		SwitchTime:   histogram("stackset_switch_latency_seconds", "Time from queueing a StackSet to the last route write of its switch.", 0.002, 12),
+		QueueDepth: factory.NewGauge(prometheus.GaugeOpts{
+			Name: "stackset_queue_depth",
+			Help: "StackSets that wait for a worker.",
+		}),
+		PassDuration: histogram("stackset_pass_duration_seconds",
+			"Time to plan and apply one StackSet.", 0.0001, 15),
+		SwitchTime: histogram("stackset_switch_latency_seconds",
+			"Time from queueing a StackSet to the last route write of its switch.", 0.002, 12),
 		measurements: newMeasurements(factory),
 	}
 	registry.MustRegister(m.Fleet)

@@ -19,10 +19,12 @@ import (
 )
 
 func TestCacheTellsWhomAnExperimentConcerns(t *testing.T) {
-	free, owned := &v1.StackExperiment{ObjectMeta: metadata("free", "3", nil)}, &v1.StackExperiment{ObjectMeta: metadata("owned", "3", stackSet("a"))}
+	free := &v1.StackExperiment{ObjectMeta: metadata("free", "3", nil)}
+	owned := &v1.StackExperiment{ObjectMeta: metadata("owned", "3", stackSet("a"))}
 	owned.Status.Accepted = true
 	elsewhere := &v1.StackAnalysisTemplate{ObjectMeta: metadata("errors", "4", nil)}
 	elsewhere.Namespace = "other"
+	template := &v1.StackAnalysisTemplate{ObjectMeta: metadata("errors", "4", nil)}
 	everywhere := &v1.ClusterStackAnalysisTemplate{ObjectMeta: metadata("errors", "4", nil)}
 	everywhere.Namespace = ""
 	for name, test := range map[string]struct {
@@ -31,7 +33,7 @@ func TestCacheTellsWhomAnExperimentConcerns(t *testing.T) {
 	}{
 		"Job of a release":             {&batchv1.Job{ObjectMeta: metadata("job", "4", owned)}, heard{"a": Changed}},
 		"arm of a free experiment":     {&v1.Stack{ObjectMeta: metadata("arm", "4", free)}, heard{"free": Changed}},
-		"template":                     {&v1.StackAnalysisTemplate{ObjectMeta: metadata("errors", "4", nil)}, heard{"free": Routine}},
+		"template":                     {template, heard{"free": Routine}},
 		"cluster template":             {everywhere, heard{"free": Routine}},
 		"another namespace's template": {elsewhere, heard{}},
 	} {
@@ -40,10 +42,12 @@ func TestCacheTellsWhomAnExperimentConcerns(t *testing.T) {
 			cache.Put(free)
 			cache.Put(owned)
 			clear(told)
-			if cache.Put(test.obj); !maps.Equal(told, test.want) {
+			cache.Put(test.obj)
+			if !maps.Equal(told, test.want) {
 				t.Errorf("told %v, want %v", told, test.want)
 			}
-			if want := []model.Owner{model.OwnerOf(stackSet("a")), model.OwnerOf(stackSet("b")), model.OwnerOf(free)}; !slices.Equal(cache.Owners(), want) {
+			want := []model.Owner{model.OwnerOf(stackSet("a")), model.OwnerOf(stackSet("b")), model.OwnerOf(free)}
+			if !slices.Equal(cache.Owners(), want) {
 				t.Errorf("the owners are %v, want %v", cache.Owners(), want)
 			}
 		})
@@ -70,7 +74,8 @@ func (r *oldRole) List(_ context.Context, kind model.Kind, _ string, visit func(
 
 func TestARoleWithoutAnalysisCostsOneListAndOneLine(t *testing.T) {
 	for level, endpoints := range map[string]model.Endpoints{"info": nil, "warning": {"main": {}}} {
-		role, options := &oldRole{}, &model.Options{Analysis: true, Endpoints: endpoints}
+		role := &oldRole{}
+		options := &model.Options{Analysis: true, Endpoints: endpoints}
 		log, logged := logtest.NewNullLogger()
 		source := NewListed(Scope{Reader: role, Options: options, Kinds: kube.Kinds(options), Now: time.Now, Log: log})
 		outages := func() model.Outages {
@@ -87,10 +92,12 @@ func TestARoleWithoutAnalysisCostsOneListAndOneLine(t *testing.T) {
 		for _, entry := range logged.AllEntries() {
 			lines = append(lines, entry.Level.String()+": "+entry.Message)
 		}
-		if difference := cmp.Diff([]string{level + ": StackExperiment support is off, as " + string(model.Forbidden)}, lines); difference != "" {
+		want := []string{level + ": StackExperiment support is off, as " + string(model.Forbidden)}
+		if difference := cmp.Diff(want, lines); difference != "" {
 			t.Errorf("the log (-want +have):\n%s", difference)
 		}
-		if role.granted = true; len(outages()) > 0 {
+		role.granted = true
+		if len(outages()) > 0 {
 			t.Errorf("with the rights the outages are %v", outages())
 		}
 	}

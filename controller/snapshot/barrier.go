@@ -13,9 +13,11 @@ import (
 // A plan made without them could take a segment to be where it no longer is.
 // It fails closed: nothing in it expires, and a version that cannot be compared is never reached.
 type Barrier struct {
+	// lastWrite is when the latest write ended. It is all that the listed source needs.
 	lastWrite time.Time
-	versions  map[model.Kind]string
-	// A deletion returns no version, so it is known by the UID that must be gone.
+	// versions has, for each kind, the resource version that a cache must have reached.
+	versions map[model.Kind]string
+	// deleted has the UIDs that must be gone from a cache, as a deletion returns no version.
 	deleted map[model.Key]types.UID
 }
 
@@ -28,7 +30,7 @@ func (b *Barrier) Require(obj model.Object) {
 	if b.versions == nil {
 		b.versions = map[model.Kind]string{}
 	}
-	if mark, marked := b.versions[kind]; !marked || !reached(mark, version) {
+	if required, ok := b.versions[kind]; !ok || !reached(required, version) {
 		b.versions[kind] = version
 	}
 }
@@ -41,16 +43,17 @@ func (b *Barrier) RequireGone(obj model.Object) {
 	b.deleted[model.KeyOf(obj)] = obj.GetUID()
 }
 
-func reached(version, mark string) bool {
-	order, err := resourceversion.CompareResourceVersion(version, mark)
+// reached reports whether a resource version is the required one or a later one.
+func reached(version, required string) bool {
+	order, err := resourceversion.CompareResourceVersion(version, required)
 	return err == nil && order >= 0
 }
 
 // passedBy reports whether a cache shows all the writes. If so they are forgotten, as a cache only moves forward.
 func (b *Barrier) passedBy(index *model.Index, versions map[model.Kind]string, outages model.Outages) bool {
-	for kind, mark := range b.versions {
+	for kind, required := range b.versions {
 		// A kind that cannot be read is not planned from.
-		if _, out := outages[kind]; !out && !reached(versions[kind], mark) {
+		if _, unreadable := outages[kind]; !unreadable && !reached(versions[kind], required) {
 			return false
 		}
 	}
@@ -63,4 +66,8 @@ func (b *Barrier) passedBy(index *model.Index, versions map[model.Kind]string, o
 	return true
 }
 
-func (b *Barrier) forget() { b.versions, b.deleted = nil, nil }
+// forget drops what a view is known to show.
+func (b *Barrier) forget() {
+	b.versions = nil
+	b.deleted = nil
+}

@@ -52,8 +52,10 @@ func TestBarrierNeverPassesAWriteWithAMalformedVersion(t *testing.T) {
 
 func TestBarrierHoldsUntilADeletionShows(t *testing.T) {
 	route := ingress("route", "3", "a")
-	leaving, namesake := route.DeepCopy(), route.DeepCopy()
-	leaving.DeletionTimestamp, namesake.UID = &metav1.Time{}, "second"
+	leaving := route.DeepCopy()
+	leaving.DeletionTimestamp = &metav1.Time{}
+	namesake := route.DeepCopy()
+	namesake.UID = "second"
 	for name, test := range map[string]struct {
 		then func(*Cache)
 		want error
@@ -87,8 +89,12 @@ func (l listOf) List(_ context.Context, _ model.Kind, _ string, visit func(model
 }
 
 func TestListedSourceNeedsAListThatBeganAfterTheLastWrite(t *testing.T) {
-	now, writing := time.Unix(0, 0), true
-	advance := func() time.Time { now = now.Add(time.Second); return now }
+	now := time.Unix(0, 0)
+	writing := true
+	advance := func() time.Time {
+		now = now.Add(time.Second)
+		return now
+	}
 	var barrier Barrier
 	source := NewListed(Scope{
 		Options: &model.Options{}, Kinds: []model.Kind{model.KindStackSet}, Now: advance, Log: logrus.New(),

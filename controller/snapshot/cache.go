@@ -23,7 +23,13 @@ type Cache struct {
 
 // NewCache returns an empty cache. notify hears of each container that changes, and must not call the cache.
 func NewCache(options *model.Options, notify func(model.Owner, Urgency)) *Cache {
-	return &Cache{options: options, notify: notify, index: model.NewIndex(), versions: map[model.Kind]string{}, outages: model.Outages{}}
+	return &Cache{
+		options:  options,
+		notify:   notify,
+		index:    model.NewIndex(),
+		versions: map[model.Kind]string{},
+		outages:  model.Outages{},
+	}
 }
 
 // Put records that an object was added or changed. The cache takes the object over, as it does in Replace.
@@ -76,8 +82,10 @@ func (c *Cache) setOutage(kind model.Kind, outage model.Outage) model.Outage {
 	defer c.mutex.Unlock()
 	before := c.outages[kind]
 	c.outages = maps.Clone(c.outages)
-	if c.outages[kind] = outage; outage == "" {
+	if outage == "" {
 		delete(c.outages, kind)
+	} else {
+		c.outages[kind] = outage
 	}
 	return before
 }
@@ -96,30 +104,35 @@ func (c *Cache) swap(key model.Key, obj model.Object) {
 	if obj == nil {
 		c.index.Delete(key)
 	} else {
-		c.shared.take(obj)
+		c.shared.share(obj)
 		c.index.Put(obj)
 	}
 	c.shared.release(old)
 	after := c.index.Root(obj)
 
 	urgency := urgencyOf(old, obj)
-	c.tell(before, urgency)
-	c.tell(after, urgency)
+	c.notifyOwner(before, urgency)
+	c.notifyOwner(after, urgency)
+	// An experiment that has not started may be waiting for this template.
 	if key.Kind == model.KindTemplate || key.Kind == model.KindClusterTemplate {
 		for waiting := range c.index.Unstarted(key.Namespace) {
-			c.tell(c.index.Root(waiting), Routine)
+			c.notifyOwner(c.index.Root(waiting), Routine)
 		}
 	}
-	if before == nil && after == nil && (old == nil || obj == nil) {
+	// A foreign object that comes or goes may take or free a name that a Stack needs.
+	foreign := before == nil && after == nil
+	cameOrWent := old == nil || obj == nil
+	if foreign && cameOrWent {
 		for stack := range c.index.Claimants(key) {
-			c.tell(c.index.Root(stack), Changed)
+			c.notifyOwner(c.index.Root(stack), Changed)
 		}
 	}
 }
 
-func (c *Cache) tell(set model.Object, urgency Urgency) {
-	if set != nil && c.options.Manages(set) {
-		c.notify(model.OwnerOf(set), urgency)
+// notifyOwner reports a change in the container of a StackSet or experiment, unless that is nil or another's.
+func (c *Cache) notifyOwner(root model.Object, urgency Urgency) {
+	if root != nil && c.options.Manages(root) {
+		c.notify(model.OwnerOf(root), urgency)
 	}
 }
 
@@ -134,7 +147,7 @@ func (c *Cache) Owners() []model.Owner {
 func (c *Cache) Container(owner model.Owner, barrier *Barrier) (*model.Container, error) {
 	c.mutex.RLock()
 	defer c.mutex.RUnlock()
-	container, err := assemble(c.index, owner, c.options, c.outages)
+	container, err := containerOf(c.index, owner, c.options, c.outages)
 	if err == nil && !barrier.passedBy(c.index, c.versions, c.outages) {
 		return nil, ErrBehind
 	}

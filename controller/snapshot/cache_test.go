@@ -17,25 +17,26 @@ func TestCacheTellsWhomAChangeConcerns(t *testing.T) {
 		change func(*Cache)
 		want   heard
 	}{
-		"owned object changes":      {func(c *Cache) { c.Put(ingress("route", "4", "a")) }, heard{"a": Changed}},
-		"owned object goes":         {func(c *Cache) { c.Delete(route) }, heard{"a": Changed}},
-		"object changes hands":      {func(c *Cache) { c.Put(ingress("route", "4", "b")) }, heard{"a": Changed, "b": Changed}},
-		"object is orphaned":        {func(c *Cache) { c.Put(ingress("route", "4", "")) }, heard{"a": Changed}},
-		"foreign object comes":      {func(c *Cache) { c.Put(ingress("unrelated", "4", "")) }, heard{}},
-		"a Stack's name is taken":   {func(c *Cache) { c.Put(ingress("b-v1-traffic-segment", "4", "")) }, heard{"b": Changed}},
-		"StackSet comes":            {func(c *Cache) { c.Put(stackSet("c")) }, heard{"c": Routine}},
-		"StackSet goes":             {func(c *Cache) { c.Delete(stackSet("b")) }, heard{"b": Changed}},
-		"StackSet is handed over":   {func(c *Cache) { c.Put(handedOver) }, heard{"a": Changed}},
-		"list shows nothing new":    {func(c *Cache) { c.Replace(model.KindIngress, model.Objects{ingress("route", "3", "a")}, "9") }, heard{}},
-		"list shows a missed edit":  {func(c *Cache) { c.Replace(model.KindIngress, model.Objects{ingress("route", "8", "a")}, "9") }, heard{"a": Changed}},
-		"list shows a missed death": {func(c *Cache) { c.Replace(model.KindIngress, nil, "9") }, heard{"a": Changed}},
+		"owned object changes":      {put(ingress("route", "4", "a")), heard{"a": Changed}},
+		"owned object goes":         {remove(route), heard{"a": Changed}},
+		"object changes hands":      {put(ingress("route", "4", "b")), heard{"a": Changed, "b": Changed}},
+		"object is orphaned":        {put(ingress("route", "4", "")), heard{"a": Changed}},
+		"foreign object comes":      {put(ingress("unrelated", "4", "")), heard{}},
+		"a Stack's name is taken":   {put(ingress("b-v1-traffic-segment", "4", "")), heard{"b": Changed}},
+		"StackSet comes":            {put(stackSet("c")), heard{"c": Routine}},
+		"StackSet goes":             {remove(stackSet("b")), heard{"b": Changed}},
+		"StackSet is handed over":   {put(handedOver), heard{"a": Changed}},
+		"list shows nothing new":    {relist(model.KindIngress, ingress("route", "3", "a")), heard{}},
+		"list shows a missed edit":  {relist(model.KindIngress, ingress("route", "8", "a")), heard{"a": Changed}},
+		"list shows a missed death": {relist(model.KindIngress), heard{"a": Changed}},
 		"bookmark":                  {func(c *Cache) { c.Advance(model.KindIngress, "9") }, heard{}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			cache, told := twoStackSets()
 			cache.Put(route)
 			clear(told)
-			if test.change(cache); !maps.Equal(told, test.want) {
+			test.change(cache)
+			if !maps.Equal(told, test.want) {
 				t.Errorf("told %v, want %v", told, test.want)
 			}
 		})
@@ -45,6 +46,14 @@ func TestCacheTellsWhomAChangeConcerns(t *testing.T) {
 func TestUrgencyOfAnEdit(t *testing.T) {
 	switchTraffic := func(set *v1.StackSet) { set.Spec.Traffic = []v1.DesiredTraffic{{StackName: "a-v2", Weight: 100}} }
 	newVersion := func(set *v1.StackSet) { set.Spec.StackTemplate.Spec.Version = "v3" }
+	both := func(set *v1.StackSet) {
+		newVersion(set)
+		switchTraffic(set)
+	}
+	statusOnly := func(set *v1.StackSet) {
+		set.Generation = 0
+		set.Status.ReadyStacks = 1
+	}
 	for name, test := range map[string]struct {
 		stacks int32
 		edit   func(*v1.StackSet)
@@ -53,9 +62,9 @@ func TestUrgencyOfAnEdit(t *testing.T) {
 		"switch":                  {2, switchTraffic, Edited},
 		"other field":             {2, func(set *v1.StackSet) { set.Spec.MinReadyPercent = 50 }, Edited},
 		"new version":             {2, newVersion, Routine},
-		"new version with switch": {2, func(set *v1.StackSet) { newVersion(set); switchTraffic(set) }, Edited},
+		"new version with switch": {2, both, Edited},
 		"first weights":           {0, switchTraffic, Changed},
-		"status only":             {2, func(set *v1.StackSet) { set.Generation, set.Status.ReadyStacks = 0, 1 }, Changed},
+		"status only":             {2, statusOnly, Changed},
 	} {
 		was := stackSet("a")
 		was.Status.Stacks = test.stacks
@@ -89,7 +98,8 @@ func TestCacheKnowsAStackSetByItsUID(t *testing.T) {
 	namesake.UID = "second"
 	cache.Put(namesake)
 	requireView(t, cache, &Barrier{}, ErrGone)
-	if container, err := cache.Container(model.OwnerOf(namesake), &Barrier{}); err != nil || len(container.Stacks) != 0 {
+	container, err := cache.Container(model.OwnerOf(namesake), &Barrier{})
+	if err != nil || len(container.Stacks) != 0 {
 		t.Errorf("the namesake has %v and the error %v, want no Stacks", container, err)
 	}
 }

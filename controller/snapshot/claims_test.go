@@ -28,22 +28,28 @@ func TestAClaimBelongsByItsLabel(t *testing.T) {
 	elsewhere.Namespace = "other"
 	namesake := stackOfGroups("a")
 	namesake.UID = "second"
+	remake := func(again *v1.Stack) func(*Cache) {
+		return func(c *Cache) {
+			c.Delete(stack("a"))
+			c.Put(again)
+		}
+	}
 	for name, test := range map[string]struct {
 		change func(*Cache)
 		want   heard
 		// held is how many claims the Stack of a has afterwards.
 		held int
 	}{
-		"it changes":               {func(c *Cache) { c.Put(claim("a-v1", "4", nil)) }, heard{"a": Changed}, 1},
-		"it gains its owner":       {func(c *Cache) { c.Put(claim("a-v1", "4", stack("a"))) }, heard{"a": Changed}, 1},
-		"it gains another owner":   {func(c *Cache) { c.Put(claim("a-v1", "4", stack("b"))) }, heard{"a": Changed}, 1},
-		"it is relabelled":         {func(c *Cache) { c.Put(claim("b-v1", "4", nil)) }, heard{"a": Changed, "b": Changed}, 0},
-		"its label names no Stack": {func(c *Cache) { c.Put(claim("gone", "4", nil)) }, heard{"a": Changed}, 0},
-		"it goes":                  {func(c *Cache) { c.Delete(claim("a-v1", "4", nil)) }, heard{"a": Changed}, 0},
-		"a list misses it":         {func(c *Cache) { c.Replace(model.KindClaim, nil, "9") }, heard{"a": Changed}, 0},
-		"one of another namespace": {func(c *Cache) { c.Put(elsewhere) }, heard{}, 1},
-		"its Stack is made again":  {func(c *Cache) { c.Delete(stack("a")); c.Put(namesake) }, heard{"a": Changed}, 1},
-		"it returns as Deployment": {func(c *Cache) { c.Delete(stack("a")); c.Put(stack("a")) }, heard{"a": Changed}, 0},
+		"it changes":               {put(claim("a-v1", "4", nil)), heard{"a": Changed}, 1},
+		"it gains its owner":       {put(claim("a-v1", "4", stack("a"))), heard{"a": Changed}, 1},
+		"it gains another owner":   {put(claim("a-v1", "4", stack("b"))), heard{"a": Changed}, 1},
+		"it is relabelled":         {put(claim("b-v1", "4", nil)), heard{"a": Changed, "b": Changed}, 0},
+		"its label names no Stack": {put(claim("gone", "4", nil)), heard{"a": Changed}, 0},
+		"it goes":                  {remove(claim("a-v1", "4", nil)), heard{"a": Changed}, 0},
+		"a list misses it":         {relist(model.KindClaim), heard{"a": Changed}, 0},
+		"one of another namespace": {put(elsewhere), heard{}, 1},
+		"its Stack is made again":  {remake(namesake), heard{"a": Changed}, 1},
+		"it returns as Deployment": {remake(stack("a")), heard{"a": Changed}, 0},
 	} {
 		t.Run(name, func(t *testing.T) {
 			cache, told := twoStackSets()
@@ -51,7 +57,8 @@ func TestAClaimBelongsByItsLabel(t *testing.T) {
 			cache.Put(stackOfGroups("b"))
 			cache.Put(claim("a-v1", "3", nil))
 			clear(told)
-			if test.change(cache); !maps.Equal(told, test.want) {
+			test.change(cache)
+			if !maps.Equal(told, test.want) {
 				t.Errorf("told %v, want %v", told, test.want)
 			}
 			if owned := requireView(t, cache, &Barrier{}, nil).Stacks[0].Owned; len(owned) != test.held {

@@ -24,39 +24,55 @@ import (
 type feed struct {
 	source *Watched
 	kind   model.Kind
-	// listing lets one kind be listed at a time, which keeps the peak of memory low.
-	listing chan struct{}
+	// listSlot is shared by all feeds. It lets one kind be listed at a time, which keeps the peak of memory low.
+	listSlot chan struct{}
 }
 
-// outageRetry is how often an optional kind that is not to be had is tried again.
-const outageRetry = 10 * time.Second
+const (
+	// outageRetry is how often an optional kind that is not to be had is tried again.
+	outageRetry = 10 * time.Second
+	// healthyWatch is how long a watch must have lasted for the back-off to start afresh.
+	healthyWatch = time.Minute
+)
 
 func retryBackoff() wait.Backoff {
-	return wait.Backoff{Duration: 200 * time.Millisecond, Factor: 2, Jitter: 0.5, Steps: math.MaxInt32, Cap: 5 * time.Second}
+	return wait.Backoff{
+		Duration: 200 * time.Millisecond,
+		Factor:   2,
+		Jitter:   0.5,
+		Steps:    math.MaxInt32,
+		Cap:      5 * time.Second,
+	}
 }
 
+// run lists and watches the kind, again after every interruption, until the context ends.
 func (f *feed) run(ctx context.Context) {
-	w, backoff, inner := f.source, retryBackoff(), retryBackoff()
 	client := &cache.ListWatch{ListWithContextFunc: f.list, WatchFuncWithContext: f.watch}
-	reflector := cache.NewReflectorWithOptions(cache.ToListWatcherWithWatchListSemantics(client, f), nil, f,
-		cache.ReflectorOptions{Name: string(f.kind), TypeDescription: string(f.kind), Backoff: &inner})
+	options := cache.ReflectorOptions{
+		Name:            string(f.kind),
+		TypeDescription: string(f.kind),
+		Backoff:         new(retryBackoff()),
+	}
+	reflector := cache.NewReflectorWithOptions(cache.ToListWatcherWithWatchListSemantics(client, f), nil, f, options)
+	backoff := retryBackoff()
 	for {
 		began := time.Now()
 		err := reflector.ListAndWatchWithContext(ctx)
 		if ctx.Err() != nil {
 			return
 		}
-		if time.Since(began) > time.Minute {
+		if time.Since(began) > healthyWatch {
 			backoff = retryBackoff()
 		}
 		pause := backoff.Step()
-		if outage, out := w.scope.outage(f.kind, err); out {
-			w.scope.logOutage(f.kind, w.cache.setOutage(f.kind, outage), outage)
-			w.cache.Replace(f.kind, nil, "")
-			w.setBroken(f.kind, nil)
+		if outage, ok := f.source.scope.outage(f.kind, err); ok {
+			f.setOutage(outage)
+			f.source.cache.Replace(f.kind, nil, "")
+			f.source.setBroken(f.kind, nil)
 			pause = outageRetry
 		} else if err == nil {
-			w.setBroken(f.kind, fmt.Errorf("the watch of %s has ended, and the kind is being listed again", f.kind))
+			ended := fmt.Errorf("the watch of %s has ended, and the kind is being listed again", f.kind)
+			f.source.setBroken(f.kind, ended)
 		}
 		select {
 		case <-ctx.Done():
@@ -66,6 +82,12 @@ func (f *feed) run(ctx context.Context) {
 	}
 }
 
+// setOutage records why the kind is not to be had, or with "" that it is, and logs a change.
+func (f *feed) setOutage(outage model.Outage) {
+	before := f.source.cache.setOutage(f.kind, outage)
+	f.source.scope.logOutage(f.kind, before, outage)
+}
+
 // IsWatchListSemanticsUnSupported keeps the reflector to plain lists, which list makes consistent.
 func (*feed) IsWatchListSemanticsUnSupported() bool { return true }
 
@@ -73,40 +95,45 @@ func (*feed) IsWatchListSemanticsUnSupported() bool { return true }
 // of a new process must hold all that the previous one wrote, since barriers die with their process.
 func (f *feed) list(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
 	select {
-	case f.listing <- struct{}{}:
-		defer func() { <-f.listing }()
+	case f.listSlot <- struct{}{}:
+		defer func() { <-f.listSlot }()
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
 	all := &internalversion.List{}
-	var err error
-	all.ResourceVersion, err = f.source.scope.Reader.List(ctx, f.kind, f.source.scope.Namespace, func(obj model.Object) {
-		if same := f.source.cache.get(model.KeyOf(obj)); same != nil && same.GetResourceVersion() == obj.GetResourceVersion() {
-			obj = same
-		}
-		all.Items = append(all.Items, obj)
+	scope := &f.source.scope
+	version, err := scope.Reader.List(ctx, f.kind, scope.Namespace, func(obj model.Object) {
+		all.Items = append(all.Items, reuse(f.source.cache.get(model.KeyOf(obj)), obj))
 	})
-	return all, f.check(ctx, err)
+	all.ResourceVersion = version
+	f.noteFailure(ctx, err)
+	return all, err
 }
 
+// watch starts to follow the kind. Only from then on may the cache be planned from.
 func (f *feed) watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 	changes, err := f.source.scope.Reader.Watch(ctx, f.kind, f.source.scope.Namespace, options)
 	if err == nil {
-		f.source.scope.logOutage(f.kind, f.source.cache.setOutage(f.kind, ""), "")
+		f.setOutage("")
 		f.source.setBroken(f.kind, nil)
 	}
-	return changes, f.check(ctx, err)
+	f.noteFailure(ctx, err)
+	return changes, err
 }
 
-// check marks the kind as broken after a failed read, so that nothing is planned from a view that has stopped.
-func (f *feed) check(ctx context.Context, err error) error {
-	if _, out := f.source.scope.outage(f.kind, err); err != nil && !out && ctx.Err() == nil {
-		f.source.setBroken(f.kind, err)
-		if !apierrors.IsResourceExpired(err) {
-			f.source.failed(err)
-		}
+// noteFailure marks the kind as broken after a failed read, so that nothing is planned from a view that has stopped.
+func (f *feed) noteFailure(ctx context.Context, err error) {
+	if err == nil || ctx.Err() != nil {
+		return
 	}
-	return err
+	if _, ok := f.source.scope.outage(f.kind, err); ok {
+		return
+	}
+	f.source.setBroken(f.kind, err)
+	// An expired version is routine: the kind is listed again, and nobody has to hear of it.
+	if !apierrors.IsResourceExpired(err) {
+		f.source.listener.Failed(err)
+	}
 }
 
 var errNotAnObject = errors.New("the watch gave something that is not an object")
@@ -121,8 +148,8 @@ func (f *feed) Update(item any) error { return f.Add(item) }
 func (f *feed) Delete(item any) error { return withObject(item, f.source.cache.Delete) }
 
 func withObject(item any, use func(model.Object)) error {
-	obj, is := item.(model.Object)
-	if !is {
+	obj, ok := item.(model.Object)
+	if !ok {
 		return errNotAnObject
 	}
 	use(kube.Shrink(obj))
@@ -133,10 +160,11 @@ func withObject(item any, use func(model.Object)) error {
 func (f *feed) Replace(items []any, version string) error {
 	objects := make([]model.Object, len(items))
 	for i, item := range items {
-		var is bool
-		if objects[i], is = item.(model.Object); !is {
+		obj, ok := item.(model.Object)
+		if !ok {
 			return errNotAnObject
 		}
+		objects[i] = obj
 	}
 	f.source.cache.Replace(f.kind, objects, version)
 	return nil

@@ -30,7 +30,7 @@ func (l *Listed) Tick(ctx context.Context) ([]model.Owner, error) {
 	if previous == nil {
 		previous = &listing{index: model.NewIndex()}
 	}
-	next, err := list(ctx, &l.scope, previous.index)
+	next, err := listAll(ctx, &l.scope, previous.index)
 	if err != nil {
 		return nil, err
 	}
@@ -56,33 +56,41 @@ func (l *Listed) Container(owner model.Owner, barrier *Barrier) (*model.Containe
 	return c, err
 }
 
+// container fails with ErrBehind unless the listing began after the barrier's last write had ended.
 func (l *listing) container(owner model.Owner, barrier *Barrier, options *model.Options) (*model.Container, error) {
-	c, err := assemble(l.index, owner, options, l.outages)
+	c, err := containerOf(l.index, owner, options, l.outages)
 	if err == nil && !l.began.After(barrier.lastWrite) {
 		return nil, ErrBehind
 	}
 	return c, err
 }
 
-// list reads a scope. Objects that are unchanged since known was read are shared with it, so that two worlds cost little more than one.
-func list(ctx context.Context, scope *Scope, known *model.Index) (*listing, error) {
+// listAll reads every kind of a scope. Objects that are unchanged since known was read are shared with it,
+// so that holding two listings costs little more than holding one.
+func listAll(ctx context.Context, scope *Scope, known *model.Index) (*listing, error) {
 	next := &listing{began: scope.Now(), index: model.NewDraft(), outages: model.Outages{}}
 	for _, kind := range scope.Kinds {
 		if outage := next.outages[model.KindExperiment]; outage != "" && servesExperiments(kind) {
-			next.outages[kind] = outage // A cluster without analysis pays one refused list for each tick, not four.
+			// A cluster without analysis pays for one refused list on each tick, not for four.
+			next.outages[kind] = outage
 			continue
 		}
 		_, err := scope.Reader.List(ctx, kind, scope.Namespace, func(obj model.Object) {
-			if same := known.Get(model.KeyOf(obj)); same != nil && same.GetResourceVersion() == obj.GetResourceVersion() {
-				obj = same
-			}
-			next.index.Put(obj)
+			next.index.Put(reuse(known.Get(model.KeyOf(obj)), obj))
 		})
-		if outage, out := scope.outage(kind, err); out {
+		if outage, ok := scope.outage(kind, err); ok {
 			next.outages[kind] = outage
 		} else if err != nil {
 			return nil, err
 		}
 	}
 	return next, nil
+}
+
+// reuse returns the known object if it has the version of the one just read, and else the new one. Known may be nil.
+func reuse(known, read model.Object) model.Object {
+	if known != nil && known.GetResourceVersion() == read.GetResourceVersion() {
+		return known
+	}
+	return read
 }

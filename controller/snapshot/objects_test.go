@@ -40,13 +40,24 @@ type heard map[types.UID]Urgency
 // twoStackSets returns a cache with the StackSets a and b, each with a Stack, and what it tells from then on.
 func twoStackSets() (*Cache, heard) {
 	told := heard{}
-	cache := NewCache(&model.Options{}, func(owner model.Owner, urgency Urgency) { told[owner.UID] = max(told[owner.UID], urgency) })
+	cache := NewCache(&model.Options{}, func(owner model.Owner, urgency Urgency) {
+		told[owner.UID] = max(told[owner.UID], urgency)
+	})
 	for _, name := range []string{"a", "b"} {
 		cache.Put(stackSet(name))
 		cache.Put(stack(name))
 	}
 	clear(told)
 	return cache, told
+}
+
+// put, remove and relist return changes to a cache, for tables.
+func put(obj model.Object) func(*Cache) { return func(c *Cache) { c.Put(obj) } }
+
+func remove(obj model.Object) func(*Cache) { return func(c *Cache) { c.Delete(obj) } }
+
+func relist(kind model.Kind, objects ...model.Object) func(*Cache) {
+	return func(c *Cache) { c.Replace(kind, objects, "9") }
 }
 
 type containers interface {

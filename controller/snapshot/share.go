@@ -20,16 +20,19 @@ type sharedMaps struct {
 	resources pool[corev1.ResourceList, corev1.ResourceName, resource.Quantity]
 }
 
-// take changes an object, so nobody else may be reading it yet.
-func (s *sharedMaps) take(obj model.Object) { eachMap(obj, s.texts.take, s.resources.take) }
+// share replaces an object's maps with the pool's equal ones, so nobody else may be reading the object yet.
+func (s *sharedMaps) share(obj model.Object) { forEachMap(obj, s.texts.share, s.resources.share) }
 
-// release only reads the object, which passes in flight may hold.
-func (s *sharedMaps) release(obj model.Object) { eachMap(obj, s.texts.release, s.resources.release) }
+// release gives up an object's use of its maps. It only reads the object, which passes in flight may still hold.
+func (s *sharedMaps) release(obj model.Object) {
+	forEachMap(obj, s.texts.release, s.resources.release)
+}
 
-func eachMap(obj model.Object, text func(*map[string]string), resources func(*corev1.ResourceList)) {
+// forEachMap visits the maps of an object that are worth sharing.
+func forEachMap(obj model.Object, text func(*map[string]string), resources func(*corev1.ResourceList)) {
 	var meta *metav1.ObjectMeta
 	var pod *corev1.PodTemplateSpec
-	if accessor, has := obj.(metav1.ObjectMetaAccessor); has {
+	if accessor, ok := obj.(metav1.ObjectMetaAccessor); ok {
 		meta, _ = accessor.GetObjectMeta().(*metav1.ObjectMeta)
 	}
 	if meta == nil {
@@ -43,7 +46,8 @@ func eachMap(obj model.Object, text func(*map[string]string), resources func(*co
 	case *v1.Stack:
 		pod = &obj.Spec.PodTemplate
 	case *appsv1.Deployment:
-		if pod = &obj.Spec.Template; obj.Spec.Selector != nil {
+		pod = &obj.Spec.Template
+		if obj.Spec.Selector != nil {
 			text(&obj.Spec.Selector.MatchLabels)
 		}
 	case *corev1.Service:
@@ -72,6 +76,7 @@ type pooled[M any] struct {
 
 var poolSeed = maphash.MakeSeed()
 
+// hash adds up the hashes of the entries, so that their order does not matter.
 func (*pool[M, K, V]) hash(m M) (sum uint64) {
 	type entry struct {
 		key   K
@@ -83,7 +88,7 @@ func (*pool[M, K, V]) hash(m M) (sum uint64) {
 	return sum
 }
 
-func (p *pool[M, K, V]) take(m *M) {
+func (p *pool[M, K, V]) share(m *M) {
 	if len(*m) == 0 {
 		return
 	}

@@ -13,9 +13,11 @@ import (
 
 func deployment(name, team, memory string) *appsv1.Deployment {
 	d := &appsv1.Deployment{ObjectMeta: metadata(name, "3", stack("a"))}
-	d.Labels, d.Annotations = map[string]string{"team": team, "tier": "web"}, map[string]string{}
-	d.Spec.Template.Spec.Containers = []corev1.Container{{}}
-	d.Spec.Template.Spec.Containers[0].Resources.Limits = corev1.ResourceList{corev1.ResourceMemory: resource.MustParse(memory)}
+	d.Labels = map[string]string{"team": team, "tier": "web"}
+	d.Annotations = map[string]string{}
+	var container corev1.Container
+	container.Resources.Limits = corev1.ResourceList{corev1.ResourceMemory: resource.MustParse(memory)}
+	d.Spec.Template.Spec.Containers = []corev1.Container{container}
 	return d
 }
 
@@ -33,7 +35,8 @@ func TestCacheSharesEqualMapsAndChangesNoContent(t *testing.T) {
 	// The same amount, spelt otherwise, has to stay as it is spelt.
 	for _, d := range []*appsv1.Deployment{first, twin, deployment("other", "blue", "1073741824")} {
 		before := d.DeepCopy()
-		if cache.Put(d); !reflect.DeepEqual(d, before) {
+		cache.Put(d)
+		if !reflect.DeepEqual(d, before) {
 			t.Errorf("the cache has changed %v to %v", before, d)
 		}
 	}
@@ -44,11 +47,14 @@ func TestCacheSharesEqualMapsAndChangesNoContent(t *testing.T) {
 
 func TestCacheKeepsAMapOnlyWhileItIsUsed(t *testing.T) {
 	cache, _ := twoStackSets()
-	first, second, late := deployment("first", "red", "1Gi"), deployment("second", "red", "1Gi"), deployment("late", "red", "1Gi")
+	first := deployment("first", "red", "1Gi")
+	second := deployment("second", "red", "1Gi")
+	late := deployment("late", "red", "1Gi")
 	cache.Put(first)
 	cache.Put(second)
 	cache.Delete(first)
-	if cache.Put(late); !oneMap(second.Labels, late.Labels) {
+	cache.Put(late)
+	if !oneMap(second.Labels, late.Labels) {
 		t.Error("a map that is still in use was forgotten")
 	}
 	cache.Put(deployment("second", "blue", "2Gi"))

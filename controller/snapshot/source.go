@@ -18,10 +18,11 @@ import (
 
 // Source is a view of the whole world.
 type Source interface {
-	// Tick brings the view up to date, and returns the StackSets and free-standing experiments that the controller manages.
+	// Tick brings the view up to date, and returns the StackSets and
+	// free-standing experiments that the controller manages.
 	Tick(ctx context.Context) ([]model.Owner, error)
 	// Container returns a StackSet's container from a view that holds all writes in the barrier.
-	// It fails with ErrGone, with ErrBehind, or with what keeps the view from being whole.
+	// It fails with ErrGone, with ErrBehind, or with the error that keeps some kind from being read.
 	Container(owner model.Owner, barrier *Barrier) (*model.Container, error)
 }
 
@@ -52,10 +53,13 @@ type Scope struct {
 	Log       logrus.FieldLogger
 }
 
-// outage tells an optional kind that is not to be had from a read that has failed.
+// outage reports whether an error means that an optional kind is not to be had in this cluster, and why.
+// Any other error is a failed read, and so is every error about a required kind.
 func (s *Scope) outage(kind model.Kind, err error) (model.Outage, bool) {
-	switch flag, _ := s.Options.Flag(kind); {
-	case flag == "":
+	if flag, _ := s.Options.Flag(kind); flag == "" {
+		return "", false
+	}
+	switch {
 	case apierrors.IsNotFound(err):
 		return model.NotInstalled, true
 	case apierrors.IsForbidden(err):
@@ -69,6 +73,7 @@ func servesExperiments(kind model.Kind) bool {
 	return kind == model.KindTemplate || kind == model.KindClusterTemplate || kind == model.KindJob
 }
 
+// logOutage logs that a kind has become unavailable, or available again.
 func (s *Scope) logOutage(kind model.Kind, before, now model.Outage) {
 	switch {
 	case before == now:
@@ -83,10 +88,13 @@ func (s *Scope) logOutage(kind model.Kind, before, now model.Outage) {
 	}
 }
 
-// managedOwners is in the order of a list, which is also about the order of the objects in memory.
+// managedOwners returns the owners that belong to this controller. They are in the order of a list,
+// which is also about the order of their objects in memory.
 func managedOwners(index *model.Index, options *model.Options) []model.Owner {
 	roots := slices.AppendSeq(slices.Collect(index.All(model.KindStackSet)), index.All(model.KindExperiment))
-	roots = slices.DeleteFunc(roots, func(obj model.Object) bool { return !model.IsRoot(obj) || !options.Manages(obj) })
+	roots = slices.DeleteFunc(roots, func(obj model.Object) bool {
+		return !model.IsRoot(obj) || !options.Manages(obj)
+	})
 	slices.SortFunc(roots, func(a, b model.Object) int {
 		return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
 	})
@@ -97,11 +105,15 @@ func managedOwners(index *model.Index, options *model.Options) []model.Owner {
 	return owners
 }
 
-func assemble(index *model.Index, owner model.Owner, options *model.Options, outages model.Outages) (*model.Container, error) {
+// containerOf returns an owner's container, or ErrGone.
+func containerOf(
+	index *model.Index, owner model.Owner, options *model.Options, outages model.Outages,
+) (*model.Container, error) {
 	c := index.Container(owner)
 	if c == nil || !options.Manages(c.Owner) {
 		return nil, ErrGone
 	}
-	c.Options, c.Outages = options, outages
+	c.Options = options
+	c.Outages = outages
 	return c, nil
 }

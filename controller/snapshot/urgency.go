@@ -17,24 +17,42 @@ const (
 	Routine
 	// Changed is for a change to anything in a container.
 	Changed
-	// Edited is for any other change to the spec of a StackSet, such as a switch, and for a command. Somebody is waiting for it.
+	// Edited is for what somebody is waiting for: a command, or a change to the spec of a StackSet,
+	// such as a switch, that is more than a new version.
 	Edited
 )
 
 // urgencyOf judges a change from one state of an object to another. Either may be nil.
 func urgencyOf(old, obj model.Object) Urgency {
-	set, isSet := obj.(*v1.StackSet)
-	was, wasSet := old.(*v1.StackSet)
-	switch {
-	case model.KindOf(obj) == model.KindStack && old != nil && old.GetAnnotations()[v1.AnnotationCommand] != obj.GetAnnotations()[v1.AnnotationCommand]:
+	if commandChanged(old, obj) {
 		return Edited
-	case isSet && old == nil:
+	}
+	set, isSet := obj.(*v1.StackSet)
+	if isSet && old == nil {
 		return Routine
-	case !isSet || !wasSet || was.Generation == set.Generation:
+	}
+	was, wasSet := old.(*v1.StackSet)
+	if !isSet || !wasSet || was.Generation == set.Generation {
 		return Changed
-	case model.TemplateVersion(was) != model.TemplateVersion(set) && slices.Equal(was.Spec.Traffic, set.Spec.Traffic):
+	}
+	return urgencyOfEdit(was, set)
+}
+
+// commandChanged reports whether a Stack's command annotation has been set, changed or removed.
+func commandChanged(old, obj model.Object) bool {
+	if old == nil || model.KindOf(obj) != model.KindStack {
+		return false
+	}
+	return old.GetAnnotations()[v1.AnnotationCommand] != obj.GetAnnotations()[v1.AnnotationCommand]
+}
+
+// urgencyOfEdit judges a change to the spec of a StackSet.
+func urgencyOfEdit(was, set *v1.StackSet) Urgency {
+	newVersion := model.TemplateVersion(was) != model.TemplateVersion(set)
+	if newVersion && slices.Equal(was.Spec.Traffic, set.Spec.Traffic) {
 		return Routine
-	case len(was.Spec.Traffic) == 0 && was.Status.Stacks == 0:
+	}
+	if len(was.Spec.Traffic) == 0 && was.Status.Stacks == 0 {
 		// Nothing serves yet. This is how the controller's own first weights come back, once for each new StackSet.
 		return Changed
 	}

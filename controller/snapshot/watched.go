@@ -14,18 +14,17 @@ import (
 
 // Watched is the source that serves the same lists from a cache which watches keep up to date.
 type Watched struct {
-	scope Scope
-	cache *Cache
-	// whole is called each time that the view becomes whole, and failed for each read that fails.
-	whole  func()
-	failed func(error)
+	scope    Scope
+	cache    *Cache
+	listener Listener
 
 	mutex sync.RWMutex
 	// broken holds the kinds that are not being followed, and why.
 	broken map[model.Kind]error
 
 	liveMutex sync.Mutex
-	live      *liveRead
+	// live is the latest listing that Live has made. Each tick drops it.
+	live *liveRead
 }
 
 type liveRead struct {
@@ -37,15 +36,20 @@ type liveRead struct {
 type Listener struct {
 	// Changed is told of each container that changes.
 	Changed func(model.Owner, Urgency)
-	// Whole is told when every kind is being followed, at first and after each interruption.
-	Whole func()
+	// Synced is told when every kind is being followed, at first and after each interruption.
+	Synced func()
 	// Failed is told of each list or watch that fails.
 	Failed func(error)
 }
 
 // NewWatched returns a source that is empty until it runs.
 func NewWatched(scope Scope, listener Listener) *Watched {
-	w := &Watched{scope: scope, cache: NewCache(scope.Options, listener.Changed), whole: listener.Whole, failed: listener.Failed, broken: map[model.Kind]error{}}
+	w := &Watched{
+		scope:    scope,
+		cache:    NewCache(scope.Options, listener.Changed),
+		listener: listener,
+		broken:   map[model.Kind]error{},
+	}
 	for _, kind := range scope.Kinds {
 		w.broken[kind] = errNotRead
 	}
@@ -55,14 +59,15 @@ func NewWatched(scope Scope, listener Listener) *Watched {
 // Run follows every kind until the context ends.
 func (w *Watched) Run(ctx context.Context) {
 	var feeds sync.WaitGroup
-	listing := make(chan struct{}, 1)
+	listSlot := make(chan struct{}, 1)
 	for _, kind := range w.scope.Kinds {
-		feeds.Go(func() { (&feed{source: w, kind: kind, listing: listing}).run(ctx) })
+		f := &feed{source: w, kind: kind, listSlot: listSlot}
+		feeds.Go(func() { f.run(ctx) })
 	}
 	feeds.Wait()
 }
 
-// Err returns what keeps the view from being whole, if anything.
+// Err returns why the first kind that is not being followed is not, or nil if all are.
 func (w *Watched) Err() error {
 	w.mutex.RLock()
 	defer w.mutex.RUnlock()
@@ -77,21 +82,25 @@ func (w *Watched) Err() error {
 	return nil
 }
 
+// setBroken records why a kind is not being followed, or with nil that it is.
 func (w *Watched) setBroken(kind model.Kind, err error) {
 	w.mutex.Lock()
-	_, was := w.broken[kind]
-	if w.broken[kind] = err; err == nil {
+	_, wasBroken := w.broken[kind]
+	if err == nil {
 		delete(w.broken, kind)
+	} else {
+		w.broken[kind] = err
 	}
-	mended := was && len(w.broken) == 0
+	synced := wasBroken && len(w.broken) == 0
 	w.mutex.Unlock()
-	if mended {
-		w.whole()
+	if synced {
+		w.listener.Synced()
 	}
 }
 
 // Tick implements Source. It reads nothing.
 func (w *Watched) Tick(context.Context) ([]model.Owner, error) {
+	// The tick must not wait for a live read. If one is under way, the next tick drops it.
 	if w.liveMutex.TryLock() {
 		w.live = nil
 		w.liveMutex.Unlock()
@@ -118,7 +127,7 @@ func (w *Watched) Live(ctx context.Context, owner model.Owner, barrier *Barrier)
 	if w.live == nil || w.live.namespace != owner.Namespace || !w.live.began.After(barrier.lastWrite) {
 		scope := w.scope
 		scope.Namespace = owner.Namespace
-		read, err := list(ctx, &scope, model.NewIndex())
+		read, err := listAll(ctx, &scope, model.NewIndex())
 		if err != nil {
 			return nil, err
 		}
@@ -135,11 +144,11 @@ func (w *Watched) Live(ctx context.Context, owner model.Owner, barrier *Barrier)
 // ErrCannotWatch means that the role or the API server does not allow the watched source.
 var ErrCannotWatch = errors.New("cannot use watches")
 
-// Probe tries a watch on every kind. An error other than ErrCannotWatch leaves the question open.
-func Probe(ctx context.Context, scope Scope) error {
+// CheckWatch tries a watch on every kind. An error other than ErrCannotWatch leaves the question open.
+func CheckWatch(ctx context.Context, scope Scope) error {
 	for _, kind := range scope.Kinds {
 		version, err := scope.Reader.Version(ctx, kind, scope.Namespace)
-		if _, out := scope.outage(kind, err); out {
+		if _, ok := scope.outage(kind, err); ok {
 			continue
 		}
 		if err != nil {

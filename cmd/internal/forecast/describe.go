@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/stackshift-io/stackshift/cmd/internal/app"
-	"github.com/stackshift-io/stackshift/controller"
+	"github.com/stackshift-io/stackshift/controller/dryrun"
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
@@ -37,7 +37,7 @@ func changeOf(key model.Key, before, after model.Object) Change {
 	if unreadable, is := before.(*model.Unreadable); is {
 		before = unreadable.Object
 	}
-	for line := range strings.Lines(controller.Diff(before, after)) {
+	for line := range strings.Lines(dryrun.Diff(before, after)) {
 		if line = strings.TrimSuffix(line, "\n"); !serverField.MatchString(line) {
 			c.Diff = append(c.Diff, line)
 		}

@@ -7,7 +7,7 @@ import (
 	"io"
 	"time"
 
-	"github.com/stackshift-io/stackshift/controller"
+	"github.com/stackshift-io/stackshift/controller/dryrun"
 	"github.com/stackshift-io/stackshift/core/model"
 )
 
@@ -35,7 +35,7 @@ type Request struct {
 type run struct {
 	Request
 	report Report
-	server controller.Pretender
+	server dryrun.Client
 
 	// index is the cluster with the manifests laid over it, and then with the writes of those planned so far.
 	index   *model.Index
@@ -50,7 +50,7 @@ type run struct {
 // Run makes a plan. What is wrong with the manifests is in the report; an error means that there is no verdict.
 func Run(ctx context.Context, request Request) (*Report, error) {
 	r := &run{
-		Request: request, server: controller.Pretender{Now: request.Now},
+		Request: request, server: dryrun.Client{Now: request.Now},
 		report: Report{Offline: request.Cluster == nil, Items: []Item{}, Problems: []Problem{}, PassedOver: []Skipped{}, Notes: []string{}},
 		index:  model.NewIndex(), outages: model.Outages{}, unseen: map[model.Key]bool{}, namespaces: map[string]bool{},
 	}

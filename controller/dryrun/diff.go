@@ -1,4 +1,4 @@
-package controller
+package dryrun
 
 import (
 	"bytes"
@@ -16,7 +16,8 @@ import (
 	"github.com/stackshift-io/stackshift/core/model"
 )
 
-func diff(w *change.Write) string {
+// DiffWrite shows what a write changes, as Diff does. It is empty for a deletion.
+func DiffWrite(w *change.Write) string {
 	if w.Verb == change.Delete {
 		return ""
 	}
@@ -26,11 +27,12 @@ func diff(w *change.Write) string {
 // Diff shows a change in the field names of the API, one changed value a line. Live is nil for a new object.
 func Diff(live, want model.Object) string {
 	var report diffReport
-	cmp.Equal(tree(live), tree(want), cmp.Reporter(&report))
+	cmp.Equal(asTree(live), asTree(want), cmp.Reporter(&report))
 	return report.text.String()
 }
 
-func tree(obj model.Object) map[string]any {
+// asTree returns an object as the maps, lists and values of its JSON. It is empty for nil.
+func asTree(obj model.Object) map[string]any {
 	fields := map[string]any{}
 	if obj != nil {
 		decoder := json.NewDecoder(bytes.NewReader(change.Encode(obj)))
@@ -60,35 +62,39 @@ func (r *diffReport) Report(result cmp.Result) {
 	for _, step := range r.path {
 		switch step := step.(type) {
 		case cmp.MapIndex:
-			livePath, wantPath = fieldPath(livePath, step.Key().String()), fieldPath(wantPath, step.Key().String())
+			livePath = fieldPath(livePath, step.Key().String())
+			wantPath = fieldPath(wantPath, step.Key().String())
 		case cmp.SliceIndex:
 			before, after := step.SplitKeys()
-			livePath, wantPath = itemPath(livePath, before), itemPath(wantPath, after)
+			livePath = itemPath(livePath, before)
+			wantPath = itemPath(wantPath, after)
 		}
 	}
 	live, want := r.path.Last().Values()
-	r.side('-', livePath, live)
-	r.side('+', wantPath, want)
+	r.printSide('-', livePath, live)
+	r.printSide('+', wantPath, want)
 }
 
-func (r *diffReport) side(sign rune, path string, value reflect.Value) {
+// printSide prints the old or the new side of a difference, unless the value is absent there.
+func (r *diffReport) printSide(sign rune, path string, value reflect.Value) {
 	if value.IsValid() {
-		r.leaves(sign, path, value.Interface())
+		r.printLeaves(sign, path, value.Interface())
 	}
 }
 
-func (r *diffReport) leaves(sign rune, path string, node any) {
+// printLeaves prints one line for each value below a node. Strings are quoted, so they cannot control a terminal.
+func (r *diffReport) printLeaves(sign rune, path string, node any) {
 	switch node := node.(type) {
 	case map[string]any:
 		if len(node) == 0 {
 			fmt.Fprintf(&r.text, "%c %s: {}\n", sign, path)
 		}
 		for _, key := range slices.Sorted(maps.Keys(node)) {
-			r.leaves(sign, fieldPath(path, key), node[key])
+			r.printLeaves(sign, fieldPath(path, key), node[key])
 		}
 	case []any:
 		for i, item := range node {
-			r.leaves(sign, itemPath(path, i), item)
+			r.printLeaves(sign, itemPath(path, i), item)
 		}
 	case string:
 		fmt.Fprintf(&r.text, "%c %s: %q\n", sign, path, node)

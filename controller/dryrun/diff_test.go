@@ -1,4 +1,4 @@
-package controller
+package dryrun
 
 import (
 	"strings"
@@ -24,7 +24,10 @@ func TestDiffShowsEachChangeInFull(t *testing.T) {
 		want  string
 	}{
 		"a creation, with text that must not reach a terminal": {
-			change.Write{Verb: change.Create, Want: &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "app"}, Data: map[string]string{"a\x1b.b": "\x1b[2J\n" + long}}},
+			change.Write{Verb: change.Create, Want: &corev1.ConfigMap{
+				ObjectMeta: metav1.ObjectMeta{Name: "app"},
+				Data:       map[string]string{"a\x1b.b": "\x1b[2J\n" + long},
+			}},
 			`+ data["a\x1b.b"]: "\x1b[2J\n` + long + "\"\n+ metadata.name: \"app\"\n",
 		},
 		"a changed value": {
@@ -38,7 +41,7 @@ func TestDiffShowsEachChangeInFull(t *testing.T) {
 		"a deletion": {change.Write{Verb: change.Delete, Live: service(80)}, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if have := diff(&test.write); have != test.want {
+			if have := DiffWrite(&test.write); have != test.want {
 				t.Errorf("the diff is\n%swant\n%s", have, test.want)
 			}
 		})

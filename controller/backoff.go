@@ -1,0 +1,67 @@
+package controller
+
+import (
+	"errors"
+	"fmt"
+	"hash/fnv"
+	"time"
+
+	"github.com/stackshift-io/stackshift/controller/snapshot"
+	"github.com/stackshift-io/stackshift/core/model"
+)
+
+const (
+	minBackoff = 50 * time.Millisecond
+	maxBackoff = time.Minute
+)
+
+// backoff keeps a StackSet whose pass has failed from being tried again at once. It is zero after a success.
+type backoff struct {
+	// delay doubles with each failure in a row.
+	delay time.Duration
+	until time.Time
+	// failedOn is the fingerprint of the container whose pass has failed.
+	failedOn model.Fingerprint
+}
+
+// backOff records a failure and asks for the next try, which is no later than the plan's own deadline, if it has one.
+// The container is nil if the pass did not get as far as a view.
+func (c *Controller) backOff(owner model.Owner, state *ownerState, container *model.Container, deadline time.Time) {
+	b := &state.backoff
+	b.delay = min(max(2*b.delay, minBackoff), maxBackoff)
+	b.until = time.Now().Add(b.delay)
+	if !deadline.IsZero() && deadline.Before(b.until) {
+		b.until = deadline
+	}
+	if container != nil {
+		b.failedOn = fingerprint(container)
+	}
+	c.queueAt(owner, b.until)
+}
+
+// backingOff reports whether a StackSet is to be left alone for now. A new reading or a change to its container
+// ends the wait early, because the next pass may then come out differently.
+func (c *Controller) backingOff(owner model.Owner, state *ownerState, now time.Time) bool {
+	if !now.Before(state.backoff.until) || state.postponed || c.pool.Unseen(owner) {
+		return false
+	}
+	container, err := c.source.Container(owner, &state.applier.Barrier)
+	if err != nil {
+		return errors.Is(err, snapshot.ErrBehind)
+	}
+	return fingerprint(container) == state.backoff.failedOn
+}
+
+// fingerprint changes with anything in a container but the statuses that the controller writes itself.
+func fingerprint(c *model.Container) model.Fingerprint {
+	hash := fnv.New64a()
+	c.Each(func(obj model.Object) {
+		kind := model.KindOf(obj)
+		version := obj.GetResourceVersion()
+		if kind == model.KindStackSet || kind == model.KindStack || kind == model.KindExperiment {
+			version = fmt.Sprint(obj.GetGeneration(), obj.GetAnnotations())
+		}
+		hash.Write([]byte(string(obj.GetUID()) + version))
+	})
+	return model.Fingerprint(hash.Sum64())
+}
