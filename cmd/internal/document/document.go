@@ -1,6 +1,7 @@
 package document
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -10,17 +11,18 @@ import (
 	strictjson "sigs.k8s.io/json"
 )
 
-// Document is one value of a file.
+// Document is one YAML document or JSON value of a file.
 type Document struct {
 	File string
 	// Line is where the document begins, from 1.
 	Line int
 	JSON []byte
 
-	// root is for positions, and may be nil. Its lines count from linesBefore.
+	// root is the YAML tree, which is used only to find lines. It is nil for JSON that is not valid YAML.
+	// Its line numbers are relative: the file has linesBefore lines ahead of the text that it was parsed from.
 	root        *syntax.Node
 	linesBefore int
-	// listed is the type that the List around the document implies.
+	// listed is the type that an enclosing List implies for its items, such as Stack for a StackList.
 	listed metav1.TypeMeta
 }
 
@@ -37,7 +39,7 @@ func (d Document) Type() metav1.TypeMeta {
 	return own
 }
 
-// Error is something wrong at a place in a file. Path is empty if it is about no one field.
+// Error is a problem at a line of a file. Path is empty if the problem is not about a single field.
 type Error struct {
 	File          string
 	Line          int
@@ -56,27 +58,46 @@ func (d Document) Errorf(path, format string, args ...any) error {
 	return &Error{d.File, d.LineOf(path), path, fmt.Sprintf(format, args...)}
 }
 
-// LineOf returns the line of as much of a path like spec.items[2].name as exists.
+// LineOf returns the line of the field at a path such as spec.items[2].name.
+// If the document lacks the field, it returns the line of the nearest parent that exists.
 func (d Document) LineOf(path string) int {
-	at, _ := d.locate(path)
-	return d.lineOf(at)
+	return d.lineOf(d.locate(path).key)
 }
 
-// locate returns the key and the value at as much of a path as exists.
-func (d Document) locate(path string) (at, node *syntax.Node) {
-	at, node = d.root, d.root
+// location is a field's path and its nodes in the YAML tree.
+type location struct {
+	path string
+	// key is the node whose line an error names. For a field that the tree lacks, it is the nearest parent's.
+	key *syntax.Node
+	// value is the node in which to look for the field's children. It may be nil.
+	value *syntax.Node
+}
+
+func (l location) field(name string) location {
+	key, value := field(l.value, name)
+	return location{path: FieldPath(l.path, name), key: cmp.Or(key, l.key), value: value}
+}
+
+func (l location) item(i int) location {
+	item := element(l.value, i)
+	return location{path: itemPath(l.path, i), key: cmp.Or(item, l.key), value: item}
+}
+
+// locate follows a path as far as it exists in the YAML tree.
+func (d Document) locate(path string) location {
+	found := location{path: path, key: d.root, value: d.root}
 	for step := range strings.FieldsFuncSeq(path, func(r rune) bool { return r == '.' || r == '[' || r == ']' }) {
-		key, value := field(node, step)
+		key, value := field(found.value, step)
 		if i, err := strconv.Atoi(step); err == nil && key == nil {
-			value = element(node, i)
+			value = element(found.value, i)
 			key = value
 		}
 		if key == nil {
 			break
 		}
-		at, node = key, value
+		found.key, found.value = key, value
 	}
-	return at, node
+	return found
 }
 
 func (d Document) problem(at *syntax.Node, path, message string) error {
@@ -110,9 +131,11 @@ func element(sequence *syntax.Node, i int) *syntax.Node {
 	return sequence.Content[i]
 }
 
-// fieldPath quotes a name that could be misread, or that could move a terminal's cursor.
-func fieldPath(parent, name string) string {
-	if quoted := strconv.Quote(name); name == "" || strings.ContainsAny(quoted, `\.[] `) {
+// FieldPath returns the path of a field, as errors spell it. It quotes a name that could be misread as several
+// steps of the path, or that has control characters which a terminal would act on.
+func FieldPath(parent, name string) string {
+	quoted := strconv.Quote(name)
+	if name == "" || strings.ContainsAny(quoted, `\.[] `) {
 		return parent + "[" + quoted + "]"
 	}
 	return strings.TrimPrefix(parent+"."+name, ".")

@@ -51,16 +51,19 @@ func readFolder(folder string) ([]Document, error) {
 	}
 	entries = slices.DeleteFunc(entries, func(entry os.DirEntry) bool {
 		name := strings.ToLower(entry.Name())
-		return entry.IsDir() || strings.HasPrefix(name, ".") || !slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(name))
+		isManifest := slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(name))
+		return entry.IsDir() || strings.HasPrefix(name, ".") || !isManifest
 	})
 	if len(entries) == 0 {
-		return nil, fmt.Errorf("%s has no .yaml, .yml or .json file directly in it: name a file, or the folder that holds them", folder)
+		return nil, fmt.Errorf(
+			"%s has no .yaml, .yml or .json file directly in it: name a file, or the folder that holds them", folder)
 	}
 	var all []Document
 	var problems []error
 	for _, entry := range entries {
 		documents, err := readFile(filepath.Join(folder, entry.Name()))
-		all, problems = append(all, documents...), append(problems, err)
+		all = append(all, documents...)
+		problems = append(problems, err)
 	}
 	if err := errors.Join(problems...); err != nil {
 		return nil, err
@@ -81,7 +84,7 @@ func Parse(name string, in io.Reader) ([]Document, error) {
 	if err != nil || !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0 {
 		return nil, fmt.Errorf("%s is not text in UTF-8, or in UTF-16 with a byte-order mark: save it as UTF-8", name)
 	}
-	// Files that were joined have a byte-order mark each.
 	plain := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))
+	// If several files were concatenated, each may have brought its own byte-order mark.
 	return split(name, strings.ReplaceAll(plain, "\n\uFEFF", "\n"))
 }

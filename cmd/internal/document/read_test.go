@@ -51,12 +51,18 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"directive":       {"%YAML 1.1\n---\nname: a", []string{"stdin:3  a"}},
 		"marker in text":  {"name: |\n  ---\n", []string{"stdin:1  ---\n"}},
 		"flow style":      {"{name: a}\n--- {name: b}", []string{"stdin:1  a", "stdin:2  b"}},
-		"JSON stream":     {"\n{\n\t\"name\": \"a\\/\"\n}\n{\"name\": \"\\ud83d\\ude00\"}{\"name\": \"c\"}", []string{"stdin:2  a/", "stdin:5  😀", "stdin:5  c"}},
-		"JSON in YAML":    {"{\"name\": \"a\"}\n---\nname: b", []string{"stdin:1  a", "stdin:3  b"}},
-		"List":            {"---\n---\nkind: List\nitems:\n- &a {kind: A, name: a}\n- <<: *a\n  name: b\n", []string{"stdin:5 A a", "stdin:6 A b"}},
-		"List of a kind":  {"{\"kind\": \"StackList\", \"items\": [\n{\"name\": \"a\"}]}", []string{"stdin:2 Stack a"}},
-		"empty List":      {"kind: List\nitems: []\n---\nkind: List\nitems:\n", nil},
-		"not a List":      {"kind: AllowList\nname: a", []string{"stdin:1 AllowList a"}},
+		"JSON stream": {
+			"\n{\n\t\"name\": \"a\\/\"\n}\n{\"name\": \"\\ud83d\\ude00\"}{\"name\": \"c\"}",
+			[]string{"stdin:2  a/", "stdin:5  😀", "stdin:5  c"},
+		},
+		"JSON in YAML": {"{\"name\": \"a\"}\n---\nname: b", []string{"stdin:1  a", "stdin:3  b"}},
+		"List": {
+			"---\n---\nkind: List\nitems:\n- &a {kind: A, name: a}\n- <<: *a\n  name: b\n",
+			[]string{"stdin:5 A a", "stdin:6 A b"},
+		},
+		"List of a kind": {"{\"kind\": \"StackList\", \"items\": [\n{\"name\": \"a\"}]}", []string{"stdin:2 Stack a"}},
+		"empty List":     {"kind: List\nitems: []\n---\nkind: List\nitems:\n", nil},
+		"not a List":     {"kind: AllowList\nname: a", []string{"stdin:1 AllowList a"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			documents, err := Read(Stdin, strings.NewReader(test.text))
@@ -69,7 +75,10 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 
 func TestBadFiles(t *testing.T) {
 	for name, test := range map[string]struct{ text, want string }{
-		"tab":              {"a: 1\n---\nb:\n\tc: 1\n", "f:4: this is not YAML: found character that cannot start any token: indent with spaces"},
+		"tab": {
+			"a: 1\n---\nb:\n\tc: 1\n",
+			"f:4: this is not YAML: found character that cannot start any token: indent with spaces",
+		},
 		"no-break space":   {"---\n---\na:\u00A01\nb: 2\n", "line 3 has a no-break space"},
 		"Markdown":         {"```yaml\na: 1\n```\n", "remove the ``` lines"},
 		"broken JSON":      {"{}\n\n{\"a\": 1,\n\"b\" 2}\n", "f:4: this is not JSON"},
@@ -95,7 +104,8 @@ func TestFolder(t *testing.T) {
 	if _, err := Read(folder, nil); err == nil || !strings.Contains(err.Error(), "has no .yaml") {
 		t.Errorf("an empty folder gives %v", err)
 	}
-	for name, text := range map[string]string{"b.YML": "name: b", "a.json": `{"name": "a"}`, "README.md": "[", ".#b.yaml": "["} {
+	files := map[string]string{"b.YML": "name: b", "a.json": `{"name": "a"}`, "README.md": "[", ".#b.yaml": "["}
+	for name, text := range files {
 		if err := os.WriteFile(filepath.Join(folder, name), []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}

@@ -13,44 +13,54 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// split cuts a text into documents. What begins like JSON may yet be YAML in flow style.
+// split cuts a text into documents. It tries JSON first and then YAML, as a text that begins like JSON may be YAML in
+// flow style. If both fail, it returns the error of the format that the text looks like.
 func split(file, text string) ([]Document, error) {
 	documents, jsonErr := splitJSON(file, text)
-	if jsonErr != nil {
-		var err error
-		if documents, err = splitYAML(file, text); err != nil {
-			if strings.HasPrefix(strings.TrimSpace(text), "{") && !marker.MatchString(text) {
-				return nil, jsonErr
-			}
-			return nil, err
-		}
+	if jsonErr == nil {
+		return flatten(documents)
 	}
-	return flatten(documents)
+	documents, yamlErr := splitYAML(file, text)
+	if yamlErr == nil {
+		return flatten(documents)
+	}
+	if strings.HasPrefix(strings.TrimSpace(text), "{") && !marker.MatchString(text) {
+		return nil, jsonErr
+	}
+	return nil, yamlErr
 }
 
 func splitJSON(file, text string) ([]Document, error) {
 	var documents []Document
 	decoder := json.NewDecoder(strings.NewReader(text))
-	for line, counted := 1, 0; ; {
+	line := 1
+	previousStart := 0
+	for {
 		var raw json.RawMessage
 		err := decoder.Decode(&raw)
 		if errors.Is(err, io.EOF) {
 			return documents, nil
 		}
 		if err != nil {
-			rest := text[decoder.InputOffset():]
-			// The offsets of a decoder's errors leave out the space between values.
-			if broken, is := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(rest), &raw)); is {
-				rest = rest[max(broken.Offset-1, 0):]
-			}
-			return nil, &Error{File: file, Line: 1 + strings.Count(text[:len(text)-len(rest)], "\n"), Message: "this is not JSON: " + err.Error()}
+			return nil, jsonError(file, text, int(decoder.InputOffset()), err)
 		}
 		start := int(decoder.InputOffset()) - len(raw)
-		line, counted = line+strings.Count(text[counted:start], "\n"), start
-		// A few escapes of JSON are not YAML. The fields of such a document are all put at its first line.
+		line += strings.Count(text[previousStart:start], "\n")
+		previousStart = start
+		// A few escapes of JSON are not valid YAML. Such a document has no tree, so its errors all name its first line.
 		root, _ := parseNode(string(raw))
 		documents = append(documents, Document{File: file, Line: line, JSON: raw, root: root, linesBefore: line - 1})
 	}
+}
+
+// jsonError finds the line of the error in the value that begins at an offset. It parses that value again by itself,
+// because the offset in a streaming decoder's error does not count the space between values.
+func jsonError(file, text string, offset int, err error) error {
+	var raw json.RawMessage
+	if syntaxErr, ok := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(text[offset:]), &raw)); ok {
+		offset += int(max(syntaxErr.Offset-1, 0))
+	}
+	return &Error{File: file, Line: 1 + strings.Count(text[:offset], "\n"), Message: "this is not JSON: " + err.Error()}
 }
 
 var (
@@ -61,14 +71,16 @@ var (
 	quotesValue = regexp.MustCompile(`^(unknown anchor|invalid map key|unsupported map key|cannot decode)`)
 )
 
-// splitYAML takes the values from the parser that kubectl uses, so that both read the same, and the lines from another.
+// splitYAML parses each document twice. The values come from the parser that kubectl uses, so that both tools read a
+// file alike. That parser keeps no positions, so the lines come from a second one.
 func splitYAML(file, text string) ([]Document, error) {
 	var documents []Document
 	var start, linesBefore int
 	for _, next := range append(marker.FindAllStringIndex(text, -1), []int{len(text)}) {
 		part := text[start:next[0]]
 		if start == 0 && preamble.MatchString(part) {
-			start, linesBefore = next[0], strings.Count(part, "\n")
+			start = next[0]
+			linesBefore = strings.Count(part, "\n")
 			continue
 		}
 		root, err := parseNode(part)
@@ -80,9 +92,12 @@ func splitYAML(file, text string) ([]Document, error) {
 			return nil, yamlError(file, part, linesBefore, err)
 		}
 		if root != nil {
-			documents = append(documents, Document{File: file, Line: linesBefore + root.Line, JSON: raw, root: root, linesBefore: linesBefore})
+			documents = append(documents, Document{
+				File: file, Line: linesBefore + root.Line, JSON: raw, root: root, linesBefore: linesBefore,
+			})
 		}
-		start, linesBefore = next[0], linesBefore+strings.Count(part, "\n")
+		start = next[0]
+		linesBefore += strings.Count(part, "\n")
 	}
 	return documents, nil
 }
@@ -91,30 +106,37 @@ func splitYAML(file, text string) ([]Document, error) {
 func parseNode(text string) (*syntax.Node, error) {
 	var first, second syntax.Node
 	decoder := syntax.NewDecoder(strings.NewReader(text))
-	if err := decoder.Decode(&first); errors.Is(err, io.EOF) {
+	err := decoder.Decode(&first)
+	if errors.Is(err, io.EOF) {
 		return nil, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	// The parser would otherwise stop at the end of the first value, and drop the rest.
 	if err := decoder.Decode(&second); !errors.Is(err, io.EOF) {
-		return nil, fmt.Errorf("line %d: more follows the value that begins here: check the indentation, and put --- between documents", first.Content[0].Line)
+		return nil, fmt.Errorf("line %d: more follows the value that begins here: "+
+			"check the indentation, and put --- between documents", first.Content[0].Line)
 	}
 	return first.Content[0], nil
 }
 
-// yamlError also names the usual causes, which the parser only knows by their effects.
+// yamlError gives the parser's error its line in the file, and adds the likely cause, which the parser does not name.
 func yamlError(file, text string, linesBefore int, err error) error {
 	prefix := errorLine.FindStringSubmatch(err.Error())
 	line, _ := strconv.Atoi(prefix[1])
 	reason := err.Error()[len(prefix[0]):]
-	if cause := quotesValue.FindString(reason); cause != "" {
-		reason = cause + ": quote a value that begins with *, ! or {, and render templates first"
-	} else if before, _, found := strings.Cut(text, "\u00A0"); found {
-		reason += fmt.Sprintf(": line %d has a no-break space, so try a plain one", linesBefore+1+strings.Count(before, "\n"))
-	} else if strings.Contains("\n"+text, "\n```") {
+	beforeSpace, _, hasNoBreakSpace := strings.Cut(text, "\u00A0")
+	switch {
+	case quotesValue.MatchString(reason):
+		reason = quotesValue.FindString(reason) +
+			": quote a value that begins with *, ! or {, and render templates first"
+	case hasNoBreakSpace:
+		spaceLine := linesBefore + 1 + strings.Count(beforeSpace, "\n")
+		reason += fmt.Sprintf(": line %d has a no-break space, so try a plain one", spaceLine)
+	case strings.Contains("\n"+text, "\n```"):
 		reason += ": remove the ``` lines of Markdown"
-	} else if strings.Contains(reason, "cannot start any token") {
+	case strings.Contains(reason, "cannot start any token"):
 		reason += ": indent with spaces, not tabs, and quote a value that begins with a sign"
 	}
 	return &Error{File: file, Line: linesBefore + max(line, 1), Message: "this is not YAML: " + reason}
@@ -150,7 +172,10 @@ func (d Document) items() (items []Document, isList bool) {
 	}
 	var raws []json.RawMessage
 	kind := d.Type()
-	if !strings.HasSuffix(kind.Kind, "List") || json.Unmarshal(d.JSON, &list) != nil || json.Unmarshal(list.Items, &raws) != nil {
+	if !strings.HasSuffix(kind.Kind, "List") {
+		return nil, false
+	}
+	if json.Unmarshal(d.JSON, &list) != nil || json.Unmarshal(list.Items, &raws) != nil {
 		return nil, false
 	}
 	_, nodes := field(d.root, "items")
@@ -158,7 +183,8 @@ func (d Document) items() (items []Document, isList bool) {
 		item := Document{File: d.File, JSON: raw, root: element(nodes, i), linesBefore: d.linesBefore}
 		item.Line = d.lineOf(item.root)
 		// The API server leaves the type out of the items of a list of one kind.
-		item.listed.APIVersion, item.listed.Kind = kind.APIVersion, strings.TrimSuffix(kind.Kind, "List")
+		item.listed.APIVersion = kind.APIVersion
+		item.listed.Kind = strings.TrimSuffix(kind.Kind, "List")
 		items = append(items, item)
 	}
 	return items, true

@@ -5,18 +5,20 @@ import (
 	"strings"
 )
 
-// fewFields is how many fields are still worth listing.
-const fewFields = 12
+// maxListedFields is the largest number of known fields that a suggestion lists in full.
+const maxListedFields = 12
 
 // suggest returns the remedy for an unknown field.
 func suggest(name string, known []string) string {
 	typed := strings.ToLower(name)
-	best, least := "", max(1, len(typed)/3)+1
+	maxEdits := max(1, len(typed)/3)
+	best, least := "", maxEdits+1
 	for _, candidate := range known {
 		lower := strings.ToLower(candidate)
 		edits := distance(typed, lower)
+		// A name that is part of another, as success is of successCondition, is close however many letters differ.
 		if min(len(typed), len(lower)) >= 4 && (strings.Contains(lower, typed) || strings.Contains(typed, lower)) {
-			edits = min(edits, max(1, len(typed)/3))
+			edits = min(edits, maxEdits)
 		}
 		if edits < least || edits == least && len(candidate) < len(best) {
 			best, least = candidate, edits
@@ -25,18 +27,31 @@ func suggest(name string, known []string) string {
 	switch {
 	case best != "":
 		return fmt.Sprintf("did you mean %q?", best)
-	case len(known) > 0 && len(known) <= fewFields:
+	case len(known) > 0 && len(known) <= maxListedFields:
 		return "the fields here are " + strings.Join(known, ", ")
 	}
 	return "check its spelling and indentation"
 }
 
-// Resembles reports whether a name is another, or could be a slip of the hand for it.
+// Misspelt returns the known name that a name is most likely a typo for, if any is close enough.
+func Misspelt(name string, known []string) (meant string, found bool) {
+	least := min(len(name)/4, 2) + 1
+	for _, candidate := range known {
+		edits := distance(strings.ToLower(name), strings.ToLower(candidate))
+		if edits < least {
+			meant, least = candidate, edits
+		}
+	}
+	return meant, meant != ""
+}
+
+// Resembles reports whether a name equals another or could be a typo for it, ignoring case.
 func Resembles(name, other string) bool {
 	return distance(strings.ToLower(name), strings.ToLower(other)) <= 2
 }
 
-// distance counts the letters to add, drop, replace or swap with a neighbour.
+// distance returns the edit distance: how many letters must be added, dropped, replaced or swapped with a neighbour.
+// It keeps only the last three rows of the usual table.
 func distance(a, b string) int {
 	older, last, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
 	for j := range last {

@@ -31,168 +31,221 @@ type Template = v1.StackAnalysisTemplate
 
 type convertedTemplate struct {
 	Template
-	// whole means that it has every check of the original.
-	whole bool
+	// complete is true if the template has every check of the original.
+	complete bool
 }
 
 var argumentName = regexp.MustCompile(`^[A-Za-z][-A-Za-z0-9_]{0,62}$`)
 
-// readAnalysis returns the uses of templates that can run, and whether they check all that the original did.
-func (c *conversion) readAnalysis(f field, shape analysis.Shape, most int) (refs []v1.AnalysisRef, whole bool) {
-	uses := f.at("templates").items()
-	whole = uses != nil
-	for _, use := range uses {
-		ref, complete := c.readUse(use, f.at("args"), shape)
-		if whole = whole && complete; ref != nil {
+// readAnalysis converts an analysis of a Rollout to at most maxRefs references to templates.
+// It returns those that can run, and whether they check all that the original did.
+func (c *conversion) readAnalysis(f field, shape analysis.Shape, maxRefs int) (refs []v1.AnalysisRef, complete bool) {
+	items := f.at("templates").items()
+	complete = items != nil
+	for _, item := range items {
+		ref, refComplete := c.readTemplateRef(item, f.at("args"), shape)
+		complete = complete && refComplete
+		if ref != nil {
 			refs = append(refs, *ref)
 		}
 	}
 	for _, arg := range f.at("args").items() {
-		if arg.unread() {
-			arg.leave("no template that was carried over takes it")
+		if arg.hasUnhandled() {
+			arg.omit("no template that was carried over takes it")
 		}
 	}
-	leaveRunOptions(f)
-	if err := c.checkRun(refs, shape, most); err != nil && refs != nil {
-		f.leave("%v", err)
+	omitRunOptions(f)
+	if err := c.checkRun(refs, shape, maxRefs); err != nil && refs != nil {
+		f.omit("%v", err)
 		return nil, false
 	}
-	return refs, whole && !f.unread()
+	return refs, complete && !f.hasUnhandled()
 }
 
-func leaveRunOptions(f field) {
-	f.at("dryRun").leave("dryRun is set in a template's metric, and without it the metric decides")
-	f.at("measurementRetention").leave("the last 10 measurements are kept")
-	f.at("analysisRunMetadata").leave("an experiment has the StackSet's labels")
+func omitRunOptions(f field) {
+	f.at("dryRun").omit("dryRun is set in a template's metric, and without it the metric decides")
+	f.at("measurementRetention").omit("the last 10 measurements are kept")
+	f.at("analysisRunMetadata").omit("an experiment has the StackSet's labels")
 }
 
-func (c *conversion) readUse(use, args field, shape analysis.Shape) (_ *v1.AnalysisRef, whole bool) {
-	ref := &v1.AnalysisRef{Template: take[string](use.at("templateName")), ClusterScope: take[bool](use.at("clusterScope")), Args: map[string]string{}}
+// readTemplateRef converts a reference to an analysis template, and the template itself. It returns nil if the
+// reference cannot run, and reports whether the template has every check of the original.
+func (c *conversion) readTemplateRef(f, args field, shape analysis.Shape) (_ *v1.AnalysisRef, complete bool) {
+	ref := &v1.AnalysisRef{
+		Template:     take[string](f.at("templateName")),
+		ClusterScope: take[bool](f.at("clusterScope")),
+		Args:         map[string]string{},
+	}
 	kind := templates
 	if ref.ClusterScope {
 		kind = clusterTemplates
 	}
 	original := c.find(kind, ref.Template)
 	if original == nil {
-		use.leave("the %s %s was not found", kind.Name, ref.Template)
+		f.omit("the %s %s was not found", kind.Name, ref.Template)
 		return nil, false
 	}
 	template := c.convertTemplate(original)
 	if template.Spec.Metrics == nil {
-		use.leave("no metric of %s was carried over", original)
+		f.omit("no metric of %s was carried over", original)
 		return nil, false
 	}
-	known := true
+	hasAllArguments := true
 	for _, arg := range args.items() {
 		name := arg.at("name").text()
 		if slices.ContainsFunc(template.Spec.Args, func(declared v1.Argument) bool { return declared.Name == name }) {
 			value, found := c.readArgument(arg)
-			ref.Args[name], known = value, known && found
+			ref.Args[name] = value
+			hasAllArguments = hasAllArguments && found
 		}
 	}
-	// The template's default must not stand in for a value that was lost.
-	if !known {
-		use.leave("one of its arguments was not carried over")
+	// Without one of its arguments, the analysis would run with the template's default and measure something else.
+	if !hasAllArguments {
+		f.omit("one of its arguments was not carried over")
 		return nil, false
 	}
 	if _, err := freeze(c.Templates, []v1.AnalysisRef{*ref}, shape); err != nil {
-		use.leave("%v", err)
+		f.omit("%v", err)
 		return nil, false
 	}
-	return ref, template.whole
+	return ref, template.complete
 }
 
+// readArgument returns the value of an argument, or false if it cannot be carried over.
 func (c *conversion) readArgument(arg field) (value string, found bool) {
-	name, value, from := take[string](arg.at("name")), take[string](arg.at("value")), arg.at("valueFrom")
-	host, domain, _ := strings.Cut(value, ".")
+	name := take[string](arg.at("name"))
+	value = take[string](arg.at("value"))
+	from := arg.at("valueFrom")
 	switch {
 	case from.at("fieldRef", "fieldPath").text() == "metadata.namespace":
-		from.at("fieldRef", "fieldPath").done()
+		from.at("fieldRef", "fieldPath").markTaken()
 		return "{{namespace}}", true
-	case from.at("podTemplateHashValue").set():
-		from.leave("the new pods have no such hash: query by the label stack-version, with {{candidate.version}} or {{stable.version}}")
-	case from.at("secretKeyRef").set():
-		from.leave(readsNoSecret)
-	case from.set():
-		from.leave("an argument is a text or a placeholder: write the value out")
+	case from.at("podTemplateHashValue").isSet():
+		from.omit("the new pods have no such hash: " +
+			"query by the label stack-version, with {{candidate.version}} or {{stable.version}}")
+	case from.at("secretKeyRef").isSet():
+		from.omit(readsNoSecret)
+	case from.isSet():
+		from.omit("an argument is a text or a placeholder: write the value out")
 	case isCredential(name, value):
-		arg.at("value").leave(isWithheld)
+		arg.at("value").omit(withheldReason)
 	case strings.Contains(value, "{{"):
-		arg.at("value").leave("Argo's placeholders name objects that will not exist: use those of an arm, such as {{arms.NAME.version}}")
-	case host != "" && (host == c.candidateService || host == c.stableService) && (domain == "" || strings.Contains(domain, ".svc")):
-		side := map[bool]string{true: "candidate", false: "stable"}[host == c.candidateService]
-		return "{{" + side + ".service}}" + strings.TrimPrefix(value, host), true
+		arg.at("value").omit("Argo's placeholders name objects that will not exist: " +
+			"use those of an arm, such as {{arms.NAME.version}}")
 	default:
-		return value, true
+		return c.withServicePlaceholder(value), true
 	}
 	return "", false
 }
 
+// withServicePlaceholder rewrites a value that is the name or the cluster address of a Rollout's stable or canary
+// Service. Each Stack has a Service of its own, so the name becomes a placeholder. Other values stay as they are.
+func (c *conversion) withServicePlaceholder(value string) string {
+	host, domain, _ := strings.Cut(value, ".")
+	inCluster := domain == "" || strings.Contains(domain, ".svc")
+	if host == "" || !inCluster {
+		return value
+	}
+	switch host {
+	case c.candidateService:
+		return "{{candidate.service}}" + strings.TrimPrefix(value, host)
+	case c.stableService:
+		return "{{stable.service}}" + strings.TrimPrefix(value, host)
+	}
+	return value
+}
+
+// convertTemplate converts an analysis template of Argo once, and adds it to the result if any metric is left.
 func (c *conversion) convertTemplate(o *object) *convertedTemplate {
-	if done := c.converted[o]; done != nil {
-		return done
+	if t, ok := c.converted[o]; ok {
+		return t
 	}
 	c.use(o)
-	t := &convertedTemplate{whole: true}
+	t := &convertedTemplate{}
 	c.converted[o] = t
-	t.TypeMeta, t.ObjectMeta = typeMeta("StackAnalysisTemplate"), metav1.ObjectMeta{Name: o.name, Namespace: c.Namespace}
-	if o.kind == clusterTemplates {
-		t.Kind, t.Namespace = clusterTemplateKind, ""
+	t.TypeMeta = typeMeta("StackAnalysisTemplate")
+	t.ObjectMeta = metav1.ObjectMeta{
+		Name:        o.name,
+		Namespace:   c.Namespace,
+		Labels:      takeMetadata(o.at("metadata", "labels")),
+		Annotations: takeMetadata(o.at("metadata", "annotations")),
 	}
-	t.Labels, t.Annotations = takeMetadata(o.at("metadata", "labels")), takeMetadata(o.at("metadata", "annotations"))
+	if o.kind == clusterTemplates {
+		t.Kind = clusterTemplateKind
+		t.Namespace = ""
+	}
 	spec := o.at("spec")
-	for _, arg := range spec.at("args").items() {
+	t.Spec.Args = c.readDeclaredArguments(spec.at("args"))
+	t.Spec.Metrics, t.complete = c.readMetrics(spec, t.Spec.Args)
+	spec.at("measurementRetention").omit("the last 10 measurements are kept")
+	spec.at("templates").omit("a template cannot include others: use them side by side")
+	t.complete = t.complete && len(spec.at("templates").items()) == 0 && !spec.hasUnhandled()
+	if t.Spec.Metrics == nil {
+		o.omitObject("none of its metrics was carried over")
+		return t
+	}
+	c.Templates = append(c.Templates, t.Template)
+	c.caution("Queries, requests and Jobs ask what they asked before. " +
+		"Check that each measures the candidate's pods, or it may pass on the old ones.")
+	return t
+}
+
+// readDeclaredArguments converts the arguments that a template declares, with their defaults.
+func (c *conversion) readDeclaredArguments(list field) (args []v1.Argument) {
+	for _, arg := range list.items() {
 		declared := v1.Argument{Name: take[string](arg.at("name"))}
-		if !argumentName.MatchString(declared.Name) || len(t.Spec.Args) == maxArguments {
-			arg.leave("a template has up to %d arguments, whose names are letters, digits, - and _", maxArguments)
+		if !argumentName.MatchString(declared.Name) || len(args) == maxArguments {
+			arg.omit("a template has up to %d arguments, whose names are letters, digits, - and _", maxArguments)
 			continue
 		}
-		if arg.at("valueFrom", "secretKeyRef").set() {
-			arg.leave(readsNoSecret)
-			continue // A metric that reads it is then refused, and one that only sent it as a header still runs.
+		// An argument from a Secret is not declared at all. A metric that needs it is then refused, and a metric that
+		// only sent it in a header still runs, as that header is omitted too.
+		if arg.at("valueFrom", "secretKeyRef").isSet() {
+			arg.omit(readsNoSecret)
+			continue
 		}
-		if value, found := c.readArgument(arg); found && (value != "" || arg.at("value").set()) {
+		value, found := c.readArgument(arg)
+		if found && (value != "" || arg.at("value").isSet()) {
 			declared.Value = &value
 		}
-		t.Spec.Args = append(t.Spec.Args, declared)
+		args = append(args, declared)
 	}
+	return args
+}
+
+// readMetrics converts the metrics in a template's spec, and reports whether all of them were carried over.
+func (c *conversion) readMetrics(spec field, args []v1.Argument) (metrics []v1.AnalysisMetric, complete bool) {
+	complete = true
 	for _, item := range spec.at("metrics").items() {
-		metric, endpoint, err := c.readMetric(item, t.Spec.Args)
-		if len(t.Spec.Metrics) == maxMetrics || slices.ContainsFunc(t.Spec.Metrics, func(m v1.AnalysisMetric) bool { return m.Name == metric.Name }) {
+		metric, endpoint, err := c.readMetric(item, args)
+		duplicate := slices.ContainsFunc(metrics, func(m v1.AnalysisMetric) bool { return m.Name == metric.Name })
+		if len(metrics) == maxMetrics || duplicate {
 			err = fmt.Errorf("a template has up to %d metrics, each with a name of its own", maxMetrics)
 		}
 		if err != nil {
-			item.leave("%v", err)
-			t.whole = false
+			item.omit("%v", err)
+			complete = false
 			continue
 		}
-		for _, dry := range spec.at("dryRun").items() {
-			if name := dry.at("metricName"); name.text() == item.at("name").text() || name.text() == ".*" {
-				name.done()
+		for _, dryRun := range spec.at("dryRun").items() {
+			name := dryRun.at("metricName")
+			if name.text() == item.at("name").text() || name.text() == ".*" {
+				name.markTaken()
 				metric.DryRun = true
 			}
 		}
 		if endpoint != nil && !slices.Contains(c.Endpoints, *endpoint) {
 			c.Endpoints = append(c.Endpoints, *endpoint)
 		}
-		t.Spec.Metrics = append(t.Spec.Metrics, metric)
+		metrics = append(metrics, metric)
 	}
-	spec.at("measurementRetention").leave("the last 10 measurements are kept")
-	spec.at("templates").leave("a template cannot include others: use them side by side")
-	t.whole = t.whole && len(spec.at("templates").items()) == 0 && !spec.unread()
-	if t.Spec.Metrics == nil {
-		o.leaveWhole("none of its metrics was carried over")
-		return t
-	}
-	c.Templates = append(c.Templates, t.Template)
-	c.caution("Queries, requests and Jobs ask what they asked before. Check that each measures the candidate's pods, or it may pass on the old ones.")
-	return t
+	return metrics, complete
 }
 
-// checkRun returns why the controller would refuse a run.
-func (c *conversion) checkRun(refs []v1.AnalysisRef, shape analysis.Shape, most int) error {
-	if len(refs) > most {
-		return fmt.Errorf("up to %d templates can be used here", most)
+// checkRun returns why the controller would refuse to run these templates together, or nil.
+func (c *conversion) checkRun(refs []v1.AnalysisRef, shape analysis.Shape, maxRefs int) error {
+	if len(refs) > maxRefs {
+		return fmt.Errorf("up to %d templates can be used here", maxRefs)
 	}
 	frozen, err := freeze(c.Templates, refs, shape)
 	if err == nil && !shape.Ends(frozen) {
@@ -203,7 +256,10 @@ func (c *conversion) checkRun(refs []v1.AnalysisRef, shape analysis.Shape, most 
 
 // freeze applies the controller's own checks, as if every endpoint were known.
 func freeze(templates []Template, refs []v1.AnalysisRef, shape analysis.Shape) ([]v1.FrozenAnalysis, error) {
-	container := &model.Container{StackSet: &v1.StackSet{}, Options: &model.Options{Analysis: true, Endpoints: model.Endpoints{}}}
+	container := &model.Container{
+		StackSet: &v1.StackSet{},
+		Options:  &model.Options{Analysis: true, Endpoints: model.Endpoints{}},
+	}
 	for _, template := range templates {
 		if template.Kind == clusterTemplateKind {
 			container.Others = append(container.Others, (*v1.ClusterStackAnalysisTemplate)(&template))

@@ -3,67 +3,73 @@ package importer
 import (
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 )
 
 const (
-	secretWords = `(?:password|passwd|secret|token|credentials?|(?:api|access|private|secret)[-_]?key)`
-	isWithheld  = "it looks like a credential, and is not printed"
+	secretWords    = `(?:password|passwd|secret|token|credentials?|(?:api|access|private|secret)[-_]?key)`
+	withheldReason = "it looks like a credential, and is not printed"
 )
 
 var (
 	secretName = regexp.MustCompile(`(?i)(` + secretWords + `|authorization|^cookie|[-_]pass)$`)
+	// secretInText matches a password in a URL, an authorization header, and an assignment such as token=VALUE.
 	// Each alternative has one group, which is the credential.
-	secretInText = regexp.MustCompile(`(?i)://[^/\s:@]*:([^/\s@]+)@|\b(?:bearer|authorization["':, ]+basic) +([^\s"']+)|` + secretWords + `=["']?([^\s"'&]+)`)
-	secretFlag   = regexp.MustCompile(`(?i)^--?[-\w.]*` + secretWords + `$`)
-	// A path, a variable, a placeholder or a switch only points to a credential. A random one may start as they do.
-	pointer       = regexp.MustCompile(`^(/[-a-z0-9._/]*$|\$[({]|\$[A-Z][A-Z0-9_]+\b|\{\{|(true|false|-)?$)`)
+	secretInText = regexp.MustCompile(`(?i)://[^/\s:@]*:([^/\s@]+)@` +
+		`|\b(?:bearer|authorization["':, ]+basic) +([^\s"']+)` +
+		`|` + secretWords + `=["']?([^\s"'&]+)`)
+	secretFlag = regexp.MustCompile(`(?i)^--?[-\w.]*` + secretWords + `$`)
+	// notSecret matches a value that is no credential even under a name that suggests one: a path, a variable, a
+	// placeholder or a boolean. The patterns are narrow, because a random password may also begin with / or $.
+	notSecret     = regexp.MustCompile(`^(/[-a-z0-9._/]*$|\$[({]|\$[A-Z][A-Z0-9_]+\b|\{\{|(true|false|-)?$)`)
 	anyFlag       = regexp.MustCompile(`^(--[a-z][-a-z0-9._]*|-[a-zA-Z]|-[a-z][-a-z._]*)(=|$)`)
 	containerPath = regexp.MustCompile(`ontainers\[\d+\]$`)
 	variablePath  = regexp.MustCompile(`ontainers\[\d+\]\.env\[\d+\]$`)
-	// The kubelet fills no Secret into probes and hooks.
+	// probePath matches the texts of probes and lifecycle hooks, into which the kubelet cannot insert a Secret.
 	probePath = regexp.MustCompile(`\.(exec\.command\[\d+\]|httpGet\.path)$`)
 )
 
-// isCredential judges by the name that a text is given under, and by its shape.
+// isCredential reports whether a text looks like a credential, by the name that it is given under or by its content.
 func isCredential(name, text string) bool {
-	return secretName.MatchString(name) && !pointer.MatchString(text) || credentialsIn(text) != nil
+	return (secretName.MatchString(name) && !notSecret.MatchString(text)) || containsCredential(text)
 }
 
-// credentialsIn returns the start and end of each credential in a text.
-func credentialsIn(text string) (spans [][]int) {
-	for _, match := range secretInText.FindAllStringSubmatchIndex(text, -1) {
-		for span := range slices.Chunk(match[2:], 2) {
-			if span[0] >= 0 && !pointer.MatchString(text[span[0]:span[1]]) {
-				spans = append(spans, span)
+// containsCredential reports whether a text has a credential in it, such as the password of a URL.
+func containsCredential(text string) bool {
+	for _, match := range secretInText.FindAllStringSubmatch(text, -1) {
+		for _, group := range match[1:] {
+			if group != "" && !notSecret.MatchString(group) {
+				return true
 			}
 		}
 	}
-	return spans
+	return false
 }
 
-// withoutCredentials copies a value. A container reads its credentials from a Secret instead, and any other is left.
+// withoutCredentials returns a copy of a field's value that is safe to print. A credential in a container's variables
+// or command line becomes a reference to a Secret. Any other credential is omitted.
 func withoutCredentials(f field) any {
 	switch value := f.value.(type) {
 	case []any:
 		copied := []any{}
 		for _, item := range f.items() {
-			if kept := withoutCredentials(item); kept != nil {
+			kept := withoutCredentials(item)
+			if kept != nil {
 				copied = append(copied, kept)
 			}
 		}
 		return copied
 	case map[string]any:
 		name, _ := value["name"].(string)
-		if text, _ := value["value"].(string); name != "" && isCredential(name, text) && !variablePath.MatchString(f.path) {
-			f.leave(isWithheld)
+		text, _ := value["value"].(string)
+		if name != "" && isCredential(name, text) && !variablePath.MatchString(f.path) {
+			f.omit(withheldReason)
 			return nil
 		}
 		return mappingWithoutCredentials(f)
 	case string:
-		if probePath.MatchString(f.path) && credentialsIn(value) != nil {
-			f.leave("%s. Write it in place of WITHHELD", isWithheld)
+		if probePath.MatchString(f.path) && containsCredential(value) {
+			f.omit("%s. Write it in place of WITHHELD", withheldReason)
 			return "WITHHELD"
 		}
 	}
@@ -74,8 +80,9 @@ func mappingWithoutCredentials(f field) map[string]any {
 	copied := map[string]any{}
 	for _, key := range f.keys() {
 		child := f.child(key)
-		if text, _ := child.value.(string); strings.HasSuffix(f.path, "annotations") && isCredential(key, text) {
-			child.leave(isWithheld)
+		text, _ := child.value.(string)
+		if strings.HasSuffix(f.path, "annotations") && isCredential(key, text) {
+			child.omit(withheldReason)
 		} else {
 			copied[key] = withoutCredentials(child)
 		}
@@ -86,15 +93,18 @@ func mappingWithoutCredentials(f field) map[string]any {
 	return copied
 }
 
-// moveCredentialsToVariables has the kubelet fill the credentials of a container's variables and command line in.
+// moveCredentialsToVariables edits the copy of a container, so that each credential in its variables and its command
+// line comes from a variable that the kubelet reads from a Secret.
 func moveCredentialsToVariables(container field, copied map[string]any) {
 	variables, _ := copied["env"].([]any)
 	name, _ := copied["name"].(string)
 	for i, variable := range variables {
 		entry, _ := variable.(map[string]any)
 		key, _ := entry["name"].(string)
-		if text, _ := entry["value"].(string); isCredential(key, text) {
-			variables[i] = fromSecret(field{container.object, fmt.Sprintf("%s.env[%d].value", container.path, i), text}, name, key)
+		text, _ := entry["value"].(string)
+		if isCredential(key, text) {
+			path := fmt.Sprintf("%s.env[%d].value", container.path, i)
+			variables[i] = fromSecret(field{container.object, path, text}, name, key)
 		}
 	}
 	for _, list := range []string{"command", "args"} {
@@ -102,31 +112,35 @@ func moveCredentialsToVariables(container field, copied map[string]any) {
 		previous := ""
 		for i, word := range words {
 			text, _ := word.(string)
-			spans := credentialsIn(text)
-			if secretFlag.MatchString(previous) && !pointer.MatchString(text) && !anyFlag.MatchString(text) {
-				spans = [][]int{{0, len(text)}}
-			}
+			isValueOfSecretFlag := secretFlag.MatchString(previous) &&
+				!notSecret.MatchString(text) && !anyFlag.MatchString(text)
 			previous = text
-			if spans == nil {
+			if !isValueOfSecretFlag && !containsCredential(text) {
 				continue
 			}
-			// The whole word moves, so that one key holds it however many credentials it has.
+			// The whole word moves to the Secret, so that it needs one key however many credentials it holds.
 			variable := variableName(fmt.Sprintf("withheld_%s_%d", list, i))
 			words[i] = "$(" + variable + ")"
-			variables = append(variables, fromSecret(field{container.object, fmt.Sprintf("%s.%s[%d]", container.path, list, i), text}, name, variable))
+			path := fmt.Sprintf("%s.%s[%d]", container.path, list, i)
+			variables = append(variables, fromSecret(field{container.object, path, text}, name, variable))
 			copied["env"] = variables
 		}
 	}
 }
 
+// fromSecret omits a field that holds a credential, and returns a variable that reads the value from a Secret instead.
 func fromSecret(f field, container, variable string) map[string]any {
 	key := container + "." + variable
 	var expand string
 	if strings.Contains(f.text(), "$(") {
 		expand = ". Write out each $(VARIABLE) in it, as a Secret's are not expanded"
 	}
-	f.leave("%s. Put it in the key %s of the Secret %s, or the container cannot start%s", isWithheld, key, f.object.secret, expand)
-	return map[string]any{"name": variable, "valueFrom": map[string]any{"secretKeyRef": map[string]any{"name": f.object.secret, "key": key}}}
+	f.omit("%s. Put it in the key %s of the Secret %s, or the container cannot start%s",
+		withheldReason, key, f.object.secret, expand)
+	return map[string]any{
+		"name":      variable,
+		"valueFrom": map[string]any{"secretKeyRef": map[string]any{"name": f.object.secret, "key": key}},
+	}
 }
 
 func variableName(text string) string {

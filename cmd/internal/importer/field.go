@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,18 +15,20 @@ import (
 	"github.com/stackshift-io/stackshift/cmd/internal/document"
 )
 
-// field is a place in an object, which may be empty. Looking at it leaves it
-// unaccounted for: only the methods that say so take it or leave it.
+// field is a path in an input object and the value there, which is nil if the object has none.
+// Reading a field does not count as handling it: only take, markTaken and the omit methods do.
 type field struct {
 	object *object
 	path   string
 	value  any
 }
 
-// at descends, and so declares the names as known ones.
+// at returns the field below f at a path of names. It records the names as known, so that a similar name in the input
+// is reported as a typo. For keys that the user chooses, such as labels, use child.
 func (f field) at(names ...string) field {
 	for _, name := range names {
-		if known := f.object.known[f.path]; !slices.Contains(known, name) {
+		known := f.object.known[f.path]
+		if !slices.Contains(known, name) {
 			f.object.known[f.path] = append(known, name)
 		}
 		f = f.child(name)
@@ -59,48 +62,59 @@ func (f field) children() (children []field) {
 	return children
 }
 
-func (f field) set() bool { return f.value != nil }
+func (f field) isSet() bool { return f.value != nil }
 
 func (f field) text() string { return peek[string](f) }
 
-func (f field) is(values ...any) bool {
-	return slices.ContainsFunc(values, func(value any) bool { return string(encode(value)) == string(encode(f.value)) })
+// equalsAny reports whether the field has the same JSON as one of the values.
+func (f field) equalsAny(values ...any) bool {
+	return slices.ContainsFunc(values, func(value any) bool { return bytes.Equal(encode(value), encode(f.value)) })
 }
 
-// done accounts for the field and all below it as carried over.
-func (f field) done() { f.object.taken[f.path] = true }
+// markTaken records that the field and all below it need no mention, as they were carried over or have no effect.
+func (f field) markTaken() { f.object.taken[f.path] = true }
 
-// leave lists the field, if it is set, as not carried over. The first reason stands.
-func (f field) leave(format string, args ...any) {
-	if _, left := f.object.left[f.path]; f.set() && !left {
-		f.object.left[f.path] = fmt.Sprintf(format, args...)
+// omit lists the field, if it is set, as not carried over. If it is omitted twice, the first reason is kept.
+func (f field) omit(format string, args ...any) {
+	if f.isSet() && !f.isOmitted() {
+		f.object.omitted[f.path] = fmt.Sprintf(format, args...)
 	}
 }
 
-// leaveUnless leaves the field unless it has one of the values that need no mention, such as its default.
-func (f field) leaveUnless(why string, usual ...any) {
-	if f.is(usual...) {
-		f.done()
+// omitUnless omits the field unless it has one of the values that need no mention, such as its default.
+func (f field) omitUnless(why string, harmless ...any) {
+	if f.equalsAny(harmless...) {
+		f.markTaken()
 	} else {
-		f.leave("%s", why)
+		f.omit("%s", why)
 	}
 }
 
+// fail records an error in the input. The import goes on to find further errors, and then fails.
 func (f field) fail(format string, args ...any) {
 	f.object.fail(f.object.Errorf(f.path, format, args...))
 }
 
-// unread reports whether anything at or below the field is neither taken nor left.
-func (f field) unread() bool {
-	if _, left := f.object.left[f.path]; left || f.object.taken[f.path] || f.empty() {
+func (f field) isOmitted() bool {
+	_, omitted := f.object.omitted[f.path]
+	return omitted
+}
+
+// isHandled reports whether the field itself was taken or omitted.
+func (f field) isHandled() bool { return f.isOmitted() || f.object.taken[f.path] }
+
+// hasUnhandled reports whether anything at or below the field is neither taken nor omitted.
+func (f field) hasUnhandled() bool {
+	if f.isHandled() || f.isEmpty() {
 		return false
 	}
 	children := f.children()
-	return children == nil || slices.ContainsFunc(children, field.unread)
+	return children == nil || slices.ContainsFunc(children, field.hasUnhandled)
 }
 
-// empty is for what says nothing. An empty mapping may be a switch, unless a rule has looked into it or it is metadata.
-func (f field) empty() bool {
+// isEmpty reports whether the field has no meaning to lose. An empty mapping can turn a feature on, as emptyDir: {}
+// does, so it counts as empty only if it is metadata or the importer knows its fields.
+func (f field) isEmpty() bool {
 	switch value := f.value.(type) {
 	case []any:
 		return len(value) == 0
@@ -110,18 +124,18 @@ func (f field) empty() bool {
 	return f.value == nil
 }
 
-// peek returns the value without accounting for it.
+// peek returns the value without marking it as taken.
 func peek[T any](f field) T {
-	value, is := f.value.(T)
-	if !is && f.set() {
+	value, ok := f.value.(T)
+	if !ok && f.isSet() {
 		value = decode[T](f, f.value)
 	}
 	return value
 }
 
-// take returns the value without the credentials in it, and accounts for it.
+// take returns the value without the credentials in it, and marks it as taken.
 func take[T any](f field) T {
-	f.done()
+	f.markTaken()
 	return decode[T](f, withoutCredentials(f))
 }
 
@@ -129,7 +143,8 @@ func decode[T any](f field, value any) (into T) {
 	if value == nil {
 		return into
 	}
-	// A cluster has checked the names, and may be newer than these types.
+	// An unknown field in a file is an error. In a live object it is only omitted, because the API server has
+	// accepted it and may be newer than these Go types.
 	if !f.object.live {
 		if err := f.object.Explain(f.path, encode(f.value), reflect.TypeFor[T]()); err != nil {
 			f.object.fail(err)
@@ -143,13 +158,13 @@ func decode[T any](f field, value any) (into T) {
 	for _, refusal := range unknown {
 		var named strictjson.FieldError
 		if errors.As(refusal, &named) {
-			f.object.left[strings.ReplaceAll(f.path+"."+named.FieldPath(), ".[", "[")] = noCounterpart
+			f.object.omitted[strings.ReplaceAll(f.path+"."+named.FieldPath(), ".[", "[")] = noCounterpart
 		}
 	}
 	return into
 }
 
-// encode cannot fail, as all values here came from JSON or are API types.
+// encode returns a value as JSON. It cannot fail, as all values here came from JSON or are API types.
 func encode(value any) []byte {
 	raw, _ := json.Marshal(value)
 	return raw

@@ -1,7 +1,8 @@
 // Package importer turns a workload of another kind, and the objects around it, into a StackSet.
 //
-// Rules read the input only through field, which keeps an account. Whatever no
-// rule has taken is listed in the end, so a field that nobody thought of is never lost silently.
+// The conversion reads its input only through the type field, which records what became of each value: it is either
+// taken, which means carried over, or omitted with a reason. A value that is neither is listed as omitted at the end,
+// so a field that the importer does not know is never lost silently.
 package importer
 
 import (
@@ -22,13 +23,17 @@ import (
 // Options are the user's choices.
 type Options struct {
 	Target Target
-	// Namespace narrows the workloads of files. Name defaults to the workload's.
-	Namespace, Name, Version string
-	// KeepLabels lets the old selectors match the new pods.
+	// Namespace limits the search for the workload to one namespace.
+	Namespace string
+	// Name is the StackSet's name. It defaults to the workload's.
+	Name string
+	// Version is the version of the first Stack.
+	Version string
+	// KeepLabels keeps all labels on the new pods, even if the old objects' selectors then match them.
 	KeepLabels bool
 }
 
-// Result is what to apply, and what to know first.
+// Result holds the objects to apply, and what the user should know before applying them.
 type Result struct {
 	From      string
 	StackSet  v1.StackSet
@@ -38,7 +43,8 @@ type Result struct {
 	Endpoints []Endpoint
 }
 
-// Omission is a field that was not carried over, or with no Path an object. Why never holds a value that may be secret.
+// Omission is a field that was not carried over, or a whole object if Path is empty.
+// Why never holds a value that may be secret.
 type Omission struct{ Object, Path, Why string }
 
 // conversion is one import under way.
@@ -51,46 +57,52 @@ type conversion struct {
 	stack    *v1.StackTemplateSpec
 
 	pods []podTemplate
-	// selectors are those that the new pods must escape.
+	// selectors are those of the old objects. They must not match the new pods.
 	selectors []selector
-	// removed holds the keys of the labels that the new pods lack.
-	removed []string
-	// service is the Service that was carried over. The two names are those that a Rollout gives.
-	service                         *object
+	// removedLabels holds the keys of the labels that the old pods have and the new pods lack.
+	removedLabels []string
+	// service is the Service that was carried over, if any.
+	service *object
+	// stableService and candidateService are the names of the Services that a Rollout's strategy refers to.
 	stableService, candidateService string
-	converted                       map[*object]*convertedTemplate
+	// converted holds the analysis templates that were converted so far, as several steps may use the same one.
+	converted map[*object]*convertedTemplate
 }
 
 // Import converts one workload.
 func Import(source *Source, options Options) (*Result, error) {
-	source.refuseRepeats()
+	source.refuseDuplicates()
 	workload, err := source.workload(options.Target, options.Namespace)
 	if err != nil {
 		return nil, err
 	}
 	c := &conversion{Options: options, source: source, workload: workload, converted: map[*object]*convertedTemplate{}}
-	c.From, c.spec, c.stack = workload.String(), &c.StackSet.Spec, &c.StackSet.Spec.StackTemplate.Spec
-	c.Namespace, c.stack.Version = cmp.Or(workload.namespace, options.Namespace), options.Version
+	c.From = workload.String()
+	c.Namespace = cmp.Or(workload.namespace, options.Namespace)
+	c.spec = &c.StackSet.Spec
+	c.stack = &c.StackSet.Spec.StackTemplate.Spec
+	c.stack.Version = options.Version
 	c.use(workload)
 
 	c.readWorkload()
 	c.readService()
 	c.readAutoscaler()
 	c.readRoutes()
-	unfit := c.chooseName()
+	nameErr := c.chooseName()
 	c.separatePods()
+	c.compareLabelsOfRelatedObjects()
 	if workload.kind == rollouts {
 		c.readStrategy()
 	}
 	for _, o := range source.each() {
 		if !o.used && !o.live {
-			o.leave("nothing ties it to %s", workload)
+			o.omit("nothing ties it to %s", workload)
 		}
 		if o.used || !o.live {
-			c.Omissions = append(c.Omissions, o.close()...)
+			c.Omissions = append(c.Omissions, o.finish()...)
 		}
 	}
-	if err := cmp.Or(source.problem(), unfit); err != nil {
+	if err := cmp.Or(source.problem(), nameErr); err != nil {
 		return nil, err
 	}
 	return &c.Result, nil
@@ -99,46 +111,58 @@ func Import(source *Source, options Options) (*Result, error) {
 func (c *conversion) all(kind *Kind) []*object { return c.source.all(kind, c.Namespace) }
 
 func (c *conversion) find(kind *Kind, name string) *object {
-	objects := c.all(kind)
-	if i := slices.IndexFunc(objects, func(o *object) bool { return o.name == name }); i >= 0 {
-		return objects[i]
+	for _, o := range c.all(kind) {
+		if o.name == name {
+			return o
+		}
 	}
 	return nil
 }
 
+// use marks an object as belonging to the workload.
 func (c *conversion) use(o *object) {
-	o.used, o.secret = true, c.workload.name+"-credentials"
+	o.used = true
+	o.secret = c.workload.name + "-credentials"
 }
 
 func (c *conversion) caution(format string, args ...any) {
-	if text := fmt.Sprintf(format, args...); !slices.Contains(c.Cautions, text) {
+	text := fmt.Sprintf(format, args...)
+	if !slices.Contains(c.Cautions, text) {
 		c.Cautions = append(c.Cautions, text)
 	}
 }
 
 // generated reports whether a Stack or StackSet has made the object.
 func generated(o *object) bool {
-	return slices.ContainsFunc(peek[[]metav1.OwnerReference](o.at("metadata", "ownerReferences")), func(owner metav1.OwnerReference) bool {
+	owners := peek[[]metav1.OwnerReference](o.at("metadata", "ownerReferences"))
+	return slices.ContainsFunc(owners, func(owner metav1.OwnerReference) bool {
 		return owner.APIVersion == v1.SchemeGroupVersion.String()
 	})
 }
 
-// chooseName avoids the names of existing objects, as the controller never takes one over.
+// chooseName names the StackSet so that no object generated for it needs the name of an existing one. The controller
+// never adopts an object, so it could not create such a Stack.
 func (c *conversion) chooseName() error {
 	name := cmp.Or(c.Name, c.workload.name)
-	if taken := c.clash(name); taken != nil && c.Name == "" {
+	conflict := c.nameConflict(name)
+	if conflict != nil && c.Name == "" {
 		name += "-stackset"
-		c.caution("The StackSet is called %s, as it would otherwise need the name of %s. --name chooses another.", name, taken)
+		c.caution("The StackSet is called %s, as it would otherwise need the name of %s. --name chooses another.",
+			name, conflict)
+		conflict = c.nameConflict(name)
 	}
-	if taken := c.clash(name); taken != nil {
-		return app.Refuse("the StackSet %s would need the name of %s: pass another --name or --version", name, taken)
+	if conflict != nil {
+		return app.Refuse("the StackSet %s would need the name of %s: pass another --name or --version", name, conflict)
 	}
 	longest := name + "-" + c.Version
 	if c.stack.Group != nil {
 		longest += model.ServeSuffix
 	}
-	if len(validation.IsDNS1035Label(longest))+len(validation.IsDNS1123Label(name))+len(validation.IsDNS1123Label(c.Version)) > 0 {
-		return app.Refuse("%q cannot name a Service: pass a --name and --version of lower-case letters, digits and dashes, which begin with a letter and come to 63 at most", longest)
+	violations := slices.Concat(
+		validation.IsDNS1035Label(longest), validation.IsDNS1123Label(name), validation.IsDNS1123Label(c.Version))
+	if len(violations) > 0 {
+		return app.Refuse("%q cannot name a Service: pass a --name and --version of lower-case letters, "+
+			"digits and dashes, which begin with a letter and come to 63 at most", longest)
 	}
 	if c.find(stackSets, name) != nil {
 		c.caution("The StackSet %s exists, and applying this would change it. --name chooses another.", name)
@@ -148,9 +172,16 @@ func (c *conversion) chooseName() error {
 	return nil
 }
 
-func (c *conversion) clash(name string) *object {
+// nameConflict returns an existing object whose name a StackSet of the given name would need, or nil.
+func (c *conversion) nameConflict(name string) *object {
 	stack := name + "-" + c.Version
-	candidates := []*object{c.find(services, stack), c.find(services, stack+model.ServeSuffix), c.find(autoscalers, stack), c.find(ingresses, stack), c.find(httpRoutes, stack)}
+	candidates := []*object{
+		c.find(services, stack),
+		c.find(services, stack+model.ServeSuffix),
+		c.find(autoscalers, stack),
+		c.find(ingresses, stack),
+		c.find(httpRoutes, stack),
+	}
 	if c.stack.Workload == v1.WorkloadCloneSet {
 		candidates = append(candidates, c.find(cloneSets, stack))
 	} else if c.stack.Group == nil {
@@ -171,21 +202,27 @@ func typeMeta(kind string) metav1.TypeMeta {
 	return metav1.TypeMeta{APIVersion: v1.SchemeGroupVersion.String(), Kind: kind}
 }
 
-// toolKeys begin the labels and annotations by which a tool claims an object, and so might prune or refuse a copy.
-var toolKeys = []string{"helm.sh/", "meta.helm.sh/", "app.kubernetes.io/managed-by", "argocd.argoproj.io/", "kustomize.toolkit.fluxcd.io/", "helm.toolkit.fluxcd.io/"}
+// toolPrefixes begin the labels and annotations by which a deployment tool marks an object as its own.
+// They are not copied, as the tool might prune or refuse a new object that has them.
+var toolPrefixes = []string{
+	"helm.sh/", "meta.helm.sh/", "app.kubernetes.io/managed-by",
+	"argocd.argoproj.io/", "kustomize.toolkit.fluxcd.io/", "helm.toolkit.fluxcd.io/",
+}
 
-// takeMetadata takes the labels or annotations that are not yet accounted for.
+// takeMetadata takes the labels or annotations that are not yet taken or omitted.
+// It omits those of deployment tools, and credentials.
 func takeMetadata(f field) labels.Set {
 	kept := labels.Set{}
 	for _, key := range f.keys() {
 		entry := f.child(key)
-		_, left := f.object.left[entry.path]
+		if entry.isHandled() {
+			continue
+		}
 		switch {
-		case left || f.object.taken[entry.path]:
-		case slices.ContainsFunc(toolKeys, func(prefix string) bool { return strings.HasPrefix(key, prefix) }):
-			entry.leave("it belongs to the tool that manages the old object")
+		case slices.ContainsFunc(toolPrefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) }):
+			entry.omit("it belongs to the tool that manages the old object")
 		case isCredential(key, entry.text()):
-			entry.leave(isWithheld)
+			entry.omit(withheldReason)
 		default:
 			kept[key] = take[string](entry)
 		}
@@ -193,14 +230,26 @@ func takeMetadata(f field) labels.Set {
 	return kept
 }
 
-// shareLabels accounts for the labels of an object that its successor gets from the StackSet.
-func (c *conversion) shareLabels(o *object) {
+// compareLabelsOfRelatedObjects calls compareLabels for each Service, autoscaler and Ingress that was carried over.
+// The StackSet's labels must be final by then.
+func (c *conversion) compareLabelsOfRelatedObjects() {
+	for _, o := range c.source.each() {
+		inheritsLabels := o.kind == services || o.kind == autoscalers || o.kind == ingresses
+		if o.used && inheritsLabels && !o.isOmitted() {
+			c.compareLabels(o)
+		}
+	}
+}
+
+// compareLabels takes the labels of an object that the StackSet has too, and omits the others.
+// The object that the controller generates in its place has only the StackSet's labels.
+func (c *conversion) compareLabels(o *object) {
 	own := o.at("metadata", "labels")
 	for _, key := range own.keys() {
-		if value, has := c.StackSet.Labels[key]; has && value == own.child(key).text() {
-			own.child(key).done()
+		if value, ok := c.StackSet.Labels[key]; ok && value == own.child(key).text() {
+			own.child(key).markTaken()
 		} else {
-			own.child(key).leave("generated objects have the StackSet's labels only")
+			own.child(key).omit("generated objects have the StackSet's labels only")
 		}
 	}
 }

@@ -75,34 +75,53 @@ func TestGolden(t *testing.T) {
 
 func TestBadInputNamesThePlaceAndTheRemedy(t *testing.T) {
 	for _, test := range []struct{ sample, old, new, want string }{
-		{"deployment", "replicas: 2", "replcas: 2", `deployment.yaml:11: spec.replcas: unknown field: did you mean "replicas"?`},
-		{"deployment", "  selector: {app: web}", "  selecter: {app: web}", `spec.selecter: unknown field: did you mean "selector"?`},
+		{
+			"deployment", "replicas: 2", "replcas: 2",
+			`deployment.yaml:11: spec.replcas: unknown field: did you mean "replicas"?`,
+		},
+		{
+			"deployment", "  selector: {app: web}", "  selecter: {app: web}",
+			`spec.selecter: unknown field: did you mean "selector"?`,
+		},
 		{"deployment", "name: web-peers", "name: web", "Service/web is already at deployment.yaml:"},
-		{"deployment", "kind: Deployment", "kind: Deploymnet", `deployment.yaml:2: kind: is "Deploymnet": did you mean "Deployment"?`},
+		{
+			"deployment", "kind: Deployment", "kind: Deploymnet",
+			`deployment.yaml:2: kind: is "Deploymnet": did you mean "Deployment"?`,
+		},
 		{"deployment", "kind: Service", "kind: service", `did you mean "Service"?`},
 		{"deployment", "apps/v1", "extensions/v1beta1", "check kind, apiVersion"},
 		{"deployment", "kind: Secret", "sort: Secret", "give it apiVersion and kind"},
 		{"deployment", "  name: web\n", "  name: web.shop\n", "pass a --name"},
-		{"canary", "setWeight: 40", "setWieght: 40", `canary.yaml:46: spec.strategy.canary.steps[12].setWieght: unknown field: did you mean "setWeight"?`},
+		{
+			"canary", "setWeight: 40", "setWieght: 40",
+			`canary.yaml:46: spec.strategy.canary.steps[12].setWieght: unknown field: did you mean "setWeight"?`,
+		},
 		{"canary", "duration: 1h", "duraton: 1h", `did you mean "duration"?`},
 		{"canary", "      steps:", "      step:", `did you mean "steps"?`},
 		{"canary", "    canary:", "    canry:", `did you mean "canary"?`},
 		{"canary", "failureLimit", "failurelimit", `did you mean "failureLimit"?`},
 		{"canary", "        prometheus:", "        prometeus:", `did you mean "prometheus"?`},
-		{"canary", `image: "pay:9"`, `imagee: "pay:9"`, `canary.yaml:10: spec.template.spec.containers[0].imagee: unknown field: did you mean "image"?`},
+		{
+			"canary", `image: "pay:9"`, `imagee: "pay:9"`,
+			`canary.yaml:10: spec.template.spec.containers[0].imagee: unknown field: did you mean "image"?`,
+		},
 		{"canary", "duration: 1h", "duration: 1d", "pause.duration: is no duration"},
 		{"canary", "setWeight: 40", "setWeight: 140", "give 0 to 100"},
 		{"canary", "setWeight: 40", "setWeight: 40%", "must be a whole number"},
 		{"canary", "setWeight: 40", "{setWeight: 40, pause: {}}", "does several things"},
 		{"canary", "- pause: {}", "- pause: soon", "must be a mapping"},
 		{"canary", "replicas: 2\n", "replicas: 2\n  replicas: 3\n", "is already set"},
-		{"bluegreen", "name: cart, scaleDown", "name: other, scaleDown", "several workloads: name one of rollout/cart, deployment/cart"},
+		{
+			"bluegreen", "name: cart, scaleDown", "name: other, scaleDown",
+			"several workloads: name one of rollout/cart, deployment/cart",
+		},
 		{"bluegreen", "kind: Deployment, name", "kind: ReplicaSet, name", "spec.workloadRef: names no Deployment"},
 		{"cloneset", "partition", "partiton", `did you mean "partition"?`},
 		{"leaderworkerset", "LeaderReady", "Ready", `spec.startupPolicy: is "Ready": use one of`},
 		{"leaderworkerset", "workerTemplate", "workerTempalte", `did you mean "workerTemplate"?`},
 	} {
-		if _, err := convert(sample(t, test.sample, test.old, test.new), Options{}); err == nil || !strings.Contains(err.Error(), test.want) {
+		_, err := convert(sample(t, test.sample, test.old, test.new), Options{})
+		if err == nil || !strings.Contains(err.Error(), test.want) {
 			t.Errorf("%s with %q: got %v, want %q", test.sample, test.new, err, test.want)
 		}
 	}
@@ -117,11 +136,31 @@ func TestChoices(t *testing.T) {
 	}{
 		{"deployment", nil, Options{KeepLabels: true}, "Service/web selects the new pods too."},
 		{"deployment", nil, Options{Name: "site", Namespace: "shop"}, "  name: site\n  namespace: shop\n"},
-		{"deployment", []string{"web-peers", "web-v1"}, Options{}, "called web-stackset, as it would otherwise need the name of Service/web-v1"},
+		{
+			"deployment", []string{"web-peers", "web-v1"}, Options{},
+			"called web-stackset, as it would otherwise need the name of Service/web-v1",
+		},
 		{"deployment", []string{"replicas: 2", "replicas: 0"}, Options{}, "spec.replicas: a Stack with traffic needs a pod"},
-		{"deployment", []string{"name: cpu", "name: gpu", "name: memory", "name: gpu"}, Options{}, "so the Stack has a fixed size"},
-		{"deployment", []string{"          image: web:3", "          image: web:3\n          livenessProbe: {exec: {command: [check, --password=hunter2]}}"}, Options{}, "exec.command[1]: it looks like a credential"},
-		{"deployment", []string{"      containers:", "      initContainers: [{name: init, env: [{name: DB_PASSWORD, value: hunter2}]}]\n      containers:"}, Options{}, "key: init.DB_PASSWORD\n"},
+		{
+			"deployment", []string{"name: cpu", "name: gpu", "name: memory", "name: gpu"}, Options{},
+			"so the Stack has a fixed size",
+		},
+		{
+			"deployment",
+			[]string{
+				"          image: web:3",
+				"          image: web:3\n          livenessProbe: {exec: {command: [check, --password=hunter2]}}",
+			},
+			Options{}, "exec.command[1]: it looks like a credential",
+		},
+		{
+			"deployment",
+			[]string{
+				"      containers:",
+				"      initContainers: [{name: init, env: [{name: DB_PASSWORD, value: hunter2}]}]\n      containers:",
+			},
+			Options{}, "key: init.DB_PASSWORD\n",
+		},
 		{"deployment", []string{"value: hunter2", "value: /K7hunter2+x"}, Options{}, "key: web.DB_PASSWORD\n"},
 		{"deployment", []string{"value: hunter2", "value: -hunter2"}, Options{}, "key: web.DB_PASSWORD\n"},
 		{"deployment", []string{"value: hunter2", "value: $Xhunter2"}, Options{}, "key: web.DB_PASSWORD\n"},
@@ -129,12 +168,32 @@ func TestChoices(t *testing.T) {
 		{"deployment", []string{"--token, hunter2", "--token, -Xhunter2"}, Options{}, "key: web.WITHHELD_ARGS_3\n"},
 		{"deployment", []string{"--token, hunter2", "--token, --verbose"}, Options{}, "- --verbose\n"},
 		{"deployment", []string{"hunter2@cache", "hunter2@$(HOST)"}, Options{}, "Write out each $(VARIABLE) in it"},
-		{"deployment", []string{"zalando.org/skipper-filter: compress()", "kubernetes.io/ingress.class: nginx"}, Options{}, `ingress.class"]: the generated Ingresses are for Skipper`},
-		{"cloneset", []string{"replicas: 2", "lifecycle: {preDelete: {markPodNotReady: true}}"}, Options{}, "spec.lifecycle: lifecycle hooks are not passed on"},
+		{
+			"deployment", []string{"zalando.org/skipper-filter: compress()", "kubernetes.io/ingress.class: nginx"}, Options{},
+			`ingress.class"]: the generated Ingresses are for Skipper`,
+		},
+		{
+			"cloneset", []string{"replicas: 2", "lifecycle: {preDelete: {markPodNotReady: true}}"}, Options{},
+			"spec.lifecycle: lifecycle hooks are not passed on",
+		},
 		{"httproute", nil, Options{Name: "api"}, "would need the name of HTTPRoute/api"},
-		{"httproute", []string{"{name: api}\nspec:\n", "{name: api, namespace: a}\nspec:\n", "{name: api}\nspec: {selector", "{name: api, namespace: b}\nspec: {selector"}, Options{}, "Service/api: nothing ties it"},
-		{"cloneset", []string{"matchLabels: {app: worker}", "matchExpressions: [{key: app, operator: NotIn, values: [other]}]"}, Options{}, "CloneSet/worker selects the new pods too."},
-		{"cloneset", []string{"  replicas: 2", `  "odd\u2028kind: Pod": 1`}, Options{}, `spec["odd\u2028kind: Pod"]: Stackshift has no counterpart`},
+		{
+			"httproute",
+			[]string{
+				"{name: api}\nspec:\n", "{name: api, namespace: a}\nspec:\n", "{name: api}\nspec: {selector",
+				"{name: api, namespace: b}\nspec: {selector",
+			},
+			Options{}, "Service/api: nothing ties it",
+		},
+		{
+			"cloneset",
+			[]string{"matchLabels: {app: worker}", "matchExpressions: [{key: app, operator: NotIn, values: [other]}]"},
+			Options{}, "CloneSet/worker selects the new pods too.",
+		},
+		{
+			"cloneset", []string{"  replicas: 2", `  "odd\u2028kind: Pod": 1`}, Options{},
+			`spec["odd\u2028kind: Pod"]: Stackshift has no counterpart`,
+		},
 		{"canary", []string{"        nginx:", "        maxTrafficWeight: 1000\n        nginx:"}, Options{}, "weight: 0.5\n"},
 		{"canary", []string{"- pause: {}", "- pause:"}, Options{}, "steps[2] was not carried over in full"},
 		{"canary", []string{"app=pay", "api_key=hunter2"}, Options{}, "seems to hold a credential"},
@@ -171,7 +230,8 @@ func TestALostCheckBecomesAnApproval(t *testing.T) {
 			t.Errorf("with %q the preview waits for nobody: %v", changed, err)
 		}
 	}
-	for i, step := range must(Import(FromFiles(sample(t, "canary", "result[0] <= 1", "odd(result)")), Options{Version: "v1"})).StackSet.Spec.Release.Steps {
+	result := must(Import(FromFiles(sample(t, "canary", "result[0] <= 1", "odd(result)")), Options{Version: "v1"}))
+	for i, step := range result.StackSet.Spec.Release.Steps {
 		if !step.Approve {
 			t.Errorf("without the background analysis, step %d waits for nobody", i)
 		}
@@ -208,8 +268,10 @@ func TestAFieldOfANewerClusterIsListed(t *testing.T) {
 	source := &Source{objects: map[*Kind][]*object{}, list: func(kind *Kind) ([]document.Document, error) {
 		return map[*Kind][]document.Document{cloneSets: documents}[kind], nil
 	}}
-	got := must(Import(source, Options{Target: must(ParseTarget("CloneSets.apps.kruise.io/worker")), Version: "v1"})).Omissions
-	if want := (Omission{"CloneSet/worker", "spec.template.spec.containers[0].novelty", noCounterpart}); !slices.Contains(got, want) {
+	target := must(ParseTarget("CloneSets.apps.kruise.io/worker"))
+	got := must(Import(source, Options{Target: target, Version: "v1"})).Omissions
+	want := Omission{"CloneSet/worker", "spec.template.spec.containers[0].novelty", noCounterpart}
+	if !slices.Contains(got, want) {
 		t.Errorf("got %v", got)
 	}
 }

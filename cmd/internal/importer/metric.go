@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	batchv1 "k8s.io/api/batch/v1"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -21,7 +20,7 @@ import (
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
-const forEndpoint = "it is the operator's to set, on the endpoint"
+const setOnEndpoint = "it is the operator's to set, on the endpoint"
 
 // Endpoint is an entry that the controller's file of endpoints needs.
 type Endpoint struct {
@@ -35,56 +34,72 @@ var (
 	webAddress  = regexp.MustCompile(`^([^/]*//[^/?#]*)([^#]*)`)
 )
 
-func fitName(text string, most int) string {
-	return model.Fit(cmp.Or(strings.Trim(notInNames.ReplaceAllString(strings.ToLower(text), "-"), "-"), "unnamed"), most)
+// fitName turns any text into a DNS label of at most maxLength characters.
+func fitName(text string, maxLength int) string {
+	name := strings.Trim(notInNames.ReplaceAllString(strings.ToLower(text), "-"), "-")
+	return model.Fit(cmp.Or(name, "unnamed"), maxLength)
 }
 
-func takeName(f field, most int) string { return fitName(take[string](f), most) }
+func takeName(f field, maxLength int) string { return fitName(take[string](f), maxLength) }
 
-// readMetric fails unless the metric is sure to judge as it did.
-func (c *conversion) readMetric(f field, args []v1.Argument) (metric v1.AnalysisMetric, endpoint *Endpoint, err error) {
-	metric.Name = takeName(f.at("name"), validation.DNS1123LabelMaxLength)
-	err = readSchedule(f, &metric)
+// readMetric converts a metric, and returns the endpoint that it needs, if any.
+// It fails unless the new metric is certain to pass and fail as the old one did.
+func (c *conversion) readMetric(f field, args []v1.Argument) (v1.AnalysisMetric, *Endpoint, error) {
+	metric := v1.AnalysisMetric{Name: takeName(f.at("name"), validation.DNS1123LabelMaxLength)}
+	scheduleErr := readSchedule(f, &metric)
 	success, failure := f.at("successCondition"), f.at("failureCondition")
-	var unfit error
-	switch provider := f.at("provider"); {
-	case provider.at("prometheus").set():
-		endpoint, unfit = c.readPrometheus(provider.at("prometheus"), &metric)
-	case provider.at("web").set():
-		endpoint, unfit = c.readWeb(provider.at("web"), &metric)
-	case provider.at("job").set():
-		unfit = readJob(provider.at("job"), &metric)
-	default:
-		unfit = fmt.Errorf("Stackshift lacks the provider %s", strings.Join(provider.keys(), ", ")) //nolint:staticcheck // It begins with a name.
-	}
-	if err = cmp.Or(unfit, err); err != nil {
+	endpoint, providerErr := c.readProvider(f.at("provider"), &metric)
+	if err := cmp.Or(providerErr, scheduleErr); err != nil {
 		return metric, nil, err
 	}
-	for condition, into := range map[*field]*string{&success: &metric.SuccessCondition, &failure: &metric.FailureCondition} {
-		var certain bool
-		if *into, certain = translateCondition(take[string](*condition), metric.Web != nil); !certain {
-			condition.leave("only plain comparisons are certain to mean the same in CEL")
-			err = errors.New("its condition was not carried over")
-		}
+	var successErr, failureErr error
+	metric.SuccessCondition, successErr = readCondition(success, metric.Web != nil)
+	metric.FailureCondition, failureErr = readCondition(failure, metric.Web != nil)
+	if err := cmp.Or(successErr, failureErr); err != nil {
+		return metric, nil, err
 	}
-	if err == nil && f.unread() {
-		err = errors.New("it has a field with no counterpart, which may change what it measures")
+	if f.hasUnhandled() {
+		return metric, nil, errors.New("it has a field with no counterpart, which may change what it measures")
 	}
-	if err == nil {
-		err = checkMetric(metric, args)
-	}
-	return metric, endpoint, err
+	return metric, endpoint, checkMetric(metric, args)
 }
 
-// checkMetric tries a metric by itself, with a number for each argument.
+func (c *conversion) readProvider(provider field, metric *v1.AnalysisMetric) (*Endpoint, error) {
+	switch {
+	case provider.at("prometheus").isSet():
+		return c.readPrometheus(provider.at("prometheus"), metric)
+	case provider.at("web").isSet():
+		return c.readWeb(provider.at("web"), metric)
+	case provider.at("job").isSet():
+		return nil, readJob(provider.at("job"), metric)
+	}
+	//nolint:staticcheck // The message begins with a proper name.
+	return nil, fmt.Errorf("Stackshift lacks the provider %s", strings.Join(provider.keys(), ", "))
+}
+
+func readCondition(f field, web bool) (string, error) {
+	cel, certain := translateCondition(take[string](f), web)
+	if !certain {
+		f.omit("only plain comparisons are certain to mean the same in CEL")
+		return "", errors.New("its condition was not carried over")
+	}
+	return cel, nil
+}
+
+// checkMetric returns why the controller would refuse a metric, or nil.
+// It checks a template that has only this metric, and passes 1 for each argument.
 func checkMetric(metric v1.AnalysisMetric, args []v1.Argument) error {
-	template := Template{TypeMeta: typeMeta("StackAnalysisTemplate"), Spec: v1.AnalysisSpec{Args: args, Metrics: []v1.AnalysisMetric{metric}}}
+	template := Template{
+		TypeMeta: typeMeta("StackAnalysisTemplate"),
+		Spec:     v1.AnalysisSpec{Args: args, Metrics: []v1.AnalysisMetric{metric}},
+	}
 	template.Name = metric.Name
 	ref := v1.AnalysisRef{Template: template.Name, Args: map[string]string{}}
 	for _, arg := range args {
 		ref.Args[arg.Name] = "1"
 	}
 	_, err := freeze([]Template{template}, []v1.AnalysisRef{ref}, analysis.Shape{Background: true})
+	// Drop the prefixes that give the metric's path in that template, as the user has never seen it.
 	for errors.Unwrap(err) != nil && strings.Contains(err.Error(), "spec.metrics[0]") {
 		err = errors.Unwrap(err)
 	}
@@ -94,7 +109,8 @@ func checkMetric(metric v1.AnalysisMetric, args []v1.Argument) error {
 func readSchedule(f field, metric *v1.AnalysisMetric) (err error) {
 	fixed := func(name string) field {
 		value := f.at(name)
-		if text := fmt.Sprint(value.value); strings.Contains(text, "{{") || strings.HasPrefix(text, "-") {
+		text := fmt.Sprint(value.value)
+		if strings.Contains(text, "{{") || strings.HasPrefix(text, "-") {
 			err = fmt.Errorf("its %s is an argument or is turned off, and here it must be a fixed amount", name)
 			value.value = nil
 		}
@@ -102,48 +118,61 @@ func readSchedule(f field, metric *v1.AnalysisMetric) (err error) {
 	}
 	count := func(name string) int32 {
 		value := take[intstr.IntOrString](fixed(name))
-		number, notNumber := strconv.ParseInt(value.String(), 10, 32)
-		if notNumber != nil {
+		number, parseErr := strconv.ParseInt(value.String(), 10, 32)
+		if parseErr != nil {
 			f.at(name).fail("is no count: write a whole number")
 		}
 		return int32(number)
 	}
-	metric.InitialDelay, metric.Interval = takeDuration(fixed("initialDelay")), takeDuration(fixed("interval"))
-	metric.Count, metric.FailureLimit, metric.InconclusiveLimit = count("count"), count("failureLimit"), count("inconclusiveLimit")
-	if f.at("consecutiveErrorLimit").set() {
+	metric.InitialDelay = takeDuration(fixed("initialDelay"))
+	metric.Interval = takeDuration(fixed("interval"))
+	metric.Count = count("count")
+	metric.FailureLimit = count("failureLimit")
+	metric.InconclusiveLimit = count("inconclusiveLimit")
+	if f.at("consecutiveErrorLimit").isSet() {
 		metric.ConsecutiveErrorLimit = new(count("consecutiveErrorLimit"))
 	}
-	// Argo fails a metric whose count ends before such a row. Here it could pass.
-	if metric.ConsecutiveSuccessLimit = count("consecutiveSuccessLimit"); metric.ConsecutiveSuccessLimit > 0 && metric.Count > 0 {
+	metric.ConsecutiveSuccessLimit = count("consecutiveSuccessLimit")
+	// Argo fails a metric that reaches its count without enough consecutive successes. Here that metric could pass.
+	if metric.ConsecutiveSuccessLimit > 0 && metric.Count > 0 {
 		err = errors.New("with both count and consecutiveSuccessLimit, it could pass here without the row of successes")
 	}
 	return err
 }
 
-// endpointFor names an address, without its credentials.
+// endpointFor returns an endpoint for an address. It is named after the host, and its URL has no user or query, as
+// those may hold credentials.
 func (c *conversion) endpointFor(f field, address string) (*Endpoint, error) {
 	parsed, err := url.Parse(address)
-	if err != nil || strings.Contains(address, "{{") || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
-		return nil, errors.New("its server is not a fixed http or https address, and a metric can ask only an endpoint that the operator has named")
+	isHTTP := err == nil && parsed.Host != "" && (parsed.Scheme == "http" || parsed.Scheme == "https")
+	if !isHTTP || strings.Contains(address, "{{") {
+		return nil, errors.New("its server is not a fixed http or https address, " +
+			"and a metric can ask only an endpoint that the operator has named")
 	}
 	if parsed.User != nil || parsed.RawQuery != "" {
-		f.leave("its user, password and query are not printed: give them to the endpoint")
+		f.omit("its user, password and query are not printed: give them to the endpoint")
 	}
-	endpoint := Endpoint{Name: fitName(parsed.Hostname(), validation.DNS1123LabelMaxLength), URL: parsed.Scheme + "://" + parsed.Host + strings.TrimSuffix(parsed.EscapedPath(), "/")}
-	if slices.ContainsFunc(c.Endpoints, func(other Endpoint) bool { return other.Name == endpoint.Name && other.URL != endpoint.URL }) {
+	endpoint := Endpoint{
+		Name: fitName(parsed.Hostname(), validation.DNS1123LabelMaxLength),
+		URL:  parsed.Scheme + "://" + parsed.Host + strings.TrimSuffix(parsed.EscapedPath(), "/"),
+	}
+	nameInUse := slices.ContainsFunc(c.Endpoints, func(other Endpoint) bool {
+		return other.Name == endpoint.Name && other.URL != endpoint.URL
+	})
+	if nameInUse {
 		endpoint.Name = fitName(endpoint.Name+"-"+model.Hash(endpoint.URL), validation.DNS1123LabelMaxLength)
 	}
 	return &endpoint, nil
 }
 
 func (c *conversion) readPrometheus(f field, metric *v1.AnalysisMetric) (*Endpoint, error) {
-	f.at("authentication").leaveUnless(forEndpoint, struct{}{}, map[string]struct{}{"oauth2": {}, "sigv4": {}})
-	f.at("headers").leave(forEndpoint)
-	f.at("insecure").leaveUnless("an endpoint's certificate is always checked: set tls.caFile", false)
-	f.at("timeout").leave("a query has 10 seconds")
+	f.at("authentication").omitUnless(setOnEndpoint, struct{}{}, map[string]struct{}{"oauth2": {}, "sigv4": {}})
+	f.at("headers").omit(setOnEndpoint)
+	f.at("insecure").omitUnless("an endpoint's certificate is always checked: set tls.caFile", false)
+	f.at("timeout").omit("a query has 10 seconds")
 	query := take[string](f.at("query"))
 	endpoint, err := c.endpointFor(f.at("address"), take[string](f.at("address")))
-	if f.at("rangeQuery").set() {
+	if f.at("rangeQuery").isSet() {
 		return nil, errors.New("only instant queries are made: aggregate over time in the query")
 	}
 	if err == nil {
@@ -153,42 +182,61 @@ func (c *conversion) readPrometheus(f field, metric *v1.AnalysisMetric) (*Endpoi
 }
 
 func (c *conversion) readWeb(f field, metric *v1.AnalysisMetric) (*Endpoint, error) {
-	f.at("authentication").leaveUnless(forEndpoint, struct{}{}, map[string]struct{}{"oauth2": {}, "sigv4": {}})
-	f.at("insecure").leaveUnless("an endpoint's certificate is always checked: set tls.caFile", false)
+	f.at("authentication").omitUnless(setOnEndpoint, struct{}{}, map[string]struct{}{"oauth2": {}, "sigv4": {}})
+	f.at("insecure").omitUnless("an endpoint's certificate is always checked: set tls.caFile", false)
 	web := &v1.WebRequest{
-		Method: oneOf(f.at("method"), "GET", "POST", "PUT"), Body: take[string](f.at("body")), JSONPath: take[string](f.at("jsonPath")),
-		Timeout: takeDuration(f.at("timeoutSeconds")), Headers: map[string]string{},
+		Method:   oneOf(f.at("method"), "GET", "POST", "PUT"),
+		Body:     take[string](f.at("body")),
+		JSONPath: take[string](f.at("jsonPath")),
+		Timeout:  takeDuration(f.at("timeoutSeconds")),
+		Headers:  map[string]string{},
 	}
-	if body := f.at("jsonBody"); body.set() {
-		body.done()
+	body := f.at("jsonBody")
+	if body.isSet() {
+		body.markTaken()
 		web.Body = string(encode(body.value))
 	}
 	for _, header := range f.at("headers").items() {
 		name, value := take[string](header.at("key")), take[string](header.at("value"))
 		if webrule.Reserved(name) || secretName.MatchString(name) || isCredential(name, value) {
-			header.leave(forEndpoint)
+			header.omit(setOnEndpoint)
 		} else {
 			web.Headers[name] = value
 		}
 	}
-	parts := append(webAddress.FindStringSubmatch(take[string](f.at("url"))), "", "", "")
-	if web.Path = parts[2]; credentialsIn(web.Path) != nil || credentialsIn(web.Body) != nil || secretInJSON.MatchString(web.Body) {
+	server, path := splitURL(take[string](f.at("url")))
+	if containsCredential(path) || containsCredential(web.Body) || secretInJSON.MatchString(web.Body) {
 		return nil, errors.New("its path or body seems to hold a credential, which is not printed")
 	}
-	endpoint, err := c.endpointFor(f.at("url"), parts[1])
-	if err == nil {
-		web.Endpoint, metric.Web = endpoint.Name, web
+	endpoint, err := c.endpointFor(f.at("url"), server)
+	if err != nil {
+		return nil, err
 	}
-	return endpoint, err
+	web.Endpoint = endpoint.Name
+	web.Path = path
+	metric.Web = web
+	return endpoint, nil
+}
+
+// splitURL cuts a URL into its server and its path with the query. Both are empty if the text is no URL.
+// It does not use url.Parse, as the path may hold placeholders, which must stay as they are written.
+func splitURL(text string) (server, path string) {
+	parts := webAddress.FindStringSubmatch(text)
+	if parts == nil {
+		return "", ""
+	}
+	return parts[1], parts[2]
 }
 
 var secretInJSON = regexp.MustCompile(`(?i)` + secretWords + `"\s*:\s*"[^{"]`)
 
-// readJob has the kubelet fill the arguments in, which it does in a container's command, args and variables.
+// readJob converts a Job metric. A Job gets its arguments as variables, so each placeholder becomes $(VARIABLE).
+// The kubelet expands those only in a container's command, args and env, so a placeholder elsewhere is an error.
 func readJob(f field, metric *v1.AnalysisMetric) error {
-	f.at("metadata").leaveUnless("a Job has only the experiment's label", struct{}{}, map[string]any{"creationTimestamp": nil})
+	f.at("metadata").omitUnless("a Job has only the experiment's label",
+		struct{}{}, map[string]any{"creationTimestamp": nil})
 	job := take[batchv1.JobSpec](f.at("spec"))
-	f.at("spec", "ttlSecondsAfterFinished").leave("the controller removes its Jobs")
+	f.at("spec", "ttlSecondsAfterFinished").omit("the controller removes its Jobs")
 	job.TTLSecondsAfterFinished = nil
 	fill := func(text *string) {
 		*text = placeholder.ReplaceAllStringFunc(*text, func(match string) string {
@@ -197,11 +245,11 @@ func readJob(f field, metric *v1.AnalysisMetric) error {
 	}
 	var secrets []string
 	for _, arg := range f.object.at("spec", "args").items() {
-		if arg.at("valueFrom", "secretKeyRef").set() {
+		if arg.at("valueFrom", "secretKeyRef").isSet() {
 			secrets = append(secrets, "$("+variableName("args."+arg.at("name").text())+")")
 		}
 	}
-	for _, container := range slices.Concat[[]corev1.Container](job.Template.Spec.InitContainers, job.Template.Spec.Containers) {
+	for _, container := range slices.Concat(job.Template.Spec.InitContainers, job.Template.Spec.Containers) {
 		for _, words := range [][]string{container.Command, container.Args} {
 			for i := range words {
 				fill(&words[i])
@@ -212,8 +260,10 @@ func readJob(f field, metric *v1.AnalysisMetric) error {
 		}
 	}
 	text := string(encode(job))
-	if placeholder.MatchString(text) || slices.ContainsFunc(secrets, func(variable string) bool { return strings.Contains(text, variable) }) {
-		return errors.New("a Job gets arguments only as variables, so only in command, args and env, and none from a Secret")
+	needsSecret := slices.ContainsFunc(secrets, func(variable string) bool { return strings.Contains(text, variable) })
+	if placeholder.MatchString(text) || needsSecret {
+		return errors.New(
+			"a Job gets arguments only as variables, so only in command, args and env, and none from a Secret")
 	}
 	metric.Job = &job
 	return nil

@@ -13,48 +13,76 @@ const noCounterpart = "Stackshift has no counterpart"
 
 var labelsOrAnnotations = regexp.MustCompile(`(^|\.)(labels|annotations|metadata)$`)
 
-// object is an input, with the account of what became of its fields.
+// serverMetadata names the fields of metadata that the API server fills in.
+var serverMetadata = []string{
+	"uid", "resourceVersion", "generation", "creationTimestamp", "managedFields", "selfLink",
+	"deletionTimestamp", "deletionGracePeriodSeconds",
+}
+
+// bookkeepingAnnotations are the annotations in which kubectl and the old controllers keep their own state.
+var bookkeepingAnnotations = []string{
+	"kubectl.kubernetes.io/last-applied-configuration",
+	"deployment.kubernetes.io/revision",
+	"rollout.argoproj.io/revision",
+	"rollout.argoproj.io/workload-generation",
+	"argo-rollouts.argoproj.io/managed-by-rollouts",
+}
+
+// object is a Kubernetes object of the input, with the record of what became of its fields.
 type object struct {
 	document.Document
+	// field is the root of the object. Omitting it omits the whole object.
 	field
 	kind            *Kind
 	name, namespace string
-	// live means that it came from a cluster, and used that it belongs to the workload.
-	live, used bool
-	// secret names the Secret that is to hold the credentials of its containers.
+	// live is true if the object came from a cluster, and false if it came from a file.
+	live bool
+	// used is true if the object belongs to the workload that is imported.
+	used bool
+	// secret names the Secret that is to hold the credentials of the object's containers.
 	secret string
 
-	// These three are by path.
+	// taken holds the paths of the fields that were carried over.
 	taken map[string]bool
-	left  map[string]string
+	// omitted holds, by path, why a field was not carried over.
+	omitted map[string]string
+	// known holds, by the path of a mapping, the names that the importer has looked for in it.
 	known map[string][]string
 
 	problems []string
 }
 
 func newObject(kind *Kind, d document.Document, live bool) *object {
-	o := &object{Document: d, kind: kind, live: live, taken: map[string]bool{}, left: map[string]string{}, known: map[string][]string{}}
+	o := &object{
+		Document: d,
+		kind:     kind,
+		live:     live,
+		taken:    map[string]bool{},
+		omitted:  map[string]string{},
+		known:    map[string][]string{},
+	}
 	o.object = o
 	o.fail(d.Decode(&o.value))
 	if kind.schema != nil && !live {
 		o.fail(d.Decode(kind.schema(d.Type().APIVersion)))
 	}
 	metadata := o.at("metadata")
-	o.name, o.namespace = take[string](metadata.at("name")), take[string](metadata.at("namespace"))
+	o.name = take[string](metadata.at("name"))
+	o.namespace = take[string](metadata.at("namespace"))
 	if o.name == "" && o.problems == nil {
 		metadata.at("name").fail("is missing: name the object")
 	}
 	for _, name := range []string{"apiVersion", "kind", "status"} {
-		o.at(name).done()
+		o.at(name).markTaken()
 	}
+	// These two calls only record the names as known, so that a typo for either is found in every object.
 	o.at("spec")
 	metadata.at("labels")
-	for _, name := range []string{"uid", "resourceVersion", "generation", "creationTimestamp", "managedFields", "selfLink", "deletionTimestamp", "deletionGracePeriodSeconds"} {
-		metadata.at(name).done()
+	for _, name := range serverMetadata {
+		metadata.at(name).markTaken()
 	}
-	for _, key := range []string{"kubectl.kubernetes.io/last-applied-configuration", "deployment.kubernetes.io/revision", "rollout.argoproj.io/revision",
-		"rollout.argoproj.io/workload-generation", "argo-rollouts.argoproj.io/managed-by-rollouts"} {
-		metadata.at("annotations").child(key).done()
+	for _, key := range bookkeepingAnnotations {
+		metadata.at("annotations").child(key).markTaken()
 	}
 	return o
 }
@@ -72,55 +100,60 @@ func (o *object) fail(err error) {
 	}
 }
 
-// leaveWhole lists an object of which nothing is carried over.
-func (o *object) leaveWhole(format string, args ...any) {
+// omitObject lists an object that belongs to the workload, but of which nothing is carried over.
+func (o *object) omitObject(format string, args ...any) {
 	o.used = true
-	o.leave(format, args...)
+	o.omit(format, args...)
 }
 
-// close lists every field that no rule has accounted for, and returns the whole list.
-func (o *object) close() (omissions []Omission) {
-	o.sweep(o.field)
-	for _, path := range slices.SortedFunc(maps.Keys(o.left), comparePaths) {
-		omissions = append(omissions, Omission{Object: o.String(), Path: path, Why: o.left[path]})
+// finish omits every field that is still unhandled, and returns all of the object's omissions.
+func (o *object) finish() (omissions []Omission) {
+	o.omitUnhandled(o.field)
+	for _, path := range slices.SortedFunc(maps.Keys(o.omitted), comparePaths) {
+		omissions = append(omissions, Omission{Object: o.String(), Path: path, Why: o.omitted[path]})
 	}
 	return omissions
 }
 
-func (o *object) sweep(f field) {
-	_, left := o.left[f.path]
-	if _, isMapping := f.value.(map[string]any); isMapping && !o.live && o.kind.schema == nil {
-		for _, key := range f.keys() {
-			if meant, found := document.Misspelt(key, o.known[f.path]); found && meant != key && !slices.Contains(o.known[f.path], key) {
-				f.child(key).fail("unknown field: did you mean %q?", meant)
-			}
+// omitUnhandled omits each value at or below a field that is neither taken nor omitted, and reports typos on the way.
+func (o *object) omitUnhandled(f field) {
+	o.reportTypos(f)
+	if f.isHandled() {
+		// Nothing below needs to be listed, but a typo there may be the very reason that the field was omitted.
+		for _, child := range f.children() {
+			child.markTaken()
+			o.omitUnhandled(child)
 		}
-	}
-	if left || o.taken[f.path] {
-		// A slip may be the very reason that the field was left.
-		o.sweepForSlips(f)
 		return
 	}
 	children := f.children()
-	if children == nil && !f.empty() {
-		f.leave(noCounterpart)
+	if children == nil && !f.isEmpty() {
+		f.omit(noCounterpart)
 	}
 	for _, child := range children {
-		o.sweep(child)
+		o.omitUnhandled(child)
 	}
 }
 
-func (o *object) sweepForSlips(f field) {
-	for _, child := range f.children() {
-		child.done()
-		o.sweep(child)
+// reportTypos fails each key of a mapping that is close to a known name. It skips objects whose names were checked
+// already, by an API server or against a Go type.
+func (o *object) reportTypos(f field) {
+	_, isMapping := f.value.(map[string]any)
+	if !isMapping || o.live || o.kind.schema != nil {
+		return
+	}
+	known := o.known[f.path]
+	for _, key := range f.keys() {
+		if meant, found := document.Misspelt(key, known); found && !slices.Contains(known, key) {
+			f.child(key).fail("unknown field: did you mean %q?", meant)
+		}
 	}
 }
 
-var index = regexp.MustCompile(`\[\d+\]`)
+var listIndex = regexp.MustCompile(`\[\d+\]`)
 
-// comparePaths puts [2] before [10].
+// comparePaths orders paths as text, but list indexes as numbers, so that [2] comes before [10].
 func comparePaths(a, b string) int {
 	pad := func(number string) string { return strings.Repeat("0", max(10-len(number), 0)) + number[1:] }
-	return strings.Compare(index.ReplaceAllStringFunc(a, pad), index.ReplaceAllStringFunc(b, pad))
+	return strings.Compare(listIndex.ReplaceAllStringFunc(a, pad), listIndex.ReplaceAllStringFunc(b, pad))
 }

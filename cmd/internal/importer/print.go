@@ -11,11 +11,11 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// Manifest returns the objects as YAML, after comments that hold all else.
+// Manifest returns the objects as YAML. Comments at the top list the omissions, cautions and endpoints.
 func (r *Result) Manifest() (string, error) {
 	var out strings.Builder
 	comment := func(format string, args ...any) {
-		// YAML has more line breaks than \n, and each would end the comment.
+		// YAML knows more line breaks than \n, and any of them would end the comment. So print only printable runes.
 		out.WriteString(strings.TrimRight("# "+strings.Map(printable, fmt.Sprintf(format, args...)), " ") + "\n")
 	}
 	section := func(title string, entries int) {
@@ -69,7 +69,7 @@ func printable(r rune) rune {
 	return ' '
 }
 
-// prune removes the nulls and empty values that Go's types write. Others, as in emptyDir: {}, mean something.
+// prune removes the nulls and empty values that are there only because Go's types always write them.
 func prune(tree any) {
 	switch tree := tree.(type) {
 	case []any:
@@ -78,17 +78,39 @@ func prune(tree any) {
 		}
 	case map[string]any:
 		for key, value := range tree {
-			if slices.Contains([]string{"labels", "annotations", "matchLabels", "nodeSelector", "args"}, key) && value != nil {
-				if _, isList := value.([]any); !isList {
-					continue // The keys are the user's.
-				}
+			if hasUserKeys(key, value) {
+				continue
 			}
 			prune(value)
-			mapping, isMapping := value.(map[string]any)
-			if value == nil || key == "path" && value == "" || key == "targetPort" && value == int64(0) ||
-				isMapping && len(mapping) == 0 && slices.Contains([]string{"metadata", "resources", "securityContext", "service"}, key) {
+			if isEncodingArtifact(key, value) {
 				delete(tree, key)
 			}
 		}
 	}
+}
+
+// hasUserKeys reports whether a value is a mapping whose keys the user chose, so that none may be pruned.
+// The args of an analysis are such a mapping, but those of a container or a template are a list.
+func hasUserKeys(key string, value any) bool {
+	_, isList := value.([]any)
+	return value != nil && !isList &&
+		slices.Contains([]string{"labels", "annotations", "matchLabels", "nodeSelector", "args"}, key)
+}
+
+// isEncodingArtifact reports whether an entry is a zero value that means the same as no entry.
+// Other empty values must stay, as some have a meaning, such as emptyDir: {}.
+func isEncodingArtifact(key string, value any) bool {
+	if value == nil {
+		return true
+	}
+	switch key {
+	case "path":
+		return value == ""
+	case "targetPort":
+		return value == int64(0)
+	case "metadata", "resources", "securityContext", "service":
+		mapping, isMapping := value.(map[string]any)
+		return isMapping && len(mapping) == 0
+	}
+	return false
 }

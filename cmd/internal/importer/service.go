@@ -14,14 +14,15 @@ import (
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
-// argoHashLabel is what Argo adds to the selectors of a Rollout's Services, and takes out again.
+// argoHashLabel is the label that Argo adds to the selectors of a Rollout's Services. No pod template has it.
 const argoHashLabel = "rollouts-pod-template-hash"
 
-func (c *conversion) readService() {
-	var ours []*object
+// readServiceSelectors records the selector of each Service, and returns the Services that select the workload's pods.
+func (c *conversion) readServiceSelectors() (ours []*object) {
 	for _, o := range c.all(services) {
 		selects := maps.Clone(peek[map[string]string](o.at("spec", "selector")))
-		if delete(selects, argoHashLabel); len(selects) == 0 || generated(o) {
+		delete(selects, argoHashLabel)
+		if len(selects) == 0 || generated(o) {
 			continue
 		}
 		s := selector{labels.SelectorFromValidatedSet(selects), o}
@@ -30,15 +31,21 @@ func (c *conversion) readService() {
 			ours = append(ours, o)
 		}
 	}
+	return ours
+}
+
+// readService converts the highest ranked of the workload's Services, as a Stack has only one.
+func (c *conversion) readService() {
+	ours := c.readServiceSelectors()
 	slices.SortStableFunc(ours, func(a, b *object) int { return c.rank(b) - c.rank(a) })
 	for i, o := range ours {
 		switch {
 		case o.name == c.candidateService:
-			o.leaveWhole("the candidate has a Service of its own")
+			o.omitObject("the candidate has a Service of its own")
 		case c.stack.Group != nil && o.name == c.workload.name && len(o.at("spec", "ports").items()) == 0:
-			o.leaveWhole("a Stack of groups has a headless Service of its own")
+			o.omitObject("a Stack of groups has a headless Service of its own")
 		case i > 0 && c.service != nil:
-			o.leaveWhole("a Stack has one Service, and that follows %s", c.service)
+			o.omitObject("a Stack has one Service, and that follows %s", c.service)
 		default:
 			c.takeService(o)
 		}
@@ -64,35 +71,37 @@ func (c *conversion) rank(service *object) int {
 
 func (c *conversion) takeService(o *object) {
 	c.use(o)
-	c.service, c.stack.Service = o, &v1.Service{}
+	c.service = o
+	c.stack.Service = &v1.Service{}
 	c.stack.Service.Metadata.Annotations = takeMetadata(o.at("metadata", "annotations"))
 	c.caution("Clients of %s do not follow by themselves, as each Stack has a Service of its own.", o)
 	spec := o.at("spec")
-	spec.at("selector").done()
+	spec.at("selector").markTaken()
 	const clusterIPOnly = "a Stack's Service is a plain ClusterIP"
 	for _, item := range spec.at("ports").items() {
 		port := take[corev1.ServicePort](item)
-		item.at("nodePort").leave(clusterIPOnly)
+		item.at("nodePort").omit(clusterIPOnly)
 		port.NodePort = 0
 		c.stack.Service.Ports = append(c.stack.Service.Ports, port)
 	}
-	spec.at("type").leaveUnless(clusterIPOnly, corev1.ServiceTypeClusterIP)
-	spec.at("sessionAffinity").leaveUnless(clusterIPOnly, corev1.ServiceAffinityNone)
-	spec.at("internalTrafficPolicy").leaveUnless(clusterIPOnly, corev1.ServiceInternalTrafficPolicyCluster)
-	spec.at("externalTrafficPolicy").leaveUnless(clusterIPOnly, corev1.ServiceExternalTrafficPolicyCluster)
-	spec.at("allocateLoadBalancerNodePorts").leaveUnless(clusterIPOnly, true)
-	spec.at("ipFamilyPolicy").leaveUnless(clusterIPOnly, corev1.IPFamilyPolicySingleStack)
-	// The API server fills these in. Only a live or exported Service has a UID.
-	if address := spec.at("clusterIP"); o.at("metadata", "uid").set() {
-		spec.at("clusterIPs").done()
-		spec.at("ipFamilies").done()
+	spec.at("type").omitUnless(clusterIPOnly, corev1.ServiceTypeClusterIP)
+	spec.at("sessionAffinity").omitUnless(clusterIPOnly, corev1.ServiceAffinityNone)
+	spec.at("internalTrafficPolicy").omitUnless(clusterIPOnly, corev1.ServiceInternalTrafficPolicyCluster)
+	spec.at("externalTrafficPolicy").omitUnless(clusterIPOnly, corev1.ServiceExternalTrafficPolicyCluster)
+	spec.at("allocateLoadBalancerNodePorts").omitUnless(clusterIPOnly, true)
+	spec.at("ipFamilyPolicy").omitUnless(clusterIPOnly, corev1.IPFamilyPolicySingleStack)
+	address := spec.at("clusterIP")
+	// A Service with a UID is live or was exported. The API server has filled in its addresses, so they are no loss.
+	if o.at("metadata", "uid").isSet() {
+		spec.at("clusterIPs").markTaken()
+		spec.at("ipFamilies").markTaken()
 		if address.text() != corev1.ClusterIPNone {
-			address.done()
+			address.markTaken()
 		}
 	}
 }
 
-// ports returns those that the Stack's Service will have.
+// ports returns the ports that the Stack's Service will have.
 func (c *conversion) ports() (ports []int32) {
 	if c.stack.Service != nil && len(c.stack.Service.Ports) > 0 {
 		for _, port := range c.stack.Service.Ports {
@@ -126,15 +135,17 @@ func (c *conversion) readAutoscaler() {
 			continue
 		}
 		if first != nil {
-			o.leaveWhole("a Stack has one autoscaler, and that follows %s", first)
+			o.omitObject("a Stack has one autoscaler, and that follows %s", first)
 			continue
 		}
 		first = o
 		c.use(o)
-		target.done()
+		target.markTaken()
 		c.takeAutoscaler(o.at("spec"))
 	}
 }
+
+var resourceMetrics = map[string]v1.MetricType{"cpu": v1.MetricCPU, "memory": v1.MetricMemory}
 
 func (c *conversion) takeAutoscaler(spec field) {
 	autoscaler := &v1.Autoscaler{
@@ -144,28 +155,31 @@ func (c *conversion) takeAutoscaler(spec field) {
 	}
 	metrics := spec.at("metrics").items()
 	if metrics == nil {
-		const usual = 80
-		autoscaler.Metrics = []v1.Metric{{Type: v1.MetricCPU, AverageUtilization: new(cmp.Or(take[int32](spec.at("targetCPUUtilizationPercentage")), usual))}}
+		const defaultUtilization = 80
+		percent := cmp.Or(take[int32](spec.at("targetCPUUtilizationPercentage")), defaultUtilization)
+		autoscaler.Metrics = []v1.Metric{{Type: v1.MetricCPU, AverageUtilization: &percent}}
 	}
 	for _, item := range metrics {
 		source := item.at("resource")
 		if item.at("type").text() == string(autoscalingv2.ContainerResourceMetricSourceType) {
 			source = item.at("containerResource")
 		}
-		kind := map[string]v1.MetricType{"cpu": v1.MetricCPU, "memory": v1.MetricMemory}[take[string](source.at("name"))]
+		kind := resourceMetrics[take[string](source.at("name"))]
 		percent := take[*int32](source.at("target", "averageUtilization"))
 		if kind == "" || percent == nil {
-			item.leave("only the utilization of CPU and memory is certain to mean the same: write it as one of autoscaler.metrics")
+			item.omit("only the utilization of CPU and memory is certain to mean the same: " +
+				"write it as one of autoscaler.metrics")
 			continue
 		}
 		oneOf(item.at("type"), autoscalingv2.ResourceMetricSourceType, autoscalingv2.ContainerResourceMetricSourceType)
-		source.at("target", "type").leaveUnless("the target is the utilization", autoscalingv2.UtilizationMetricType)
-		autoscaler.Metrics = append(autoscaler.Metrics, v1.Metric{Type: kind, AverageUtilization: percent, Container: take[string](source.at("container"))})
+		source.at("target", "type").omitUnless("the target is the utilization", autoscalingv2.UtilizationMetricType)
+		metric := v1.Metric{Type: kind, AverageUtilization: percent, Container: take[string](source.at("container"))}
+		autoscaler.Metrics = append(autoscaler.Metrics, metric)
 	}
 	if autoscaler.Metrics != nil {
 		c.stack.Autoscaler = autoscaler
 		return
 	}
 	c.stack.Replicas = new(max(ptr.Deref(c.stack.Replicas, 1), ptr.Deref(autoscaler.MinReplicas, 1)))
-	spec.leave("none of its metrics was carried over, so the Stack has a fixed size")
+	spec.omit("none of its metrics was carried over, so the Stack has a fixed size")
 }

@@ -21,12 +21,12 @@ import (
 	"github.com/stackshift-io/stackshift/cmd/internal/document"
 )
 
-// Kind is a kind of object that is read.
+// Kind is a kind of object that the importer reads.
 type Kind struct {
 	Name, group, plural, short string
-	// versions begins with the one that a cluster is asked for.
+	// versions are the API versions that a file may use. A cluster is asked for the first.
 	versions []string
-	// schema is set if all its fields are known.
+	// schema returns a new value of the kind's Go type, to check a file against. It is nil if there is no such type.
 	schema func(apiVersion string) any
 }
 
@@ -40,20 +40,54 @@ func autoscalerSchema(apiVersion string) any {
 }
 
 var (
-	deployments      = &Kind{"Deployment", "apps", "deployments", "deploy", []string{"v1"}, typed[appsv1.Deployment]}
-	cloneSets        = &Kind{"CloneSet", "apps.kruise.io", "clonesets", "clone", []string{"v1alpha1"}, nil}
-	leaderWorkerSets = &Kind{"LeaderWorkerSet", "leaderworkerset.x-k8s.io", "leaderworkersets", "lws", []string{"v1"}, nil}
-	rollouts         = &Kind{"Rollout", "argoproj.io", "rollouts", "ro", []string{"v1alpha1"}, nil}
-	services         = &Kind{"Service", "", "services", "", []string{"v1"}, typed[corev1.Service]}
-	autoscalers      = &Kind{"HorizontalPodAutoscaler", "autoscaling", "horizontalpodautoscalers", "", []string{"v2", "v2beta2", "v1"}, autoscalerSchema}
-	ingresses        = &Kind{"Ingress", "networking.k8s.io", "ingresses", "", []string{"v1"}, typed[networkingv1.Ingress]}
-	httpRoutes       = &Kind{"HTTPRoute", gwv1.GroupName, "httproutes", "", []string{"v1", "v1beta1"}, typed[gwv1.HTTPRoute]}
-	templates        = &Kind{"AnalysisTemplate", "argoproj.io", "analysistemplates", "", []string{"v1alpha1"}, nil}
-	clusterTemplates = &Kind{"ClusterAnalysisTemplate", "argoproj.io", "clusteranalysistemplates", "", []string{"v1alpha1"}, nil}
-	stackSets        = &Kind{"StackSet", "zalando.org", "stacksets", "", []string{"v1"}, nil}
+	deployments = &Kind{
+		Name: "Deployment", group: "apps", plural: "deployments", short: "deploy",
+		versions: []string{"v1"}, schema: typed[appsv1.Deployment],
+	}
+	cloneSets = &Kind{
+		Name: "CloneSet", group: "apps.kruise.io", plural: "clonesets", short: "clone",
+		versions: []string{"v1alpha1"},
+	}
+	leaderWorkerSets = &Kind{
+		Name: "LeaderWorkerSet", group: "leaderworkerset.x-k8s.io", plural: "leaderworkersets", short: "lws",
+		versions: []string{"v1"},
+	}
+	rollouts = &Kind{
+		Name: "Rollout", group: "argoproj.io", plural: "rollouts", short: "ro",
+		versions: []string{"v1alpha1"},
+	}
+	services = &Kind{
+		Name: "Service", plural: "services",
+		versions: []string{"v1"}, schema: typed[corev1.Service],
+	}
+	autoscalers = &Kind{
+		Name: "HorizontalPodAutoscaler", group: "autoscaling", plural: "horizontalpodautoscalers",
+		versions: []string{"v2", "v2beta2", "v1"}, schema: autoscalerSchema,
+	}
+	ingresses = &Kind{
+		Name: "Ingress", group: "networking.k8s.io", plural: "ingresses",
+		versions: []string{"v1"}, schema: typed[networkingv1.Ingress],
+	}
+	httpRoutes = &Kind{
+		Name: "HTTPRoute", group: gwv1.GroupName, plural: "httproutes",
+		versions: []string{"v1", "v1beta1"}, schema: typed[gwv1.HTTPRoute],
+	}
+	templates = &Kind{
+		Name: "AnalysisTemplate", group: "argoproj.io", plural: "analysistemplates",
+		versions: []string{"v1alpha1"},
+	}
+	clusterTemplates = &Kind{
+		Name: "ClusterAnalysisTemplate", group: "argoproj.io", plural: "clusteranalysistemplates",
+		versions: []string{"v1alpha1"},
+	}
+	stackSets = &Kind{
+		Name: "StackSet", group: "zalando.org", plural: "stacksets",
+		versions: []string{"v1"},
+	}
 
 	workloadKinds = []*Kind{deployments, cloneSets, leaderWorkerSets, rollouts}
-	allKinds      = append([]*Kind{services, autoscalers, ingresses, httpRoutes, templates, clusterTemplates, stackSets}, workloadKinds...)
+	relatedKinds  = []*Kind{services, autoscalers, ingresses, httpRoutes, templates, clusterTemplates, stackSets}
+	allKinds      = slices.Concat(workloadKinds, relatedKinds)
 )
 
 // Target names a workload. The zero value stands for the only one in the files.
@@ -71,7 +105,8 @@ func ParseTarget(text string) (Target, error) {
 			return Target{kind, name}, nil
 		}
 	}
-	return Target{}, app.Refuse("%q is no workload: write deployment/NAME, cloneset/NAME, leaderworkerset/NAME or rollout/NAME", text)
+	return Target{}, app.Refuse(
+		"%q is no workload: write deployment/NAME, cloneset/NAME, leaderworkerset/NAME or rollout/NAME", text)
 }
 
 // Source holds the objects of files, or lists those of a cluster when they are first needed.
@@ -87,36 +122,54 @@ type Source struct {
 func FromFiles(documents []document.Document) *Source {
 	s := &Source{objects: map[*Kind][]*object{}}
 	for _, d := range documents {
-		meta := d.Type()
-		gvk := meta.GroupVersionKind()
-		i := slices.IndexFunc(allKinds, func(kind *Kind) bool {
-			return kind.Name == gvk.Kind && kind.group == gvk.Group && slices.Contains(kind.versions, gvk.Version)
-		})
-		if i >= 0 {
-			s.objects[allKinds[i]] = append(s.objects[allKinds[i]], newObject(allKinds[i], d, false))
+		kind := kindOf(d)
+		if kind == nil {
+			s.others = append(s.others, newUnsupportedObject(d))
 			continue
 		}
-		other := newObject(&Kind{Name: gvk.Kind}, d, false)
-		other.problems = nil
-		if gvk.Kind == "" || meta.APIVersion == "" {
-			other.fail(d.Errorf("", "this is no Kubernetes object: give it apiVersion and kind, or leave the file out"))
-		}
-		for _, kind := range allKinds {
-			// TCPRoute is a kind of its own, and two letters from HTTPRoute.
-			if _, near := document.Misspelt(gvk.Kind, []string{kind.Name}); near && kind.group == gvk.Group && kind.Name != gvk.Kind && gvk.Kind != "TCPRoute" {
-				other.at("kind").fail("is %q: did you mean %q?", gvk.Kind, kind.Name)
-			}
-		}
-		other.leave("import does not read this kind of %s", meta.APIVersion)
-		s.others = append(s.others, other)
+		s.objects[kind] = append(s.objects[kind], newObject(kind, d, false))
 	}
 	return s
 }
 
-// FromCluster returns a Source that only lists. A kind that the cluster lacks has no objects.
+// kindOf returns the kind of a document, or nil if the importer does not read that kind or version.
+func kindOf(d document.Document) *Kind {
+	meta := d.Type()
+	gvk := meta.GroupVersionKind()
+	for _, kind := range allKinds {
+		if kind.Name == gvk.Kind && kind.group == gvk.Group && slices.Contains(kind.versions, gvk.Version) {
+			return kind
+		}
+	}
+	return nil
+}
+
+// newUnsupportedObject returns an object that is omitted as a whole.
+// It is an error only if the document has no kind, or its kind looks like a typo.
+func newUnsupportedObject(d document.Document) *object {
+	meta := d.Type()
+	gvk := meta.GroupVersionKind()
+	o := newObject(&Kind{Name: gvk.Kind}, d, false)
+	o.problems = nil
+	if gvk.Kind == "" || meta.APIVersion == "" {
+		o.fail(d.Errorf("", "this is no Kubernetes object: give it apiVersion and kind, or leave the file out"))
+	}
+	for _, kind := range allKinds {
+		_, similar := document.Misspelt(gvk.Kind, []string{kind.Name})
+		// TCPRoute is only two letters from HTTPRoute, but it is a kind of its own.
+		if similar && kind.group == gvk.Group && kind.Name != gvk.Kind && gvk.Kind != "TCPRoute" {
+			o.at("kind").fail("is %q: did you mean %q?", gvk.Kind, kind.Name)
+		}
+	}
+	o.omit("import does not read this kind of %s", meta.APIVersion)
+	return o
+}
+
+// FromCluster returns a Source whose only requests are lists. A kind that the cluster lacks has no objects.
 func FromCluster(ctx context.Context, api dynamic.Interface, namespace string) *Source {
 	return &Source{objects: map[*Kind][]*object{}, list: func(kind *Kind) (documents []document.Document, _ error) {
-		resource := api.Resource(schema.GroupVersionResource{Group: kind.group, Version: kind.versions[0], Resource: kind.plural})
+		gvr := schema.GroupVersionResource{Group: kind.group, Version: kind.versions[0], Resource: kind.plural}
+		resource := api.Resource(gvr)
 		scoped := resource.Namespace(namespace)
 		if kind == clusterTemplates {
 			scoped = resource
@@ -124,17 +177,19 @@ func FromCluster(ctx context.Context, api dynamic.Interface, namespace string) *
 		list, err := scoped.List(ctx, metav1.ListOptions{})
 		if apierrors.IsNotFound(err) {
 			return nil, nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, fmt.Errorf("cannot list %s, so the import might miss one: %w", kind.plural, err)
 		}
 		for _, item := range list.Items {
-			documents = append(documents, document.Document{File: kind.Name + "/" + item.GetName(), Line: 1, JSON: encode(item.Object)})
+			name := kind.Name + "/" + item.GetName()
+			documents = append(documents, document.Document{File: name, Line: 1, JSON: encode(item.Object)})
 		}
 		return documents, nil
 	}}
 }
 
-// all returns the objects of a kind by name. One that names no namespace is in any.
+// all returns the objects of a kind in a namespace, sorted by name. An object without a namespace is in every one.
 func (s *Source) all(kind *Kind, namespace string) []*object {
 	if _, listed := s.objects[kind]; !listed && s.list != nil && s.err == nil {
 		var documents []document.Document
@@ -151,14 +206,16 @@ func (s *Source) all(kind *Kind, namespace string) []*object {
 	return found
 }
 
-// each returns all that was read, in an order that does not depend on that of the files.
+// each returns every object that was read so far, in an order that does not depend on the order of the files.
 func (s *Source) each() (objects []*object) {
-	for _, kind := range slices.Concat(workloadKinds, allKinds[:len(allKinds)-len(workloadKinds)]) {
+	for _, kind := range allKinds {
 		if s.objects[kind] != nil {
 			objects = append(objects, s.all(kind, "")...)
 		}
 	}
-	return append(objects, slices.SortedStableFunc(slices.Values(s.others), func(a, b *object) int { return strings.Compare(a.String(), b.String()) })...)
+	others := slices.Clone(s.others)
+	slices.SortStableFunc(others, func(a, b *object) int { return strings.Compare(a.String(), b.String()) })
+	return append(objects, others...)
 }
 
 // problem returns what is wrong with the input so far.
@@ -175,20 +232,23 @@ func (s *Source) problem() error {
 	return s.err
 }
 
-func (s *Source) refuseRepeats() {
+// refuseDuplicates fails each object that the files define a second time.
+func (s *Source) refuseDuplicates() {
 	seen := map[string]*object{}
 	for _, o := range s.each() {
 		key := o.namespace + "/" + o.String()
-		if first := seen[key]; first != nil && slices.Contains(allKinds, o.kind) {
+		if first, ok := seen[key]; ok && slices.Contains(allKinds, o.kind) {
 			o.field.fail("%s is already at %s: keep one", o, first.Position())
 		}
 		seen[key] = o
 	}
 }
 
-func (s *Source) workload(target Target, namespace string) (*object, error) {
-	var found []*object
-	var referenced, names []string
+// findWorkloads returns the workloads that a target names. Without a target it returns all of them, except a
+// Deployment that only lends its pod template to a Rollout.
+func (s *Source) findWorkloads(target Target, namespace string) (found []*object) {
+	var referenced []string
+	// Going backward visits the Rollouts before the Deployments that they refer to.
 	for _, kind := range slices.Backward(workloadKinds) {
 		if target.kind != nil && target.kind != kind {
 			continue
@@ -197,20 +257,35 @@ func (s *Source) workload(target Target, namespace string) (*object, error) {
 			if kind == rollouts {
 				referenced = append(referenced, o.at("spec", "workloadRef", "name").text())
 			}
-			if o.name == target.name || target.kind == nil && (kind != deployments || !slices.Contains(referenced, o.name)) {
-				found, names = append(found, o), append(names, strings.ToLower(kind.Name)+"/"+o.name)
+			partOfRollout := kind == deployments && slices.Contains(referenced, o.name)
+			if o.name == target.name || (target.kind == nil && !partOfRollout) {
+				found = append(found, o)
 			}
 		}
 	}
-	switch err := s.problem(); {
-	case err != nil:
+	return found
+}
+
+// workload returns the one workload to import.
+func (s *Source) workload(target Target, namespace string) (*object, error) {
+	found := s.findWorkloads(target, namespace)
+	if err := s.problem(); err != nil {
 		return nil, err
+	}
+	switch {
 	case len(found) > 1:
-		return nil, app.Refuse("the files have several workloads: name one of %s, and pass --namespace if that is not enough", strings.Join(names, ", "))
+		var names []string
+		for _, o := range found {
+			names = append(names, strings.ToLower(o.kind.Name)+"/"+o.name)
+		}
+		return nil, app.Refuse(
+			"the files have several workloads: name one of %s, and pass --namespace if that is not enough",
+			strings.Join(names, ", "))
 	case len(found) == 1:
 		return found[0], nil
 	case target.kind != nil:
 		return nil, app.Refuse("there is no %s %q: check the name, and --namespace", target.kind.Name, target.name)
 	}
-	return nil, app.Refuse("the files have no Deployment, CloneSet, LeaderWorkerSet or Argo Rollout: check kind, apiVersion and --namespace")
+	return nil, app.Refuse("the files have no Deployment, CloneSet, LeaderWorkerSet or Argo Rollout: " +
+		"check kind, apiVersion and --namespace")
 }

@@ -13,38 +13,44 @@ import (
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
-// phase is a part of a step, in the order in which they run.
+// phase is a part of a step. A step runs its phases in the order of these constants.
 type phase int
 
 const (
 	phaseRoute phase = iota + 1
-	phaseJudge
+	phaseAnalysis
 	phaseWait
 	phaseApprove
 )
 
-// stepper folds Argo's steps, which do one thing each, into steps that do several in a fixed order.
-type stepper struct {
+// stepBuilder folds Argo's steps, which do one thing each, into steps that do several things in a fixed order.
+type stepBuilder struct {
 	*conversion
 	steps []v1.Step
+	// phase is the latest phase that the last of steps has so far.
 	phase phase
-	// scale is the weight that stands for all traffic.
-	scale int32
+	// maxWeight is the weight that stands for all traffic in the Rollout.
+	maxWeight int32
 
-	// In Argo these last until a later step ends them. Here each step repeats them.
+	// In Argo a canary scale, a header route and a mirror route last until a later step ends them. Here they last for
+	// one step, so each step repeats those that are in force. The maps are keyed by the name of Argo's route.
 	replicas *intstr.IntOrString
 	matches  map[string]v1.Match
 	mirrors  map[string]v1.Weight
 }
 
-// enter returns the step for something to happen next: the last one, if that is not yet so far.
-func (s *stepper) enter(next phase) *v1.Step {
-	if len(s.steps) == 0 || next < s.phase || next == s.phase && next != phaseRoute {
+// enter returns the step to which an action of the given phase belongs. That is the last step if the action would run
+// after all that it has so far, and a new step otherwise. Several changes of routing can share a step.
+func (s *stepBuilder) enter(next phase) *v1.Step {
+	fitsLastStep := next > s.phase || (next == phaseRoute && s.phase == phaseRoute)
+	if len(s.steps) == 0 || !fitsLastStep {
 		s.steps = append(s.steps, v1.Step{})
 	}
 	s.phase = next
 	step := &s.steps[len(s.steps)-1]
-	step.Replicas, step.Match, step.Mirror = s.replicas, nil, 0
+	step.Replicas = s.replicas
+	step.Match = nil
+	step.Mirror = 0
 	for _, name := range slices.Sorted(maps.Keys(s.matches)) {
 		step.Match = append(step.Match, s.matches[name])
 	}
@@ -54,53 +60,64 @@ func (s *stepper) enter(next phase) *v1.Step {
 	return step
 }
 
-func (s *stepper) read(f field) {
-	whole, actions := true, 0
+// read converts one step of Argo. If any part of it is lost, the release waits for approval in its place.
+func (s *stepBuilder) read(f field) {
+	complete := true
+	actions := 0
 	for _, action := range []struct {
 		name string
+		// read reports whether the action was carried over in full.
 		read func(field) bool
 	}{
-		{"setCanaryScale", s.setScale}, {"setWeight", s.setWeight}, {"setHeaderRoute", s.setHeaders}, {"setMirrorRoute", s.setMirror},
-		{"experiment", s.experiment}, {"analysis", s.analyse}, {"pause", s.pause},
+		{"setCanaryScale", s.setScale},
+		{"setWeight", s.setWeight},
+		{"setHeaderRoute", s.setHeaders},
+		{"setMirrorRoute", s.setMirror},
+		{"experiment", s.experiment},
+		{"analysis", s.analyse},
+		{"pause", s.pause},
 	} {
-		if f.at(action.name).set() {
-			whole = action.read(f.at(action.name)) && whole
+		if f.at(action.name).isSet() {
+			complete = action.read(f.at(action.name)) && complete
 			actions++
 		}
 	}
 	if actions > 1 {
 		f.fail("does several things: begin each with a dash, as a step of its own")
 	}
-	f.at("plugin").leave("Stackshift runs no plugins")
-	if !whole || actions == 0 || f.at("plugin").set() || f.unread() {
-		s.standIn(s.enter(phaseApprove), f)
+	f.at("plugin").omit("Stackshift runs no plugins")
+	if !complete || actions == 0 || f.at("plugin").isSet() || f.hasUnhandled() {
+		s.requireApproval(s.enter(phaseApprove), f)
 	}
 }
 
-func (s *stepper) percent(f field) v1.Weight {
+func (s *stepBuilder) percent(f field) v1.Weight {
 	weight := take[int32](f)
-	if weight < 0 || weight > s.scale {
-		f.fail("is %d: give 0 to %d", weight, s.scale)
+	if weight < 0 || weight > s.maxWeight {
+		f.fail("is %d: give 0 to %d", weight, s.maxWeight)
 	}
-	hundredths := math.Floor(float64(weight) * 10000 / float64(s.scale))
-	if int64(weight)*10000%int64(s.scale) != 0 {
-		f.leave("it is rounded down to two decimals of a percent")
+	hundredths := math.Floor(float64(weight) * 10000 / float64(s.maxWeight))
+	if int64(weight)*10000%int64(s.maxWeight) != 0 {
+		f.omit("it is rounded down to two decimals of a percent")
 	}
 	return v1.Weight(hundredths / 100)
 }
 
-func (s *stepper) setWeight(f field) bool {
+func (s *stepBuilder) setWeight(f field) bool {
 	if s.phase == phaseRoute && s.steps[len(s.steps)-1].Weight != nil {
-		s.phase = phaseApprove // Each weight is reached before the next.
+		// The release must reach each weight before it sets the next, so close the step that has one already.
+		s.phase = phaseApprove
 	}
 	s.enter(phaseRoute).Weight = new(s.percent(f))
 	return true
 }
 
-func (s *stepper) setScale(f field) bool {
-	count, weight := take[int32](f.at("replicas")), s.percent(f.at("weight"))
-	switch follows := take[bool](f.at("matchTrafficWeight")); {
-	case follows:
+func (s *stepBuilder) setScale(f field) bool {
+	count := take[int32](f.at("replicas"))
+	weight := s.percent(f.at("weight"))
+	followsTraffic := take[bool](f.at("matchTrafficWeight"))
+	switch {
+	case followsTraffic:
 		s.replicas = nil
 	case count > 0:
 		s.replicas = new(intstr.FromInt32(count))
@@ -108,14 +125,15 @@ func (s *stepper) setScale(f field) bool {
 		s.replicas = new(intstr.FromString(fmt.Sprintf("%.0f%%", math.Ceil(float64(weight)))))
 	default:
 		s.replicas = new(intstr.FromInt32(1))
-		f.leave("a candidate has at least one pod")
+		f.omit("a candidate has at least one pod")
 	}
 	s.enter(phaseRoute)
 	return true
 }
 
-func (s *stepper) pause(f field) bool {
-	if duration := f.at("duration"); duration.set() {
+func (s *stepBuilder) pause(f field) bool {
+	duration := f.at("duration")
+	if duration.isSet() {
 		s.enter(phaseWait).Wait = takeDuration(duration)
 	} else {
 		s.enter(phaseApprove).Approve = true
@@ -123,68 +141,80 @@ func (s *stepper) pause(f field) bool {
 	return true
 }
 
-func (s *stepper) analyse(f field) bool {
-	refs, whole := s.readAnalysis(f, analysis.Shape{}, maxStepRefs)
+func (s *stepBuilder) analyse(f field) bool {
+	refs, complete := s.readAnalysis(f, analysis.Shape{}, maxStepRefs)
 	if refs != nil {
-		s.enter(phaseJudge).Analysis = refs
+		s.enter(phaseAnalysis).Analysis = refs
 	}
-	return whole
+	return complete
 }
 
-// canTry reports whether the routes allow match and mirror, and leaves the field if not.
-func (s *stepper) canTry(f field) bool {
-	if s.spec.ExternalIngress != nil || s.spec.Ingress != nil && s.spec.Ingress.Metadata.Annotations["zalando.org/skipper-routes"] != "" {
-		f.leave("match and mirror need ingress, without zalando.org/skipper-routes, or httpRoute")
+// checkMatchAndMirror reports whether the StackSet's routes support match and mirror, and omits the field if not.
+func (s *stepBuilder) checkMatchAndMirror(f field) bool {
+	hasCustomRoutes := s.spec.Ingress != nil && s.spec.Ingress.Metadata.Annotations["zalando.org/skipper-routes"] != ""
+	if s.spec.ExternalIngress != nil || hasCustomRoutes {
+		f.omit("match and mirror need ingress, without zalando.org/skipper-routes, or httpRoute")
 		return false
 	}
 	return true
 }
 
-func (s *stepper) setHeaders(f field) bool {
-	name, tests := take[string](f.at("name")), f.at("match").items()
-	if tests != nil && !s.canTry(f) {
+func (s *stepBuilder) setHeaders(f field) bool {
+	name := take[string](f.at("name"))
+	tests := f.at("match").items()
+	if tests != nil && !s.checkMatchAndMirror(f) {
 		return false
 	}
 	var match v1.Match
 	for _, test := range tests {
 		value := test.at("headerValue")
 		header := v1.ValueMatch{Name: take[string](test.at("headerName")), Value: take[string](value.at("exact"))}
-		if prefix := take[string](value.at("prefix")); prefix != "" {
+		prefix := take[string](value.at("prefix"))
+		if prefix != "" {
 			header.Regex = "^" + regexp.QuoteMeta(prefix)
 		}
-		if whole := take[string](value.at("regex")); whole != "" {
-			header.Regex = "^(?:" + whole + ")$"
+		regex := take[string](value.at("regex"))
+		if regex != "" {
+			header.Regex = "^(?:" + regex + ")$"
 		}
 		if isCredential(header.Name, header.Value+header.Regex) {
-			f.leave(isWithheld)
+			f.omit(withheldReason)
 			return false
 		}
 		match.Headers = append(match.Headers, header)
 	}
 	if len(tests) > 1 {
-		s.caution("%s has several headers, which Argo's routers combine in different ways. Here a request needs all of them.", f.path)
+		s.caution("%s has several headers, which Argo's routers combine in different ways. "+
+			"Here a request needs all of them.", f.path)
 	}
-	if delete(s.matches, name); tests != nil {
+	// In Argo, a header route without a match removes the route of that name.
+	delete(s.matches, name)
+	if tests != nil {
 		s.matches[name] = match
 	}
 	s.enter(phaseRoute)
 	return true
 }
 
-func (s *stepper) setMirror(f field) bool {
-	name, matches, percent := take[string](f.at("name")), f.at("match").items(), take[*int32](f.at("percentage"))
+func (s *stepBuilder) setMirror(f field) bool {
+	name := take[string](f.at("name"))
+	matches := f.at("match").items()
+	percent := take[*int32](f.at("percentage"))
 	delete(s.mirrors, name)
 	if matches != nil || percent != nil {
-		if !s.canTry(f) {
+		if !s.checkMatchAndMirror(f) {
 			return false
 		}
-		// Copying more than was asked for, such as writes, would have side effects.
-		if !slices.ContainsFunc(matches, func(match field) bool { return string(encode(match.value)) == `{"path":{"prefix":"/"}}` }) {
-			f.leave("mirror cannot choose among requests, so only a match of the path prefix / is carried over")
+		// A step mirrors requests of every kind. If Argo mirrored only some, such as reads, then mirroring the others
+		// too could have side effects.
+		matchesEverything := func(match field) bool { return string(encode(match.value)) == `{"path":{"prefix":"/"}}` }
+		if !slices.ContainsFunc(matches, matchesEverything) {
+			f.omit("mirror cannot choose among requests, so only a match of the path prefix / is carried over")
 			return false
 		}
-		f.at("match").done()
-		if s.mirrors[name] = 100; percent != nil {
+		f.at("match").markTaken()
+		s.mirrors[name] = 100
+		if percent != nil {
 			s.mirrors[name] = v1.Weight(*percent)
 		}
 	}
@@ -192,42 +222,51 @@ func (s *stepper) setMirror(f field) bool {
 	return true
 }
 
-func (s *stepper) experiment(f field) bool {
+// readArm converts one of the templates of an experiment.
+func (s *stepBuilder) readArm(f field) v1.StepArm {
+	arm := v1.StepArm{Weight: s.percent(f.at("weight")), From: v1.SideCandidate}
+	if oneOf(f.at("specRef"), "stable", "canary") == "stable" {
+		arm.From = v1.SideStable
+	}
+	arm.Name = takeName(f.at("name"), maxArmName)
+	arm.Replicas = take[int32](f.at("replicas"))
+	for _, key := range s.removedLabels {
+		f.at("metadata", "labels").child(key).omit("with it, an old object could select the arm's pods")
+	}
+	arm.Labels = takeMetadata(f.at("metadata", "labels"))
+	arm.Annotations = takeMetadata(f.at("metadata", "annotations"))
+	f.at("selector").omit("an arm has a selector of its own")
+	f.at("service").omit("an arm has a Service of its own")
+	return arm
+}
+
+func (s *stepBuilder) experiment(f field) bool {
 	experiment := &v1.StepExperiment{Duration: takeDuration(f.at("duration"))}
 	for _, item := range f.at("templates").items() {
-		arm := v1.StepArm{Weight: s.percent(item.at("weight")), From: v1.SideCandidate}
-		if oneOf(item.at("specRef"), "stable", "canary") == "stable" {
-			arm.From = v1.SideStable
-		}
-		arm.Name, arm.Replicas = takeName(item.at("name"), maxArmName), take[int32](item.at("replicas"))
-		for _, key := range s.removed {
-			item.at("metadata", "labels").child(key).leave("with it, an old object could select the arm's pods")
-		}
-		arm.Labels, arm.Annotations = takeMetadata(item.at("metadata", "labels")), takeMetadata(item.at("metadata", "annotations"))
-		item.at("selector").leave("an arm has a selector of its own")
-		item.at("service").leave("an arm has a Service of its own")
-		experiment.Arms = append(experiment.Arms, arm)
+		experiment.Arms = append(experiment.Arms, s.readArm(item))
 	}
-	shape, whole := analysis.Shape{Duration: experiment.Duration}, true
+	shape := analysis.Shape{Duration: experiment.Duration}
+	complete := true
 	for _, item := range f.at("analyses").items() {
-		item.at("name").done()
+		item.at("name").markTaken()
 		required := take[bool](item.at("requiredForCompletion"))
-		ref, complete := s.readUse(item, item.at("args"), shape)
-		if whole = whole && complete; ref != nil {
+		ref, refComplete := s.readTemplateRef(item, item.at("args"), shape)
+		complete = complete && refComplete
+		if ref != nil {
 			ref.RequiredForCompletion = &required
 			experiment.Analysis = append(experiment.Analysis, *ref)
 		}
 	}
-	leaveRunOptions(f)
-	f.at("scaleDownDelaySeconds").leave("an arm drains for stackLifecycle.drainSeconds")
+	omitRunOptions(f)
+	f.at("scaleDownDelaySeconds").omit("an arm drains for stackLifecycle.drainSeconds")
 	if len(experiment.Arms) > maxArms {
-		f.leave("an experiment has %d arms at most", maxArms)
+		f.omit("an experiment has %d arms at most", maxArms)
 		return false
 	}
 	if err := s.checkRun(experiment.Analysis, shape, maxStepRefs); err != nil {
-		f.leave("%v", err)
+		f.omit("%v", err)
 		return false
 	}
-	s.enter(phaseJudge).Experiment = experiment
-	return whole
+	s.enter(phaseAnalysis).Experiment = experiment
+	return complete
 }

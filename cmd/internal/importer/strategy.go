@@ -18,13 +18,14 @@ const maxSteps = 50
 func (c *conversion) readStrategy() {
 	spec := c.workload.at("spec")
 	c.spec.Release = &v1.Release{StepDeadline: takeDuration(spec.at("progressDeadlineSeconds"))}
-	spec.at("progressDeadlineAbort").leaveUnless("a release that misses its deadline always aborts", true)
-	spec.at("rollbackWindow").leave("a return to any Stack that was stable skips the steps")
+	spec.at("progressDeadlineAbort").omitUnless("a release that misses its deadline always aborts", true)
+	spec.at("rollbackWindow").omit("a return to any Stack that was stable skips the steps")
 	strategy := spec.at("strategy")
-	switch canary, blueGreen := strategy.at("canary"), strategy.at("blueGreen"); {
-	case canary.set() == blueGreen.set():
+	canary, blueGreen := strategy.at("canary"), strategy.at("blueGreen")
+	switch {
+	case canary.isSet() == blueGreen.isSet():
 		strategy.fail("needs either canary or blueGreen: set exactly one")
-	case canary.set():
+	case canary.isSet():
 		c.readCanary(canary)
 	default:
 		c.readBlueGreen(blueGreen)
@@ -36,60 +37,64 @@ func (c *conversion) readStrategy() {
 	}
 }
 
-// standIn makes a step wait for a person, in place of a check that it lacks.
-func (c *conversion) standIn(step *v1.Step, check field) {
+// requireApproval makes a step wait for a person, in place of a check that was not carried over in full.
+func (c *conversion) requireApproval(step *v1.Step, check field) {
 	step.Approve = true
 	c.caution("%s was not carried over in full, so the release waits for approval in its place.", check.path)
 }
 
-// readShared reads what both strategies have.
+// readShared reads the fields that canary and blueGreen have in common.
+// stable and candidate are the names of the strategy's fields for its two Services.
 func (c *conversion) readShared(strategy field, stable, candidate string) {
 	c.spec.Release.KeepPrevious = takeDuration(strategy.at("scaleDownDelaySeconds"))
 	for _, name := range []string{stable, candidate} {
-		if service := c.find(services, take[string](strategy.at(name))); service == nil || !service.used {
-			strategy.at(name).leave("no such Service was found that selects the pods")
+		service := c.find(services, take[string](strategy.at(name)))
+		if service == nil || !service.used {
+			strategy.at(name).omit("no such Service was found that selects the pods")
 		}
 	}
 	for _, name := range []string{"canaryMetadata", "stableMetadata", "activeMetadata", "previewMetadata"} {
-		strategy.at(name).leave("pods keep their labels for life: tell them apart by stack-version")
+		strategy.at(name).omit("pods keep their labels for life: tell them apart by stack-version")
 	}
-	strategy.at("maxUnavailable").leaveUnless("the stable Stack keeps all its pods, unless release.maxSurge is set", 0)
+	strategy.at("maxUnavailable").omitUnless("the stable Stack keeps all its pods, unless release.maxSurge is set", 0)
 	for _, name := range []string{"antiAffinity", "abortScaleDownDelaySeconds", "scaleDownDelayRevisionLimit"} {
-		strategy.at(name).leave(noCounterpart)
+		strategy.at(name).omit(noCounterpart)
 	}
 }
 
 func (c *conversion) readCanary(canary field) {
 	c.readShared(canary, "stableService", "canaryService")
 	const surge = "the candidate's pods come on top of the stable Stack's, unless release.maxSurge is set"
-	canary.at("maxSurge").leave(surge)
-	canary.at("dynamicStableScale").leaveUnless(surge, false)
+	canary.at("maxSurge").omit(surge)
+	canary.at("dynamicStableScale").omitUnless(surge, false)
 	routing := canary.at("trafficRouting")
-	routing.at("managedRoutes").done()
+	routing.at("managedRoutes").markTaken()
 	for _, name := range routing.keys() {
 		if name != "managedRoutes" {
-			routing.child(name).leave("the controller moves traffic through the StackSet's own routes")
+			routing.child(name).omit("the controller moves traffic through the StackSet's own routes")
 		}
 	}
 
-	s := &stepper{conversion: c, scale: 100, matches: map[string]v1.Match{}, mirrors: map[string]v1.Weight{}}
-	if scale := peek[int32](routing.child("maxTrafficWeight")); scale > 0 {
-		s.scale = scale
+	s := &stepBuilder{conversion: c, maxWeight: 100, matches: map[string]v1.Match{}, mirrors: map[string]v1.Weight{}}
+	maxWeight := peek[int32](routing.child("maxTrafficWeight"))
+	if maxWeight > 0 {
+		s.maxWeight = maxWeight
 	}
 	for _, step := range canary.at("steps").items() {
 		s.read(step)
 	}
-	if background := canary.at("analysis"); background.set() {
-		background.at("startingStep").leaveUnless("background analysis runs from the first step", 0)
-		refs, whole := c.readAnalysis(background, analysis.Shape{Background: true}, maxBackgroundRefs)
+	background := canary.at("analysis")
+	if background.isSet() {
+		background.at("startingStep").omitUnless("background analysis runs from the first step", 0)
+		refs, complete := c.readAnalysis(background, analysis.Shape{Background: true}, maxBackgroundRefs)
 		if len(s.steps) == 0 {
 			s.enter(phaseRoute)
-			whole = false
+			complete = false
 		}
 		c.spec.Release.Analysis = refs
-		for i := range s.steps {
-			if !whole {
-				c.standIn(&s.steps[i], background)
+		if !complete {
+			for i := range s.steps {
+				c.requireApproval(&s.steps[i], background)
 			}
 		}
 	}
@@ -100,32 +105,36 @@ func (c *conversion) readBlueGreen(blueGreen field) {
 	c.readShared(blueGreen, "activeService", "previewService")
 	all := intstr.FromString("100%")
 	preview := v1.Step{Replicas: &all}
-	if count := take[int32](blueGreen.at("previewReplicaCount")); count > 0 {
+	count := take[int32](blueGreen.at("previewReplicaCount"))
+	if count > 0 {
 		preview.Replicas = new(intstr.FromInt32(count))
 	}
-	if automatic := take[*bool](blueGreen.at("autoPromotionEnabled")); automatic != nil && !*automatic {
+	automatic := take[*bool](blueGreen.at("autoPromotionEnabled"))
+	if automatic != nil && !*automatic {
 		preview.Approve = true
-		blueGreen.at("autoPromotionSeconds").leave("it has no effect without autoPromotionEnabled")
+		blueGreen.at("autoPromotionSeconds").omit("it has no effect without autoPromotionEnabled")
 	} else {
 		preview.Wait = takeDuration(blueGreen.at("autoPromotionSeconds"))
 	}
-	c.judge(&preview, blueGreen.at("prePromotionAnalysis"))
+	c.addAnalysis(&preview, blueGreen.at("prePromotionAnalysis"))
 	c.spec.Release.Steps = []v1.Step{preview}
-	if after := blueGreen.at("postPromotionAnalysis"); after.set() {
+	after := blueGreen.at("postPromotionAnalysis")
+	if after.isSet() {
 		switched := v1.Step{Replicas: &all, Weight: new(v1.Weight(100))}
-		c.judge(&switched, after)
+		c.addAnalysis(&switched, after)
 		c.spec.Release.Steps = append(c.spec.Release.Steps, switched)
 	}
 }
 
-// judge gives a step an analysis, and an approval too if part of that is lost.
-func (c *conversion) judge(step *v1.Step, f field) {
-	if !f.set() {
+// addAnalysis gives a step the analysis in a field, if it is set. If a part of it is lost, the step needs approval too.
+func (c *conversion) addAnalysis(step *v1.Step, f field) {
+	if !f.isSet() {
 		return
 	}
-	var whole bool
-	if step.Analysis, whole = c.readAnalysis(f, analysis.Shape{}, maxStepRefs); !whole {
-		c.standIn(step, f)
+	refs, complete := c.readAnalysis(f, analysis.Shape{}, maxStepRefs)
+	step.Analysis = refs
+	if !complete {
+		c.requireApproval(step, f)
 	}
 }
 

@@ -15,27 +15,32 @@ const (
 	lwsPrefix = "leaderworkerset.sigs.k8s.io/"
 	noPause   = "a StackSet cannot be paused outside a release"
 
-	usualDeadline, usualHistory = 600, 10
+	// These are the defaults of progressDeadlineSeconds and revisionHistoryLimit.
+	defaultDeadline = 600
+	defaultHistory  = 10
 )
 
 func (c *conversion) readWorkload() {
 	if generated(c.workload) {
-		c.workload.at("metadata", "ownerReferences").fail("%s already belongs to a StackSet: edit that instead", c.workload)
+		owners := c.workload.at("metadata", "ownerReferences")
+		owners.fail("%s already belongs to a StackSet: edit that instead", c.workload)
 	}
 	spec := c.workload.at("spec")
 	c.StackSet.Labels = takeMetadata(c.workload.at("metadata", "labels"))
-	// An edit of the template goes on doing what it did.
+	// An edit of the old workload's template updated its pods in place, so an edit of the StackSet's does too.
 	c.spec.StackTemplate.OnChange = v1.OnChangeUpdate
-	if c.stack.Replicas = take[*int32](spec.at("replicas")); c.stack.Replicas != nil && *c.stack.Replicas < 1 {
+	c.stack.Replicas = take[*int32](spec.at("replicas"))
+	if c.stack.Replicas != nil && *c.stack.Replicas < 1 {
 		c.stack.Replicas = nil
-		spec.at("replicas").leave("a Stack with traffic needs a pod, so it starts with one")
+		spec.at("replicas").omit("a Stack with traffic needs a pod, so it starts with one")
 	}
 	if c.workload.kind == leaderWorkerSets {
 		c.readGroups(spec)
 		return
 	}
 	c.stack.MinReadySeconds = take[int32](spec.at("minReadySeconds"))
-	spec.at("revisionHistoryLimit").leaveUnless("stackLifecycle.limit counts Stacks, and not the revisions of one", usualHistory)
+	spec.at("revisionHistoryLimit").omitUnless(
+		"stackLifecycle.limit counts Stacks, and not the revisions of one", defaultHistory)
 	switch c.workload.kind {
 	case deployments:
 		c.readDeployment(spec)
@@ -49,30 +54,36 @@ func (c *conversion) readWorkload() {
 func (c *conversion) readDeployment(spec field) {
 	c.readPods(spec.at("template"), &c.stack.PodTemplate, nil)
 	c.readSelector(spec.at("selector"))
-	spec.at("paused").leaveUnless(noPause, false)
-	spec.at("progressDeadlineSeconds").leaveUnless("only the steps of a release have a deadline", usualDeadline)
-	if strategy := spec.at("strategy"); strategy.is(usualStrategy(), struct{}{}) {
-		strategy.done()
+	spec.at("paused").omitUnless(noPause, false)
+	spec.at("progressDeadlineSeconds").omitUnless("only the steps of a release have a deadline", defaultDeadline)
+	strategy := spec.at("strategy")
+	if strategy.equalsAny(defaultStrategy(), struct{}{}) {
+		strategy.markTaken()
 	} else {
 		c.stack.Strategy = take[*appsv1.DeploymentStrategy](strategy)
 	}
 }
 
-func usualStrategy() map[string]any {
-	return map[string]any{"type": "RollingUpdate", "rollingUpdate": map[string]any{"maxSurge": "25%", "maxUnavailable": "25%"}}
+func defaultStrategy() map[string]any {
+	return map[string]any{
+		"type":          "RollingUpdate",
+		"rollingUpdate": map[string]any{"maxSurge": "25%", "maxUnavailable": "25%"},
+	}
 }
 
 func (c *conversion) readCloneSet(spec field) {
 	c.readPods(spec.at("template"), &c.stack.PodTemplate, nil)
 	c.readSelector(spec.at("selector"))
-	spec.at("updateStrategy", "partition").leaveUnless("it would hold back the new CloneSet's updates: write batches as release.steps", 0, "0%")
-	spec.at("updateStrategy", "paused").leaveUnless(noPause, false)
-	spec.at("scaleStrategy", "podsToDelete").leave("it names pods of the old CloneSet")
-	spec.at("lifecycle").leaveUnless("lifecycle hooks are not passed on to a Stack's CloneSet", struct{}{})
+	spec.at("updateStrategy", "partition").omitUnless(
+		"it would hold back the new CloneSet's updates: write batches as release.steps", 0, "0%")
+	spec.at("updateStrategy", "paused").omitUnless(noPause, false)
+	spec.at("scaleStrategy", "podsToDelete").omit("it names pods of the old CloneSet")
+	spec.at("lifecycle").omitUnless("lifecycle hooks are not passed on to a Stack's CloneSet", struct{}{})
 	c.stack.Workload = v1.WorkloadCloneSet
 	cloneSet := &v1.CloneSet{
-		UpdateStrategy: passOn(spec.at("updateStrategy"), "type", "maxUnavailable", "maxSurge", "priorityStrategy", "scatterStrategy", "inPlaceUpdateStrategy"),
-		ScaleStrategy:  passOn(spec.at("scaleStrategy"), "maxUnavailable", "disablePVCReuse"),
+		UpdateStrategy: takeRaw(spec.at("updateStrategy"),
+			"type", "maxUnavailable", "maxSurge", "priorityStrategy", "scatterStrategy", "inPlaceUpdateStrategy"),
+		ScaleStrategy: takeRaw(spec.at("scaleStrategy"), "maxUnavailable", "disablePVCReuse"),
 	}
 	for _, claim := range c.readClaims(spec.at("volumeClaimTemplates")) {
 		cloneSet.VolumeClaimTemplates = append(cloneSet.VolumeClaimTemplates, runtime.RawExtension{Raw: encode(claim)})
@@ -82,10 +93,11 @@ func (c *conversion) readCloneSet(spec field) {
 	}
 }
 
-func passOn(f field, names ...string) *runtime.RawExtension {
+// takeRaw takes the named entries of a mapping as raw JSON. It returns nil if none of them is set.
+func takeRaw(f field, names ...string) *runtime.RawExtension {
 	kept := map[string]any{}
 	for _, name := range names {
-		if f.at(name).set() {
+		if f.at(name).isSet() {
 			kept[name] = take[any](f.at(name))
 		}
 	}
@@ -97,12 +109,13 @@ func passOn(f field, names ...string) *runtime.RawExtension {
 
 func (c *conversion) readClaims(list field) (claims []v1.ClaimTemplate) {
 	for _, item := range list.items() {
-		for _, usual := range []field{item.at("apiVersion"), item.at("kind"), item.at("status")} {
-			usual.done()
+		for _, name := range []string{"apiVersion", "kind", "status"} {
+			item.at(name).markTaken()
 		}
 		claim := v1.ClaimTemplate{Spec: take[corev1.PersistentVolumeClaimSpec](item.at("spec"))}
 		claim.Name = take[string](item.at("metadata", "name"))
-		claim.Labels, claim.Annotations = takeMetadata(item.at("metadata", "labels")), takeMetadata(item.at("metadata", "annotations"))
+		claim.Labels = takeMetadata(item.at("metadata", "labels"))
+		claim.Annotations = takeMetadata(item.at("metadata", "annotations"))
 		claims = append(claims, claim)
 		c.caution("The new pods get new, empty claims. No data is copied.")
 	}
@@ -111,57 +124,73 @@ func (c *conversion) readClaims(list field) (claims []v1.ClaimTemplate) {
 
 func (c *conversion) readRollout(spec field) {
 	c.spec.StackTemplate.OnChange = v1.OnChangeNewStack
-	spec.at("paused").leaveUnless(noPause, false)
+	spec.at("paused").omitUnless(noPause, false)
 	canary, blueGreen := spec.at("strategy", "canary"), spec.at("strategy", "blueGreen")
 	c.stableService = cmp.Or(canary.at("stableService").text(), blueGreen.at("activeService").text())
 	c.candidateService = cmp.Or(canary.at("canaryService").text(), blueGreen.at("previewService").text())
 
 	pods, selector := spec.at("template"), spec.at("selector")
-	if ref := spec.at("workloadRef"); ref.set() {
-		ref.at("apiVersion").done()
-		ref.at("scaleDown").leaveUnless("the import scales nothing down", "never")
+	ref := spec.at("workloadRef")
+	if ref.isSet() {
+		ref.at("apiVersion").markTaken()
+		ref.at("scaleDown").omitUnless("the import scales nothing down", "never")
 		referenced := c.find(deployments, take[string](ref.at("name")))
 		if take[string](ref.at("kind")) != deployments.Name || referenced == nil {
 			ref.fail("names no Deployment that was found: add it to the files, or copy its pods to spec.template")
 			return
 		}
-		c.use(referenced)
-		c.shareLabels(referenced)
-		theirs := referenced.at("spec")
-		usual := map[string]any{"progressDeadlineSeconds": usualDeadline, "revisionHistoryLimit": usualHistory, "strategy": usualStrategy()}
-		for _, name := range theirs.keys() {
-			if name != "template" && name != "selector" {
-				theirs.at(name).leaveUnless("the Rollout takes only the pods from this Deployment", usual[name])
-			}
-		}
-		c.readSelector(theirs.at("selector"))
-		pods.leave("workloadRef gives the pods")
-		pods = theirs.at("template")
+		pods.omit("workloadRef gives the pods")
+		pods = c.readReferencedDeployment(referenced)
 	}
 	c.readPods(pods, &c.stack.PodTemplate, nil)
 	c.readSelector(selector)
 }
 
-func (c *conversion) readGroups(spec field) {
-	template, annotations := spec.at("leaderWorkerTemplate"), c.workload.at("metadata", "annotations")
-	group := &v1.Group{
-		Size:                                 take[*int32](template.at("size")),
-		RestartPolicy:                        oneOf(template.at("restartPolicy"), v1.RecreateGroupOnPodRestart, v1.RecreateGroupAfterStart, v1.RestartNone, "Default"),
-		StartupPolicy:                        oneOf(spec.at("startupPolicy"), v1.StartupLeaderCreated, v1.StartupLeaderReady),
-		SubdomainPolicy:                      oneOf(spec.at("networkConfig", "subdomainPolicy"), v1.SubdomainShared, v1.SubdomainUniquePerReplica),
-		ExclusiveTopology:                    take[string](annotations.child(lwsPrefix + "exclusive-topology")),
-		VolumeClaimTemplates:                 c.readClaims(template.at("volumeClaimTemplates")),
-		PersistentVolumeClaimRetentionPolicy: take[*v1.ClaimRetentionPolicy](template.at("persistentVolumeClaimRetentionPolicy")),
+// readReferencedDeployment reads the Deployment that a Rollout's workloadRef names, and returns its pod template.
+func (c *conversion) readReferencedDeployment(deployment *object) field {
+	c.use(deployment)
+	c.compareLabels(deployment)
+	spec := deployment.at("spec")
+	defaults := map[string]any{
+		"progressDeadlineSeconds": defaultDeadline,
+		"revisionHistoryLimit":    defaultHistory,
+		"strategy":                defaultStrategy(),
 	}
+	for _, name := range spec.keys() {
+		if name != "template" && name != "selector" {
+			spec.at(name).omitUnless("the Rollout takes only the pods from this Deployment", defaults[name])
+		}
+	}
+	c.readSelector(spec.at("selector"))
+	return spec.at("template")
+}
+
+// readGroups converts the spec of a LeaderWorkerSet.
+func (c *conversion) readGroups(spec field) {
+	template := spec.at("leaderWorkerTemplate")
+	annotations := c.workload.at("metadata", "annotations")
+	group := &v1.Group{}
+	group.Size = take[*int32](template.at("size"))
+	group.RestartPolicy = oneOf(template.at("restartPolicy"),
+		v1.RecreateGroupOnPodRestart, v1.RecreateGroupAfterStart, v1.RestartNone, "Default")
+	group.StartupPolicy = oneOf(spec.at("startupPolicy"), v1.StartupLeaderCreated, v1.StartupLeaderReady)
+	group.SubdomainPolicy = oneOf(spec.at("networkConfig", "subdomainPolicy"),
+		v1.SubdomainShared, v1.SubdomainUniquePerReplica)
+	group.ExclusiveTopology = take[string](annotations.child(lwsPrefix + "exclusive-topology"))
+	group.VolumeClaimTemplates = c.readClaims(template.at("volumeClaimTemplates"))
+	retention := template.at("persistentVolumeClaimRetentionPolicy")
+	group.PersistentVolumeClaimRetentionPolicy = take[*v1.ClaimRetentionPolicy](retention)
 	c.stack.Group = group
 	if group.RestartPolicy == "Default" {
 		group.RestartPolicy = v1.RestartNone
 	}
-	if afterStart := annotations.child(lwsPrefix + "experimental-recreate-group-after-start"); afterStart.set() && group.RestartPolicy != v1.RestartNone {
-		afterStart.done()
+	afterStart := annotations.child(lwsPrefix + "experimental-recreate-group-after-start")
+	if afterStart.isSet() && group.RestartPolicy != v1.RestartNone {
+		afterStart.markTaken()
 		group.RestartPolicy = v1.RecreateGroupAfterStart
 	}
-	if sub := template.at("subGroupPolicy"); sub.set() {
+	sub := template.at("subGroupPolicy")
+	if sub.isSet() {
 		group.SubGroup = &v1.SubGroup{
 			Size:              take[int32](sub.at("subGroupSize")),
 			Type:              oneOf(sub.at("subGroupPolicyType"), v1.SubGroupLeaderWorker, v1.SubGroupLeaderExcluded),
@@ -170,21 +199,24 @@ func (c *conversion) readGroups(spec field) {
 	}
 	oneOf(spec.at("rolloutStrategy", "type"), "RollingUpdate")
 	rolling := spec.at("rolloutStrategy", "rollingUpdateConfiguration")
-	if update := (v1.GroupRollingUpdate{
+	update := v1.GroupRollingUpdate{
 		MaxUnavailable: take[*intstr.IntOrString](rolling.at("maxUnavailable")),
 		MaxSurge:       take[*intstr.IntOrString](rolling.at("maxSurge")),
 		Partition:      take[int32](rolling.at("partition")),
-	}); update != (v1.GroupRollingUpdate{}) {
+	}
+	if update != (v1.GroupRollingUpdate{}) {
 		group.RollingUpdate = &update
 	}
 
-	// The first template is the one that takes requests.
+	// The leader's template is read first, because the Service is matched against the first template, and requests go
+	// to the leader. Without a template of its own, the leader is made from the workers'.
 	leader := map[string]string{lwsPrefix + "name": c.workload.name, lwsPrefix + "worker-index": "0"}
-	if own := template.at("leaderTemplate"); own.set() {
+	leaderTemplate := template.at("leaderTemplate")
+	if leaderTemplate.isSet() {
 		group.LeaderTemplate = &corev1.PodTemplateSpec{}
-		c.readPods(own, group.LeaderTemplate, leader)
+		c.readPods(leaderTemplate, group.LeaderTemplate, leader)
 		leader = nil
 	}
 	c.readPods(template.at("workerTemplate"), &c.stack.PodTemplate, leader)
-	c.removed = append(c.removed, lwsPrefix+"name")
+	c.removedLabels = append(c.removedLabels, lwsPrefix+"name")
 }

@@ -11,9 +11,10 @@ import (
 	"github.com/stackshift-io/stackshift/cmd/internal/document"
 )
 
-// inert matches the fields whose value rightly has no effect: what servers and tools record, and names that only tie two places together.
-var inert = regexp.MustCompile(`^metadata\.annotations\[".*(revision|last-applied-configuration)"\]$|rollouts-pod-template-hash$|` +
-	`Ref\.apiVersion$|managedRoutes|analyses\[\d+\]\.name$|^metadata\.name$`)
+// inert matches the fields whose value rightly has no effect:
+// what servers and tools record, and names that only tie two places together.
+var inert = regexp.MustCompile(`^metadata\.annotations\[".*(revision|last-applied-configuration)"\]$|` +
+	`rollouts-pod-template-hash$|Ref\.apiVersion$|managedRoutes|analyses\[\d+\]\.name$|^metadata\.name$`)
 
 // mutations calls try once with each value changed, and once with a field added to each mapping.
 func mutations(value any, path string, put func(any), try func(path string)) {
@@ -44,7 +45,13 @@ func mutations(value any, path string, put func(any), try func(path string)) {
 	put(value)
 }
 
-// The test knows nothing of the account that the package keeps: a field counts if changing it changes what is printed.
+// within reports whether a path is at or below a parent. The empty parent is the whole object.
+func within(path, parent string) bool {
+	return parent == "" || path == parent || strings.HasPrefix(path, parent+".") || strings.HasPrefix(path, parent+"[")
+}
+
+// The test does not rely on the package's record of taken fields.
+// It counts a field as carried over if changing it changes what is printed.
 func TestNoFieldIsLostSilently(t *testing.T) {
 	for _, file := range samples() {
 		t.Run(file, func(t *testing.T) {
@@ -57,9 +64,8 @@ func TestNoFieldIsLostSilently(t *testing.T) {
 				name := fmt.Sprintf("%s/%s", tree["kind"], tree["metadata"].(map[string]any)["name"])
 				listed := regexp.MustCompile(`(?m)^# - `+name+` ?(\S*): `).FindAllStringSubmatch(before, -1)
 				mutations(tree, "", nil, func(path string) {
-					if inert.MatchString(path) || slices.ContainsFunc(listed, func(line []string) bool {
-						return line[1] == "" || path == line[1] || strings.HasPrefix(path, line[1]+".") || strings.HasPrefix(path, line[1]+"[")
-					}) {
+					isListed := slices.ContainsFunc(listed, func(line []string) bool { return within(path, line[1]) })
+					if inert.MatchString(path) || isListed {
 						return
 					}
 					documents[i].JSON = encode(tree)
