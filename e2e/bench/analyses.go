@@ -34,7 +34,8 @@ func (b *bench) analysesOn(ctx context.Context, source string) error {
 	if err := errors.Join(servers.writeFile(file), running.Clear(ctx)); err != nil {
 		return err
 	}
-	return b.passing("--analysis-endpoints="+file).atRest(ctx, source, func(ctx context.Context, c *controller, routes *fleet.Routes) error {
+	withEndpoints := b.passing("--analysis-endpoints=" + file)
+	return withEndpoints.atRest(ctx, source, func(ctx context.Context, c *controller, routes *fleet.Routes) error {
 		if err := running.StartAnalyses(ctx, servers.of, b.AnalysisInterval); err != nil {
 			return err
 		}
@@ -60,14 +61,16 @@ func (b *bench) analysesOn(ctx context.Context, source string) error {
 			return err
 		}
 
-		title, deviations := fmt.Sprintf("%d analyses every %s: ", b.Analyses, b.AnalysisInterval), servers.deviations(b.AnalysisInterval)
+		title := fmt.Sprintf("%d analyses every %s: ", b.Analyses, b.AnalysisInterval)
+		deviations := servers.deviations(b.AnalysisInterval)
 		b.say("%d intervals were timed", len(deviations))
 		b.table.set(title+"deviation of an interval, p99", "ms", source, percentile(deviations, 99))
 		b.table.set(title+"deviation of an interval, largest", "ms", source, percentile(deviations, 100))
 		for _, p := range []int{50, 99} {
 			b.table.set(fmt.Sprintf("%sswitch meanwhile, p%d of %d", title, p, len(times)), "ms", source, percentile(times, p))
 		}
-		b.table.set(title+"controller CPU, switches included", "s/min", source, (after.cpuSeconds-before.cpuSeconds)/after.at.Sub(before.at).Minutes())
+		b.table.set(title+"controller CPU, switches included", "s/min", source,
+			(after.cpuSeconds-before.cpuSeconds)/after.at.Sub(before.at).Minutes())
 		b.table.set(title+"peak memory", "MiB", source, after.peakMiB)
 		return nil
 	})
@@ -77,8 +80,11 @@ func (b *bench) analysesOn(ctx context.Context, source string) error {
 func (b *bench) awaitAsked(ctx context.Context, running fleet.Fleet, servers *endpoints, times int) error {
 	checked := time.Now()
 	err := wait.PollUntilContextCancel(ctx, b.AnalysisInterval/100, false, func(ctx context.Context) (bool, error) {
-		hung := slices.ContainsFunc(servers.hanging, func(analysis string) bool { return servers.allAsked([]string{analysis}, 1) })
-		if done := hung && servers.allAsked(servers.healthy, times); done || time.Since(checked) < (1+analysisRounds)*b.AnalysisInterval {
+		hung := slices.ContainsFunc(servers.hanging, func(analysis string) bool {
+			return servers.allAsked([]string{analysis}, 1)
+		})
+		done := hung && servers.allAsked(servers.healthy, times)
+		if done || time.Since(checked) < (1+analysisRounds)*b.AnalysisInterval {
 			return done, nil
 		}
 		// It is overdue, so a list no longer disturbs a good figure.

@@ -112,7 +112,8 @@ func (b *bench) prepare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if len(sets.Items) == b.StackSets && !slices.ContainsFunc(sets.Items, func(set zv1.StackSet) bool { return set.Status.Stacks != versions }) {
+	incomplete := func(set zv1.StackSet) bool { return set.Status.Stacks != versions }
+	if len(sets.Items) == b.StackSets && !slices.ContainsFunc(sets.Items, incomplete) {
 		return nil
 	}
 	b.say("Creating %d StackSets of %d Stacks", b.StackSets, versions)

@@ -24,10 +24,12 @@ func TestSmallRun(t *testing.T) {
 
 	t.Run("bench", func(t *testing.T) {
 		table, err := Run(t.Context(), site.Dir(), Options{
-			Binary: binary, Sources: []string{DefaultSource, ListSource}, Phases: Phases(), StackSets: 2, Switches: 2, Foreign: 3,
+			Binary: binary, Sources: []string{DefaultSource, ListSource}, Phases: Phases(),
+			StackSets: 2, Switches: 2, Foreign: 3,
 			Groups: 2, PodGap: time.Millisecond,
 			Analyses: 3, AnalysisInterval: 200 * time.Millisecond, PopulateArgs: []string{"--api-qps=0"},
-			Interval: 200 * time.Millisecond, Gap: 20 * time.Millisecond, Idle: 500 * time.Millisecond, Patience: 3 * time.Minute, Progress: t.Output(),
+			Interval: 200 * time.Millisecond, Gap: 20 * time.Millisecond, Idle: 500 * time.Millisecond,
+			Patience: 3 * time.Minute, Progress: t.Output(),
 		})
 		require.NoError(t, err)
 		figures := map[string]map[string]float64{}
@@ -52,7 +54,11 @@ func TestSmallRun(t *testing.T) {
 	})
 
 	t.Run("churn", func(t *testing.T) {
-		samples, err := churn.Run(t.Context(), site.Cluster, churn.Options{Binary: binary, Pace: time.Millisecond, Progress: t.Output()})
+		samples, err := churn.Run(t.Context(), site.Cluster, churn.Options{
+			Binary:   binary,
+			Pace:     time.Millisecond,
+			Progress: t.Output(),
+		})
 		require.NoError(t, err)
 		assert.Positive(t, samples.End().HeapKiB)
 		assert.Positive(t, samples.End().Series)
@@ -101,7 +107,10 @@ func TestTableComparesWithTheListedSource(t *testing.T) {
 
 func TestRunRefusesBadInput(t *testing.T) {
 	_, err := Run(t.Context(), t.TempDir(), Options{Phases: []string{"idel"}})
-	for _, complaint := range []string{`--phases has "idel"`, "--sources", "--n is 0", "--analyses is 0", "--groups is 0", "--analysis-interval is 0s", "--keep"} {
+	for _, complaint := range []string{
+		`--phases has "idel"`, "--sources", "--n is 0", "--analyses is 0", "--groups is 0", "--analysis-interval is 0s",
+		"--keep",
+	} {
 		assert.ErrorContains(t, err, complaint)
 	}
 }

@@ -35,7 +35,8 @@ func (b *bench) writes(ctx context.Context) error {
 		}
 		writes := c.writes()[before:]
 		b.say("That took %s", describeWrites(writes, len(sample.Names), "StackSet"))
-		b.table.set("Writes per StackSet to create three versions, events aside", "", c.source, float64(len(writes))/float64(len(sample.Names)))
+		b.table.set("Writes per StackSet to create three versions, events aside", "", c.source,
+			float64(len(writes))/float64(len(sample.Names)))
 		return nil
 	})
 }
@@ -62,7 +63,8 @@ func (b *bench) burst(ctx context.Context) error {
 			return fmt.Errorf("not settled after %s: %w", time.Since(began).Round(time.Second), err)
 		}
 		b.say("%d switches were made meanwhile", len(times))
-		b.table.set(fmt.Sprintf("Burst: %d StackSets created at once, until all are ready", b.StackSets), "s", c.source, took.Seconds())
+		b.table.set(fmt.Sprintf("Burst: %d StackSets created at once, until all are ready", b.StackSets), "s", c.source,
+			took.Seconds())
 		b.table.set("Burst: switch on another StackSet, p50", "ms", c.source, percentile(times, 50))
 		b.table.set("Burst: switch on another StackSet, slowest", "ms", c.source, percentile(times, 100))
 		used, err := c.usage()
@@ -71,7 +73,8 @@ func (b *bench) burst(ctx context.Context) error {
 	})
 }
 
-// eachSourceWith is eachSource for a phase that creates a fleet. Its Deployments become ready, and each source starts without it.
+// eachSourceWith is eachSource for a phase that creates a fleet.
+// Its Deployments become ready, and each source starts without it.
 func (b *bench) eachSourceWith(ctx context.Context, created fleet.Fleet, measure measurement) error {
 	defer created.MarkReady(ctx)()
 	for _, source := range b.Sources {
@@ -94,5 +97,6 @@ func describeWrites(writes []apiproxy.Request, units int, unit string) string {
 	for _, kind := range slices.Sorted(maps.Keys(counts)) {
 		parts = append(parts, figure(float64(counts[kind])/float64(units))+" "+kind)
 	}
-	return fmt.Sprintf("%s writes per %s: %s", figure(float64(len(writes))/float64(units)), unit, strings.Join(parts, ", "))
+	return fmt.Sprintf("%s writes per %s: %s", figure(float64(len(writes))/float64(units)), unit,
+		strings.Join(parts, ", "))
 }

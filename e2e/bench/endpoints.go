@@ -81,7 +81,8 @@ func (e *endpoints) allAsked(analyses []string, times int) bool {
 	return !slices.ContainsFunc(analyses, func(analysis string) bool { return len(e.arrivals[analysis]) < times })
 }
 
-// deviations returns by how much each gap between two requests of a healthy analysis missed the interval, early or late.
+// deviations returns by how much each gap between two requests of a healthy analysis missed the interval,
+// early or late.
 func (e *endpoints) deviations(interval time.Duration) (deviations []time.Duration) {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()

@@ -66,7 +66,8 @@ func (b *bench) foreign(ctx context.Context) error {
 	}
 	with, err := peaks()
 	for source, peak := range with {
-		b.table.set(fmt.Sprintf("Peak memory: added by %d foreign Deployments", b.Foreign), "MiB", source, peak-without[source])
+		b.table.set(fmt.Sprintf("Peak memory: added by %d foreign Deployments", b.Foreign), "MiB", source,
+			peak-without[source])
 	}
 	return err
 }

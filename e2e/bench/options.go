@@ -57,13 +57,16 @@ func (o *Options) Validate() error {
 	for _, name := range o.Phases {
 		require(slices.Contains(Phases(), name), "--phases has %q: choose from %s", name, strings.Join(Phases(), ", "))
 	}
-	require(len(o.Sources) > 0 && !slices.Contains(o.Sources, ""), "--sources has an empty name: give %s or values of the controller's --source", DefaultSource)
+	require(len(o.Sources) > 0 && !slices.Contains(o.Sources, ""),
+		"--sources has an empty name: give %s or values of the controller's --source", DefaultSource)
 	require(o.StackSets > 0, "--n is %d: give 1 or more", o.StackSets)
 	require(o.Switches > 0, "--switches is %d: give 1 or more", o.Switches)
 	require(o.Analyses > 1, "--analyses is %d: give 2 or more, as one hangs", o.Analyses)
-	require(o.AnalysisInterval >= shortestAnalysisInterval, "--analysis-interval is %s: give %s or more", o.AnalysisInterval, shortestAnalysisInterval)
+	require(o.AnalysisInterval >= shortestAnalysisInterval,
+		"--analysis-interval is %s: give %s or more", o.AnalysisInterval, shortestAnalysisInterval)
 	require(o.Foreign > 0, "--foreign is %d: give 1 or more", o.Foreign)
 	require(o.Groups > 0 && o.Groups <= groups.MaxReplicas, "--groups is %d: give 1 to %d", o.Groups, groups.MaxReplicas)
-	require(min(o.Interval, o.Gap, o.PodGap, o.Idle, o.Patience) > 0, "--interval, --gap, --pod-gap, --idle and --patience must be positive durations, such as 10s")
+	require(min(o.Interval, o.Gap, o.PodGap, o.Idle, o.Patience) > 0,
+		"--interval, --gap, --pod-gap, --idle and --patience must be positive durations, such as 10s")
 	return errors.Join(problems...)
 }

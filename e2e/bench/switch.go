@@ -36,7 +36,8 @@ func (b *bench) switches(ctx context.Context) error {
 	})
 }
 
-// floor times switches with no controller. The segment writes follow the edit at once, and take a controller's way through a proxy.
+// floor times switches with no controller.
+// The segment writes follow the edit at once, and take a controller's way through a proxy.
 func (b *bench) floor(ctx context.Context, names []string) ([]time.Duration, error) {
 	ctx, cancel := context.WithTimeout(ctx, b.Patience)
 	defer cancel()
@@ -76,7 +77,9 @@ func switchOnward(ctx context.Context, routes *fleet.Routes, name string, move m
 	return routes.Switch(ctx, name, to, func() error { return move(ctx, name, from, to) })
 }
 
-func switchEach(ctx context.Context, routes *fleet.Routes, names []string, gap time.Duration, enough <-chan struct{}, move mover) ([]time.Duration, error) {
+func switchEach(
+	ctx context.Context, routes *fleet.Routes, names []string, gap time.Duration, enough <-chan struct{}, move mover,
+) ([]time.Duration, error) {
 	return paced(ctx, names, gap, enough, func(ctx context.Context, name string) (time.Duration, error) {
 		return switchOnward(ctx, routes, name, move)
 	})
@@ -84,7 +87,10 @@ func switchEach(ctx context.Context, routes *fleet.Routes, names []string, gap t
 
 // paced starts a measurement after each gap, until enough is closed or the names run out. None
 // waits for the one before, or a slow controller would be given less to do.
-func paced(ctx context.Context, names []string, gap time.Duration, enough <-chan struct{}, measure func(context.Context, string) (time.Duration, error)) ([]time.Duration, error) {
+func paced(
+	ctx context.Context, names []string, gap time.Duration, enough <-chan struct{},
+	measure func(context.Context, string) (time.Duration, error),
+) ([]time.Duration, error) {
 	group, ctx := errgroup.WithContext(ctx)
 	ticker := time.NewTicker(gap)
 	defer ticker.Stop()

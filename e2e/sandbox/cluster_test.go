@@ -52,7 +52,8 @@ func (a app) pods(ctx context.Context, t require.TestingT) []corev1.Pod {
 
 func (a app) annotatePod(t *testing.T, key, value string) {
 	t.Helper()
-	_, err := cluster.Kube.CoreV1().Pods(a.namespace).Patch(t.Context(), a.pods(t.Context(), t)[0].Name, types.MergePatchType,
+	pod := a.pods(t.Context(), t)[0]
+	_, err := cluster.Kube.CoreV1().Pods(a.namespace).Patch(t.Context(), pod.Name, types.MergePatchType,
 		fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, key, value), metav1.PatchOptions{})
 	require.NoError(t, err)
 }
@@ -62,7 +63,8 @@ func TestRouterFollowsIngressesAndRouteGroups(t *testing.T) {
 	a := deploy(t)
 	assert.Equal(t, map[string]int{"v1": 10}, sample(t.Context(), t, "group."+a.host, 10).Served)
 
-	require.NoError(t, cluster.Kube.NetworkingV1().Ingresses(a.namespace).Delete(t.Context(), "app", metav1.DeleteOptions{}))
+	require.NoError(t,
+		cluster.Kube.NetworkingV1().Ingresses(a.namespace).Delete(t.Context(), "app", metav1.DeleteOptions{}))
 	assert.Equal(t, map[string]int{"status 404": 10}, sample(t.Context(), t, a.host, 10).Failures)
 }
 

@@ -55,7 +55,9 @@ func (c *Cluster) NewDaemon(ctx context.Context, o DaemonOptions) (_ *daemon.Dae
 		}
 	}
 
-	args := []string{"--cluster-domain=" + ClusterDomain, "--interval=" + cmp.Or(o.Interval, 250*time.Millisecond).String()}
+	args := []string{
+		"--cluster-domain=" + ClusterDomain, "--interval=" + cmp.Or(o.Interval, 250*time.Millisecond).String(),
+	}
 	if o.Namespace != "" {
 		args = append(args, "--namespace="+o.Namespace)
 	}

@@ -8,7 +8,8 @@ import (
 	"github.com/stackshift-io/stackshift/e2e/sandbox/manifest"
 )
 
-// GatewayCRDs returns CRDs of the Gateway API's standard channel, by names such as "httproutes". No cluster has them by default.
+// GatewayCRDs returns CRDs of the Gateway API's standard channel, by names such as "httproutes".
+// No cluster has them by default.
 func GatewayCRDs(ctx context.Context, resources ...string) (CRDs, error) {
 	module, err := moduleDir(ctx, "sigs.k8s.io/gateway-api")
 	if err != nil {
@@ -24,5 +25,9 @@ func GatewayCRDs(ctx context.Context, resources ...string) (CRDs, error) {
 // StartGateway runs Traefik as a namespace's Gateway. The cluster must have the
 // CRDs of gateway.Resources, and be in a network namespace. The caller closes it.
 func (c *Cluster) StartGateway(ctx context.Context, namespace string) (*gateway.Traefik, error) {
-	return gateway.Start(ctx, c.group, gateway.Options{Kubeconfig: c.Kubeconfig(), Applier: c.Applier, Namespace: namespace})
+	return gateway.Start(ctx, c.group, gateway.Options{
+		Kubeconfig: c.Kubeconfig(),
+		Applier:    c.Applier,
+		Namespace:  namespace,
+	})
 }

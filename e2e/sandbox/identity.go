@@ -45,7 +45,8 @@ func (c *Cluster) NewIdentity(ctx context.Context, namespace string, rules []rba
 		return nil, errors.New("a role must begin with a rule about resources")
 	}
 	accounts := c.Kube.CoreV1().ServiceAccounts(cmp.Or(namespace, metav1.NamespaceSystem))
-	account, err := accounts.Create(ctx, &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{GenerateName: "daemon-"}}, metav1.CreateOptions{})
+	account, err := accounts.Create(ctx, &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{GenerateName: "daemon-"}},
+		metav1.CreateOptions{})
 	if err != nil {
 		return nil, err
 	}
@@ -72,10 +73,13 @@ func (c *Cluster) ConfigFor(ctx context.Context, namespace, account string) (*re
 	return config, nil
 }
 
-func (c *Cluster) grant(ctx context.Context, account *corev1.ServiceAccount, namespace string, rules []rbacv1.PolicyRule) error {
+func (c *Cluster) grant(
+	ctx context.Context, account *corev1.ServiceAccount, namespace string, rules []rbacv1.PolicyRule,
+) error {
 	rbac := c.Kube.RbacV1()
 	role, err := rbac.ClusterRoles().Create(ctx,
-		&rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{GenerateName: account.Name + "-"}, Rules: rules}, metav1.CreateOptions{})
+		&rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{GenerateName: account.Name + "-"}, Rules: rules},
+		metav1.CreateOptions{})
 	if err != nil {
 		return err
 	}
@@ -83,9 +87,11 @@ func (c *Cluster) grant(ctx context.Context, account *corev1.ServiceAccount, nam
 	ref := rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: role.Name}
 	subjects := []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: account.Namespace, Name: account.Name}}
 	if namespace == "" {
-		_, err = rbac.ClusterRoleBindings().Create(ctx, &rbacv1.ClusterRoleBinding{ObjectMeta: name, RoleRef: ref, Subjects: subjects}, metav1.CreateOptions{})
+		_, err = rbac.ClusterRoleBindings().Create(ctx,
+			&rbacv1.ClusterRoleBinding{ObjectMeta: name, RoleRef: ref, Subjects: subjects}, metav1.CreateOptions{})
 	} else {
-		_, err = rbac.RoleBindings(namespace).Create(ctx, &rbacv1.RoleBinding{ObjectMeta: name, RoleRef: ref, Subjects: subjects}, metav1.CreateOptions{})
+		_, err = rbac.RoleBindings(namespace).Create(ctx,
+			&rbacv1.RoleBinding{ObjectMeta: name, RoleRef: ref, Subjects: subjects}, metav1.CreateOptions{})
 	}
 	return err
 }

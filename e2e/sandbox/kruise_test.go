@@ -28,7 +28,8 @@ func TestCloneSetKeepsItsPods(t *testing.T) {
 			set, err := sets.Get(t.Context(), "app", metav1.GetOptions{})
 			require.NoError(c, err)
 			assert.Equal(c, map[string]any{
-				"observedGeneration": set.GetGeneration(), "labelSelector": "app=app", "replicas": n, "readyReplicas": n, "availableReplicas": n,
+				"observedGeneration": set.GetGeneration(), "labelSelector": "app=app",
+				"replicas": n, "readyReplicas": n, "availableReplicas": n,
 				"updatedReplicas": n, "updatedReadyReplicas": n, "updatedAvailableReplicas": n,
 			}, set.Object["status"])
 			pods := a.pods(t.Context(), c)

@@ -45,7 +45,8 @@ func (c *Cluster) startPrometheus(ctx context.Context) (string, error) {
 		return "", err
 	}
 	files := filepath.Join(c.Dir(), "prometheus")
-	if err := os.WriteFile(files+".yaml", fmt.Appendf(nil, prometheusConfig, c.Router.MetricsAddress()), 0o600); err != nil {
+	config := fmt.Appendf(nil, prometheusConfig, c.Router.MetricsAddress())
+	if err := os.WriteFile(files+".yaml", config, 0o600); err != nil {
 		return "", err
 	}
 	server, err := c.group.Start(process.Command{Path: program, Log: files + ".log", Args: []string{

@@ -40,7 +40,9 @@ func newProxied(t *testing.T) proxied {
 	t.Cleanup(proxy.Close)
 	client, err := kubernetes.NewForConfig(proxy.Config())
 	require.NoError(t, err)
-	return proxied{proxy, namespace, client, client.CoreV1().ConfigMaps(namespace), cluster.Kube.CoreV1().ConfigMaps(namespace)}
+	return proxied{
+		proxy, namespace, client, client.CoreV1().ConfigMaps(namespace), cluster.Kube.CoreV1().ConfigMaps(namespace),
+	}
 }
 
 func create(ctx context.Context, in typedcorev1.ConfigMapInterface, name string) error {
@@ -123,7 +125,8 @@ func TestChangesAreTracedToTheirWrites(t *testing.T) {
 	recorder := cluster.Record(p.namespace)
 	defer recorder.Close()
 	patch := func(in typedcorev1.ConfigMapInterface, value string) {
-		_, err := in.Patch(t.Context(), "map", types.MergePatchType, []byte(`{"data":{"key":"`+value+`"}}`), metav1.PatchOptions{})
+		_, err := in.Patch(t.Context(), "map", types.MergePatchType, []byte(`{"data":{"key":"`+value+`"}}`),
+			metav1.PatchOptions{})
 		require.NoError(t, err)
 	}
 

@@ -21,7 +21,8 @@ import (
 func vector(r *http.Request, values ...string) string {
 	samples := make([]string, len(values))
 	for i, value := range values {
-		samples[i] = fmt.Sprintf(`{"metric": {"n": "%d", "echo": %q}, "value": [1, %q]}`, i, r.Header.Get("Authorization"), value)
+		samples[i] = fmt.Sprintf(`{"metric": {"n": "%d", "echo": %q}, "value": [1, %q]}`, i, r.Header.Get("Authorization"),
+			value)
 	}
 	return `{"status": "success", "data": {"resultType": "vector", "result": [` + strings.Join(samples, ",") + `]}}`
 }
@@ -67,23 +68,29 @@ func TestBrokenEndpointsPassNoReleaseAndLeakNothing(t *testing.T) {
 			}
 		}},
 		"hang": {web, zv1.ReasonAnalysisError, func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }},
-		"echo": {`web: {endpoint: %s, jsonPath: "{.data.result[0].metric.echo}"}, successCondition: "result == 'ok'"`, zv1.ReasonAnalysisFailed, replyWith("0")},
+		"echo": {
+			`web: {endpoint: %s, jsonPath: "{.data.result[0].metric.echo}"}, successCondition: "result == 'ok'"`,
+			zv1.ReasonAnalysisFailed, replyWith("0"),
+		},
 		// The control: this fixture lets a sound reply through.
 		"sound": {query, zv1.ReasonPromoted, replyWith("0")},
 	}
 	var endpoints []endpoint
 	for name, c := range cases {
-		endpoints = append(endpoints, endpoint{Name: name, BearerTokenFile: temporaryFile(t, token), URL: serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		handler := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if r.Header.Get("Authorization") == "Bearer "+token {
 				authorised.Add(1)
 			}
 			c.reply(w, r)
-		}))})
+		})
+		endpoints = append(endpoints, endpoint{Name: name, BearerTokenFile: temporaryFile(t, token), URL: serve(t, handler)})
 	}
 	s := newScenario(t, endpointsFlag(t, endpoints...), "--debug")
 	apps := map[string]releasedApp{}
 	for name, c := range cases {
-		s.applyTemplate(name, `metrics: [{name: metric, interval: 200ms, count: 1, consecutiveErrorLimit: 1, noDataTimeout: 1s, `+fmt.Sprintf(c.metric, name)+`}]`)
+		s.applyTemplate(name,
+			`metrics: [{name: metric, interval: 200ms, count: 1, consecutiveErrorLimit: 1, noDataTimeout: 1s, `+
+				fmt.Sprintf(c.metric, name)+`}]`)
 		apps[name] = s.createReleased(name, `steps: [{weight: 10, analysis: [{template: `+name+`}]}]`)
 	}
 
@@ -120,10 +127,11 @@ func (s *scenario) assertNeverShown(secret string) {
 
 func TestHangingEndpointHoldsUpNoOtherRelease(t *testing.T) {
 	var hanging atomic.Int32
-	s, judge := newJudgedScenario(t, endpoint{Name: "slow", URL: serve(t, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+	hang := http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		hanging.Add(1)
 		<-r.Context().Done()
-	}))})
+	})
+	s, judge := newJudgedScenario(t, endpoint{Name: "slow", URL: serve(t, hang)})
 	judge.rule(good)
 	var metrics strings.Builder
 	for i := range 10 {
@@ -156,12 +164,14 @@ func TestArgumentsStayTextInARequest(t *testing.T) {
 		requests <- seen{r.PathValue("segment"), r.URL.Query().Get("q"), body["text"]}
 	})
 	var asked atomic.Int32
-	s, _ := newJudgedScenario(t, endpoint{Name: "tests", URL: serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	counting := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		asked.Add(1)
 		mux.ServeHTTP(w, r)
-	})) + "/base"})
+	})
+	s, _ := newJudgedScenario(t, endpoint{Name: "tests", URL: serve(t, counting) + "/base"})
 	s.applyTemplate("post", `args: [{name: text}], metrics: [{name: post, consecutiveErrorLimit: 0,
-  web: {endpoint: tests, method: POST, path: "/check/{{args.text}}?q={{args.text}}", body: '{"text": "{{args.text}}"}'}}]`)
+  web: {endpoint: tests, method: POST, path: "/check/{{args.text}}?q={{args.text}}",
+    body: '{"text": "{{args.text}}"}'}}]`)
 
 	s.applyExperiment("quotes", `analysis: [{template: post, args: {text: `+strconv.Quote(quotes)+`}}]`)
 	s.applyExperiment("dots", `progressDeadline: 1s, analysis: [{template: post, args: {text: ".."}}]`)
@@ -186,8 +196,10 @@ func TestArgumentsStayTextInAQuery(t *testing.T) {
 	}
 	for name, c := range cases {
 		s.applyTemplate(name, fmt.Sprintf(`args: [{name: text}],
-  metrics: [{name: up, prometheus: {endpoint: main, query: %q}, successCondition: result > 0.0, onNoData: Fail}]`, c.query))
-		s.applyExperiment(name, fmt.Sprintf(`progressDeadline: 3s, analysis: [{template: %s, args: {text: %q}}]`, name, c.text))
+  metrics: [{name: up, prometheus: {endpoint: main, query: %q}, successCondition: result > 0.0, onNoData: Fail}]`,
+			c.query))
+		s.applyExperiment(name,
+			fmt.Sprintf(`progressDeadline: 3s, analysis: [{template: %s, args: {text: %q}}]`, name, c.text))
 	}
 	for name, c := range cases {
 		s.awaitExperiment(name, c.verdict)

@@ -48,7 +48,9 @@ var exampleAnalyses = map[string]func(t *testing.T, file string){
 		a := newScenario(t).deployExample(file, "accounts")
 		a.update(version("v2"))
 		a.awaitEnd("v2", zv1.ReasonPromoted)
-		assert.Subset(t, a.variablesOfOnlyJob(), []corev1.EnvVar{{Name: "CANDIDATE_SERVICE", Value: "accounts-v2"}, {Name: "ARGS_PATH", Value: "/login"}})
+		assert.Subset(t, a.variablesOfOnlyJob(), []corev1.EnvVar{
+			{Name: "CANDIDATE_SERVICE", Value: "accounts-v2"}, {Name: "ARGS_PATH", Value: "/login"},
+		})
 	},
 	"23-experiment.yaml": func(t *testing.T, file string) {
 		s := newScenario(t)
@@ -81,10 +83,14 @@ func TestReadyMadeTemplatesTellGoodFromBad(t *testing.T) {
 		t.Run(router, func(t *testing.T) {
 			s := newMonitoredScenario(t, routeGroupsFlag)
 			failing := podAnnotation(nodes.FailureRateAnnotation, "0.5")
+			byErrors := s.createReleased("errors",
+				`{analysis: [{template: error-rate}], steps: [{weight: 50, wait: 5s}]}`, edits...)
+			byComparison := s.createReleased("compared", `steps: [{weight: 50, analysis: [{template: compare}]}]`, edits...)
+			byLatency := s.createReleased("latency", `steps: [{weight: 50, analysis: [{template: latency}]}]`, edits...)
 			flaws := map[releasedApp]edit{
-				s.createReleased("errors", `{analysis: [{template: error-rate}], steps: [{weight: 50, wait: 5s}]}`, edits...): failing,
-				s.createReleased("compared", `steps: [{weight: 50, analysis: [{template: compare}]}]`, edits...):              failing,
-				s.createReleased("latency", `steps: [{weight: 50, analysis: [{template: latency}]}]`, edits...):               podAnnotation(nodes.LatencyAnnotation, "600ms"),
+				byErrors:     failing,
+				byComparison: failing,
+				byLatency:    podAnnotation(nodes.LatencyAnnotation, "600ms"),
 			}
 			for a, flaw := range flaws {
 				a.awaitServing()

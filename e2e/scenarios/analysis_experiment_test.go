@@ -28,12 +28,15 @@ func TestExperimentsEndAndRemoveTheirArms(t *testing.T) {
 	s.awaitMeasurements("terminated", 1)
 	s.patchObject(experiments, "terminated", `{"spec": {"terminate": true}}`)
 	deleted := s.awaitMeasurements("deleted", 1)
-	require.NoError(t, s.cluster.Zalando.ZalandoV1().StackExperiments(s.namespace).Delete(t.Context(), "deleted", metav1.DeleteOptions{}))
+	require.NoError(t,
+		s.cluster.Zalando.ZalandoV1().StackExperiments(s.namespace).Delete(t.Context(), "deleted", metav1.DeleteOptions{}))
 
 	terminated, late := s.awaitExperiment("terminated", zv1.VerdictCancelled), s.awaitExperiment("late", zv1.VerdictFailed)
 	assert.Equal(t, zv1.VerdictCancelled, terminated.Status.Metrics[0].Phase)
 	assert.Equal(t, zv1.ReasonDeadlineExceeded, late.Status.Reason)
-	for _, e := range []*zv1.StackExperiment{terminated, late, deleted, s.awaitExperiment("timed", zv1.VerdictSuccessful)} {
+	for _, e := range []*zv1.StackExperiment{
+		terminated, late, deleted, s.awaitExperiment("timed", zv1.VerdictSuccessful),
+	} {
 		s.awaitArmsGone(e)
 	}
 	s.assertEachPodHadOnlyItsOwnService()
@@ -43,7 +46,8 @@ func TestExperimentsEndAndRemoveTheirArms(t *testing.T) {
 func TestJobsDecideAndNoneIsLeftRunning(t *testing.T) {
 	s := newScenario(t)
 	for name, fault := range map[string]string{"passes": "", "fails": nodes.Crash, "hangs": nodes.NeverFinish} {
-		s.applyTemplate(name, fmt.Sprintf(`metrics: [{name: job, job: {backoffLimit: 0, template: {metadata: {annotations: {%s: %q}},
+		s.applyTemplate(name, fmt.Sprintf(`metrics: [{name: job, job: {backoffLimit: 0,
+  template: {metadata: {annotations: {%s: %q}},
   spec: {restartPolicy: Never, containers: [{name: job, image: %s}]}}}}]`, nodes.FaultAnnotation, fault, name))
 	}
 	s.applyExperiment("terminated", `analysis: [{template: hangs}]`)
@@ -55,7 +59,8 @@ func TestJobsDecideAndNoneIsLeftRunning(t *testing.T) {
 
 	s.awaitExperiment("passes", zv1.VerdictSuccessful)
 	failed := s.awaitExperiment("fails", zv1.VerdictFailed).Status.Metrics
-	assert.Equal(t, []zv1.Verdict{zv1.VerdictFailed, zv1.VerdictCancelled}, []zv1.Verdict{failed[0].Phase, failed[1].Phase})
+	assert.Equal(t, []zv1.Verdict{zv1.VerdictFailed, zv1.VerdictCancelled},
+		[]zv1.Verdict{failed[0].Phase, failed[1].Phase})
 	s.awaitExperiment("terminated", zv1.VerdictRunning)
 	s.patchObject(experiments, "terminated", `{"spec": {"terminate": true}}`)
 	s.awaitExperiment("terminated", zv1.VerdictCancelled)
@@ -63,13 +68,16 @@ func TestJobsDecideAndNoneIsLeftRunning(t *testing.T) {
 	s.eventually(func(t *assert.CollectT) { assert.Empty(t, s.runningPods(t)) })
 	s.assertRests()
 	assert.Len(t, created[*batchv1.Job](s), 4, "one for each metric, in spite of the restart")
-	require.NoError(t, s.cluster.Zalando.ZalandoV1().StackExperiments(s.namespace).DeleteCollection(t.Context(), metav1.DeleteOptions{}, metav1.ListOptions{}))
+	require.NoError(t, s.cluster.Zalando.ZalandoV1().StackExperiments(s.namespace).
+		DeleteCollection(t.Context(), metav1.DeleteOptions{}, metav1.ListOptions{}))
 	s.awaitNames(jobs)
 	s.awaitNames(pods)
 }
 
 func (s *scenario) runningPods(t require.TestingT) []corev1.Pod {
-	list, err := s.cluster.Kube.CoreV1().Pods(s.namespace).List(s.t.Context(), metav1.ListOptions{FieldSelector: "status.phase=Running"})
+	list, err := s.cluster.Kube.CoreV1().Pods(s.namespace).List(s.t.Context(), metav1.ListOptions{
+		FieldSelector: "status.phase=Running",
+	})
 	require.NoError(t, err)
 	return list.Items
 }
@@ -87,7 +95,8 @@ func TestRunKeepsItsCopyOfAClusterTemplate(t *testing.T) {
 	s.applyExperiment("run", `analysis: [{clusterScope: true, template: `+s.namespace+`}]`)
 	s.awaitMeasurements("run", 1)
 
-	require.NoError(t, s.cluster.Zalando.ZalandoV1().ClusterStackAnalysisTemplates().Delete(t.Context(), s.namespace, metav1.DeleteOptions{}))
+	require.NoError(t, s.cluster.Zalando.ZalandoV1().ClusterStackAnalysisTemplates().
+		Delete(t.Context(), s.namespace, metav1.DeleteOptions{}))
 	s.awaitPasses(2)
 	j.rule(good)
 
@@ -95,7 +104,11 @@ func TestRunKeepsItsCopyOfAClusterTemplate(t *testing.T) {
 }
 
 func TestBadTemplatesStartNothing(t *testing.T) {
-	s, judge := newJudgedScenario(t, endpoint{Name: "theirs", URL: serve(t, http.NotFoundHandler()), Namespaces: []string{"other"}})
+	s, judge := newJudgedScenario(t, endpoint{
+		Name:       "theirs",
+		URL:        serve(t, http.NotFoundHandler()),
+		Namespaces: []string{"other"},
+	})
 	const ten = "[0,1,2,3,4,5,6,7,8,9]"
 	query := func(endpoint, query, rest string) string {
 		return fmt.Sprintf(`prometheus: {endpoint: %s, query: %q}, %s`, endpoint, query, rest)
@@ -108,12 +121,16 @@ func TestBadTemplatesStartNothing(t *testing.T) {
 		"no-template":    {"", "no-template"},
 		"no-endpoint":    {query("nowhere", "up", "successCondition: result > 0.0"), "nowhere"},
 		"their-endpoint": {query("theirs", "up", "successCondition: result > 0.0"), "theirs"},
-		"placeholder":    {query("judge", `up{a="{{candidate.colour}}"}`, "successCondition: result > 0.0"), "candidate.colour"},
-		"syntax":         {query("judge", "up", "successCondition: result >"), "successCondition"},
-		"costly":         {query("judge", "up", fmt.Sprintf("successCondition: %q", costly)), "successCondition"},
-		"tolerant":       {query("judge", "up", "successCondition: result > 0.0, interval: 1s, count: 2, failureLimit: 2"), "failureLimit"},
-		"unconditional":  {query("judge", "up", "count: 1"), "Condition"},
-		"climbing":       {`web: {endpoint: judge, path: /a/../../admin}`, "path"},
+		"placeholder": {
+			query("judge", `up{a="{{candidate.colour}}"}`, "successCondition: result > 0.0"), "candidate.colour",
+		},
+		"syntax": {query("judge", "up", "successCondition: result >"), "successCondition"},
+		"costly": {query("judge", "up", fmt.Sprintf("successCondition: %q", costly)), "successCondition"},
+		"tolerant": {
+			query("judge", "up", "successCondition: result > 0.0, interval: 1s, count: 2, failureLimit: 2"), "failureLimit",
+		},
+		"unconditional": {query("judge", "up", "count: 1"), "Condition"},
+		"climbing":      {`web: {endpoint: judge, path: /a/../../admin}`, "path"},
 	}
 	for name, c := range cases {
 		if c.metric != "" {
@@ -122,7 +139,8 @@ func TestBadTemplatesStartNothing(t *testing.T) {
 		s.applyExperiment(name, armWith("")+`, analysis: [{template: `+name+`}]`)
 	}
 	endless := s.createReleased("endless", `steps: [{analysis: [{template: watch}]}]`)
-	a := s.deployReleased(`steps: [{weight: 50}, {experiment: {arms: [{name: canary, from: Candidate}], analysis: [{template: syntax}]}}]`)
+	a := s.deployReleased(`steps: [{weight: 50}, ` +
+		`{experiment: {arms: [{name: canary, from: Candidate}], analysis: [{template: syntax}]}}]`)
 	a.update(version("v2"))
 	endless.awaitStable("v1")
 	endless.update(version("v2"))

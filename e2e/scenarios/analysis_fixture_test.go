@@ -76,7 +76,8 @@ func (j *judge) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
 }
 
 // askJudge is the fields of a metric that takes the judge's ruling.
-const askJudge = `name: score, web: {endpoint: judge, jsonPath: "{.scores[*]}"}, interval: 200ms, successCondition: result > 0.5, failureCondition: result < -0.5`
+const askJudge = `name: score, web: {endpoint: judge, jsonPath: "{.scores[*]}"}, interval: 200ms, ` +
+	`successCondition: result > 0.5, failureCondition: result < -0.5`
 
 // newJudgedScenario has an undecided judge, and two templates that ask it: "verdict"
 // ends with the first ruling, and "watch" goes on for as long as rulings are good.
@@ -96,7 +97,8 @@ func newJudgedScenario(t *testing.T, others ...endpoint) (*scenario, *judge) {
 // applyObject takes the fields of the spec in YAML's flow style.
 func (s *scenario) applyObject(kind, name, spec string) {
 	s.t.Helper()
-	objects, err := manifest.Parse(fmt.Appendf(nil, "apiVersion: zalando.org/v1\nkind: %s\nmetadata: {name: %s}\nspec: {%s}", kind, name, spec))
+	objects, err := manifest.Parse(fmt.Appendf(nil,
+		"apiVersion: zalando.org/v1\nkind: %s\nmetadata: {name: %s}\nspec: {%s}", kind, name, spec))
 	require.NoError(s.t, err)
 	require.NoError(s.t, s.cluster.Apply(patiently(s.t), s.namespace, objects...))
 }
@@ -113,7 +115,8 @@ func (s *scenario) applyExperiment(name, spec string) {
 
 // armWith is the arms of an experiment: one, whose pods have annotations.
 func armWith(annotations string) string {
-	return `arms: [{name: arm, annotations: {` + annotations + `}, podTemplate: {spec: {containers: [{name: app, image: app, ports: [{containerPort: 8080}]}]}}}]`
+	return `arms: [{name: arm, annotations: {` + annotations + `}, ` +
+		`podTemplate: {spec: {containers: [{name: app, image: app, ports: [{containerPort: 8080}]}]}}}]`
 }
 
 func (s *scenario) experiment(t require.TestingT, name string) *zv1.StackExperiment {
@@ -170,7 +173,8 @@ func (a releasedApp) awaitEnd(version string, reason zv1.Reason) {
 	a.eventually(func(t *assert.CollectT) {
 		result = a.stack(t, a.name+"-"+version).Status.Release
 		require.NotNil(t, result, "%+v", a.stackSet(t).Status.Conditions)
-		assert.NotContains(t, []zv1.Outcome{"", zv1.OutcomeProgressing}, result.Outcome, "%+v", a.stackSet(t).Status.Conditions)
+		assert.NotContains(t, []zv1.Outcome{"", zv1.OutcomeProgressing}, result.Outcome,
+			"%+v", a.stackSet(t).Status.Conditions)
 	})
 	require.Equal(a.t, reason, result.Reason, "%s-%s: %+v", a.name, version, result)
 }

@@ -22,7 +22,9 @@ const weightedArms = `
 steps:
 - weight: 10
   experiment:
-    arms: [{name: baseline, from: Stable, weight: 20}, {name: canary, from: Candidate, weight: 30, labels: {stack-version: v1}}]
+    arms:
+    - {name: baseline, from: Stable, weight: 20}
+    - {name: canary, from: Candidate, weight: 30, labels: {stack-version: v1}}
     analysis: [{template: verdict}]
 - {approve: true}`
 

@@ -28,7 +28,14 @@ func TestAutoscalerBecomesAnHPA(t *testing.T) {
 		MaxReplicas:    5,
 		Metrics: []autoscalingv2.MetricSpec{
 			{Type: "Resource", Resource: &autoscalingv2.ResourceMetricSource{Name: "cpu", Target: target(60)}},
-			{Type: "ContainerResource", ContainerResource: &autoscalingv2.ContainerResourceMetricSource{Name: "memory", Container: "app", Target: target(80)}},
+			{
+				Type: "ContainerResource",
+				ContainerResource: &autoscalingv2.ContainerResourceMetricSource{
+					Name:      "memory",
+					Container: "app",
+					Target:    target(80),
+				},
+			},
 		},
 	}, s.hpa(t, "app-v1").Spec)
 }

@@ -18,7 +18,9 @@ import (
 // deployAnalysed deploys v1 with a plan in which the template latency is inconclusive, errors fails, and soak goes on.
 func deployAnalysed(t *testing.T, plan string) releasedApp {
 	t.Helper()
-	url := serve(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"p99": 420, "errorRate": 0.2}`) }))
+	url := serve(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `{"p99": 420, "errorRate": 0.2}`)
+	}))
 	s := newScenario(t, endpointsFlag(t, endpoint{Name: "main", URL: url}))
 	const p99 = `name: p99, web: {endpoint: main, jsonPath: "{.p99}"}`
 	s.applyTemplate("latency", `metrics: [{`+p99+`, successCondition: result < 300, failureCondition: result > 500}]`)
@@ -31,18 +33,24 @@ func deployAnalysed(t *testing.T, plan string) releasedApp {
 func (s *scenario) newCLIUserOfExperiments() *cliUser {
 	s.t.Helper()
 	return s.newCLIUserWith(append(cliRules("watch", "patch"),
-		rbacv1.PolicyRule{APIGroups: []string{zv1.GroupName}, Resources: []string{"stackexperiments"}, Verbs: []string{"list", "watch"}}))
+		rbacv1.PolicyRule{
+			APIGroups: []string{zv1.GroupName},
+			Resources: []string{"stackexperiments"},
+			Verbs:     []string{"list", "watch"},
+		}))
 }
 
 func TestCLIAnalysisManual(t *testing.T) {
-	a := deployAnalysed(t, `steps: [{weight: 10, analysis: [{template: latency}]}, {weight: 50, analysis: [{template: errors}]}]`)
+	a := deployAnalysed(t,
+		`steps: [{weight: 10, analysis: [{template: latency}]}, {weight: 50, analysis: [{template: errors}]}]`)
 	u := a.newCLIUserOfExperiments()
 	a.update(version("v2"))
 	u.runManual(manualOnAnalysis, a.awaitStandstill)
 }
 
 func TestCLIShowsArmsAndKeepsOffThem(t *testing.T) {
-	a := deployAnalysed(t, `steps: [{approve: true, experiment: {arms: [{name: baseline, from: Stable, weight: 5}], analysis: [{template: soak}]}}]`)
+	a := deployAnalysed(t, `steps: [{approve: true, `+
+		`experiment: {arms: [{name: baseline, from: Stable, weight: 5}], analysis: [{template: soak}]}}]`)
 	u, blind := a.newCLIUserOfExperiments(), a.newCLIUser("watch", "patch")
 	watch := u.begin("kubectl stackset status app --watch")
 	a.update(version("v2"))
@@ -69,7 +77,8 @@ func TestCLIShowsArmsAndKeepsOffThem(t *testing.T) {
 	assert.Equal(t, run.Experiment, summary.Arms[0].Experiment)
 	assert.Equal(t, "420", run.Metrics[0].Measurements[0].Value)
 
-	blind.expect("kubectl stackset status app", 0, "arm baseline", "Run  Running  "+run.Experiment, "you may not list stackexperiments")
+	blind.expect("kubectl stackset status app", 0, "arm baseline", "Run  Running  "+run.Experiment,
+		"you may not list stackexperiments")
 	lift := u.api.Inject(apiproxy.Refuse(http.StatusNotFound), concerning("stackexperiments"))
 	u.expect("kubectl stackset status app", 0, "Run  Running  "+run.Experiment, "install the CRDs")
 	lift()

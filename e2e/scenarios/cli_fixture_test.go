@@ -20,7 +20,8 @@ import (
 	zv1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
-// cliUser has both tools on PATH, the rights that docs/reference/cli.md names, and a context in the scenario's namespace.
+// cliUser has both tools on PATH, the rights that docs/reference/cli.md names,
+// and a context in the scenario's namespace.
 type cliUser struct {
 	*scenario
 	// api records the tools' requests and injects faults.
@@ -32,7 +33,11 @@ type cliUser struct {
 // cliRules grants the given verbs, such as watch, beyond the least that the tools need.
 func cliRules(extraVerbs ...string) []rbacv1.PolicyRule {
 	return []rbacv1.PolicyRule{
-		{APIGroups: []string{zv1.GroupName}, Resources: []string{"stacksets"}, Verbs: append([]string{"get", "list", "patch"}, extraVerbs...)},
+		{
+			APIGroups: []string{zv1.GroupName},
+			Resources: []string{"stacksets"},
+			Verbs:     append([]string{"get", "list", "patch"}, extraVerbs...),
+		},
 		{APIGroups: []string{zv1.GroupName}, Resources: []string{"stacks"}, Verbs: append([]string{"list"}, extraVerbs...)},
 	}
 }

@@ -16,7 +16,11 @@ import (
 
 func (s *scenario) newCLIUserOfPods() *cliUser {
 	s.t.Helper()
-	return s.newCLIUserWith(append(cliRules("watch"), rbacv1.PolicyRule{APIGroups: []string{""}, Resources: []string{"pods"}, Verbs: []string{"list", "watch"}}))
+	return s.newCLIUserWith(append(cliRules("watch"), rbacv1.PolicyRule{
+		APIGroups: []string{""},
+		Resources: []string{"pods"},
+		Verbs:     []string{"list", "watch"},
+	}))
 }
 
 func TestCLIGroupsManual(t *testing.T) {
@@ -42,7 +46,8 @@ func TestCLIGroupsManual(t *testing.T) {
 	}
 	restarting := func(u *cliUser) group {
 		var summary struct{ Stacks []struct{ Groups []group } }
-		require.NoError(t, json.Unmarshal([]byte(u.expect("kubectl stackset status llm -o json", 0, `"unit": "groups"`)), &summary))
+		require.NoError(t,
+			json.Unmarshal([]byte(u.expect("kubectl stackset status llm -o json", 0, `"unit": "groups"`)), &summary))
 		require.Len(t, summary.Stacks[0].Groups, 4)
 		return summary.Stacks[0].Groups[2]
 	}
@@ -67,9 +72,11 @@ func TestCLIMovesTrafficBetweenGroups(t *testing.T) {
 	u := s.newCLIUser("watch")
 	a := s.deploy("llm", s.grouped("size: 2"))
 	a.update(version("v2"))
-	u.expect("kubectl stackset traffic llm v2 30 --wait", 0, "llm-v1    70.0%              70.0%", "llm-v2    30.0%              30.0%")
+	u.expect("kubectl stackset traffic llm v2 30 --wait", 0,
+		"llm-v1    70.0%              70.0%", "llm-v2    30.0%              30.0%")
 	u.expect("traffic llm", 0, "llm-v2    30.0%              30.0%")
 	u.expect("kubectl stackset list", 0, "v1=70%,v2=30%")
 	u.expect("kubectl stackset handback llm --dry-run", 0, "spec.stackTemplate.spec.group", "spec.group")
-	assert.Empty(t, u.api.Requests(func(r apiproxy.Request) bool { return r.Resource == "pods" }), "only status reads pods")
+	assert.Empty(t, u.api.Requests(func(r apiproxy.Request) bool { return r.Resource == "pods" }),
+		"only status reads pods")
 }

@@ -12,7 +12,9 @@ import (
 )
 
 func twoApprovals(set *zv1.StackSet) {
-	set.Spec.Release = &zv1.Release{Steps: []zv1.Step{{Weight: new(zv1.Weight(25)), Approve: true}, {Weight: new(zv1.Weight(50)), Approve: true}}}
+	set.Spec.Release = &zv1.Release{
+		Steps: []zv1.Step{{Weight: new(zv1.Weight(25)), Approve: true}, {Weight: new(zv1.Weight(50)), Approve: true}},
+	}
 }
 
 // awaitStandstill waits until the release will not go on by itself, and the statuses say so.
@@ -22,7 +24,8 @@ func (a *app) awaitStandstill() {
 		set := a.stackSet(t)
 		require.Equal(t, set.Generation, set.Status.ObservedGeneration)
 		require.NotNil(t, set.Status.Release)
-		require.Contains(t, []zv1.Phase{zv1.PhaseStable, zv1.PhasePaused, zv1.PhaseAborted, zv1.PhaseRolledBack}, set.Status.Release.Phase)
+		require.Contains(t, []zv1.Phase{zv1.PhaseStable, zv1.PhasePaused, zv1.PhaseAborted, zv1.PhaseRolledBack},
+			set.Status.Release.Phase)
 		for _, entry := range set.Status.Traffic {
 			require.Equal(t, a.stack(t, entry.StackName).Status.DesiredTrafficWeight, entry.Weight)
 		}
@@ -86,7 +89,8 @@ func TestCLIReleaseFromAPipeline(t *testing.T) {
 	u.expect("kubectl stackset rollback app --to v2", 7, "app-v2 was never stable")
 
 	sent = len(u.api.Writes())
-	u.expect("kubectl stackset handback -A --dry-run -n elsewhere", 0, a.namespace+"/app: the release is still to be ended, at app-v1=50%, app-v2=50%")
+	u.expect("kubectl stackset handback -A --dry-run -n elsewhere", 0,
+		a.namespace+"/app: the release is still to be ended, at app-v1=50%, app-v2=50%")
 	assert.Len(t, u.api.Writes(), sent)
 	u.expect("kubectl stackset handback --all", 0, "the release is ended", "spec.stackTemplate.onChange")
 	next.expect(5, "spec.release of StackSet app was removed")

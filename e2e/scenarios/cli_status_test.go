@@ -38,7 +38,8 @@ func TestCLIWatchOutlastsAnOutage(t *testing.T) {
 
 	require.NoError(t, tree.cmd.Process.Signal(os.Interrupt))
 	tree.expect(0)
-	require.NoError(t, a.cluster.Zalando.ZalandoV1().StackSets(a.namespace).Delete(t.Context(), "app", metav1.DeleteOptions{}))
+	require.NoError(t,
+		a.cluster.Zalando.ZalandoV1().StackSets(a.namespace).Delete(t.Context(), "app", metav1.DeleteOptions{}))
 	documents.expect(5, "StackSet app was deleted")
 }
 
@@ -53,10 +54,12 @@ func TestCLIListShowsWhatTheControllerCannotRead(t *testing.T) {
 	s.create("plain")
 	s.create("odd", func(set *zv1.StackSet) { set.Labels["team"] = "shop" })
 	sets := s.cluster.Dynamic.Resource(zv1.SchemeGroupVersion.WithResource("stacksets")).Namespace(s.namespace)
-	_, err := sets.Patch(t.Context(), "odd", types.MergePatchType, []byte(`{"spec": {"ingress": {"backendPort": 99999999999}}}`), metav1.PatchOptions{})
+	_, err := sets.Patch(t.Context(), "odd", types.MergePatchType,
+		[]byte(`{"spec": {"ingress": {"backendPort": 99999999999}}}`), metav1.PatchOptions{})
 	require.NoError(t, err)
 
-	u.expect("kubectl stackset list", 0, "\nplain ", "\nodd ", "spec.ingress of StackSet "+s.namespace+"/odd cannot be read")
+	u.expect("kubectl stackset list", 0, "\nplain ", "\nodd ",
+		"spec.ingress of StackSet "+s.namespace+"/odd cannot be read")
 	u.expect("kubectl stackset status plain", 0, "no controller has reported")
 	u.expect("kubectl stackset status absent", 2, "has no StackSet")
 	u.expect("kubectl stackset list --as nobody", 1, "forbidden")
@@ -64,7 +67,8 @@ func TestCLIListShowsWhatTheControllerCannotRead(t *testing.T) {
 	var list struct {
 		Items []struct{ Name, Namespace string }
 	}
-	require.NoError(t, json.Unmarshal([]byte(u.expect("kubectl stackset list -n elsewhere -A -o json -l team=shop 2>/dev/null", 0)), &list))
+	require.NoError(t,
+		json.Unmarshal([]byte(u.expect("kubectl stackset list -n elsewhere -A -o json -l team=shop 2>/dev/null", 0)), &list))
 	assert.Equal(t, []struct{ Name, Namespace string }{{"odd", s.namespace}}, list.Items)
 }
 
@@ -72,7 +76,8 @@ func TestCLIUnderOldCRDs(t *testing.T) {
 	t.Parallel()
 	s := newNamespace(t, newCluster(t, sandbox.Options{EditCRDs: func(crds sandbox.CRDs) (_ sandbox.CRDs, err error) {
 		for _, kind := range []string{"StackSet", "Stack"} {
-			err = errors.Join(err, sandbox.RemoveField(crds, kind, "status", "conditions"), sandbox.RemoveField(crds, kind, "status", "observedGeneration"))
+			err = errors.Join(err, sandbox.RemoveField(crds, kind, "status", "conditions"),
+				sandbox.RemoveField(crds, kind, "status", "observedGeneration"))
 		}
 		return crds, err
 	}}))
@@ -95,7 +100,11 @@ func TestCLIUnderOldCRDs(t *testing.T) {
 func TestCLISaysWhenTheCRDsAreMissing(t *testing.T) {
 	t.Parallel()
 	none := func(sandbox.CRDs) (sandbox.CRDs, error) { return nil, nil }
-	s := &scenario{t: t, cluster: newCluster(t, sandbox.Options{APIServerOnly: true, EditCRDs: none}), namespace: metav1.NamespaceDefault}
+	s := &scenario{
+		t:         t,
+		cluster:   newCluster(t, sandbox.Options{APIServerOnly: true, EditCRDs: none}),
+		namespace: metav1.NamespaceDefault,
+	}
 	u := s.newCLIUser()
 	u.expect("kubectl stackset list", 1, "install the CRDs")
 	u.expect("kubectl stackset status app", 1, "install the CRDs")

@@ -22,7 +22,12 @@ func configMapRef(name string) zv1.ConfigurationResource {
 }
 
 func inlineCredentials(name string) zv1.ConfigurationResource {
-	return zv1.ConfigurationResource{PlatformCredentialsSet: &zv1.InlineCredentials{Name: name, Tokens: map[string]zv1.Token{"orders": {Privileges: []string{"read"}}}}}
+	return zv1.ConfigurationResource{
+		PlatformCredentialsSet: &zv1.InlineCredentials{
+			Name:   name,
+			Tokens: map[string]zv1.Token{"orders": {Privileges: []string{"read"}}},
+		},
+	}
 }
 
 func createConfigMap(s *scenario, name string) *corev1.ConfigMap {
@@ -65,7 +70,8 @@ func TestConfigMapsLiveAsLongAsTheirStack(t *testing.T) {
 	})
 	s.assertRests()
 
-	require.NoError(t, s.cluster.Zalando.ZalandoV1().Stacks(s.namespace).Delete(t.Context(), "app-v1", metav1.DeleteOptions{}))
+	require.NoError(t,
+		s.cluster.Zalando.ZalandoV1().Stacks(s.namespace).Delete(t.Context(), "app-v1", metav1.DeleteOptions{}))
 	s.awaitNames(configMapResource, "app-v1-users")
 	assert.Equal(t, users, get(t.Context(), t, configMaps, "app-v1-users"))
 }
@@ -77,7 +83,8 @@ func TestSecretsAreAdoptedUnread(t *testing.T) {
 	// Random bytes do not compress, so no reply that is smaller can have held them.
 	data := map[string][]byte{"key": make([]byte, 256<<10)}
 	rand.Read(data["key"])
-	_, err := secrets.Create(t.Context(), &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "app-v1-keys"}, Data: data}, metav1.CreateOptions{})
+	_, err := secrets.Create(t.Context(), &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "app-v1-keys"}, Data: data},
+		metav1.CreateOptions{})
 	require.NoError(t, err)
 	s.startWithRole(fullRole(t), "--enable-secret-support")
 
@@ -106,10 +113,16 @@ func TestPlatformCredentialsSetFollowsItsStack(t *testing.T) {
 
 	s.deploy("app", configuredBy(inlineCredentials("app-v1-tokens")))
 
-	wanted := zv1.PlatformCredentialsSpec{Application: "app", TokenVersion: "v2", Tokens: map[string]zv1.Token{"orders": {Privileges: []string{"read"}}}}
+	wanted := zv1.PlatformCredentialsSpec{
+		Application:  "app",
+		TokenVersion: "v2",
+		Tokens:       map[string]zv1.Token{"orders": {Privileges: []string{"read"}}},
+	}
 	assert.Equal(t, wanted, get(t.Context(), t, credentials, "app-v1-tokens").Spec)
 
-	s.patchObject(stacks, "app-v1", `[{"op": "replace", "path": "/spec/configurationResources/0/platformCredentialsSet/tokens", "value": {"stock": {"privileges": ["write"]}}}]`)
+	s.patchObject(stacks, "app-v1",
+		`[{"op": "replace", "path": "/spec/configurationResources/0/platformCredentialsSet/tokens", `+
+			`"value": {"stock": {"privileges": ["write"]}}}]`)
 
 	wanted.Tokens = map[string]zv1.Token{"stock": {Privileges: []string{"write"}}}
 	s.eventually(func(t *assert.CollectT) {

@@ -65,7 +65,8 @@ func convert(a *app, mode edit, routes schema.GroupVersionResource, from, to []s
 	for i, stack := range []string{"app-v1", "app-v2"} {
 		repointed := a.lastChange(hpas, stack, func(history.Change) bool { return true })
 		assert.Equal(t, to[i], a.hpa(t, stack).Spec.Metrics[0].Object.DescribedObject.Name)
-		assert.Less(t, repointed.Revision, a.lastChange(routes, from[i], isDeletion).Revision, "the HPA of %s goes first", stack)
+		assert.Less(t, repointed.Revision, a.lastChange(routes, from[i], isDeletion).Revision,
+			"the HPA of %s goes first", stack)
 	}
 	a.assertServed(split)
 }

@@ -19,12 +19,14 @@ func TestDistArchiveRunsARelease(t *testing.T) {
 	t.Parallel()
 	const stamp = "v1.2.3"
 	dist := t.TempDir()
-	runIn(t, shared.Path("."), "make", "dist", "DIST="+dist, "VERSION="+stamp, "PLATFORMS="+runtime.GOOS+"/"+runtime.GOARCH)
+	runIn(t, shared.Path("."), "make", "dist", "DIST="+dist, "VERSION="+stamp,
+		"PLATFORMS="+runtime.GOOS+"/"+runtime.GOARCH)
 
 	name := fmt.Sprintf("stackshift_%s_%s_%s", stamp, runtime.GOOS, runtime.GOARCH)
 	archive, err := os.ReadFile(filepath.Join(dist, name+".tar.gz"))
 	require.NoError(t, err)
-	assert.Equal(t, fmt.Sprintf("%x  %s.tar.gz", sha256.Sum256(archive), name), runIn(t, dist, "cat", "stackshift_"+stamp+"_checksums.txt"))
+	assert.Equal(t, fmt.Sprintf("%x  %s.tar.gz", sha256.Sum256(archive), name),
+		runIn(t, dist, "cat", "stackshift_"+stamp+"_checksums.txt"))
 	runIn(t, dist, "tar", "-xzf", name+".tar.gz")
 	unpacked := filepath.Join(dist, name)
 	runIn(t, unpacked, "cmp", "LICENSE", shared.Path("LICENSE"))
@@ -59,8 +61,13 @@ func TestDistFromACloneRunsARelease(t *testing.T) {
 
 func TestDistRefusesBadInputBeforeItBuilds(t *testing.T) {
 	t.Parallel()
-	for setting, want := range map[string]string{"VERSION=v1/2": "VERSION is 'v1/2'", "PLATFORMS=linux": "PLATFORMS has 'linux'", "PLATFORMS=": "at least one platform"} {
-		_, err := outputOf(exec.CommandContext(patiently(t), "make", "-C", shared.Path("."), "dist", "DIST="+t.TempDir(), setting))
+	for setting, want := range map[string]string{
+		"VERSION=v1/2":    "VERSION is 'v1/2'",
+		"PLATFORMS=linux": "PLATFORMS has 'linux'",
+		"PLATFORMS=":      "at least one platform",
+	} {
+		_, err := outputOf(exec.CommandContext(patiently(t), "make", "-C", shared.Path("."), "dist", "DIST="+t.TempDir(),
+			setting))
 		assert.ErrorContains(t, err, want)
 	}
 }
@@ -70,7 +77,8 @@ func runsARelease(t *testing.T, dir, stamp string) {
 	t.Helper()
 	s := newNamespace(t, shared)
 	launcher := filepath.Join(dir, "launch")
-	require.NoError(t, os.WriteFile(launcher, []byte("#!/bin/sh\ncd \"${0%/*}\" && exec ./stackset-controller \"$@\"\n"), 0o700))
+	require.NoError(t,
+		os.WriteFile(launcher, []byte("#!/bin/sh\ncd \"${0%/*}\" && exec ./stackset-controller \"$@\"\n"), 0o700))
 	s.start(s.newDaemon(sandbox.DaemonOptions{Namespace: s.namespace, Binary: launcher}))
 	u := s.newCLIUser("watch", "patch")
 	for _, tool := range []string{"kubectl-stackset", "traffic"} {

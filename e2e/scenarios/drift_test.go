@@ -33,7 +33,8 @@ func TestDriftIsRepairedAndForeignMetadataSurvives(t *testing.T) {
 		{routeGroupResource, "central", otherService},
 	} {
 		client := s.cluster.Dynamic.Resource(drift.resource).Namespace(s.namespace)
-		s.patchObject(drift.resource, drift.name, `{"metadata": {"labels": {"example.org/owner": "ops"}, "annotations": {"example.org/note": "kept"}}}`)
+		s.patchObject(drift.resource, drift.name,
+			`{"metadata": {"labels": {"example.org/owner": "ops"}, "annotations": {"example.org/note": "kept"}}}`)
 		before, err := client.Get(t.Context(), drift.name, metav1.GetOptions{})
 		require.NoError(t, err)
 

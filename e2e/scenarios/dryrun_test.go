@@ -22,7 +22,11 @@ func TestDryRunPrintsDiffsAndWritesNothing(t *testing.T) {
 	s.awaitLastWrite()
 	require.NoError(t, s.daemon.Stop(patiently(t)))
 	// This cluster has no Gateway API, and a role that is granted in one namespace cannot cover cluster templates.
-	assert.Regexp(t, `^.*level=info msg="HTTPRoute support is off.*\n.*level=info msg="ClusterStackAnalysisTemplate support is off.*\n1 StackSets, 0 writes, of which 0 are statuses\n$`, dryRun(s))
+	assert.Regexp(t,
+		`^.*level=info msg="HTTPRoute support is off.*\n`+
+			`.*level=info msg="ClusterStackAnalysisTemplate support is off.*\n`+
+			`1 StackSets, 0 writes, of which 0 are statuses\n$`,
+		dryRun(s))
 
 	a.update(traffic(weights{"v1": 80, "v2": 20}))
 	s.create("new")
@@ -44,7 +48,8 @@ func TestDryRunPrintsDiffsAndWritesNothing(t *testing.T) {
 	} {
 		assert.Regexp(t, "(?m)^"+line+"$", output)
 	}
-	assert.Less(t, strings.Index(output, "/app-v2-traffic-segment"), strings.Index(output, "/app-v1-traffic-segment"), "growth comes first")
+	assert.Less(t, strings.Index(output, "/app-v2-traffic-segment"), strings.Index(output, "/app-v1-traffic-segment"),
+		"growth comes first")
 }
 
 // dryRun goes through the stopped daemon's proxy, with its right to write.
@@ -52,7 +57,8 @@ func dryRun(s *scenario) string {
 	s.t.Helper()
 	kubeconfig := filepath.Join(s.t.TempDir(), "kubeconfig")
 	require.NoError(s.t, controlplane.WriteKubeconfig(kubeconfig, s.daemon.API.Config()))
-	command := exec.CommandContext(patiently(s.t), binary(s.t), "--dry-run", "--cluster-domain="+sandbox.ClusterDomain, "--namespace="+s.namespace)
+	command := exec.CommandContext(patiently(s.t), binary(s.t), "--dry-run", "--cluster-domain="+sandbox.ClusterDomain,
+		"--namespace="+s.namespace)
 	command.Env = []string{"KUBECONFIG=" + kubeconfig}
 	output, err := command.CombinedOutput()
 	require.NoError(s.t, err, "%s", output)

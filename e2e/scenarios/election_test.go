@@ -19,7 +19,8 @@ import (
 // shippedAccount installs the roles of docs/install with its leader-election component, and returns their holder.
 func shippedAccount(s *scenario) *rest.Config {
 	s.t.Helper()
-	objects, err := manifest.Read(s.cluster.Path("docs/install/rbac.yaml"), s.cluster.Path("docs/install/components/leader-election/rbac.yaml"))
+	objects, err := manifest.Read(s.cluster.Path("docs/install/rbac.yaml"),
+		s.cluster.Path("docs/install/components/leader-election/rbac.yaml"))
 	require.NoError(s.t, err)
 	s.eventually(func(t *assert.CollectT) { assert.NoError(t, s.cluster.Apply(s.t.Context(), "", objects...)) })
 	account, err := s.cluster.ConfigFor(s.t.Context(), metav1.NamespaceSystem, "stackset-controller")
@@ -47,8 +48,12 @@ func TestStandbyReadsOnlyTheLeaseUntilItTakesOver(t *testing.T) {
 
 	a.underLoad(func() {
 		a.switchTo(weights{"v1": 80, "v2": 20})
-		s.eventually(func(t *assert.CollectT) { assert.GreaterOrEqual(t, len(standby.API.Requests(concerning("leases"))), 2) })
-		assert.Empty(t, standby.API.Requests(func(r apiproxy.Request) bool { return r.IsWrite() || r.Resource != "" && r.Resource != "leases" }))
+		s.eventually(func(t *assert.CollectT) {
+			assert.GreaterOrEqual(t, len(standby.API.Requests(concerning("leases"))), 2)
+		})
+		assert.Empty(t, standby.API.Requests(func(r apiproxy.Request) bool {
+			return r.IsWrite() || r.Resource != "" && r.Resource != "leases"
+		}))
 		assert.Len(t, standby.API.Requests(concerning("")), 1, "the look at the CRDs' published schema")
 		status, _, err := standby.Get(t.Context(), "/readyz")
 		require.NoError(t, err)
@@ -76,8 +81,8 @@ func TestLeaderEndsAsSoonAsItSeesAnotherHolder(t *testing.T) {
 	s.deploy("app")
 	looks := s.requestsFromNow(func(r apiproxy.Request) bool { return r.Resource == "leases" && r.Verb == "get" })
 
-	_, err := s.cluster.Kube.CoordinationV1().Leases(metav1.NamespaceSystem).Patch(t.Context(), leaseOf(leader), types.MergePatchType,
-		[]byte(`{"spec":{"holderIdentity":"another-replica"}}`), metav1.PatchOptions{})
+	_, err := s.cluster.Kube.CoordinationV1().Leases(metav1.NamespaceSystem).Patch(t.Context(), leaseOf(leader),
+		types.MergePatchType, []byte(`{"spec":{"holderIdentity":"another-replica"}}`), metav1.PatchOptions{})
 	require.NoError(t, err)
 
 	requireFailure(t, leader)

@@ -32,7 +32,8 @@ var exampleClaims = map[string]func(*assert.CollectT, *app){
 		assert.Equal(t, weights{"v1": 80, "v2": 20}, a.actualWeights(t))
 	},
 	"03-fine-weights.yaml": func(t *assert.CollectT, a *app) {
-		assert.Equal(t, "TrafficSegment(0.995, 1.000)", a.ingress(t, "my-app-v2-traffic-segment").Annotations["zalando.org/skipper-predicate"])
+		assert.Equal(t, "TrafficSegment(0.995, 1.000)",
+			a.ingress(t, "my-app-v2-traffic-segment").Annotations["zalando.org/skipper-predicate"])
 	},
 	"04-prescaling.yaml": func(t *assert.CollectT, a *app) {
 		assert.Equal(t, weights{"v3": 100}, a.actualWeights(t))
@@ -70,13 +71,17 @@ var exampleClaims = map[string]func(*assert.CollectT, *app){
 	"24-groups.yaml": func(t *assert.CollectT, a *app) {
 		assert.Equal(t, map[string]int{"v1": 10}, a.sample(t, "llm.example.org", 10).Served)
 		assert.Equal(t, []corev1.EnvVar{
-			{Name: "LWS_LEADER_ADDRESS", Value: "llm-v1-1.llm-v1." + a.namespace}, {Name: "LWS_GROUP_SIZE", Value: "2"}, {Name: "LWS_WORKER_INDEX", Value: "1"},
+			{Name: "LWS_LEADER_ADDRESS", Value: "llm-v1-1.llm-v1." + a.namespace},
+			{Name: "LWS_GROUP_SIZE", Value: "2"},
+			{Name: "LWS_WORKER_INDEX", Value: "1"},
 		}, a.pod(t, "llm-v1-1-1").Spec.Containers[0].Env)
-		assert.Equal(t, []string{"weights-llm-v1-0", "weights-llm-v1-0-1", "weights-llm-v1-1", "weights-llm-v1-1-1"}, a.names(t, volumeClaims))
+		assert.Equal(t, []string{"weights-llm-v1-0", "weights-llm-v1-0-1", "weights-llm-v1-1", "weights-llm-v1-1-1"},
+			a.names(t, volumeClaims))
 	},
 }
 
-// exampleReleases holds, for each file with a plain release, what the manual says of v2 at each step that waits for approval.
+// exampleReleases holds, for each file with a plain release,
+// what the manual says of v2 at each step that waits for approval.
 var exampleReleases = map[string]map[int32]func(*assert.CollectT, *app){
 	"12-canary.yaml": {2: func(t *assert.CollectT, a *app) {
 		assert.Equal(t, weights{"v1": 50, "v2": 50}, a.actualWeights(t))
@@ -99,7 +104,8 @@ var exampleReleases = map[string]map[int32]func(*assert.CollectT, *app){
 		}
 	}},
 	"16-shadow-traffic.yaml": {1: func(t *assert.CollectT, a *app) {
-		assert.Contains(t, a.ingress(t, "quotes-v2-traffic-tap").Annotations["zalando.org/skipper-predicate"], "TrafficSegment(0.00, 0.10)")
+		assert.Contains(t, a.ingress(t, "quotes-v2-traffic-tap").Annotations["zalando.org/skipper-predicate"],
+			"TrafficSegment(0.00, 0.10)")
 		assert.Equal(t, map[string]int{"v1": 100}, a.sample(t, a.host, 100).Served)
 	}},
 	"25-groups-release.yaml": {1: exampleGroups(1), 2: exampleGroups(3)},
@@ -119,7 +125,8 @@ func exampleBatch(size int32) func(*assert.CollectT, *app) {
 		assert.Empty(t, a.names(t, deployments))
 		for name, pinned := range map[string]int32{"ranker-v1": 4, "ranker-v2": size} {
 			hpa := a.hpa(t, name).Spec
-			assert.Equal(t, []int32{pinned, pinned, pinned}, []int32{*hpa.MinReplicas, hpa.MaxReplicas, a.stack(t, name).Status.ReadyReplicas}, name)
+			assert.Equal(t, []int32{pinned, pinned, pinned},
+				[]int32{*hpa.MinReplicas, hpa.MaxReplicas, a.stack(t, name).Status.ReadyReplicas}, name)
 		}
 	}
 }
@@ -130,7 +137,11 @@ func TestExamplesOfReleasesReachASecondVersion(t *testing.T) {
 		t.Run(file, func(t *testing.T) {
 			t.Parallel()
 			s := newNamespace(t, shared)
-			s.start(s.newDaemon(sandbox.DaemonOptions{Namespace: s.namespace, Rules: exampleRules(t, s.cluster), Args: []string{groupsFlag}}))
+			s.start(s.newDaemon(sandbox.DaemonOptions{
+				Namespace: s.namespace,
+				Rules:     exampleRules(t, s.cluster),
+				Args:      []string{groupsFlag},
+			}))
 			a := s.applyExample(s.cluster.Path("docs/examples/" + file))
 			a.host = a.stackSet(t).Spec.Ingress.Hosts[0]
 			a.awaitServing()
@@ -143,8 +154,10 @@ func TestExamplesOfReleasesReachASecondVersion(t *testing.T) {
 					require.Equal(t, step, status.Step)
 					claims[step](t, a)
 				})
-				patch := fmt.Appendf(nil, `{"metadata": {"annotations": {%q: "approve attempt=1 step=%d"}}}`, zv1.AnnotationCommand, step)
-				_, err := s.cluster.Zalando.ZalandoV1().Stacks(s.namespace).Patch(t.Context(), a.name+"-v2", types.MergePatchType, patch, metav1.PatchOptions{})
+				patch := fmt.Appendf(nil,
+					`{"metadata": {"annotations": {%q: "approve attempt=1 step=%d"}}}`, zv1.AnnotationCommand, step)
+				_, err := s.cluster.Zalando.ZalandoV1().Stacks(s.namespace).Patch(t.Context(), a.name+"-v2", types.MergePatchType,
+					patch, metav1.PatchOptions{})
 				require.NoError(t, err)
 			}
 			a.awaitWeights(weights{"v2": 100})
@@ -208,7 +221,9 @@ func TestExamplesOfTheManualBecomeReady(t *testing.T) {
 // exampleRules returns the rights of the base and of the components that the examples need.
 func exampleRules(t *testing.T, cluster *sandbox.Cluster) (rules []rbacv1.PolicyRule) {
 	t.Helper()
-	for _, dir := range []string{".", "components/configmaps", "components/secrets", "components/credentials", "components/groups"} {
+	for _, dir := range []string{
+		".", "components/configmaps", "components/secrets", "components/credentials", "components/groups",
+	} {
 		objects, err := manifest.Read(cluster.Path(filepath.Join("docs/install", dir, "rbac.yaml")))
 		require.NoError(t, err)
 		roles, err := manifest.OfKind[rbacv1.ClusterRole](objects, "ClusterRole")

@@ -37,7 +37,8 @@ func TestWriteWithALostReplyIsLookedUpBeforeTheNext(t *testing.T) {
 
 	a.underLoad(func() { a.switchTo(weights{"v1": 50, "v2": 50}) })
 
-	assert.Equal(t, []string{"patch app-v2", "get app-v2", "patch app-v1"}, segmentCalls(requests()), "a write that was made needs no fence")
+	assert.Equal(t, []string{"patch app-v2", "get app-v2", "patch app-v1"}, segmentCalls(requests()),
+		"a write that was made needs no fence")
 }
 
 // v1's shrinking is stuck on its way when the user takes the switch back. Were it to land
@@ -64,7 +65,8 @@ func TestLateWriteIsFencedBeforeAnyOtherSegmentWrite(t *testing.T) {
 
 		allowFence()
 		a.await(zv1.ConditionReady)
-		require.Equal(t, []string{"patch app-v2", "patch app-v1", "fence app-v1", "patch app-v2"}, segmentCalls(routeWrites()))
+		require.Equal(t, []string{"patch app-v2", "patch app-v1", "fence app-v1", "patch app-v2"},
+			segmentCalls(routeWrites()))
 
 		close(land)
 		s.eventually(func(t *assert.CollectT) { assert.NotZero(t, routeWrites()[1].Verdict) })

@@ -22,7 +22,8 @@ import (
 func (s *scenario) assertAsRecorded(t require.TestingT, recorded []unstructured.Unstructured) {
 	var live []unstructured.Unstructured
 	for _, resource := range []schema.GroupVersionResource{
-		stackSetResource, stacks, deployments, services, hpas, ingresses, routeGroupResource, configMapResource, secretResource, credentialsResource,
+		stackSetResource, stacks, deployments, services, hpas, ingresses, routeGroupResource,
+		configMapResource, secretResource, credentialsResource,
 	} {
 		list, err := s.cluster.Dynamic.Resource(resource).Namespace(s.namespace).List(s.t.Context(), metav1.ListOptions{})
 		require.NoError(t, err)

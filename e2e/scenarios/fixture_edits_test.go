@@ -23,7 +23,11 @@ func replicas(n int32) edit {
 
 func autoscaled(minimum, maximum int32, metrics ...zv1.Metric) edit {
 	return func(set *zv1.StackSet) {
-		set.Spec.StackTemplate.Spec.Autoscaler = &zv1.Autoscaler{MinReplicas: &minimum, MaxReplicas: maximum, Metrics: metrics}
+		set.Spec.StackTemplate.Spec.Autoscaler = &zv1.Autoscaler{
+			MinReplicas: &minimum,
+			MaxReplicas: maximum,
+			Metrics:     metrics,
+		}
 	}
 }
 
@@ -56,7 +60,10 @@ func traffic(wanted weights) edit {
 	return func(set *zv1.StackSet) {
 		set.Spec.Traffic = nil
 		for _, version := range slices.Sorted(maps.Keys(wanted)) {
-			set.Spec.Traffic = append(set.Spec.Traffic, zv1.DesiredTraffic{StackName: set.Name + "-" + version, Weight: wanted[version]})
+			set.Spec.Traffic = append(set.Spec.Traffic, zv1.DesiredTraffic{
+				StackName: set.Name + "-" + version,
+				Weight:    wanted[version],
+			})
 		}
 	}
 }

@@ -29,7 +29,11 @@ func newScenarioWithInterval(t *testing.T, interval time.Duration, flags ...stri
 	t.Helper()
 	t.Parallel()
 	s := newNamespace(t, shared)
-	s.start(s.newDaemon(sandbox.DaemonOptions{Namespace: s.namespace, Interval: interval, Args: append(flags, "--source=watch")}))
+	s.start(s.newDaemon(sandbox.DaemonOptions{
+		Namespace: s.namespace,
+		Interval:  interval,
+		Args:      append(flags, "--source=watch"),
+	}))
 	return s
 }
 

@@ -77,7 +77,9 @@ func (s *scenario) names(t require.TestingT, resource schema.GroupVersionResourc
 func (s *scenario) awaitEvent(object, reason, text string) (found corev1.Event) {
 	s.t.Helper()
 	s.eventually(func(t *assert.CollectT) {
-		events, err := s.cluster.Kube.CoreV1().Events(s.namespace).List(s.t.Context(), metav1.ListOptions{FieldSelector: "involvedObject.name=" + object})
+		events, err := s.cluster.Kube.CoreV1().Events(s.namespace).List(s.t.Context(), metav1.ListOptions{
+			FieldSelector: "involvedObject.name=" + object,
+		})
 		require.NoError(t, err)
 		var seen []string
 		for _, event := range events.Items {
@@ -96,7 +98,8 @@ func (s *scenario) awaitEvent(object, reason, text string) (found corev1.Event) 
 // must describe the object's present generation.
 func requireCondition(t require.TestingT, object metav1.Object, status zv1.Observation, kind string) metav1.Condition {
 	require.Equal(t, object.GetGeneration(), status.ObservedGeneration, "observedGeneration of %s", object.GetName())
-	require.True(t, meta.IsStatusConditionTrue(status.Conditions, kind), "%s is not %s: %+v", object.GetName(), kind, status.Conditions)
+	require.True(t, meta.IsStatusConditionTrue(status.Conditions, kind),
+		"%s is not %s: %+v", object.GetName(), kind, status.Conditions)
 	return *meta.FindStatusCondition(status.Conditions, kind)
 }
 

@@ -64,7 +64,9 @@ func (s *scenario) restore(r recording) {
 		}
 		object.SetOwnerReferences(owners)
 		dropClusterIPs(&object)
-		created, err := s.clientFor(&object).Create(s.t.Context(), &object, metav1.CreateOptions{FieldValidation: metav1.FieldValidationStrict})
+		created, err := s.clientFor(&object).Create(s.t.Context(), &object, metav1.CreateOptions{
+			FieldValidation: metav1.FieldValidationStrict,
+		})
 		require.NoError(s.t, err)
 		uids[object.GetUID()] = created.GetUID()
 
@@ -73,7 +75,8 @@ func (s *scenario) restore(r recording) {
 		}
 		created.Object["status"] = object.Object["status"]
 		if object.GetKind() == "Deployment" {
-			require.NoError(s.t, unstructured.SetNestedField(created.Object, created.GetGeneration(), "status", "observedGeneration"))
+			require.NoError(s.t,
+				unstructured.SetNestedField(created.Object, created.GetGeneration(), "status", "observedGeneration"))
 		}
 		_, err = s.clientFor(&object).UpdateStatus(s.t.Context(), created, metav1.UpdateOptions{})
 		require.NoError(s.t, err)

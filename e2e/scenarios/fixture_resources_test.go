@@ -29,7 +29,8 @@ func (s *scenario) patchObject(resource schema.GroupVersionResource, name, text 
 	if text[0] == '[' {
 		kind = types.JSONPatchType
 	}
-	_, err := s.cluster.Dynamic.Resource(resource).Namespace(s.namespace).Patch(s.t.Context(), name, kind, []byte(text), metav1.PatchOptions{})
+	_, err := s.cluster.Dynamic.Resource(resource).Namespace(s.namespace).Patch(s.t.Context(), name, kind, []byte(text),
+		metav1.PatchOptions{})
 	require.NoError(s.t, err)
 }
 
@@ -46,7 +47,9 @@ func (s *scenario) awaitLog(text string) {
 
 // objectWrites returns the daemon's writes other than statuses and events.
 func (s *scenario) objectWrites() []apiproxy.Request {
-	return slices.DeleteFunc(s.daemon.API.Writes(), func(r apiproxy.Request) bool { return r.Subresource == "status" || r.Resource == "events" })
+	return slices.DeleteFunc(s.daemon.API.Writes(), func(r apiproxy.Request) bool {
+		return r.Subresource == "status" || r.Resource == "events"
+	})
 }
 
 func annotatedWith(key, value string) edit {

@@ -15,8 +15,11 @@ import (
 // fullRole is the role in docs/install, with the components for configuration.
 func fullRole(t *testing.T) []rbacv1.PolicyRule {
 	t.Helper()
-	objects, err := manifest.Read(shared.Path("docs/install/rbac.yaml"), shared.Path("docs/install/components/configmaps/rbac.yaml"),
-		shared.Path("docs/install/components/secrets/rbac.yaml"), shared.Path("docs/install/components/credentials/rbac.yaml"))
+	objects, err := manifest.Read(
+		shared.Path("docs/install/rbac.yaml"),
+		shared.Path("docs/install/components/configmaps/rbac.yaml"),
+		shared.Path("docs/install/components/secrets/rbac.yaml"),
+		shared.Path("docs/install/components/credentials/rbac.yaml"))
 	require.NoError(t, err)
 	roles, err := manifest.OfKind[rbacv1.ClusterRole](objects, "ClusterRole")
 	require.NoError(t, err)
@@ -35,7 +38,8 @@ func referenceRole() []rbacv1.PolicyRule {
 	}
 	allButWatch := []string{"get", "list", "create", "update", "patch", "delete"}
 	return []rbacv1.PolicyRule{
-		allow("zalando.org", append([]string{"watch"}, allButWatch...), "stacksets", "stacksets/status", "stacks", "stacks/status"),
+		allow("zalando.org", append([]string{"watch"}, allButWatch...), "stacksets", "stacksets/status", "stacks",
+			"stacks/status"),
 		allow("zalando.org", allButWatch, "routegroups"),
 		allow("apps", allButWatch, "deployments"),
 		allow("autoscaling", allButWatch, "horizontalpodautoscalers"),

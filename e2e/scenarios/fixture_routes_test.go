@@ -31,7 +31,11 @@ var (
 
 // addRouteGroup puts a RouteGroup beside the Ingress, for the same hosts.
 func addRouteGroup(set *zv1.StackSet) {
-	set.Spec.RouteGroup = &zv1.RouteGroup{Hosts: set.Spec.Ingress.Hosts, BackendPort: appPort, Routes: []rgv1.RouteGroupRouteSpec{{PathSubtree: "/"}}}
+	set.Spec.RouteGroup = &zv1.RouteGroup{
+		Hosts:       set.Spec.Ingress.Hosts,
+		BackendPort: appPort,
+		Routes:      []rgv1.RouteGroupRouteSpec{{PathSubtree: "/"}},
+	}
 }
 
 func swapToRouteGroup(set *zv1.StackSet) {
@@ -45,7 +49,8 @@ func swapToIngress(set *zv1.StackSet) {
 }
 
 func (s *scenario) routeGroup(t require.TestingT, name string) *rgv1.RouteGroup {
-	object, err := s.cluster.Dynamic.Resource(routeGroupResource).Namespace(s.namespace).Get(s.t.Context(), name, metav1.GetOptions{})
+	object, err := s.cluster.Dynamic.Resource(routeGroupResource).Namespace(s.namespace).Get(s.t.Context(), name,
+		metav1.GetOptions{})
 	require.NoError(t, err)
 	group := new(rgv1.RouteGroup)
 	require.NoError(t, runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, group))
@@ -70,7 +75,9 @@ func (a *app) centralWeights(t require.TestingT, resource schema.GroupVersionRes
 }
 
 // lastChange returns the latest change to an object of those that is accepts.
-func (s *scenario) lastChange(resource schema.GroupVersionResource, name string, is func(history.Change) bool) history.Change {
+func (s *scenario) lastChange(
+	resource schema.GroupVersionResource, name string, is func(history.Change) bool,
+) history.Change {
 	s.t.Helper()
 	changes, err := s.history.Changes(patiently(s.t))
 	require.NoError(s.t, err)

@@ -68,9 +68,16 @@ func newNamespace(t *testing.T, cluster *sandbox.Cluster) *scenario {
 	t.Helper()
 	name := notInNames.ReplaceAllString(strings.ToLower(strings.TrimPrefix(t.Name(), "Test")), "")
 	namespace, err := cluster.Kube.CoreV1().Namespaces().Create(t.Context(),
-		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: name[:min(len(name), 24)] + "-"}}, metav1.CreateOptions{})
+		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: name[:min(len(name), 24)] + "-"}},
+		metav1.CreateOptions{})
 	require.NoError(t, err)
-	s := &scenario{t: t, cluster: cluster, front: cluster.Router, namespace: namespace.Name, history: cluster.Record(namespace.Name)}
+	s := &scenario{
+		t:         t,
+		cluster:   cluster,
+		front:     cluster.Router,
+		namespace: namespace.Name,
+		history:   cluster.Record(namespace.Name),
+	}
 	// A change is timed when etcd's watch delivers it, a little after it happened.
 	s.checker.DrainSlack = 100 * time.Millisecond
 	t.Cleanup(s.finish)
@@ -108,7 +115,8 @@ func (s *scenario) finish() {
 	for _, d := range s.daemons {
 		d.Close()
 		if s.t.Failed() {
-			s.t.Logf("The daemon's last writes:\n%s\nIts last log lines:\n%s", last(40, d.API.Writes()), last(40, strings.Split(d.Log(), "\n")))
+			s.t.Logf("The daemon's last writes:\n%s\nIts last log lines:\n%s", last(40, d.API.Writes()),
+				last(40, strings.Split(d.Log(), "\n")))
 		}
 	}
 	assert.NoError(s.t, s.cluster.Kube.CoreV1().Namespaces().Delete(ctx, s.namespace, metav1.DeleteOptions{}))

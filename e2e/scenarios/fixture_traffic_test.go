@@ -89,7 +89,8 @@ func (a *app) assertServed(wanted weights) {
 		// false alarm in a million for the smallest share, and fewer for others.
 		share := float64(weight) / 100
 		tolerance := 6 * math.Sqrt(sampleSize*share*(1-share))
-		assert.InDelta(a.t, sampleSize*share, counts.Served[version], tolerance, "%s has weight %v: %s", version, weight, counts)
+		assert.InDelta(a.t, sampleSize*share, counts.Served[version], tolerance,
+			"%s has weight %v: %s", version, weight, counts)
 	}
 }
 

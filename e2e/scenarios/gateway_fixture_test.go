@@ -29,7 +29,9 @@ func withGatewayCRDs(ctx context.Context, resources ...string) func(sandbox.CRDs
 // addHTTPRoute puts an HTTPRoute beside the Ingress, for the same host.
 func addHTTPRoute(set *zv1.StackSet) {
 	set.Spec.HTTPRoute = &zv1.HTTPRoute{
-		ParentRefs: []gwv1.ParentReference{{Name: gateway.Name}}, Hostnames: []gwv1.Hostname{gwv1.Hostname(set.Spec.Ingress.Hosts[0])}, BackendPort: appPort,
+		ParentRefs:  []gwv1.ParentReference{{Name: gateway.Name}},
+		Hostnames:   []gwv1.Hostname{gwv1.Hostname(set.Spec.Ingress.Hosts[0])},
+		BackendPort: appPort,
 	}
 }
 
@@ -56,7 +58,8 @@ func (s *scenario) routed(fields string) edit {
 }
 
 func (s *scenario) httpRoute(t require.TestingT, name string) *gwv1.HTTPRoute {
-	object, err := s.cluster.Dynamic.Resource(httpRoutes).Namespace(s.namespace).Get(s.t.Context(), name, metav1.GetOptions{})
+	object, err := s.cluster.Dynamic.Resource(httpRoutes).Namespace(s.namespace).Get(s.t.Context(), name,
+		metav1.GetOptions{})
 	require.NoError(t, err)
 	route := new(gwv1.HTTPRoute)
 	require.NoError(t, runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, route))

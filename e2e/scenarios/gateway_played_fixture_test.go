@@ -50,7 +50,8 @@ func (g *playedGateway) answerAll(ctx context.Context) {
 	}
 	for _, item := range list.Items {
 		route := new(gwv1.HTTPRoute)
-		if !assert.NoError(g.s.t, runtime.DefaultUnstructuredConverter.FromUnstructured(item.Object, route)) || !g.answer(route) {
+		err := runtime.DefaultUnstructuredConverter.FromUnstructured(item.Object, route)
+		if !assert.NoError(g.s.t, err) || !g.answer(route) {
 			continue
 		}
 		if patch, err := json.Marshal(map[string]gwv1.HTTPRouteStatus{"status": route.Status}); assert.NoError(g.s.t, err) {
@@ -64,13 +65,23 @@ func (g *playedGateway) answer(route *gwv1.HTTPRoute) (changed bool) {
 		if slices.Contains(g.silent, parent.Name) {
 			continue
 		}
-		i := slices.IndexFunc(route.Status.Parents, func(status gwv1.RouteParentStatus) bool { return status.ParentRef.Name == parent.Name })
+		i := slices.IndexFunc(route.Status.Parents, func(status gwv1.RouteParentStatus) bool {
+			return status.ParentRef.Name == parent.Name
+		})
 		if i < 0 {
 			i = len(route.Status.Parents)
-			route.Status.Parents = append(route.Status.Parents, gwv1.RouteParentStatus{ParentRef: parent, ControllerName: "example.org/played"})
+			route.Status.Parents = append(route.Status.Parents, gwv1.RouteParentStatus{
+				ParentRef:      parent,
+				ControllerName: "example.org/played",
+			})
 		}
 		for _, kind := range []gwv1.RouteConditionType{gwv1.RouteConditionAccepted, gwv1.RouteConditionResolvedRefs} {
-			condition := metav1.Condition{Type: string(kind), Reason: string(kind), Status: metav1.ConditionTrue, ObservedGeneration: route.Generation}
+			condition := metav1.Condition{
+				Type:               string(kind),
+				Reason:             string(kind),
+				Status:             metav1.ConditionTrue,
+				ObservedGeneration: route.Generation,
+			}
 			changed = meta.SetStatusCondition(&route.Status.Parents[i].Conditions, condition) || changed
 		}
 	}

@@ -52,7 +52,8 @@ func (a releasedApp) assertMirrors(version string, percent int32) {
 }
 
 func mirrorHasItsPercentage(t *testing.T, s *scenario, _ *playedGateway) {
-	a := s.deployBehindGateway(`steps: [{mirror: 30, approve: true}, {match: [{cookies: [{name: group, value: staff}]}], approve: true}]`)
+	a := s.deployBehindGateway(`steps: [{mirror: 30, approve: true}, ` +
+		`{match: [{cookies: [{name: group, value: staff}]}], approve: true}]`)
 
 	a.update(version("v2"))
 	a.assertRefused("spec.release.steps[1]", "cookies", "use a header")
@@ -112,14 +113,16 @@ func silenceHoldsAllButTheAbort(t *testing.T, s *scenario, g *playedGateway) {
 }
 
 func everyParentMustAcknowledge(t *testing.T, s *scenario, g *playedGateway) {
-	a := s.deployBehindGateway(`steps: [{weight: 20, wait: 1ms}]`, s.routed(`parentRefs: [{name: public}, {name: internal, namespace: infra, port: 80}]`))
+	a := s.deployBehindGateway(`steps: [{weight: 20, wait: 1ms}]`,
+		s.routed(`parentRefs: [{name: public}, {name: internal, namespace: infra, port: 80}]`))
 	g.silence("internal")
 
 	a.update(version("v2"))
 	a.awaitRouted(weights{"v1": 80, "v2": 20})
 	s.assertRests()
 	assert.Equal(t, weights{"v1": 80, "v2": 20}, a.routedWeights(t))
-	assert.Contains(t, a.await(zv1.ConditionReconciling).Message, "Gateway infra/internal port 80 has yet to acknowledge HTTPRoute app")
+	assert.Contains(t, a.await(zv1.ConditionReconciling).Message,
+		"Gateway infra/internal port 80 has yet to acknowledge HTTPRoute app")
 
 	g.silence()
 	a.awaitStable("v2")
@@ -128,12 +131,18 @@ func everyParentMustAcknowledge(t *testing.T, s *scenario, g *playedGateway) {
 
 // The rules leave out every field that has a default.
 func defaultsCauseNoWrites(t *testing.T, s *scenario, _ *playedGateway) {
-	a := s.deployBehindGateway(`steps: [{weight: 10, mirror: 5, match: [{headers: [{name: x-beta, value: "1"}]}], approve: true}]`, s.routed(`rules: [
+	a := s.deployBehindGateway(
+		`steps: [{weight: 10, mirror: 5, match: [{headers: [{name: x-beta, value: "1"}]}], approve: true}]`,
+		s.routed(`rules: [
   {timeouts: {request: 10s, backendRequest: 2s}},
-  {matches: [{}, {path: {value: /api}, headers: [{name: x-a, value: b}], queryParams: [{name: a, value: b}]}, {method: POST}]},
+  {matches: [
+    {},
+    {path: {value: /api}, headers: [{name: x-a, value: b}], queryParams: [{name: a, value: b}]},
+    {method: POST}]},
   {matches: [{path: {value: /old}}], filters: [{type: RequestRedirect, requestRedirect: {scheme: https}}]},
   {matches: [{path: {value: /audited}}], filters: [
-    {type: RequestMirror, requestMirror: {backendRef: {name: audit, port: 80}, fraction: {numerator: 1}}}, {type: CORS, cors: {allowOrigins: ["*"]}}]}]`))
+    {type: RequestMirror, requestMirror: {backendRef: {name: audit, port: 80}, fraction: {numerator: 1}}},
+    {type: CORS, cors: {allowOrigins: ["*"]}}]}]`))
 	s.assertRests()
 	before := a.httpRoute(t, "app")
 	assert.EqualValues(t, 1, before.Generation)

@@ -101,7 +101,8 @@ func traefikFollowsASwitchByHand(t *testing.T, s *scenario) {
 }
 
 func traefikFollowsAnAbort(_ *testing.T, s *scenario) {
-	a := s.deployReleased(`steps: [{weight: 50, approve: true, match: [{headers: [{name: x-team, regex: 'qa|^dev$'}]}]}]`, viaTraefik, replicas(2))
+	a := s.deployReleased(`steps: [{weight: 50, approve: true, match: [{headers: [{name: x-team, regex: 'qa|^dev$'}]}]}]`,
+		viaTraefik, replicas(2))
 
 	a.underLoad(func() {
 		a.update(version("v2"))
@@ -121,7 +122,9 @@ func traefikFollowsAnAbort(_ *testing.T, s *scenario) {
 }
 
 func traefikWeighsExperimentArms(t *testing.T, s *scenario) {
-	a := s.deployReleased(`steps: [{experiment: {duration: 1h, arms: [{name: baseline, from: Stable, weight: 10}, {name: canary, from: Candidate, weight: 30}]}}]`, viaTraefik)
+	a := s.deployReleased(`steps: [{experiment: {duration: 1h, `+
+		`arms: [{name: baseline, from: Stable, weight: 10}, {name: canary, from: Candidate, weight: 30}]}}]`,
+		viaTraefik)
 
 	a.underLoad(func() {
 		a.update(version("v2"))
@@ -141,7 +144,8 @@ func traefikWeighsExperimentArms(t *testing.T, s *scenario) {
 }
 
 func traefikReachesGroups(_ *testing.T, s *scenario) {
-	a := s.deployReleased(`steps: [{weight: 50, approve: true}]`, viaTraefik, replicas(2), scaleDownAfter(1), s.grouped(`size: 2`))
+	a := s.deployReleased(`steps: [{weight: 50, approve: true}]`, viaTraefik, replicas(2), scaleDownAfter(1),
+		s.grouped(`size: 2`))
 
 	a.underLoad(func() {
 		a.update(version("v2"))
@@ -175,7 +179,8 @@ func traefikTakesOverFromSkipper(t *testing.T, s *scenario) {
 		a.assertServed(weights{"v1": 100})
 	})
 
-	outlived := s.lastChange(ingresses, "app-v1-traffic-segment", isDeletion).At.Sub(s.lastChange(httpRoutes, "app", isCreation).At)
+	segmentDeleted := s.lastChange(ingresses, "app-v1-traffic-segment", isDeletion)
+	outlived := segmentDeleted.At.Sub(s.lastChange(httpRoutes, "app", isCreation).At)
 	assert.GreaterOrEqual(t, outlived, switchTTL)
 	s.assertRests()
 }
@@ -194,7 +199,8 @@ func traefikRejectsARoute(t *testing.T, s *scenario) {
 	a := s.deployReleased(`steps: [{weight: 20, wait: 1ms}]`, viaTraefik)
 
 	a.underLoad(func() {
-		a.update(s.routed(`parentRefs: [{name: public, sectionName: http}, {name: public, sectionName: absent}]`), version("v2"))
+		a.update(s.routed(`parentRefs: [{name: public, sectionName: http}, {name: public, sectionName: absent}]`),
+			version("v2"))
 
 		a.awaitStall("", zv1.ReasonRouteRejected, "public (absent) rejects HTTPRoute app: NoMatchingParent")
 		a.awaitStack("v2", zv1.ConditionReady)

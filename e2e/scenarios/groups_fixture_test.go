@@ -29,7 +29,8 @@ var volumeClaims = corev1.SchemeGroupVersion.WithResource("persistentvolumeclaim
 // groupsRole is the role in docs/install, with the component for groups and no other.
 func groupsRole(t *testing.T) []rbacv1.PolicyRule {
 	t.Helper()
-	objects, err := manifest.Read(shared.Path("docs/install/rbac.yaml"), shared.Path("docs/install/components/groups/rbac.yaml"))
+	objects, err := manifest.Read(shared.Path("docs/install/rbac.yaml"),
+		shared.Path("docs/install/components/groups/rbac.yaml"))
 	require.NoError(t, err)
 	roles, err := manifest.OfKind[rbacv1.ClusterRole](objects, "ClusterRole")
 	require.NoError(t, err)
@@ -146,7 +147,9 @@ func (s *scenario) groupStatus(t require.TestingT, stack string, index int) zv1.
 
 // published returns the ready endpoints of a Service, from Kubernetes' own EndpointSlices.
 func (s *scenario) published(t require.TestingT, service string) (endpoints []discoveryv1.Endpoint) {
-	list, err := s.cluster.Kube.DiscoveryV1().EndpointSlices(s.namespace).List(s.t.Context(), metav1.ListOptions{LabelSelector: discoveryv1.LabelServiceName + "=" + service})
+	list, err := s.cluster.Kube.DiscoveryV1().EndpointSlices(s.namespace).List(s.t.Context(), metav1.ListOptions{
+		LabelSelector: discoveryv1.LabelServiceName + "=" + service,
+	})
 	require.NoError(t, err)
 	for _, slice := range list.Items {
 		endpoints = append(endpoints, slice.Endpoints...)
@@ -203,5 +206,6 @@ func (s *scenario) mostGroups() (most int) {
 
 func (a *app) remove() {
 	a.t.Helper()
-	require.NoError(a.t, a.cluster.Zalando.ZalandoV1().StackSets(a.namespace).Delete(a.t.Context(), a.name, metav1.DeleteOptions{}))
+	require.NoError(a.t,
+		a.cluster.Zalando.ZalandoV1().StackSets(a.namespace).Delete(a.t.Context(), a.name, metav1.DeleteOptions{}))
 }

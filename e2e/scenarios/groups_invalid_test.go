@@ -82,7 +82,8 @@ func TestGroupLeavesAForeignPodOfItsNameAlone(t *testing.T) {
 	s := newGroupScenario(t)
 	a := s.deploy("app", inPlace, s.grouped(`size: 2`))
 	_, err := s.cluster.Kube.CoreV1().Pods(s.namespace).Create(t.Context(), &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Name: "app-v1-1-1"}, Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "theirs", Image: "theirs"}}},
+		ObjectMeta: metav1.ObjectMeta{Name: "app-v1-1-1"},
+		Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "theirs", Image: "theirs"}}},
 	}, metav1.CreateOptions{})
 	require.NoError(t, err)
 	before := s.podIdentities(t)

@@ -40,7 +40,8 @@ func TestGroupOfALostWorkerRestartsAlone(t *testing.T) {
 		status := s.groupStatus(t, "app-v1", index)
 		require.EqualValues(t, 1, status.Restarts, leader)
 		assert.Equal(t, 10*time.Second, status.LastRestart.NextAttempt.Sub(status.LastRestart.At.Time), leader)
-		assert.False(t, s.lastChange(pods, leader, isCreation).At.Before(status.LastRestart.NextAttempt.Time), "%s came early", leader)
+		assert.False(t, s.lastChange(pods, leader, isCreation).At.Before(status.LastRestart.NextAttempt.Time),
+			"%s came early", leader)
 	}
 	s.assertRests()
 }
@@ -50,7 +51,8 @@ func TestGroupRestartPolicies(t *testing.T) {
 	s.create("default", s.grouped(`size: 2`))
 	s.create("none", replicas(2), s.grouped(`size: 3, restartPolicy: None`))
 	s.create("after", s.grouped(`size: 2, restartPolicy: RecreateGroupAfterStart`))
-	s.create("early", s.grouped(`size: 2, restartPolicy: RecreateGroupAfterStart`), podFault(nodes.NeverStart), leaderAnnotation(nodes.RestartsAnnotation, "2"))
+	s.create("early", s.grouped(`size: 2, restartPolicy: RecreateGroupAfterStart`), podFault(nodes.NeverStart),
+		leaderAnnotation(nodes.RestartsAnnotation, "2"))
 	s.create("probed", s.grouped(`size: 2`))
 	for stack, n := range map[string]int32{"default-v1": 1, "none-v1": 2, "after-v1": 1, "probed-v1": 1} {
 		s.awaitGroups(stack, n)
@@ -71,7 +73,8 @@ func TestGroupRestartPolicies(t *testing.T) {
 
 	s.awaitPublished("probed-v1-serve")
 	s.awaitEvent("default-v1", "RecreateGroup", "container app of pod default-v1-0-1 restarted")
-	s.awaitReplaced(before, "default-v1-0", "default-v1-0-1", "after-v1-0", "after-v1-0-1", "none-v1-0-2", "none-v1-1", "none-v1-1-1", "none-v1-1-2")
+	s.awaitReplaced(before, "default-v1-0", "default-v1-0-1", "after-v1-0", "after-v1-0-1", "none-v1-0-2", "none-v1-1",
+		"none-v1-1-1", "none-v1-1-2")
 	s.directPod("probed-v1-0-1", nodes.FaultAnnotation, "")
 	for stack, n := range map[string]int32{"default-v1": 1, "none-v1": 2, "after-v1": 1, "early-v1": 1, "probed-v1": 1} {
 		s.awaitGroups(stack, n)
@@ -103,10 +106,12 @@ func TestGroupWaitsForAPodThatDoesNotEnd(t *testing.T) {
 }
 
 func TestGroupClaimsOutliveTheirPodsAsTheirPolicySays(t *testing.T) {
-	const claim = `size: 2, volumeClaimTemplates: [{metadata: {name: data, annotations: {by: template}}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]`
+	const claim = `size: 2, volumeClaimTemplates: [{metadata: {name: data, annotations: {by: template}}, ` +
+		`spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]`
 	s := newGroupScenario(t)
 	kept := s.create("kept", inPlace, replicas(2), s.grouped(claim))
-	freed := s.create("freed", inPlace, replicas(2), s.grouped(claim+`, persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete, whenScaled: Delete}`))
+	freed := s.create("freed", inPlace, replicas(2),
+		s.grouped(claim+`, persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete, whenScaled: Delete}`))
 	s.awaitGroups("kept-v1", 2)
 	s.awaitGroups("freed-v1", 2)
 	all := s.names(t, volumeClaims)
@@ -124,7 +129,8 @@ func TestGroupClaimsOutliveTheirPodsAsTheirPolicySays(t *testing.T) {
 	require.Len(t, created[*corev1.PersistentVolumeClaim](s), 8, "none was made twice")
 	for _, claim := range created[*corev1.PersistentVolumeClaim](s) {
 		assert.Equal(t, "template", claim.Annotations["by"])
-		assert.Nil(t, get(t.Context(), t, s.cluster.Kube.CoreV1().PersistentVolumeClaims(s.namespace), claim.Name).DeletionTimestamp)
+		assert.Nil(t,
+			get(t.Context(), t, s.cluster.Kube.CoreV1().PersistentVolumeClaims(s.namespace), claim.Name).DeletionTimestamp)
 	}
 	assert.Equal(t, "data-freed-v1-0-1", s.pod(t, "freed-v1-0-1").Spec.Volumes[0].PersistentVolumeClaim.ClaimName)
 

@@ -38,11 +38,18 @@ func TestGroupsWithTheRealSchedulerAndAutoscaler(t *testing.T) {
 // onRacks adds nodes of eight GPUs for this scenario alone. The edit puts pods there.
 func (s *scenario) onRacks(racks, hostsPerRack int, gpusPerPod int64) edit {
 	s.t.Helper()
-	require.NoError(s.t, s.cluster.AddNodes(s.t.Context(), nodes.Pool{Name: s.namespace, Racks: racks, HostsPerRack: hostsPerRack, GPUsPerHost: 8}))
+	require.NoError(s.t, s.cluster.AddNodes(s.t.Context(), nodes.Pool{
+		Name:         s.namespace,
+		Racks:        racks,
+		HostsPerRack: hostsPerRack,
+		GPUsPerHost:  8,
+	}))
 	return func(set *zv1.StackSet) {
 		pod := &set.Spec.StackTemplate.Spec.PodTemplate.Spec
 		pod.NodeSelector = map[string]string{nodes.PoolLabel: s.namespace}
-		pod.Containers[0].Resources.Limits = corev1.ResourceList{nodes.GPU: *resource.NewQuantity(gpusPerPod, resource.DecimalSI)}
+		pod.Containers[0].Resources.Limits = corev1.ResourceList{
+			nodes.GPU: *resource.NewQuantity(gpusPerPod, resource.DecimalSI),
+		}
 	}
 }
 
@@ -58,12 +65,15 @@ func (s *scenario) assertExclusive(n int, label, topology string) {
 			placed[domain+" "+value] = append(placed[domain+" "+value], pod.Name)
 		}
 	}
-	assert.Equal(s.t, []int{n, n, n}, []int{len(values), len(domains), len(placed)}, "values of %s, domains, and pairs of them: %v", label, placed)
+	assert.Equal(s.t, []int{n, n, n}, []int{len(values), len(domains), len(placed)},
+		"values of %s, domains, and pairs of them: %v", label, placed)
 }
 
-// Each pod takes one GPU, so that nothing but the topology keeps groups apart, and the scheduler would rather spread them.
+// Each pod takes one GPU, so that nothing but the topology keeps groups apart,
+// and the scheduler would rather spread them.
 func groupsLandOnePerRack(t *testing.T, s *scenario) {
-	a := s.deploy("app", inPlace, replicas(3), s.onRacks(3, 2, 1), s.grouped(`size: 3, exclusiveTopology: `+nodes.RackLabel))
+	a := s.deploy("app", inPlace, replicas(3), s.onRacks(3, 2, 1),
+		s.grouped(`size: 3, exclusiveTopology: `+nodes.RackLabel))
 	s.assertExclusive(3, "group-key", nodes.RackLabel)
 
 	a.update(replicas(4))
@@ -76,7 +86,8 @@ func groupsLandOnePerRack(t *testing.T, s *scenario) {
 }
 
 func subgroupsLandOnePerHost(t *testing.T, s *scenario) {
-	racks, both := s.onRacks(9, 3, 1), `exclusiveTopology: `+nodes.RackLabel+`, subGroup: {size: 2, exclusiveTopology: `+corev1.LabelHostname
+	racks := s.onRacks(9, 3, 1)
+	both := `exclusiveTopology: ` + nodes.RackLabel + `, subGroup: {size: 2, exclusiveTopology: ` + corev1.LabelHostname
 	s.create("even", replicas(2), racks, s.grouped(`size: 6, `+both+`}`))
 	s.create("odd", racks, s.grouped(`size: 5, `+both+`}`))
 	s.create("apart", racks, s.grouped(`size: 5, restartPolicy: None, `+both+`, type: LeaderExcluded}`))
@@ -98,7 +109,9 @@ func subgroupsLandOnePerHost(t *testing.T, s *scenario) {
 
 // The scheduler leans to the group's rack anyway, so only a rack that is too small shows whether it is bound to.
 func subgroupsStayInTheirRack(t *testing.T, s *scenario) {
-	s.create("app", s.onRacks(2, 1, 1), s.grouped(`size: 4, exclusiveTopology: `+nodes.RackLabel+`, subGroup: {size: 2, exclusiveTopology: `+corev1.LabelHostname+`}`))
+	s.create("app", s.onRacks(2, 1, 1),
+		s.grouped(`size: 4, exclusiveTopology: `+nodes.RackLabel+`, `+
+			`subGroup: {size: 2, exclusiveTopology: `+corev1.LabelHostname+`}`))
 
 	s.eventually(func(t *assert.CollectT) {
 		for _, name := range []string{"app-v1-0", "app-v1-0-1", "app-v1-0-2", "app-v1-0-3"} {
@@ -113,7 +126,8 @@ func subgroupsStayInTheirRack(t *testing.T, s *scenario) {
 // deployWithOneSpare fills four of five racks.
 func (s *scenario) deployWithOneSpare(steps string) releasedApp {
 	s.t.Helper()
-	return s.deployReleased(`{maxSurge: 1, steps: `+steps+`}`, replicas(4), s.onRacks(5, 2, 8), s.grouped(`size: 2, exclusiveTopology: `+nodes.RackLabel))
+	return s.deployReleased(`{maxSurge: 1, steps: `+steps+`}`, replicas(4), s.onRacks(5, 2, 8),
+		s.grouped(`size: 2, exclusiveTopology: `+nodes.RackLabel))
 }
 
 func (a releasedApp) assertOnlyGroupsOf(version string) {
@@ -163,8 +177,11 @@ func groupsAreAbortedWithOneSpare(_ *testing.T, s *scenario) {
 // With no metrics, the HPA controller still enforces the bounds, and it does so through the scale subresource.
 func autoscalerCountsGroups(t *testing.T, s *scenario) {
 	a := s.deploy("app", inPlace, replicas(2), autoscaled(2, 3, utilization(zv1.MetricCPU, 60)), s.grouped(`size: 3`))
-	assert.Equal(t, autoscalingv2.CrossVersionObjectReference{APIVersion: "zalando.org/v1", Kind: "Stack", Name: "app-v1"}, s.hpa(t, "app-v1").Spec.ScaleTargetRef)
-	leaders, err := s.cluster.Kube.CoreV1().Pods(s.namespace).List(t.Context(), metav1.ListOptions{LabelSelector: s.stack(t, "app-v1").Status.LabelSelector})
+	assert.Equal(t, autoscalingv2.CrossVersionObjectReference{APIVersion: "zalando.org/v1", Kind: "Stack", Name: "app-v1"},
+		s.hpa(t, "app-v1").Spec.ScaleTargetRef)
+	leaders, err := s.cluster.Kube.CoreV1().Pods(s.namespace).List(t.Context(), metav1.ListOptions{
+		LabelSelector: s.stack(t, "app-v1").Status.LabelSelector,
+	})
 	require.NoError(t, err)
 	assert.Len(t, leaders.Items, 2)
 	s.awaitLastWrite()

@@ -35,7 +35,8 @@ func TestGroupWorkersWaitForAReadyLeaderIfToldTo(t *testing.T) {
 func TestGroupMembersFindEachOtherBeforeTheyAreReady(t *testing.T) {
 	s := newGroupScenario(t)
 	s.create("shared", replicas(2), s.grouped(`size: 2`), podFault(nodes.Unready))
-	unique := s.create("unique", inPlace, replicas(2), s.grouped(`size: 2, subdomainPolicy: UniquePerReplica`), podFault(nodes.Unready))
+	unique := s.create("unique", inPlace, replicas(2), s.grouped(`size: 2, subdomainPolicy: UniquePerReplica`),
+		podFault(nodes.Unready))
 
 	for service, members := range map[string][]string{
 		"shared-v1":   {"shared-v1-0", "shared-v1-0-1", "shared-v1-1", "shared-v1-1-1"},
@@ -45,12 +46,17 @@ func TestGroupMembersFindEachOtherBeforeTheyAreReady(t *testing.T) {
 		s.awaitPublished(service, members...)
 		assert.Equal(t, corev1.ClusterIPNone, s.service(t, service).Spec.ClusterIP)
 		for _, endpoint := range s.published(t, service) {
-			assert.Equal(t, &endpoint.TargetRef.Name, endpoint.Hostname, "DNS has a record only for an endpoint with a host name")
+			assert.Equal(t, &endpoint.TargetRef.Name, endpoint.Hostname,
+				"DNS has a record only for an endpoint with a host name")
 			assert.Equal(t, new(false), endpoint.Conditions.Serving)
 		}
 	}
-	for worker, leader := range map[string]string{"shared-v1-1-1": "shared-v1-1.shared-v1.", "unique-v1-1-1": "unique-v1-1.unique-v1-1."} {
-		assert.Equal(t, corev1.EnvVar{Name: "LWS_LEADER_ADDRESS", Value: leader + s.namespace}, s.pod(t, worker).Spec.Containers[0].Env[0])
+	for worker, leader := range map[string]string{
+		"shared-v1-1-1": "shared-v1-1.shared-v1.",
+		"unique-v1-1-1": "unique-v1-1.unique-v1-1.",
+	} {
+		assert.Equal(t, corev1.EnvVar{Name: "LWS_LEADER_ADDRESS", Value: leader + s.namespace},
+			s.pod(t, worker).Spec.Containers[0].Env[0])
 	}
 	assert.Empty(t, s.published(t, "shared-v1-serve"))
 
@@ -99,7 +105,9 @@ func TestGroupsArePrescaledBeforeTheyReplaceADeployment(t *testing.T) {
 
 func TestGroupsRunAsAWeightedArm(t *testing.T) {
 	s := newGroupScenario(t)
-	a := s.deployReleased(`steps: [{experiment: {arms: [{name: canary, from: Candidate, weight: 30, replicas: 2}], duration: 1h}}]`, s.grouped(`size: 2`))
+	a := s.deployReleased(
+		`steps: [{experiment: {arms: [{name: canary, from: Candidate, weight: 30, replicas: 2}], duration: 1h}}]`,
+		s.grouped(`size: 2`))
 
 	a.underLoad(func() {
 		a.update(version("v2"))

@@ -33,7 +33,8 @@ func (s *scenario) awaitImages(images ...string) {
 
 func TestGroupsRollInPlaceUnderLoad(t *testing.T) {
 	s := newGroupScenario(t)
-	a := s.deploy("app", inPlace, replicas(3), containerImage("old"), s.grouped(`size: 2, rollingUpdate: {maxUnavailable: 0, maxSurge: 1, partition: 2}`))
+	a := s.deploy("app", inPlace, replicas(3), containerImage("old"),
+		s.grouped(`size: 2, rollingUpdate: {maxUnavailable: 0, maxSurge: 1, partition: 2}`))
 	s.awaitGroups("app-v1", 3)
 	s.awaitEvent("app-v1", "CreateGroup", "group 2 starts")
 	before := s.podIdentities(t)
@@ -64,7 +65,8 @@ func TestGroupsRollInPlaceUnderLoad(t *testing.T) {
 		s.awaitGroups("app-v1", 4)
 	})
 
-	assert.ElementsMatch(t, []string{zv1.ConditionReady, zv1.ConditionAvailable}, trueConditions(s.stack(t, "app-v1").Status.Observation))
+	assert.ElementsMatch(t, []string{zv1.ConditionReady, zv1.ConditionAvailable},
+		trueConditions(s.stack(t, "app-v1").Status.Observation))
 	assert.LessOrEqual(t, s.mostGroups(), 5)
 	fewest, started := 3, false
 	s.eachPodState("", func(pods map[string]*corev1.Pod) {
@@ -105,7 +107,9 @@ func TestGroupKeepsItsWorkersUntilItsLeaderHasExited(t *testing.T) {
 		}
 	}
 	told := becomes(func(pod *corev1.Pod) bool { return pod.DeletionTimestamp != nil })
-	unlabelled := s.lastChange(pods, "app-v1-1", becomes(func(pod *corev1.Pod) bool { return pod.Labels[zv1.LabelServing] == "" }))
+	unlabelled := s.lastChange(pods, "app-v1-1", becomes(func(pod *corev1.Pod) bool {
+		return pod.Labels[zv1.LabelServing] == ""
+	}))
 	leaderTold, leaderGone := s.lastChange(pods, "app-v1-1", told), s.lastChange(pods, "app-v1-1", isDeletion)
 	assert.GreaterOrEqual(t, leaderTold.At.Sub(unlabelled.At), drainSeconds*time.Second-s.checker.DrainSlack)
 	assert.Less(t, leaderGone.Revision, s.lastChange(pods, "app-v1-1-1", told).Revision)

@@ -30,7 +30,8 @@ const (
 
 	leastValues = `{clusterDomains: [apps.example.org], image: {repository: registry.example.org/stackset-controller}}`
 	noFeatures  = `features: {analysis: false, cloneSets: false, httpRoutes: false}`
-	allFeatures = `{leaderElection: {enabled: true}, features: {routeGroups: true, groups: true, configMaps: true, secrets: true, credentials: true}}`
+	allFeatures = `{leaderElection: {enabled: true}, ` +
+		`features: {routeGroups: true, groups: true, configMaps: true, secrets: true, credentials: true}}`
 )
 
 // helm is the real program, with a home of its own.
@@ -44,7 +45,13 @@ type helm struct {
 
 func newHelm(t *testing.T, cluster *sandbox.Cluster, namespace string) helm {
 	t.Helper()
-	return helm{t: t, program: binaries.Helm.Need(t), cluster: cluster, chart: cluster.Path(chartPath), namespace: namespace}
+	return helm{
+		t:         t,
+		program:   binaries.Helm.Need(t),
+		cluster:   cluster,
+		chart:     cluster.Path(chartPath),
+		namespace: namespace,
+	}
 }
 
 func (h helm) try(args ...string) (string, error) {
@@ -143,10 +150,16 @@ func (s *scenario) mount(namespace string, pod corev1.PodSpec) (root string) {
 
 // releaseMay asks the API server about a right of the release's ServiceAccount.
 func (s *scenario) releaseMay(t require.TestingT, h helm, verb, group, resource, namespace string) bool {
-	review, err := s.cluster.Kube.AuthorizationV1().SubjectAccessReviews().Create(s.t.Context(), &authorizationv1.SubjectAccessReview{
+	reviews := s.cluster.Kube.AuthorizationV1().SubjectAccessReviews()
+	review, err := reviews.Create(s.t.Context(), &authorizationv1.SubjectAccessReview{
 		Spec: authorizationv1.SubjectAccessReviewSpec{
-			User:               "system:serviceaccount:" + h.namespace + ":" + releaseName,
-			ResourceAttributes: &authorizationv1.ResourceAttributes{Verb: verb, Group: group, Resource: resource, Namespace: namespace},
+			User: "system:serviceaccount:" + h.namespace + ":" + releaseName,
+			ResourceAttributes: &authorizationv1.ResourceAttributes{
+				Verb:      verb,
+				Group:     group,
+				Resource:  resource,
+				Namespace: namespace,
+			},
 		},
 	}, metav1.CreateOptions{})
 	require.NoError(t, err)

@@ -40,7 +40,11 @@ func TestHelmInstallsUpgradesAndUninstalls(t *testing.T) {
 	s := newNamespace(t, cluster)
 	h := newHelm(t, cluster, "stackshift")
 	crd := func(name string) *unstructured.Unstructured {
-		definitions := schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}
+		definitions := schema.GroupVersionResource{
+			Group:    "apiextensions.k8s.io",
+			Version:  "v1",
+			Resource: "customresourcedefinitions",
+		}
 		found, err := cluster.Dynamic.Resource(definitions).Get(t.Context(), name, metav1.GetOptions{})
 		require.NoError(t, err)
 		return found
@@ -69,7 +73,8 @@ func TestHelmInstallsUpgradesAndUninstalls(t *testing.T) {
 	a.awaitStable("v2")
 	require.NoError(t, second.Stop(patiently(t)))
 	assert.Empty(t, forbidden(second), "with every feature on")
-	stored := get(t.Context(), t, cluster.Kube.CoreV1().Secrets(h.namespace), "sh.helm.release.v1."+releaseName+".v2").Data["release"]
+	record := get(t.Context(), t, cluster.Kube.CoreV1().Secrets(h.namespace), "sh.helm.release.v1."+releaseName+".v2")
+	stored := record.Data["release"]
 	t.Logf("The release takes %d KiB", len(stored)/1024)
 	assert.Less(t, len(stored), corev1.MaxSecretSize*2/3, "the release leaves room for the CRDs to grow")
 
@@ -90,7 +95,8 @@ func TestHelmInstallsUpgradesAndUninstalls(t *testing.T) {
 
 func specFields(crd *unstructured.Unstructured) map[string]any {
 	versions, _, _ := unstructured.NestedFieldNoCopy(crd.Object, "spec", "versions")
-	fields, _, _ := unstructured.NestedFieldNoCopy(versions.([]any)[0].(map[string]any), "schema", "openAPIV3Schema", "properties", "spec", "properties")
+	fields, _, _ := unstructured.NestedFieldNoCopy(versions.([]any)[0].(map[string]any), "schema", "openAPIV3Schema",
+		"properties", "spec", "properties")
 	return fields.(map[string]any)
 }
 
@@ -104,7 +110,8 @@ func chartWithoutReleases(t *testing.T) string {
 	require.NoError(t, err)
 	delete(specFields(crds[0]), "release")
 	versions, _, _ := unstructured.NestedFieldNoCopy(crds[0].Object, "spec", "versions")
-	unstructured.RemoveNestedField(versions.([]any)[0].(map[string]any), "schema", "openAPIV3Schema", "properties", "spec", "x-kubernetes-validations")
+	unstructured.RemoveNestedField(versions.([]any)[0].(map[string]any), "schema", "openAPIV3Schema", "properties", "spec",
+		"x-kubernetes-validations")
 	text, err := json.Marshal(crds[0])
 	require.NoError(t, err)
 	require.NoError(t, os.WriteFile(path, text, 0o600))
@@ -124,11 +131,15 @@ func TestHelmReleaseForOneNamespaceAnalysesWithItsCredentials(t *testing.T) {
 		fmt.Fprintf(w, `{"scores": %s}`, good)
 	}))
 	_, err := shared.Kube.CoreV1().Secrets(h.namespace).Create(t.Context(),
-		&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "judge"}, StringData: map[string]string{"token": "open-sesame"}}, metav1.CreateOptions{})
+		&corev1.Secret{
+			ObjectMeta: metav1.ObjectMeta{Name: "judge"},
+			StringData: map[string]string{"token": "open-sesame"},
+		}, metav1.CreateOptions{})
 	require.NoError(t, err)
 	s.applyTemplate("verdict", `metrics: [{count: 1, `+askJudge+`}]`)
 
-	h.apply(allFeatures, fmt.Sprintf(`{watchNamespace: %s, crds: {install: false}, metrics: {service: true, dashboard: true},
+	h.apply(allFeatures, fmt.Sprintf(`{watchNamespace: %s, crds: {install: false},
+metrics: {service: true, dashboard: true},
 analysis: {endpoints: [{name: judge, url: %q, bearerTokenFile: judge/token}]}}`, s.namespace, url))
 	d := s.startRelease(h)
 	a := s.deployReleased(`steps: [{weight: 50, analysis: [{template: verdict}]}]`)

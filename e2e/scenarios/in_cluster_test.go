@@ -16,7 +16,8 @@ func TestPodConnectsWithItsTokenAndKeepsTheLeaseInItsNamespace(t *testing.T) {
 	t.Parallel()
 	s := newNamespace(t, shared)
 	d, err := shared.NewDaemon(patiently(t), sandbox.DaemonOptions{
-		Namespace: s.namespace, Identity: shippedAccount(s), PodNamespace: metav1.NamespaceSystem, Args: []string{"--leader-elect"},
+		Namespace: s.namespace, Identity: shippedAccount(s), PodNamespace: metav1.NamespaceSystem,
+		Args: []string{"--leader-elect"},
 	})
 	if errors.Is(err, daemon.ErrNoMountNamespace) {
 		t.Skipf("The token's path is fixed, and the machine's own /var/run is not to be written: %v", err)

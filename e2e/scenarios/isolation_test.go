@@ -18,7 +18,10 @@ func TestBrokenStackSetGetsAConditionAndHoldsUpNoOther(t *testing.T) {
 	// With one worker, a broken StackSet that kept its slot would stop everything.
 	s := newScenario(t, "--reconcile-workers=1")
 	dotted := s.create("dotted", version("v1.0"))
-	noEndpoint := s.create("no-endpoint", autoscaled(1, 2, zv1.Metric{Type: zv1.MetricPodJSON, Average: new(resource.MustParse("10"))}))
+	noEndpoint := s.create("no-endpoint", autoscaled(1, 2, zv1.Metric{
+		Type:    zv1.MetricPodJSON,
+		Average: new(resource.MustParse("10")),
+	}))
 	s.daemon.API.Inject(apiproxy.Refuse(http.StatusForbidden), writesTo("deployments", "refused-v1"))
 	refused := s.create("refused")
 

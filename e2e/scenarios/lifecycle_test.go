@@ -23,7 +23,8 @@ func TestIdleStackIsScaledDownAndComesBack(t *testing.T) {
 			assert.Equal(t, []string{"app-v2"}, s.names(t, hpas))
 			stack := s.stack(t, "app-v1")
 			assert.NotNil(t, stack.Status.NoTrafficSince)
-			assert.EqualValues(t, zv1.ReasonScaledDown, requireCondition(t, stack, stack.Status.Observation, zv1.ConditionReady).Reason)
+			assert.EqualValues(t, zv1.ReasonScaledDown,
+				requireCondition(t, stack, stack.Status.Observation, zv1.ConditionReady).Reason)
 		})
 		assert.Equal(t, []string{"app-v1", "app-v2"}, s.names(t, services))
 
@@ -48,7 +49,8 @@ func TestStacksOverTheLimitAreRemovedLongestIdleFirst(t *testing.T) {
 			for _, resource := range []schema.GroupVersionResource{stacks, deployments, services} {
 				assert.Equal(t, []string{"app-v2", "app-v3"}, s.names(t, resource), resource.Resource)
 			}
-			assert.Equal(t, []string{"app-v2", "app-v2-traffic-segment", "app-v3", "app-v3-traffic-segment"}, s.names(t, ingresses))
+			assert.Equal(t, []string{"app-v2", "app-v2-traffic-segment", "app-v3", "app-v3-traffic-segment"},
+				s.names(t, ingresses))
 		})
 	})
 	s.awaitEvent("app", "DeletedExcessStack", "app-v1")
@@ -58,7 +60,8 @@ func TestDeletingAStackSetRemovesEverything(t *testing.T) {
 	s := newScenario(t)
 	s.deploy("app", autoscaled(1, 2, utilization(zv1.MetricCPU, 60)))
 
-	require.NoError(t, s.cluster.Zalando.ZalandoV1().StackSets(s.namespace).Delete(t.Context(), "app", metav1.DeleteOptions{}))
+	require.NoError(t,
+		s.cluster.Zalando.ZalandoV1().StackSets(s.namespace).Delete(t.Context(), "app", metav1.DeleteOptions{}))
 
 	s.eventually(func(t *assert.CollectT) {
 		for _, resource := range []schema.GroupVersionResource{stacks, deployments, services, ingresses, hpas, pods} {

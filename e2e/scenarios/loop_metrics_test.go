@@ -54,7 +54,8 @@ func TestLoopMetricsFollowASwitch(t *testing.T) {
 
 		// The proxy counts for itself.
 		for kind, resource := range map[model.LabelValue]string{
-			"StackSet": "stacksets", "Stack": "stacks", "Deployment": "deployments", "Service": "services", "Ingress": "ingresses",
+			"StackSet": "stacksets", "Stack": "stacks", "Deployment": "deployments",
+			"Service": "services", "Ingress": "ingresses",
 		} {
 			sent := s.daemon.API.Requests(func(r apiproxy.Request) bool { return r.IsWrite() && r.Resource == resource })
 			assert.InDelta(t, len(sent), metric(t, s, writesMetric, model.LabelSet{"kind": kind}), 0, kind)

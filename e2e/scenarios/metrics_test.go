@@ -39,7 +39,8 @@ func TestMetricsFollowTheStacks(t *testing.T) {
 		assert.Positive(t, metric(t, s, "go_goroutines", nil))
 	})
 
-	require.NoError(t, s.cluster.Zalando.ZalandoV1().StackSets(s.namespace).Delete(t.Context(), "app", metav1.DeleteOptions{}))
+	require.NoError(t,
+		s.cluster.Zalando.ZalandoV1().StackSets(s.namespace).Delete(t.Context(), "app", metav1.DeleteOptions{}))
 
 	s.eventually(func(t *assert.CollectT) {
 		metrics, err := s.daemon.Metrics(s.t.Context())

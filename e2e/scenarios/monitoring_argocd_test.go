@@ -24,9 +24,11 @@ components: [../stackshift/docs/install/argocd]`), "ConfigMap")
 	awaitHealth := func(resource schema.GroupVersionResource, name, status, message string) {
 		t.Helper()
 		s.eventually(func(t *assert.CollectT) {
-			object, err := s.cluster.Dynamic.Resource(resource).Namespace(s.namespace).Get(s.t.Context(), name, metav1.GetOptions{})
+			object, err := s.cluster.Dynamic.Resource(resource).Namespace(s.namespace).Get(s.t.Context(), name,
+				metav1.GetOptions{})
 			require.NoError(t, err)
-			gotStatus, gotMessage := assess(t, config.Data["resource.customizations.health."+resource.Group+"_"+object.GetKind()], object.Object)
+			gotStatus, gotMessage := assess(t,
+				config.Data["resource.customizations.health."+resource.Group+"_"+object.GetKind()], object.Object)
 			assert.Equal(t, status, gotStatus, name)
 			assert.Contains(t, gotMessage, message, name)
 		})

@@ -16,7 +16,9 @@ func TestMissingCRDTurnsOffOnlyItsFeatureUntilItIsInstalled(t *testing.T) {
 	t.Parallel()
 	var heldBack sandbox.CRDs
 	cluster := newCluster(t, sandbox.Options{APIServerOnly: true, EditCRDs: func(crds sandbox.CRDs) (sandbox.CRDs, error) {
-		i := slices.IndexFunc(crds, func(crd *unstructured.Unstructured) bool { return crd.GetName() == "routegroups.zalando.org" })
+		i := slices.IndexFunc(crds, func(crd *unstructured.Unstructured) bool {
+			return crd.GetName() == "routegroups.zalando.org"
+		})
 		heldBack = append(heldBack, crds[i])
 		return slices.Delete(crds, i, i+1), nil
 	}})

@@ -16,7 +16,8 @@ func TestWeightsBelowOnePercentReachSkipper(t *testing.T) {
 		"central RouteGroup": {centralMode, swapToRouteGroup},
 	} {
 		t.Run(name, func(t *testing.T) {
-			a := newScenario(t, routeGroupsFlag).deploy("app", append(routing, func(set *zv1.StackSet) { set.Spec.TrafficPrecision = 2 })...)
+			a := newScenario(t, routeGroupsFlag).deploy("app",
+				append(routing, func(set *zv1.StackSet) { set.Spec.TrafficPrecision = 2 })...)
 			a.ship("v2")
 
 			// In whole percents, v2 would get nothing.

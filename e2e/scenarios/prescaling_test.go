@@ -10,7 +10,8 @@ import (
 
 func TestPrescalingGrowsAStackBeforeItsTraffic(t *testing.T) {
 	s := newScenario(t)
-	a := s.deploy("app", replicas(4), annotatedWith(zv1.AnnotationPrescale, "yes"), autoscaled(1, 10, utilization(zv1.MetricCPU, 60)))
+	a := s.deploy("app", replicas(4), annotatedWith(zv1.AnnotationPrescale, "yes"),
+		autoscaled(1, 10, utilization(zv1.MetricCPU, 60)))
 	a.ship("v2", replicas(1))
 
 	a.update(traffic(weights{"v1": 25, "v2": 75}))

@@ -33,7 +33,9 @@ func TestNothingIsPlannedFromAPartialWorld(t *testing.T) {
 	t.Parallel()
 	s := newNamespace(t, shared)
 	d := s.newDaemon(sandbox.DaemonOptions{Namespace: s.namespace})
-	d.API.Inject(apiproxy.Refuse(http.StatusInternalServerError), func(r apiproxy.Request) bool { return r.Resource == "ingresses" && !r.IsWrite() })
+	d.API.Inject(apiproxy.Refuse(http.StatusInternalServerError), func(r apiproxy.Request) bool {
+		return r.Resource == "ingresses" && !r.IsWrite()
+	})
 	s.create("app")
 	s.start(d)
 

@@ -37,7 +37,9 @@ func TestBadCommandLineNamesTheFlag(t *testing.T) {
 func TestEveryLogLineIsJSON(t *testing.T) {
 	s := newScenario(t, "--log-format=json", "--debug")
 	// A refused event is logged by client-go, which has a logger of its own.
-	s.daemon.API.Inject(apiproxy.Refuse(http.StatusForbidden), func(r apiproxy.Request) bool { return r.Resource == "events" })
+	s.daemon.API.Inject(apiproxy.Refuse(http.StatusForbidden), func(r apiproxy.Request) bool {
+		return r.Resource == "events"
+	})
 	s.deploy("app")
 	s.awaitRequests(1, answered(http.StatusForbidden))
 	require.NoError(t, s.daemon.Stop(patiently(t)))
@@ -59,7 +61,10 @@ func TestEveryLogLineIsJSON(t *testing.T) {
 
 func TestSIGTERMEndsTheDaemonWhileRequestsHang(t *testing.T) {
 	t.Parallel()
-	for name, match := range map[string]apiproxy.Match{"reads": verbs("list", "watch"), "writes": writesTo("stacks", "app-v1")} {
+	for name, match := range map[string]apiproxy.Match{
+		"reads":  verbs("list", "watch"),
+		"writes": writesTo("stacks", "app-v1"),
+	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := newNamespace(t, shared)

@@ -46,9 +46,11 @@ func TestRandomSwitchesLoseNoRequestWhileWritesAreRefused(t *testing.T) {
 		}
 	})
 
-	writes, refused := s.daemon.API.Requests(apiproxy.Request.IsRouteWrite), s.daemon.API.Requests(answered(http.StatusForbidden))
+	writes := s.daemon.API.Requests(apiproxy.Request.IsRouteWrite)
+	refused := s.daemon.API.Requests(answered(http.StatusForbidden))
 	assert.GreaterOrEqual(t, len(refused), switches/5)
-	t.Logf("%d of %d route writes refused; %d of %d steady requests failed", len(refused), len(writes), counts.Failed(), counts.Total())
+	t.Logf("%d of %d route writes refused; %d of %d steady requests failed", len(refused), len(writes), counts.Failed(),
+		counts.Total())
 }
 
 // randomWeights cuts 100 in two places. Cuts often fall on an end, so that

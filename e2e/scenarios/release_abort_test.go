@@ -93,7 +93,8 @@ func TestReleaseGivesWayToAThirdVersion(t *testing.T) {
 }
 
 func TestReleaseIsAbortedWithinMaxSurge(t *testing.T) {
-	a := newScenario(t).deployReleased(`{maxSurge: 1, steps: [{weight: 100, approve: true}]}`, replicas(3), outliveEndpoints)
+	a := newScenario(t).deployReleased(`{maxSurge: 1, steps: [{weight: 100, approve: true}]}`, replicas(3),
+		outliveEndpoints)
 
 	a.underLoad(func() {
 		a.update(version("v2"))

@@ -17,13 +17,17 @@ import (
 
 func TestReleaseInHeldBatchesOnACloneSet(t *testing.T) {
 	s := newScenario(t)
-	a := s.deployReleased(`{autoscaling: Hold, keepPrevious: 1s, steps: [{replicas: 1, approve: true}, {replicas: 100%, weight: 50, approve: true}]}`,
+	a := s.deployReleased(`{autoscaling: Hold, keepPrevious: 1s, `+
+		`steps: [{replicas: 1, approve: true}, {replicas: 100%, weight: 50, approve: true}]}`,
 		replicas(3), autoscaled(2, 6, utilization(zv1.MetricCPU, 60)), func(set *zv1.StackSet) {
 			set.Spec.StackTemplate.Spec.Workload = zv1.WorkloadCloneSet
-			set.Spec.StackTemplate.Spec.CloneSet = &zv1.CloneSet{UpdateStrategy: &runtime.RawExtension{Raw: []byte(`{"type":"InPlaceIfPossible"}`)}}
+			set.Spec.StackTemplate.Spec.CloneSet = &zv1.CloneSet{
+				UpdateStrategy: &runtime.RawExtension{Raw: []byte(`{"type":"InPlaceIfPossible"}`)},
+			}
 		})
 	cloneSet := func(t require.TestingT, name string) map[string]any {
-		object, err := s.cluster.Dynamic.Resource(kruise.Resource).Namespace(s.namespace).Get(s.t.Context(), name, metav1.GetOptions{})
+		object, err := s.cluster.Dynamic.Resource(kruise.Resource).Namespace(s.namespace).Get(s.t.Context(), name,
+			metav1.GetOptions{})
 		require.NoError(t, err)
 		return object.Object
 	}
@@ -33,7 +37,9 @@ func TestReleaseInHeldBatchesOnACloneSet(t *testing.T) {
 			have, _, _ := unstructured.NestedInt64(cloneSet(t, name), "status", "updatedReadyReplicas")
 			assert.Equal(t, ready, have)
 			hpa := s.hpa(t, name).Spec
-			assert.Equal(t, autoscalingv2.CrossVersionObjectReference{APIVersion: "apps.kruise.io/v1alpha1", Kind: "CloneSet", Name: name}, hpa.ScaleTargetRef)
+			assert.Equal(t,
+				autoscalingv2.CrossVersionObjectReference{APIVersion: "apps.kruise.io/v1alpha1", Kind: "CloneSet", Name: name},
+				hpa.ScaleTargetRef)
 			assert.Equal(t, []int32{minimum, maximum}, []int32{*hpa.MinReplicas, hpa.MaxReplicas})
 		})
 	}

@@ -55,7 +55,8 @@ func (a releasedApp) awaitStatus(check func(*assert.CollectT, *zv1.ReleaseStatus
 func (a releasedApp) awaitPhase(phase zv1.Phase, stable string) {
 	a.t.Helper()
 	a.awaitStatus(func(t *assert.CollectT, status *zv1.ReleaseStatus) {
-		assert.Equal(t, []string{string(phase), a.name + "-" + stable}, []string{string(status.Phase), status.Stable}, "%+v", status)
+		assert.Equal(t, []string{string(phase), a.name + "-" + stable}, []string{string(status.Phase), status.Stable},
+			"%+v", status)
 	})
 }
 
@@ -69,7 +70,12 @@ func (a releasedApp) awaitApprovalOf(candidate string, step int32) {
 	a.t.Helper()
 	a.awaitStatus(func(t *assert.CollectT, status *zv1.ReleaseStatus) {
 		assert.Equal(t,
-			zv1.ReleaseStatus{Phase: zv1.PhasePaused, Reason: zv1.ReasonAwaitingApproval, Candidate: a.name + "-" + candidate, Step: step},
+			zv1.ReleaseStatus{
+				Phase:     zv1.PhasePaused,
+				Reason:    zv1.ReasonAwaitingApproval,
+				Candidate: a.name + "-" + candidate,
+				Step:      step,
+			},
 			zv1.ReleaseStatus{Phase: status.Phase, Reason: status.Reason, Candidate: status.Candidate, Step: status.Step})
 	})
 }
@@ -90,7 +96,8 @@ func (a releasedApp) give(verb release.Verb, on string) {
 	a.t.Helper()
 	now, stack := a.stackSet(a.t).Status.Release, a.stack(a.t, a.name+"-"+on)
 	command := release.Command{Verb: verb, Attempt: now.Attempt, Step: now.Step, ID: rand.Text()}.String()
-	a.patchObject(stacks, stack.Name, fmt.Sprintf(`{"metadata": {"annotations": {%q: %q}}}`, zv1.AnnotationCommand, command))
+	a.patchObject(stacks, stack.Name,
+		fmt.Sprintf(`{"metadata": {"annotations": {%q: %q}}}`, zv1.AnnotationCommand, command))
 	var record *zv1.ReleaseRecord
 	a.awaitStatus(func(t *assert.CollectT, status *zv1.ReleaseStatus) {
 		record = release.RecordOf(status, stack)
@@ -123,6 +130,7 @@ func (a releasedApp) send(target load.Target, n int) load.Counts {
 func (a releasedApp) assertNoTrial() {
 	a.t.Helper()
 	for _, name := range append(a.names(a.t, ingresses), a.names(a.t, routeGroupResource)...) {
-		assert.False(a.t, strings.Contains(name, "-traffic-") && !strings.HasSuffix(name, "-traffic-segment"), "%s is left", name)
+		assert.False(a.t, strings.Contains(name, "-traffic-") && !strings.HasSuffix(name, "-traffic-segment"),
+			"%s is left", name)
 	}
 }

@@ -34,7 +34,9 @@ func TestReleaseWithAnInvalidPlanLeavesStableServing(t *testing.T) {
 	s := newScenario(t)
 	a := s.deployReleased(`{}`, centralMode)
 
-	for step, field := range map[string]string{`{"weight": 120}`: "weight", `{"replicas": "abc"}`: "replicas", `{"wait": "soon"}`: "wait"} {
+	for step, field := range map[string]string{
+		`{"weight": 120}`: "weight", `{"replicas": "abc"}`: "replicas", `{"wait": "soon"}`: "wait",
+	} {
 		_, err := s.cluster.Zalando.ZalandoV1().StackSets(s.namespace).Patch(t.Context(), a.name, types.MergePatchType,
 			[]byte(`{"spec": {"release": {"steps": [`+step+`]}}}`), metav1.PatchOptions{})
 		assert.True(t, apierrors.IsInvalid(err), "%s: %v", step, err)

@@ -23,10 +23,15 @@ func containerImage(name string) edit {
 func TestReleaseOfAnEditedTemplate(t *testing.T) {
 	s := newScenarioWithRole(t, fullRole(t), "--enable-configmap-support")
 	createConfigMap(s, "app-v1-settings")
-	inline := zv1.ConfigurationResource{ConfigMap: &zv1.InlineConfigMap{Name: "app-v1-inline", Data: map[string]string{"by": "stack"}}}
-	a := s.deployReleased(`steps: [{weight: 50, approve: true}]`, onTemplateChange(zv1.OnChangeNewStack), configuredBy(configMapRef("app-v1-settings"), inline))
+	inline := zv1.ConfigurationResource{
+		ConfigMap: &zv1.InlineConfigMap{Name: "app-v1-inline", Data: map[string]string{"by": "stack"}},
+	}
+	a := s.deployReleased(`steps: [{weight: 50, approve: true}]`, onTemplateChange(zv1.OnChangeNewStack),
+		configuredBy(configMapRef("app-v1-settings"), inline))
 	configMaps := s.cluster.Kube.CoreV1().ConfigMaps(s.namespace)
-	originals := []metav1.Object{get(t.Context(), t, configMaps, "app-v1-settings"), get(t.Context(), t, configMaps, "app-v1-inline")}
+	originals := []metav1.Object{
+		get(t.Context(), t, configMaps, "app-v1-settings"), get(t.Context(), t, configMaps, "app-v1-inline"),
+	}
 	var edited string
 
 	a.underLoad(func() {
@@ -50,7 +55,8 @@ func TestReleaseOfAnEditedTemplate(t *testing.T) {
 		a.awaitReplicas(edited, 2)
 		assert.Equal(t, []string{"app-v1", "app-" + edited}, s.names(t, stacks))
 
-		require.NoError(t, s.cluster.Zalando.ZalandoV1().Stacks(s.namespace).Delete(t.Context(), "app-v1", metav1.DeleteOptions{}))
+		require.NoError(t,
+			s.cluster.Zalando.ZalandoV1().Stacks(s.namespace).Delete(t.Context(), "app-v1", metav1.DeleteOptions{}))
 		s.awaitNames(deployments, "app-"+edited)
 	})
 

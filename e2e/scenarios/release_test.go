@@ -16,7 +16,8 @@ import (
 )
 
 func TestReleaseAsCanary(t *testing.T) {
-	a := newScenario(t).deployReleased(`{keepPrevious: 1s, steps: [{weight: 25, approve: true}, {weight: 60, wait: 1s}]}`, replicas(3))
+	a := newScenario(t).deployReleased(`{keepPrevious: 1s, steps: [{weight: 25, approve: true}, {weight: 60, wait: 1s}]}`,
+		replicas(3))
 
 	a.underLoad(func() {
 		a.update(version("v2"))

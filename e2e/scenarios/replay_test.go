@@ -17,7 +17,9 @@ import (
 func TestReplayGivesTheReferenceObjects(t *testing.T) {
 	t.Parallel()
 	// With no flag about modes a new StackSet gets segments, where the older release went central.
-	central := recording{centralRecording.name, append(slices.Clone(centralRecording.flags), "--annotated-traffic-segments")}
+	central := recording{
+		centralRecording.name, append(slices.Clone(centralRecording.flags), "--annotated-traffic-segments"),
+	}
 	for _, r := range []recording{segmentsRecording, central} {
 		t.Run(r.name, func(t *testing.T) {
 			s := newScenarioWithRole(t, fullRole(t), r.flags...)
@@ -26,9 +28,12 @@ func TestReplayGivesTheReferenceObjects(t *testing.T) {
 			sets := createAsUser(s, recorded)
 
 			for _, version := range []string{"v1", "v2", "v3"} {
-				due := slices.DeleteFunc(slices.Clone(sets), func(set *unstructured.Unstructured) bool { return recordedVersion(set) < version })
+				due := slices.DeleteFunc(slices.Clone(sets), func(set *unstructured.Unstructured) bool {
+					return recordedVersion(set) < version
+				})
 				for _, set := range due {
-					s.patchObject(stackSetResource, set.GetName(), fmt.Sprintf(`{"spec":{"stackTemplate":{"spec":{"version":%q}}}}`, version))
+					s.patchObject(stackSetResource, set.GetName(),
+						fmt.Sprintf(`{"spec":{"stackTemplate":{"spec":{"version":%q}}}}`, version))
 				}
 				for _, set := range due {
 					(&app{scenario: s, name: set.GetName()}).awaitStack(version, zv1.ConditionReady)

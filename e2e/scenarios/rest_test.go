@@ -40,8 +40,8 @@ func TestForeignMetadataCausesNoWrite(t *testing.T) {
 	s.awaitPasses(3)
 	before := len(s.daemon.API.Requests(apiproxy.Request.IsRouteWrite))
 
-	_, err := s.cluster.Kube.NetworkingV1().Ingresses(s.namespace).Patch(t.Context(), "app-v1-traffic-segment", types.MergePatchType,
-		[]byte(`{"metadata":{"annotations":{"example.org/seen":"yes"}}}`), metav1.PatchOptions{})
+	_, err := s.cluster.Kube.NetworkingV1().Ingresses(s.namespace).Patch(t.Context(), "app-v1-traffic-segment",
+		types.MergePatchType, []byte(`{"metadata":{"annotations":{"example.org/seen":"yes"}}}`), metav1.PatchOptions{})
 	require.NoError(t, err)
 	s.awaitPasses(5)
 	assert.Len(t, s.daemon.API.Requests(apiproxy.Request.IsRouteWrite), before)

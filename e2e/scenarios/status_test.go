@@ -51,7 +51,8 @@ func TestStackIsReconcilingUntilItsPodsAreReady(t *testing.T) {
 
 	s.eventually(func(t *assert.CollectT) {
 		stack := s.stack(t, "app-v1")
-		assert.EqualValues(t, zv1.ReasonPodsNotReady, requireCondition(t, stack, stack.Status.Observation, zv1.ConditionReconciling).Reason)
+		assert.EqualValues(t, zv1.ReasonPodsNotReady,
+			requireCondition(t, stack, stack.Status.Observation, zv1.ConditionReconciling).Reason)
 		assert.Equal(t, []string{zv1.ConditionReconciling}, trueConditions(a.stackSet(t).Status.Observation))
 		require.Len(t, s.names(t, pods), 1)
 	})

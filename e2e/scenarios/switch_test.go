@@ -28,7 +28,8 @@ func TestWeightsAreScaledAndWrittenBack(t *testing.T) {
 
 	a.awaitWeights(weights{"v1": 75, "v2": 25})
 	a.eventually(func(t *assert.CollectT) {
-		assert.Equal(t, []zv1.DesiredTraffic{{StackName: "app-v1", Weight: 75}, {StackName: "app-v2", Weight: 25}}, a.stackSet(t).Spec.Traffic)
+		assert.Equal(t, []zv1.DesiredTraffic{{StackName: "app-v1", Weight: 75}, {StackName: "app-v2", Weight: 25}},
+			a.stackSet(t).Spec.Traffic)
 	})
 }
 

@@ -23,7 +23,10 @@ func TestSynchronisedAnnotationFollowsTheStackSet(t *testing.T) {
 	a.update(routeAnnotations(map[string]string{syncedAnnotation: "second", frozen: "second"}, nil))
 
 	s.eventually(func(t *assert.CollectT) {
-		assert.Subset(t, s.ingress(t, "app-v1-traffic-segment").Annotations, map[string]string{syncedAnnotation: "second", frozen: "first"})
+		assert.Subset(t, s.ingress(t, "app-v1-traffic-segment").Annotations, map[string]string{
+			syncedAnnotation: "second",
+			frozen:           "first",
+		})
 		group := s.routeGroup(t, "app-v1-traffic-segment")
 		assert.NotContains(t, group.Annotations, syncedAnnotation)
 		assert.Equal(t, "first", group.Annotations[frozen])

@@ -22,7 +22,8 @@ func TestTakeover(t *testing.T) {
 		sets, err := cluster.Zalando.ZalandoV1().StackSets(s.namespace).List(t.Context(), metav1.ListOptions{})
 		require.NoError(t, err)
 		for _, set := range sets.Items {
-			assert.Equal(t, []string{zv1.ConditionReady}, trueConditions(set.Status.Observation), "%s: %+v", set.Name, set.Status.Conditions)
+			assert.Equal(t, []string{zv1.ConditionReady}, trueConditions(set.Status.Observation),
+				"%s: %+v", set.Name, set.Status.Conditions)
 		}
 		assert.NotContains(t, s.daemon.Log(), "update the CRDs")
 	})

@@ -24,7 +24,8 @@ func TestUndecodableObjectStallsOnlyItself(t *testing.T) {
 	port.underLoad(func() {
 		quantity.underLoad(func() {
 			s.patchObject(stackSetResource, "port", `{"spec": {"ingress": {"backendPort": 99999999999}}}`)
-			s.patchObject(stacks, "quantity-v1", fmt.Sprintf(`[{"op": "add", "path": %q, "value": {"requests": {"cpu": "1e-999999999"}}}]`, requestsPath))
+			s.patchObject(stacks, "quantity-v1",
+				fmt.Sprintf(`[{"op": "add", "path": %q, "value": {"requests": {"cpu": "1e-999999999"}}}]`, requestsPath))
 
 			assert.Contains(t, awaitUnreadable(s, stackSetResource, "port"), "backendPort")
 			assert.Contains(t, awaitUnreadable(s, stacks, "quantity-v1"), "containers[0].resources.requests.cpu")
@@ -46,7 +47,8 @@ func TestUndecodableObjectStallsOnlyItself(t *testing.T) {
 func awaitUnreadable(s *scenario, resource schema.GroupVersionResource, name string) (message string) {
 	s.t.Helper()
 	s.eventually(func(t *assert.CollectT) {
-		object, err := s.cluster.Dynamic.Resource(resource).Namespace(s.namespace).Get(s.t.Context(), name, metav1.GetOptions{})
+		object, err := s.cluster.Dynamic.Resource(resource).Namespace(s.namespace).Get(s.t.Context(), name,
+			metav1.GetOptions{})
 		require.NoError(t, err)
 		text, err := json.Marshal(object.Object["status"])
 		require.NoError(t, err)

@@ -62,7 +62,8 @@ func TestMutatingWebhookIsNotFought(t *testing.T) {
 
 			a.underLoad(func() { a.switchTo(weights{"v2": 100}) })
 			a.assertServed(weights{"v2": 100})
-			assert.Equal(t, "1", s.deployment(t, "app-v1").Annotations["deployment.kubernetes.io/revision"], "pods were restarted")
+			assert.Equal(t, "1", s.deployment(t, "app-v1").Annotations["deployment.kubernetes.io/revision"],
+				"pods were restarted")
 		})
 	}
 }
@@ -87,8 +88,10 @@ func installWebhook(s *scenario) {
 				URL:      &server.URL,
 				CABundle: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}),
 			},
-			Rules:                   rules,
-			NamespaceSelector:       &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: s.namespace}},
+			Rules: rules,
+			NamespaceSelector: &metav1.LabelSelector{
+				MatchLabels: map[string]string{corev1.LabelMetadataName: s.namespace},
+			},
 			SideEffects:             new(registrationv1.SideEffectClassNone),
 			AdmissionReviewVersions: []string{"v1"},
 		}},

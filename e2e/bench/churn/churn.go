@@ -1,4 +1,5 @@
-// Package churn creates, switches and deletes StackSets for a long time, to show that the controller keeps nothing of them.
+// Package churn creates, switches and deletes StackSets for a long time,
+// to show that the controller keeps nothing of them.
 package churn
 
 import (
@@ -43,7 +44,8 @@ func Run(ctx context.Context, cluster *sandbox.Cluster, o Options) (samples Samp
 		return nil, err
 	}
 	r := run{lasting: client.Fleet("lasting", "app", lasting)}
-	if r.controller, err = cluster.NewDaemon(ctx, sandbox.DaemonOptions{Binary: o.Binary, Args: []string{"--pprof"}}); err != nil {
+	r.controller, err = cluster.NewDaemon(ctx, sandbox.DaemonOptions{Binary: o.Binary, Args: []string{"--pprof"}})
+	if err != nil {
 		return nil, err
 	}
 	defer r.controller.Close()

@@ -31,7 +31,9 @@ func (s Samples) End() Sample { return s[2*len(s)/3:].median() }
 func (s Samples) median() Sample {
 	var heap, goroutines, series []int
 	for _, sample := range s {
-		heap, goroutines, series = append(heap, sample.HeapKiB), append(goroutines, sample.Goroutines), append(series, sample.Series)
+		heap = append(heap, sample.HeapKiB)
+		goroutines = append(goroutines, sample.Goroutines)
+		series = append(series, sample.Series)
 	}
 	of := func(values []int) int { return slices.Sorted(slices.Values(values))[len(values)/2] }
 	return Sample{of(heap), of(goroutines), of(series)}

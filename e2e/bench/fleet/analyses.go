@@ -20,7 +20,8 @@ func (f Fleet) StartAnalyses(ctx context.Context, endpointOf map[string]string, 
 		return err
 	}
 	for _, endpoint := range slices.Compact(slices.Sorted(maps.Values(endpointOf))) {
-		_, err := f.Zalando.ZalandoV1().StackAnalysisTemplates(f.Namespace).Create(ctx, analysisTemplate(endpoint, interval), metav1.CreateOptions{})
+		_, err := f.Zalando.ZalandoV1().StackAnalysisTemplates(f.Namespace).Create(ctx, analysisTemplate(endpoint, interval),
+			metav1.CreateOptions{})
 		if err != nil {
 			return err
 		}

@@ -70,7 +70,8 @@ func (f Fleet) each(ctx context.Context, do func(ctx context.Context, name strin
 
 func (f Fleet) createNamespace(ctx context.Context) error {
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: f.Namespace}}
-	if _, err := f.Kube.CoreV1().Namespaces().Create(ctx, namespace, metav1.CreateOptions{}); err != nil && !apierrors.IsAlreadyExists(err) {
+	_, err := f.Kube.CoreV1().Namespaces().Create(ctx, namespace, metav1.CreateOptions{})
+	if err != nil && !apierrors.IsAlreadyExists(err) {
 		return err
 	}
 	return nil
@@ -107,7 +108,8 @@ func (f Fleet) SetVersion(ctx context.Context, version int) error {
 }
 
 func (f Fleet) patch(ctx context.Context, name, patch string) error {
-	_, err := f.Zalando.ZalandoV1().StackSets(f.Namespace).Patch(ctx, name, types.MergePatchType, []byte(patch), metav1.PatchOptions{})
+	_, err := f.Zalando.ZalandoV1().StackSets(f.Namespace).Patch(ctx, name, types.MergePatchType, []byte(patch),
+		metav1.PatchOptions{})
 	return err
 }
 
@@ -127,9 +129,10 @@ func (f Fleet) AwaitStacks(ctx context.Context, stacks int) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	store, informer := cache.NewInformerWithOptions(cache.InformerOptions{
-		ListerWatcher: cache.NewFilteredListWatchFromClient(f.Zalando.ZalandoV1().RESTClient(), "stacksets", f.Namespace, func(*metav1.ListOptions) {}),
-		ObjectType:    &zv1.StackSet{},
-		Handler:       cache.ResourceEventHandlerFuncs{},
+		ListerWatcher: cache.NewFilteredListWatchFromClient(f.Zalando.ZalandoV1().RESTClient(), "stacksets", f.Namespace,
+			func(*metav1.ListOptions) {}),
+		ObjectType: &zv1.StackSet{},
+		Handler:    cache.ResourceEventHandlerFuncs{},
 	})
 	go informer.RunWithContext(ctx)
 	waiting := f.Names
@@ -137,7 +140,8 @@ func (f Fleet) AwaitStacks(ctx context.Context, stacks int) error {
 		for ; len(waiting) > 0; waiting = waiting[1:] {
 			item, _, _ := store.GetByKey(f.Namespace + "/" + waiting[0])
 			set, exists := item.(*zv1.StackSet)
-			if !exists || int(set.Status.Stacks) != stacks || int(set.Status.ReadyStacks) != stacks || set.Status.StacksWithTraffic != 1 {
+			allReady := exists && int(set.Status.Stacks) == stacks && int(set.Status.ReadyStacks) == stacks
+			if !allReady || set.Status.StacksWithTraffic != 1 {
 				return false, nil
 			}
 		}

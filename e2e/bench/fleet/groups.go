@@ -20,18 +20,20 @@ func (f Fleet) CreateGroups(ctx context.Context, groups, size int32) error {
 	return f.createEach(ctx, func(ctx context.Context, name string) error {
 		// No pod is admitted without it, and no controller runs that would make it.
 		account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: "default"}}
-		if _, err := f.Kube.CoreV1().ServiceAccounts(f.Namespace).Create(ctx, account, metav1.CreateOptions{}); err != nil && !apierrors.IsAlreadyExists(err) {
+		_, err := f.Kube.CoreV1().ServiceAccounts(f.Namespace).Create(ctx, account, metav1.CreateOptions{})
+		if err != nil && !apierrors.IsAlreadyExists(err) {
 			return err
 		}
 		set := stackSet(name)
 		application := &set.Spec.StackTemplate.Spec.Application
 		application.Replicas, application.Autoscaler, application.Group = &groups, nil, &zv1.Group{Size: &size}
-		_, err := f.Zalando.ZalandoV1().StackSets(f.Namespace).Create(ctx, set, metav1.CreateOptions{})
+		_, err = f.Zalando.ZalandoV1().StackSets(f.Namespace).Create(ctx, set, metav1.CreateOptions{})
 		return err
 	})
 }
 
-// StartPods stands in for the kubelet. It reports that many pods of groups as ready, in the order of their creation, at most one in each gap.
+// StartPods stands in for the kubelet.
+// It reports that many pods of groups as ready, in the order of their creation, at most one in each gap.
 func (f Fleet) StartPods(ctx context.Context, count int, gap time.Duration) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -62,7 +64,9 @@ func (f Fleet) StartPods(ctx context.Context, count int, gap time.Duration) erro
 		case <-pace.C:
 		case <-ctx.Done():
 		}
-		if _, err := f.Kube.CoreV1().Pods(f.Namespace).Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{}, "status"); err != nil {
+		_, err := f.Kube.CoreV1().Pods(f.Namespace).Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{},
+			"status")
+		if err != nil {
 			return fmt.Errorf("report pod %s as ready: %w", name, err)
 		}
 	}

@@ -26,7 +26,9 @@ func stackSet(name string) *zv1.StackSet {
 	return &zv1.StackSet{
 		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{zv1.LabelApplication: name}},
 		Spec: zv1.StackSetSpec{
-			Routing:        zv1.Routing{Ingress: &zv1.Ingress{Hosts: []string{name + ".example.org"}, BackendPort: intstr.FromInt32(port)}},
+			Routing: zv1.Routing{
+				Ingress: &zv1.Ingress{Hosts: []string{name + ".example.org"}, BackendPort: intstr.FromInt32(port)},
+			},
 			StackLifecycle: zv1.StackLifecycle{ScaledownTTLSeconds: new(int64(keepSeconds))},
 			StackTemplate: zv1.StackTemplate{Spec: zv1.StackTemplateSpec{
 				Version: versionName(1),
@@ -55,12 +57,17 @@ func foreignDeployment(name string) *appsv1.Deployment {
 }
 
 func podSpec(name string) corev1.PodSpec {
-	size := corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("100m"), corev1.ResourceMemory: resource.MustParse("128Mi")}
+	size := corev1.ResourceList{
+		corev1.ResourceCPU:    resource.MustParse("100m"),
+		corev1.ResourceMemory: resource.MustParse("128Mi"),
+	}
 	return corev1.PodSpec{Containers: []corev1.Container{{
-		Name:           "app",
-		Image:          "registry.example.org/" + name + ":1",
-		Ports:          []corev1.ContainerPort{{ContainerPort: port}},
-		Resources:      corev1.ResourceRequirements{Requests: size, Limits: size},
-		ReadinessProbe: &corev1.Probe{ProbeHandler: corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: "/healthz", Port: intstr.FromInt32(port)}}},
+		Name:      "app",
+		Image:     "registry.example.org/" + name + ":1",
+		Ports:     []corev1.ContainerPort{{ContainerPort: port}},
+		Resources: corev1.ResourceRequirements{Requests: size, Limits: size},
+		ReadinessProbe: &corev1.Probe{
+			ProbeHandler: corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: "/healthz", Port: intstr.FromInt32(port)}},
+		},
 	}}}
 }

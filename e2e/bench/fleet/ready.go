@@ -60,9 +60,11 @@ func (f Fleet) markReady(ctx context.Context, deployment *appsv1.Deployment) err
 	if deployment.Status.ObservedGeneration == deployment.Generation {
 		return nil
 	}
-	patch := fmt.Appendf(nil, `{"status":{"observedGeneration":%d,"replicas":%[2]d,"updatedReplicas":%[2]d,"readyReplicas":%[2]d,"availableReplicas":%[2]d}}`,
+	patch := fmt.Appendf(nil, `{"status":{"observedGeneration":%d,"replicas":%[2]d,"updatedReplicas":%[2]d,`+
+		`"readyReplicas":%[2]d,"availableReplicas":%[2]d}}`,
 		deployment.Generation, *deployment.Spec.Replicas)
-	_, err := f.Kube.AppsV1().Deployments(f.Namespace).Patch(ctx, deployment.Name, types.MergePatchType, patch, metav1.PatchOptions{}, "status")
+	_, err := f.Kube.AppsV1().Deployments(f.Namespace).Patch(ctx, deployment.Name, types.MergePatchType, patch,
+		metav1.PatchOptions{}, "status")
 	if apierrors.IsNotFound(err) {
 		return nil
 	}

@@ -47,7 +47,8 @@ func (f Fleet) StartReleases(ctx context.Context) error {
 func (r *Routes) Approve(ctx context.Context, name string) (time.Duration, error) {
 	return r.timed(ctx, name, candidate, func() error {
 		patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:"approve attempt=1 step=1"}}}`, zv1.AnnotationCommand)
-		_, err := r.fleet.Zalando.ZalandoV1().Stacks(r.fleet.Namespace).Patch(ctx, stackName(name, candidate), types.MergePatchType, patch, metav1.PatchOptions{})
+		_, err := r.fleet.Zalando.ZalandoV1().Stacks(r.fleet.Namespace).Patch(ctx, stackName(name, candidate),
+			types.MergePatchType, patch, metav1.PatchOptions{})
 		return err
 	})
 }

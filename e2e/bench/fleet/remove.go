@@ -20,10 +20,12 @@ func (f Fleet) RemoveVersion(ctx context.Context, version int) error {
 	return f.remove(ctx, zv1.LabelStackVersion+"="+versionName(version))
 }
 
-// remove does the garbage collector's work too, as none runs. Owners go first, or a controller would replace what they own.
+// remove does the garbage collector's work too, as none runs.
+// Owners go first, or a controller would replace what they own.
 func (f Fleet) remove(ctx context.Context, selector string) error {
 	deleteAll := func(client rest.Interface, resource string) error {
-		request := client.Delete().Namespace(f.Namespace).Resource(resource).Param("labelSelector", selector).Param("limit", "200")
+		request := client.Delete().Namespace(f.Namespace).Resource(resource).
+			Param("labelSelector", selector).Param("limit", "200")
 		// A page at a time, as the API server gives a request only a minute.
 		for {
 			var left metav1.PartialObjectMetadataList

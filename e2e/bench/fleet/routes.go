@@ -43,9 +43,10 @@ type waiter struct {
 func (f Fleet) WatchRoutes(ctx context.Context) (*Routes, error) {
 	r := &Routes{fleet: f, shares: map[string]map[int]float64{}, waiting: map[string]waiter{}}
 	_, informer := cache.NewInformerWithOptions(cache.InformerOptions{
-		ListerWatcher: cache.NewFilteredListWatchFromClient(f.Kube.NetworkingV1().RESTClient(), "ingresses", f.Namespace, func(*metav1.ListOptions) {}),
-		ObjectType:    &networkingv1.Ingress{},
-		Handler:       cache.ResourceEventHandlerFuncs{AddFunc: r.see, UpdateFunc: func(_, item any) { r.see(item) }},
+		ListerWatcher: cache.NewFilteredListWatchFromClient(f.Kube.NetworkingV1().RESTClient(), "ingresses", f.Namespace,
+			func(*metav1.ListOptions) {}),
+		ObjectType: &networkingv1.Ingress{},
+		Handler:    cache.ResourceEventHandlerFuncs{AddFunc: r.see, UpdateFunc: func(_, item any) { r.see(item) }},
 	})
 	go informer.RunWithContext(ctx)
 	if !cache.WaitForCacheSync(ctx.Done(), informer.HasSynced) {
@@ -106,7 +107,8 @@ func (r *Routes) Serving(name string) (int, error) {
 // It returns the time from just before the edit is sent until the watch shows the last of the segments as asked.
 func (r *Routes) Switch(ctx context.Context, name string, version int, follow func() error) (time.Duration, error) {
 	return r.timed(ctx, name, version, func() error {
-		err := r.fleet.patch(ctx, name, fmt.Sprintf(`{"spec":{"traffic":[{"stackName":%q,"weight":100}]}}`, stackName(name, version)))
+		err := r.fleet.patch(ctx, name,
+			fmt.Sprintf(`{"spec":{"traffic":[{"stackName":%q,"weight":100}]}}`, stackName(name, version)))
 		if err == nil && follow != nil {
 			err = follow()
 		}
@@ -138,7 +140,8 @@ func (r *Routes) timed(ctx context.Context, name string, version int, ask func()
 func (f Fleet) MoveSegments(ctx context.Context, name string, from, to int) error {
 	set := func(version int, predicate string) error {
 		patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, predicateKey, predicate)
-		_, err := f.Kube.NetworkingV1().Ingresses(f.Namespace).Patch(ctx, stackName(name, version)+segmentSuffix, types.MergePatchType, patch, metav1.PatchOptions{})
+		_, err := f.Kube.NetworkingV1().Ingresses(f.Namespace).Patch(ctx, stackName(name, version)+segmentSuffix,
+			types.MergePatchType, patch, metav1.PatchOptions{})
 		return err
 	}
 	if err := set(to, "TrafficSegment(0.00, 1.00)"); err != nil {

@@ -27,13 +27,16 @@ type settings struct {
 func main() {
 	s := settings{Options: bench.Options{Progress: os.Stderr}}
 	flag.StringVar(&s.Binary, "binary", "", "controller to measure (default: built from this checkout)")
-	flag.BoolVar(&s.UseAPIServerFlag, "use-apiserver-flag", false, "connect the controller by --apiserver instead of by KUBECONFIG")
-	sources := flag.String("sources", bench.DefaultSource+","+bench.ListSource, "values of the controller's --source; "+bench.DefaultSource+" passes none")
+	flag.BoolVar(&s.UseAPIServerFlag, "use-apiserver-flag", false,
+		"connect the controller by --apiserver instead of by KUBECONFIG")
+	sources := flag.String("sources", bench.DefaultSource+","+bench.ListSource,
+		"values of the controller's --source; "+bench.DefaultSource+" passes none")
 	phases := flag.String("phases", strings.Join(bench.Phases(), ","), "phases to run")
 	flag.IntVar(&s.StackSets, "n", 1000, "number of StackSets")
 	flag.IntVar(&s.Switches, "switches", 100, "number of switches, each on a StackSet of its own")
 	flag.IntVar(&s.Analyses, "analyses", 500, "number of running analyses")
-	flag.DurationVar(&s.AnalysisInterval, "analysis-interval", 30*time.Second, "time between the measurements of one analysis")
+	flag.DurationVar(&s.AnalysisInterval, "analysis-interval", 30*time.Second,
+		"time between the measurements of one analysis")
 	flag.IntVar(&s.Foreign, "foreign", 10000, "number of foreign Deployments")
 	flag.IntVar(&s.Groups, "groups", 100, "number of leader/worker groups, of 8 pods each")
 	flag.DurationVar(&s.PodGap, "pod-gap", 50*time.Millisecond, "least time between two pods of groups becoming ready")

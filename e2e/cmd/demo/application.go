@@ -59,7 +59,8 @@ func (a application) ship(ctx context.Context, version string, failureRate float
 		{"op": "replace", "path": "/spec/stackTemplate/spec/podTemplate/spec/containers/0/image", "value": %q},
 		{"op": "add", "path": "/spec/stackTemplate/spec/podTemplate/metadata", "value": {"annotations": {%q: "%v"}}}
 	]`, version, name+":"+version, nodes.FailureRateAnnotation, failureRate)
-	_, err := a.cluster.Zalando.ZalandoV1().StackSets(namespace).Patch(ctx, name, types.JSONPatchType, patch, metav1.PatchOptions{})
+	_, err := a.cluster.Zalando.ZalandoV1().StackSets(namespace).Patch(ctx, name, types.JSONPatchType, patch,
+		metav1.PatchOptions{})
 	return err
 }
 
@@ -84,7 +85,9 @@ func (a application) runs(ctx context.Context, version string) (runs []*zv1.Stac
 // awaitNoPods returns once the last pod of a version has ended.
 func (a application) awaitNoPods(ctx context.Context, version string) error {
 	return wait.PollUntilContextCancel(ctx, pollInterval, true, func(ctx context.Context) (bool, error) {
-		pods, err := a.cluster.Kube.CoreV1().Pods(namespace).List(ctx, metav1.ListOptions{LabelSelector: zv1.LabelStackVersion + "=" + version})
+		pods, err := a.cluster.Kube.CoreV1().Pods(namespace).List(ctx, metav1.ListOptions{
+			LabelSelector: zv1.LabelStackVersion + "=" + version,
+		})
 		return err == nil && len(pods.Items) == 0, err
 	})
 }

@@ -92,8 +92,10 @@ func run(ctx context.Context, app application) error {
 // checkFailures holds what the client saw against the number of requests that the bad version's pods got.
 // The status alone would not do, as the router has errors of its own.
 func checkFailures(counts load.Counts, received int) error {
-	if refused := received - counts.Served[badVersion]; counts.Failed() != refused || counts.Failures["status 500"] != refused {
-		return fmt.Errorf("%s answered %d requests with status 500, but these failed: %v", badVersion, refused, counts.Failures)
+	refused := received - counts.Served[badVersion]
+	if counts.Failed() != refused || counts.Failures["status 500"] != refused {
+		return fmt.Errorf("%s answered %d requests with status 500, but these failed: %v", badVersion, refused,
+			counts.Failures)
 	}
 	return nil
 }

@@ -38,7 +38,8 @@ func (r release) play(ctx context.Context, app application) error {
 	}
 	result := r.resultIn(set)
 	if result.Outcome != r.outcome || result.Reason != r.reason {
-		return fmt.Errorf("it is %s (%s) and not %s (%s): %s", result.Outcome, result.Reason, r.outcome, r.reason, result.Message)
+		return fmt.Errorf("it is %s (%s) and not %s (%s): %s", result.Outcome, result.Reason, r.outcome, r.reason,
+			result.Message)
 	}
 	if r.serving == r.version {
 		tell(weightOf(set, stackOf(r.version)), "promoted")
@@ -53,7 +54,9 @@ func (r release) play(ctx context.Context, app application) error {
 }
 
 // follow tells of each verdict, and returns the StackSet once one Stack has all traffic and the release has an outcome.
-func (r release) follow(ctx context.Context, app application, tell func(zv1.Weight, string)) (set *zv1.StackSet, err error) {
+func (r release) follow(
+	ctx context.Context, app application, tell func(zv1.Weight, string),
+) (set *zv1.StackSet, err error) {
 	judgedAt, told := map[string]zv1.Weight{}, map[string]bool{}
 	err = wait.PollUntilContextCancel(ctx, pollInterval, false, func(ctx context.Context) (_ bool, err error) {
 		// The runs are read second. So one that still runs had these weights, and none is missed at the end.

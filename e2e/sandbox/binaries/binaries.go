@@ -60,7 +60,8 @@ func fromPath() (Paths, error) {
 	server, serverErr := exec.LookPath(apiServer)
 	manager, managerErr := exec.LookPath(controllerManager)
 	placer, placerErr := exec.LookPath(scheduler)
-	return Paths{APIServer: server, ControllerManager: manager, Scheduler: placer}, errors.Join(serverErr, managerErr, placerErr)
+	paths := Paths{APIServer: server, ControllerManager: manager, Scheduler: placer}
+	return paths, errors.Join(serverErr, managerErr, placerErr)
 }
 
 // cached returns the programs in the bin directory of the named cache entry.
@@ -69,7 +70,11 @@ func cached(name string, fill func(dir string) error) (Paths, error) {
 	if err != nil {
 		return Paths{}, err
 	}
-	paths := Paths{APIServer: entry.program(apiServer), ControllerManager: entry.program(controllerManager), Scheduler: entry.program(scheduler)}
+	paths := Paths{
+		APIServer:         entry.program(apiServer),
+		ControllerManager: entry.program(controllerManager),
+		Scheduler:         entry.program(scheduler),
+	}
 	return paths, entry.ensure(fill, apiServer, controllerManager, scheduler)
 }
 

@@ -23,5 +23,7 @@ func TestEntryIsFilledAgainOnlyForAMissingProgram(t *testing.T) {
 		return fills
 	}
 
-	require.Equal(t, []int{1, 1, 2, 2}, []int{ensure(apiServer), ensure(apiServer), ensure(apiServer, scheduler), ensure(apiServer, scheduler)})
+	require.Equal(t, []int{1, 1, 2, 2}, []int{
+		ensure(apiServer), ensure(apiServer), ensure(apiServer, scheduler), ensure(apiServer, scheduler),
+	})
 }

@@ -31,7 +31,11 @@ var Prometheus = Program{
 }
 
 // Traefik is the gateway. Debian has no package of it.
-var Traefik = Program{Name: "traefik", Tests: "the scenarios and examples that send requests through a gateway", Conda: "traefik=3.7.1"}
+var Traefik = Program{
+	Name:  "traefik",
+	Tests: "the scenarios and examples that send requests through a gateway",
+	Conda: "traefik=3.7.1",
+}
 
 // Promtool checks and tests alert rules. conda-forge's package of Prometheus lacks it.
 var Promtool = Program{Name: "promtool", Tests: "the tests of the alert rules", Debian: "prometheus"}

@@ -54,7 +54,8 @@ func New(ctx context.Context, group *process.Group, o Options) (*Daemon, error) 
 	if d.address, err = process.FreeAddress(ctx); err != nil {
 		return nil, err
 	}
-	if d.API, err = apiproxy.Start(apiproxy.Options{Upstream: o.Identity, Revision: o.Revision, Plain: o.UseAPIServerFlag}); err != nil {
+	d.API, err = apiproxy.Start(apiproxy.Options{Upstream: o.Identity, Revision: o.Revision, Plain: o.UseAPIServerFlag})
+	if err != nil {
 		return nil, err
 	}
 	d.command = process.Command{

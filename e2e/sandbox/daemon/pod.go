@@ -20,7 +20,9 @@ var ErrNoMountNamespace = errors.New("unshare cannot make a private mount namesp
 
 // asInPod gives a command the variables and the token files that a kubelet would. The files
 // are in dir, and appear under /var/run only in the command's own mount namespace.
-func asInPod(ctx context.Context, c process.Command, dir, namespace string, config *rest.Config) (process.Command, error) {
+func asInPod(
+	ctx context.Context, c process.Command, dir, namespace string, config *rest.Config,
+) (process.Command, error) {
 	server, err := url.Parse(config.Host)
 	if err != nil {
 		return c, err
@@ -37,11 +39,16 @@ func asInPod(ctx context.Context, c process.Command, dir, namespace string, conf
 	}
 
 	// Each step replaces the process, so signals reach the daemon.
-	unshare := []string{"--map-root-user", "--mount", "--propagation=private", "sh", "-c", `mount --no-mtab --bind "$0" /var/run && exec "$@"`, run}
-	if out, err := exec.CommandContext(ctx, "unshare", slices.Concat(unshare, []string{"true"})...).CombinedOutput(); err != nil {
+	unshare := []string{
+		"--map-root-user", "--mount", "--propagation=private", "sh", "-c",
+		`mount --no-mtab --bind "$0" /var/run && exec "$@"`, run,
+	}
+	out, err := exec.CommandContext(ctx, "unshare", slices.Concat(unshare, []string{"true"})...).CombinedOutput()
+	if err != nil {
 		return c, fmt.Errorf("%w: %w: %s", ErrNoMountNamespace, err, out)
 	}
 	c.Path, c.Args = "unshare", slices.Concat(unshare, []string{c.Path}, c.Args)
-	c.Env = append(c.Env, "PATH="+os.Getenv("PATH"), "KUBERNETES_SERVICE_HOST="+server.Hostname(), "KUBERNETES_SERVICE_PORT="+server.Port())
+	c.Env = append(c.Env, "PATH="+os.Getenv("PATH"), "KUBERNETES_SERVICE_HOST="+server.Hostname(),
+		"KUBERNETES_SERVICE_PORT="+server.Port())
 	return c, nil
 }

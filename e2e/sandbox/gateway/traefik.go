@@ -25,7 +25,9 @@ const (
 )
 
 // Resources are those that Traefik watches. It serves nothing unless the cluster has them all.
-var Resources = []string{"gatewayclasses", "gateways", "httproutes", "grpcroutes", "tlsroutes", "referencegrants", "backendtlspolicies"}
+var Resources = []string{
+	"gatewayclasses", "gateways", "httproutes", "grpcroutes", "tlsroutes", "referencegrants", "backendtlspolicies",
+}
 
 // MarkerRoute names the HTTPRoute that Sync writes.
 const MarkerRoute = "sandbox-marker"
@@ -72,7 +74,8 @@ type Traefik struct {
 // Start returns once the Gateway serves. It needs binaries.Traefik.
 func Start(ctx context.Context, group *process.Group, o Options) (*Traefik, error) {
 	if !netns.Entered() {
-		return nil, errors.New("a gateway dials the pods' addresses, so it runs only in a network namespace made by package netns")
+		return nil, errors.New("a gateway dials the pods' addresses, " +
+			"so it runs only in a network namespace made by package netns")
 	}
 	program, err := binaries.Traefik.Find()
 	if err != nil {
@@ -96,7 +99,8 @@ func Start(ctx context.Context, group *process.Group, o Options) (*Traefik, erro
 			"--entryPoints.web.address=" + t.address.String(),
 			"--providers.kubernetesGateway.namespaces=" + o.Namespace,
 			"--providers.kubernetesGateway.labelSelector=serves=" + o.Namespace,
-			// Traefik acknowledges a route up to this long before it follows it. The default of 2 s outlasts the scenarios' drains.
+			// Traefik acknowledges a route up to this long before it follows it.
+			// The default of 2 s outlasts the scenarios' drains.
 			"--providers.providersThrottleDuration=50ms",
 		},
 	})

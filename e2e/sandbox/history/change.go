@@ -42,5 +42,6 @@ func (c Change) String() string {
 	} else if c.New == nil {
 		verb = "deleted"
 	}
-	return fmt.Sprintf("revision %d at %s: %s %s/%s/%s", c.Revision, c.At.Format("15:04:05.000"), verb, c.Resource, c.Namespace, c.Name)
+	return fmt.Sprintf("revision %d at %s: %s %s/%s/%s", c.Revision, c.At.Format("15:04:05.000"), verb, c.Resource,
+		c.Namespace, c.Name)
 }

@@ -48,7 +48,11 @@ type event struct {
 // Record starts recording the objects of a namespace, or of all if it is
 // empty. Kinds that the scheme does not know are left out.
 func Record(store Store, scheme *runtime.Scheme, namespace string) *Recorder {
-	r := &Recorder{store: store, decoder: serializer.NewCodecFactory(scheme).UniversalDeserializer(), reached: store.Revision()}
+	r := &Recorder{
+		store:   store,
+		decoder: serializer.NewCodecFactory(scheme).UniversalDeserializer(),
+		reached: store.Revision(),
+	}
 	ctx, cancel := context.WithCancel(context.Background())
 	r.cancel = cancel
 	// Watching every key means seeing every revision, so reached never stalls.

@@ -86,7 +86,9 @@ func (c *Controller) sync(ctx context.Context, key cache.ObjectName) error {
 
 // clonesOf also asks for another look when the next pod becomes available.
 func (c *Controller) clonesOf(ctx context.Context, set *cloneSet, revision string) ([]clone, error) {
-	pods, err := c.kube.CoreV1().Pods(set.Namespace).List(ctx, metav1.ListOptions{LabelSelector: labels.FormatLabels(set.Spec.Selector.MatchLabels)})
+	pods, err := c.kube.CoreV1().Pods(set.Namespace).List(ctx, metav1.ListOptions{
+		LabelSelector: labels.FormatLabels(set.Spec.Selector.MatchLabels),
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -105,7 +107,8 @@ func (c *Controller) clonesOf(ctx context.Context, set *cloneSet, revision strin
 				continue
 			}
 			found.ready = 1
-			if left := time.Duration(set.Spec.MinReadySeconds)*time.Second - time.Since(condition.LastTransitionTime.Time); left > 0 {
+			left := time.Duration(set.Spec.MinReadySeconds)*time.Second - time.Since(condition.LastTransitionTime.Time)
+			if left > 0 {
 				c.queue.AddAfter(cache.MetaObjectToName(set), left)
 			} else {
 				found.available = 1
@@ -116,12 +119,16 @@ func (c *Controller) clonesOf(ctx context.Context, set *cloneSet, revision strin
 	return clones, nil
 }
 
-// resize returns the pods that there are afterwards. An outdated pod goes if it is not ready, or once all are available.
+// resize returns the pods that there are afterwards.
+// An outdated pod goes if it is not ready, or once all are available.
 func (c *Controller) resize(ctx context.Context, set *cloneSet, revision string, clones []clone) ([]clone, error) {
-	slices.SortStableFunc(clones, func(a, b clone) int { return cmp.Or(cmp.Compare(b.ready, a.ready), cmp.Compare(b.updated, a.updated)) })
+	slices.SortStableFunc(clones, func(a, b clone) int {
+		return cmp.Or(cmp.Compare(b.ready, a.ready), cmp.Compare(b.updated, a.updated))
+	})
 	keep := min(len(clones), set.Spec.Replicas)
 	if keep == set.Spec.Replicas && keep > 0 && !set.Spec.UpdateStrategy.Paused {
-		if worst := clones[keep-1]; worst.updated == 0 && (worst.ready == 0 || statusOf(set, clones[:keep]).AvailableReplicas == int32(keep)) {
+		worst := clones[keep-1]
+		if worst.updated == 0 && (worst.ready == 0 || statusOf(set, clones[:keep]).AvailableReplicas == int32(keep)) {
 			keep--
 		}
 	}

@@ -60,7 +60,9 @@ func Start(ctx context.Context, kube kubernetes.Interface, client dynamic.Interf
 			},
 			WatchFuncWithContext: c.sets.Watch,
 		}, &unstructured.Unstructured{}, 0),
-		coreinformers.NewFilteredPodInformer(kube, metav1.NamespaceAll, 0, nil, func(options *metav1.ListOptions) { options.LabelSelector = revisionLabel }),
+		coreinformers.NewFilteredPodInformer(kube, metav1.NamespaceAll, 0, nil, func(options *metav1.ListOptions) {
+			options.LabelSelector = revisionLabel
+		}),
 	}
 	for _, informer := range informers {
 		if _, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{

@@ -71,7 +71,8 @@ func start(ctx context.Context, target Target, perSecond rate.Limit, limit int64
 		return nil, fmt.Errorf("router address %s is not on loopback", target.Router)
 	}
 	// Stopping must not cancel a request in flight, which would count as a failure.
-	request, err := http.NewRequestWithContext(context.WithoutCancel(ctx), http.MethodGet, "http://"+target.Router.String(), http.NoBody)
+	request, err := http.NewRequestWithContext(context.WithoutCancel(ctx), http.MethodGet,
+		"http://"+target.Router.String(), http.NoBody)
 	if err != nil {
 		return nil, err
 	}

@@ -35,7 +35,10 @@ func NewApplier(config *rest.Config) (*Applier, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Applier{client: client, mapper: restmapper.NewDeferredDiscoveryRESTMapper(memory.NewMemCacheClient(kinds))}, nil
+	return &Applier{
+		client: client,
+		mapper: restmapper.NewDeferredDiscoveryRESTMapper(memory.NewMemCacheClient(kinds)),
+	}, nil
 }
 
 // Apply applies the objects in order, putting those that name no namespace
@@ -68,7 +71,8 @@ func (a *Applier) apply(ctx context.Context, namespace string, object *unstructu
 	if err != nil {
 		return err
 	}
-	_, err = a.client.Resource(mapping.Resource).Namespace(namespace).Patch(ctx, object.GetName(), types.ApplyPatchType, body,
+	resource := a.client.Resource(mapping.Resource).Namespace(namespace)
+	_, err = resource.Patch(ctx, object.GetName(), types.ApplyPatchType, body,
 		metav1.PatchOptions{FieldManager: "sandbox", Force: new(true), FieldValidation: metav1.FieldValidationStrict})
 	return err
 }

@@ -52,7 +52,10 @@ func (n *Nodes) run(ctx context.Context, pod *corev1.Pod, self *instance) (time.
 	// The pod answers before it is reported ready, and not after it is reported broken.
 	if !now.running() {
 		n.network.stop(self.ip)
-	} else if err := n.network.serve(ctx, self.ip, ownPorts(pod), answers{pod.Namespace, pod.Labels["stack-version"], b.failureRate, b.latency}); err != nil {
+		return 0, n.report(ctx, pod, self, now)
+	}
+	replies := answers{pod.Namespace, pod.Labels["stack-version"], b.failureRate, b.latency}
+	if err := n.network.serve(ctx, self.ip, ownPorts(pod), replies); err != nil {
 		return 0, err
 	}
 	return 0, n.report(ctx, pod, self, now)
@@ -69,7 +72,12 @@ func stateOf(pod *corev1.Pod, b behavior, age time.Duration) (state, time.Durati
 	case b.fault == Crash && pod.Spec.RestartPolicy == corev1.RestartPolicyNever:
 		return state{phase: corev1.PodFailed, reason: "Error", exitCode: 1}, 0
 	case b.fault == Crash:
-		return state{phase: corev1.PodRunning, reason: "CrashLoopBackOff", message: "the pod is annotated to crash", restarts: max(b.restarts, 1)}, 0
+		return state{
+			phase:    corev1.PodRunning,
+			reason:   "CrashLoopBackOff",
+			message:  "the pod is annotated to crash",
+			restarts: max(b.restarts, 1),
+		}, 0
 	case pod.Spec.RestartPolicy != corev1.RestartPolicyAlways && b.fault != NeverFinish:
 		return state{phase: corev1.PodSucceeded, reason: "Completed"}, 0
 	default:

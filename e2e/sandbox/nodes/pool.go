@@ -40,7 +40,9 @@ func (n *Nodes) Add(ctx context.Context, pool Pool) error {
 }
 
 // register makes a node on which only the GPUs can run out.
-func register(ctx context.Context, client kubernetes.Interface, name string, labels map[string]string, gpus int64) error {
+func register(
+	ctx context.Context, client kubernetes.Interface, name string, labels map[string]string, gpus int64,
+) error {
 	labels[corev1.LabelHostname] = name
 	node := &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels},

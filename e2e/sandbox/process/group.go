@@ -50,7 +50,8 @@ func onHangUp(script string, args ...string) (*exec.Cmd, *os.File, error) {
 	}
 	defer r.Close()
 
-	cmd := exec.Command("/bin/sh", append([]string{"-c", `trap '' HUP INT TERM; read -r line; ` + script, "sandbox"}, args...)...) //nolint:noctx // It must outlive every context.
+	shellArgs := append([]string{"-c", `trap '' HUP INT TERM; read -r line; ` + script, "sandbox"}, args...)
+	cmd := exec.Command("/bin/sh", shellArgs...) //nolint:noctx // It must outlive every context.
 	cmd.Stdin = r
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if err := cmd.Start(); err != nil {

@@ -90,7 +90,8 @@ func (c *counters) handler() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /{namespace}/{service}", func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
-		_ = json.NewEncoder(w).Encode(c.of(types.NamespacedName{Namespace: r.PathValue("namespace"), Name: r.PathValue("service")})) // The client has left.
+		service := types.NamespacedName{Namespace: r.PathValue("namespace"), Name: r.PathValue("service")}
+		_ = json.NewEncoder(w).Encode(c.of(service)) // The client has left.
 	})
 	return mux
 }
@@ -99,9 +100,13 @@ func (c *counters) handler() http.Handler {
 // It knows the pods that a Service has at any time from the call until the context ends.
 func (r *Router) Counters(ctx context.Context, kube kubernetes.Interface) (http.Handler, error) {
 	_, informer := cache.NewInformerWithOptions(cache.InformerOptions{
-		ListerWatcher: cache.NewFilteredListWatchFromClient(kube.DiscoveryV1().RESTClient(), "endpointslices", metav1.NamespaceAll, func(*metav1.ListOptions) {}),
-		ObjectType:    &discoveryv1.EndpointSlice{},
-		Handler:       cache.ResourceEventHandlerFuncs{AddFunc: r.counted.learn, UpdateFunc: func(_, item any) { r.counted.learn(item) }},
+		ListerWatcher: cache.NewFilteredListWatchFromClient(kube.DiscoveryV1().RESTClient(), "endpointslices",
+			metav1.NamespaceAll, func(*metav1.ListOptions) {}),
+		ObjectType: &discoveryv1.EndpointSlice{},
+		Handler: cache.ResourceEventHandlerFuncs{
+			AddFunc:    r.counted.learn,
+			UpdateFunc: func(_, item any) { r.counted.learn(item) },
+		},
 	})
 	go informer.RunWithContext(ctx)
 	if !cache.WaitForCacheSync(ctx.Done(), informer.HasSynced) {

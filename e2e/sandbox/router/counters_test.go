@@ -26,8 +26,11 @@ func TestCountersAddUpByService(t *testing.T) {
 	transport := countingTransport{&c, podTransport{next: statusFromPath{}, resolve: func(pod netip.Addr) (string, bool) {
 		return "127.0.0.1:4000", pod != netip.MustParseAddr("198.18.0.3")
 	}}}
-	for _, target := range []string{"198.18.0.1:80/200", "198.18.0.1:80/404", "198.18.0.2:80/500", "198.18.0.3:80/200", "198.18.0.4:80/200"} {
-		if response, err := transport.RoundTrip(httptest.NewRequestWithContext(t.Context(), http.MethodGet, "http://"+target, http.NoBody)); err == nil {
+	for _, target := range []string{
+		"198.18.0.1:80/200", "198.18.0.1:80/404", "198.18.0.2:80/500", "198.18.0.3:80/200", "198.18.0.4:80/200",
+	} {
+		request := httptest.NewRequestWithContext(t.Context(), http.MethodGet, "http://"+target, http.NoBody)
+		if response, err := transport.RoundTrip(request); err == nil {
 			require.NoError(t, response.Body.Close())
 		}
 	}
