@@ -39,17 +39,23 @@ func fit(crd object, budget int) error {
 	})
 
 	size := jsonSize(crd)
-	for ; size > budget && len(found) > 0; found = found[1:] {
-		delete(found[0].schema, "description")
-		size -= found[0].size
+	for _, next := range found {
+		if size <= budget {
+			break
+		}
+		delete(next.schema, "description")
+		size -= next.size
 	}
-	if size = jsonSize(crd); size > budget {
+	// Measure again, as the running size is only an estimate.
+	size = jsonSize(crd)
+	if size > budget {
 		return fmt.Errorf("the CRD has %d bytes without descriptions, and only %d fit", size, budget)
 	}
 	return nil
 }
 
-// collect follows schema keywords only, so a field that is named "description" is safe.
+// collect appends the descriptions at and below a schema to found. It follows only schema keywords, so it never
+// mistakes a property that is named "description" for one.
 func collect(found []description, node any, depth int) []description {
 	schema, ok := node.(object)
 	if !ok {

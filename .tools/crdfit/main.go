@@ -38,7 +38,8 @@ func run(in io.Reader, out io.Writer) error {
 	if err := fit(crd, annotationLimit-headroom); err != nil {
 		return err
 	}
-	if text, err = yaml.Marshal(crd); err != nil {
+	text, err = yaml.Marshal(crd)
+	if err != nil {
 		return fmt.Errorf("encode the CRD: %w", err)
 	}
 	if _, err := io.WriteString(out, header+string(text)); err != nil {

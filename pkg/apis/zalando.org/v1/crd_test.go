@@ -105,7 +105,9 @@ func readCRD(t *testing.T, plural string) (parsed crd, asJSON []byte) {
 func TestOnlyOurCRDsAreShipped(t *testing.T) {
 	got, err := filepath.Glob(crdDir + "/*")
 	var want []string
-	for _, plural := range []string{"clusterstackanalysistemplates", "stackanalysistemplates", "stackexperiments", "stacks", "stacksets"} {
+	for _, plural := range []string{
+		"clusterstackanalysistemplates", "stackanalysistemplates", "stackexperiments", "stacks", "stacksets",
+	} {
 		want = append(want, crdDir+"/"+plural+".yaml")
 	}
 	if err != nil || !slices.Equal(got, want) {

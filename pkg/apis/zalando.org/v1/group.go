@@ -267,7 +267,8 @@ const (
 const (
 	// AnnotationLeader is the UID of the leader that a worker was made for.
 	AnnotationLeader = "stackset-controller.zalando.org/leader"
-	// AnnotationComplete marks a leader whose group has been whole. It holds the restarts of containers that were forgiven until then.
+	// AnnotationComplete marks a leader whose group has been whole.
+	// It holds the restarts of containers that were forgiven until then.
 	AnnotationComplete = "stackset-controller.zalando.org/complete"
 	// AnnotationServingChanged is when a leader last got or lost LabelServing. It is "pending" until a loss has been seen.
 	AnnotationServingChanged = "stackset-controller.zalando.org/serving-changed-at"

@@ -46,13 +46,15 @@ const (
 	AnnotationSegmentChanged = "stackset-controller.zalando.org/segment-changed-at"
 	// AnnotationUpdated is when a central Ingress or RouteGroup was last written.
 	AnnotationUpdated = "stackset-controller.zalando.org/updated-timestamp"
-	// AnnotationAcknowledged is the generation of an HTTPRoute that all its gateways have accepted, and when that was seen.
+	// AnnotationAcknowledged is the generation of an HTTPRoute that all its gateways have accepted,
+	// and when that was seen.
 	AnnotationAcknowledged = "stackset-controller.zalando.org/acknowledged"
 	// AnnotationEarlierBackends lists the Services that a gateway may reach until it has acknowledged an HTTPRoute.
 	AnnotationEarlierBackends = "stackset-controller.zalando.org/earlier-backends"
-	// AnnotationRouteHash identifies the block that an HTTPRoute was made from, and AnnotationTrial the match and mirror in it.
+	// AnnotationRouteHash identifies the block that an HTTPRoute was made from.
 	AnnotationRouteHash = "stackset-controller.zalando.org/route-hash"
-	AnnotationTrial     = "stackset-controller.zalando.org/trial"
+	// AnnotationTrial identifies the match and mirror in an HTTPRoute.
+	AnnotationTrial = "stackset-controller.zalando.org/trial"
 	// AnnotationFence is written to make an unanswered write conflict, should it arrive late.
 	AnnotationFence = "stackset-controller.zalando.org/fence"
 )

@@ -54,7 +54,8 @@ type RouteGroup struct {
 	AdditionalBackends []rgv1.RouteGroupBackend `json:"additionalBackends,omitempty"`
 }
 
-// HTTPRoute describes routes made with HTTPRoute objects. They follow the StackSet's block: a Stack keeps only its port.
+// HTTPRoute describes routes made with HTTPRoute objects.
+// They follow the StackSet's block: a Stack keeps only its port.
 type HTTPRoute struct {
 	// +optional
 	Metadata RouteMetadata `json:"metadata,omitzero"`
