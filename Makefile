@@ -22,7 +22,7 @@ in_each_module = @failed=; for module in $(MODULES); do \
 		echo "$(notdir $(1)) in $$module"; (cd $$module && $(1) $(2)) || failed=1; \
 	done; test -z "$$failed"
 
-.PHONY: help build dist generate check check-generated vet lint unit race test simulate bench churn demo sandbox image
+.PHONY: help build dist generate check check-generated vet lint unit race test record-release simulate bench churn demo sandbox image
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -66,6 +66,12 @@ test: unit race ## Run all tests, with the scenarios on a real control plane
 	cd .tools && go test ./...
 	cd e2e && go test -p 1 -count=1 -timeout 45m ./...
 	@cd e2e && go run ./cmd/binaries -skipped
+
+record-release: ## Store the surface and a cluster of release NAME, whose source is in the folder FROM
+	@test -n "$(NAME)" && test -d "$(FROM)" || { echo "Usage: make $@ NAME=v1.2.3 FROM=../checkout" >&2; exit 2; }
+	go build -C "$(FROM)" -o "$(CURDIR)/.build/$(NAME)/" ./cmd/...
+	cd e2e && go test -p 1 -count=1 -timeout 45m ./compat ./scenarios -run '^Test(Running)?Surface$$' \
+		-record "$(NAME)" -record-checkout "$(abspath $(FROM))" -record-binaries "$(CURDIR)/.build/$(NAME)"
 
 simulate: ## Run the fault simulation for long: RUNS random runs of each story, from SEED
 	go test -count=1 -timeout 0 ./controller/testing/simulation -runs $(or $(RUNS),2000) -seed $(or $(SEED),1)
