@@ -33,9 +33,9 @@ build: ## Build the commands into .build/
 dist: ## Pack the commands and the manifests into DIST, one archive for each of PLATFORMS
 	.tools/dist "$(DIST)" "$(VERSION)" $(PLATFORMS)
 
-generate: ## Generate the deep copies, the client, the CRDs, the chart's copies, and the pages of flags and metrics
+generate: ## Generate the deep copies, the client, the CRDs, the chart's copies, and parts of the manual
 	.tools/generate
-	go test ./cmd/stackset-controller -count=1 -run '^TestGeneratedPage' -update
+	go test ./cmd/stackset-controller ./docs -count=1 -run '^TestGenerated' -update
 
 check: check-generated vet lint ## Run all static checks
 

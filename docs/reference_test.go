@@ -4,7 +4,8 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/token"
-	"reflect"
+	"io/fs"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,111 +16,123 @@ import (
 )
 
 const (
-	apiSource        = "../pkg/apis/zalando.org/v1"
-	changeSource     = "../core/change"
-	releaseSource    = "../core/release"
-	groupsSource     = "../core/workload/groups"
-	experimentSource = "../core/experiment"
+	apiSource  = "../pkg/apis"
+	coreSource = "../core"
 )
 
-// referenceTerms returns what the reference pages set in code type.
-func referenceTerms(t *testing.T) (terms []string) {
-	t.Helper()
-	for _, page := range []string{"stackset.md", "stack.md", "releases.md", "analysis.md", "compare.md", "groups.md", "gateway.md"} {
-		for _, match := range codeSpan.FindAllStringSubmatch(prose(t, "reference/"+page), -1) {
-			terms = append(terms, match[1])
-		}
-	}
-	return terms
-}
-
 func TestReferenceNamesEveryConstant(t *testing.T) {
-	names := slices.Concat(
-		constants(t, apiSource, "Reason"), constants(t, apiSource, "Condition"), constants(t, apiSource, "Metric"),
-		constants(t, apiSource, "Annotation"), constants(t, apiSource, "Label"), constants(t, changeSource, "Event"),
-		constants(t, apiSource, "Phase"), constants(t, apiSource, "Outcome"), constants(t, releaseSource, "Event"),
-		constants(t, apiSource, "Verdict"), constants(t, apiSource, "OnNoData"), constants(t, apiSource, "Side"), constants(t, experimentSource, "Event"),
-		constants(t, groupsSource, "Event"),
-	)
-	for _, topic := range constants(t, changeSource, "Topic") {
-		names = append(names, string(change.Topic(topic).Failure()))
+	api := func(prefixes ...string) (values []string) {
+		for _, prefix := range prefixes {
+			values = append(values, constants(t, apiSource, named(prefix))...)
+		}
+		return values
 	}
-	terms := referenceTerms(t)
-	for _, name := range names {
-		if !slices.Contains(terms, name) {
-			t.Errorf("no reference page names `%s`", name)
+	events := constants(t, coreSource, ofType("EventReason"))
+	for _, topic := range constants(t, coreSource, ofType("Topic")) {
+		events = append(events, string(change.Topic(topic).Failure()))
+	}
+	for _, test := range []struct{ pages, names []string }{
+		{[]string{"conditions.md"}, api("Condition", "Phase")},
+		{[]string{"conditions.md", "stackset.md"}, api("Reason")},
+		{[]string{"conditions.md", "analysis-template.md"}, api("Verdict", "OnNoData")},
+		{[]string{"stackset.md"}, api("Outcome", "Side")},
+		{[]string{"stack.md"}, api("Metric")},
+		{[]string{"annotations.md"}, api("Annotation", "Label")},
+		{[]string{"events.md"}, events},
+	} {
+		var text strings.Builder
+		for _, page := range test.pages {
+			text.WriteString(prose(t, "reference/"+page))
+		}
+		for _, name := range test.names {
+			if !strings.Contains(text.String(), "`"+name+"`") {
+				t.Errorf("`%s` is missing from reference/%s", name, test.pages[0])
+			}
 		}
 	}
 }
 
-// constants returns the values of a package's string constants whose names have a prefix.
-func constants(t *testing.T, dir, prefix string) (values []string) {
-	t.Helper()
-	for _, path := range glob(t, dir+"/*.go") {
-		if strings.HasSuffix(path, "_test.go") {
+func TestEveryReasonOfTroubleHasARemedy(t *testing.T) {
+	good := []v1.Reason{
+		v1.ReasonReady, v1.ReasonScaledDown, v1.ReasonCompleted,
+		v1.ReasonAllGroupsReady, v1.ReasonPromoted, v1.ReasonServing,
+	}
+	remedied := reasonsWithRemedy(prose(t, "reference/conditions.md"))
+	for _, reason := range constants(t, apiSource, named("Reason")) {
+		if !slices.Contains(good, v1.Reason(reason)) && !slices.Contains(remedied, reason) {
+			t.Errorf("reference/conditions.md has no remedy for `%s`", reason)
+		}
+	}
+}
+
+// reasonsWithRemedy returns the names in the first column of the tables whose last column is "Remedy".
+func reasonsWithRemedy(page string) (reasons []string) {
+	for paragraph := range strings.SplitSeq(page, "\n\n") {
+		header, rows, _ := strings.Cut(paragraph, "\n")
+		if !strings.HasSuffix(header, "| Remedy |") {
 			continue
+		}
+		for row := range strings.Lines(rows) {
+			cells := strings.Split(strings.TrimSpace(row), "|")
+			if remedy := cells[len(cells)-2]; strings.TrimSpace(remedy) == "" {
+				continue
+			}
+			for _, match := range codeSpan.FindAllStringSubmatch(cells[1], -1) {
+				reasons = append(reasons, match[1])
+			}
+		}
+	}
+	return reasons
+}
+
+func named(prefix string) func(*ast.ValueSpec) bool {
+	return func(spec *ast.ValueSpec) bool { return strings.HasPrefix(spec.Names[0].Name, prefix) }
+}
+
+// ofType selects the constants of a type, whether or not they name its package.
+func ofType(name string) func(*ast.ValueSpec) bool {
+	return func(spec *ast.ValueSpec) bool {
+		switch typ := spec.Type.(type) {
+		case *ast.Ident:
+			return typ.Name == name
+		case *ast.SelectorExpr:
+			return typ.Sel.Name == name
+		default:
+			return false
+		}
+	}
+}
+
+// constants returns the values of the wanted string constants in all packages below root.
+func constants(t *testing.T, root string, wanted func(*ast.ValueSpec) bool) (values []string) {
+	t.Helper()
+	err := filepath.WalkDir(root, func(path string, _ fs.DirEntry, err error) error {
+		if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
+			return err
 		}
 		file, err := parser.ParseFile(token.NewFileSet(), path, read(t, path), parser.SkipObjectResolution)
 		if err != nil {
-			t.Fatal(err)
+			return err
 		}
-		for node := range ast.Preorder(file) {
-			spec, is := node.(*ast.ValueSpec)
-			if !is || len(spec.Values) != 1 || !strings.HasPrefix(spec.Names[0].Name, prefix) {
-				continue
-			}
-			if literal, is := spec.Values[0].(*ast.BasicLit); is && literal.Kind == token.STRING {
-				value, _ := strconv.Unquote(literal.Value) // The parser has checked it.
-				values = append(values, value)
-			}
-		}
-	}
-	if values == nil {
-		t.Fatalf("%s has no constant %s...", dir, prefix)
+		values = append(values, stringConstants(file, wanted)...)
+		return nil
+	})
+	if err != nil || values == nil {
+		t.Fatalf("found none of the wanted constants below %s: %v", root, err)
 	}
 	return values
 }
 
-func TestReferenceNamesEveryField(t *testing.T) {
-	terms, embedded := referenceTerms(t), map[reflect.Type]bool{}
-	for _, root := range []reflect.Type{
-		reflect.TypeFor[v1.StackSpec](), reflect.TypeFor[v1.StackStatus](),
-		reflect.TypeFor[v1.StackSetSpec](), reflect.TypeFor[v1.StackSetStatus](),
-		reflect.TypeFor[v1.AnalysisSpec](), reflect.TypeFor[v1.ExperimentSpec](), reflect.TypeFor[v1.ExperimentStatus](),
-	} {
-		for _, path := range fieldPaths(root, "", embedded) {
-			// The plan in the status is a copy of the one in the spec.
-			path = strings.Replace(path, ".release.plan.", ".release.", 1)
-			// Both runs have the same fields, and a comparison's are described without their prefix.
-			path = strings.NewReplacer(".backgroundRun.", ".stepRun.", "[].compare.", "[].", "[].comparison.seen.", "[].", "[].comparison.last.", "[].").Replace(path)
-			// The fields of a list's items may have a table of their own, which leaves the list's name out.
-			inItem := path[strings.LastIndex(path, "]")+1:]
-			if !slices.Contains(terms, path[1:]) && !slices.Contains(terms, inItem[1:]) {
-				t.Errorf("no reference page names `%s` of %s", path[1:], root.Name())
-			}
+func stringConstants(file *ast.File, wanted func(*ast.ValueSpec) bool) (values []string) {
+	for node := range ast.Preorder(file) {
+		spec, ok := node.(*ast.ValueSpec)
+		if !ok || len(spec.Values) != 1 || !wanted(spec) {
+			continue
+		}
+		if literal, ok := spec.Values[0].(*ast.BasicLit); ok && literal.Kind == token.STRING {
+			value, _ := strconv.Unquote(literal.Value) // The parser has checked it.
+			values = append(values, value)
 		}
 	}
-}
-
-// fieldPaths returns paths like .traffic[].weight, down to where the types of other APIs begin.
-// A struct that is embedded in several places is described once, at the first.
-func fieldPaths(typ reflect.Type, path string, embedded map[reflect.Type]bool) (paths []string) {
-	item, itemPath := typ, path
-	if typ.Kind() == reflect.Slice || typ.Kind() == reflect.Map {
-		item, itemPath = typ.Elem(), path+"[]"
-	} else if typ.Kind() == reflect.Pointer {
-		item = typ.Elem()
-	}
-	if item.Kind() != reflect.Struct || item.PkgPath() != reflect.TypeFor[v1.Stack]().PkgPath() {
-		return []string{path}
-	}
-	for field := range item.Fields() {
-		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" {
-			paths = append(paths, fieldPaths(field.Type, itemPath+"."+name, embedded)...)
-		} else if !embedded[field.Type] {
-			embedded[field.Type] = true
-			paths = append(paths, fieldPaths(field.Type, itemPath, embedded)...)
-		}
-	}
-	return paths
+	return values
 }

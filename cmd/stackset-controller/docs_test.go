@@ -30,21 +30,28 @@ off with ´--no-flag´. An unknown flag or a bad value ends the process with sta
 | Flag | Default | Meaning |
 |---|---|---|
 %s
-An environment variable holds several values one to a line. [Installing](../guides/install.md#optional-features)
-lists the rights that the optional features need, and [Endpoints](endpoints.md) the format of ´--analysis-endpoints´.
+An environment variable holds several values, one to a line. [Installation](installation.md#optional-features)
+lists the rights that the optional features need, and [Endpoints](endpoints.md) gives the format of
+´--analysis-endpoints´.
 `
 
 const metricsPage = `# Metrics and probes
 
-The controller serves these paths on ´--metrics-address´.
+The controller serves two probes and its metrics on ´--metrics-address´.
 
-| Path | Answer |
-|---|---|
-| ´/healthz´ | 503 if no worker has come free for longer than any pass may take. An API server that is down leaves it at 200. |
-| ´/readyz´ | 503 also while the controller lacks a whole view of the cluster. A standby replica is ready as long as it can use the Lease. |
-| ´/metrics´ | The table below, and the standard Go and process metrics. |
+## Probes
+
+´/healthz´ answers 503 if no worker has come free for longer than any pass may take. An API server that is down
+leaves it at 200.
+
+´/readyz´ also answers 503 while the controller lacks a whole view of the cluster. A standby replica is ready as long
+as it can use the Lease.
 
 Add ´?full=1´ to a probe to see why it fails.
+
+## Metrics
+
+´/metrics´ has the standard Go and process metrics, and these:
 
 | Metric | Type | Labels | Meaning |
 |---|---|---|---|
@@ -87,13 +94,15 @@ func TestGeneratedPageOfMetrics(t *testing.T) {
 	m.Writes.WithLabelValues("Stack", "create", "applied")
 	m.ReleaseEvents.WithLabelValues("ReleaseStarted")
 	m.Measuring(&model.Probe{}, time.Now())(&model.Reading{}, false)
-	m.Record(&v1.StackSet{Status: v1.StackSetStatus{Release: &v1.ReleaseStatus{Phase: v1.PhaseStable}}}, []core.StackSummary{{Name: "app-v1"}})
+	released := &v1.StackSet{Status: v1.StackSetStatus{Release: &v1.ReleaseStatus{Phase: v1.PhaseStable}}}
+	m.Record(released, []core.StackSummary{{Name: "app-v1"}})
 	families, err := registry.Gather()
 	if err != nil {
 		t.Fatal(err)
 	}
 	if registered := countRegistered(registry); registered != len(families) {
-		t.Fatalf("%d metrics are registered and %d have a series: give the new one a series here", registered, len(families))
+		t.Fatalf("%d metrics are registered and %d have a series: give the new one a series here",
+			registered, len(families))
 	}
 
 	var rows strings.Builder
@@ -102,7 +111,8 @@ func TestGeneratedPageOfMetrics(t *testing.T) {
 		for _, label := range family.GetMetric()[0].GetLabel() {
 			labels = append(labels, "`"+label.GetName()+"`")
 		}
-		rows.WriteString(tableRow("`"+family.GetName()+"`", strings.ToLower(family.GetType().String()), strings.Join(labels, ", "), family.GetHelp()))
+		kind := strings.ToLower(family.GetType().String())
+		rows.WriteString(tableRow("`"+family.GetName()+"`", kind, strings.Join(labels, ", "), family.GetHelp()))
 	}
 	checkGeneratedPage(t, "metrics.md", fmt.Sprintf(metricsPage, &rows))
 }
@@ -129,7 +139,8 @@ func tableRow(cells ...string) string {
 func checkGeneratedPage(t *testing.T, name, text string) {
 	t.Helper()
 	path := filepath.Join("..", "..", "docs", "reference", name)
-	want := "<!-- Written by `make generate` from cmd/stackset-controller/docs_test.go. Do not edit. -->\n\n" + strings.ReplaceAll(text, "´", "`")
+	const notice = "<!-- Written by `make generate` from cmd/stackset-controller/docs_test.go. Do not edit. -->\n\n"
+	want := notice + strings.ReplaceAll(text, "´", "`")
 	if *updatePages {
 		if err := os.WriteFile(path, []byte(want), 0o644); err != nil {
 			t.Fatal(err)

@@ -5,5 +5,6 @@ import "embed"
 
 // CRDs holds crds/PLURAL.yaml for each kind that users write.
 //
-//go:embed crds/stacksets.yaml crds/stackexperiments.yaml crds/stackanalysistemplates.yaml crds/clusterstackanalysistemplates.yaml
+//go:embed crds/stacksets.yaml crds/stackexperiments.yaml
+//go:embed crds/stackanalysistemplates.yaml crds/clusterstackanalysistemplates.yaml
 var CRDs embed.FS

@@ -1,7 +1,6 @@
 package scenarios
 
 import (
-	"os"
 	"os/exec"
 	"regexp"
 	"slices"
@@ -11,11 +10,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/stackshift-io/stackshift/e2e/manual"
 	"github.com/stackshift-io/stackshift/e2e/sandbox/nodes"
 	zv1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
-// manualPart is the heading of a section of docs/reference/cli.md that has an application of its own, or stands for all others.
+// manualPart is the heading of a section of docs/reference/cli.md that has an application of its own,
+// or stands for all other sections.
 type manualPart string
 
 const (
@@ -25,34 +26,37 @@ const (
 	restOfManual     manualPart = ""
 )
 
+// text returns the sections of the page that belong to the part.
+func (p manualPart) text(page string) string {
+	ownParts := []manualPart{manualOnReleases, manualOnAnalysis, manualOnGroups}
+	var text strings.Builder
+	for section := range strings.SplitSeq(page, "\n## ") {
+		heading, _, _ := strings.Cut(section, "\n")
+		part := manualPart(heading)
+		if !slices.Contains(ownParts, part) {
+			part = restOfManual
+		}
+		if part == p {
+			text.WriteString(section)
+		}
+	}
+	return text.String()
+}
+
 // runManual runs the examples of a part of docs/reference/cli.md in order.
 func (u *cliUser) runManual(part manualPart, settle func()) {
 	u.t.Helper()
-	page, err := os.ReadFile(u.cluster.Path("docs/reference/cli.md"))
-	require.NoError(u.t, err)
-	parts := map[manualPart]string{}
-	for section := range strings.SplitSeq(string(page), "\n## ") {
-		if heading, _, _ := strings.Cut(section, "\n"); slices.Contains([]manualPart{manualOnReleases, manualOnAnalysis, manualOnGroups}, manualPart(heading)) {
-			parts[manualPart(heading)] = section
-		} else {
-			parts[restOfManual] += section
-		}
-	}
-	text := parts[part]
-	blocks := regexp.MustCompile("(?s)```console\n\\$ (.*?)```").FindAllStringSubmatch(text, -1)
-	require.NotEmpty(u.t, blocks)
-	require.Len(u.t, blocks, strings.Count(text, "```")/2, "every block is an example")
+	text := part.text(readFile(u.t, "docs/reference/cli.md"))
+	require.True(u.t, manual.HasOnlyExamples(text), "every block is an example")
 
 	times := regexp.MustCompile(`(?m)\d{4}-\d\d-\d\dT[\d:]+Z|   (\d+[ms])+$`)
-	for _, block := range blocks {
-		for _, example := range regexp.MustCompile(`(?m)^\$ `).Split(block[1], -1) {
-			line, want, _ := strings.Cut(example, "\n")
-			settle()
-			r := u.shell(line)
-			require.Zero(u.t, r.finish(), "%s:\n%s", line, r.text())
-			got := strings.ReplaceAll(r.text(), u.namespace, "shop")
-			require.Equal(u.t, times.ReplaceAllString(want, "TIME"), times.ReplaceAllString(got, "TIME"), line)
-		}
+	for _, example := range manual.Examples(text) {
+		settle()
+		r := u.shell(example.Command)
+		require.Zero(u.t, r.finish(), "%s:\n%s", example.Command, r.text())
+		want := times.ReplaceAllString(example.Output, "TIME")
+		got := times.ReplaceAllString(strings.ReplaceAll(r.text(), u.namespace, "shop"), "TIME")
+		require.Equal(u.t, want, got, example.Command)
 	}
 }
 
@@ -82,7 +86,10 @@ func TestCLIManual(t *testing.T) {
 		if _, err := exec.LookPath("kubectl"); err != nil {
 			t.Skip("kubectl is not on PATH")
 		}
-		for line, want := range map[string]string{"kubectl stackset status my-app": "└─ my-app-v3", "kubectl __complete stackset status m": "my-app\n"} {
+		for line, want := range map[string]string{
+			"kubectl stackset status my-app":       "└─ my-app-v3",
+			"kubectl __complete stackset status m": "my-app\n",
+		} {
 			out, err := u.command(line).CombinedOutput()
 			assert.NoError(t, err)
 			assert.Contains(t, string(out), want)

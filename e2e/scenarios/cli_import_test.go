@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/stackshift-io/stackshift/e2e/manual"
 	"github.com/stackshift-io/stackshift/e2e/sandbox"
 	"github.com/stackshift-io/stackshift/e2e/sandbox/manifest"
 	zv1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
@@ -43,7 +44,10 @@ spec:
   scope: %[4]s
   names: {kind: %[3]s, plural: %[5]ss}
   versions:
-    - {name: %[2]s, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}
+    - name: %[2]s
+      served: true
+      storage: true
+      schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}
 `, group, version, kind, scope, strings.ToLower(kind))
 }
 
@@ -75,9 +79,11 @@ func TestCLIImportsEachKind(t *testing.T) {
 			}
 			s := newNamespace(t, cluster)
 			silent := serve(t, http.NotFoundHandler())
+			endpoints := endpointsFlag(t,
+				endpoint{Name: "prometheus-monitoring", URL: silent}, endpoint{Name: "judge-example-org", URL: silent})
 			// A cluster's templates need rights beyond the namespace.
 			s.start(s.newDaemon(sandbox.DaemonOptions{Rules: exampleRules(t, s.cluster), Args: []string{
-				"--namespace=" + s.namespace, groupsFlag, endpointsFlag(t, endpoint{Name: "prometheus-monitoring", URL: silent}, endpoint{Name: "judge-example-org", URL: silent}),
+				"--namespace=" + s.namespace, groupsFlag, endpoints,
 			}}))
 			read := func(extension string) string {
 				text, err := os.ReadFile(s.cluster.Path("cmd/internal/importer/testdata/" + test.sample + extension))
@@ -102,7 +108,9 @@ func TestCLIImportsEachKind(t *testing.T) {
 				a.await(zv1.ConditionReady)
 				a.update(version("v2"))
 				a.awaitStack("v2", zv1.ConditionReady)
-				releasedApp{a}.awaitStatus(func(t *assert.CollectT, status *zv1.ReleaseStatus) { assert.EqualValues(t, 1, status.Step) })
+				releasedApp{a}.awaitStatus(func(t *assert.CollectT, status *zv1.ReleaseStatus) {
+					assert.EqualValues(t, 1, status.Step)
+				})
 			}
 			s.awaitPasses(2)
 			assert.Nil(t, meta.FindStatusCondition(a.stackSet(t).Status.Conditions, zv1.ConditionStalled))
@@ -119,14 +127,12 @@ func TestCLIImportManual(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, s.cluster.Apply(patiently(t), s.namespace, objects...))
 
-	page, err := os.ReadFile(s.cluster.Path("docs/guides/import.md"))
-	require.NoError(t, err)
-	blocks := regexp.MustCompile("(?s)```console\n\\$ (.*?)\n(.*?)```").FindAllStringSubmatch(string(page), -1)
-	require.Len(t, blocks, strings.Count(string(page), "```")/2, "every block is an example")
-	for _, block := range blocks {
-		r := u.shell(block[1])
+	page := readFile(t, "docs/guides/import.md")
+	require.True(t, manual.HasOnlyExamples(page), "every block is an example")
+	for _, shown := range manual.Examples(page) {
+		r := u.shell(shown.Command)
 		r.finish()
-		assert.Equal(t, block[2], r.text(), block[1])
+		assert.Equal(t, shown.Output, r.text(), shown.Command)
 	}
 	assert.Empty(t, u.api.Writes())
 
@@ -135,15 +141,18 @@ func TestCLIImportManual(t *testing.T) {
 	s.applyText(string(imported))
 	a := &app{scenario: s, name: "shop", host: "store.example.org"}
 	a.await(zv1.ConditionReady)
-	for _, selector := range []map[string]string{s.service(t, "shop").Spec.Selector, s.deployment(t, "shop").Spec.Selector.MatchLabels} {
-		assert.NotSubset(t, s.deployment(t, "shop-v1").Spec.Template.Labels, selector)
-	}
-	require.NoError(t, s.cluster.Kube.NetworkingV1().Ingresses(s.namespace).Delete(t.Context(), "shop", metav1.DeleteOptions{}))
+	newLabels := s.deployment(t, "shop-v1").Spec.Template.Labels
+	assert.NotSubset(t, newLabels, s.service(t, "shop").Spec.Selector)
+	assert.NotSubset(t, newLabels, s.deployment(t, "shop").Spec.Selector.MatchLabels)
+	routes := s.cluster.Kube.NetworkingV1().Ingresses(s.namespace)
+	require.NoError(t, routes.Delete(t.Context(), "shop", metav1.DeleteOptions{}))
 	s.eventually(func(t *assert.CollectT) { assert.Equal(t, map[string]int{"v1": 20}, s.sample(t, a.host, 20).Served) })
 
 	u.expect("kubectl stackset import deployment/shop", 0, "The StackSet shop exists")
 	u.expect("kubectl stackset import deployment/shop-v1", 2, "already belongs to a StackSet")
 	u.expect("kubectl stackset import deployment/absent", 2, `there is no Deployment "absent"`)
-	blind := []rbacv1.PolicyRule{{APIGroups: []string{"apps"}, Resources: []string{"deployments"}, Verbs: []string{"list"}}}
+	blind := []rbacv1.PolicyRule{
+		{APIGroups: []string{"apps"}, Resources: []string{"deployments"}, Verbs: []string{"list"}},
+	}
 	s.newCLIUserWith(blind).expect("kubectl stackset import deployment/shop", 1, "cannot list services")
 }

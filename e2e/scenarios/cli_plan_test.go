@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -17,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/stackshift-io/stackshift/e2e/manual"
 	"github.com/stackshift-io/stackshift/e2e/sandbox"
 	"github.com/stackshift-io/stackshift/e2e/sandbox/apiproxy"
 	"github.com/stackshift-io/stackshift/e2e/sandbox/controlplane"
@@ -25,12 +25,14 @@ import (
 	zv1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
-// newPlanUser has the least rights that docs/guides/plan.md names, and the given verbs on StackSets, in the scenario's namespace alone.
+// newPlanUser has the least rights that docs/reference/plan.md names, and the given verbs on StackSets,
+// in the scenario's namespace alone.
 func (s *scenario) newPlanUser(verbs ...string) *cliUser {
 	s.t.Helper()
 	u := s.newCLIUser()
+	verbs = append([]string{"get", "list"}, verbs...)
 	identity, err := s.cluster.NewIdentity(patiently(s.t), s.namespace, []rbacv1.PolicyRule{
-		{APIGroups: []string{zv1.GroupName}, Resources: []string{"stacksets"}, Verbs: append([]string{"get", "list"}, verbs...)},
+		{APIGroups: []string{zv1.GroupName}, Resources: []string{"stacksets"}, Verbs: verbs},
 		{
 			APIGroups: []string{"", zv1.GroupName, "apps", "autoscaling", "networking.k8s.io"}, Verbs: []string{"list"},
 			Resources: []string{"stacks", "deployments", "services", "horizontalpodautoscalers", "ingresses"},
@@ -48,12 +50,14 @@ func (s *scenario) newPlanUser(verbs ...string) *cliUser {
 	return u
 }
 
-// saveExample puts an example into the user's folder, with hosts of the scenario's own and further pairs of old and new text.
+// saveExample puts an example into the user's folder, with hosts of the scenario's own.
+// The edits are further pairs of old and new text.
 func (u *cliUser) saveExample(name string, edits ...string) string {
 	u.t.Helper()
 	raw, err := os.ReadFile(u.cluster.Path("docs/examples/" + name))
 	require.NoError(u.t, err)
-	text := strings.NewReplacer(append(edits, ".example.org", "."+u.namespace+"."+sandbox.ClusterDomain)...).Replace(string(raw))
+	edits = append(edits, ".example.org", "."+u.namespace+"."+sandbox.ClusterDomain)
+	text := strings.NewReplacer(edits...).Replace(string(raw))
 	require.NoError(u.t, os.WriteFile(filepath.Join(u.home, name), []byte(text), 0o600))
 	return name
 }
@@ -98,14 +102,17 @@ func TestCLIPlanMatchesWhatTheDaemonDoes(t *testing.T) {
 	u := s.newPlanUser("create", "patch")
 	a := &app{scenario: s, name: "my-app"}
 	// The pods of v2 never start, so the daemon stops where the plan does.
-	neverStarts := []string{"      podTemplate:\n", "      podTemplate:\n        metadata: {annotations: {" + nodes.FaultAnnotation + ": " + nodes.NeverStart + "}}\n"}
+	const podTemplate, stackTemplate = "      podTemplate:\n", "  stackTemplate:\n"
+	const fault = "        metadata: {annotations: {" + nodes.FaultAnnotation + ": " + nodes.NeverStart + "}}\n"
+	neverStarts := []string{podTemplate, podTemplate + fault}
+	scaledInPlace := []string{"replicas: 3", "replicas: 2", stackTemplate, stackTemplate + "    onChange: Update\n"}
 	for _, step := range []struct {
 		name, version, condition string
 		edits                    []string
 	}{
 		{"01-stackset.yaml", "v1", zv1.ConditionReady, nil},
 		{"02-second-version.yaml", "v2", zv1.ConditionReconciling, neverStarts},
-		{"02-second-version.yaml", "v2", zv1.ConditionReconciling, append([]string{"replicas: 3", "replicas: 2", "  stackTemplate:\n", "  stackTemplate:\n    onChange: Update\n"}, neverStarts...)},
+		{"02-second-version.yaml", "v2", zv1.ConditionReconciling, slices.Concat(scaledInPlace, neverStarts)},
 	} {
 		name := u.saveExample(step.name, step.edits...)
 		since, before := s.cluster.Revision(), len(s.objectWrites())
@@ -136,7 +143,11 @@ func TestCLIPlanMergesAsKubectlDoes(t *testing.T) {
 	name := writer.saveExample("01-stackset.yaml")
 	writer.applySaved(name)
 	(&app{scenario: s, name: "my-app"}).await(zv1.ConditionReady)
-	const plan, noLimit, removal = "kubectl stackset plan -f 01-stackset.yaml", "    limit: 5\n", "- spec.stackLifecycle.limit: 5"
+	const (
+		plan    = "kubectl stackset plan -f 01-stackset.yaml"
+		noLimit = "    limit: 5\n"
+		removal = "- spec.stackLifecycle.limit: 5"
+	)
 
 	// A field goes only if the same applier had set it.
 	writer.saveExample(name, noLimit, "")
@@ -158,7 +169,8 @@ func TestCLIPlanMergesAsKubectlDoes(t *testing.T) {
 		u.saveExample(name, "containerPort: 8080", "containerPort: 81")
 		u.expect(plan, 2, "becomes Warning (TemplateIgnored)", "at the next version: ")
 		u.saveExample("21-experiment-step.yaml", "template: compare", "template: compare\n              clusterScope: true")
-		u.expect("kubectl stackset plan -f 21-experiment-step.yaml", 0, "note: you may not read ClusterStackAnalysisTemplate compare")
+		u.expect("kubectl stackset plan -f 21-experiment-step.yaml", 0,
+			"note: you may not read ClusterStackAnalysisTemplate compare")
 	}
 	reader.expect(plan+" -n default", 1, "cannot read the cluster")
 }
@@ -174,14 +186,11 @@ func TestCLIPlanManual(t *testing.T) {
 	a.await(zv1.ConditionReady)
 	s.awaitLastWrite()
 
-	page, err := os.ReadFile(s.cluster.Path("docs/guides/plan.md"))
-	require.NoError(t, err)
-	blocks := regexp.MustCompile("(?s)```console\n\\$ ([^\n]*)\n(.*?)```").FindAllStringSubmatch(string(page), -1)
-	require.NotEmpty(t, blocks)
-	require.Len(t, blocks, strings.Count(string(page), "```")/2, "every block is an example")
-	for _, block := range blocks {
-		r := u.shell(block[1])
-		assert.Zero(t, r.finish(), block[1])
-		assert.Equal(t, block[2], strings.ReplaceAll(r.text(), s.namespace, "shop"), block[1])
+	page := readFile(t, "docs/guides/plan.md")
+	require.True(t, manual.HasOnlyExamples(page), "every block is an example")
+	for _, example := range manual.Examples(page) {
+		r := u.shell(example.Command)
+		assert.Zero(t, r.finish(), example.Command)
+		assert.Equal(t, example.Output, strings.ReplaceAll(r.text(), s.namespace, "shop"), example.Command)
 	}
 }

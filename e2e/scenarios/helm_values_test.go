@@ -18,11 +18,16 @@ func TestHelmGrantsRightsOnlyForFeaturesThatAreOn(t *testing.T) {
 	t.Parallel()
 	h := newHelm(t, shared, "stackshift")
 	least := h.render(noFeatures)
-	assert.Equal(t, []string{"deployments", "events", "horizontalpodautoscalers", "ingresses", "services", "stacks", "stacks/status", "stacksets", "stacksets/status"},
-		resourcesIn(rights(t, least)))
+	assert.Equal(t, []string{
+		"deployments", "events", "horizontalpodautoscalers", "ingresses", "services",
+		"stacks", "stacks/status", "stacksets", "stacksets/status",
+	}, resourcesIn(rights(t, least)))
 
 	for _, c := range []struct{ values, flag, resources string }{
-		{"features: {analysis: true}", "--enable-analysis-support", "clusterstackanalysistemplates jobs stackanalysistemplates stackexperiments stackexperiments/status"},
+		{
+			"features: {analysis: true}", "--enable-analysis-support",
+			"clusterstackanalysistemplates jobs stackanalysistemplates stackexperiments stackexperiments/status",
+		},
 		{"features: {cloneSets: true}", "--enable-cloneset-support", "clonesets"},
 		{"features: {httpRoutes: true}", "--enable-httproute-support", "httproutes"},
 		{"features: {routeGroups: true}", "--enable-routegroup-support", "routegroups"},
@@ -60,11 +65,12 @@ components: [`+strings.Join(components(t), ", ")+`]`)
 func TestHelmReleaseForOneNamespaceIsClusterWideOnlyOnRequest(t *testing.T) {
 	t.Parallel()
 	h := newHelm(t, shared, "stackshift")
-	for _, object := range h.render(allFeatures, "watchNamespace: shop") {
+	for _, object := range h.render(allFeatures, blockOf(t, "guides/sharding.md", "watchNamespace:")) {
 		assert.Contains(t, []string{"shop", "stackshift"}, object.GetNamespace(), object.GetKind())
 	}
 	asked := rights(t, h.render("{watchNamespace: shop, analysis: {clusterTemplates: true}}"))
-	assert.Equal(t, []string{"clusterstackanalysistemplates"}, resourcesIn(slices.DeleteFunc(asked, func(r right) bool { return r.namespace != "" })))
+	clusterWide := slices.DeleteFunc(asked, func(r right) bool { return r.namespace != "" })
+	assert.Equal(t, []string{"clusterstackanalysistemplates"}, resourcesIn(clusterWide))
 }
 
 func TestHelmValuesReachThePod(t *testing.T) {
@@ -84,10 +90,12 @@ extraEnv: [{name: NO_PROXY, value: .svc}]`)
 	pod, container := template.Spec, template.Spec.Containers[0]
 	assert.Equal(t, new(int32(2)), deployment.Spec.Replicas)
 	assert.Equal(t, "registry.example.org/stackset-controller:v1.0.0", container.Image)
-	assert.Subset(t, container.Args, []string{"--cluster-domain=apps.example.org", "--controller-id=7", "--log-format=json"})
+	assert.Subset(t, container.Args,
+		[]string{"--cluster-domain=apps.example.org", "--controller-id=7", "--log-format=json"})
 	assert.Equal(t, []corev1.EnvVar{{Name: "NO_PROXY", Value: ".svc"}}, container.Env)
 	assert.Equal(t, map[string]string{"kubernetes.io/os": "linux"}, pod.NodeSelector)
-	assert.Equal(t, []string{"pull", "system", "high"}, []string{pod.ImagePullSecrets[0].Name, pod.Tolerations[0].Key, pod.PriorityClassName})
+	assert.Equal(t, []string{"pull", "system", "high"},
+		[]string{pod.ImagePullSecrets[0].Name, pod.Tolerations[0].Key, pod.PriorityClassName})
 	assert.Subset(t, template.Labels, deployment.Spec.Selector.MatchLabels)
 	assert.Equal(t, []string{"platform", "{{ text }}"}, []string{template.Labels["team"], template.Annotations["note"]})
 	assert.NotEmpty(t, template.Annotations["checksum/endpoints"])
@@ -95,12 +103,13 @@ extraEnv: [{name: NO_PROXY, value: .svc}]`)
 	for _, mount := range container.VolumeMounts {
 		mounted = append(mounted, mount.MountPath)
 	}
-	assert.Equal(t, []string{"/etc/stackshift/endpoints.yaml", "/etc/stackshift/long-term", "/etc/stackshift/tests"}, mounted)
+	assert.Equal(t,
+		[]string{"/etc/stackshift/endpoints.yaml", "/etc/stackshift/long-term", "/etc/stackshift/tests"}, mounted)
 }
 
 func TestHelmShipsTheAlertsAndTheDashboard(t *testing.T) {
 	t.Parallel()
-	objects := newHelm(t, shared, "stackshift").render("metrics: {serviceMonitor: true, prometheusRule: true, dashboard: true, labels: {release: main}}")
+	objects := newHelm(t, shared, "stackshift").render(blockOf(t, "guides/monitoring.md", "metrics:"))
 	ofKind := func(kind string) *unstructured.Unstructured {
 		return objects[slices.IndexFunc(objects, func(o *unstructured.Unstructured) bool { return o.GetKind() == kind })]
 	}
@@ -146,7 +155,8 @@ func TestHelmRefusesBadValuesByName(t *testing.T) {
 		`extraArgs: [--no-leader-elect]`:    "set leaderElection.enabled",
 		`extraArgs: [--enable-pcs-support]`: "set features.credentials",
 
-		`analysis: {endpoints: [{name: a, url: "http://a", bearerTokenFile: token}]}`:        "/analysis/endpoints/0/bearerTokenFile",
+		`analysis: {endpoints: [{name: a, url: "http://a", bearerTokenFile: tok}]}`: "/analysis/endpoints/0/bearerTokenFile",
+
 		`{features: {analysis: false}, analysis: {endpoints: [{name: a, url: "http://a"}]}}`: "features.analysis is off",
 	} {
 		_, err := h.try(h.with([]string{values}, "template", "--set=crds.install=false", releaseName)...)
@@ -157,9 +167,10 @@ func TestHelmRefusesBadValuesByName(t *testing.T) {
 func TestHelmValuesAreAllInTheManual(t *testing.T) {
 	var values map[string]json.RawMessage
 	require.NoError(t, yaml.Unmarshal([]byte(readFile(t, chartPath+"/values.yaml")), &values))
-	page := readFile(t, "docs/guides/install.md")
+	page := readFile(t, "docs/reference/installation.md")
 	require.NotEmpty(t, values)
 	for name := range values {
-		assert.True(t, strings.Contains(page, "`"+name+"`") || strings.Contains(page, "`"+name+"."), "docs/guides/install.md lacks the value %s", name)
+		named := strings.Contains(page, "`"+name+"`") || strings.Contains(page, "`"+name+".")
+		assert.True(t, named, "docs/reference/installation.md lacks the value %s", name)
 	}
 }

@@ -26,13 +26,16 @@ func TestInstallManifestsApply(t *testing.T) {
 	for _, object := range objects {
 		body, err := object.MarshalJSON()
 		require.NoError(t, err)
-		assert.Less(t, len(body), validation.TotalAnnotationSizeLimitB, "kubectl apply keeps %s in an annotation", object.GetName())
+		assert.Less(t, len(body), validation.TotalAnnotationSizeLimitB,
+			"kubectl apply keeps %s in an annotation", object.GetName())
 	}
 
 	// The Deployment's own account can read what the daemon reads first.
 	deployment := get(t.Context(), t, cluster.Kube.AppsV1().Deployments(metav1.NamespaceSystem), "stackset-controller")
 	assert.Equal(t, "registry.example.org/stackset-controller:v1.0.0", deployment.Spec.Template.Spec.Containers[0].Image)
-	assert.Equal(t, []string{"--cluster-domain=apps.example.org", "--enable-configmap-support"}, deployment.Spec.Template.Spec.Containers[0].Args)
+	assert.Equal(t,
+		[]string{"--cluster-domain=apps.example.org", "--enable-configmap-support", "--enable-routegroup-support"},
+		deployment.Spec.Template.Spec.Containers[0].Args)
 	config, err := cluster.ConfigFor(t.Context(), deployment.Namespace, deployment.Spec.Template.Spec.ServiceAccountName)
 	require.NoError(t, err)
 	client, err := versioned.NewForConfig(config)

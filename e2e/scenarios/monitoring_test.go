@@ -66,11 +66,11 @@ func TestMonitoringAlertsAreEachFiredSparedAndDocumented(t *testing.T) {
 			spared[check.Alertname] = spared[check.Alertname] || len(check.Alerts) == 0
 		}
 	}
-	page := readFile(t, "docs/guides/monitoring.md")
+	page := readFile(t, "docs/reference/alerts.md")
 	for _, rule := range alertRules(t) {
 		assert.True(t, fired[rule.Alert], "no case fires %s", rule.Alert)
 		assert.True(t, spared[rule.Alert], "no case spares %s", rule.Alert)
-		assert.True(t, strings.Contains(page, "`"+rule.Alert+"`"), "docs/guides/monitoring.md lacks %s", rule.Alert)
+		assert.True(t, strings.Contains(page, "`"+rule.Alert+"`"), "docs/reference/alerts.md lacks %s", rule.Alert)
 	}
 }
 
@@ -92,7 +92,8 @@ func TestMonitoringQueriesFindTheDaemonsMetrics(t *testing.T) {
 	a.awaitApprovalOf("v2", 1)
 
 	query := func(t require.TestingT, expr string) model.Vector {
-		value, _, _, err := prometheus.Query(s.t.Context(), strings.NewReplacer("$namespace", s.namespace, "$__rate_interval", "1m").Replace(expr), time.Time{})
+		variables := strings.NewReplacer("$namespace", s.namespace, "$__rate_interval", "1m")
+		value, _, _, err := prometheus.Query(s.t.Context(), variables.Replace(expr), time.Time{})
 		require.NoError(t, err, expr)
 		return value.(model.Vector)
 	}
@@ -153,8 +154,10 @@ func (s *scenario) scrapeDaemon(program string) promv1.API {
 	address, err := process.FreeAddress(s.t.Context())
 	require.NoError(s.t, err)
 	files := filepath.Join(group.Dir(), "prometheus")
-	require.NoError(s.t, os.WriteFile(files+".yaml", fmt.Appendf(nil,
-		`scrape_configs: [{job_name: %s, scrape_interval: 500ms, honor_labels: true, static_configs: [{targets: [%q]}]}]`, scrapeJob, s.daemon.Address()), 0o600))
+	config := fmt.Appendf(nil, `scrape_configs:
+  - {job_name: %s, scrape_interval: 500ms, honor_labels: true, static_configs: [{targets: [%q]}]}`,
+		scrapeJob, s.daemon.Address())
+	require.NoError(s.t, os.WriteFile(files+".yaml", config, 0o600))
 	_, err = group.Start(process.Command{Path: program, Log: files + ".log", Args: []string{
 		"--config.file=" + files + ".yaml", "--storage.tsdb.path=" + files, "--web.listen-address=" + address.String(),
 	}})

@@ -1,4 +1,4 @@
-# docs/guides/install.md describes every value.
+# docs/reference/installation.md describes every value.
 
 clusterDomains: []
 
