@@ -25,6 +25,7 @@ type upgradeApp struct {
 }
 
 // upgradeApps has each router and workload, and each way in which a release can stand still.
+// Add rows and change none: the records of earlier releases name the objects and hashes that these give.
 func (s *scenario) upgradeApps() []upgradeApp {
 	const (
 		halfway = `steps: [{weight: 50, approve: true}]`

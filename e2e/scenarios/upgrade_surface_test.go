@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -106,20 +107,20 @@ func (s *scenario) daemonSurface() map[string][]string {
 	s.t.Helper()
 	return map[string][]string{
 		"http.txt":    slices.Concat(s.servedPaths(), s.servedMetrics()),
-		"objects.txt": slices.Concat(s.writtenKeys(), s.normalEvents()),
+		"objects.txt": slices.Concat(s.writtenKeys(), s.generatedNames(), s.normalEvents()),
 	}
 }
 
 func (s *scenario) servedPaths() (lines []string) {
 	s.t.Helper()
-	for _, path := range []string{
+	for _, target := range []string{
 		"/healthz", "/readyz", "/metrics",
 		"/debug/pprof/", "/debug/pprof/heap", "/debug/pprof/profile?seconds=1", "/debug/pprof/trace?seconds=0.01",
 	} {
-		status, _, err := s.daemon.Get(patiently(s.t), path)
+		status, _, err := s.daemon.Get(patiently(s.t), target)
 		require.NoError(s.t, err)
 		if status == http.StatusOK {
-			lines = append(lines, "GET "+path)
+			lines = append(lines, "GET "+target)
 		}
 	}
 	return lines
@@ -166,6 +167,29 @@ func isForeignKey(key string) bool {
 	return slices.Contains(unprefixed, key) ||
 		strings.Contains(key, "kubernetes.io/") ||
 		strings.HasPrefix(key, "sandbox.stackshift.io/")
+}
+
+// generatedNames returns the names, selectors and hashes of the objects. A takeover alone would miss a change to how
+// one is computed, as the daemon looks at many of them again only when it makes an object or meets an edit.
+func (s *scenario) generatedNames() (lines []string) {
+	s.t.Helper()
+	for _, object := range s.snapshot() {
+		// Their names are random, or made from a UID.
+		if object.GetGenerateName() != "" || object.GetKind() == "ReplicaSet" || object.GetKind() == "Job" {
+			continue
+		}
+		name := object.GetKind() + "/" + object.GetName()
+		lines = append(lines, name+" exists")
+		if selector, found, _ := unstructured.NestedMap(object.Object, "spec", "selector"); found {
+			lines = append(lines, fmt.Sprintf("%s selector %v", name, selector))
+		}
+		for key, value := range object.GetAnnotations() {
+			if strings.HasSuffix(key, "-hash") {
+				lines = append(lines, fmt.Sprintf("%s %s %s", name, path.Base(key), value))
+			}
+		}
+	}
+	return lines
 }
 
 // normalEvents leaves out warnings, of which a run has more or fewer by its timing.

@@ -28,6 +28,8 @@ func TestUpgrade(t *testing.T) {
 
 			s.startForUpgrade(binary(t))
 			s.awaitOnlyMeasurements()
+			s.editEveryStackSetHarmlessly()
+			s.awaitOnlyMeasurements()
 
 			assert.Empty(t, last(40, s.objectWrites()), "writes other than statuses and events")
 			takenOver := s.standing()
@@ -91,6 +93,20 @@ func (s *scenario) assertOpensWhole(stored *unstructured.Unstructured) {
 	read.SetName(stored.GetName() + "-again")
 	_, err = s.clientFor(stored).Create(s.t.Context(), read, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 	assert.NoError(s.t, err, "creating %s", name)
+}
+
+// editEveryStackSetHarmlessly raises a limit that is far off. Only a new generation
+// makes the daemon compare a spec with the hashes of it that the release stored.
+func (s *scenario) editEveryStackSetHarmlessly() {
+	s.t.Helper()
+	for _, set := range s.listStackSets(s.t) {
+		s.patchObject(stackSetResource, set.Name, `{"spec": {"stackLifecycle": {"limit": 20}}}`)
+	}
+	s.eventually(func(t *assert.CollectT) {
+		for _, set := range s.listStackSets(t) {
+			assert.Equal(t, set.Generation, set.Status.ObservedGeneration, set.Name)
+		}
+	})
 }
 
 // upgradeStanding is what an upgrade must leave alone.
