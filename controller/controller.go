@@ -15,7 +15,6 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"github.com/stackshift-io/stackshift/controller/apply"
-	"github.com/stackshift-io/stackshift/controller/kube"
 	"github.com/stackshift-io/stackshift/controller/measure"
 	"github.com/stackshift-io/stackshift/controller/metrics"
 	"github.com/stackshift-io/stackshift/controller/queue"
@@ -59,7 +58,7 @@ func (c *Config) Scope() snapshot.Scope {
 	return snapshot.Scope{
 		Reader:    c.Cluster,
 		Options:   c.Options,
-		Kinds:     kube.Kinds(c.Options),
+		Kinds:     c.Options.EnabledKinds(),
 		Namespace: c.Namespace,
 		Now:       time.Now,
 		Log:       c.Log,

@@ -26,7 +26,7 @@ type Result struct {
 	// Container is the one that was planned, as the plan's writes left it, with its new memo.
 	Container *model.Container
 	Events    []change.Event
-	// Stacks is nil if they were not looked at.
+	// Stacks is nil if they were not planned.
 	Stacks []core.StackSummary
 	// RecheckAt is the first moment at which time alone changes the plan, or zero.
 	RecheckAt time.Time
@@ -38,7 +38,8 @@ type Result struct {
 	Failed bool
 }
 
-// Pass plans one container, applies the plan, and reports. The daemon, its dry run and the simulation all go through here.
+// Pass plans one container, applies the plan, and reports.
+// The daemon, its dry run and the simulation all go through here.
 func Pass(ctx context.Context, c *model.Container, writer Writer, now func() time.Time) Result {
 	var result Result
 	apply := func(writes []change.Write, deadline time.Duration) []change.Outcome {
@@ -52,33 +53,41 @@ func Pass(ctx context.Context, c *model.Container, writer Writer, now func() tim
 		return outcomes
 	}
 
-	carryOut := func(decision *core.Decision) (*core.Decision, []change.Outcome) {
-		for decision.Preliminary {
-			outcomes := apply(decision.Writes, reportDeadline)
-			c, decision = core.Resume(c, decision, outcomes, now())
+	var decision *core.Decision
+	var outcomes []change.Outcome
+	for next := core.Plan(c, now()); next != nil; next = decision.Next(outcomes, now()) {
+		decision = next
+		outcomes = apply(decision.Writes, deadlineOf(decision))
+		if at, switched := switchedAt(decision, outcomes); switched {
+			result.SwitchedAt = at
 		}
-		outcomes := apply(decision.Writes, applyDeadline)
-		if len(decision.Switch) > 0 && !slices.ContainsFunc(decision.Switch, func(id change.ID) bool { return outcomes[id].Result != change.Applied }) {
-			result.SwitchedAt = outcomes[slices.Max(decision.Switch)].At
-		}
-		return decision, outcomes
 	}
+	result.RecheckAt, result.Probes = decision.RecheckAt, decision.Probes
 
-	decision, outcomes := carryOut(core.Plan(c, now()))
-	// Only once, as the view grows older with every write.
-	if next, onward := core.Onward(c, decision, outcomes, now()); onward != nil {
-		c = next
-		decision, outcomes = carryOut(onward)
-	}
-
-	account := core.Report(c, decision, outcomes, now())
+	account := core.Report(decision, outcomes, now())
 	outcomes = apply(account.Writes, reportDeadline)
-	result.Container, result.Stacks, result.RecheckAt = account.Container, account.Stacks, decision.RecheckAt
-	result.Probes = decision.Probes
-	result.Container.Memo.Residue = change.Remember(account.Container, account.Writes, outcomes)
+	result.Container, result.Stacks = account.Container, account.Stacks
+	result.Container.Memo.ServerRewrites = change.ServerRewrites(account.Container, account.Writes, outcomes)
 	result.Events = slices.Concat(account.Events, change.AppliedEvents(account.Writes, outcomes))
 	for _, failure := range change.Failures(account.Writes, outcomes) {
 		result.Events = append(result.Events, failure.AsEvent())
 	}
 	return result
+}
+
+// deadlineOf gives a preliminary decision the shorter deadline, as it only has records to write.
+func deadlineOf(decision *core.Decision) time.Duration {
+	if decision.Preliminary {
+		return reportDeadline
+	}
+	return applyDeadline
+}
+
+// switchedAt returns when the last write of a decision's switch ended, if it has one and all of it was applied.
+func switchedAt(decision *core.Decision, outcomes []change.Outcome) (time.Time, bool) {
+	failed := func(id change.ID) bool { return outcomes[id].Result != change.Applied }
+	if len(decision.Switch) == 0 || slices.ContainsFunc(decision.Switch, failed) {
+		return time.Time{}, false
+	}
+	return outcomes[slices.Max(decision.Switch)].At, true
 }

@@ -18,7 +18,7 @@ func (c *Controller) postponeReadings(container *model.Container, turn *queue.Tu
 		return
 	}
 	now := time.Now()
-	if by := core.RecordBy(container, now); by.After(now) {
+	if by := core.Plan(container, now).PostponableUntil; by.After(now) {
 		container.Readings = nil
 		turn.Postponed = true
 		c.queueAt(turn.Owner, by)

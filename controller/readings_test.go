@@ -21,6 +21,7 @@ import (
 	"github.com/stackshift-io/stackshift/controller/metrics"
 	"github.com/stackshift-io/stackshift/controller/queue"
 	"github.com/stackshift-io/stackshift/controller/snapshot"
+	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
@@ -79,7 +80,7 @@ func newFixture(t *testing.T) *fixture {
 	log, _ := logtest.NewNullLogger()
 	f.controller = New(Config{
 		Cluster:         f,
-		Options:         &model.Options{Analysis: true, Endpoints: endpoints.Known()},
+		Options:         &model.Options{Kinds: builtin.Kinds(), Flags: model.FlagValues{model.FlagAnalysis: {"true"}}, Endpoints: endpoints.Known()},
 		Interval:        time.Hour,
 		Workers:         1,
 		Endpoints:       endpoints,

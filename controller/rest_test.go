@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/stackshift-io/stackshift/controller/snapshot"
+	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
@@ -36,7 +37,9 @@ spec:
               resources: {requests: {cpu: 100m, memory: 128Mi}}
 `
 
-func restingOptions() *model.Options { return &model.Options{ClusterDomains: []string{"example.org"}} }
+func restingOptions() *model.Options {
+	return &model.Options{Kinds: builtin.Kinds(), ClusterDomains: []string{"example.org"}}
+}
 
 func restingTime() time.Time { return time.Unix(1e9, 0) }
 

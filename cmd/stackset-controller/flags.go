@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/stackshift-io/stackshift/controller"
+	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/model"
 )
 
@@ -43,6 +45,7 @@ type settings struct {
 
 func newApplication(s *settings) *kingpin.Application {
 	app := kingpin.New("stackset-controller", "Runs each version of an application as a Stack, and moves traffic between Stacks.").Version(buildVersion())
+	s.options = builtin.DefaultOptions()
 	o := &s.options
 	app.Flag("cluster-domain", "Domain under which each Stack gets a host name of its own. Repeatable.").Envar("CLUSTER_DOMAIN").Required().StringsVar(&o.ClusterDomains)
 	app.Flag("controller-id", "Manage only the StackSets whose controller annotation has this value.").StringVar(&o.ControllerID)
@@ -60,24 +63,18 @@ func newApplication(s *settings) *kingpin.Application {
 	app.Flag("leader-elect", "Work only while holding a Lease, so that a second replica can stand by.").BoolVar(&s.leaderElect)
 	app.Flag("leader-elect-namespace", "Namespace of the Lease. The default is the pod's own, or else the kubeconfig's.").StringVar(&s.leaderNamespace)
 
-	app.Flag("enable-routegroup-support", "Read and write RouteGroups.").BoolVar(&o.RouteGroups)
-	app.Flag("enable-httproute-support", "Read and write the Gateway API's HTTPRoutes, if their CRD is installed.").Default("true").BoolVar(&o.HTTPRoutes)
-	app.Flag("enable-cloneset-support", "Read and write OpenKruise CloneSets, if their CRD is installed.").Default("true").BoolVar(&o.CloneSets)
-	app.Flag("enable-group-support", "Run Stacks as leader/worker groups. It needs rights on pods, claims and ControllerRevisions.").BoolVar(&o.Groups)
-	app.Flag("enable-configmap-support", "Adopt and create the ConfigMaps in configurationResources.").BoolVar(&o.ConfigMaps)
-	app.Flag("enable-secret-support", "Adopt the Secrets in configurationResources.").BoolVar(&o.Secrets)
-	app.Flag("enable-pcs-support", "Create the PlatformCredentialsSets in configurationResources.").BoolVar(&o.Credentials)
-	app.Flag("enable-forward-support", "Let new Stacks of an annotated StackSet forward their traffic to another cluster.").BoolVar(&o.Forwarding)
-	app.Flag("sync-ingress-annotation", "Annotation that all segments take from the StackSet's present spec. Repeatable.").StringsVar(&o.SyncedAnnotations)
+	for _, flag := range builtin.Flags() {
+		clause := app.Flag(string(flag.Name), flag.Help)
+		if flag.Default != "" {
+			clause.Default(flag.Default).PlaceHolder(strconv.Quote(flag.Default))
+		}
+		clause.SetValue(flag.Value(o.Flags))
+	}
 
-	app.Flag("enable-analysis-support", "Run analyses and experiments, if their CRDs are installed.").Default("true").BoolVar(&o.Analysis)
 	app.Flag("analysis-endpoints", "File that names the servers which analyses may ask, and their credentials.").PlaceHolder("FILE").StringVar(&s.endpointsFile)
 	app.Flag("analysis-workers", "Measurements taken at once. One endpoint gets half of them at most.").Default("256").IntVar(&s.analysisWorkers)
 
-	app.Flag("enable-traffic-segments", "Annotate every StackSet for segments, converting those in central mode.").BoolVar(&o.ConvertToSegments)
-	app.Flag("annotated-traffic-segments", "Give segments only to StackSets annotated for them; new ones get central mode.").BoolVar(&o.SegmentsByAnnotation)
 	app.Flag("ingress-source-switch-ttl", "How long a route outlives the arrival of the one that replaces it.").Default("5m").DurationVar(&o.SourceSwitchTTL)
-	app.Flag("backend-weights-key", "Annotation that holds the weights of a central Ingress.").Default("zalando.org/backend-weights").StringVar(&o.BackendWeightsKey)
 
 	app.Flag("metrics-address", "Address that serves /metrics, /healthz and /readyz.").Default(":7979").StringVar(&s.metricsAddress)
 	app.Flag("pprof", "Also serve profiles there, under /debug/pprof/.").BoolVar(&s.pprof)
@@ -133,15 +130,15 @@ func (s *settings) validate() error {
 	require(s.analysisWorkers > 0, "--analysis-workers is %d: give 1 or more", s.analysisWorkers)
 	require(s.qps >= 0 && s.burst > 0, "--api-qps must be 0 or more, and --api-burst 1 or more")
 	require(s.options.SourceSwitchTTL >= 0, "--ingress-source-switch-ttl is %s: give 0s or more", s.options.SourceSwitchTTL)
-	require(isAnnotationKey(s.options.BackendWeightsKey), "--backend-weights-key %q is no annotation key", s.options.BackendWeightsKey)
-	for _, key := range s.options.SyncedAnnotations {
-		// A templated manifest may well pass an empty one, which matches nothing.
-		require(key == "" || isAnnotationKey(key), "--sync-ingress-annotation %q is no annotation key: repeat the flag for more than one", key)
+	for _, flag := range builtin.Flags() {
+		for _, value := range s.options.Flags[flag.Name] {
+			if flag.Check != nil {
+				err := flag.Check(value)
+				require(err == nil, "--%s %q %v", flag.Name, value, err)
+			}
+		}
 	}
 	_, _, err := net.SplitHostPort(s.metricsAddress)
 	require(err == nil || s.metricsAddress == "", "--metrics-address %q is no address: give one like :7979", s.metricsAddress)
 	return errors.Join(problems...)
 }
-
-// isAnnotationKey ignores case, as the API server does.
-func isAnnotationKey(key string) bool { return validation.IsQualifiedName(strings.ToLower(key)) == nil }

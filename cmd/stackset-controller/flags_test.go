@@ -8,7 +8,10 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/router/skipper"
+	"github.com/stackshift-io/stackshift/core/workload/cloneset"
 )
 
 const domainFlag = "--cluster-domain=example.org"
@@ -16,8 +19,11 @@ const domainFlag = "--cluster-domain=example.org"
 func defaults() *settings {
 	return &settings{
 		options: model.Options{
-			ClusterDomains: []string{"example.org"}, BackendWeightsKey: "zalando.org/backend-weights", SourceSwitchTTL: 5 * time.Minute,
-			HTTPRoutes: true, CloneSets: true, Analysis: true,
+			ClusterDomains: []string{"example.org"}, SourceSwitchTTL: 5 * time.Minute, Kinds: builtin.Kinds(),
+			Flags: model.FlagValues{
+				"backend-weights-key":      {"zalando.org/backend-weights"},
+				"enable-httproute-support": {"true"}, "enable-cloneset-support": {"true"}, "enable-analysis-support": {"true"},
+			},
 		},
 		qps: 100, burst: 500, source: "auto", interval: 10 * time.Second, workers: 10, analysisWorkers: 256, metricsAddress: ":7979", logFormat: "text",
 	}
@@ -29,7 +35,7 @@ func checkParse(t *testing.T, want *settings, args ...string) {
 	if err != nil {
 		t.Fatalf("%q: %v", args, err)
 	}
-	if difference := cmp.Diff(want, have, cmp.AllowUnexported(settings{})); difference != "" {
+	if difference := cmp.Diff(want, have, cmp.Comparer(func(a, b *model.Kinds) bool { return a == b }), cmp.AllowUnexported(settings{})); difference != "" {
 		t.Errorf("%q (-want +have):\n%s", args, difference)
 	}
 }
@@ -49,8 +55,8 @@ func TestFlagsWithValues(t *testing.T) {
 		{"--controller-id", "blue", func(s *settings) { s.options.ControllerID = "blue" }},
 		{"--controller-id", "", func(*settings) {}},
 		{"--reconcile-workers", "3", func(s *settings) { s.workers = 3 }},
-		{"--backend-weights-key", "Example.org/Weights", func(s *settings) { s.options.BackendWeightsKey = "Example.org/Weights" }},
-		{"--sync-ingress-annotation", "example.org/a", func(s *settings) { s.options.SyncedAnnotations = []string{"example.org/a"} }},
+		{"--backend-weights-key", "Example.org/Weights", func(s *settings) { s.options.Flags[skipper.FlagBackendWeightsKey] = []string{"Example.org/Weights"} }},
+		{"--sync-ingress-annotation", "example.org/a", func(s *settings) { s.options.Flags[skipper.FlagSyncedAnnotations] = []string{"example.org/a"} }},
 		{"--namespace", "shop", func(s *settings) { s.namespace = "shop" }},
 		{"--namespace", "", func(*settings) {}},
 		{"--ingress-source-switch-ttl", "0s", func(s *settings) { s.options.SourceSwitchTTL = 0 }},
@@ -77,13 +83,13 @@ func TestSwitches(t *testing.T) {
 	for name, set := range map[string]func(*settings){
 		// Those of the reference controller's releases.
 		"debug":                      func(s *settings) { s.debug = true },
-		"enable-routegroup-support":  func(s *settings) { s.options.RouteGroups = true },
-		"enable-configmap-support":   func(s *settings) { s.options.ConfigMaps = true },
-		"enable-secret-support":      func(s *settings) { s.options.Secrets = true },
-		"enable-pcs-support":         func(s *settings) { s.options.Credentials = true },
-		"enable-forward-support":     func(s *settings) { s.options.Forwarding = true },
-		"enable-traffic-segments":    func(s *settings) { s.options.ConvertToSegments = true },
-		"annotated-traffic-segments": func(s *settings) { s.options.SegmentsByAnnotation = true },
+		"enable-routegroup-support":  func(s *settings) { s.options.Flags.Turn(skipper.FlagRouteGroups, true) },
+		"enable-configmap-support":   func(s *settings) { s.options.Flags.Turn(model.FlagConfigMaps, true) },
+		"enable-secret-support":      func(s *settings) { s.options.Flags.Turn(model.FlagSecrets, true) },
+		"enable-pcs-support":         func(s *settings) { s.options.Flags.Turn(model.FlagCredentials, true) },
+		"enable-forward-support":     func(s *settings) { s.options.Flags.Turn(model.FlagForwarding, true) },
+		"enable-traffic-segments":    func(s *settings) { s.options.Flags.Turn(skipper.FlagConvertToSegments, true) },
+		"annotated-traffic-segments": func(s *settings) { s.options.Flags.Turn(skipper.FlagSegmentsByAnnotation, true) },
 		// Our own.
 		"dry-run":      func(s *settings) { s.dryRun = true },
 		"leader-elect": func(s *settings) { s.leaderElect = true },
@@ -100,13 +106,14 @@ func TestSwitches(t *testing.T) {
 
 func TestSwitchesThatAreOnByDefault(t *testing.T) {
 	want := defaults()
-	want.options.CloneSets, want.options.Analysis = false, false
+	want.options.Flags.Turn(cloneset.FlagCloneSets, false)
+	want.options.Flags.Turn(model.FlagAnalysis, false)
 	checkParse(t, want, domainFlag, "--no-enable-cloneset-support", "--no-enable-analysis-support")
 }
 
 func TestSyncedAnnotationsAddUp(t *testing.T) {
 	want := defaults()
-	want.options.SyncedAnnotations = []string{"a", "b"}
+	want.options.Flags[skipper.FlagSyncedAnnotations] = []string{"a", "b"}
 	checkParse(t, want, domainFlag, "--sync-ingress-annotation=a", "--sync-ingress-annotation", "b")
 }
 

@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/stackshift-io/stackshift/controller/snapshot"
+	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
@@ -144,7 +145,7 @@ func TestASecondWriteBuildsOnTheFirst(t *testing.T) {
 func (f *fixture) behind(t *testing.T, stacks ...*v1.Stack) bool {
 	t.Helper()
 	set := &v1.StackSet{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "app", UID: "set"}}
-	cache := snapshot.NewCache(&model.Options{}, func(model.Owner, snapshot.Urgency) {})
+	cache := snapshot.NewCache(&model.Options{Kinds: builtin.Kinds()}, func(model.Owner, snapshot.Urgency) {})
 	cache.Put(set)
 	for _, stack := range stacks {
 		cache.Put(stack)

@@ -11,8 +11,8 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/stackshift-io/stackshift/controller/kube"
 	"github.com/stackshift-io/stackshift/controller/snapshot"
+	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
@@ -42,12 +42,12 @@ func TestRunPrintsTheWritesAndCountsExperiments(t *testing.T) {
 		ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "smoke"},
 		Spec:       v1.AnalysisSpec{Metrics: []v1.AnalysisMetric{{Name: "up", Web: &v1.WebRequest{Endpoint: "main"}}}},
 	}
-	options := &model.Options{Analysis: true, Endpoints: model.Endpoints{"main": {}}}
+	options := &model.Options{Kinds: builtin.Kinds(), Flags: model.FlagValues{model.FlagAnalysis: {"true"}}, Endpoints: model.Endpoints{"main": {}}}
 	log, _ := logtest.NewNullLogger()
 	scope := snapshot.Scope{
 		Reader:  fixedCluster{objects: model.Objects{experiment, template}},
 		Options: options,
-		Kinds:   kube.Kinds(options),
+		Kinds:   options.EnabledKinds(),
 		Now:     time.Now,
 		Log:     log,
 	}

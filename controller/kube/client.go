@@ -1,3 +1,4 @@
+// Package kube is the controller's one client of the API server, for every kind alike.
 package kube
 
 import (
@@ -11,6 +12,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/flowcontrol"
 
+	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
 )
@@ -22,7 +24,7 @@ type Client struct {
 
 // endpoint is the client of one kind.
 type endpoint struct {
-	resource
+	model.KindInfo
 	rest *rest.RESTClient
 	// priorityLimit is the rate limit of the requests made WithPriority, or nil if there is no limit.
 	priorityLimit flowcontrol.RateLimiter
@@ -43,26 +45,26 @@ func NewClient(config *rest.Config) (*Client, error) {
 		shared.RateLimiter = flowcontrol.NewTokenBucketRateLimiter(config.QPS, config.Burst)
 	}
 	c := &Client{endpoints: map[model.Kind]*endpoint{}}
-	for _, r := range resources {
+	for _, r := range builtin.Kinds().All() {
 		client, err := rest.RESTClientForConfigAndClient(configFor(r, shared), httpClient)
 		if err != nil {
-			return nil, fmt.Errorf("making a client for %s: %w", r.plural, err)
+			return nil, fmt.Errorf("making a client for %s: %w", r.Plural, err)
 		}
-		c.endpoints[r.kind] = &endpoint{resource: r, rest: client, priorityLimit: priorityLimit}
+		c.endpoints[r.Kind] = &endpoint{KindInfo: r, rest: client, priorityLimit: priorityLimit}
 	}
 	return c, nil
 }
 
 // configFor returns a copy of a config with the path and the encoding of one kind.
-func configFor(r resource, shared *rest.Config) *rest.Config {
+func configFor(r model.KindInfo, shared *rest.Config) *rest.Config {
 	config := rest.CopyConfig(shared)
-	config.GroupVersion = &r.version
+	config.GroupVersion = &r.Version
 	config.APIPath = "/apis"
-	if r.version.Group == "" {
+	if r.Version.Group == "" {
 		config.APIPath = "/api"
 	}
 	config.ContentType = runtime.ContentTypeJSON
-	if r.encoding == protobuf {
+	if r.Encoding == model.Protobuf {
 		config.ContentType = runtime.ContentTypeProtobuf
 		config.AcceptContentTypes = runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON
 	}
@@ -82,9 +84,9 @@ const acceptMetadata = "application/json;as=PartialObjectMetadata%s;g=meta.k8s.i
 
 // request points a request at the kind, in a namespace or with "" in all.
 func (e *endpoint) request(request *rest.Request, namespace string) *rest.Request {
-	namespaced := namespace != "" && e.kind != model.KindClusterTemplate
-	request = request.NamespaceIfScoped(namespace, namespaced).Resource(e.plural)
-	if e.encoding == metadataOnly {
+	namespaced := namespace != "" && !e.ClusterScoped
+	request = request.NamespaceIfScoped(namespace, namespaced).Resource(e.Plural)
+	if e.Encoding == model.MetadataOnly {
 		request = request.SetHeader("Accept", fmt.Sprintf(acceptMetadata, ""))
 	}
 	return request
@@ -99,11 +101,11 @@ func (e *endpoint) send(ctx context.Context, request *rest.Request) (model.Objec
 	if err := result.Error(); err != nil {
 		return nil, err
 	}
-	if e.encoding != protobuf {
+	if e.Encoding != model.Protobuf {
 		raw, _ := result.Raw()
 		return e.decode(raw)
 	}
-	obj := e.empty()
+	obj := e.New()
 	if err := result.Into(obj); err != nil {
 		return nil, err
 	}
@@ -121,9 +123,9 @@ func (c *Client) Create(ctx context.Context, obj model.Object) (model.Object, er
 	e := c.endpoints[model.KindOf(obj)]
 	// Encoding writes to the object, which shares its parts with the cache.
 	body := obj.DeepCopyObject()
-	body.GetObjectKind().SetGroupVersionKind(e.version.WithKind(string(e.kind)))
+	body.GetObjectKind().SetGroupVersionKind(e.Version.WithKind(string(e.Kind)))
 	request := e.request(e.rest.Post(), obj.GetNamespace())
-	if e.encoding == protobuf {
+	if e.Encoding == model.Protobuf {
 		return e.send(ctx, request.Body(body))
 	}
 	return e.send(ctx, request.SetHeader("Content-Type", runtime.ContentTypeJSON).Body(change.Encode(body)))

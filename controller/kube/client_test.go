@@ -12,6 +12,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/workload/groups"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -55,9 +56,9 @@ func TestListsAndWatchesAskForTheirPathAndLabel(t *testing.T) {
 		model.KindTemplate:        "/apis/zalando.org/v1/namespaces/shop/stackanalysistemplates ",
 		model.KindClusterTemplate: "/apis/zalando.org/v1/clusterstackanalysistemplates ",
 		model.KindJob:             "/apis/batch/v1/namespaces/shop/jobs " + v1.LabelExperiment,
-		model.KindPod:             "/api/v1/namespaces/shop/pods " + v1.LabelGroupIndex,
-		model.KindClaim:           "/api/v1/namespaces/shop/persistentvolumeclaims " + v1.LabelClaimOf,
-		model.KindRevision:        "/apis/apps/v1/namespaces/shop/controllerrevisions " + v1.LabelRevision,
+		groups.KindPod:            "/api/v1/namespaces/shop/pods " + v1.LabelGroupIndex,
+		groups.KindClaim:          "/api/v1/namespaces/shop/persistentvolumeclaims " + v1.LabelClaimOf,
+		groups.KindRevision:       "/apis/apps/v1/namespaces/shop/controllerrevisions " + v1.LabelRevision,
 		model.KindService:         "/api/v1/namespaces/shop/services ",
 	} {
 		_, err := client.List(t.Context(), kind, "shop", func(model.Object) {})

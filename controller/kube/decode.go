@@ -18,20 +18,20 @@ import (
 // decode reads one object from JSON. A schema accepts more than a Go type holds, such as a port
 // beyond 32 bits. Such an object keeps its metadata, so that only its own StackSet suffers.
 func (e *endpoint) decode(raw []byte) (model.Object, error) {
-	obj := e.empty()
+	obj := e.New()
 	problem := checkQuantities(raw)
 	if problem == nil {
 		problem = json.Unmarshal(raw, obj)
 	}
-	if problem == nil && e.encoding != metadataOnly {
+	if problem == nil && e.Encoding != model.MetadataOnly {
 		return Shrink(obj), nil
 	}
 	stub := &model.Stub{}
 	if err := json.Unmarshal(raw, stub); err != nil {
-		return nil, fmt.Errorf("decoding one of the %s: %w", e.plural, err)
+		return nil, fmt.Errorf("decoding one of the %s: %w", e.Plural, err)
 	}
-	stub.TypeMeta = metav1.TypeMeta{Kind: string(e.kind)}
-	if e.encoding == metadataOnly {
+	stub.TypeMeta = metav1.TypeMeta{Kind: string(e.Kind)}
+	if e.Encoding == model.MetadataOnly {
 		return Shrink(stub), nil
 	}
 	readable := withoutSpec(stub, raw)

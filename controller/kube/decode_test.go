@@ -2,18 +2,19 @@ package kube
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/router/skipper"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
 func endpointOf(kind model.Kind) *endpoint {
-	return &endpoint{resource: resources[slices.IndexFunc(resources, func(r resource) bool { return r.kind == kind })]}
+	return &endpoint{KindInfo: *builtin.Kinds().Info(kind)}
 }
 
 // decodeOwned decodes an object of ours that has the given fields beside its metadata.
@@ -100,7 +101,7 @@ func TestSpecThatGoCannotHoldIsUnreadable(t *testing.T) {
 			if difference := cmp.Diff(want, stack); difference != "" {
 				t.Errorf("want the status and no spec:\n%s", difference)
 			}
-			if _, owned := model.Parent(obj); !owned {
+			if _, owned := builtin.Kinds().Parent(obj); !owned {
 				t.Error("it has lost its owner")
 			}
 		})
@@ -136,7 +137,7 @@ func TestWhatOnlyLooksLikeAHugeQuantityIsRead(t *testing.T) {
 }
 
 func TestUndecodableRouteGroupOnlyTakesItsName(t *testing.T) {
-	obj := decodeOwned(t, model.KindRouteGroup, `"spec": {"hosts": 1}`)
+	obj := decodeOwned(t, skipper.KindRouteGroup, `"spec": {"hosts": 1}`)
 
 	if _, ok := obj.(*model.Stub); !ok || obj.GetOwnerReferences() != nil {
 		t.Errorf("decoded %#v, want a stub with no owner", obj)

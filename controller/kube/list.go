@@ -34,7 +34,7 @@ func (c *Client) List(
 	for {
 		page, err := c.endpoints[kind].page(ctx, namespace, &options, visit)
 		if err != nil {
-			return "", fmt.Errorf("listing %s: %w", c.endpoints[kind].plural, err)
+			return "", fmt.Errorf("listing %s: %w", c.endpoints[kind].Plural, err)
 		}
 		options.Continue = page.GetContinue()
 		if options.Continue == "" {
@@ -47,13 +47,13 @@ func (c *Client) List(
 func (c *Client) Version(ctx context.Context, kind model.Kind, namespace string) (string, error) {
 	page, err := c.endpoints[kind].page(ctx, namespace, &metav1.ListOptions{Limit: 1}, func(model.Object) {})
 	if err != nil {
-		return "", fmt.Errorf("listing %s: %w", c.endpoints[kind].plural, err)
+		return "", fmt.Errorf("listing %s: %w", c.endpoints[kind].Plural, err)
 	}
 	return page.GetResourceVersion(), nil
 }
 
 func (e *endpoint) listRequest(namespace string, options *metav1.ListOptions) *rest.Request {
-	options.LabelSelector = selectors[e.kind]
+	options.LabelSelector = e.Selector
 	return e.request(e.rest.Get(), namespace).
 		SpecificallyVersionedParams(options, metav1.ParameterCodec, metav1.SchemeGroupVersion)
 }
@@ -65,14 +65,14 @@ func (e *endpoint) page(
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
 	request := e.listRequest(namespace, options)
-	if e.encoding == metadataOnly {
+	if e.Encoding == model.MetadataOnly {
 		request = request.SetHeader("Accept", fmt.Sprintf(acceptMetadata, "List"))
 	}
 	result := request.Do(ctx)
 	if err := result.Error(); err != nil {
 		return nil, err
 	}
-	if e.encoding == protobuf {
+	if e.Encoding == model.Protobuf {
 		return visitProtobuf(result, visit)
 	}
 	return e.visitJSON(result, visit)
@@ -125,16 +125,16 @@ func (c *Client) Watch(
 	e := c.endpoints[kind]
 	options.Watch = true
 	request := e.listRequest(namespace, &options)
-	if e.encoding == protobuf {
+	if e.Encoding == model.Protobuf {
 		changes, err := request.Watch(ctx)
 		if err != nil {
-			return nil, fmt.Errorf("watching %s: %w", e.plural, err)
+			return nil, fmt.Errorf("watching %s: %w", e.Plural, err)
 		}
 		return changes, nil
 	}
 	body, err := request.Stream(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("watching %s: %w", e.plural, err)
+		return nil, fmt.Errorf("watching %s: %w", e.Plural, err)
 	}
 	reporter := apierrors.NewClientErrorReporter(http.StatusInternalServerError, http.MethodGet, "ClientWatchDecoding")
 	return watch.NewStreamWatcher(&eventDecoder{e, body, json.NewDecoder(body)}, reporter), nil

@@ -13,7 +13,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/stackshift-io/stackshift/controller/kube"
+	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
@@ -62,7 +62,7 @@ type oldRole struct {
 }
 
 func (r *oldRole) List(_ context.Context, kind model.Kind, _ string, visit func(model.Object)) (string, error) {
-	if _, on := (&model.Options{}).Flag(kind); !on && !r.granted {
+	if builtin.Kinds().Info(kind).Flag != "" && !r.granted {
 		r.refused++
 		return "", apierrors.NewForbidden(schema.GroupResource{}, "", nil)
 	}
@@ -75,9 +75,9 @@ func (r *oldRole) List(_ context.Context, kind model.Kind, _ string, visit func(
 func TestARoleWithoutAnalysisCostsOneListAndOneLine(t *testing.T) {
 	for level, endpoints := range map[string]model.Endpoints{"info": nil, "warning": {"main": {}}} {
 		role := &oldRole{}
-		options := &model.Options{Analysis: true, Endpoints: endpoints}
+		options := &model.Options{Kinds: builtin.Kinds(), Flags: model.FlagValues{model.FlagAnalysis: {"true"}}, Endpoints: endpoints}
 		log, logged := logtest.NewNullLogger()
-		source := NewListed(Scope{Reader: role, Options: options, Kinds: kube.Kinds(options), Now: time.Now, Log: log})
+		source := NewListed(Scope{Reader: role, Options: options, Kinds: options.EnabledKinds(), Now: time.Now, Log: log})
 		outages := func() model.Outages {
 			if _, err := source.Tick(t.Context()); err != nil {
 				t.Fatal(err)

@@ -8,7 +8,9 @@ import (
 	"github.com/sirupsen/logrus"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/router/skipper"
 )
 
 func TestBarrierHoldsUntilTheKindReachesTheWrite(t *testing.T) {
@@ -19,14 +21,14 @@ func TestBarrierHoldsUntilTheKindReachesTheWrite(t *testing.T) {
 		"nothing":                 {func(*Cache) {}, ErrBehind},
 		"the earlier write":       {func(c *Cache) { c.Put(ingress("route", "9", "a")) }, ErrBehind},
 		"another kind":            {func(c *Cache) { c.Advance(model.KindService, "99") }, ErrBehind},
-		"a stale list":            {func(c *Cache) { c.Replace(model.KindIngress, nil, "9") }, ErrBehind},
-		"a malformed version":     {func(c *Cache) { c.Advance(model.KindIngress, "z") }, ErrBehind},
+		"a stale list":            {func(c *Cache) { c.Replace(skipper.KindIngress, nil, "9") }, ErrBehind},
+		"a malformed version":     {func(c *Cache) { c.Advance(skipper.KindIngress, "z") }, ErrBehind},
 		"the write":               {func(c *Cache) { c.Put(ingress("route", "10", "a")) }, nil},
 		"a later foreign change":  {func(c *Cache) { c.Put(ingress("foreign", "11", "")) }, nil},
 		"a later deletion":        {func(c *Cache) { c.Delete(ingress("route", "11", "a")) }, nil},
-		"a later list":            {func(c *Cache) { c.Replace(model.KindIngress, nil, "11") }, nil},
-		"a bookmark":              {func(c *Cache) { c.Advance(model.KindIngress, "100") }, nil},
-		"the kind cannot be read": {func(c *Cache) { c.setOutage(model.KindIngress, model.Forbidden) }, nil},
+		"a later list":            {func(c *Cache) { c.Replace(skipper.KindIngress, nil, "11") }, nil},
+		"a bookmark":              {func(c *Cache) { c.Advance(skipper.KindIngress, "100") }, nil},
+		"the kind cannot be read": {func(c *Cache) { c.setOutage(skipper.KindIngress, model.Forbidden) }, nil},
 	} {
 		t.Run(name, func(t *testing.T) {
 			cache, _ := twoStackSets()
@@ -43,7 +45,7 @@ func TestBarrierHoldsUntilTheKindReachesTheWrite(t *testing.T) {
 func TestBarrierNeverPassesAWriteWithAMalformedVersion(t *testing.T) {
 	for _, version := range []string{"", "0", "z"} {
 		cache, _ := twoStackSets()
-		cache.Advance(model.KindIngress, "100")
+		cache.Advance(skipper.KindIngress, "100")
 		var barrier Barrier
 		barrier.Require(ingress("route", version, "a"))
 		requireView(t, cache, &barrier, ErrBehind)
@@ -60,7 +62,7 @@ func TestBarrierHoldsUntilADeletionShows(t *testing.T) {
 		then func(*Cache)
 		want error
 	}{
-		"a bookmark":  {func(c *Cache) { c.Advance(model.KindIngress, "100") }, ErrBehind},
+		"a bookmark":  {func(c *Cache) { c.Advance(skipper.KindIngress, "100") }, ErrBehind},
 		"gone":        {func(c *Cache) { c.Delete(route) }, nil},
 		"finalizing":  {func(c *Cache) { c.Put(leaving) }, nil},
 		"name reused": {func(c *Cache) { c.Put(namesake) }, nil},
@@ -97,7 +99,7 @@ func TestListedSourceNeedsAListThatBeganAfterTheLastWrite(t *testing.T) {
 	}
 	var barrier Barrier
 	source := NewListed(Scope{
-		Options: &model.Options{}, Kinds: []model.Kind{model.KindStackSet}, Now: advance, Log: logrus.New(),
+		Options: &model.Options{Kinds: builtin.Kinds()}, Kinds: []model.Kind{model.KindStackSet}, Now: advance, Log: logrus.New(),
 		Reader: listOf{during: func() {
 			if writing {
 				barrier.Touch(advance())

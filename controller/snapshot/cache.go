@@ -4,6 +4,7 @@ import (
 	"maps"
 	"sync"
 
+	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/model"
 )
 
@@ -26,7 +27,7 @@ func NewCache(options *model.Options, notify func(model.Owner, Urgency)) *Cache 
 	return &Cache{
 		options:  options,
 		notify:   notify,
-		index:    model.NewIndex(),
+		index:    model.NewIndex(builtin.Kinds()),
 		versions: map[model.Kind]string{},
 		outages:  model.Outages{},
 	}

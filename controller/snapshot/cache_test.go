@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/router/skipper"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -26,10 +27,10 @@ func TestCacheTellsWhomAChangeConcerns(t *testing.T) {
 		"StackSet comes":            {put(stackSet("c")), heard{"c": Routine}},
 		"StackSet goes":             {remove(stackSet("b")), heard{"b": Changed}},
 		"StackSet is handed over":   {put(handedOver), heard{"a": Changed}},
-		"list shows nothing new":    {relist(model.KindIngress, ingress("route", "3", "a")), heard{}},
-		"list shows a missed edit":  {relist(model.KindIngress, ingress("route", "8", "a")), heard{"a": Changed}},
-		"list shows a missed death": {relist(model.KindIngress), heard{"a": Changed}},
-		"bookmark":                  {func(c *Cache) { c.Advance(model.KindIngress, "9") }, heard{}},
+		"list shows nothing new":    {relist(skipper.KindIngress, ingress("route", "3", "a")), heard{}},
+		"list shows a missed edit":  {relist(skipper.KindIngress, ingress("route", "8", "a")), heard{"a": Changed}},
+		"list shows a missed death": {relist(skipper.KindIngress), heard{"a": Changed}},
+		"bookmark":                  {func(c *Cache) { c.Advance(skipper.KindIngress, "9") }, heard{}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			cache, told := twoStackSets()

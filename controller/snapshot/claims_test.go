@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/workload/groups"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -46,7 +47,7 @@ func TestAClaimBelongsByItsLabel(t *testing.T) {
 		"it is relabelled":         {put(claim("b-v1", "4", nil)), heard{"a": Changed, "b": Changed}, 0},
 		"its label names no Stack": {put(claim("gone", "4", nil)), heard{"a": Changed}, 0},
 		"it goes":                  {remove(claim("a-v1", "4", nil)), heard{"a": Changed}, 0},
-		"a list misses it":         {relist(model.KindClaim), heard{"a": Changed}, 0},
+		"a list misses it":         {relist(groups.KindClaim), heard{"a": Changed}, 0},
 		"one of another namespace": {put(elsewhere), heard{}, 1},
 		"its Stack is made again":  {remake(namesake), heard{"a": Changed}, 1},
 		"it returns as Deployment": {remake(stack("a")), heard{"a": Changed}, 0},

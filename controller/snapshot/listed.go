@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/model"
 )
 
@@ -28,7 +29,7 @@ func NewListed(scope Scope) *Listed { return &Listed{scope: scope} }
 func (l *Listed) Tick(ctx context.Context) ([]model.Owner, error) {
 	previous := l.view.Load()
 	if previous == nil {
-		previous = &listing{index: model.NewIndex()}
+		previous = &listing{index: model.NewIndex(builtin.Kinds())}
 	}
 	next, err := listAll(ctx, &l.scope, previous.index)
 	if err != nil {
@@ -68,7 +69,7 @@ func (l *listing) container(owner model.Owner, barrier *Barrier, options *model.
 // listAll reads every kind of a scope. Objects that are unchanged since known was read are shared with it,
 // so that holding two listings costs little more than holding one.
 func listAll(ctx context.Context, scope *Scope, known *model.Index) (*listing, error) {
-	next := &listing{began: scope.Now(), index: model.NewDraft(), outages: model.Outages{}}
+	next := &listing{began: scope.Now(), index: model.NewDraft(builtin.Kinds()), outages: model.Outages{}}
 	for _, kind := range scope.Kinds {
 		if outage := next.outages[model.KindExperiment]; outage != "" && servesExperiments(kind) {
 			// A cluster without analysis pays for one refused list on each tick, not for four.

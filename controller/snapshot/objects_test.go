@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
@@ -40,7 +41,7 @@ type heard map[types.UID]Urgency
 // twoStackSets returns a cache with the StackSets a and b, each with a Stack, and what it tells from then on.
 func twoStackSets() (*Cache, heard) {
 	told := heard{}
-	cache := NewCache(&model.Options{}, func(owner model.Owner, urgency Urgency) {
+	cache := NewCache(&model.Options{Kinds: builtin.Kinds()}, func(owner model.Owner, urgency Urgency) {
 		told[owner.UID] = max(told[owner.UID], urgency)
 	})
 	for _, name := range []string{"a", "b"} {

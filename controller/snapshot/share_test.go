@@ -7,8 +7,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-
-	"github.com/stackshift-io/stackshift/core/model"
 )
 
 func deployment(name, team, memory string) *appsv1.Deployment {
@@ -58,7 +56,7 @@ func TestCacheKeepsAMapOnlyWhileItIsUsed(t *testing.T) {
 		t.Error("a map that is still in use was forgotten")
 	}
 	cache.Put(deployment("second", "blue", "2Gi"))
-	cache.Replace(model.KindDeployment, nil, "9")
+	cache.Replace("Deployment", nil, "9")
 	if left := len(cache.shared.texts.byHash) + len(cache.shared.resources.byHash); left != 0 {
 		t.Errorf("%d maps outlive their objects", left)
 	}

@@ -13,6 +13,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
 
+	"github.com/stackshift-io/stackshift/core/assemble"
+	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/model"
 )
 
@@ -56,7 +58,7 @@ type Scope struct {
 // outage reports whether an error means that an optional kind is not to be had in this cluster, and why.
 // Any other error is a failed read, and so is every error about a required kind.
 func (s *Scope) outage(kind model.Kind, err error) (model.Outage, bool) {
-	if flag, _ := s.Options.Flag(kind); flag == "" {
+	if s.Options.Kinds.Info(kind).Flag == "" {
 		return "", false
 	}
 	switch {
@@ -70,7 +72,7 @@ func (s *Scope) outage(kind model.Kind, err error) (model.Outage, bool) {
 
 // servesExperiments reports whether a kind is of no use without experiments.
 func servesExperiments(kind model.Kind) bool {
-	return kind == model.KindTemplate || kind == model.KindClusterTemplate || kind == model.KindJob
+	return builtin.Kinds().Info(kind).Needs == model.KindExperiment
 }
 
 // logOutage logs that a kind has become unavailable, or available again.
@@ -80,7 +82,7 @@ func (s *Scope) logOutage(kind model.Kind, before, now model.Outage) {
 	case now == "":
 		s.Log.Infof("%s support is on again", kind)
 	case (kind == model.KindExperiment || servesExperiments(kind)) && len(s.Options.Endpoints) == 0,
-		(kind == model.KindCloneSet || kind == model.KindHTTPRoute) && now == model.NotInstalled:
+		s.Options.Kinds.Info(kind).OftenAbsent && now == model.NotInstalled:
 		// The kind is on by default, and nothing shows that this operator wants it.
 		s.Log.Infof("%s support is off, as %s", kind, now)
 	default:
@@ -109,7 +111,7 @@ func managedOwners(index *model.Index, options *model.Options) []model.Owner {
 func containerOf(
 	index *model.Index, owner model.Owner, options *model.Options, outages model.Outages,
 ) (*model.Container, error) {
-	c := index.Container(owner)
+	c := assemble.Container(index, owner)
 	if c == nil || !options.Manages(c.Owner) {
 		return nil, ErrGone
 	}

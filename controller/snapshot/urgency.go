@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/template"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -48,7 +49,7 @@ func commandChanged(old, obj model.Object) bool {
 
 // urgencyOfEdit judges a change to the spec of a StackSet.
 func urgencyOfEdit(was, set *v1.StackSet) Urgency {
-	newVersion := model.TemplateVersion(was) != model.TemplateVersion(set)
+	newVersion := template.Version(was) != template.Version(set)
 	if newVersion && slices.Equal(was.Spec.Traffic, set.Spec.Traffic) {
 		return Routine
 	}

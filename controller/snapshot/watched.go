@@ -9,6 +9,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/model"
 )
 
@@ -127,7 +128,7 @@ func (w *Watched) Live(ctx context.Context, owner model.Owner, barrier *Barrier)
 	if w.live == nil || w.live.namespace != owner.Namespace || !w.live.began.After(barrier.lastWrite) {
 		scope := w.scope
 		scope.Namespace = owner.Namespace
-		read, err := listAll(ctx, &scope, model.NewIndex())
+		read, err := listAll(ctx, &scope, model.NewIndex(builtin.Kinds()))
 		if err != nil {
 			return nil, err
 		}

@@ -51,9 +51,9 @@ func templateWith(t failer, metrics ...string) *v1.AnalysisSpec {
 
 func containerWith(spec *v1.AnalysisSpec) *model.Container {
 	return &model.Container{
-		Options:  &model.Options{Analysis: true, Endpoints: model.Endpoints{"main": {}, "theirs": {Namespaces: []string{"other"}}}},
-		StackSet: &v1.StackSet{ObjectMeta: metav1.ObjectMeta{Namespace: "shop"}},
-		Others:   model.Objects{&v1.StackAnalysisTemplate{ObjectMeta: metav1.ObjectMeta{Name: "t"}, Spec: *spec}},
+		Surroundings: model.Surroundings{Options: &model.Options{Kinds: model.NewKinds(model.Owners(), model.Common()), Flags: model.FlagValues{model.FlagAnalysis: {"true"}}, Endpoints: model.Endpoints{"main": {}, "theirs": {Namespaces: []string{"other"}}}}},
+		StackSet:     &v1.StackSet{ObjectMeta: metav1.ObjectMeta{Namespace: "shop"}},
+		Others:       model.Objects{&v1.StackAnalysisTemplate{ObjectMeta: metav1.ObjectMeta{Name: "t"}, Spec: *spec}},
 	}
 }
 
@@ -62,6 +62,7 @@ type trial struct {
 	*Run
 	t       failer
 	message string
+	Now     time.Time
 }
 
 func begin(t failer, shape Shape, spec *v1.AnalysisSpec) *trial {
@@ -71,21 +72,22 @@ func begin(t failer, shape Shape, spec *v1.AnalysisSpec) *trial {
 	if err != nil {
 		t.Fatalf("refused: %v", err)
 	}
+	start := time.Date(2026, 1, 1, 0, 0, 0, 700_000_123, time.UTC)
 	r := &Run{
 		// The clock is off the whole second, as some stored times are cut to one.
-		Builder:    &change.Builder{Container: c, Now: time.Date(2026, 1, 1, 0, 0, 0, 700_000_123, time.UTC)},
+		Builder:    (&change.Scope{Container: c, Clock: model.NewClock(start)}).Builder(),
 		Experiment: &model.Experiment{StackExperiment: &v1.StackExperiment{ObjectMeta: metav1.ObjectMeta{Name: "e", UID: "uid"}}},
 		Status:     &v1.ExperimentStatus{Phase: v1.VerdictRunning, Analyses: frozen, Values: someValues()},
 		Shape:      shape, Traffic: true, Patience: 10 * time.Minute,
 	}
 	r.Start()
-	return &trial{Run: r, t: t}
+	return &trial{Run: r, t: t, Now: start}
 }
 
 // advance records readings, and stores the status as the API server would.
 func (tr *trial) advance(readings ...model.Reading) {
 	tr.t.Helper()
-	tr.Container.Readings, tr.RecheckAt = readings, time.Time{}
+	tr.Container.Readings, tr.Clock = readings, model.NewClock(tr.Now)
 	if tr.Status.Phase, tr.message = tr.Advance(); tr.Status.Phase.Final() {
 		tr.Stop()
 	}
@@ -100,7 +102,7 @@ func (tr *trial) advance(readings ...model.Reading) {
 func (tr *trial) next(answer func(model.ProbeID) model.Reading) {
 	tr.t.Helper()
 	probes := tr.Ask()
-	at := tr.RecheckAt
+	at := tr.Clock.NextDeadline()
 	for _, probe := range probes {
 		if at.IsZero() || probe.NotBefore.Before(at) {
 			at = probe.NotBefore

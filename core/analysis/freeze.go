@@ -137,7 +137,7 @@ func bindArguments(declared []v1.Argument, given map[string]string) (map[string]
 }
 
 func check(c *model.Container, frozen *v1.FrozenAnalysis, values Values, shape Shape) error {
-	m := metric{Run: &Run{Builder: &change.Builder{Container: c}, Shape: shape}, scope: scope{values, frozen.Args}}
+	m := metric{Run: &Run{Builder: (&change.Scope{Container: c}).Builder(), Shape: shape}, scope: scope{values, frozen.Args}}
 	if _, err := m.scope.arguments(); err != nil {
 		return fmt.Errorf("args: %w", err)
 	}

@@ -86,7 +86,7 @@ func (job) ask(m *metric) *model.Probe {
 			containers[i].Env = slices.Concat(variables, containers[i].Env)
 		}
 	}
-	m.Add(change.Write{Verb: change.Create, Want: want, Subject: e.StackExperiment, Topic: change.TopicJob}, change.Step{})
+	m.Add(change.Write{Verb: change.Create, Want: want, Subject: e.StackExperiment, Topic: change.TopicJob}, change.Task{})
 	return nil
 }
 
@@ -112,8 +112,8 @@ func (job) answer(m *metric) (v1.Measurement, bool) {
 	}
 	since := m.status.JobSince
 	if since == nil {
-		if m.Passed(m.due()) {
-			m.status.JobSince = m.Precise()
+		if m.Clock.Passed(m.due()) {
+			m.status.JobSince = m.Clock.Precise()
 		}
 		return v1.Measurement{}, false
 	}
@@ -124,7 +124,7 @@ func (job) answer(m *metric) (v1.Measurement, bool) {
 		measurement.Verdict, measurement.Message = v1.VerdictSuccessful, "Job "+name+" completed"
 	case end != nil:
 		measurement.Verdict, measurement.Message = v1.VerdictFailed, "Job "+name+" failed: "+end.Reason
-	case m.Passed(since.Add(time.Duration(jobSeconds(m.spec.Job))*time.Second + jobGrace)):
+	case m.Clock.Passed(since.Add(time.Duration(jobSeconds(m.spec.Job))*time.Second + jobGrace)):
 		measurement.Verdict, measurement.Message = v1.VerdictError, "Job "+name+" was not made, or did not end by its deadline"
 	default:
 		return measurement, false
@@ -153,7 +153,7 @@ func (r *Run) removeJobs() {
 			underWay := !m.status.Phase.Final() && live.Name == m.jobName(m.status.Taken)
 			return underWay || live.Name == m.jobName(m.status.Taken-1) && endOf(live) != nil
 		}) {
-			r.Remove(live, r.Experiment.StackExperiment, change.TopicJob, change.Step{})
+			r.Remove(live, r.Experiment.StackExperiment, change.TopicJob, change.Task{})
 		}
 	}
 }

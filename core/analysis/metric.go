@@ -103,7 +103,7 @@ func (m *metric) record(measurement v1.Measurement) {
 		status.ConsecutiveErrors, status.ConsecutiveSuccesses, status.NoDataSince = errors+1, successes, noDataSince
 	case v1.VerdictNoData:
 		if status.ConsecutiveSuccesses = successes; m.mayExpectData() {
-			status.NoDataSince = cmp.Or(noDataSince, m.Stored())
+			status.NoDataSince = cmp.Or(noDataSince, m.Clock.Stored())
 		}
 	default:
 		status.Inconclusive++

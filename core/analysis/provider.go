@@ -74,7 +74,7 @@ func (p probed) allowedProbe(m *metric) (model.Probe, error) {
 func (p probed) ask(m *metric) *model.Probe {
 	probe, err := p.allowedProbe(m)
 	if err != nil {
-		m.Passed(m.due())
+		m.Clock.Passed(m.due())
 		return nil
 	}
 	probe.ID, probe.NotBefore = m.id(), m.due()
@@ -92,7 +92,7 @@ func (p probed) answer(m *metric) (v1.Measurement, bool) {
 			return measurement, true
 		}
 	}
-	if m.Now.Before(m.due()) {
+	if !m.Clock.PassedUnwatched(m.due()) {
 		return v1.Measurement{}, false
 	}
 	// The operator may have withdrawn the endpoint since the run was accepted.
@@ -101,7 +101,7 @@ func (p probed) answer(m *metric) (v1.Measurement, bool) {
 		return v1.Measurement{}, false
 	}
 	measurement := erred(err.Error())
-	measurement.At = *m.Precise()
+	measurement.At = *m.Clock.Precise()
 	return measurement, true
 }
 

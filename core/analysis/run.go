@@ -32,7 +32,7 @@ type Run struct {
 
 // Start begins the metrics.
 func (r *Run) Start() {
-	r.Status.StartedAt, r.Status.Metrics = r.Precise(), nil
+	r.Status.StartedAt, r.Status.Metrics = r.Clock.Precise(), nil
 	for i := range r.Status.Analyses {
 		analysis := &r.Status.Analyses[i]
 		for j := range analysis.Metrics {
@@ -119,7 +119,7 @@ func (r *Run) atPlannedEnd(metrics []metric) bool {
 	if r.Until != nil && r.Until.After(end) {
 		end = r.Until.Time
 	}
-	if !r.Ends(r.Status.Analyses) || r.Background && r.Until == nil || !r.Passed(end) {
+	if !r.Ends(r.Status.Analyses) || r.Background && r.Until == nil || !r.Clock.Passed(end) {
 		return false
 	}
 	return !slices.ContainsFunc(metrics, func(m metric) bool {

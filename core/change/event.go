@@ -1,7 +1,6 @@
 package change
 
 import (
-	"fmt"
 	"strings"
 	"unicode"
 
@@ -23,49 +22,32 @@ type EventReason string
 const (
 	EventTrafficSwitched      EventReason = "TrafficSwitched"
 	EventTrafficNotSwitched   EventReason = "TrafficNotSwitched"
-	EventFailedManageSegments EventReason = "FailedManageSegments"
 	EventFailedManageStack    EventReason = "FailedManageStack"
 	EventFailedManageStackSet EventReason = "FailedManageStackSet"
 )
 
-// Topic is what a write is about. It gives the reasons of the events that report the write.
+// Topic is what a write is about. It gives the reasons of the events that report
+// the write: the topic Service has CreatedService and FailedManageService, for example.
 type Topic string
 
-// The topics.
+// The topics of the kinds in package model. Routers, workloads and providers declare their own.
 const (
-	TopicStackSet          Topic = "StackSet"
-	TopicStackSetStatus    Topic = "StackSetStatus"
-	TopicStack             Topic = "Stack"
-	TopicNewStack          Topic = "NewStack"
-	TopicExcessStack       Topic = "ExcessStack"
-	TopicStackStatus       Topic = "StackStatus"
-	TopicDeployment        Topic = "Deployment"
-	TopicCloneSet          Topic = "CloneSet"
-	TopicHPA               Topic = "HPA"
-	TopicService           Topic = "Service"
-	TopicIngress           Topic = "Ingress"
-	TopicIngressSegment    Topic = "IngressSegment"
-	TopicRouteGroup        Topic = "RouteGroup"
-	TopicRouteGroupSegment Topic = "RouteGroupSegment"
-	TopicHTTPRoute         Topic = "HTTPRoute"
-	TopicAcknowledgement   Topic = "Acknowledgement"
-	TopicConfigMap         Topic = "ConfigMap"
-	TopicSecret            Topic = "Secret"
-	TopicCredentials       Topic = "PlatformCredentialsSet"
-	TopicExperiment        Topic = "Experiment"
-	TopicExperimentStatus  Topic = "ExperimentStatus"
-	TopicArm               Topic = "Arm"
-	TopicJob               Topic = "Job"
-	TopicPod               Topic = "Pod"
-	TopicClaim             Topic = "PersistentVolumeClaim"
-	TopicHeadless          Topic = "HeadlessService"
-	TopicRevision          Topic = "ControllerRevision"
+	TopicStackSet         Topic = "StackSet"
+	TopicStackSetStatus   Topic = "StackSetStatus"
+	TopicStack            Topic = "Stack"
+	TopicNewStack         Topic = "NewStack"
+	TopicExcessStack      Topic = "ExcessStack"
+	TopicStackStatus      Topic = "StackStatus"
+	TopicHPA              Topic = "HPA"
+	TopicService          Topic = "Service"
+	TopicConfigMap        Topic = "ConfigMap"
+	TopicSecret           Topic = "Secret"
+	TopicCredentials      Topic = "PlatformCredentialsSet"
+	TopicExperiment       Topic = "Experiment"
+	TopicExperimentStatus Topic = "ExperimentStatus"
+	TopicArm              Topic = "Arm"
+	TopicJob              Topic = "Job"
 )
-
-// ofGroups reports whether the topic's objects are too many for each to be an event, or to be looked for before it is made.
-func (t Topic) ofGroups() bool {
-	return t == TopicPod || t == TopicClaim || t == TopicHeadless || t == TopicRevision
-}
 
 // Failure is the reason of the warnings on this topic.
 func (t Topic) Failure() EventReason {
@@ -76,8 +58,6 @@ func (t Topic) Failure() EventReason {
 		return "FailedDeleteStack"
 	case TopicStackSetStatus, TopicStackStatus, TopicExperimentStatus:
 		return EventReason("FailedUpdate" + t)
-	case TopicAcknowledgement:
-		return TopicHTTPRoute.Failure()
 	case TopicConfigMap, TopicSecret:
 		return EventReason("FailedManage" + t + "Refs")
 	default:
@@ -85,26 +65,13 @@ func (t Topic) Failure() EventReason {
 	}
 }
 
-// AppliedEvents returns the events that report the applied writes.
-func AppliedEvents(writes []Write, outcomes []Outcome) []Event {
-	var events []Event
-	for i, outcome := range outcomes {
-		if outcome.Result != Applied {
-			continue
-		}
-		w := &writes[i]
-		if w.Verb != UpdateStatus && !w.Topic.ofGroups() && w.Topic != TopicAcknowledgement {
-			done := map[Verb]string{Create: "Created", Update: "Updated", Delete: "Deleted"}[w.Verb]
-			noun := strings.TrimPrefix(strings.TrimSuffix(string(w.Topic), "Segment"), "New")
-			events = append(events, Event{
-				Subject: w.Subject,
-				Reason:  EventReason(done + noun),
-				Message: fmt.Sprintf("%s %s %s", done, w.Key().Kind, w.Key().Name),
-			})
-		}
-		events = append(events, w.Events...)
+// noun ends the reason of the event for a successful write. A topic that
+// is a kind's name with a further word reports its successes as the kind.
+func (t Topic) noun(kind model.Kind) string {
+	if t == TopicNewStack || strings.HasPrefix(string(t), string(kind)) {
+		return string(kind)
 	}
-	return events
+	return string(t)
 }
 
 // maxMessage keeps a message within what an event may carry.

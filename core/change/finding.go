@@ -1,8 +1,6 @@
 package change
 
 import (
-	"fmt"
-
 	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
@@ -18,7 +16,7 @@ const (
 	Warning     Severity = v1.ConditionWarning
 )
 
-// Finding is something that the owner of a StackSet or Stack should know.
+// Finding is something that the owner of a StackSet, Stack or experiment should know.
 // It is a condition while it lasts, and an event when it begins.
 type Finding struct {
 	Subject  model.Object
@@ -29,42 +27,16 @@ type Finding struct {
 	Message string
 }
 
-// Failures returns a finding for each write that failed, other than from a stale view.
-func Failures(writes []Write, outcomes []Outcome) []Finding {
-	var findings []Finding
-	for i, outcome := range outcomes {
-		w := &writes[i]
-		if len(findings) == maxFindings {
-			break
-		}
-		if outcome.Cause == Stale && w.Verb == Create && w.Topic.ofGroups() {
-			findings = append(findings, nameTaken(w))
-		}
-		if !outcome.Failed() || outcome.Cause == Stale {
-			continue
-		}
-		action := string(w.Verb)
-		if w.Verb == UpdateStatus {
-			action = "update the status of"
-		}
-		finding := Finding{
-			Subject: w.Subject, Severity: Reconciling, Reason: v1.ReasonWriteFailed, Event: w.Topic.Failure(),
-			Message: Plain(fmt.Sprintf("cannot %s %s %s: %s", action, w.Key().Kind, w.Key().Name, outcome.Error)),
-		}
-		if outcome.Cause == Rejected {
-			finding.Severity, finding.Reason = Stalled, v1.ReasonWriteRefused
-		}
-		findings = append(findings, finding)
-	}
-	return findings
+// Problem is something that needs a person, before it is known whose finding it is.
+type Problem struct {
+	Reason  v1.Reason
+	Event   EventReason
+	Message string
 }
 
-func nameTaken(w *Write) Finding {
-	message := fmt.Sprintf("%s %s exists and does not belong to this Stack: delete it", w.Key().Kind, w.Key().Name)
-	if w.Topic == TopicClaim {
-		message += fmt.Sprintf(", or lend it with the label %s=%s", v1.LabelClaimOf, w.Subject.GetName())
-	}
-	return Finding{w.Subject, Stalled, v1.ReasonNameTaken, w.Topic.Failure(), message}
+// About returns the problem as the finding that stalls a subject.
+func (p *Problem) About(subject model.Object) Finding {
+	return Finding{subject, Stalled, p.Reason, p.Event, Plain(p.Message)}
 }
 
 // AsEvent returns the warning that announces the finding.

@@ -19,8 +19,14 @@ type managedKeys struct {
 	Annotations []string `json:"annotations,omitempty"`
 }
 
-// Recorded reports whether this controller has ever written the object in full.
-func Recorded(obj model.Object) bool {
+// Annotation is one annotation, or its absence.
+type Annotation struct {
+	Key, Value string
+	Absent     bool
+}
+
+// Managed reports whether this controller has ever written the object in full, and so knows which keys are its own.
+func Managed(obj model.Object) bool {
 	_, recorded := obj.GetAnnotations()[v1.AnnotationManagedKeys]
 	return recorded
 }
@@ -59,42 +65,53 @@ func Overlay(layers ...map[string]string) map[string]string {
 	return merged
 }
 
-func (d *Desired) drivenDiffer(live model.Object) bool {
-	for _, driven := range d.Driven {
-		if value, present := live.GetAnnotations()[driven.Key]; present == driven.Absent || value != driven.Value {
+func (d *Desired) computedDiffer(live model.Object) bool {
+	for _, computed := range d.Computed {
+		value, present := live.GetAnnotations()[computed.Key]
+		if present == computed.Absent || value != computed.Value {
 			return true
 		}
 	}
 	return false
 }
 
-func (d *Desired) drives(key string) bool {
+// computes reports whether an annotation is set by the controller, whatever the owner's spec says of it.
+func (d *Desired) computes(key string) bool {
 	return key == v1.AnnotationStackGeneration || key == v1.AnnotationManagedKeys || key == d.Stamp.Key ||
-		slices.ContainsFunc(d.Driven, func(driven Annotation) bool { return driven.Key == key })
+		slices.ContainsFunc(d.Computed, func(computed Annotation) bool { return computed.Key == key })
 }
 
 func (d *Desired) metadataDrifted(live model.Object) bool {
 	for key, want := range d.Annotations {
-		if value, present := live.GetAnnotations()[key]; (!present || value != want) && !d.drives(key) {
+		value, present := live.GetAnnotations()[key]
+		if (!present || value != want) && !d.computes(key) {
 			return true
 		}
 	}
-	if model.KindOf(d.Owner) == model.KindStack {
-		if sameMap(d.Labels, live.GetLabels()) {
-			return false
-		}
-		// Relabelling a Stack rewrites nothing, so only a label that was taken away counts.
-		for key := range d.Labels {
-			if _, present := live.GetLabels()[key]; !present && slices.Contains(recordOf(live).Labels, key) {
-				return true
-			}
-		}
+	if d.stack != nil {
+		return d.lostLabel(live)
+	}
+	if !Includes(live.GetLabels(), d.Labels) {
+		return true
+	}
+	// A StackSet's own objects have no generation to tell that a key was dropped from the spec, so the record does.
+	record, wanted := recordOf(live), d.record()
+	sameKeys := slices.Equal(record.Labels, wanted.Labels) && slices.Equal(record.Annotations, wanted.Annotations)
+	return Managed(live) && !sameKeys
+}
+
+// lostLabel reports whether one of our labels was taken off a Stack's object.
+// No other difference in labels counts, so that relabelling a Stack rewrites nothing.
+func (d *Desired) lostLabel(live model.Object) bool {
+	if sameMap(d.Labels, live.GetLabels()) {
 		return false
 	}
-	// A StackSet's own objects have no generation to tell that a key was dropped.
-	record, wanted := recordOf(live), d.record()
-	return !Includes(live.GetLabels(), d.Labels) ||
-		Recorded(live) && (!slices.Equal(record.Labels, wanted.Labels) || !slices.Equal(record.Annotations, wanted.Annotations))
+	for key := range d.Labels {
+		if _, present := live.GetLabels()[key]; !present && slices.Contains(recordOf(live).Labels, key) {
+			return true
+		}
+	}
+	return false
 }
 
 // sameMap is a short cut: the cache gives objects with equal labels one map between them.
@@ -114,14 +131,17 @@ func Includes(whole, part map[string]string) bool {
 
 func (d *Desired) annotations() map[string]string {
 	annotations := Overlay(d.Annotations)
-	for _, driven := range d.Driven {
-		driven.setIn(annotations)
+	for _, computed := range d.Computed {
+		computed.setIn(annotations)
 	}
 	return annotations
 }
 
 func (d *Desired) record() managedKeys {
-	return managedKeys{Labels: slices.Sorted(maps.Keys(d.Labels)), Annotations: slices.Sorted(maps.Keys(d.annotations()))}
+	return managedKeys{
+		Labels:      slices.Sorted(maps.Keys(d.Labels)),
+		Annotations: slices.Sorted(maps.Keys(d.annotations())),
+	}
 }
 
 // setMetadata lays the desired labels and annotations over an object's, and drops those that are ours no longer.
@@ -134,22 +154,17 @@ func (d *Desired) setMetadata(obj model.Object) {
 	for _, key := range previous.Annotations {
 		delete(annotations, key)
 	}
-	ofStack := model.KindOf(d.Owner) == model.KindStack
-	if !Recorded(obj) {
-		// With no record, a key that steers the router or the autoscaler is taken to come from an
-		// earlier spec if the spec may have changed. Leaving it would keep a removed filter alive.
-		edited := !ofStack || !Current(obj, d.Owner)
-		maps.DeleteFunc(annotations, func(key, _ string) bool {
-			return edited && (strings.HasPrefix(key, "zalando.org/skipper-") || strings.HasPrefix(key, "metric-config."))
-		})
+	specMayHaveChanged := d.stack == nil || !Current(obj, d.stack)
+	if d.OwnPrefix != "" && !Managed(obj) && specMayHaveChanged {
+		maps.DeleteFunc(annotations, func(key, _ string) bool { return strings.HasPrefix(key, d.OwnPrefix) })
 	}
 	maps.Copy(labels, d.Labels)
 	maps.Copy(annotations, d.Annotations)
-	for _, driven := range d.Driven {
-		driven.setIn(annotations)
+	for _, computed := range d.Computed {
+		computed.setIn(annotations)
 	}
-	if ofStack {
-		annotations[v1.AnnotationStackGeneration] = strconv.FormatInt(generationOf(d.Owner), 10)
+	if d.stack != nil {
+		annotations[v1.AnnotationStackGeneration] = strconv.FormatInt(d.stack.SpecGeneration, 10)
 	}
 	annotations[v1.AnnotationManagedKeys] = string(Encode(d.record()))
 	obj.SetLabels(labels)

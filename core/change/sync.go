@@ -1,7 +1,6 @@
 package change
 
 import (
-	"slices"
 	"strconv"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -10,33 +9,49 @@ import (
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
-// Desired describes an object that a Stack or StackSet wants, short of its spec.
-// The caller compares the spec, so that an object at rest is never rendered.
-type Desired struct {
-	Name  string
+// Intent says on whose behalf an object is written, and how.
+type Intent struct {
 	Owner model.Object
 	Topic Topic
+	// After is what a write has to wait for.
+	After Task
+	// Stamp is an annotation that is set with a write, and never causes one.
+	Stamp Annotation
+	Handling
+}
 
+// Desired describes an object that a Stack or StackSet wants, short of its spec. The caller compares the
+// spec and sets Due or Drifted, so that an object at rest is never rendered. Start from ForStack or ForStackSet.
+type Desired struct {
+	Intent
+	Name   string
 	Labels map[string]string
 	// Annotations come from the owner's spec. A difference in them is drift.
 	Annotations map[string]string
-	// Driven annotations are computed, and win over the others. A difference in them is due.
-	Driven []Annotation
-	// Stamp is set with a write, and never causes one.
-	Stamp Annotation
+	// Computed annotations are the controller's own, and win over the others. A difference in them is due.
+	Computed []Annotation
+	// OwnPrefix starts the annotations that steer whatever reads the object. On an object without a record of its
+	// keys, those are taken to come from an earlier spec, and go. Leaving them would keep a removed setting alive.
+	OwnPrefix string
 
-	// Due means that something which the controller drives, such as a size, differs.
+	// Due means that something which the controller decides, such as a size, differs.
 	Due bool
-	// Drifted means that a field of the spec which the controller sets differs.
+	// Drifted means that a field which follows from the owner's spec differs.
 	Drifted bool
-	// After is what a write has to wait for.
-	After Step
+
+	// stack is the owner, if that is a Stack.
+	stack *model.Stack
 }
 
-// Annotation is one annotation, or its absence.
-type Annotation struct {
-	Key, Value string
-	Absent     bool
+// ForStack describes an object that a Stack owns, and that has its labels.
+func ForStack(s *model.Stack, name string, topic Topic) Desired {
+	return Desired{Intent: Intent{Owner: s.Stack, Topic: topic}, Name: name, Labels: s.Labels, stack: s}
+}
+
+// ForStackSet describes an object that a StackSet owns, and that has its name and labels.
+func ForStackSet(set *v1.StackSet, topic Topic) Desired {
+	labels := Overlay(map[string]string{v1.LabelStackSet: set.Name}, set.Labels)
+	return Desired{Intent: Intent{Owner: set, Topic: topic}, Name: set.Name, Labels: labels}
 }
 
 // Pointer is a pointer to an API type.
@@ -46,87 +61,102 @@ type Pointer[T any] interface {
 }
 
 // Current reports whether an object was made from its Stack's present spec.
-func Current(obj model.Object, stack metav1.Object) bool {
+func Current(obj model.Object, s *model.Stack) bool {
 	generation, _ := strconv.ParseInt(obj.GetAnnotations()[v1.AnnotationStackGeneration], 10, 64)
-	return generation == generationOf(stack)
+	return generation == s.SpecGeneration
 }
 
-func generationOf(stack metav1.Object) int64 {
-	switch stack := stack.(type) {
-	case *model.Stack:
-		return model.Generation(stack.Stack)
-	case *v1.Stack:
-		return model.Generation(stack)
-	}
-	return stack.GetGeneration()
-}
+// difference is how a live object stands to what is desired.
+type difference int
 
-// Latest returns an object with the status that this plan has last written to it.
-func Latest[T model.Object](b *Builder, live T) T {
-	for _, w := range slices.Backward(b.Writes) {
-		if want, same := w.Want.(T); same && w.Verb == UpdateStatus && want.GetUID() == live.GetUID() {
-			return want
-		}
+const (
+	same difference = iota
+	// inheritedDrift is drift on an object that this controller has never written. It is reported, and repaired
+	// only with a write that is due anyway, so that taking a cluster over rewrites nothing.
+	inheritedDrift
+	different
+)
+
+func (d *Desired) compare(live model.Object) difference {
+	switch {
+	case d.Due || d.computedDiffer(live) || d.stack != nil && !Current(live, d.stack):
+		return different
+	case !d.Drifted && !d.metadataDrifted(live):
+		return same
+	case !Managed(live):
+		return inheritedDrift
 	}
-	return live
+	return different
 }
 
 // Sync plans the write, if any, that makes an object as desired. live is nil if the
 // object is missing. setSpec gets a shallow copy, so it must replace what it changes.
-//
-// Drift is repaired only on objects that carry the record of managed keys. One without
-// it was never written by this controller, and waits for a write that is due anyway.
-func Sync[T any, P Pointer[T]](b *Builder, live P, desired Desired, setSpec func(P)) Step {
+func Sync[T any, P Pointer[T]](b *Builder, live P, desired Desired, setSpec func(P)) Task {
 	if live == nil {
-		return create(b, desired, setSpec)
+		return create(b, &desired, setSpec)
 	}
-	owner := desired.Owner
-	due := desired.Due || desired.drivenDiffer(live) || model.KindOf(owner) == model.KindStack && !Current(live, owner)
-	if !due {
-		if !desired.Drifted && !desired.metadataDrifted(live) {
-			return Step{}
-		}
-		if !Recorded(live) {
-			b.Warn(owner, v1.ReasonDrifted, desired.Topic.Failure(),
-				"%s %s differs from the spec; this controller has not written it yet, and will repair it when the %s is next edited",
-				model.KindOf(live), live.GetName(), model.KindOf(owner))
-			return Step{}
-		}
+	switch desired.compare(live) {
+	case same:
+		return Task{}
+	case inheritedDrift:
+		b.Warn(desired.Owner, v1.ReasonDrifted, desired.Topic.Failure(),
+			"%s %s differs from the spec; this controller has not written it yet, and will repair it when the %s is next edited",
+			model.KindOf(live), live.GetName(), model.KindOf(desired.Owner))
+		return Task{}
+	default:
+		return update(b, live, rendered(live, &desired, setSpec), &desired.Intent)
 	}
-	return Edit(b, live, desired, func(want P) {
-		desired.setMetadata(want)
-		setSpec(want)
-	})
 }
 
-// Edit plans a change to some fields of a live object, and leaves the rest as it is.
-// edit gets a shallow copy. Of desired, only Owner, Topic, Stamp and After count.
-func Edit[T any, P Pointer[T]](b *Builder, live P, desired Desired, edit func(P)) Step {
-	want := P(new(T))
-	*want = *live
+// InSync reports whether an object needs no write to be as desired. It takes what Sync does.
+func InSync[T any, P Pointer[T]](c *model.Container, live P, desired Desired, setSpec func(P)) bool {
+	if live == nil {
+		return false
+	}
+	return desired.compare(live) != different || changesNothing(&c.Memo, live, rendered(live, &desired, setSpec))
+}
+
+// Edit plans a change to some fields of a live object, and leaves the rest as it is. edit gets a shallow copy.
+func Edit[T any, P Pointer[T]](b *Builder, live P, intent Intent, edit func(P)) Task {
+	want := P(new(*live))
 	edit(want)
-	if futile(b.Container.Memo.Residue[live.GetUID()], live, want) {
-		return Step{}
-	}
-	Annotate(want, desired.Stamp)
-	return b.Add(Write{Verb: Update, Live: live, Want: want, Subject: desired.Owner, Topic: desired.Topic}, desired.After)
+	return update(b, live, want, &intent)
 }
 
-func create[T any, P Pointer[T]](b *Builder, desired Desired, setSpec func(P)) Step {
+func rendered[T any, P Pointer[T]](live P, desired *Desired, setSpec func(P)) P {
+	want := P(new(*live))
+	desired.setMetadata(want)
+	setSpec(want)
+	return want
+}
+
+func update(b *Builder, live, want model.Object, intent *Intent) Task {
+	if changesNothing(&b.Container.Memo, live, want) {
+		return Task{}
+	}
+	return intent.add(b, Write{Verb: Update, Live: live, Want: want})
+}
+
+func create[T any, P Pointer[T]](b *Builder, desired *Desired, setSpec func(P)) Task {
 	owner := desired.Owner
 	if owner.GetDeletionTimestamp() != nil {
-		return Step{Blocked: true}
+		return Blocked()
 	}
 	want := P(new(T))
-	if kind := model.KindOf(want); b.Container.Others.Get(kind, desired.Name) != nil {
-		return b.Stall(owner, v1.ReasonNameTaken, desired.Topic.Failure(),
-			"%s %s exists and does not belong to this %s: delete or rename it", kind, desired.Name, model.KindOf(owner))
-	}
 	want.SetName(desired.Name)
 	want.SetNamespace(owner.GetNamespace())
+	if key := model.KeyOf(want); b.Container.Others.Get(key.Kind, key.Name) != nil {
+		message := nameTaken(key, owner, "delete or rename it")
+		return b.Stall(owner, v1.ReasonNameTaken, desired.Topic.Failure(), "%s", message)
+	}
 	want.SetOwnerReferences([]metav1.OwnerReference{model.Reference(owner)})
 	desired.setMetadata(want)
 	setSpec(want)
-	Annotate(want, desired.Stamp)
-	return b.Add(Write{Verb: Create, Want: want, Subject: owner, Topic: desired.Topic}, desired.After)
+	return desired.add(b, Write{Verb: Create, Want: want})
+}
+
+func (i *Intent) add(b *Builder, w Write) Task {
+	Annotate(w.Want, i.Stamp)
+	w.Subject, w.Topic, w.Handling = i.Owner, i.Topic, i.Handling
+	return b.Add(w, i.After)
 }

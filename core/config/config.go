@@ -17,13 +17,32 @@ import (
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
+// ObjectOf returns the kind and name of the object that an item stands for. Both are empty if the item names nothing.
+func ObjectOf(item *v1.ConfigurationResource) (model.Kind, string) {
+	switch {
+	case isInline(item):
+		return model.KindConfigMap, item.ConfigMap.Name
+	case item.ConfigMapRef != nil && item.ConfigMapRef.Name != "":
+		return model.KindConfigMap, item.ConfigMapRef.Name
+	case item.SecretRef != nil && item.SecretRef.Name != "":
+		return model.KindSecret, item.SecretRef.Name
+	case item.PlatformCredentialsSet != nil && item.PlatformCredentialsSet.Name != "":
+		return model.KindCredentials, item.PlatformCredentialsSet.Name
+	}
+	return "", ""
+}
+
+func isInline(item *v1.ConfigurationResource) bool {
+	return item.ConfigMap != nil && item.ConfigMap.Name != ""
+}
+
 // CheckNames refuses configuration that could be another Stack's, since it is deleted with its owner.
 func CheckNames(options *model.Options, stack string, items []v1.ConfigurationResource) error {
-	if !options.ConfigMaps && !options.Secrets {
+	if !options.Enabled(model.KindConfigMap) && !options.Enabled(model.KindSecret) {
 		return nil
 	}
 	for i := range items {
-		if _, name := model.Configuration(&items[i]); !namedAfter(name, stack) {
+		if _, name := ObjectOf(&items[i]); !namedAfter(name, stack) {
 			return misnamed(i, name, stack)
 		}
 	}
@@ -36,117 +55,132 @@ func namedAfter(name, stack string) bool {
 }
 
 func misnamed(position int, name, stack string) error {
-	return fmt.Errorf("configurationResources[%d] is named %q: name it %s, or start its name with %s-", position, name, stack, stack)
+	return fmt.Errorf("configurationResources[%d] is named %q: name it %s, or start its name with %s-",
+		position, name, stack, stack)
 }
 
-// Provide plans a Stack's configuration, and returns the step that its pods wait for.
-func Provide(b *change.Builder, s *model.Stack) change.Step {
-	var all change.Step
+// Plan plans a Stack's configuration, and returns the task that its pods wait for.
+func Plan(b *change.Builder, s *model.Stack) change.Task {
+	var all change.Task
 	var seen []model.Key
 	for i := range s.Spec.ConfigurationResources {
-		item := &s.Spec.ConfigurationResources[i]
-		kind, name := model.Configuration(item)
-		key := model.Key{Kind: kind, Name: name}
-		if kind == "" || slices.Contains(seen, key) {
-			continue
-		}
-		seen = append(seen, key)
-		topic := change.Topic(kind)
-		if off := b.Container.Off(kind); off != "" {
-			b.Warn(s.Stack, v1.ReasonConfigurationIgnored, topic.Failure(), "spec.configurationResources[%d] is ignored. %s", i, off)
-			continue
-		}
-		family := b.Container.Family(s)
-		switch owned := s.Owned.Get(kind, name); {
-		case owned == nil && share(b, s, item):
-		case kind == model.KindCredentials:
-			all = all.And(credentials(b, s, i))
-		case owned == nil && !namedAfter(name, family):
-			all = all.And(b.Stall(s.Stack, v1.ReasonInvalidSpec, topic.Failure(), "spec.%v", misnamed(i, name, family)))
-		case item.ConfigMap != nil && item.ConfigMap.Name != "":
-			all = all.And(inline(b, s, item.ConfigMap, owned))
-		case owned == nil:
-			all = all.And(adopt(b, s, kind, name))
+		it := item{b: b, s: s, position: i, spec: &s.Spec.ConfigurationResources[i]}
+		it.kind, it.name = ObjectOf(it.spec)
+		if key := (model.Key{Kind: it.kind, Name: it.name}); it.kind != "" && !slices.Contains(seen, key) {
+			seen = append(seen, key)
+			all = all.And(it.plan())
 		}
 	}
 	return all
 }
 
-// share makes a Stack a further owner of what another Stack of its version has, so that it lasts as long
-// as any of them. It reports whether that is the case. The content stays the first owner's to set.
-func share(b *change.Builder, s *model.Stack, item *v1.ConfigurationResource) bool {
-	c := b.Container
-	kind, name := model.Configuration(item)
-	live := c.Others.Get(kind, name)
+// item is one of a Stack's configurationResources.
+type item struct {
+	b        *change.Builder
+	s        *model.Stack
+	position int
+	spec     *v1.ConfigurationResource
+	kind     model.Kind
+	name     string
+}
+
+func (it *item) intent() change.Intent {
+	return change.Intent{Owner: it.s.Stack, Topic: change.Topic(it.kind)}
+}
+
+func (it *item) event() change.EventReason { return change.Topic(it.kind).Failure() }
+
+// other returns the object of the item's name if the Stack is not its first owner, and else nil.
+func (it *item) other() model.Object { return it.b.Container.Others.Get(it.kind, it.name) }
+
+func (it *item) plan() change.Task {
+	c := it.b.Container
+	if off := c.Off(it.kind); off != "" {
+		it.b.Warn(it.s.Stack, v1.ReasonConfigurationIgnored, it.event(),
+			"spec.configurationResources[%d] is ignored. %s", it.position, off)
+		return change.Task{}
+	}
+	owned := it.s.Owned.Get(it.kind, it.name)
+	if sibling := it.siblingOwner(); owned == nil && sibling != nil {
+		it.share(sibling)
+		return change.Task{}
+	}
+	switch family := c.Family(it.s); {
+	case it.kind == model.KindCredentials:
+		return it.planCredentials()
+	case owned == nil && !namedAfter(it.name, family):
+		return it.b.Stall(it.s.Stack, v1.ReasonInvalidSpec, it.event(), "spec.%v", misnamed(it.position, it.name, family))
+	case isInline(it.spec):
+		return it.planInline(owned)
+	case owned == nil:
+		return it.adopt()
+	}
+	return change.Task{}
+}
+
+// siblingOwner returns the Stack of the same version that owns the item's object, or nil.
+func (it *item) siblingOwner() *model.Stack {
+	c, live := it.b.Container, it.other()
 	if live == nil {
-		return false
+		return nil
 	}
-	parent, _ := model.Parent(live)
-	first := slices.IndexFunc(c.Stacks, func(other model.Stack) bool { return other.UID == parent.UID && c.Family(&other) == c.Family(s) })
-	if first < 0 {
-		return false
+	parent, _ := c.Options.Kinds.Parent(live)
+	for i := range c.Stacks {
+		if other := &c.Stacks[i]; other.UID == parent.UID && c.Family(other) == c.Family(it.s) {
+			return other
+		}
 	}
-	if !slices.ContainsFunc(c.Stacks[first].Spec.ConfigurationResources, func(other v1.ConfigurationResource) bool { return reflect.DeepEqual(&other, item) }) {
-		b.Warn(s.Stack, v1.ReasonConfigurationIgnored, change.Topic(kind).Failure(),
-			"%s %s is shared with %s, and keeps the content that it has: give it a new name, or change the version", kind, name, c.Stacks[first].Name)
+	return nil
+}
+
+// share makes the Stack a further owner of a sibling's object, so that
+// it lasts as long as any of them. The content stays the first owner's to set.
+func (it *item) share(sibling *model.Stack) {
+	sameItem := func(other v1.ConfigurationResource) bool { return reflect.DeepEqual(&other, it.spec) }
+	if !slices.ContainsFunc(sibling.Spec.ConfigurationResources, sameItem) {
+		it.b.Warn(it.s.Stack, v1.ReasonConfigurationIgnored, it.event(),
+			"%s %s is shared with %s, and keeps the content that it has: give it a new name, or change the version",
+			it.kind, it.name, sibling.Name)
 	}
-	if !slices.ContainsFunc(live.GetOwnerReferences(), func(owner metav1.OwnerReference) bool { return owner.UID == s.UID }) {
-		change.Edit(b, model.StubOf(live), change.Desired{Owner: s.Stack, Topic: change.Topic(kind)}, func(want *model.Stub) {
-			want.OwnerReferences = append(slices.Clip(want.OwnerReferences), model.Reference(s.Stack))
+	live := it.other()
+	isStack := func(owner metav1.OwnerReference) bool { return owner.UID == it.s.UID }
+	if !slices.ContainsFunc(live.GetOwnerReferences(), isStack) {
+		change.Edit(it.b, model.StubOf(live), it.intent(), func(want *model.Stub) {
+			want.OwnerReferences = append(slices.Clip(want.OwnerReferences), model.Reference(it.s.Stack))
 		})
 	}
-	return true
 }
 
-func inline(b *change.Builder, s *model.Stack, item *v1.InlineConfigMap, owned model.Object) change.Step {
-	// Only one that the controller made is held whole. Any other of that name is the user's.
+func (it *item) planInline(owned model.Object) change.Task {
+	// The cache holds a ConfigMap whole only if the controller made it. Any other of that name is the user's.
 	live, made := owned.(*corev1.ConfigMap)
-	if !made && (owned != nil || b.Container.Others.Get(model.KindConfigMap, item.Name) != nil) {
-		return change.Step{}
+	if !made && (owned != nil || it.other() != nil) {
+		return change.Task{}
 	}
-	desired := change.Desired{Name: item.Name, Owner: s.Stack, Topic: change.TopicConfigMap, Labels: s.Labels}
-	desired.Drifted = made && !maps.Equal(live.Data, item.Data)
-	return change.Sync(b, live, desired, func(want *corev1.ConfigMap) { want.Data = item.Data })
+	data := it.spec.ConfigMap.Data
+	desired := change.ForStack(it.s, it.name, change.TopicConfigMap)
+	desired.Drifted = made && !maps.Equal(live.Data, data)
+	return change.Sync(it.b, live, desired, func(want *corev1.ConfigMap) { want.Data = data })
 }
 
-// adopt makes a Stack the owner of an object that it refers to. The data is never touched.
-func adopt(b *change.Builder, s *model.Stack, kind model.Kind, name string) change.Step {
-	topic := change.Topic(kind)
-	other := b.Container.Others.Get(kind, name)
-	if other == nil {
-		return b.Stall(s.Stack, v1.ReasonConfigurationMissing, topic.Failure(), "%s %s in spec.configurationResources does not exist: create it", kind, name)
+// adopt makes the Stack the owner of an object that it refers to. The data is never touched.
+func (it *item) adopt() change.Task {
+	s := it.s
+	if it.other() == nil {
+		return it.b.Stall(s.Stack, v1.ReasonConfigurationMissing, it.event(),
+			"%s %s in spec.configurationResources does not exist: create it", it.kind, it.name)
 	}
-	live, bare := other.(*model.Stub)
-	if !bare || len(live.OwnerReferences) > 0 {
-		return b.Stall(s.Stack, v1.ReasonNameTaken, topic.Failure(), "%s %s in spec.configurationResources has another owner: give the Stack a copy of its own", kind, name)
+	live, isStub := it.other().(*model.Stub)
+	if !isStub || len(live.OwnerReferences) > 0 {
+		return it.b.Stall(s.Stack, v1.ReasonNameTaken, it.event(),
+			"%s %s in spec.configurationResources has another owner: give the Stack a copy of its own", it.kind, it.name)
 	}
-	// The object is there for the pods to use, so they need not wait for this.
-	change.Edit(b, live, change.Desired{Owner: s.Stack, Topic: topic}, func(want *model.Stub) {
+	generation := map[string]string{v1.AnnotationStackGeneration: strconv.FormatInt(s.Generation, 10)}
+	change.Edit(it.b, live, it.intent(), func(want *model.Stub) {
 		want.OwnerReferences = []metav1.OwnerReference{model.Reference(s.Stack)}
 		want.Labels = change.Overlay(s.Labels, live.Labels)
-		want.Annotations = change.Overlay(map[string]string{v1.AnnotationStackGeneration: strconv.FormatInt(s.Generation, 10)}, live.Annotations)
+		want.Annotations = change.Overlay(generation, live.Annotations)
 	})
-	return change.Step{}
-}
-
-func credentials(b *change.Builder, s *model.Stack, position int) change.Step {
-	const topic, tokenVersion = change.TopicCredentials, "v2"
-	item := s.Spec.ConfigurationResources[position].PlatformCredentialsSet
-	application, labelled := s.Labels[v1.LabelApplication]
-	switch {
-	case item.Tokens == nil:
-		return b.Stall(s.Stack, v1.ReasonInvalidSpec, topic.Failure(), "spec.configurationResources[%d].platformCredentialsSet lacks tokens: list those it needs", position)
-	case !labelled:
-		return b.Stall(s.Stack, v1.ReasonInvalidSpec, topic.Failure(), "a PlatformCredentialsSet needs the label %q: add it to the Stack and its StackSet", v1.LabelApplication)
-	}
-	live := model.Find[*v1.PlatformCredentialsSet](s.Owned, item.Name)
-	desired := change.Desired{Name: item.Name, Owner: s.Stack, Topic: topic, Labels: s.Labels}
-	if live != nil {
-		desired.Due = live.Spec.Application != application
-		desired.Drifted = live.Spec.TokenVersion != tokenVersion ||
-			!maps.EqualFunc(live.Spec.Tokens, item.Tokens, func(a, b v1.Token) bool { return slices.Equal(a.Privileges, b.Privileges) })
-	}
-	return change.Sync(b, live, desired, func(want *v1.PlatformCredentialsSet) {
-		want.Spec.Application, want.Spec.TokenVersion, want.Spec.Tokens = application, tokenVersion, item.Tokens
-	})
+	// The object is there for the pods to use, so they need not wait for the adoption.
+	return change.Task{}
 }

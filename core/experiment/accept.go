@@ -8,85 +8,123 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/stackshift-io/stackshift/core/analysis"
+	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/model"
-	"github.com/stackshift-io/stackshift/core/workload"
+	"github.com/stackshift-io/stackshift/core/observed"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
 // Check says why an experiment with this spec would not be accepted, if so. The error starts with a field of the spec.
-func Check(scene *Scene, spec *v1.ExperimentSpec, charge Charge) error {
-	set := scene.Container.StackSet
+func Check(o *observed.State, spec *v1.ExperimentSpec, role Role) error {
+	set := o.StackSet
 	e := &v1.StackExperiment{ObjectMeta: metav1.ObjectMeta{Namespace: set.Namespace, Name: set.Name}, Spec: *spec}
-	return (&view{scene, &model.Experiment{StackExperiment: e}, charge, &e.Status}).accept()
+	v := view{&model.Experiment{StackExperiment: e}, o, role, &e.Status}
+	_, _, err := v.accept()
+	return err
 }
 
-// accept checks all that can be checked before an arm starts, and fixes the arms and the analyses in the status.
-func (v *view) accept() error {
-	switch spec := &v.Spec; {
+// accept checks all that can be checked before an arm starts. It returns the arms and the analyses as the status is
+// to hold them from then on, so that no later edit of a template changes an experiment that is under way.
+func (v *view) accept() ([]v1.ArmStatus, []v1.FrozenAnalysis, error) {
+	arms, err := v.nameArms()
+	if err != nil {
+		return nil, nil, err
+	}
+	values, err := v.values(arms)
+	if err != nil {
+		return nil, nil, err
+	}
+	analyses, err := analysis.Freeze(v.o.Container, v.Spec.Analysis, values, v.shape())
+	if err != nil {
+		return nil, nil, err
+	}
+	if v.role.Step && !v.shape().Ends(analyses) {
+		return nil, nil, errors.New("nothing can end it: give a required metric a count, or set experiment.duration, " +
+			"or move the analysis to spec.release.analysis")
+	}
+	return arms, analyses, nil
+}
+
+// nameArms checks the outline of the spec, and gives each arm's Stack its first name.
+func (v *view) nameArms() ([]v1.ArmStatus, error) {
+	switch {
 	case v.Unreadable != "":
-		return errors.New(v.Unreadable)
-	case len(spec.Arms)+len(spec.Analysis) == 0:
-		return errors.New("arms and analysis are both empty: give at least one of them")
+		return nil, errors.New(v.Unreadable)
+	case len(v.Spec.Arms)+len(v.Spec.Analysis) == 0:
+		return nil, errors.New("arms and analysis are both empty: give at least one of them")
 	case v.deadline() <= 0:
-		return errors.New("progressDeadline is not positive: give a duration such as 10m")
+		return nil, errors.New("progressDeadline is not positive: give a duration such as 10m")
 	}
 	var arms []v1.ArmStatus
 	for i := range v.Spec.Arms {
 		name := v.Spec.Arms[i].Name
 		if slices.ContainsFunc(arms, func(arm v1.ArmStatus) bool { return arm.Name == name }) {
-			return fmt.Errorf("arms[%d].name is %q, as is an earlier one: rename it", i, name)
+			return nil, fmt.Errorf("arms[%d].name is %q, as is an earlier one: rename it", i, name)
 		}
 		arms = append(arms, v1.ArmStatus{Name: name, Stack: model.ArmName(v.Name, name, 0)})
 	}
-	values, err := v.values(arms)
-	if err != nil {
-		return err
-	}
-	analyses, err := analysis.Freeze(v.Container, v.Spec.Analysis, values, v.shape())
-	if err != nil {
-		return err
-	}
-	if v.charge.Step && !v.shape().Ends(analyses) {
-		return errors.New("nothing can end it: give a required metric a count, or set experiment.duration, or move the analysis to spec.release.analysis")
-	}
-	v.status.Accepted, v.status.Arms, v.status.Analyses = true, arms, analyses
-	return nil
+	return arms, nil
 }
 
-// values returns the placeholders. An arm that is yet to be made is described as it will be.
+// values returns the placeholders of the analyses. An arm that is yet to be made is described as it will be.
 func (v *view) values(arms []v1.ArmStatus) (analysis.Values, error) {
-	c := v.Container
 	values := analysis.Values{"namespace": v.Namespace}
-	if !c.Standalone() {
-		values["stackset"] = c.StackSet.Name
+	if !v.o.Standalone() {
+		values["stackset"] = v.o.StackSet.Name
 	}
-	describe := func(prefix string, s *model.Stack) {
-		values[prefix+".name"], values[prefix+".service"] = s.Name, workload.ServiceName(s)
-		if version, has := s.Labels[v1.LabelStackVersion]; has {
-			values[prefix+".version"] = version
-		}
-		if pattern := v.Table.RouteIDs(s); pattern != "" {
-			values[prefix+analysis.RouteIDField] = pattern
-		}
-		if set, has := s.Labels[v1.LabelStackSet]; has && values["stackset"] == "" {
-			values["stackset"] = set
-		}
-	}
-	for _, side := range [...][2]string{{"candidate", v.Spec.Candidate}, {"stable", v.Spec.Stable}} {
-		if s := c.NamedStack(side[1]); s != nil {
-			describe(side[0], s)
-		} else if side[1] != "" {
-			return nil, fmt.Errorf("%s is %q, but no StackSet here has such a Stack: correct it", side[0], side[1])
+	for _, side := range [...]struct{ field, stack string }{{"candidate", v.Spec.Candidate}, {"stable", v.Spec.Stable}} {
+		if s := v.namedStack(side.stack); s != nil {
+			v.describe(values, side.field, s)
+		} else if side.stack != "" {
+			return nil, noSuchStack(side.field, side.stack)
 		}
 	}
 	for i := range arms {
-		if at, exists := v.position(&arms[i]); exists {
-			describe("arms."+arms[i].Name, &c.Stacks[at])
-		} else if s, err := v.render(&arms[i]); err == nil {
-			describe("arms."+arms[i].Name, s)
-		} else {
+		s, err := v.armStack(&arms[i])
+		if err != nil {
 			return nil, err
 		}
+		v.describe(values, "arms."+arms[i].Name, s)
 	}
 	return values, nil
+}
+
+func (v *view) armStack(arm *v1.ArmStatus) (*model.Stack, error) {
+	if at := v.find(arm); at != model.NoStack {
+		return v.o.Stacks[at].Stack, nil
+	}
+	return v.render(arm)
+}
+
+// describe adds the placeholders of one Stack.
+func (v *view) describe(values analysis.Values, prefix string, s *model.Stack) {
+	values[prefix+".name"] = s.Name
+	values[prefix+".service"] = s.ServiceName
+	if version, has := s.Labels[v1.LabelStackVersion]; has {
+		values[prefix+".version"] = version
+	}
+	if pattern := v.o.Routes.RouteIDs(s); pattern != "" {
+		values[prefix+analysis.RouteIDField] = pattern
+	}
+	if set, has := s.Labels[v1.LabelStackSet]; has && values["stackset"] == "" {
+		values["stackset"] = set
+	}
+}
+
+// namedStack returns a readable Stack that the experiment names, which may be another container's, or nil.
+func (v *view) namedStack(name string) *model.Stack {
+	if i, exists := v.o.StackIndex(name); exists && v.o.Stacks[i].Unreadable == "" {
+		return v.o.Stacks[i].Stack
+	}
+	other := model.Find[*v1.Stack](v.o.Others, name)
+	if other == nil {
+		return nil
+	}
+	s := &model.Stack{Stack: other}
+	builtin.Workloads().Complete(s)
+	return s
+}
+
+func noSuchStack(field, name string) error {
+	return fmt.Errorf("%s is %q, but no StackSet here has such a Stack: correct it", field, name)
 }

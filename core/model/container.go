@@ -3,45 +3,51 @@ package model
 import (
 	"cmp"
 	"slices"
+	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
-// Container is all that a plan for one owner depends on.
+// Container is all that a plan for one owner depends on, apart from the time.
 type Container struct {
-	Options *Options
-	Outages Outages
-	Memo    Memo
+	Surroundings
 
-	// Owner is the StackSet, or a free-standing experiment. For that, StackSet is a stand-in which is never written.
+	// Owner is the StackSet, or a free-standing experiment. For the latter, StackSet is a stand-in that is never written.
 	Owner    Object
 	StackSet *v1.StackSet
 	// Unreadable says why the StackSet's spec could not be decoded, if so.
 	Unreadable string
-	// Stacks is sorted by name, and includes the arms of the experiments.
+	// Stacks is sorted by name, and includes the arms of the experiments. Throughout
+	// the planner a Stack is known by its position here, and lists of Stacks have this order.
 	Stacks      []Stack
 	Experiments []Experiment
-	// Readings holds the answers to the probes of earlier plans.
-	Readings []Reading
 	// CurrentStack is the name of the Stack that the template describes, whether or not it exists.
 	CurrentStack string
 	// Owned holds what the StackSet owns, its Stacks included.
 	Owned Objects
-	// Others holds objects that have a name which something in the container wants or refers to, but another owner or none.
+	// Others holds the objects that have a name which something in the container wants or refers to,
+	// but that have another owner or none.
 	Others Objects
-	// Tried holds the objects that an earlier part of this pass has failed to write.
-	Tried []Key
-	// Advanced means that an earlier part of this pass has recorded the progress of the release.
-	Advanced bool
-	// Rounds counts the earlier parts of this pass.
-	Rounds int
+}
+
+// Surroundings is the part of a container that comes from the process, and not from the cluster's objects.
+type Surroundings struct {
+	Options *Options
+	Outages Outages
+	Memo    Memo
+	// Readings holds the answers to the probes of earlier plans.
+	Readings []Reading
 	// Unsettled holds the objects that an unanswered write may still change.
 	Unsettled []Key
 }
 
-// Stack is a Stack with the objects it owns.
+// NoStack is the position of a Stack that is not there.
+const NoStack = -1
+
+// Stack is a Stack with the objects that it owns.
 type Stack struct {
 	*v1.Stack
 	Owned Objects
@@ -49,17 +55,22 @@ type Stack struct {
 	Unreadable string
 	// ArmOf is the experiment that owns the Stack, if any.
 	ArmOf types.UID
+	// ServiceName is the name of the Service that takes the Stack's traffic.
+	ServiceName string
+	// SpecGeneration is the generation that the Stack's objects are to be made from.
+	// It lags behind the Stack's own where the edits since have only scaled it.
+	SpecGeneration int64
 }
 
 // Memo is what the process has learnt about a container. Losing it costs at most
-// one futile write for each object.
+// one write for each object that the server then changes back.
 type Memo struct {
-	// Residue holds, for each object, the fields that came back from a write other than they were sent.
-	Residue map[types.UID][]Fingerprint
+	// ServerRewrites holds, for each object, the fields that came back from a write other than they were sent.
+	ServerRewrites map[types.UID][]Fingerprint
 	// Warned holds the warnings that were sent as events and still stand.
 	Warned []Fingerprint
-	// Alike holds the specs in which the template was last found equal to its Stack.
-	Alike SpecPair
+	// SpecMatch records that the template and its Stack were equal, so that the next pass can skip the comparison.
+	SpecMatch SpecPair
 }
 
 // SpecPair names the specs of a StackSet and one of its Stacks. A spec never changes within a generation.
@@ -73,8 +84,8 @@ type Fingerprint uint64
 
 // Off explains why a kind cannot be used, with the remedy. It is empty if the kind can.
 func (c *Container) Off(kind Kind) string {
-	if flag, on := c.Options.Flag(kind); !on {
-		return string(kind) + " support is off: start the controller with " + flag
+	if !c.Options.Enabled(kind) {
+		return string(kind) + " support is off: start the controller with --" + string(c.Options.Kinds.Info(kind).Flag)
 	}
 	if outage, out := c.Outages[kind]; out {
 		return string(kind) + " support is off, as " + string(outage)
@@ -85,6 +96,36 @@ func (c *Container) Off(kind Kind) string {
 // StackIndex returns the position of the named Stack in Stacks.
 func (c *Container) StackIndex(name string) (int, bool) {
 	return slices.BinarySearchFunc(c.Stacks, name, func(s Stack, name string) int { return cmp.Compare(s.Name, name) })
+}
+
+// FindVersion returns the position of the named Stack if it is a version of the application, and else NoStack.
+func (c *Container) FindVersion(name string) int {
+	if i, exists := c.StackIndex(name); exists && c.Stacks[i].IsVersion() {
+		return i
+	}
+	return NoStack
+}
+
+// CurrentVersion returns the version of the Stack that the template describes.
+func (c *Container) CurrentVersion() string { return c.CurrentStack[len(c.StackSet.Name)+1:] }
+
+// Family returns the name that the Stacks of one template version have in common.
+func (c *Container) Family(s *Stack) string {
+	version, hashed := s.Annotations[v1.AnnotationTemplateVersion]
+	if hashed && strings.HasPrefix(s.Name, c.StackSet.Name+"-"+version+"-") {
+		return c.StackSet.Name + "-" + version
+	}
+	return s.Name
+}
+
+const defaultDrain = 10 * time.Second
+
+// Drain returns how long pods and routes outlive their traffic.
+func (c *Container) Drain() time.Duration {
+	if seconds := c.StackSet.Spec.StackLifecycle.DrainSeconds; seconds != nil {
+		return time.Duration(*seconds) * time.Second
+	}
+	return defaultDrain
 }
 
 // Each visits every object of the container.
@@ -108,31 +149,20 @@ func (c *Container) Each(visit func(Object)) {
 	}
 }
 
-// With returns the container as it is once some objects were written and others deleted.
-func (c *Container) With(written Objects, deleted []Key) *Container {
-	index := NewDraft()
-	c.Each(func(obj Object) { index.Put(obj) })
-	for _, obj := range written {
-		index.Put(obj)
-	}
-	for _, key := range deleted {
-		index.Delete(key)
-	}
-	next := index.Container(OwnerOf(c.Owner))
-	next.Options, next.Outages, next.Memo, next.Tried, next.Unsettled = c.Options, c.Outages, c.Memo, c.Tried, c.Unsettled
-	next.Advanced, next.Rounds, next.Readings = c.Advanced, c.Rounds, c.Readings
-	next.Unreadable = cmp.Or(next.Unreadable, c.Unreadable)
-	return next
-}
-
 // Leaving reports whether the Stack is being deleted.
 func (s *Stack) Leaving() bool { return s.DeletionTimestamp != nil }
 
 // IsArm reports whether the Stack is an experiment's.
 func (s *Stack) IsArm() bool { return s.ArmOf != "" }
 
+// IsVersion reports whether the Stack may be given traffic in its own right: it is no arm, and is not being deleted.
+func (s *Stack) IsVersion() bool { return !s.Leaving() && !s.IsArm() }
+
 // Forwards reports whether the Stack sends its traffic to another cluster.
 func (s *Stack) Forwards() bool {
 	_, forwards := s.Annotations[v1.AnnotationForward]
 	return forwards
 }
+
+// Routed reports whether any routing block is set.
+func Routed(routing *v1.Routing) bool { return *routing != v1.Routing{} }

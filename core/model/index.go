@@ -13,6 +13,7 @@ import (
 // Index holds objects by key and by owner. Building it is linear in the number of
 // objects, and assembling a container is linear in that container's.
 type Index struct {
+	kinds  *Kinds
 	byKind map[Kind]map[place]Object
 	owners map[Owner]Object
 	// A list in children is replaced, never changed, as containers share it. Only a draft's are changed in place.
@@ -23,13 +24,18 @@ type Index struct {
 type place struct{ namespace, name string }
 
 // NewIndex returns an empty index.
-func NewIndex() *Index {
-	return &Index{byKind: map[Kind]map[place]Object{}, owners: map[Owner]Object{}, children: map[Owner]Objects{}}
+func NewIndex(kinds *Kinds) *Index {
+	return &Index{
+		kinds:    kinds,
+		byKind:   map[Kind]map[place]Object{},
+		owners:   map[Owner]Object{},
+		children: map[Owner]Objects{},
+	}
 }
 
 // NewDraft returns an empty index that must not change once it has given out a container. Filling it copies no lists.
-func NewDraft() *Index {
-	x := NewIndex()
+func NewDraft(kinds *Kinds) *Index {
+	x := NewIndex(kinds)
 	x.draft = true
 	return x
 }
@@ -40,6 +46,29 @@ func (x *Index) Get(key Key) Object { return x.byKind[key.Kind][place{key.Namesp
 // All yields the objects of one kind, in no order.
 func (x *Index) All(kind Kind) iter.Seq[Object] { return maps.Values(x.byKind[kind]) }
 
+// Owner returns the object that has an identity, if it is of a kind that owns others, or nil.
+func (x *Index) Owner(owner Owner) Object { return x.owners[owner] }
+
+// Children returns what an object owns, sorted by name and kind. The caller must not change the list.
+func (x *Index) Children(owner Object) Objects { return x.children[OwnerOf(owner)] }
+
+// OfStack returns a Stack's children, with what those own for it.
+func (x *Index) OfStack(stack *v1.Stack) Objects {
+	owned := x.Children(stack)
+	for _, info := range x.kinds.intermediaries {
+		intermediary := owned.Get(info.Kind, stack.Name)
+		if intermediary != nil && x.Children(intermediary) != nil {
+			owned = slices.Concat(owned, x.Children(intermediary))
+		}
+	}
+	return owned
+}
+
+// Labelled returns the objects whose StackLabel names a Stack.
+func (x *Index) Labelled(stack *v1.Stack) Objects {
+	return x.children[labelOwner(stack.Namespace, stack.Name)]
+}
+
 // Put adds an object, replacing one of the same key.
 func (x *Index) Put(obj Object) {
 	key := KeyOf(obj)
@@ -48,8 +77,9 @@ func (x *Index) Put(obj Object) {
 		x.byKind[key.Kind] = map[place]Object{}
 	}
 	x.byKind[key.Kind][place{key.Namespace, key.Name}] = obj
-	parent, owned := Parent(obj)
-	if key.Kind == KindStackSet || key.Kind == KindExperiment || owned && (key.Kind == KindStack || key.Kind == KindDeployment) {
+	parent, owned := x.kinds.Parent(obj)
+	ownsOnceOwned := key.Kind == KindStack || x.kinds.Info(key.Kind).OwnsForStack != nil
+	if key.Kind == KindStackSet || key.Kind == KindExperiment || owned && ownsOnceOwned {
 		x.owners[OwnerOf(obj)] = obj
 	}
 	if owned {
@@ -69,7 +99,7 @@ func (x *Index) Delete(key Key) {
 	}
 	delete(x.byKind[key.Kind], place{key.Namespace, key.Name})
 	delete(x.owners, OwnerOf(obj))
-	if parent, owned := Parent(obj); owned {
+	if parent, owned := x.kinds.Parent(obj); owned {
 		siblings := x.children[parent]
 		if len(siblings) == 1 {
 			delete(x.children, parent)
@@ -90,14 +120,14 @@ func (x *Index) splice(list Objects, from, to int, objects ...Object) Objects {
 
 // Root returns the owner whose container an object is in, or nil.
 func (x *Index) Root(obj Object) Object {
-	// The longest chain is Service, Deployment, Stack, StackExperiment, StackSet. The bound also ends cycles.
+	// The longest chain is Service, workload, Stack, StackExperiment, StackSet. The bound also ends cycles.
 	for range 5 {
 		if obj == nil || IsRoot(obj) {
 			return obj
 		}
-		parent, _ := Parent(obj)
-		if KindOf(obj) == KindClaim {
-			obj = x.Get(Key{KindStack, obj.GetNamespace(), obj.GetLabels()[v1.LabelClaimOf]})
+		parent, _ := x.kinds.Parent(obj)
+		if stack := x.kinds.Info(KindOf(obj)).labelledStack(obj); stack != "" {
+			obj = x.Get(Key{KindStack, obj.GetNamespace(), stack})
 		} else {
 			obj = x.owners[parent]
 		}

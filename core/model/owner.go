@@ -1,7 +1,8 @@
 package model
 
 import (
-	corev1 "k8s.io/api/core/v1"
+	"slices"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -20,51 +21,67 @@ func OwnerOf(obj Object) Owner { return Owner{Namespace: obj.GetNamespace(), UID
 
 // Reference returns the owner reference that points at a StackSet, Stack or StackExperiment.
 func Reference(owner Object) metav1.OwnerReference {
-	return metav1.OwnerReference{APIVersion: v1.APIVersion, Kind: string(KindOf(owner)), Name: owner.GetName(), UID: owner.GetUID()}
+	return metav1.OwnerReference{
+		APIVersion: v1.APIVersion, Kind: string(KindOf(owner)), Name: owner.GetName(), UID: owner.GetUID(),
+	}
 }
 
-// IsRoot reports whether an object has a container of its own.
+// IsRoot reports whether an object has a container of its own, as a StackSet and a free-standing experiment do.
 func IsRoot(obj Object) bool {
 	kind := KindOf(obj)
-	if kind == KindExperiment {
-		_, owned := Parent(obj)
-		return !owned
+	if kind != KindExperiment {
+		return kind == KindStackSet
 	}
-	return kind == KindStackSet
+	return !slices.ContainsFunc(obj.GetOwnerReferences(), func(ref metav1.OwnerReference) bool {
+		return ref.APIVersion == v1.APIVersion && Kind(ref.Kind) == KindStackSet
+	})
 }
 
-// Parent returns the one owner through which an object belongs to a container: the first
-// of our kinds among its owners, or, for a Stack's Service or HPA, its Deployment.
-func Parent(obj Object) (Owner, bool) {
-	if claim, isClaim := obj.(*corev1.PersistentVolumeClaim); isClaim && claim.Labels[v1.LabelClaimOf] != "" {
-		return claimsOf(claim.Namespace, claim.Labels[v1.LabelClaimOf]), true
+// Parent returns the one owner through which an object belongs to a container. That is the Stack which its
+// StackLabel names, or else the first of our kinds among its owners, or else an object that owns it for a Stack.
+func (k *Kinds) Parent(obj Object) (Owner, bool) {
+	info := k.Info(KindOf(obj))
+	if stack := info.labelledStack(obj); stack != "" {
+		return labelOwner(obj.GetNamespace(), stack), true
 	}
 	references := obj.GetOwnerReferences()
 	for i := range references {
 		ref := &references[i]
-		if ref.APIVersion == v1.APIVersion && mayOwn(Kind(ref.Kind), KindOf(obj)) {
+		if ref.APIVersion == v1.APIVersion && info.mayBeOwnedBy(Kind(ref.Kind)) {
 			return Owner{Namespace: obj.GetNamespace(), UID: ref.UID}, true
 		}
 	}
-	if kind := KindOf(obj); kind == KindService || kind == KindHPA {
-		for i := range references {
-			if ref := &references[i]; Kind(ref.Kind) == KindDeployment && ref.Name == obj.GetName() {
-				return Owner{Namespace: obj.GetNamespace(), UID: ref.UID}, true
-			}
+	for i := range references {
+		ref := &references[i]
+		if ref.Name == obj.GetName() && slices.Contains(k.Info(Kind(ref.Kind)).OwnsForStack, info.Kind) {
+			return Owner{Namespace: obj.GetNamespace(), UID: ref.UID}, true
 		}
 	}
 	return Owner{}, false
 }
 
-func mayOwn(owner, owned Kind) bool {
+func (info *KindInfo) mayBeOwnedBy(owner Kind) bool {
 	switch owner {
 	case KindStackSet:
 		return true
 	case KindStack:
-		return owned != KindExperiment
+		return info.Kind != KindExperiment
 	case KindExperiment:
-		return owned == KindStack || owned == KindJob
+		return info.OwnedByExperiments
 	default:
 		return false
 	}
+}
+
+// labelledStack returns the name of the Stack to which an object belongs by its label, if it does.
+func (info *KindInfo) labelledStack(obj Object) string {
+	if info.StackLabel == "" {
+		return ""
+	}
+	return obj.GetLabels()[info.StackLabel]
+}
+
+// labelOwner stands for the owner of the objects that name a Stack in a label. No real UID has a space.
+func labelOwner(namespace, stack string) Owner {
+	return Owner{Namespace: namespace, UID: types.UID("Stack " + stack)}
 }

@@ -1,6 +1,7 @@
 package release
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,33 +12,12 @@ import (
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/experiment"
 	"github.com/stackshift-io/stackshift/core/model"
-	"github.com/stackshift-io/stackshift/core/router"
+	"github.com/stackshift-io/stackshift/core/observed"
 	"github.com/stackshift-io/stackshift/core/traffic"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
-func judged(step *v1.Step) bool { return step.Experiment != nil || len(step.Analysis) > 0 }
-
-// checkArms checks what only a step's arms have. The error starts with a field of the step.
-func checkArms(step *v1.Step, candidate traffic.Weight) error {
-	if step.Experiment == nil {
-		return nil
-	}
-	left := traffic.Total - candidate
-	for i := range step.Experiment.Arms {
-		arm := &step.Experiment.Arms[i]
-		sources := len(slices.DeleteFunc([]bool{arm.From != "", arm.StackName != "", arm.PodTemplate != nil}, func(set bool) bool { return !set }))
-		switch left -= traffic.FromPercent(arm.Weight); {
-		case sources != 1:
-			return fmt.Errorf("experiment.arms[%d] has %d of from, stackName and podTemplate: set exactly one", i, sources)
-		case arm.Weight != 0 && !(arm.Weight >= 0.01 && arm.Weight <= 100):
-			return fmt.Errorf("experiment.arms[%d].weight is %v: give 0.01 to 100", i, arm.Weight)
-		case left < 0:
-			return fmt.Errorf("experiment.arms[%d].weight takes the arms and the candidate past 100: lower it", i)
-		}
-	}
-	return nil
-}
+func hasExperiment(step *v1.Step) bool { return step.Experiment != nil || len(step.Analysis) > 0 }
 
 func armWeights(step *v1.Step) map[string]traffic.Weight {
 	if step.Experiment == nil {
@@ -52,20 +32,22 @@ func armWeights(step *v1.Step) map[string]traffic.Weight {
 	return weights
 }
 
-// specFor returns the experiment of a step or, if that is nil, of the plan's own analysis.
+// specFor returns the experiment of a step or, if that is nil, of the plan's background analysis.
 func specFor(plan *v1.Release, step *v1.Step, stable, candidate string) *v1.ExperimentSpec {
-	spec := &v1.ExperimentSpec{Stable: stable, Candidate: candidate, Analysis: plan.Analysis, ProgressDeadline: &metav1.Duration{Duration: deadlineOf(plan, nil)}}
+	spec := &v1.ExperimentSpec{Stable: stable, Candidate: candidate}
 	if step == nil {
+		spec.Analysis = plan.Analysis
+		spec.ProgressDeadline = &metav1.Duration{Duration: deadlineOf(plan, nil)}
 		return spec
 	}
-	spec.Analysis, spec.ProgressDeadline.Duration = step.Analysis, deadlineOf(plan, step.Deadline)
+	spec.Analysis = step.Analysis
+	spec.ProgressDeadline = &metav1.Duration{Duration: deadlineOf(plan, step.Deadline)}
 	if step.Experiment == nil {
 		return spec
 	}
-	spec.Analysis, spec.Duration = slices.Concat(step.Analysis, step.Experiment.Analysis), step.Experiment.Duration
-	if own := step.Experiment.ProgressDeadline; own != nil {
-		spec.ProgressDeadline = own
-	}
+	spec.Analysis = slices.Concat(step.Analysis, step.Experiment.Analysis)
+	spec.Duration = step.Experiment.Duration
+	spec.ProgressDeadline = cmp.Or(step.Experiment.ProgressDeadline, spec.ProgressDeadline)
 	for _, arm := range step.Experiment.Arms {
 		if arm.From != "" {
 			arm.StackName = map[v1.Side]string{v1.SideStable: stable, v1.SideCandidate: candidate}[arm.From]
@@ -76,97 +58,114 @@ func specFor(plan *v1.Release, step *v1.Step, stable, candidate string) *v1.Expe
 }
 
 func (v *view) specOf(run *v1.Run) *v1.ExperimentSpec {
-	if run == v.status.BackgroundRun {
-		return specFor(v.status.Plan, nil, v.status.Stable, v.status.Candidate)
+	var step *v1.Step
+	if run != v.status.BackgroundRun {
+		step = new(v.step().Step)
 	}
-	st := stageOf(v.status)
-	return specFor(v.status.Plan, &st.Step, v.status.Stable, v.status.Candidate)
+	return specFor(v.status.Plan, step, v.status.Stable, v.status.Candidate)
 }
 
-// checkExperiments refuses, before the first step, a plan with an experiment that would be refused.
-func (v *view) checkExperiments(plan *v1.Release, stable, candidate string) error {
-	check := func(step *v1.Step, charge experiment.Charge) error {
-		if off := v.Container.Off(model.KindExperiment); off != "" {
+// checkExperiments refuses a plan with an experiment that would be refused.
+func (v *view) checkExperiments(plan *v1.Release, candidate string) error {
+	check := func(step *v1.Step, role experiment.Role) error {
+		if off := v.o.Off(model.KindExperiment); off != "" {
 			return errors.New("no analysis or experiment can run. " + off)
 		}
-		return experiment.Check(&experiment.Scene{Builder: v.Builder, Table: v.Table}, specFor(plan, step, stable, candidate), charge)
+		return experiment.Check(v.o, specFor(plan, step, v.status.Stable, candidate), role)
 	}
 	if len(plan.Analysis) > 0 {
-		if err := check(nil, experiment.Charge{Background: true}); err != nil {
+		if err := check(nil, experiment.Role{Background: true}); err != nil {
 			return fmt.Errorf("spec.release: %w", err)
 		}
 	}
 	for i := range plan.Steps {
-		if step := &plan.Steps[i]; judged(step) {
-			if err := check(step, experiment.Charge{Step: true, Weights: armWeights(step)}); err != nil {
-				return fmt.Errorf("spec.release.steps[%d]: %w", i, err)
-			}
+		step := &plan.Steps[i]
+		if !hasExperiment(step) {
+			continue
+		}
+		if err := check(step, experiment.Role{Step: true, Weights: armWeights(step)}); err != nil {
+			return fmt.Errorf("spec.release.steps[%d]: %w", i, err)
 		}
 	}
 	return nil
 }
 
-// ChargeOf returns what the recorded status asks of one of a StackSet's experiments.
+// RoleOf returns what the recorded status asks of one of a StackSet's experiments.
 // It is not known while the release has yet to decide whether the experiment is its own.
-func ChargeOf(c *model.Container, table *router.Table, e *model.Experiment) (charge experiment.Charge, known bool) {
-	status := c.StackSet.Status.Release
-	if status == nil || status.Plan == nil || c.StackSet.Spec.Release == nil {
-		return experiment.Charge{Dismissed: true}, true
+func RoleOf(o *observed.State, e *model.Experiment) (role experiment.Role, known bool) {
+	status := o.StackSet.Status.Release
+	if StateOf(status) == Idle || o.StackSet.Spec.Release == nil {
+		return experiment.Role{Dismissed: true}, true
 	}
 	for _, run := range runsOf(status) {
 		if run.Experiment != e.Name || run.UID != "" && run.UID != e.UID {
 			continue
 		}
-		if charge = (experiment.Charge{Background: true, Until: status.BackgroundUntil}); run == status.StepRun {
-			st := stageOf(status)
-			charge = experiment.Charge{Step: true, Weights: armWeights(&st.Step)}
+		if run == status.StepRun {
+			role = experiment.Role{Step: true, Weights: armWeights(new(stepOf(status).Step))}
+		} else {
+			role = experiment.Role{Background: true, Until: status.BackgroundUntil}
 		}
-		candidate, exists := c.StackIndex(status.Candidate)
-		charge.Idle = len(charge.Weights) == 0 && (!exists || !table.Shares[candidate].Serving)
-		return charge, run.UID != ""
+		candidate, exists := o.StackIndex(status.Candidate)
+		role.NoTraffic = len(role.Weights) == 0 && (!exists || !o.Routes.Shares[candidate].Serving)
+		return role, run.UID != ""
 	}
-	return experiment.Charge{Dismissed: true}, true
+	return experiment.Role{Dismissed: true}, true
 }
 
-// arms returns the positions of the arms that the step needs now, with their weights.
-func (v *view) arms(st *stage) map[int]traffic.Weight {
+// arms returns the arms that a step needs now, by their positions, with their weights.
+func (v *view) arms(step *v1.Step) map[int]traffic.Weight {
 	run := v.status.StepRun
-	if run == nil || !v.moving() {
+	if run == nil {
 		return nil
 	}
-	e := v.Container.Experiment(run.Experiment)
-	if e == nil || e.UID != run.UID || !experiment.Lasting(e) {
+	e := v.o.Experiment(run.Experiment)
+	if e == nil || e.UID != run.UID || !e.Active() {
 		return nil
 	}
-	arms, weights := map[int]traffic.Weight{}, armWeights(&st.Step)
+	arms, weights := map[int]traffic.Weight{}, armWeights(step)
 	for i := range e.Status.Arms {
-		if at, exists := experiment.Arm(v.Container, e, &e.Status.Arms[i]); exists {
-			arms[at] = weights[e.Status.Arms[i].Name]
+		arm := &e.Status.Arms[i]
+		if at := experiment.FindArm(v.o.Container, e, arm); at != none {
+			arms[at] = weights[arm.Name]
 		}
 	}
 	return arms
 }
 
-// createExperiments makes the object of each run that has none, and passes on what stalls the others.
-func (v *view) createExperiments() {
-	c := v.Container
+// planExperiments makes the object of each run that has none, and passes on what stalls the others.
+func planExperiments(b *change.Builder, v *view) {
+	if !v.state.HasCandidate() {
+		return
+	}
+	off := v.o.Off(model.KindExperiment)
 	for _, run := range runsOf(v.status) {
-		switch e, off := c.Experiment(run.Experiment), c.Off(model.KindExperiment); {
-		case !v.moving() || run.Phase.Final():
+		e := v.o.Experiment(run.Experiment)
+		switch {
+		case run.Phase.Final():
 		case off != "":
-			v.Stall(v.set, v1.ReasonFeatureOff, EventStalled, "experiment %s cannot run. %s", run.Experiment, off)
+			b.Stall(v.set, v1.ReasonFeatureOff, EventStalled, "experiment %s cannot run. %s", run.Experiment, off)
 		case e != nil:
 			if stalled := meta.FindStatusCondition(e.Status.Conditions, v1.ConditionStalled); stalled != nil {
-				v.Stall(v.set, v1.Reason(stalled.Reason), "", "experiment %s: %s", e.Name, stalled.Message)
+				b.Stall(v.set, v1.Reason(stalled.Reason), "", "experiment %s: %s", e.Name, stalled.Message)
 			}
-		case run.UID == "" && c.Others.Get(model.KindExperiment, run.Experiment) == nil:
-			spec := v.specOf(run)
-			want := &v1.StackExperiment{Spec: *spec, ObjectMeta: metav1.ObjectMeta{
-				Namespace: v.set.Namespace, Name: run.Experiment, OwnerReferences: []metav1.OwnerReference{model.Reference(v.set)},
-				Labels:      change.Overlay(v.set.Labels, map[string]string{v1.LabelStackSet: v.set.Name}),
-				Annotations: experiment.Inherit(v.set, map[string]string{v1.AnnotationSpecHash: model.Hash(spec)}),
-			}}
-			v.Add(change.Write{Verb: change.Create, Want: want, Subject: v.set, Topic: change.TopicExperiment}, change.Step{})
+		case run.UID == "" && v.o.Others.Get(model.KindExperiment, run.Experiment) == nil:
+			want := v.newExperiment(run)
+			b.Add(change.Write{Verb: change.Create, Want: want, Subject: v.set, Topic: change.TopicExperiment}, change.Task{})
 		}
+	}
+}
+
+func (v *view) newExperiment(run *v1.Run) *v1.StackExperiment {
+	spec := v.specOf(run)
+	return &v1.StackExperiment{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace:       v.set.Namespace,
+			Name:            run.Experiment,
+			OwnerReferences: []metav1.OwnerReference{model.Reference(v.set)},
+			Labels:          change.Overlay(v.set.Labels, map[string]string{v1.LabelStackSet: v.set.Name}),
+			Annotations:     experiment.WithController(v.set, map[string]string{v1.AnnotationSpecHash: model.Hash(spec)}),
+		},
+		Spec: *spec,
 	}
 }

@@ -4,42 +4,52 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/stackshift-io/stackshift/core/experiment"
+	"github.com/stackshift-io/stackshift/core/release/history"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
-// label sets the phase and its reason, and tells of those that no action has told of.
+// label stores the state, with what holds it up, as the status's phase and reason. It also tells of a pause,
+// and of the end of an abort, as only the comparison with the recorded status shows those.
 func (m *machine) label() {
 	status, was := m.status, ptr.Deref(m.set.Status.Release, v1.ReleaseStatus{})
 	status.Phase, status.Reason = m.phase()
-	if !m.active() && status.Phase != v1.PhaseAborted {
-		status.Candidate, status.Step, status.BaseReplicas = "", 0, 0
+	if m.state == Idle && status.Phase != v1.PhaseAborted {
+		status.Candidate = ""
+		status.Step, status.BaseReplicas = 0, 0
 	}
 	switch {
 	case status.Phase == was.Phase && status.Reason == was.Reason && status.Step == was.Step:
 	case status.Phase == v1.PhasePaused:
 		m.tell(EventPaused, "%s", m.pauseMessage())
-	case was.Phase == v1.PhaseAborting && !m.active():
+	case was.Phase == v1.PhaseAborting && m.state == Idle:
 		m.tell(EventAborted, "all traffic is back on %s", status.Stable)
 	}
 }
 
 func (v *view) phase() (v1.Phase, v1.Reason) {
-	status := v.status
-	switch {
-	case status.Overridden:
+	if v.status.Overridden {
 		return v1.PhasePaused, v1.ReasonOverridden
-	case !v.active():
-		return v.phaseAtRest()
-	case status.Phase == v1.PhaseAborting:
-		return status.Phase, status.Reason
-	case status.Phase == v1.PhaseSettling:
-		return status.Phase, v1.ReasonSettling
 	}
-	switch st := stageOf(status); {
-	case status.Rollback:
-		return v1.PhaseRollingBack, v1.ReasonScaling
-	case st.last:
+	switch v.state {
+	case Stepping:
+		return v.phaseOfStep()
+	case Promoting:
 		return v1.PhasePromoting, v1.ReasonScaling
+	case RollingBack:
+		return v1.PhaseRollingBack, v1.ReasonScaling
+	case Settling:
+		return v1.PhaseSettling, v1.ReasonSettling
+	case Aborting:
+		return v1.PhaseAborting, v.status.Reason
+	default:
+		return v.phaseWhenIdle()
+	}
+}
+
+// phaseOfStep names the first thing that keeps a step from passing.
+func (v *view) phaseOfStep() (v1.Phase, v1.Reason) {
+	status, step := v.status, v.step()
+	switch {
 	case status.Held != "":
 		return v1.PhasePaused, status.Held
 	case undecided(status) != nil:
@@ -48,22 +58,24 @@ func (v *view) phase() (v1.Phase, v1.Reason) {
 		return v1.PhaseProgressing, v1.ReasonScaling
 	case !passed(status.StepRun):
 		return v1.PhaseProgressing, v1.ReasonAnalysing
-	case !v.waited(&st):
+	case !v.waited(&step):
 		return v1.PhaseProgressing, v1.ReasonWaiting
-	case st.Approve && !status.StepApproved:
+	case step.Approve && !status.StepApproved:
 		return v1.PhasePaused, v1.ReasonAwaitingApproval
 	}
-	return v1.PhaseProgressing, v1.ReasonAnalysing
+	return v1.PhaseProgressing, v1.ReasonAnalysing // Only the background analysis is left.
 }
 
-func (v *view) phaseAtRest() (v1.Phase, v1.Reason) {
-	switch record := v.targetRecord(); {
+// phaseWhenIdle says what has become of the version that the spec names.
+func (v *view) phaseWhenIdle() (v1.Phase, v1.Reason) {
+	record := v.targetRecord()
+	switch {
 	case v.status.Pending:
 		return v1.PhasePending, v1.ReasonReleasePending
-	case Failed(record) && record.Outcome == v1.OutcomeRolledBack:
+	case !history.Failed(record):
+		return v1.PhaseStable, ""
+	case record.Outcome == v1.OutcomeRolledBack:
 		return v1.PhaseRolledBack, record.Reason
-	case Failed(record):
-		return v1.PhaseAborted, record.Reason
 	}
-	return v1.PhaseStable, ""
+	return v1.PhaseAborted, record.Reason
 }

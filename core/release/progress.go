@@ -1,6 +1,7 @@
 package release
 
 import (
+	"cmp"
 	"fmt"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -10,56 +11,88 @@ import (
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
-// progress goes through as many steps as are complete.
-func (m *machine) progress() {
-	if m.active() && m.status.Plan.MaxSurge != nil {
-		if hash := m.weightsHash(); hash != m.status.WeightsHash {
-			m.status.WeightsHash, m.status.WeightsSince = hash, m.Stored()
-		}
-	}
-	for m.moving() && m.stepComplete() {
-		if int(m.status.Step) == len(m.status.Plan.Steps) && !m.concludeBackground() {
+// followProgress goes through as many steps as have passed, and ends an attempt that has nothing left to do.
+func (m *machine) followProgress() {
+	m.noteWeights()
+	for m.state.HasCandidate() {
+		m.noteRouting()
+		if !m.state.HasCandidate() || m.status.StepRoutedAt == nil {
 			break
 		}
-		if !stageOf(m.status).last {
-			m.enter(m.status.Step + 1)
-			continue
+		m.openRuns()
+		if !m.stepPassed() {
+			break
 		}
-		reason := v1.ReasonPromoted
-		if m.status.Rollback {
-			reason = v1.ReasonRolledBack
+		if m.atLastStep() && !passed(m.status.BackgroundRun) {
+			// The background analysis is told when to end only now, and the promotion waits for its verdict.
+			m.status.BackgroundUntil = cmp.Or(m.status.BackgroundUntil, m.now())
+			break
 		}
-		m.makeStable(m.known(m.status.Candidate), reason)
-		m.settle()
+		m.leaveStep()
 	}
-	if m.active() && !m.moving() && m.atEnd() {
-		m.finish()
+	if (m.state == Settling || m.state == Aborting) && m.stableIsComplete() {
+		m.fire(Completed)
 	}
 }
 
-// stepComplete also aborts a step that has missed its deadline.
-func (m *machine) stepComplete() bool {
-	status, st := m.status, stageOf(m.status)
-	if status.StepRoutedAt == nil {
-		lacking := m.lacking(&st)
-		status.StepMet = status.StepMet || lacking == ""
-		if status.Overridden {
-			return false // The routes are a person's now, and so is the decision to give up.
-		}
-		if lacking != "" {
-			if deadline := deadlineOf(status.Plan, st.Deadline); !status.StepMet && m.elapsed(status.StepStartedAt, deadline) {
-				m.abort(v1.ReasonDeadlineExceeded, fmt.Sprintf("%s was not reached within %s: %s", m.stepName(), deadline, lacking))
-			}
-			return false
-		}
-		status.StepRoutedAt, status.WaitingSince = m.Stored(), nil
+// noteWeights records since when the weights have been what they are, which rounds under maxSurge drain from.
+func (m *machine) noteWeights() {
+	if m.state == Idle || m.status.Plan.MaxSurge == nil {
+		return
 	}
-	m.openRuns(&st)
-	return status.Held == "" && m.judgedWell() && m.waited(&st) && (!st.Approve || status.StepApproved)
+	if hash := m.weightsHash(); hash != m.status.WeightsHash {
+		m.status.WeightsHash = hash
+		m.status.WeightsSince = m.now()
+	}
 }
 
-func (v *view) waited(st *stage) bool {
-	return st.Wait == nil || v.elapsed(v.waitStart(), st.Wait.Duration)
+// noteRouting records when a step is first ready and routed, and aborts one that has missed its deadline for that.
+func (m *machine) noteRouting() {
+	status := m.status
+	if status.StepRoutedAt != nil {
+		return
+	}
+	step := m.step()
+	lacking := m.lacking(&step)
+	status.StepMet = status.StepMet || lacking == ""
+	deadline := deadlineOf(status.Plan, step.Deadline)
+	switch {
+	case status.Overridden:
+		// The routes are a person's now, and so is the decision to give up.
+	case lacking == "":
+		status.StepRoutedAt = m.now()
+		status.WaitingSince = nil
+	case !status.StepMet && m.elapsed(status.StepStartedAt, deadline):
+		message := fmt.Sprintf("%s was not reached within %s: %s", m.stepName(), deadline, lacking)
+		m.abort(Failure, v1.ReasonDeadlineExceeded, message)
+	}
+}
+
+func (m *machine) leaveStep() {
+	switch {
+	case m.atLastStep():
+		m.fire(LastStepPassed)
+	case m.state == Stepping:
+		m.fire(StepPassed)
+	case m.state == RollingBack:
+		m.makeStable(m.candidate(), v1.ReasonRolledBack)
+		m.fire(TrafficMoved)
+	default:
+		m.makeStable(m.candidate(), v1.ReasonPromoted)
+		m.fire(TrafficMoved)
+	}
+}
+
+func (v *view) atLastStep() bool { return int(v.status.Step) == len(v.status.Plan.Steps) }
+
+// stepPassed reports whether a routed step may be left. It is judged, then waited for, and then approved.
+func (v *view) stepPassed() bool {
+	step := v.step()
+	return v.status.Held == "" && v.judgedWell() && v.waited(&step) && (!step.Approve || v.status.StepApproved)
+}
+
+func (v *view) waited(step *resolvedStep) bool {
+	return step.Wait == nil || v.elapsed(v.waitStart(), step.Wait.Duration)
 }
 
 // waitStart is when the step was both routed and judged.
@@ -70,39 +103,40 @@ func (v *view) waitStart() *metav1.Time {
 	return v.status.StepRoutedAt
 }
 
-// lacking says what keeps a step from being ready and routed.
-func (v *view) lacking(st *stage) string {
-	candidate, intent := v.known(v.status.Candidate), v.intend(nil)
-	if why := v.Shortfall(candidate, intent.Sizes[candidate]); why != "" {
+// lacking says what keeps a step from being ready and routed. It is empty if nothing does.
+func (v *view) lacking(step *resolvedStep) string {
+	candidate, goal, routes := v.candidate(), v.goal(nil), v.o.Routes
+	if why := v.shortfall(candidate, goal.stacks[candidate].Size); why != "" {
 		return why
 	}
 	switch {
-	case intent.growing(candidate):
+	case goal.awaitsRoom(candidate):
 		return "maxSurge has not left it room yet"
 	case v.status.Overridden:
 		return ""
-	case v.Table.Unconfirmed() != "":
-		return v.Table.Unconfirmed()
-	case v.Weights[candidate] != st.weight || v.Table.InTransit():
+	case routes.Unconfirmed() != "":
+		return routes.Unconfirmed()
+	case v.weights[candidate] != step.weight || routes.InTransit():
 		return "the routes do not carry its weight yet"
 	}
-	if err := v.Table.Supports(v.trial(st)); err != nil {
+	asked := v.matchAndMirror(&step.Step, candidate)
+	if err := routes.CheckMatchAndMirror(asked); err != nil {
 		return err.Error()
 	}
-	if !v.Table.Trying(v.Builder, v.trial(st)) {
+	if !routes.HasMatchAndMirror(asked) {
 		return "the routes for match and mirror are not in place yet"
 	}
 	return ""
 }
 
-// atEnd reports whether an abort or a promotion has no more need of the release's sizes.
-func (v *view) atEnd() bool {
-	stable := v.known(v.status.Stable)
-	if v.status.Plan.MaxSurge != nil && (v.intend(nil).growing(stable) || v.occupiedBeside(stable) > 0) {
+// stableIsComplete reports whether the stable Stack can do without the sizes that the release sets.
+func (v *view) stableIsComplete() bool {
+	stable, routes := v.stable(), v.o.Routes
+	if v.status.Plan.MaxSurge != nil && (v.goal(nil).awaitsRoom(stable) || v.occupiedBeside(stable) > 0) {
 		return false
 	}
-	if v.status.Phase == v1.PhaseSettling {
-		return v.Live[stable].Whole() && v.Shortfall(stable, v.intend(nil).Sizes[stable]) == ""
+	if v.state == Settling {
+		return v.live(stable).Complete() && v.shortfall(stable, v.goal(nil).stacks[stable].Size) == ""
 	}
-	return v.Weights[stable] == traffic.Total && !v.Table.InTransit() && v.Table.Trying(v.Builder, router.Trial{})
+	return v.weights[stable] == traffic.Total && !routes.InTransit() && routes.HasMatchAndMirror(router.MatchAndMirror{})
 }

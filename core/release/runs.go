@@ -3,7 +3,6 @@ package release
 import (
 	"fmt"
 	"slices"
-	"strconv"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -20,16 +19,17 @@ func runsOf(status *v1.ReleaseStatus) []*v1.Run {
 	return slices.DeleteFunc([]*v1.Run{status.StepRun, status.BackgroundRun}, func(run *v1.Run) bool { return run == nil })
 }
 
-// Refers reports whether a release's status names an experiment.
+// Refers reports whether a release's status, which may be nil, names an experiment.
 func Refers(status *v1.ReleaseStatus, e *model.Experiment) bool {
 	return status != nil && slices.ContainsFunc(runsOf(status), func(run *v1.Run) bool { return run.Experiment == e.Name })
 }
 
+// passed is true for a run that is not there.
 func passed(run *v1.Run) bool {
 	return run == nil || run.Phase == v1.VerdictSuccessful || run.Overridden
 }
 
-// undecided returns a run that has ended with no verdict on the candidate, and so waits for a person.
+// undecided returns a run that has ended with no verdict on the candidate, and so waits for a person, or nil.
 func undecided(status *v1.ReleaseStatus) *v1.Run {
 	for _, run := range runsOf(status) {
 		if !run.Overridden && (run.Phase == v1.VerdictInconclusive || run.Phase == v1.VerdictCancelled) {
@@ -39,34 +39,67 @@ func undecided(status *v1.ReleaseStatus) *v1.Run {
 	return nil
 }
 
-func (m *machine) newRun(background bool) *v1.Run {
-	status, part := m.status, "bg"
-	if !background {
-		part = strconv.Itoa(int(status.Step))
+// undecidedAndSeen returns an undecided run only if the recorded status shows it so, as a command's author has seen it.
+func (v *view) undecidedAndSeen() *v1.Run {
+	run, recorded := undecided(v.status), v.set.Status.Release
+	if run == nil || recorded == nil {
+		return nil
 	}
-	suffix := fmt.Sprintf("-%d-%s", status.Attempt, part)
+	if seen := undecided(recorded); seen == nil || seen.Experiment != run.Experiment {
+		return nil
+	}
+	return run
+}
+
+// judgedWell reports whether the runs let the step be left. One in the background must at least be watching.
+func (v *view) judgedWell() bool {
+	background := v.status.BackgroundRun
+	if !passed(background) {
+		// A measurement that has just failed to be recorded may be the one that ends it.
+		key := model.Key{Kind: model.KindExperiment, Namespace: v.set.Namespace, Name: background.Experiment}
+		if background.Phase != v1.VerdictRunning || v.o.Off(key.Kind) != "" || v.scope.HasFailed(key) {
+			return false
+		}
+	}
+	return passed(v.status.StepRun)
+}
+
+func (m *machine) newRun(background bool) *v1.Run {
+	status := m.status
+	suffix := fmt.Sprintf("-%d-%d", status.Attempt, status.Step)
+	if background {
+		suffix = fmt.Sprintf("-%d-bg", status.Attempt)
+	}
 	if status.Reruns > 0 {
 		suffix += fmt.Sprintf("-r%d", status.Reruns)
 	}
 	name := model.Fit(status.Candidate, validation.DNS1123LabelMaxLength-len(suffix)) + suffix
-	return &v1.Run{Experiment: name, Phase: v1.VerdictPending, Since: *m.Stored()}
+	return &v1.Run{Experiment: name, Phase: v1.VerdictPending, Since: *m.now()}
 }
 
 // openRuns begins the runs of a step that is routed.
-func (m *machine) openRuns(st *stage) {
+func (m *machine) openRuns() {
+	if m.state != Stepping {
+		return
+	}
 	status := m.status
-	if status.BackgroundRun == nil && len(status.Plan.Analysis) > 0 && !st.last {
+	if status.BackgroundRun == nil && len(status.Plan.Analysis) > 0 {
 		status.BackgroundRun = m.newRun(true)
 	}
-	if status.StepRun == nil && judged(&st.Step) {
+	if step := m.step(); status.StepRun == nil && hasExperiment(&step.Step) {
 		status.StepRun = m.newRun(false)
 	}
+}
+
+func (m *machine) closeRuns() {
+	m.status.StepRun, m.status.BackgroundRun = nil, nil
+	m.status.BackgroundUntil = nil
 }
 
 // followRuns records what the experiments have come to.
 func (m *machine) followRuns() {
 	status := m.status
-	if !m.moving() {
+	if !m.state.HasCandidate() {
 		m.closeRuns() // Only a status that was edited by hand has any.
 	}
 	// The routes are a person's, so the step is judged afresh once they are the release's again.
@@ -75,77 +108,65 @@ func (m *machine) followRuns() {
 		status.Reruns++
 	}
 	for _, run := range runsOf(status) {
-		if m.moving() && !run.Phase.Final() {
+		if m.state.HasCandidate() && !run.Phase.Final() {
 			m.followRun(run)
 		}
 	}
 	m.heedVerdicts()
 }
 
-// heedVerdicts aborts on a verdict against the candidate. Under an override it is kept until the routes are the release's again.
-func (m *machine) heedVerdicts() {
-	status := m.status
-	for _, run := range runsOf(status) {
-		if m.moving() && !status.Overridden && (run.Phase == v1.VerdictFailed || run.Phase == v1.VerdictError) {
-			reason := experiment.ReasonFor(run.Phase)
-			if e := m.Container.Experiment(run.Experiment); e != nil && e.UID == run.UID {
-				reason = e.Status.Reason
-			}
-			m.abort(reason, fmt.Sprintf("in experiment %s, %s", run.Experiment, run.Message))
-		}
-	}
-}
-
 func (m *machine) followRun(run *v1.Run) {
-	c := m.Container
-	switch e := c.Experiment(run.Experiment); {
+	e := m.o.Experiment(run.Experiment)
+	switch {
 	case run.UID == "":
 		m.claim(run, e)
-	case c.Off(model.KindExperiment) != "":
+	case m.o.Off(model.KindExperiment) != "":
 		// It cannot be seen, which is no verdict.
 	case e == nil || e.UID != run.UID || e.DeletionTimestamp != nil && !e.Status.Phase.Final():
-		run.Phase, run.Since, run.Message = v1.VerdictCancelled, *m.Stored(), "it was deleted"
+		run.Phase, run.Message = v1.VerdictCancelled, "it was deleted"
+		run.Since = *m.now()
 	case e.Status.Phase != "" && e.Status.Phase != run.Phase:
-		if run.Phase, run.Since = e.Status.Phase, *m.Stored(); run.Phase != v1.VerdictSuccessful {
+		run.Phase = e.Status.Phase
+		run.Since = *m.now()
+		if run.Phase != v1.VerdictSuccessful {
 			run.Message = e.Status.Message
 		}
 	}
 }
 
-// claim takes an object of the run's name for its own, or finds the run another name.
+// claim takes the experiment that has a run's name, which may be nil, for the run's own, or finds the run another name.
 func (m *machine) claim(run *v1.Run, e *model.Experiment) {
-	spec := m.specOf(run)
-	switch deadline := deadlineOf(m.status.Plan, stageOf(m.status).Deadline); {
+	deadline := deadlineOf(m.status.Plan, m.step().Deadline)
 	// The hash stands for the spec, which a webhook may have added to.
-	case e != nil && experiment.Lasting(e) && e.Generation <= 1 && e.Annotations[v1.AnnotationSpecHash] == model.Hash(spec):
+	ours := e != nil && e.Active() && e.Generation <= 1 && e.Annotations[v1.AnnotationSpecHash] == model.Hash(m.specOf(run))
+	switch {
+	case ours:
 		run.UID = e.UID
 	case m.elapsed(&run.Since, deadline) && !m.status.Overridden:
-		m.abort(v1.ReasonDeadlineExceeded, fmt.Sprintf("experiment %s could not be made within %s", run.Experiment, deadline))
-	case e != nil || m.Container.Others.Get(model.KindExperiment, run.Experiment) != nil:
+		message := fmt.Sprintf("experiment %s could not be made within %s", run.Experiment, deadline)
+		m.abort(Failure, v1.ReasonDeadlineExceeded, message)
+	case e != nil || m.o.Others.Get(model.KindExperiment, run.Experiment) != nil:
 		m.status.Reruns++
 		run.Experiment = m.newRun(run == m.status.BackgroundRun).Experiment
 	}
 }
 
-// judgedWell reports whether the runs let the step be left. One in the background must at least be watching.
-func (v *view) judgedWell() bool {
-	background := v.status.BackgroundRun
-	if !passed(background) {
-		// The measurement that failed to be recorded may be the one that ends it.
-		key := model.Key{Kind: model.KindExperiment, Namespace: v.set.Namespace, Name: background.Experiment}
-		if background.Phase != v1.VerdictRunning || v.Container.Off(key.Kind) != "" || slices.Contains(v.Container.Tried, key) {
-			return false
+// heedVerdicts aborts on a verdict against the candidate.
+// Under an override the verdict is kept until the routes are the release's again.
+func (m *machine) heedVerdicts() {
+	if m.status.Overridden {
+		return
+	}
+	for _, run := range runsOf(m.status) {
+		if run.Phase != v1.VerdictFailed && run.Phase != v1.VerdictError {
+			continue
 		}
+		reason := experiment.ReasonFor(run.Phase)
+		if e := m.o.Experiment(run.Experiment); e != nil && e.UID == run.UID {
+			reason = e.Status.Reason
+		}
+		m.abort(Failure, reason, fmt.Sprintf("in experiment %s, %s", run.Experiment, run.Message))
 	}
-	return passed(v.status.StepRun)
-}
-
-// concludeBackground sets the planned end of the run in the background, and reports whether it has passed.
-func (m *machine) concludeBackground() bool {
-	if !passed(m.status.BackgroundRun) && m.status.BackgroundUntil == nil {
-		m.status.BackgroundUntil = m.Stored()
-	}
-	return passed(m.status.BackgroundRun)
 }
 
 // rerun replaces each undecided run. One in the background that has outlived the steps gets as long as it had before.
@@ -153,24 +174,11 @@ func (m *machine) rerun() {
 	status := m.status
 	for run := undecided(status); run != nil; run = undecided(status) {
 		status.Reruns++
-		if e := m.Container.Experiment(run.Experiment); run == status.BackgroundRun && status.BackgroundUntil != nil && e != nil && e.Status.StartedAt != nil {
-			status.BackgroundUntil = &metav1.Time{Time: m.Stored().Add(run.Since.Sub(e.CreationTimestamp.Time))}
+		background, e := run == status.BackgroundRun, m.o.Experiment(run.Experiment)
+		if background && status.BackgroundUntil != nil && e != nil && e.Status.StartedAt != nil {
+			lasted := run.Since.Sub(e.CreationTimestamp.Time)
+			status.BackgroundUntil = &metav1.Time{Time: m.now().Add(lasted)}
 		}
-		*run = *m.newRun(run == status.BackgroundRun)
+		*run = *m.newRun(background)
 	}
-}
-
-// overrideRun approves an undecided run, but only one that the command's author can have seen.
-func (m *machine) overrideRun() bool {
-	run := undecided(m.status)
-	if recorded := m.set.Status.Release; run == nil || recorded == nil || undecided(recorded) == nil || undecided(recorded).Experiment != run.Experiment {
-		return false
-	}
-	run.Overridden, run.Since = true, *m.Stored()
-	m.tell(EventApproved, "experiment %s ended %s, and is overridden by approval", run.Experiment, run.Phase)
-	return true
-}
-
-func (m *machine) closeRuns() {
-	m.status.StepRun, m.status.BackgroundRun, m.status.BackgroundUntil = nil, nil, nil
 }

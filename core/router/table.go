@@ -1,227 +1,241 @@
 package router
 
 import (
+	"errors"
+	"fmt"
 	"slices"
-	"strings"
-	"time"
 
-	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/traffic"
-	"github.com/stackshift-io/stackshift/core/workload"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
-// Table is the routing of one container: the router it is meant to use with Skipper,
-// during a conversion the one that it is leaving, and the gateway if it has one.
+// Table is the routing of one container: what all its routers carry, as if they were one.
+//
+// Routers may stand side by side, and then carry the same weights. Moving from one to another is just a
+// time in which both do: see merge for how they are read, and PlanRetirement for when the first one goes.
 type Table struct {
+	*Input
 	// Shares has an entry for each Stack. The weights add up to the whole, or are all zero.
 	Shares []Share
 
-	c        *model.Container
-	recorded traffic.Weights
-	active   router
-	outgoing router
-	gateway  *gateway
+	routers  List
+	members  []member
+	reported traffic.Weights
 }
 
-// Read returns what the routes of a container carry. Where the active router's objects
-// are silent, the outgoing router's speak, then the gateway's, and last status.traffic.
-func Read(c *model.Container) *Table {
-	t := &Table{c: c, recorded: Recorded(c)}
-	if t.gateway = readGateway(c, t.recorded); t.gateway == nil {
-		t.readSkipper(t.recorded)
-	} else {
-		t.readSkipper(weightsOf(t.gateway.carried))
-		t.Shares = slices.Clone(t.Shares)
-		t.addGateway()
+// member is one router that has routes in the container, or wants some.
+type member struct {
+	Routes
+	traits Traits
+	state  State
+	// asked means that the StackSet has the router's block, and leaving that its routes are to go.
+	asked, leaving bool
+}
+
+// Read returns what the routes of a container carry. Where one router's objects say
+// nothing, those of the next in the list speak, and after all of them status.traffic does.
+func (l List) Read(in *Input) *Table {
+	t := &Table{Input: in, routers: l, reported: Reported(in.Container), members: make([]member, 0, 1)}
+	routing := &in.StackSet.Spec.Routing
+	successor := l.successor(routing)
+	fallback := t.reported
+	for i, r := range slices.Backward(l) {
+		m := member{traits: r.Traits(), asked: asks(routing, r)}
+		m.leaving = !m.asked && (successor != "" || !m.traits.PerStack)
+		role := Role{Fallback: fallback, Leaving: m.leaving}
+		if m.leaving {
+			role.ReplacedBy = successor
+		}
+		m.Routes = r.Read(in, role)
+		if m.Routes == nil {
+			continue
+		}
+		m.state = m.State()
+		t.members = append(t.members, m)
+		if m.state.Shares != nil && i > 0 {
+			fallback = WeightsOf(m.state.Shares)
+		}
 	}
-	t.countTrials()
+	slices.Reverse(t.members)
+	t.Shares = t.merge()
 	return t
 }
 
-func (t *Table) readSkipper(otherwise traffic.Weights) {
-	c := t.c
-	readActive, readOther, otherExists := readSegments, readCentral, hasCentral
-	if modeOf(c) == modeCentral {
-		readActive, readOther, otherExists = readCentral, readSegments, hasSegments
+// successor returns the Noun of the first router with objects that some blocks ask for, if any.
+func (l List) successor(routing *v1.Routing) string {
+	for _, r := range l {
+		if traits := r.Traits(); !traits.StatusOnly && asks(routing, r) {
+			return traits.Noun
+		}
 	}
-	if !otherExists(c) {
-		t.active = readActive(c, otherwise)
-		t.Shares = t.active.shares()
-		return
-	}
-	t.outgoing = readOther(c, otherwise)
-	t.active = readActive(c, weightsOf(t.outgoing.shares()))
-	for i, share := range t.active.shares() {
-		other := t.outgoing.shares()[i]
-		share.Ungated = min(share.Ungated, other.Ungated)
-		share.Serving = share.Serving || other.Serving
-		share.ChangedAt = latest(share.ChangedAt, other.ChangedAt)
-		t.Shares = append(t.Shares, share)
-	}
+	return ""
 }
 
-// Weights returns the actual weights.
-func (t *Table) Weights() traffic.Weights { return weightsOf(t.Shares) }
+// Routers returns all routers, whether or not the container uses them.
+func (t *Table) Routers() List { return t.routers }
 
-// InTransit reports whether routes overlap, disagree or are not acknowledged, so that the router's choice decides the true split.
+// Weights returns the actual weights.
+func (t *Table) Weights() traffic.Weights { return WeightsOf(t.Shares) }
+
+// Reported returns the weights in status.traffic, which the caller must not change.
+func (t *Table) Reported() traffic.Weights { return t.reported }
+
+// Serves reports whether any Stack has weight.
+func (t *Table) Serves() bool {
+	return slices.ContainsFunc(t.Shares, func(share Share) bool { return share.Weight > 0 })
+}
+
+// Grows reports whether a weight would make one of a Stack's routes grow, so that it has to pass the gate.
+func (t *Table) Grows(stack int, weight traffic.Weight) bool { return weight > t.Shares[stack].Ungated }
+
+// Differs reports whether some weights are other than those that the routes carry for certain.
+func (t *Table) Differs(weights traffic.Weights) bool {
+	for i, weight := range weights {
+		if weight != t.Shares[i].Weight || t.Shares[i].Uncertain {
+			return true
+		}
+	}
+	return false
+}
+
+// Unconfirmed says why some proxy may not be doing what its route says. It is empty if all are.
+func (t *Table) Unconfirmed() string {
+	for i := range t.members {
+		if why := t.members[i].state.Unconfirmed; why != "" {
+			return why
+		}
+	}
+	return ""
+}
+
+// InTransit reports whether routes overlap, disagree or are unconfirmed, so that the true split is not known.
 func (t *Table) InTransit() bool {
 	return t.Unconfirmed() != "" || slices.ContainsFunc(t.Shares, func(share Share) bool { return share.Uncertain })
 }
 
 // Reportable returns the weights for a status. A switch shows there only once all its writes are made.
 func (t *Table) Reportable() traffic.Weights {
-	if t.InTransit() && t.recorded.Sum() == traffic.Total {
-		return slices.Clone(t.recorded)
+	if t.InTransit() && t.reported.Sum() == traffic.Total {
+		return slices.Clone(t.reported)
 	}
 	return t.Weights()
 }
 
-// Routable reports whether traffic can be sent to a Stack. Beside Skipper, the HTTPRoute has to reach it too.
+// Routable reports whether a Stack can be given weight: some router reaches it, and none refuses it.
 func (t *Table) Routable(stack int) bool {
-	if t.gateway.inUse() {
-		return t.gateway.reaches(stack)
+	reached := false
+	for i := range t.members {
+		switch t.members[i].Reach(stack) {
+		case Refuses:
+			return false
+		case Reaches:
+			reached = true
+		case NoRoute:
+		}
 	}
-	return !t.ByStatus(stack) || t.c.StackSet.Spec.ExternalIngress != nil
+	return reached
 }
 
-// ByStatus reports whether a Stack's weight stands in status.traffic alone.
+// ByStatus reports whether no object routes to a Stack, so that its weight stands in status.traffic alone.
 func (t *Table) ByStatus(stack int) bool {
-	return (t.leavesSkipper() || !t.active.reaches(stack)) && !t.gateway.reaches(stack)
+	for i := range t.members {
+		if m := &t.members[i]; !m.traits.StatusOnly && m.Reach(stack) == Reaches {
+			return false
+		}
+	}
+	return true
 }
-
-// RouteName is the name of the Ingress and RouteGroup through which a Stack's traffic flows.
-func (t *Table) RouteName(stack int) string { return t.active.routeName(stack) }
-
-// Converting reports whether the objects of an earlier routing mode are still there.
-func (t *Table) Converting() bool { return t.outgoing != nil }
 
 // Pending names a route that a Stack lacks before it can gain traffic, if any.
 func (t *Table) Pending(stack int) string {
-	if t.leavesSkipper() {
-		return ""
-	}
-	if pending := pendingPreview(t.c, &t.c.Stacks[stack]); pending != "" {
-		return pending
-	}
-	return t.active.pending(stack)
+	return t.firstAnswer(func(routes Routes) string { return routes.Pending(stack) })
 }
 
-// Blind says why the routes may be other than they seem, so that no traffic may move. It is empty if they are not.
-func (t *Table) Blind() string {
-	for _, key := range t.c.Unsettled {
-		carries := key.Name == t.c.StackSet.Name
-		if stack, isSegment := strings.CutSuffix(key.Name, model.SegmentSuffix); isSegment && !carries {
-			_, carries = t.c.StackIndex(stack)
+// CheckWeights says why the routes cannot hold some weights. It is empty if they can.
+func (t *Table) CheckWeights(weights traffic.Weights) string {
+	return t.firstAnswer(func(routes Routes) string { return routes.CheckWeights(weights) })
+}
+
+// RouteIDs returns a regular expression for the ids under which a router's own metrics show a Stack, if any.
+func (t *Table) RouteIDs(s *model.Stack) string {
+	return t.firstAnswer(func(routes Routes) string { return routes.RouteIDs(s) })
+}
+
+// firstAnswer asks the routers that are to stay, and returns the first answer that is not empty.
+func (t *Table) firstAnswer(ask func(Routes) string) string {
+	for i := range t.members {
+		if t.members[i].lags() {
+			continue
 		}
-		if carries && (key.Kind == model.KindIngress || key.Kind == model.KindRouteGroup || key.Kind == model.KindHTTPRoute) {
-			return "a write to " + string(key.Kind) + " " + key.Name + " got no answer, and may yet be made"
+		if answer := ask(t.members[i].Routes); answer != "" {
+			return answer
 		}
-	}
-	if t.c.Outages[model.KindHTTPRoute] == model.Forbidden && t.c.StackSet.Spec.HTTPRoute != nil {
-		return "HTTPRoutes cannot be read"
-	}
-	usesGroups := func(s model.Stack) bool { return s.Spec.RouteGroup != nil }
-	if t.c.Outages[model.KindRouteGroup] == model.Forbidden && (t.c.StackSet.Spec.RouteGroup != nil || slices.ContainsFunc(t.c.Stacks, usesGroups)) {
-		return "RouteGroups cannot be read"
 	}
 	return ""
 }
 
-// Carry plans the writes that bring the goal to every route.
-func (t *Table) Carry(b *change.Builder, goal Goal) change.Step {
-	var recording change.Step
-	if goal.Weights != nil {
-		recording = t.record(b, goal)
-		goal.After = goal.After.And(recording)
-	}
-	step := recording
-	if t.gateway != nil {
-		t.warnOfGateway(b, goal.or(t.Shares))
-		// With no goal each router keeps its own weights, but a new route has none.
-		own := goal
-		if !t.gateway.weighed {
-			own.Weights = goal.or(t.Shares)
-		}
-		step = step.And(t.gateway.carry(b, own))
-	}
-	if t.leavesSkipper() {
-		return step.And(t.carryLeaving(b, goal))
-	}
-	step = step.And(t.active.carry(b, goal, false))
-	if t.outgoing != nil && !t.pointless() {
-		_, complete := t.active.completeSince()
-		step = step.And(t.outgoing.carry(b, goal, complete))
-	}
-	return step
-}
-
-// Retire plans the end of a conversion or a migration, once it is due.
-func (t *Table) Retire(b *change.Builder, after change.Step) {
-	if t.gateway != nil {
-		t.retireOther(b, after)
-	}
-	if t.outgoing != nil && !t.leavesSkipper() && t.replaceable(b) {
-		t.outgoing.retire(b, after)
-	}
-}
-
-// pointless reports whether there is no traffic for the outgoing router to carry.
-func (t *Table) pointless() bool { return len(t.c.Stacks) == 0 || !Routed(&t.c.StackSet.Spec.Routing) }
-
-func (t *Table) replaceable(b *change.Builder) bool {
-	if t.pointless() {
-		return true
-	}
-	since, complete := t.active.completeSince()
-	return complete && b.Passed(model.EndOfSecond(since).Add(t.c.Options.SourceSwitchTTL)) && !t.losesRoutes(b)
-}
-
-// record puts the goal into status.traffic if that is the only route of a Stack whose weight changes.
-func (t *Table) record(b *change.Builder, goal Goal) change.Step {
-	for i, weight := range goal.Weights {
-		if t.ByStatus(i) && weight != t.recorded[i] && !t.c.Stacks[i].Leaving() {
-			want := *t.c.StackSet
-			want.Status.Traffic = Record(t.c, goal.Weights)
-			return b.Add(change.Write{
-				Verb: change.UpdateStatus, Live: t.c.StackSet, Want: &want,
-				Subject: t.c.StackSet, Topic: change.TopicStackSetStatus,
-			}, goal.After)
+// RequestMetric describes a router's count of a Stack's requests, if an autoscaler's metric type is a router's.
+func (t *Table) RequestMetric(stack int, metric v1.MetricType) (Metric, bool) {
+	for i := range t.members {
+		if described, known := t.members[i].RequestMetric(stack, metric); known {
+			return described, true
 		}
 	}
-	return change.Step{}
+	return Metric{}, false
 }
 
-// Recorded returns the weights in status.traffic, less those of Stacks that are gone or leaving.
-func Recorded(c *model.Container) traffic.Weights {
-	weights := make(traffic.Weights, len(c.Stacks))
-	for _, entry := range c.StackSet.Status.Traffic {
-		if i, found := stackBehind(c, entry.ServiceName); found && !c.Stacks[i].Leaving() {
-			weights[i] = traffic.FromPercent(entry.Weight)
+// Renaming reports whether the objects that an autoscaler's metrics describe are being replaced by others.
+func (t *Table) Renaming() bool {
+	return slices.ContainsFunc(t.members, func(m member) bool { return m.state.Renaming })
+}
+
+// Unreadable says why the routes may be other than they seem, so that no traffic may move. It is empty if they are not.
+func (t *Table) Unreadable() string {
+	for _, key := range t.Unsettled {
+		if slices.ContainsFunc(t.routers, func(r Router) bool { return r.CarriesWeights(t.Container, key) }) {
+			return "a write to " + string(key.Kind) + " " + key.Name + " got no answer, and may yet be made"
 		}
 	}
-	return weights
-}
-
-// Record returns weights in the form of status.traffic.
-func Record(c *model.Container, weights traffic.Weights) []v1.ActualTraffic {
-	var entries []v1.ActualTraffic
-	for i := range c.Stacks {
-		s := &c.Stacks[i]
-		if port, has := StackPort(c, s); has && !s.Leaving() {
-			if entries == nil {
-				entries = make([]v1.ActualTraffic, 0, len(c.Stacks))
-			}
-			entries = append(entries, v1.ActualTraffic{StackName: s.Name, ServiceName: workload.ServiceName(s), ServicePort: port, Weight: weights[i].AsPercent()})
+	for _, r := range slices.Backward(t.routers) {
+		if why := r.Hidden(t.Container); why != "" {
+			return why
 		}
 	}
-	return entries
+	return ""
 }
 
-func latest(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
+// CheckMatchAndMirror says why the routes cannot match and mirror as asked, if so.
+func (t *Table) CheckMatchAndMirror(asked MatchAndMirror) error {
+	if asked.Empty() {
+		return nil
 	}
-	return a
+	err := t.checkMatchAndMirror(asked)
+	if errors.Is(err, ErrNoRoute) {
+		fields := t.routers.fields(func(traits Traits) bool { return !traits.StatusOnly })
+		return fmt.Errorf("match and mirror need %s: add one, or remove them", fields)
+	}
+	return err
+}
+
+func (t *Table) checkMatchAndMirror(asked MatchAndMirror) error {
+	refuses := func(m member) bool { return m.asked && m.Reach(asked.Candidate) == Refuses }
+	// A router that refuses the candidate has a better explanation than the lack of a route.
+	if t.ByStatus(asked.Candidate) && !slices.ContainsFunc(t.members, refuses) {
+		return ErrNoRoute
+	}
+	for _, m := range slices.Backward(t.members) {
+		if m.leaving {
+			continue
+		}
+		if err := m.CheckMatchAndMirror(asked); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// HasMatchAndMirror reports whether the live routes match and mirror just what is asked.
+func (t *Table) HasMatchAndMirror(asked MatchAndMirror) bool {
+	return !slices.ContainsFunc(t.members, func(m member) bool { return !m.HasMatchAndMirror(asked) })
 }

@@ -45,13 +45,13 @@ func PrecisionOf(set *v1.StackSet) Precision {
 	return min(max(Precision(set.Spec.TrafficPrecision), 0), Finest)
 }
 
-// Step is the smallest weight of this precision.
-func (p Precision) Step() Weight { return Percent / Weight(math.Pow10(int(p))) }
+// Unit is the smallest weight of this precision.
+func (p Precision) Unit() Weight { return Percent / Weight(math.Pow10(int(p))) }
 
 // Fitting returns the coarsest precision, no coarser than p, that holds the weights exactly.
 func (p Precision) Fitting(weights ...Weight) Precision {
 	for _, w := range weights {
-		for w%p.Step() != 0 {
+		for w%p.Unit() != 0 {
 			p++
 		}
 	}
@@ -69,8 +69,21 @@ func (ws Weights) Sum() (sum Weight) {
 	return sum
 }
 
+// Count returns how many of the weights are above zero.
+func (ws Weights) Count() (count int) {
+	for _, w := range ws {
+		if w > 0 {
+			count++
+		}
+	}
+	return count
+}
+
+// Unit returns the largest of 1%, 0.1% and 0.01% of which all the weights are whole multiples.
+func (ws Weights) Unit() Weight { return Precision(0).Fitting(ws...).Unit() }
+
 // Normalise scales relative amounts to weights that add up to Total. Each is rounded down
-// to the precision; the steps left over go to the larger remainders, then to the larger
+// to the precision; the units left over go to the larger remainders, then to the larger
 // weights, then to the earlier Stacks. Amounts must be finite. If none is positive, all weights are zero.
 func Normalise[Amount ~float64 | ~int32](amounts []Amount, precision Precision) Weights {
 	weights := make(Weights, len(amounts))
@@ -88,12 +101,12 @@ func Normalise[Amount ~float64 | ~int32](amounts []Amount, precision Precision) 
 			sum += remainders[i]
 		}
 	}
-	step := precision.Step()
+	unit := precision.Unit()
 	for i, amount := range remainders {
-		scaled := amount * int64(Total/step)
-		weights[i], remainders[i] = Weight(scaled/sum)*step, scaled%sum
+		scaled := amount * int64(Total/unit)
+		weights[i], remainders[i] = Weight(scaled/sum)*unit, scaled%sum
 	}
-	if missing := (Total - weights.Sum()) / step; missing > 0 {
+	if missing := (Total - weights.Sum()) / unit; missing > 0 {
 		order := make([]int, len(amounts))
 		for i := range order {
 			order[i] = i
@@ -102,7 +115,7 @@ func Normalise[Amount ~float64 | ~int32](amounts []Amount, precision Precision) 
 			return cmp.Or(cmp.Compare(remainders[b], remainders[a]), cmp.Compare(weights[b], weights[a]))
 		})
 		for _, i := range order[:missing] {
-			weights[i] += step
+			weights[i] += unit
 		}
 	}
 	return weights

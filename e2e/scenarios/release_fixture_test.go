@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/stackshift-io/stackshift/core/release"
+	"github.com/stackshift-io/stackshift/core/release/history"
 	"github.com/stackshift-io/stackshift/e2e/sandbox/load"
 	zv1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
@@ -100,7 +101,7 @@ func (a releasedApp) give(verb release.Verb, on string) {
 		fmt.Sprintf(`{"metadata": {"annotations": {%q: %q}}}`, zv1.AnnotationCommand, command))
 	var record *zv1.ReleaseRecord
 	a.awaitStatus(func(t *assert.CollectT, status *zv1.ReleaseStatus) {
-		record = release.RecordOf(status, stack)
+		record = history.Of(status, stack)
 		require.NotNil(t, record)
 		assert.Equal(t, command, record.Command)
 	})

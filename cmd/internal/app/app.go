@@ -11,8 +11,9 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/model"
-	"github.com/stackshift-io/stackshift/core/router"
+	"github.com/stackshift-io/stackshift/core/template"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -44,13 +45,13 @@ func New(set *v1.StackSet, stacks []*v1.Stack) *App {
 			a.Arms = append(a.Arms, arm)
 			continue
 		}
-		owner, _ := model.Parent(stack)
+		owner, _ := builtin.Kinds().Parent(stack)
 		a.Stacks = append(a.Stacks, Stack{Stack: stack, Foreign: owner != model.OwnerOf(set)})
 	}
 	// A pipeline may ask for traffic right after it sets a version, before the controller has acted.
 	made := slices.ContainsFunc(a.Stacks, func(s Stack) bool { return a.ofTemplateVersion(s.Name) })
 	if !made && !a.ofTemplateVersion(a.lastCreated()) {
-		a.Stacks = append(a.Stacks, Stack{Stack: &v1.Stack{ObjectMeta: metav1.ObjectMeta{Name: model.PlainStackName(set)}}, Planned: true})
+		a.Stacks = append(a.Stacks, Stack{Stack: &v1.Stack{ObjectMeta: metav1.ObjectMeta{Name: template.PlainStackName(set)}}, Planned: true})
 	}
 	slices.SortFunc(a.Stacks, func(x, y Stack) int { return cmp.Compare(x.Name, y.Name) })
 	slices.SortFunc(a.Arms, func(x, y Arm) int { return cmp.Compare(x.Name, y.Name) })
@@ -102,7 +103,7 @@ func (a *App) checkSwitchable() error {
 	switch {
 	case a.Set.DeletionTimestamp != nil:
 		return Refuse("StackSet %s is being deleted, so its traffic no longer moves", a.Set.Name)
-	case !router.Routed(&a.Set.Spec.Routing):
+	case !model.Routed(&a.Set.Spec.Routing):
 		return Refuse("StackSet %s has no routes to put weights on: give it spec.ingress, spec.routegroup or spec.externalIngress", a.Set.Name)
 	}
 	return nil

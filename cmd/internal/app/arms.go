@@ -3,6 +3,7 @@ package app
 import (
 	"slices"
 
+	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/traffic"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
@@ -23,7 +24,7 @@ type ArmSummary struct {
 
 // asArm goes by the owner, as the controller does: any Stack can be given the annotation.
 func asArm(stack *v1.Stack) (Arm, bool) {
-	if parent, owned := model.Parent(stack); owned {
+	if parent, owned := builtin.Kinds().Parent(stack); owned {
 		for _, owner := range stack.OwnerReferences {
 			if owner.UID == parent.UID && model.Kind(owner.Kind) == model.KindExperiment {
 				return Arm{Stack: stack, Experiment: owner.Name}, true

@@ -9,7 +9,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/workload/groups"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -79,7 +81,7 @@ func (a *App) unitOf(s Stack) Unit {
 
 // servesGroups reports whether a Service is the one that takes the traffic of a Stack of groups.
 func servesGroups(service string, stack *v1.Stack) bool {
-	return grouped(stack) && service == stack.Name+model.ServeSuffix
+	return grouped(stack) && service == stack.Name+groups.ServeSuffix
 }
 
 // behind returns the position of the Stack whose traffic a Service takes, or -1.
@@ -97,7 +99,7 @@ func (a *App) groupSummaries(stack *v1.Stack) (groups []GroupSummary) {
 	byIndex := map[string][]*corev1.Pod{}
 	for _, pod := range a.Pods.Items {
 		// The pods of an earlier Stack of the same name have the same labels.
-		if owner, _ := model.Parent(pod); owner == model.OwnerOf(stack) {
+		if owner, _ := builtin.Kinds().Parent(pod); owner == model.OwnerOf(stack) {
 			byIndex[pod.Labels[v1.LabelGroupIndex]] = append(byIndex[pod.Labels[v1.LabelGroupIndex]], pod)
 		}
 	}

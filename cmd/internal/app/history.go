@@ -3,7 +3,7 @@ package app
 import (
 	"slices"
 
-	"github.com/stackshift-io/stackshift/core/release"
+	"github.com/stackshift-io/stackshift/core/release/history"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -48,7 +48,7 @@ func (a *App) stackOf(record *v1.ReleaseRecord) int {
 // recordOf returns the record of the named Stack or, if that is gone, the last of that name. It may be nil.
 func (a *App) recordOf(stack string) *v1.ReleaseRecord {
 	if i := a.index(stack); i >= 0 {
-		return release.RecordOf(a.Set.Status.Release, a.Stacks[i])
+		return history.Of(a.Set.Status.Release, a.Stacks[i])
 	}
 	return a.lastRecord(func(record *v1.ReleaseRecord) bool { return record.Stack == stack })
 }

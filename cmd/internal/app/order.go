@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/stackshift-io/stackshift/core/release"
+	"github.com/stackshift-io/stackshift/core/release/history"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -94,7 +95,7 @@ func (a *App) rollbackTarget(to string) (int, error) {
 func (a *App) openCommand(s Stack) string {
 	text := s.Annotations[v1.AnnotationCommand]
 	noted := release.Noted(text)
-	if record := release.RecordOf(a.Set.Status.Release, s); record != nil && record.Command == noted {
+	if record := history.Of(a.Set.Status.Release, s); record != nil && record.Command == noted {
 		return ""
 	}
 	return text
@@ -103,7 +104,7 @@ func (a *App) openCommand(s Stack) string {
 // Answer says what an order still waits for, which is nothing once it is carried out.
 func (a *App) Answer(order Order) (pending string, err error) {
 	text := order.String()
-	if record := release.RecordOf(a.Set.Status.Release, order.On); record != nil && record.Command == text {
+	if record := history.Of(a.Set.Status.Release, order.On); record != nil && record.Command == text {
 		if record.CommandRefusal != "" {
 			return "", Fail(Declined, "%s is refused: %s", order.Verb, record.CommandRefusal)
 		}

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/router/gateway"
+	"github.com/stackshift-io/stackshift/core/router/skipper"
 	"github.com/stackshift-io/stackshift/core/traffic"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
@@ -89,7 +91,7 @@ func (a *App) obstacle(stacks []StackSummary) string {
 	}
 	for _, s := range a.Stacks {
 		stall := holding(&s.Status.Observation, v1.ConditionStalled)
-		if stall != nil && s.Status.NoTrafficSince == nil && refusesRoute(stall.Message, s.Name+model.SegmentSuffix) && !a.carried() {
+		if stall != nil && s.Status.NoTrafficSince == nil && refusesRoute(stall.Message, s.Name+skipper.SegmentSuffix) && !a.carried() {
 			return stall.Message
 		}
 	}
@@ -113,7 +115,7 @@ func (a *App) obstacle(stacks []StackSummary) string {
 // refusesRoute reports whether a Stalled message is about a refused change to the named route.
 // The reason cannot tell: it is the same for every kind of object, and belongs to the first finding only.
 func refusesRoute(message, name string) bool {
-	return slices.ContainsFunc([]model.Kind{model.KindIngress, model.KindRouteGroup, model.KindHTTPRoute}, func(kind model.Kind) bool {
+	return slices.ContainsFunc([]model.Kind{skipper.KindIngress, skipper.KindRouteGroup, gateway.KindHTTPRoute}, func(kind model.Kind) bool {
 		return strings.Contains(message, "cannot update "+string(kind)+" "+name+":")
 	})
 }

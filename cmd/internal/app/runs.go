@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
@@ -82,7 +83,7 @@ func (a *App) runs(status *v1.ReleaseStatus) (runs []RunSummary) {
 
 func (a *App) ownExperiments() []*v1.StackExperiment {
 	own := slices.DeleteFunc(slices.Clone(a.Experiments.Items), func(e *v1.StackExperiment) bool {
-		owner, _ := model.Parent(e)
+		owner, _ := builtin.Kinds().Parent(e)
 		return owner != model.OwnerOf(a.Set)
 	})
 	slices.SortFunc(own, func(x, y *v1.StackExperiment) int {

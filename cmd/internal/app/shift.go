@@ -94,7 +94,7 @@ func (a *App) ShiftExactly(assignments []Assignment) (Shares, error) {
 		}
 		if needed := precision.Fitting(weight); needed > precision {
 			return nil, Refuse("the weight %v is finer than the steps of %v%% that StackSet %s has: round it, or set spec.trafficPrecision to %d",
-				weight, precision.Step(), a.Set.Name, needed)
+				weight, precision.Unit(), a.Set.Name, needed)
 		}
 	}
 	for i, weight := range traffic.Normalise(shares, precision) {

@@ -90,7 +90,7 @@ func TestRoundingNeverTouchesTheNamedStack(t *testing.T) {
 		amount := rapid.Map(rapid.IntRange(1, 10000), func(n int) v1.Weight { return v1.Weight(n) / 7 })
 		from := Shares(rapid.SliceOfN(amount, 3, 3).Draw(t, "from"))
 		precision := traffic.Precision(rapid.Int32Range(0, 2).Draw(t, "precision"))
-		want := precision.Step() * traffic.Weight(rapid.Int32Range(0, int32(traffic.Total/precision.Step())).Draw(t, "steps"))
+		want := precision.Unit() * traffic.Weight(rapid.Int32Range(0, int32(traffic.Total/precision.Unit())).Draw(t, "steps"))
 		a := newFixture(from, from).app(func(f *fixture) { f.set.Spec.TrafficPrecision = int32(precision) })
 
 		shares, err := a.ShiftExactly([]Assignment{{"app-b", want.AsPercent()}})

@@ -4,7 +4,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/stackshift-io/stackshift/core/change"
-	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/template"
 	"github.com/stackshift-io/stackshift/core/traffic"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
@@ -65,7 +65,7 @@ const (
 // Summary sums the application up.
 func (a *App) Summary() Summary {
 	summary := Summary{
-		Name: change.Plain(a.Set.Name), Namespace: change.Plain(a.Set.Namespace), Version: change.Plain(model.TemplateVersion(a.Set)),
+		Name: change.Plain(a.Set.Name), Namespace: change.Plain(a.Set.Namespace), Version: change.Plain(template.Version(a.Set)),
 		Created: a.Set.CreationTimestamp, Inferred: len(a.Set.Status.Conditions) == 0 && a.Set.Status.Stacks > 0,
 		Stacks: make([]StackSummary, len(a.Stacks)), Arms: a.armSummaries(), PodsUnread: plain(a.Pods.Problem),
 	}

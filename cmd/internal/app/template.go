@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/template"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -21,7 +21,7 @@ func (a *App) hashesNames() bool { return a.Set.Spec.StackTemplate.OnChange == v
 
 // ofTemplateVersion reports whether the template may describe a Stack of that name.
 func (a *App) ofTemplateVersion(stack string) bool {
-	plain := model.PlainStackName(a.Set)
+	plain := template.PlainStackName(a.Set)
 	return stack == plain || a.hashesNames() && inFamily(stack, plain)
 }
 
@@ -36,5 +36,5 @@ func (a *App) templateStack() string {
 	if a.ofTemplateVersion(a.lastCreated()) {
 		return a.lastCreated()
 	}
-	return model.PlainStackName(a.Set)
+	return template.PlainStackName(a.Set)
 }

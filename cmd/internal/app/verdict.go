@@ -6,8 +6,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 
-	"github.com/stackshift-io/stackshift/core/model"
-	"github.com/stackshift-io/stackshift/core/release"
+	"github.com/stackshift-io/stackshift/core/release/history"
+	"github.com/stackshift-io/stackshift/core/template"
 	"github.com/stackshift-io/stackshift/core/traffic"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
@@ -59,11 +59,11 @@ func (w *VersionWait) Progress(a *App) (pending string, err error) {
 		return a.underWay(w.Stack)
 	case slices.ContainsFunc(a.Stacks, func(s Stack) bool { return s.Eligible() && a.openCommand(s) != "" }):
 		return "the controller has not dealt with a command yet", nil // It may be a retry.
-	case release.Failed(record) && record.Reason == v1.ReasonSuperseded:
+	case history.Failed(record) && record.Reason == v1.ReasonSuperseded:
 		return "", Fail(Superseded, "%s was superseded: %s", w.Stack, record.Message)
-	case release.Failed(record) && record.Outcome == v1.OutcomeRolledBack:
+	case history.Failed(record) && record.Outcome == v1.OutcomeRolledBack:
 		return "", Fail(Failed, "%s does not serve: %s", w.Stack, record.Message)
-	case release.Failed(record):
+	case history.Failed(record):
 		return "", Fail(Failed, "the release of %s is aborted (%s): %s", w.Stack, record.Reason, record.Message)
 	case named:
 		return "", Fail(Stuck, "%s is not being released, and %s is stable: retry it, or set another version", w.Stack, status.Stable)
@@ -77,12 +77,12 @@ func (w *VersionWait) Progress(a *App) (pending string, err error) {
 }
 
 func (w *VersionWait) unnamed(a *App) string {
-	return fmt.Sprintf("the spec names version %s, not %s", model.TemplateVersion(a.Set), w.Version)
+	return fmt.Sprintf("the spec names version %s, not %s", template.Version(a.Set), w.Version)
 }
 
 // resolve returns the name of the Stack that a version stands for, which need not exist.
 func (a *App) resolve(version string) string {
-	if version == model.TemplateVersion(a.Set) {
+	if version == template.Version(a.Set) {
 		return a.templateStack()
 	}
 	plainName := a.Set.Name + "-" + version

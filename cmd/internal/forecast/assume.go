@@ -9,7 +9,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/stackshift-io/stackshift/core/config"
 	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/template"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -44,7 +46,7 @@ func (r *run) layOver(manifests, configuration []*manifest) {
 func configurationOf(obj model.Object) (keys []model.Key) {
 	if set, is := obj.(*v1.StackSet); is {
 		for _, item := range set.Spec.StackTemplate.Spec.ConfigurationResources {
-			if kind, name := model.Configuration(&item); kind == model.KindSecret || kind == model.KindConfigMap && item.ConfigMap == nil {
+			if kind, name := config.ObjectOf(&item); kind == model.KindSecret || kind == model.KindConfigMap && item.ConfigMap == nil {
 				keys = append(keys, keyOf(kind, set.Namespace, name))
 			}
 		}
@@ -103,7 +105,7 @@ func (r *run) assume(m *manifest) (standIns []model.Key) {
 	}
 	var own string
 	if set, is := m.stored.(*v1.StackSet); is {
-		own = model.PlainStackName(set)
+		own = template.PlainStackName(set)
 		r.assumeTraffic(set)
 	}
 	for _, name := range refs.stacks {
@@ -119,7 +121,7 @@ func (r *run) assume(m *manifest) (standIns []model.Key) {
 func (r *run) assumeTraffic(set *v1.StackSet) {
 	planned := set.DeepCopy()
 	planned.Spec.Traffic = slices.DeleteFunc(planned.Spec.Traffic, func(entry v1.DesiredTraffic) bool {
-		earlier := entry.StackName != model.PlainStackName(set) && strings.HasPrefix(entry.StackName, set.Name+"-")
+		earlier := entry.StackName != template.PlainStackName(set) && strings.HasPrefix(entry.StackName, set.Name+"-")
 		if earlier {
 			r.report.note("only a cluster can tell whether Stack %s/%s exists, so its weight in spec.traffic is left out", set.Namespace, entry.StackName)
 		}

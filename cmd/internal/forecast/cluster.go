@@ -39,14 +39,14 @@ func (r *run) load(ctx context.Context, manifests []*manifest) error {
 	}
 	listed := map[model.Key]bool{}
 	for _, m := range manifests {
-		for _, kind := range kube.Kinds(&r.Options) {
+		for _, kind := range r.Options.EnabledKinds() {
 			scope := keyOf(kind, m.key.Namespace, "")
 			if listed[scope] || m.isTemplate() && kind != m.key.Kind {
 				continue
 			}
 			listed[scope] = true
 			_, err := r.Cluster.reader.List(ctx, kind, scope.Namespace, r.index.Put)
-			switch flag, _ := r.Options.Flag(kind); {
+			switch flag := r.Options.Kinds.Info(kind).Flag; {
 			case flag != "" && apierrors.IsNotFound(err):
 				r.outages[kind] = model.NotInstalled
 			case flag != "" && apierrors.IsForbidden(err):

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/stackshift-io/stackshift/controller/dryrun"
+	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/model"
 )
 
@@ -52,7 +53,7 @@ func Run(ctx context.Context, request Request) (*Report, error) {
 	r := &run{
 		Request: request, server: dryrun.Client{Now: request.Now},
 		report: Report{Offline: request.Cluster == nil, Items: []Item{}, Problems: []Problem{}, PassedOver: []Skipped{}, Notes: []string{}},
-		index:  model.NewIndex(), outages: model.Outages{}, unseen: map[model.Key]bool{}, namespaces: map[string]bool{},
+		index:  model.NewIndex(builtin.Kinds()), outages: model.Outages{}, unseen: map[model.Key]bool{}, namespaces: map[string]bool{},
 	}
 	r.readEndpoints()
 	manifests, configuration := r.read()

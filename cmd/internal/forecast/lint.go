@@ -11,10 +11,14 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/stackshift-io/stackshift/core/assemble"
+	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/experiment"
 	"github.com/stackshift-io/stackshift/core/model"
-	"github.com/stackshift-io/stackshift/core/router"
+	"github.com/stackshift-io/stackshift/core/observed"
+	"github.com/stackshift-io/stackshift/core/router/skipper"
+	"github.com/stackshift-io/stackshift/core/template"
 	"github.com/stackshift-io/stackshift/core/traffic"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
@@ -60,10 +64,10 @@ func (r *run) checkNextVersion(ctx context.Context, m *manifest, now *model.Cont
 	// Configuration is named after its version, so that of the next is not known.
 	template.Version, template.ConfigurationResources = r.freeVersion(set), nil
 	set.Generation++
-	index := model.NewIndex()
+	index := model.NewIndex(builtin.Kinds())
 	now.Each(index.Put)
 	index.Put(set)
-	next := index.Container(model.OwnerOf(set))
+	next := assemble.Container(index, model.OwnerOf(set))
 	next.Options, next.Outages, next.Memo = now.Options, now.Outages, now.Memo
 
 	const prefix = "at the next version: "
@@ -83,7 +87,7 @@ func (r *run) checkNextVersion(ctx context.Context, m *manifest, now *model.Cont
 func (r *run) freeVersion(set *v1.StackSet) string {
 	for _, version := range append([]string{"next"}, strings.Split("abcdefghijklmnopqrstuvwxyz", "")...) {
 		name := set.Name + "-" + version
-		if len(name+model.SegmentSuffix) > validation.DNS1123LabelMaxLength && len(version) > len(model.TemplateVersion(set)) {
+		if len(name+skipper.SegmentSuffix) > validation.DNS1123LabelMaxLength && len(version) > len(template.Version(set)) {
 			continue
 		}
 		if r.index.Get(keyOf(model.KindStack, set.Namespace, name)) == nil && version != set.Status.ObservedStackVersion {
@@ -106,14 +110,14 @@ func (r *run) checkTemplate(m *manifest) {
 		}
 	}
 	e := &v1.StackExperiment{ObjectMeta: metaOf(model.KeyOf(stack)), Spec: v1.ExperimentSpec{Stable: stack.Name, Candidate: stack.Name, Analysis: []v1.AnalysisRef{ref}}}
-	charge := experiment.Charge{Background: true, Weights: map[string]traffic.Weight{}}
+	role := experiment.Role{Background: true, Weights: map[string]traffic.Weight{}}
 	for _, match := range armPlaceholder.FindAllStringSubmatch(string(change.Encode(spec)), -1) {
-		if name := match[1]; charge.Weights[name] == 0 {
-			charge.Weights[name] = 1
+		if name := match[1]; role.Weights[name] == 0 {
+			role.Weights[name] = 1
 			e.Spec.Arms = append(e.Spec.Arms, v1.ExperimentArm{Arm: v1.Arm{Name: name, StackName: stack.Name}})
 		}
 	}
-	index, owner := model.NewIndex(), r.server.Store(nil, e)
+	index, owner := model.NewIndex(builtin.Kinds()), r.server.Store(nil, e)
 	for _, obj := range []model.Object{m.stored, stack, owner} {
 		index.Put(obj)
 	}
@@ -124,8 +128,8 @@ func (r *run) checkTemplate(m *manifest) {
 			c.Options.Endpoints[name] = model.Endpoint{}
 		}
 	}
-	scene := &experiment.Scene{Builder: &change.Builder{Container: c, Now: r.Now}, Table: router.Read(c)}
-	if err := experiment.Check(scene, &e.Spec, charge); err != nil {
+	o, _ := observed.Read(c)
+	if err := experiment.Check(o, &e.Spec, role); err != nil {
 		r.blame(m, "", strings.TrimPrefix(err.Error(), fmt.Sprintf("analysis with %s %q: ", m.key.Kind, m.key.Name)))
 	}
 }

@@ -9,8 +9,11 @@ import (
 
 	"github.com/stackshift-io/stackshift/cmd/internal/document"
 	"github.com/stackshift-io/stackshift/controller/measure"
+	"github.com/stackshift-io/stackshift/core/assemble"
+	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/model"
-	"github.com/stackshift-io/stackshift/core/router"
+	"github.com/stackshift-io/stackshift/core/router/gateway"
+	"github.com/stackshift-io/stackshift/core/router/skipper"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -35,7 +38,7 @@ func (r *run) readEndpoints() {
 
 // container assembles an owner's container, with the options that the flags give and a guess at the rest.
 func (r *run) container(index *model.Index, owner model.Object) *model.Container {
-	c := index.Container(model.OwnerOf(owner))
+	c := assemble.Container(index, model.OwnerOf(owner))
 	if c == nil {
 		return nil
 	}
@@ -97,8 +100,8 @@ func templateSpec(obj model.Object) *v1.AnalysisSpec {
 // clusterDomains reads the domains off the hosts STACK.DOMAIN of the routes that are named after a Stack.
 func (r *run) clusterDomains() (domains []string) {
 	for stack := range r.index.All(model.KindStack) {
-		for _, kind := range []model.Kind{model.KindIngress, model.KindRouteGroup, model.KindHTTPRoute} {
-			for _, host := range router.LiveHosts(r.index.Get(keyOf(kind, stack.GetNamespace(), stack.GetName()))) {
+		for _, kind := range []model.Kind{skipper.KindIngress, skipper.KindRouteGroup, gateway.KindHTTPRoute} {
+			for _, host := range builtin.Routers().Hosts(r.index.Get(keyOf(kind, stack.GetNamespace(), stack.GetName()))) {
 				if domain, own := strings.CutPrefix(host, stack.GetName()+"."); own {
 					domains = appendNew(domains, domain)
 				}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/stackshift-io/stackshift/controller"
+	"github.com/stackshift-io/stackshift/core/assemble"
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
@@ -40,7 +41,7 @@ func (r *run) follow(ctx context.Context, index *model.Index, c *model.Container
 				index.Delete(r.server.Writes[i].Key())
 			}
 		}
-		next := index.Container(model.OwnerOf(c.Owner))
+		next := assemble.Container(index, model.OwnerOf(c.Owner))
 		next.Options, next.Outages, next.Memo = c.Options, c.Outages, result.Container.Memo
 		c, done.rests = next, len(r.server.Writes) == before
 		done.states, done.events = append(done.states, c), append(done.events, result.Events...)
@@ -51,8 +52,8 @@ func (r *run) follow(ctx context.Context, index *model.Index, c *model.Container
 
 // planOwner fills in what the controller would do for a StackSet or a free-standing experiment.
 func (r *run) planOwner(ctx context.Context, m *manifest, item *Item) {
-	if _, on := r.Options.Flag(m.key.Kind); !on {
-		r.report.refuse(m.Errorf("kind", "%s", (&model.Container{Options: &r.Options}).Off(m.key.Kind)))
+	if !r.Options.Enabled(m.key.Kind) {
+		r.report.refuse(m.Errorf("kind", "%s", (&model.Container{Surroundings: model.Surroundings{Options: &r.Options}}).Off(m.key.Kind)))
 		return
 	}
 	standIns := r.assume(m)

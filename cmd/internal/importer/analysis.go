@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/stackshift-io/stackshift/core/analysis"
+	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
@@ -257,9 +258,10 @@ func (c *conversion) checkRun(refs []v1.AnalysisRef, shape analysis.Shape, maxRe
 // freeze applies the controller's own checks, as if every endpoint were known.
 func freeze(templates []Template, refs []v1.AnalysisRef, shape analysis.Shape) ([]v1.FrozenAnalysis, error) {
 	container := &model.Container{
-		StackSet: &v1.StackSet{},
-		Options:  &model.Options{Analysis: true, Endpoints: model.Endpoints{}},
+		StackSet:     &v1.StackSet{},
+		Surroundings: model.Surroundings{Options: new(builtin.DefaultOptions())},
 	}
+	container.Options.Endpoints = model.Endpoints{}
 	for _, template := range templates {
 		if template.Kind == clusterTemplateKind {
 			container.Others = append(container.Others, (*v1.ClusterStackAnalysisTemplate)(&template))

@@ -16,7 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/stackshift-io/stackshift/cmd/internal/app"
-	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/workload/groups"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -156,7 +156,7 @@ func (c *conversion) chooseName() error {
 	}
 	longest := name + "-" + c.Version
 	if c.stack.Group != nil {
-		longest += model.ServeSuffix
+		longest += groups.ServeSuffix
 	}
 	violations := slices.Concat(
 		validation.IsDNS1035Label(longest), validation.IsDNS1123Label(name), validation.IsDNS1123Label(c.Version))
@@ -177,7 +177,7 @@ func (c *conversion) nameConflict(name string) *object {
 	stack := name + "-" + c.Version
 	candidates := []*object{
 		c.find(services, stack),
-		c.find(services, stack+model.ServeSuffix),
+		c.find(services, stack+groups.ServeSuffix),
 		c.find(autoscalers, stack),
 		c.find(ingresses, stack),
 		c.find(httpRoutes, stack),

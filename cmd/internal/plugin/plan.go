@@ -13,6 +13,7 @@ import (
 	"github.com/stackshift-io/stackshift/cmd/internal/app"
 	"github.com/stackshift-io/stackshift/cmd/internal/cluster"
 	"github.com/stackshift-io/stackshift/cmd/internal/forecast"
+	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/model"
 )
 
@@ -52,19 +53,19 @@ func (e *env) newPlan() *cobra.Command {
 // addControllerFlags adds the controller's flags that bear on a plan. Here every feature is on by default.
 func addControllerFlags(command *cobra.Command, o *model.Options) {
 	const same = "As the controller's flag"
+	*o = builtin.DefaultOptions()
 	flags := command.Flags()
 	flags.StringArrayVar(&o.ClusterDomains, "cluster-domain", nil, same+". The default is what the Stacks' routes show")
 	flags.StringVar(&o.ControllerID, "controller-id", "", same+". The default is the one that each object asks for")
-	flags.StringArrayVar(&o.SyncedAnnotations, "sync-ingress-annotation", nil, same)
-	flags.StringVar(&o.BackendWeightsKey, "backend-weights-key", "zalando.org/backend-weights", same)
 	flags.DurationVar(&o.SourceSwitchTTL, "ingress-source-switch-ttl", 5*time.Minute, same)
-	flags.BoolVar(&o.ConvertToSegments, "enable-traffic-segments", false, same)
-	flags.BoolVar(&o.SegmentsByAnnotation, "annotated-traffic-segments", false, same)
-	for feature, on := range map[string]*bool{
-		"routegroup": &o.RouteGroups, "httproute": &o.HTTPRoutes, "cloneset": &o.CloneSets, "group": &o.Groups, "analysis": &o.Analysis,
-		"configmap": &o.ConfigMaps, "secret": &o.Secrets, "pcs": &o.Credentials, "forward": &o.Forwarding,
-	} {
-		flags.BoolVar(on, "enable-"+feature+"-support", true, same)
+	for _, flag := range builtin.Flags() {
+		if flag.EnablesSupport() {
+			o.Flags.Turn(flag.Name, true)
+		}
+		added := flags.VarPF(flag.Value(o.Flags), string(flag.Name), "", same)
+		if flag.Type == model.BoolFlag {
+			added.NoOptDefVal = "true"
+		}
 	}
 }
 

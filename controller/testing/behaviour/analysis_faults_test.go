@@ -108,7 +108,7 @@ func TestPlanningLeavesAnExperimentAlone(t *testing.T) {
 			}
 		}
 		d := core.Plan(c, f.Now)
-		core.Report(c, d, make([]change.Outcome, len(d.Writes)), f.Now)
+		core.Report(d, make([]change.Outcome, len(d.Writes)), f.Now)
 		wantEqual(t, "the container after planning", inputs(), before)
 	}
 	f.wait(time.Minute)

@@ -7,6 +7,8 @@ import (
 
 	sim "github.com/stackshift-io/stackshift/controller/testing/simulation"
 	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/workload/cloneset"
+	"github.com/stackshift-io/stackshift/core/workload/deployment"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -16,8 +18,8 @@ var inPlace = template(`{workload: CloneSet, minReadySeconds: 7, cloneSet: {
 func TestACloneSetRunsTheStack(t *testing.T) {
 	f := deploy(t, inPlace, sim.Autoscaled(2, 5))
 	f.wantHealthy(f.set())
-	f.wantAll(model.KindDeployment)
-	got := get[*model.CloneSet](f, "app-v1").Spec
+	f.wantAll(deployment.KindDeployment)
+	got := get[*cloneset.CloneSet](f, "app-v1").Spec
 	wantEqual(t, "selector", got.Selector.MatchLabels, map[string]string{"stackset": "app", "stack-version": "v1"})
 	wantEqual(t, "pod label", got.Template.Labels["stack-version"], "v1")
 	wantEqual(t, "replicas and minReadySeconds", [2]int32{*got.Replicas, got.MinReadySeconds}, [2]int32{2, 7})
@@ -35,14 +37,14 @@ func TestOnlyOurCloneSetSettingsAreRepaired(t *testing.T) {
 		f := deploy(t, inPlace)
 		f.Restart()
 		wantEqual(t, "writes for "+strategy, f.sentDuring(func() {
-			edit(f, "app-v1", func(live *model.CloneSet) { live.Spec.UpdateStrategy = &runtime.RawExtension{Raw: []byte(strategy)} })
+			edit(f, "app-v1", func(live *cloneset.CloneSet) { live.Spec.UpdateStrategy = &runtime.RawExtension{Raw: []byte(strategy)} })
 		}), want)
 	}
 }
 
 func TestWithoutTheCloneSetCRDStableKeepsServing(t *testing.T) {
 	f := deployWithPlan(t, twoGates)
-	f.Outages = model.Outages{model.KindCloneSet: model.NotInstalled}
+	f.Outages = model.Outages{cloneset.KindCloneSet: model.NotInstalled}
 	f.change(sim.Version("v2"), sim.OnCloneSet)
 	f.wantStalled(f.stack("v2"), v1.ReasonFeatureOff, "CloneSet", "CRD")
 	f.wantStalled(f.set(), v1.ReasonStackStalled, "CRD")
@@ -58,7 +60,7 @@ func TestAStackKeepsItsWorkload(t *testing.T) {
 		f := deploy(t)
 		edit(f, "app-v1", func(stack *v1.Stack) { stack.Spec.Workload = v1.WorkloadCloneSet })
 		f.wantStalled(f.stack("v1"), v1.ReasonInvalidSpec, "spec.workload", "new version")
-		f.wantAll(model.KindCloneSet)
+		f.wantAll(cloneset.KindCloneSet)
 		f.wantSizes(sizes{"v1": 2})
 	})
 	t.Run("under onChange Update", func(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	sim "github.com/stackshift-io/stackshift/controller/testing/simulation"
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/workload/deployment"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -77,7 +78,7 @@ func TestConfigurationOfAnotherOwnerIsRefused(t *testing.T) {
 	f.Put(&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "app-v2-config", OwnerReferences: []metav1.OwnerReference{model.Reference(f.stack("v1"))}}})
 	f.change(sim.Version("v2"), withConfiguration(`[{configMapRef: {name: app-v2-config}}]`))
 	f.wantStalled(f.stack("v2"), v1.ReasonNameTaken, "app-v2-config")
-	f.wantAll(model.KindDeployment, "app-v1")
+	f.wantAll(deployment.KindDeployment, "app-v1")
 }
 
 func TestPlatformCredentialsSet(t *testing.T) {

@@ -15,6 +15,8 @@ import (
 
 	sim "github.com/stackshift-io/stackshift/controller/testing/simulation"
 	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/router/skipper"
+	"github.com/stackshift-io/stackshift/core/workload/deployment"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -134,12 +136,12 @@ func TestAStackThatIsBeingDeletedLosesItsShareAtOnce(t *testing.T) {
 	}
 	f.ReadyAtMost["app-v2"] = 1
 	sim.Edit(f.Cluster, "app-v1", func(stack *v1.Stack) { stack.DeletionTimestamp = &metav1.Time{Time: f.Now.Truncate(time.Second)} })
-	f.Delete(model.KindDeployment, "app-v1")
+	f.Delete(deployment.KindDeployment, "app-v1")
 	f.Step()
 	f.wantSegments("0.00, 0.00", "0.00, 1.00")
 	f.settle()
 	f.wantWeights(sim.Split{"v2": 100})
-	f.wantAll(model.KindDeployment, "app-v2")
+	f.wantAll(deployment.KindDeployment, "app-v2")
 }
 
 func TestTheObservedVersionIsSavedLater(t *testing.T) {
@@ -157,8 +159,8 @@ func TestTheObservedVersionIsSavedLater(t *testing.T) {
 
 func TestADomainMatchesWholeLabels(t *testing.T) {
 	f := deploy(t, sim.ViaBoth, spec(`{ingress: {hosts: [app.notexample.org]}, routegroup: {hosts: [app.notexample.org]}}`))
-	f.wantAll(model.KindIngress, "app-v1-traffic-segment")
-	f.wantAll(model.KindRouteGroup, "app-v1-traffic-segment")
+	f.wantAll(skipper.KindIngress, "app-v1-traffic-segment")
+	f.wantAll(skipper.KindRouteGroup, "app-v1-traffic-segment")
 	f.wantHealthy(f.stack("v1"))
 }
 

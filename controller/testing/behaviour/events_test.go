@@ -13,6 +13,8 @@ import (
 	sim "github.com/stackshift-io/stackshift/controller/testing/simulation"
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/router/skipper"
+	"github.com/stackshift-io/stackshift/core/workload/deployment"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -94,22 +96,22 @@ func TestARefusalIsOneWarning(t *testing.T) {
 	}{
 		{model.KindStack, "app-v1", "app", "FailedCreateStack"},
 		{model.KindStackSet, "app", "app", "FailedManageStackSet"},
-		{model.KindIngress, "app", "app", "FailedManageIngress"},
-		{model.KindRouteGroup, "app", "app", "FailedManageRouteGroup"},
-		{model.KindDeployment, "app-v1", "app-v1", "FailedManageDeployment"},
+		{skipper.KindIngress, "app", "app", "FailedManageIngress"},
+		{skipper.KindRouteGroup, "app", "app", "FailedManageRouteGroup"},
+		{deployment.KindDeployment, "app-v1", "app-v1", "FailedManageDeployment"},
 		{model.KindHPA, "app-v1", "app-v1", "FailedManageHPA"},
 		{model.KindService, "app-v1", "app-v1", "FailedManageService"},
-		{model.KindIngress, "app-v1", "app-v1", "FailedManageIngress"},
-		{model.KindIngress, "app-v1-traffic-segment", "app-v1", "FailedManageIngressSegment"},
-		{model.KindRouteGroup, "app-v1", "app-v1", "FailedManageRouteGroup"},
-		{model.KindRouteGroup, "app-v1-traffic-segment", "app-v1", "FailedManageRouteGroupSegment"},
+		{skipper.KindIngress, "app-v1", "app-v1", "FailedManageIngress"},
+		{skipper.KindIngress, "app-v1-traffic-segment", "app-v1", "FailedManageIngressSegment"},
+		{skipper.KindRouteGroup, "app-v1", "app-v1", "FailedManageRouteGroup"},
+		{skipper.KindRouteGroup, "app-v1-traffic-segment", "app-v1", "FailedManageRouteGroupSegment"},
 		{model.KindConfigMap, "app-v1", "app-v1", "FailedManageConfigMapRefs"},
 		{model.KindSecret, "app-v1", "app-v1", "FailedManageSecretRefs"},
 		{model.KindCredentials, "app-v1", "app-v1", "FailedManagePlatformCredentialsSet"},
 	} {
 		t.Run(string(test.kind)+" "+test.name, func(t *testing.T) {
 			f := newFixture(t)
-			f.Options.SegmentsByAnnotation = test.name == sim.App
+			f.Options.Flags.Turn(skipper.FlagSegmentsByAnnotation, test.name == sim.App)
 			f.refuse(test.kind, test.name)
 			f.putWithEverything()
 			f.struggle()

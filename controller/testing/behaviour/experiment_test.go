@@ -13,6 +13,8 @@ import (
 	sim "github.com/stackshift-io/stackshift/controller/testing/simulation"
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/router/skipper"
+	"github.com/stackshift-io/stackshift/core/workload/deployment"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -32,7 +34,7 @@ func TestTheDurationCountsFromWhenTheArmsAreReady(t *testing.T) {
 	f.wait(20 * time.Second)
 	f.wantVerdict("try", v1.VerdictSuccessful, v1.ReasonCompleted)
 	f.wantAll(model.KindStack)
-	f.wantAll(model.KindDeployment)
+	f.wantAll(deployment.KindDeployment)
 }
 
 func TestAnExperimentEndsEarly(t *testing.T) {
@@ -97,7 +99,7 @@ func TestAnArmCopiesAStackAndJoinsNothingOfIts(t *testing.T) {
 	wantEqual(t, "annotation and size", []any{pods.Template.Annotations["note"], *pods.Replicas}, []any{"x", int32(3)})
 	wantEqual(t, "selector", get[*corev1.Service](f, "try-a").Spec.Selector, map[string]string{"stackset": "app", "stack-version": "try-a"})
 	f.wantAll(model.KindHPA, "app-v1")
-	f.wantAll(model.KindIngress, "app-v1", "app-v1-traffic-segment")
+	f.wantAll(skipper.KindIngress, "app-v1", "app-v1-traffic-segment")
 	wantEqual(t, "Stacks of the StackSet", f.set().Status.Stacks, 1)
 	f.wait(time.Minute)
 	f.wantAll(model.KindStack, "app-v1")

@@ -17,6 +17,7 @@ import (
 	sim "github.com/stackshift-io/stackshift/controller/testing/simulation"
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/router/skipper"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -78,7 +79,7 @@ func (f *fixture) wantSegments(bounds ...string) {
 // wantCentral checks the weights of v1 and v2, both above zero, in the central object of a kind.
 func (f *fixture) wantCentral(kind model.Kind, first, second int) {
 	f.t.Helper()
-	if kind == model.KindIngress {
+	if kind == skipper.KindIngress {
 		wantEqual(f.t, keyWeights, get[*networkingv1.Ingress](f, sim.App).Annotations[keyWeights], fmt.Sprintf(`{"app-v1":%d,"app-v2":%d}`, first, second))
 		return
 	}

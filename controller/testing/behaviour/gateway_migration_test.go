@@ -9,11 +9,13 @@ import (
 
 	sim "github.com/stackshift-io/stackshift/controller/testing/simulation"
 	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/router/gateway"
+	"github.com/stackshift-io/stackshift/core/router/skipper"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
 func TestMovingToTheGatewayAndBack(t *testing.T) {
-	for kind, skipper := range map[model.Kind]sim.Option{model.KindIngress: sim.ViaIngress, model.KindRouteGroup: sim.ViaRouteGroup} {
+	for kind, skipper := range map[model.Kind]sim.Option{skipper.KindIngress: sim.ViaIngress, skipper.KindRouteGroup: sim.ViaRouteGroup} {
 		for carrier, mode := range map[string]sim.Option{"app-v1-traffic-segment": inSegmentMode, "app": inCentralMode} {
 			for _, sideBySide := range []bool{false, true} {
 				t.Run(fmt.Sprint(kind, " ", carrier, " side by side ", sideBySide), func(t *testing.T) {
@@ -44,9 +46,9 @@ func TestMovingToTheGatewayAndBack(t *testing.T) {
 					f.change(skipper, sim.Traffic(sim.Split{"v1": 20, "v2": 80}))
 					f.wait(20 * time.Second)
 					f.wantRules("app", "/ > app-v1:80*20 app-v2:80*80")
-					f.wantExists(model.KindHTTPRoute, "app-v1", true)
+					f.wantExists(gateway.KindHTTPRoute, "app-v1", true)
 					f.wait(15 * time.Second)
-					f.wantAll(model.KindHTTPRoute)
+					f.wantAll(gateway.KindHTTPRoute)
 					f.wantExists(kind, carrier, true)
 					f.wantWeights(sim.Split{"v1": 20, "v2": 80})
 					f.wantHealthy(f.set())
@@ -64,7 +66,7 @@ func TestSegmentsKeepTheirStackUpWhileANewOneTakesTheGateway(t *testing.T) {
 	f.wantSegments("0.00, 1.00")
 	f.wantSizes(sizes{"v1": 2})
 	f.wait(time.Minute)
-	f.wantAll(model.KindIngress)
+	f.wantAll(skipper.KindIngress)
 	f.wantSizes(sizes{"v1": 0})
 }
 
@@ -77,21 +79,21 @@ func TestTheHTTPRouteOutlivesTheLastStackThatOnlyItReaches(t *testing.T) {
 	f.wait(20 * time.Second)
 	f.wantRules("app", "/ > app-v2:80*100")
 	f.wait(15 * time.Second)
-	f.wantAll(model.KindHTTPRoute)
+	f.wantAll(gateway.KindHTTPRoute)
 }
 
 func TestARouteOnItsWayOutCatchesUpThroughTheGate(t *testing.T) {
 	f := deploySplit(t, sim.Split{"v1": 70, "v2": 30}, inCentralMode)
 	f.change(sim.ViaGateway)
-	f.refuse(model.KindIngress, "app")
+	f.refuse(skipper.KindIngress, "app")
 	f.Change(sim.Traffic(sim.Split{"v1": 40, "v2": 60}))
 	f.struggle()
 	f.ReadyAtMost["app-v2"] = 0
 	f.relent()
-	f.wantCentral(model.KindIngress, 70, 30)
+	f.wantCentral(skipper.KindIngress, 70, 30)
 	delete(f.ReadyAtMost, "app-v2")
 	f.settle()
-	f.wantCentral(model.KindIngress, 40, 60)
+	f.wantCentral(skipper.KindIngress, 40, 60)
 }
 
 func TestAForwardingStackGainsNothingBesideAnHTTPRoute(t *testing.T) {
@@ -106,7 +108,7 @@ func TestSkipperStaysForAStackThatForwards(t *testing.T) {
 	f.change(sim.ViaGateway)
 	f.wait(time.Hour)
 	f.wantStalled(f.stack("v1"), v1.ReasonNotRoutable)
-	f.wantExists(model.KindIngress, "app-v1-traffic-segment", true)
+	f.wantExists(skipper.KindIngress, "app-v1-traffic-segment", true)
 }
 
 func TestAMetricOfADroppedRouteIsAWarning(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 
 	sim "github.com/stackshift-io/stackshift/controller/testing/simulation"
 	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/router/gateway"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -57,7 +58,7 @@ func TestHTTPRoutesFollowTheStackSetButForThePort(t *testing.T) {
 
 func TestHTTPRouteIsRepaired(t *testing.T) {
 	for name, harm := range map[string]func(*fixture){
-		"deleted":  func(f *fixture) { f.Delete(model.KindHTTPRoute, "app") },
+		"deleted":  func(f *fixture) { f.Delete(gateway.KindHTTPRoute, "app") },
 		"no rules": func(f *fixture) { sim.Edit(f.Cluster, "app", func(route *gwv1.HTTPRoute) { route.Spec.Rules = nil }) },
 		"a stranger as backend": func(f *fixture) {
 			sim.Edit(f.Cluster, "app", func(route *gwv1.HTTPRoute) { route.Spec.Rules[0].BackendRefs[0].Name = "stranger" })
@@ -165,9 +166,9 @@ func TestAForeignHTTPRouteIsLeftAlone(t *testing.T) {
 
 func TestWithoutHTTPRoutesNoTrafficMoves(t *testing.T) {
 	for word, turnOff := range map[string]func(*fixture){
-		"--enable-httproute-support": func(f *fixture) { f.Options.HTTPRoutes = false },
-		string(model.NotInstalled):   func(f *fixture) { f.Outages = model.Outages{model.KindHTTPRoute: model.NotInstalled} },
-		string(model.Forbidden):      func(f *fixture) { f.Outages = model.Outages{model.KindHTTPRoute: model.Forbidden} },
+		"--enable-httproute-support": func(f *fixture) { f.Options.Flags.Turn(gateway.FlagHTTPRoutes, false) },
+		string(model.NotInstalled):   func(f *fixture) { f.Outages = model.Outages{gateway.KindHTTPRoute: model.NotInstalled} },
+		string(model.Forbidden):      func(f *fixture) { f.Outages = model.Outages{gateway.KindHTTPRoute: model.Forbidden} },
 	} {
 		t.Run(word, func(t *testing.T) {
 			f := deploySplit(t, sim.Split{"v1": 70, "v2": 30}, sim.ViaGateway)
@@ -179,7 +180,8 @@ func TestWithoutHTTPRoutesNoTrafficMoves(t *testing.T) {
 			f.wantWeights(sim.Split{"v1": 70, "v2": 30})
 			f.wantSizes(sizes{"v1": 2})
 
-			f.Options.HTTPRoutes, f.Outages = true, nil
+			f.Options.Flags.Turn(gateway.FlagHTTPRoutes, true)
+			f.Outages = nil
 			f.Restart()
 			f.settle()
 			f.wantWeights(sim.Split{"v2": 100})
@@ -199,6 +201,6 @@ func TestGatePrescalingAndLifecycleWithAnHTTPRoute(t *testing.T) {
 
 	f.change(sim.Version("v3"), sim.Traffic(sim.Split{"v3": 100}))
 	f.wait(time.Hour)
-	f.wantAll(model.KindHTTPRoute, "app", "app-v2", "app-v3")
+	f.wantAll(gateway.KindHTTPRoute, "app", "app-v2", "app-v3")
 	f.wantSizes(sizes{"v2": 0})
 }

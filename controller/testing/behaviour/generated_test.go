@@ -24,6 +24,7 @@ import (
 	"github.com/stackshift-io/stackshift/core"
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/workload/cloneset"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -96,7 +97,7 @@ func validateSizes(obj model.Object) error {
 		if *obj.Spec.Replicas < 0 {
 			return errors.New("replicas must not be negative")
 		}
-	case *model.CloneSet:
+	case *cloneset.CloneSet:
 		if *obj.Spec.Replicas < 0 {
 			return errors.New("replicas must not be negative")
 		}
@@ -158,8 +159,8 @@ func checkPurity(t *testing.T, c *model.Container, now time.Time, g *generator) 
 			outcomes[i].Object = stored
 		}
 	}
-	account := core.Report(c, decision, outcomes, now)
-	if !reflect.DeepEqual(account, core.Report(c, decision, outcomes, now)) {
+	account := core.Report(decision, outcomes, now)
+	if !reflect.DeepEqual(account, core.Report(decision, outcomes, now)) {
 		t.Fatal("two reports from one plan differ")
 	}
 	checkDependencies(t, account.Writes)

@@ -8,7 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	sim "github.com/stackshift-io/stackshift/controller/testing/simulation"
-	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/workload/groups"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -48,7 +48,7 @@ func (f *fixture) record(index int) v1.GroupStatus {
 func (f *fixture) wantImages(want string) {
 	f.t.Helper()
 	var images []string
-	for _, name := range f.names(model.KindPod) {
+	for _, name := range f.names(groups.KindPod) {
 		images = append(images, get[*corev1.Pod](f, name).Spec.Containers[0].Image)
 	}
 	wantEqual(f.t, "images", strings.Join(images, " "), want)

@@ -13,6 +13,7 @@ import (
 	"github.com/stackshift-io/stackshift/core"
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/workload/groups"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -46,7 +47,7 @@ func TestGroupsThatCannotStartSayWhy(t *testing.T) {
 		f := deploy(t)
 		edit(f, "app-v1", func(s *v1.Stack) { s.Spec.Group = &v1.Group{} })
 		f.wantStalled(f.stack("v1"), v1.ReasonInvalidSpec, "runs as a Deployment")
-		f.wantAll(model.KindPod)
+		f.wantAll(groups.KindPod)
 	})
 	t.Run("long name", func(t *testing.T) {
 		f := deployGroups(t, sim.Unrouted)
@@ -66,7 +67,7 @@ func TestGroupsThatCannotStartSayWhy(t *testing.T) {
 	})
 	t.Run("flag off", func(t *testing.T) {
 		f := deployGroups(t)
-		f.Options.Groups = false
+		f.Options.Flags.Turn(groups.FlagGroups, false)
 		f.wantPodsUntouched(f.Restart)
 		f.wantStalled(f.stack("v1"), v1.ReasonFeatureOff, "--enable-group-support")
 		f.wantCondition(f.stack("v1"), v1.ConditionProgressing, v1.ReasonGroupsProgressing, "0 of 2")

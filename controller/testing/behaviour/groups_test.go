@@ -12,12 +12,14 @@ import (
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/release"
+	"github.com/stackshift-io/stackshift/core/router/skipper"
+	"github.com/stackshift-io/stackshift/core/workload/groups"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
 func TestGroupsHaveTheirObjects(t *testing.T) {
 	f := deployGroups(t)
-	f.wantAll(model.KindPod, "app-v1-0", "app-v1-0-1", "app-v1-1", "app-v1-1-1")
+	f.wantAll(groups.KindPod, "app-v1-0", "app-v1-0-1", "app-v1-1", "app-v1-1-1")
 	f.wantAll(model.KindService, "app-v1", "app-v1-serve")
 	f.wantCondition(f.stack("v1"), v1.ConditionAvailable, v1.ReasonAllGroupsReady)
 	headless := get[*corev1.Service](f, "app-v1").Spec
@@ -44,7 +46,7 @@ func TestEveryRouteUsesTheServeService(t *testing.T) {
 			f.wantWeights(sim.Split{"v1": 60, "v2": 40})
 			wantEqual(t, "serviceName", f.set().Status.Traffic[1].ServiceName, "app-v2-serve")
 			for _, obj := range f.All() {
-				if kind := model.KindOf(obj); kind == model.KindIngress || kind == model.KindRouteGroup {
+				if kind := model.KindOf(obj); kind == skipper.KindIngress || kind == skipper.KindRouteGroup {
 					text := strings.ReplaceAll(string(change.Encode(obj)), `"service":{"name"`, `"serviceName"`)
 					served := strings.Count(text, `"serviceName":"app-v1-serve"`) + strings.Count(text, `"serviceName":"app-v2-serve"`)
 					if served == 0 || served != strings.Count(text, `"serviceName"`) {
@@ -155,7 +157,7 @@ func TestStuckPodsAreNamedAndWaitedFor(t *testing.T) {
 	f.Troubles["app-v1-0-1"] = sim.Stuck
 	f.KillPod("app-v1-0")
 	f.wait(5 * time.Minute)
-	f.wantExists(model.KindPod, "app-v1-0", false)
+	f.wantExists(groups.KindPod, "app-v1-0", false)
 	f.wantStalled(f.stack("v1"), v1.ReasonPodStuck, "app-v1-0-1")
 	clear(f.Troubles)
 	f.wait(time.Minute)
@@ -184,7 +186,7 @@ func TestTheDrainCountsFromWhenTheLabelIsSeenGone(t *testing.T) {
 	f.Down(20) // To the planner, this is a write that took so long to land.
 	wantEqual(t, "within the drain time", f.podWrites(func() { f.wait(9 * time.Second) }), []string{"update 1"})
 	f.wait(10 * time.Second)
-	f.wantAll(model.KindPod, "app-v1-0", "app-v1-0-1")
+	f.wantAll(groups.KindPod, "app-v1-0", "app-v1-0-1")
 }
 
 func TestClaimsGoOnlyWithAScaling(t *testing.T) {
@@ -196,7 +198,7 @@ func TestClaimsGoOnlyWithAScaling(t *testing.T) {
 			writes := f.sentDuring(func() { f.KillPod("app-v1-0"); f.roll(image("b")) })
 			wantEqual(t, "a claim was written", slices.ContainsFunc(writes, func(write string) bool { return strings.Contains(write, "Claim") }), false)
 			f.roll(sim.Replicas(1))
-			f.wantAll(model.KindClaim, left...)
+			f.wantAll(groups.KindClaim, left...)
 			wantEqual(t, "owned", get[*corev1.PersistentVolumeClaim](f, all[0]).OwnerReferences != nil, policy == "Delete")
 			wantOrder(t, f.sentDuring(func() { f.roll(sim.Replicas(3)) }), "create PersistentVolumeClaim data-app-v1-2", "create Pod app-v1-2")
 		})
@@ -229,7 +231,7 @@ func TestWeightsAndPrescalingCountGroups(t *testing.T) {
 	clear(f.Troubles)
 	f.wait(7 * time.Minute)
 	f.wantWeights(sim.Split{"v2": 100})
-	f.wantExists(model.KindPod, "app-v1-0-1", false)
+	f.wantExists(groups.KindPod, "app-v1-0-1", false)
 }
 
 func TestReleasesCountGroups(t *testing.T) {
@@ -240,8 +242,8 @@ func TestReleasesCountGroups(t *testing.T) {
 	f.wantSizes(sizes{"v2": 1})
 	f.Command(release.Promote, "v2")
 	for range 150 {
-		if f.Step(); len(f.names(model.KindPod)) > 10 {
-			t.Fatalf("more than five groups: %q", f.names(model.KindPod))
+		if f.Step(); len(f.names(groups.KindPod)) > 10 {
+			t.Fatalf("more than five groups: %q", f.names(groups.KindPod))
 		}
 	}
 	f.wantStable("v2")
@@ -253,8 +255,8 @@ func TestArmsAreGroups(t *testing.T) {
 	f.wait(time.Minute)
 	f.wantWeights(sim.Split{"v1": 65, "v2": 20, oldArm: 10, newArm: 5})
 	f.wantSizes(sizes{oldArm: 1, newArm: 1})
-	wantEqual(t, "pods", len(f.names(model.KindPod)), 8)
+	wantEqual(t, "pods", len(f.names(groups.KindPod)), 8)
 	f.wait(6 * time.Minute)
 	f.wantVerdict(stepRun, v1.VerdictSuccessful, v1.ReasonCompleted)
-	f.wantAll(model.KindPod, "app-v1-0", "app-v1-0-1", "app-v2-0", "app-v2-0-1")
+	f.wantAll(groups.KindPod, "app-v1-0", "app-v1-0-1", "app-v2-0", "app-v2-0-1")
 }

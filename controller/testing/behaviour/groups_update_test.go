@@ -13,7 +13,7 @@ import (
 	sim "github.com/stackshift-io/stackshift/controller/testing/simulation"
 	"github.com/stackshift-io/stackshift/core"
 	"github.com/stackshift-io/stackshift/core/change"
-	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/workload/groups"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -89,10 +89,10 @@ func TestAHeldGroupComesBackOnItsOwnRevision(t *testing.T) {
 	f.KillPod("app-v1-0")
 	f.wait(time.Minute)
 	f.wantImages("app app b b b")
-	wantEqual(t, "revisions", len(f.names(model.KindRevision)), 2)
+	wantEqual(t, "revisions", len(f.names(groups.KindRevision)), 2)
 	f.roll(group(`rollingUpdate: {partition: 0}`))
 	f.wantImages("b b b b b b")
-	wantEqual(t, "revisions", len(f.names(model.KindRevision)), 1)
+	wantEqual(t, "revisions", len(f.names(groups.KindRevision)), 1)
 }
 
 func TestABadRevisionStopsTheUpdate(t *testing.T) {

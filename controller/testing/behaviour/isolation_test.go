@@ -12,6 +12,8 @@ import (
 
 	sim "github.com/stackshift-io/stackshift/controller/testing/simulation"
 	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/router/skipper"
+	"github.com/stackshift-io/stackshift/core/workload/deployment"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -76,12 +78,12 @@ func TestAVersionNamedTrafficSegment(t *testing.T) {
 
 func TestARefusedIngressHoldsBackNoOtherObject(t *testing.T) {
 	f := newFixture(t)
-	f.refuse(model.KindIngress, "app-v1")
+	f.refuse(skipper.KindIngress, "app-v1")
 	f.Put(sim.NewApp(sim.ViaBoth, sim.Autoscaled(2, 5)))
 	f.struggle()
-	f.wantAll(model.KindIngress, "app-v1-traffic-segment")
-	f.wantAll(model.KindRouteGroup, "app-v1", "app-v1-traffic-segment")
-	for _, kind := range []model.Kind{model.KindDeployment, model.KindService, model.KindHPA} {
+	f.wantAll(skipper.KindIngress, "app-v1-traffic-segment")
+	f.wantAll(skipper.KindRouteGroup, "app-v1", "app-v1-traffic-segment")
+	for _, kind := range []model.Kind{deployment.KindDeployment, model.KindService, model.KindHPA} {
 		f.wantAll(kind, "app-v1")
 	}
 	f.wantStalled(f.stack("v1"), v1.ReasonWriteRefused, "Ingress app-v1", "denied by policy")
@@ -92,9 +94,9 @@ func TestARefusedIngressHoldsBackNoOtherObject(t *testing.T) {
 func TestMissingConfigurationHoldsBackOnlyThePodTemplate(t *testing.T) {
 	f := deploy(t, template(`configurationResources: [{configMapRef: {name: app-v1-config}}]`))
 	f.wantStalled(f.stack("v1"), v1.ReasonConfigurationMissing, "app-v1-config")
-	f.wantAll(model.KindDeployment)
+	f.wantAll(deployment.KindDeployment)
 	f.wantAll(model.KindService, "app-v1")
-	f.wantAll(model.KindIngress, "app-v1", "app-v1-traffic-segment")
+	f.wantAll(skipper.KindIngress, "app-v1", "app-v1-traffic-segment")
 
 	f.Put(&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "app-v1-config"}})
 	f.settle()
@@ -110,11 +112,11 @@ func TestMissingConfigurationHoldsBackOnlyThePodTemplate(t *testing.T) {
 
 func TestRouteGroupsWhileTheirSupportIsOff(t *testing.T) {
 	f := newFixture(t)
-	f.Options.RouteGroups = false
+	f.Options.Flags.Turn(skipper.FlagRouteGroups, false)
 	f.create(sim.ViaRouteGroup)
 	f.wantStalled(f.set(), v1.ReasonFeatureOff, "--enable-routegroup-support")
 	f.wantStalled(f.stack("v1"), v1.ReasonFeatureOff, "--enable-routegroup-support")
-	f.wantAll(model.KindRouteGroup)
+	f.wantAll(skipper.KindRouteGroup)
 	wantEqual(t, "readyStacks", f.set().Status.ReadyStacks, 0)
 }
 

@@ -11,6 +11,7 @@ import (
 
 	sim "github.com/stackshift-io/stackshift/controller/testing/simulation"
 	"github.com/stackshift-io/stackshift/core"
+	"github.com/stackshift-io/stackshift/core/assemble"
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
@@ -97,7 +98,7 @@ func TestTheNumberOfStacksIsLimited(t *testing.T) {
 	f.Change(sim.Version("v2"))
 	// Only the planner sees the further Stacks, as running them would take long.
 	containerOf := func(count int) *model.Container {
-		return f.Container(f.set()).With(numbered(count-1, func(name string) model.Object {
+		return assemble.With(f.Container(f.set()), numbered(count-1, func(name string) model.Object {
 			stack := *f.stack("v1")
 			stack.Name, stack.UID = name, types.UID(name)
 			return &stack
@@ -113,5 +114,5 @@ func TestTheNumberOfStacksIsLimited(t *testing.T) {
 		t.Error("a 501st Stack is planned")
 	}
 	skipped := slices.Repeat([]change.Outcome{{Result: change.Skipped}}, len(d.Writes))
-	f.wantStalled(core.Report(c, d, skipped, f.Now).Writes[0].Want, v1.ReasonLimitExceeded, "500", "spec.stackLifecycle.limit")
+	f.wantStalled(core.Report(d, skipped, f.Now).Writes[0].Want, v1.ReasonLimitExceeded, "500", "spec.stackLifecycle.limit")
 }

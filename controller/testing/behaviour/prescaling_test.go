@@ -5,7 +5,7 @@ import (
 	"time"
 
 	sim "github.com/stackshift-io/stackshift/controller/testing/simulation"
-	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/workload/deployment"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -115,5 +115,5 @@ func TestPrescalingDoesNotWaitForAForwardingStack(t *testing.T) {
 	f.Change(sim.Traffic(sim.Split{"v2": 100}))
 	f.Step()
 	f.wantWeights(sim.Split{"v2": 100})
-	f.wantAll(model.KindDeployment, "app-v1")
+	f.wantAll(deployment.KindDeployment, "app-v1")
 }

@@ -39,7 +39,7 @@ func TestOnlyAPassingReadingThatEndsNothingCanWait(t *testing.T) {
 				t.Fatal("the reading is not recorded")
 			}
 			var got time.Duration
-			if by := core.RecordBy(c, at.Add(tc.late)); !by.IsZero() {
+			if by := core.Plan(c, at.Add(tc.late)).PostponableUntil; !by.IsZero() {
 				got = by.Sub(at)
 			}
 			wantEqual(t, "the time that it can wait", got, tc.want)

@@ -8,6 +8,7 @@ import (
 
 	sim "github.com/stackshift-io/stackshift/controller/testing/simulation"
 	"github.com/stackshift-io/stackshift/core/release"
+	"github.com/stackshift-io/stackshift/core/release/history"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -37,7 +38,7 @@ func TestCommandsThatDoNotApplyAreRefusedOnce(t *testing.T) {
 			f.wantPhase(v1.PhasePaused, v1.ReasonAwaitingApproval, 2)
 			f.wantWarning(sim.App, "ReleaseCommandRefused", why)
 			status := f.Release()
-			if refusal := release.RecordOf(&status, f.stack("v2")).CommandRefusal; !strings.Contains(refusal, why) {
+			if refusal := history.Of(&status, f.stack("v2")).CommandRefusal; !strings.Contains(refusal, why) {
 				t.Errorf("commandRefusal is %q, want %q in it", refusal, why)
 			}
 		})

@@ -11,6 +11,7 @@ import (
 	sim "github.com/stackshift-io/stackshift/controller/testing/simulation"
 	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/release"
+	"github.com/stackshift-io/stackshift/core/router/skipper"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -203,7 +204,7 @@ func TestMatchAndMirrorPassTheGateAndLastOneStep(t *testing.T) {
 	wantRoutes := func(exist bool) {
 		t.Helper()
 		for _, name := range []string{"match-0", "shadow", "tap"} {
-			f.wantExists(model.KindIngress, "app-v2-traffic-"+name, exist)
+			f.wantExists(skipper.KindIngress, "app-v2-traffic-"+name, exist)
 		}
 	}
 	f.ReadyAtMost["app-v2"] = 1

@@ -10,11 +10,12 @@ import (
 
 	sim "github.com/stackshift-io/stackshift/controller/testing/simulation"
 	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/router/skipper"
 )
 
 func TestCentralObjects(t *testing.T) {
 	f := deploySplit(t, sim.Split{"v1": 70, "v2": 30, "v3": 0}, sim.ViaBoth, inCentralMode, spec(`ingress: {metadata: {annotations: {team: a}}}`))
-	f.wantAll(model.KindIngress, "app", "app-v1", "app-v2", "app-v3")
+	f.wantAll(skipper.KindIngress, "app", "app-v1", "app-v2", "app-v3")
 
 	ingress := get[*networkingv1.Ingress](f, sim.App)
 	wantEqual(t, "labels", ingress.Labels, map[string]string{"stackset": "app", "application": "app"})
@@ -63,8 +64,8 @@ func TestCentralObjectsLoseARemovedHost(t *testing.T) {
 
 func TestASwapKeepsTheOutgoingObjectCurrent(t *testing.T) {
 	for outgoing, routing := range map[model.Kind][2]sim.Option{
-		model.KindIngress:    {sim.ViaIngress, sim.ViaRouteGroup},
-		model.KindRouteGroup: {sim.ViaRouteGroup, sim.ViaIngress},
+		skipper.KindIngress:    {sim.ViaIngress, sim.ViaRouteGroup},
+		skipper.KindRouteGroup: {sim.ViaRouteGroup, sim.ViaIngress},
 	} {
 		t.Run(string(outgoing), func(t *testing.T) {
 			f := deploySplit(t, sim.Split{"v1": 50, "v2": 50}, inCentralMode, routing[0])
@@ -73,8 +74,8 @@ func TestASwapKeepsTheOutgoingObjectCurrent(t *testing.T) {
 			f.change(sim.Traffic(sim.Split{"v1": 20, "v2": 80}))
 			// The change to the surviving object has restarted the TTL.
 			f.wait(20 * time.Second)
-			f.wantCentral(model.KindIngress, 20, 80)
-			f.wantCentral(model.KindRouteGroup, 20, 80)
+			f.wantCentral(skipper.KindIngress, 20, 80)
+			f.wantCentral(skipper.KindRouteGroup, 20, 80)
 
 			wantEqual(t, "writes", f.sentDuring(func() { f.wait(20 * time.Second) }), []string{"delete " + string(outgoing) + " app"})
 		})
@@ -97,8 +98,8 @@ func deployForConversion(t *testing.T, mode sim.Option) *fixture {
 
 func (f *fixture) wantBothModesAt20To80() {
 	f.t.Helper()
-	f.wantCentral(model.KindIngress, 20, 80)
-	f.wantCentral(model.KindRouteGroup, 20, 80)
+	f.wantCentral(skipper.KindIngress, 20, 80)
+	f.wantCentral(skipper.KindRouteGroup, 20, 80)
 	f.wantSegments("0.00, 0.20", "0.20, 1.00")
 }
 
@@ -113,7 +114,7 @@ func TestConversionKeepsBothModesCurrentForTheTTL(t *testing.T) {
 			wantEqual(t, "the metric's route", f.hpa("v2").Spec.Metrics[0].Object.DescribedObject.Name, test.incoming)
 
 			f.wait(20 * time.Second)
-			for _, kind := range []model.Kind{model.KindIngress, model.KindRouteGroup} {
+			for _, kind := range []model.Kind{skipper.KindIngress, skipper.KindRouteGroup} {
 				f.wantExists(kind, test.outgoing, false)
 				f.wantExists(kind, test.incoming, true)
 			}
@@ -126,17 +127,17 @@ func TestConversionWaitsForTheYoungestRoute(t *testing.T) {
 	for name, test := range conversions {
 		t.Run(name, func(t *testing.T) {
 			f := deployForConversion(t, test.from)
-			f.refuse(model.KindRouteGroup, test.incoming)
+			f.refuse(skipper.KindRouteGroup, test.incoming)
 			f.Change(test.to)
 			f.struggle()
 			f.Now = f.Now.Add(time.Hour)
 			f.struggle()
 			f.relent()
 			f.wait(20 * time.Second)
-			f.wantExists(model.KindIngress, test.outgoing, true)
-			f.wantExists(model.KindRouteGroup, test.outgoing, true)
+			f.wantExists(skipper.KindIngress, test.outgoing, true)
+			f.wantExists(skipper.KindRouteGroup, test.outgoing, true)
 			f.wait(20 * time.Second)
-			f.wantExists(model.KindIngress, test.outgoing, false)
+			f.wantExists(skipper.KindIngress, test.outgoing, false)
 		})
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	sim "github.com/stackshift-io/stackshift/controller/testing/simulation"
-	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/router/skipper"
 )
 
 func TestRoutingMode(t *testing.T) {
@@ -49,12 +49,13 @@ func TestRoutingMode(t *testing.T) {
 			if test.annotation != "" {
 				f.Change(sim.Annotated(keyMode, test.annotation))
 			}
-			f.Options.ConvertToSegments, f.Options.SegmentsByAnnotation = test.enable, test.byAnnotation
+			f.Options.Flags.Turn(skipper.FlagConvertToSegments, test.enable)
+			f.Options.Flags.Turn(skipper.FlagSegmentsByAnnotation, test.byAnnotation)
 			f.Restart()
 			writes := f.sentDuring(func() { f.wait(time.Minute) })
 
-			f.wantExists(model.KindIngress, "app", test.want == central)
-			f.wantExists(model.KindIngress, "app-v1-traffic-segment", test.want == segments)
+			f.wantExists(skipper.KindIngress, "app", test.want == central)
+			f.wantExists(skipper.KindIngress, "app-v1-traffic-segment", test.want == segments)
 			wantEqual(t, "the annotation", f.set().Annotations[keyMode], test.wantAnnotation)
 			f.wantWeights(sim.Split{"v1": 100})
 			if test.live == test.want {

@@ -8,6 +8,8 @@ import (
 
 	sim "github.com/stackshift-io/stackshift/controller/testing/simulation"
 	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/router/skipper"
+	"github.com/stackshift-io/stackshift/core/workload/deployment"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -68,7 +70,7 @@ func TestRouteGroups(t *testing.T) {
 
 func TestRoutingIsFrozenButForSynchronisedAnnotations(t *testing.T) {
 	options := sim.DefaultOptions()
-	options.SyncedAnnotations = []string{"changed", "dropped"}
+	options.Flags[skipper.FlagSyncedAnnotations] = []string{"changed", "dropped"}
 	f := newFixtureWith(t, options)
 	annotated := func(annotations map[string]string) sim.Option {
 		return func(set *v1.StackSet) {
@@ -92,7 +94,7 @@ func TestForwarding(t *testing.T) {
 	f.change(forwarding, sim.Version("v2"))
 	wantEqual(t, "annotations of the older Stack", contractAnnotations(f.stack("v1")), nil)
 	wantEqual(t, "annotations of the new Stack", contractAnnotations(f.stack("v2")), map[string]string{keyForward: "fwd"})
-	f.wantAll(model.KindDeployment, "app-v1")
+	f.wantAll(deployment.KindDeployment, "app-v1")
 	f.wantAll(model.KindHPA, "app-v1")
 	f.wantAll(model.KindService, "app-v1", "app-v2")
 	f.wantHealthy(f.stack("v2"))
@@ -104,7 +106,7 @@ func TestForwarding(t *testing.T) {
 		wantEqual(t, "the route's backends", group.Routes[0].Backends, only)
 	}
 
-	f.Options.Forwarding = false
+	f.Options.Flags.Turn(model.FlagForwarding, false)
 	f.change(sim.Version("v3"))
-	f.wantAll(model.KindDeployment, "app-v1", "app-v3")
+	f.wantAll(deployment.KindDeployment, "app-v1", "app-v3")
 }

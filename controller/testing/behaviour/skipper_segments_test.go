@@ -7,7 +7,7 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 
 	sim "github.com/stackshift-io/stackshift/controller/testing/simulation"
-	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/router/skipper"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -46,7 +46,7 @@ func TestARefusedSegmentHoldsBackThoseThatDependOnIt(t *testing.T) {
 	} {
 		t.Run(refused, func(t *testing.T) {
 			f := deploySplit(t, before)
-			f.refuse(model.KindIngress, "app-"+refused+"-traffic-segment")
+			f.refuse(skipper.KindIngress, "app-"+refused+"-traffic-segment")
 			f.Change(sim.Traffic(after))
 			f.struggle()
 			f.wantSegments(want...)
@@ -82,9 +82,9 @@ func TestADamagedSegmentIsRebuilt(t *testing.T) {
 		routing sim.Option
 		damage  func(*fixture)
 	}{
-		"Ingress deleted":         {sim.ViaIngress, func(f *fixture) { f.Delete(model.KindIngress, segment) }},
-		"RouteGroup deleted":      {sim.ViaRouteGroup, func(f *fixture) { f.Delete(model.KindRouteGroup, segment) }},
-		"one of the two deleted":  {sim.ViaBoth, func(f *fixture) { f.Delete(model.KindRouteGroup, segment) }},
+		"Ingress deleted":         {sim.ViaIngress, func(f *fixture) { f.Delete(skipper.KindIngress, segment) }},
+		"RouteGroup deleted":      {sim.ViaRouteGroup, func(f *fixture) { f.Delete(skipper.KindRouteGroup, segment) }},
+		"one of the two deleted":  {sim.ViaBoth, func(f *fixture) { f.Delete(skipper.KindRouteGroup, segment) }},
 		"unparsable":              {sim.ViaIngress, setPredicate("TrafficSegment(a, b)")},
 		"bounds reversed":         {sim.ViaIngress, setPredicate("TrafficSegment(0.50, 0.20)")},
 		"the Ingress is narrower": {sim.ViaBoth, setPredicate("TrafficSegment(0.30, 0.40)")},

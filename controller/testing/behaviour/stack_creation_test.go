@@ -10,6 +10,7 @@ import (
 
 	sim "github.com/stackshift-io/stackshift/controller/testing/simulation"
 	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/workload/deployment"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -58,7 +59,7 @@ func TestANewStack(t *testing.T) {
 	wantEqual(t, "protocol", stack.Spec.Service.Ports[0].Protocol, corev1.ProtocolTCP)
 	wantEqual(t, "routing", stack.Spec.Routing, f.set().Spec.Routing)
 	// It takes part in the pass that made it, and as the first it has all traffic before it is ready.
-	f.wantAll(model.KindDeployment, "app-v1")
+	f.wantAll(deployment.KindDeployment, "app-v1")
 	f.wantSegments("0.00, 1.00")
 	f.wantWeights(sim.Split{"v1": 100})
 }

@@ -10,8 +10,11 @@ import (
 
 	sim "github.com/stackshift-io/stackshift/controller/testing/simulation"
 	"github.com/stackshift-io/stackshift/core"
+	"github.com/stackshift-io/stackshift/core/assemble"
+	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/observed"
 	"github.com/stackshift-io/stackshift/core/router"
 	"github.com/stackshift-io/stackshift/core/traffic"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
@@ -84,7 +87,7 @@ type switcher struct {
 }
 
 func newSwitcher(s *sim.Simulation, random *rand.Rand) *switcher {
-	w := &switcher{Simulation: s, random: random, index: model.NewIndex(), set: sim.Get[*v1.StackSet](s.Cluster, sim.App)}
+	w := &switcher{Simulation: s, random: random, index: model.NewIndex(builtin.Kinds()), set: sim.Get[*v1.StackSet](s.Cluster, sim.App)}
 	for _, obj := range s.All() {
 		w.index.Put(obj)
 	}
@@ -93,7 +96,7 @@ func newSwitcher(s *sim.Simulation, random *rand.Rand) *switcher {
 }
 
 func (s *switcher) container() *model.Container {
-	c := s.index.Container(model.OwnerOf(s.set))
+	c := assemble.Container(s.index, model.OwnerOf(s.set))
 	c.Options = &s.Options
 	return c
 }
@@ -104,7 +107,7 @@ func (s *switcher) switchOnce() error {
 	}
 	want := s.ask()
 	c := s.container()
-	table := router.Read(c)
+	table := routesOf(c)
 	if table.InTransit() {
 		s.midway++
 	}
@@ -120,7 +123,7 @@ func (s *switcher) switchOnce() error {
 		s.held++
 	case !faulty:
 		s.finished++
-		if after := router.Read(s.container()); after.InTransit() || !slices.Equal(after.Weights(), want) {
+		if after := routesOf(s.container()); after.InTransit() || !slices.Equal(after.Weights(), want) {
 			return fmt.Errorf("one faultless pass gives %v, want %v", after.Shares, want)
 		}
 	}
@@ -174,4 +177,9 @@ func (s *switcher) apply(writes []change.Write, faulty bool) {
 			s.writes++
 		}
 	}
+}
+
+func routesOf(c *model.Container) *router.Table {
+	o, _ := observed.Read(c)
+	return o.Routes
 }

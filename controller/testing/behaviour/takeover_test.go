@@ -11,6 +11,7 @@ import (
 
 	sim "github.com/stackshift-io/stackshift/controller/testing/simulation"
 	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/router/skipper"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -33,7 +34,7 @@ func TestTakeoverMendsAWeightThatWasCutShort(t *testing.T) {
 	sim.Edit(f.Cluster, sim.App, func(group *rgv1.RouteGroup) { group.Spec.DefaultBackends[0].Weight = 28 })
 
 	wantEqual(t, "writes", f.sentDuring(f.settle), []string{"update RouteGroup app"})
-	f.wantCentral(model.KindRouteGroup, 29, 71)
+	f.wantCentral(skipper.KindRouteGroup, 29, 71)
 	f.wantWeights(sim.Split{"v1": 29, "v2": 71})
 }
 

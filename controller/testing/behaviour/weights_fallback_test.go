@@ -7,6 +7,8 @@ import (
 
 	sim "github.com/stackshift-io/stackshift/controller/testing/simulation"
 	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/router/skipper"
+	"github.com/stackshift-io/stackshift/core/workload/deployment"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -75,8 +77,8 @@ func TestWeightsAreExact(t *testing.T) {
 	})
 	t.Run("in central objects", func(t *testing.T) {
 		f := deploySplit(t, split, sim.ViaBoth, inCentralMode)
-		f.wantCentral(model.KindIngress, 29, 71)
-		f.wantCentral(model.KindRouteGroup, 29, 71)
+		f.wantCentral(skipper.KindIngress, 29, 71)
+		f.wantCentral(skipper.KindRouteGroup, 29, 71)
 	})
 	t.Run("read from a noisy status", func(t *testing.T) {
 		f := deploySplit(t, split, sim.ViaExternal)
@@ -154,7 +156,7 @@ func TestPodsOutliveTheirTraffic(t *testing.T) {
 
 			var scaledAt time.Time
 			for _, sent := range f.Sent {
-				if key := sent.Key(); key.Kind == model.KindDeployment && key.Name == "app-v1" {
+				if key := sent.Key(); key.Kind == deployment.KindDeployment && key.Name == "app-v1" {
 					scaledAt = sent.At
 				}
 			}

@@ -6,6 +6,8 @@ import (
 
 	sim "github.com/stackshift-io/stackshift/controller/testing/simulation"
 	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/router/skipper"
+	"github.com/stackshift-io/stackshift/core/workload/deployment"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -81,9 +83,9 @@ func TestHowManyPodsMustBeReady(t *testing.T) {
 
 func TestEveryObjectMustBeCurrentToGainTraffic(t *testing.T) {
 	for _, key := range []model.Key{
-		{Kind: model.KindDeployment, Name: "app-v2"}, {Kind: model.KindService, Name: "app-v2"}, {Kind: model.KindHPA, Name: "app-v2"},
-		{Kind: model.KindIngress, Name: "app-v2"}, {Kind: model.KindIngress, Name: "app-v2-traffic-segment"},
-		{Kind: model.KindRouteGroup, Name: "app-v2"}, {Kind: model.KindRouteGroup, Name: "app-v2-traffic-segment"},
+		{Kind: deployment.KindDeployment, Name: "app-v2"}, {Kind: model.KindService, Name: "app-v2"}, {Kind: model.KindHPA, Name: "app-v2"},
+		{Kind: skipper.KindIngress, Name: "app-v2"}, {Kind: skipper.KindIngress, Name: "app-v2-traffic-segment"},
+		{Kind: skipper.KindRouteGroup, Name: "app-v2"}, {Kind: skipper.KindRouteGroup, Name: "app-v2-traffic-segment"},
 	} {
 		t.Run(string(key.Kind)+" "+key.Name, func(t *testing.T) {
 			f := deploySplit(t, sim.Split{"v1": 100, "v2": 0}, sim.ViaBoth, sim.Autoscaled(2, 5))

@@ -15,6 +15,7 @@ import (
 	gwv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/workload/cloneset"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -37,7 +38,7 @@ func (s *Simulation) act() {
 		switch obj := obj.(type) {
 		case *appsv1.Deployment:
 			s.runDeployment(obj)
-		case *model.CloneSet:
+		case *cloneset.CloneSet:
 			s.runCloneSet(obj)
 		case *autoscalingv2.HorizontalPodAutoscaler:
 			s.autoscale(obj)
@@ -69,12 +70,12 @@ func (s *Simulation) runDeployment(live *appsv1.Deployment) {
 	}
 }
 
-func (s *Simulation) runCloneSet(live *model.CloneSet) {
+func (s *Simulation) runCloneSet(live *cloneset.CloneSet) {
 	size := ptr.Deref(live.Spec.Replicas, 1)
 	ready := s.readyOf(live.Name, size, live.Status.Replicas)
-	status := model.CloneSetStatus{ObservedGeneration: live.Generation, Replicas: size, UpdatedReplicas: size, ReadyReplicas: ready, UpdatedReadyReplicas: ready}
+	status := cloneset.Status{ObservedGeneration: live.Generation, Replicas: size, UpdatedReplicas: size, ReadyReplicas: ready, UpdatedReadyReplicas: ready}
 	if status != live.Status {
-		Edit(s.Cluster, live.Name, func(c *model.CloneSet) { c.Status = status })
+		Edit(s.Cluster, live.Name, func(c *cloneset.CloneSet) { c.Status = status })
 	}
 }
 
@@ -83,7 +84,7 @@ func (c *Cluster) Size(workload string) int32 {
 	if live := Get[*appsv1.Deployment](c, workload); live != nil {
 		return ptr.Deref(live.Spec.Replicas, 1)
 	}
-	if live := Get[*model.CloneSet](c, workload); live != nil {
+	if live := Get[*cloneset.CloneSet](c, workload); live != nil {
 		return ptr.Deref(live.Spec.Replicas, 1)
 	}
 	if live := Get[*v1.Stack](c, workload); live != nil && live.Status.Group != nil {
@@ -104,8 +105,8 @@ func (s *Simulation) autoscale(hpa *autoscalingv2.HorizontalPodAutoscaler) {
 	case live == 0 || size == live || s.objects[model.Key{Kind: model.Kind(target.Kind), Namespace: hpa.Namespace, Name: target.Name}] == nil:
 	case model.Kind(target.Kind) == model.KindStack:
 		Edit(s.Cluster, target.Name, func(stack *v1.Stack) { stack.Spec.Replicas = &size })
-	case model.Kind(target.Kind) == model.KindCloneSet:
-		Edit(s.Cluster, target.Name, func(c *model.CloneSet) { c.Spec.Replicas = &size })
+	case model.Kind(target.Kind) == cloneset.KindCloneSet:
+		Edit(s.Cluster, target.Name, func(c *cloneset.CloneSet) { c.Spec.Replicas = &size })
 	default:
 		Edit(s.Cluster, target.Name, func(d *appsv1.Deployment) { d.Spec.Replicas = &size })
 	}

@@ -14,7 +14,6 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/stackshift-io/stackshift/controller/kube"
 	"github.com/stackshift-io/stackshift/core/model"
 )
 
@@ -36,6 +35,9 @@ func TestMain(m *testing.M) {
 	debug.SetGCPercent(800)
 	os.Exit(m.Run())
 }
+
+// tracedOrder is the order of the kinds in which the golden trace was recorded.
+var tracedOrder = []model.Kind{"StackSet", "StackExperiment", "Stack", "Deployment", "CloneSet", "Service", "HorizontalPodAutoscaler", "Ingress", "RouteGroup", "HTTPRoute", "ConfigMap", "Secret", "PlatformCredentialsSet", "StackAnalysisTemplate", "ClusterStackAnalysisTemplate", "Job", "ControllerRevision", "PersistentVolumeClaim", "Pod"}
 
 // trial plays one story in many ways, and compares each ending with the faultless one.
 type trial struct {
@@ -136,8 +138,7 @@ func (tr *trial) eachFault(config Config, faults ...Fault) error {
 
 // eachLag returns the first failure among the runs in which one kind's cache lags.
 func (tr *trial) eachLag(config Config) error {
-	options := DefaultOptions()
-	for _, kind := range kube.Kinds(&options) {
+	for _, kind := range tracedOrder {
 		if !tr.kinds[kind] {
 			continue
 		}
@@ -151,11 +152,10 @@ func (tr *trial) eachLag(config Config) error {
 
 // atRandom plays runs with several faults each, and with all caches lagging by different amounts.
 func (tr *trial) atRandom() error {
-	options := DefaultOptions()
 	for run := range uint64(*runs) {
 		random := rand.New(rand.NewPCG(*seed+run, 0))
 		config := Config{Faults: Faults{}, Lag: map[model.Kind]time.Duration{}}
-		for _, kind := range kube.Kinds(&options) {
+		for _, kind := range tracedOrder {
 			config.Lag[kind] = time.Duration(random.IntN(3)) * Round
 		}
 		// No process can fence a write that is still on its way when another process dies.

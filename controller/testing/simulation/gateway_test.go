@@ -12,6 +12,8 @@ import (
 
 	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/release"
+	"github.com/stackshift-io/stackshift/core/router/gateway"
+	"github.com/stackshift-io/stackshift/core/router/skipper"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -52,7 +54,7 @@ func (a Act) outliving(kind, successor model.Kind, name string) Act {
 			return fmt.Errorf("there is no %s %s", successor, name)
 		}
 		for _, r := range s.history {
-			shared := r.object.GetName() == App || strings.HasSuffix(r.object.GetName(), model.SegmentSuffix)
+			shared := r.object.GetName() == App || strings.HasSuffix(r.object.GetName(), skipper.SegmentSuffix)
 			if age := r.at.Sub(heir.GetCreationTimestamp().Time); r.deleted && shared && model.KindOf(r.object) == kind && age < s.Options.SourceSwitchTTL {
 				return fmt.Errorf("%s was deleted when its successor was %v old", model.KeyOf(r.object), age)
 			}
@@ -63,7 +65,7 @@ func (a Act) outliving(kind, successor model.Kind, name string) Act {
 
 func gatewayStories() map[string]story {
 	type sizes = map[string]int32
-	const segment = "app-v1" + model.SegmentSuffix
+	const segment = "app-v1" + skipper.SegmentSuffix
 	ship, halves := edit(Version("v2")), finally(Split{"v1": 50, "v2": 50})
 	silent, mended := gatewayIs(Gateway{Silent: true}), gatewayIs(Gateway{})
 	hurried := func(a Act) Act {
@@ -75,8 +77,8 @@ func gatewayStories() map[string]story {
 	inOneEdit := func(r router, gone string) story {
 		return story{Scenario{r.create(Lifecycle(20, 5)), ship, halves}, Scenario{
 			hurried(edit(ViaGateway)),
-			edit(Version("v3"), Traffic(Split{"v3": 100})).then(2*time.Minute).outliving(model.KindIngress, model.KindHTTPRoute, App),
-			rest.serving(Split{"v3": 100}).without(model.KindIngress, gone).sized(sizes{"v1": 0, "v2": 0}),
+			edit(Version("v3"), Traffic(Split{"v3": 100})).then(2*time.Minute).outliving(skipper.KindIngress, gateway.KindHTTPRoute, App),
+			rest.serving(Split{"v3": 100}).without(skipper.KindIngress, gone).sized(sizes{"v1": 0, "v2": 0}),
 		}}
 	}
 	twoSteps := Releasing(v1.Step{Weight: Percent(20), Wait: For(30 * time.Second)}, v1.Step{Weight: Percent(50), Approve: true})
@@ -85,8 +87,8 @@ func gatewayStories() map[string]story {
 		"a canary side by side": sideBySide.releaseStories()["a canary"],
 		"a move to the gateway side by side": {Scenario{create(), ship, halves}, Scenario{
 			hurried(edit(AlsoViaGateway)),
-			finally(Split{"v1": 20, "v2": 80}).written("app-v1=20 app-v2=80").then(time.Minute).with(model.KindIngress, segment),
-			edit(ViaGateway).then(time.Minute).without(model.KindIngress, segment),
+			finally(Split{"v1": 20, "v2": 80}).written("app-v1=20 app-v2=80").then(time.Minute).with(skipper.KindIngress, segment),
+			edit(ViaGateway).then(time.Minute).without(skipper.KindIngress, segment),
 			finally(Split{"v2": 100}).written("app-v2=100"),
 		}},
 		"a move from segments to the gateway in one edit": inOneEdit(bySegments, segment),
@@ -95,17 +97,17 @@ func gatewayStories() map[string]story {
 			edit(ViaIngress, AlsoViaGateway, Version("v2")).serving(Split{"v1": 100}),
 			halves, finally(Split{"v2": 100}),
 			edit(ViaIngress).then(time.Minute),
-			rest.serving(Split{"v2": 100}).without(model.KindHTTPRoute, App),
+			rest.serving(Split{"v2": 100}).without(gateway.KindHTTPRoute, App),
 		}},
 		"a move back from the gateway in one edit": {Scenario{byGateway.create()}, Scenario{
 			// Nothing else reaches a Stack that was made without an ingress.
 			edit(ViaIngress).then(time.Minute).written("app-v1=100"),
-			edit(Version("v2"), Traffic(Split{"v2": 100})).then(time.Minute).outliving(model.KindHTTPRoute, model.KindIngress, "app-v2"+model.SegmentSuffix),
-			rest.serving(Split{"v2": 100}).without(model.KindHTTPRoute, App),
+			edit(Version("v2"), Traffic(Split{"v2": 100})).then(time.Minute).outliving(gateway.KindHTTPRoute, skipper.KindIngress, "app-v2"+skipper.SegmentSuffix),
+			rest.serving(Split{"v2": 100}).without(gateway.KindHTTPRoute, App),
 		}},
 		"a move to a silent gateway": {Scenario{create(), silent}, Scenario{
-			edit(ViaGateway).then(10*time.Minute).with(model.KindIngress, segment),
-			mended.then(time.Minute), rest.without(model.KindIngress, segment),
+			edit(ViaGateway).then(10*time.Minute).with(skipper.KindIngress, segment),
+			mended.then(time.Minute), rest.without(skipper.KindIngress, segment),
 		}},
 		"a silent gateway holds a drain": {Scenario{byGateway.create(Lifecycle(0, 5)), silent}, Scenario{
 			edit(Version("v2"), Traffic(Split{"v2": 100})).then(10 * time.Minute).written("app-v2=100").serving(Split{"v1": 100}),
@@ -123,7 +125,7 @@ func gatewayStories() map[string]story {
 			mended.then(time.Minute), rest.in(v1.PhasePaused).serving(Split{"v1": 50, "v2": 50}),
 		}},
 		"the HTTPRoute is deleted": {Scenario{byGateway.create(), ship, halves}, Scenario{
-			do(func(s *Simulation) { s.Delete(model.KindHTTPRoute, App) }).written("app-v1=50 app-v2=50"),
+			do(func(s *Simulation) { s.Delete(gateway.KindHTTPRoute, App) }).written("app-v1=50 app-v2=50"),
 		}},
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/release"
+	"github.com/stackshift-io/stackshift/core/workload/groups"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -47,7 +48,7 @@ func (a Act) running(version string, want ...string) Act {
 			}
 			got = append(got, strings.TrimSuffix(leader.Spec.Containers[0].Image+"+"+strconv.Itoa(int(record.Restarts)), "+0"))
 		}
-		pods := slices.DeleteFunc(s.names(model.KindPod), func(pod string) bool { return !strings.HasPrefix(pod, name+"-") })
+		pods := slices.DeleteFunc(s.names(groups.KindPod), func(pod string) bool { return !strings.HasPrefix(pod, name+"-") })
 		if !slices.Equal(got, want) || len(pods) != len(want)*int(*stack.Spec.Group.Size) {
 			return fmt.Errorf("the groups of %s are %v with the pods %v, want %v", name, got, pods, want)
 		}
@@ -110,7 +111,7 @@ func (r router) groupStories() map[string]story {
 		}},
 		"groups lose a worker and a leader": failures(kill("app-v1-1-2"), kill("app-v1-1")),
 		"groups fail while the process is down": failures(
-			unwatched(func(s *Simulation) { s.Delete(model.KindPod, "app-v1-1-1") }),
+			unwatched(func(s *Simulation) { s.Delete(groups.KindPod, "app-v1-1-1") }),
 			unwatched(func(s *Simulation) { s.KillPod("app-v1-1") }),
 			unwatched(func(s *Simulation) { s.RestartContainer("app-v1-1-2") })),
 		"groups replace a worker alone": {Scenario{started(InGroups(3, func(g *v1.Group) { g.RestartPolicy = v1.RestartNone }))}, Scenario{
@@ -126,9 +127,9 @@ func (r router) groupStories() map[string]story {
 			edit(Replicas(2), pairs).running("v1", "new+1", "new"),
 		}},
 		"groups keep their claims until they are scaled away": {nil, Scenario{
-			started(inPlace, InGroups(2, claiming)).having(model.KindClaim, bothClaims...),
-			kill("app-v1-1-1").running("v1", "app", "app+1").having(model.KindClaim, bothClaims...),
-			edit(newImage, Replicas(1)).running("v1", "new").having(model.KindClaim, firstClaims...),
+			started(inPlace, InGroups(2, claiming)).having(groups.KindClaim, bothClaims...),
+			kill("app-v1-1-1").running("v1", "app", "app+1").having(groups.KindClaim, bothClaims...),
+			edit(newImage, Replicas(1)).running("v1", "new").having(groups.KindClaim, firstClaims...),
 		}},
 		"groups with a subdomain each": {Scenario{started(inPlace, pairs, Replicas(1))}, Scenario{
 			edit(InGroups(2, ownSubdomains), Replicas(2)).running("v1", "app", "app").having(model.KindService, "app-v1-0", "app-v1-1", "app-v1-serve"),
@@ -148,7 +149,7 @@ func (r router) groupStories() map[string]story {
 		}},
 		"groups as an arm": {append(r.staged(good, pairs, Replicas(1), Releasing(v1.Step{Experiment: arm, Approve: true})), idle().then(time.Minute)), Scenario{
 			ship.then(2 * time.Minute).serving(Split{"v1": 90, "v2-1-1-baseline": 10}),
-			idle().then(10*time.Minute).in(v1.PhasePaused).serving(Split{"v1": 100}).judged(verdicts{"app-v2-1-1": v1.VerdictSuccessful}).without(model.KindPod, "app-v2-1-1-baseline-0"),
+			idle().then(10*time.Minute).in(v1.PhasePaused).serving(Split{"v1": 100}).judged(verdicts{"app-v2-1-1": v1.VerdictSuccessful}).without(groups.KindPod, "app-v2-1-1-baseline-0"),
 		}},
 		"groups are autoscaled": {Scenario{started(inPlace, pairs, Replicas(1), Autoscaled(1, 3))}, Scenario{
 			load(2).running("v1", "app", "app"),

@@ -9,6 +9,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/workload/groups"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -79,7 +80,7 @@ func (c *Cluster) terminate(live *corev1.Pod, byController bool) {
 
 // KillPod removes a pod at once, as the loss of its node does in the end. Delete gives it a grace period.
 func (c *Cluster) KillPod(name string) {
-	c.erase(model.Key{Kind: model.KindPod, Namespace: Namespace, Name: name}, false)
+	c.erase(model.Key{Kind: groups.KindPod, Namespace: Namespace, Name: name}, false)
 }
 
 // EvictPod ends a pod for good, and leaves its object.

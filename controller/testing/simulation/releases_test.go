@@ -16,6 +16,9 @@ import (
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/release"
+	"github.com/stackshift-io/stackshift/core/router/gateway"
+	"github.com/stackshift-io/stackshift/core/router/skipper"
+	"github.com/stackshift-io/stackshift/core/workload/deployment"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -49,7 +52,7 @@ func leftovers(s *Simulation) error {
 		return nil
 	}
 	for _, obj := range s.All() {
-		if name := obj.GetName(); strings.Contains(name, "-traffic-") && !strings.HasSuffix(name, model.SegmentSuffix) {
+		if name := obj.GetName(); strings.Contains(name, "-traffic-") && !strings.HasSuffix(name, skipper.SegmentSuffix) {
 			return fmt.Errorf("%s is left", model.KeyOf(obj))
 		}
 		if hpa, is := obj.(*autoscalingv2.HorizontalPodAutoscaler); is {
@@ -102,7 +105,7 @@ func (r router) releaseStories() map[string]story {
 		"a canary": {Scenario{r.create(Replicas(4), Autoscaled(3, 8), Releasing(
 			v1.Step{Replicas: Count("1"), Match: betaTesters(), Mirror: r.mirror, Wait: For(time.Minute)}, gate))}, Scenario{
 			ship.in(v1.PhaseProgressing).serving(Split{"v1": 100}).sized(sizes{"v1": 4, "v2": 1}),
-			do(func(*Simulation) {}).then(2*time.Minute).in(v1.PhasePaused).sized(sizes{"v2": 2}).without(model.KindIngress, "app-v2-traffic-tap"),
+			do(func(*Simulation) {}).then(2*time.Minute).in(v1.PhasePaused).sized(sizes{"v2": 2}).without(skipper.KindIngress, "app-v2-traffic-tap"),
 			command(release.Approve, "v2").in(v1.PhaseStable).serving(Split{"v2": 100}).sized(sizes{"v1": 4, "v2": 4}),
 		}},
 		"held batches on a CloneSet": {Scenario{r.create(Replicas(4), Autoscaled(2, 8), OnCloneSet, Releasing(
@@ -209,7 +212,7 @@ func chaos(random *rand.Rand) (*Simulation, []string) {
 		config.Faults[random.IntN(250)] = pick(random, Refuse, LoseReply, Crash)
 	}
 	if random.IntN(2) == 0 {
-		config.Lag = map[model.Kind]time.Duration{pick(random, model.KindStack, model.KindDeployment, model.KindIngress, model.KindHTTPRoute, model.KindHPA): Round}
+		config.Lag = map[model.Kind]time.Duration{pick(random, model.KindStack, deployment.KindDeployment, skipper.KindIngress, gateway.KindHTTPRoute, model.KindHPA): Round}
 	}
 	router, surge, size := random.IntN(6), random.IntN(3) == 0, 1+random.Int32N(5)
 	routing := []Option{ViaIngress, ViaBoth, ViaGateway, AlsoViaGateway, ViaExternal, Annotated(v1.AnnotationTrafficSegments, "central")}[router]

@@ -9,7 +9,7 @@ import (
 
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
-	"github.com/stackshift-io/stackshift/core/traffic"
+	"github.com/stackshift-io/stackshift/core/router/skipper"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -94,7 +94,7 @@ func (c *Cluster) State() map[string]string {
 	for key, obj := range c.objects {
 		text := incidental.ReplaceAllString(hashes.Replace(string(change.Encode(withoutTimedCounts(c.withoutGeneration(obj))))), "")
 		state[hashes.Replace(key.String())] = segmentText.ReplaceAllStringFunc(text, func(predicate string) string {
-			segment, _ := traffic.ParseSegment(predicate)
+			segment, _ := skipper.ParseSegment(predicate)
 			return segment.Width().String() + "%"
 		})
 	}

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/router/skipper"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -127,7 +128,7 @@ func skipperStories() map[string]story {
 		return story{Scenario{create(ViaBoth, from, Autoscaled(2, 5)), edit(Version("v2")), halves}, Scenario{
 			{Do: func(s *Simulation) { s.Change(to) }, Interruptible: true},
 			ask(Split{"v1": 20, "v2": 80}),
-			finally(Split{"v1": 70, "v2": 30}).then(time.Minute).without(model.KindIngress, outgoing).without(model.KindRouteGroup, outgoing),
+			finally(Split{"v1": 70, "v2": 30}).then(time.Minute).without(skipper.KindIngress, outgoing).without(skipper.KindRouteGroup, outgoing),
 		}}
 	}
 	return map[string]story{
@@ -140,7 +141,7 @@ func skipperStories() map[string]story {
 		}},
 		"a central swap": {Scenario{create(central), edit(Version("v2")), halves}, Scenario{
 			edit(ViaRouteGroup),
-			finally(Split{"v2": 100}).then(time.Minute).without(model.KindIngress, App),
+			finally(Split{"v2": 100}).then(time.Minute).without(skipper.KindIngress, App),
 		}},
 		"conversion to segments": conversion(central, segments, App),
 		"conversion to central":  conversion(segments, central, "app-v1-traffic-segment"),
@@ -154,7 +155,7 @@ func skipperStories() map[string]story {
 			}))
 		}).serving(Split{"v1": 100})}},
 		"objects are deleted and made again under their names": {append(bySegments.threeStacks(), finally(Split{"v1": 20, "v2": 30, "v3": 50})), Scenario{
-			do(func(s *Simulation) { s.Delete(model.KindIngress, "app-v2-traffic-segment") }).serving(Split{"v1": 20, "v2": 30, "v3": 50}),
+			do(func(s *Simulation) { s.Delete(skipper.KindIngress, "app-v2-traffic-segment") }).serving(Split{"v1": 20, "v2": 30, "v3": 50}),
 			do(func(s *Simulation) {
 				Edit(s.Cluster, "app-v1-traffic-segment", func(segment *networkingv1.Ingress) { segment.Annotations["zalando.org/skipper-predicate"] = "?" })
 				s.Delete(model.KindService, "app-v3")

@@ -16,6 +16,8 @@ import (
 
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/workload/cloneset"
+	"github.com/stackshift-io/stackshift/core/workload/deployment"
 )
 
 // setDefaults adds a few of the API server's defaults, so that what comes back is not what was sent.
@@ -49,7 +51,7 @@ func section(obj model.Object, name string) reflect.Value {
 
 // newGeneration follows the API server, for which a Deployment's annotations count too.
 func newGeneration(old, obj model.Object) bool {
-	if model.KindOf(obj) == model.KindDeployment && !maps.Equal(old.GetAnnotations(), obj.GetAnnotations()) {
+	if model.KindOf(obj) == deployment.KindDeployment && !maps.Equal(old.GetAnnotations(), obj.GetAnnotations()) {
 		return true
 	}
 	return !sameSection(old, obj, "Spec")
@@ -78,7 +80,7 @@ func emptyLike(obj model.Object) model.Object {
 
 // forChecker returns an object as a client without this project's types would hold it.
 func forChecker(obj model.Object) runtime.Object {
-	cloneSet, is := obj.(*model.CloneSet)
+	cloneSet, is := obj.(*cloneset.CloneSet)
 	if !is {
 		return obj
 	}
@@ -86,6 +88,6 @@ func forChecker(obj model.Object) runtime.Object {
 	if err := json.Unmarshal(change.Encode(cloneSet), &plain.Object); err != nil {
 		panic(err) // What was just encoded decodes.
 	}
-	plain.SetKind(string(model.KindCloneSet))
+	plain.SetKind(string(cloneset.KindCloneSet))
 	return plain
 }

@@ -17,8 +17,10 @@ import (
 	"github.com/stackshift-io/stackshift/controller/apply"
 	"github.com/stackshift-io/stackshift/controller/snapshot"
 	"github.com/stackshift-io/stackshift/controller/testing/invariants"
+	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/router/skipper"
 )
 
 // Round is how much simulated time passes between two passes.
@@ -77,16 +79,26 @@ type Sent struct {
 
 // DefaultOptions turns every feature on.
 func DefaultOptions() model.Options {
-	return model.Options{
-		ClusterDomains: []string{"example.org"}, BackendWeightsKey: "zalando.org/backend-weights", SourceSwitchTTL: 30 * time.Second,
-		RouteGroups: true, HTTPRoutes: true, CloneSets: true, ConfigMaps: true, Secrets: true, Credentials: true, Forwarding: true,
-		Groups: true, Analysis: true, Endpoints: model.Endpoints{Endpoint: {}},
+	options := builtin.DefaultOptions()
+	options.ClusterDomains = []string{"example.org"}
+	options.SourceSwitchTTL = 30 * time.Second
+	options.Endpoints = model.Endpoints{Endpoint: {}}
+	for _, flag := range builtin.Flags() {
+		if flag.EnablesSupport() {
+			options.Flags.Turn(flag.Name, true)
+		}
 	}
+	return options
 }
 
 // New returns a simulation of an empty cluster.
 func New(config Config) *Simulation {
-	checks := invariants.Options{SyncedAnnotations: config.Options.SyncedAnnotations, BackendWeightsKey: config.Options.BackendWeightsKey}
+	// A test may change the flags of one simulation, and forks share a config.
+	config.Options.Flags = maps.Clone(config.Options.Flags)
+	checks := invariants.Options{
+		SyncedAnnotations: config.Options.Flags.List(skipper.FlagSyncedAnnotations),
+		BackendWeightsKey: config.Options.Flags.Text(skipper.FlagBackendWeightsKey),
+	}
 	for _, lag := range config.Lag {
 		checks.Staleness = max(checks.Staleness, lag+2*Round)
 	}
@@ -151,7 +163,7 @@ func (s *Simulation) refresh() *daemon {
 		if lag > 0 && newest[kind] == r.object {
 			lag += Round // So the cache shows a part of a pass's writes, which is worse than none of them.
 		}
-		_, on := s.Options.Flag(kind)
+		on := s.Options.Enabled(kind)
 		switch _, out := s.Outages[kind]; {
 		case !on || out:
 		case r.at.Add(lag).After(s.Now):

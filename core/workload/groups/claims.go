@@ -37,8 +37,8 @@ func (p *planner) readClaims(groups []*group) {
 }
 
 // createClaims returns the step that a member's pod waits for.
-func (p *planner) createClaims(m *member, after change.Step) change.Step {
-	var all change.Step
+func (p *planner) createClaims(m *member, after change.Task) change.Task {
+	var all change.Task
 	for i := range m.Group.VolumeClaimTemplates {
 		template := &m.Group.VolumeClaimTemplates[i]
 		name := m.claimName(template)
@@ -51,7 +51,7 @@ func (p *planner) createClaims(m *member, after change.Step) change.Step {
 		if p.retention().WhenDeleted != v1.ClaimDelete {
 			want.OwnerReferences = nil
 		}
-		all = all.And(p.Add(change.Write{Verb: change.Create, Want: want, Subject: p.s.Stack, Topic: change.TopicClaim}, after))
+		all = all.And(p.createObject(want, TopicClaim, after))
 	}
 	return all
 }
@@ -71,9 +71,9 @@ func (p *planner) keepClaims(groups []*group) {
 		switch index := number(claim.Labels[v1.LabelGroupIndex]); {
 		case index < 0:
 		case p.scaledAway(claim) && !slices.ContainsFunc(groups, func(g *group) bool { return g.index == index }):
-			p.Remove(claim, p.s.Stack, change.TopicClaim, p.recorded)
+			p.removeObject(claim, TopicClaim, p.recorded)
 		case slices.ContainsFunc(claim.OwnerReferences, ours) != goesWithStack:
-			change.Edit(p.Builder, claim, change.Desired{Owner: p.s.Stack, Topic: change.TopicClaim}, func(want *corev1.PersistentVolumeClaim) {
+			change.Edit(p.Builder, claim, p.intent(TopicClaim, change.Task{}), func(want *corev1.PersistentVolumeClaim) {
 				if want.OwnerReferences = slices.DeleteFunc(slices.Clone(want.OwnerReferences), ours); goesWithStack {
 					want.OwnerReferences = append(want.OwnerReferences, model.Reference(p.s.Stack))
 				}

@@ -43,20 +43,21 @@ func (p *planner) serveNames(groups []*group) {
 		// The shared one stays with a Stack that is scaled down, and holds its name.
 		_, used := p.subdomains[obj.GetName()]
 		if model.KindOf(obj) == model.KindService && services[obj.GetName()] != nil && !used && (obj.GetName() != s.Name || len(groups) > 0) {
-			p.Remove(obj, s.Stack, change.TopicHeadless, p.recorded)
+			p.removeObject(obj, TopicHeadless, p.recorded)
 		}
 	}
 }
 
 // serveName publishes pods that are not ready, as members must find each other before any of them is.
-func (p *planner) serveName(live *corev1.Service, name string, selector map[string]string) change.Step {
-	desired := change.Desired{Name: name, Owner: p.s.Stack, Topic: change.TopicHeadless, Labels: p.s.Labels, After: p.recorded}
+func (p *planner) serveName(live *corev1.Service, name string, selector map[string]string) change.Task {
+	desired := change.ForStack(p.s, name, TopicHeadless)
+	desired.Intent = p.intent(TopicHeadless, p.recorded)
 	desired.Drifted = live != nil && (!live.Spec.PublishNotReadyAddresses || !maps.Equal(live.Spec.Selector, selector))
 	step := change.Sync(p.Builder, live, desired, func(want *corev1.Service) {
 		want.Spec.ClusterIP, want.Spec.PublishNotReadyAddresses, want.Spec.Selector = corev1.ClusterIPNone, true, selector
 	})
 	if live != nil {
-		return change.Step{}
+		return change.Task{}
 	}
 	return step
 }

@@ -20,7 +20,7 @@ type Order struct {
 	// Selector is used if none is recorded yet.
 	Selector map[string]string
 	// Size is what a change of the replicas waits for, and Template what a new revision does.
-	Size, Template change.Step
+	Size, Template change.Task
 }
 
 type planner struct {
@@ -28,19 +28,19 @@ type planner struct {
 	s *model.Stack
 	// status is a copy. Whatever acts on it waits for recorded.
 	status   *v1.GroupsStatus
-	recorded change.Step
+	recorded change.Task
 	events   []change.Event
 
 	revisions map[string]*revision
 	// subdomains holds the step of each headless Service.
-	subdomains map[string]change.Step
+	subdomains map[string]change.Task
 	claims     map[string]*corev1.PersistentVolumeClaim
 	creations  int
 }
 
 // Off explains why no groups can run, with the remedy. It is empty if they can.
 func Off(c *model.Container) string {
-	for _, kind := range [...]model.Kind{model.KindPod, model.KindRevision, model.KindClaim} {
+	for _, kind := range [...]model.Kind{KindPod, KindRevision, KindClaim} {
 		if off := c.Off(kind); off != "" {
 			return off
 		}
@@ -49,11 +49,11 @@ func Off(c *model.Container) string {
 }
 
 // Run plans a Stack's groups, and returns the step that records their progress.
-func Run(b *change.Builder, s *model.Stack, order Order) change.Step {
+func Run(b *change.Builder, s *model.Stack, order Order) change.Task {
 	if off := Off(b.Container); off != "" {
 		return b.Stall(s.Stack, v1.ReasonFeatureOff, EventStalled, "spec.group is set, but no pod is made or deleted. %s", off)
 	}
-	p := &planner{Builder: b, s: s, status: s.Status.Group.DeepCopy(), revisions: map[string]*revision{}, subdomains: map[string]change.Step{}}
+	p := &planner{Builder: b, s: s, status: s.Status.Group.DeepCopy(), revisions: map[string]*revision{}, subdomains: map[string]change.Task{}}
 	if p.status == nil {
 		// With no record, the Stack may still become another kind of workload.
 		if order.Template.Blocked {
@@ -96,7 +96,7 @@ func Run(b *change.Builder, s *model.Stack, order Order) change.Step {
 		p.nameStuckPod(g)
 	}
 	p.readClaims(groups)
-	p.record(resized)
+	p.record(order.Size, resized)
 
 	// What touches live pods goes first, while their versions are fresh.
 	for _, g := range groups {
@@ -123,48 +123,48 @@ func recovered(s *model.Stack) []v1.GroupStatus {
 }
 
 // resize returns the step that the new number of groups waits for.
-func (p *planner) resize(order Order) change.Step {
+func (p *planner) resize(order Order) change.Task {
 	status := p.status
 	status.Replicas = min(max(status.Replicas, 0), MaxReplicas)
 	if order.Replicas == status.Replicas || order.Size.Blocked {
-		return change.Step{}
+		return change.Task{}
 	}
 	if err := checkScale(p.s.Name, &p.s.Spec.Application, order.Replicas); err != nil && (order.Replicas > status.Replicas || order.Replicas < 0) {
 		p.Stall(p.s.Stack, v1.ReasonLimitExceeded, EventStalled, "spec.%v", err)
-		return change.Step{}
+		return change.Task{}
 	}
 	status.Replicas, status.ScaledFrom = order.Replicas, max(status.ScaledFrom, status.Replicas)
 	return order.Size
 }
 
-func (p *planner) record(after change.Step) {
+func (p *planner) record(earlier, after change.Task) {
 	if reflect.DeepEqual(p.status, p.s.Status.Group) {
 		return
 	}
 	// A status is sent whole, so it must hold what this plan has recorded in it already.
-	live := change.Latest(p.Builder, p.s.Stack)
+	live := change.Latest(earlier, p.s.Stack)
 	want := *live
 	want.Status.Group = p.status
 	p.recorded = p.Add(change.Write{Verb: change.UpdateStatus, Live: live, Want: &want, Subject: p.s.Stack, Topic: change.TopicStackStatus, Events: p.events}, after)
 }
 
 // remove takes a failed group away at once. Any other loses its label, drains, and loses its leader, and then its workers, so that streams finish.
-func (p *planner) remove(g *group, labelled change.Step) {
-	remove := func(pod *corev1.Pod, after change.Step) {
-		p.Remove(pod, p.s.Stack, change.TopicPod, after.And(p.recorded))
+func (p *planner) remove(g *group, labelled change.Task) {
+	remove := func(pod *corev1.Pod, after change.Task) {
+		p.removeObject(pod, TopicPod, after.And(p.recorded))
 	}
 	switch leader := g.leader; {
 	case leader == nil || leaving(leader) || g.led():
 	case g.failedUnder(string(leader.UID)):
 		remove(leader, labelled)
-	case !serving(leader) && p.settled(leader, model.Drain(p.Container.StackSet)):
+	case !serving(leader) && p.settled(leader, p.Container.Drain()):
 		remove(leader, labelled)
 	}
 	for _, worker := range g.workers {
 		// A worker that is replaced alone has no back-off of its own, and a node may refuse it as fast as it is made.
-		alone := g.led() && ended(worker) && p.Passed(worker.CreationTimestamp.Add(firstBackoff))
+		alone := g.led() && ended(worker) && p.Clock.Passed(worker.CreationTimestamp.Add(firstBackoff))
 		if alone || !g.follows(worker) || g.failedUnder(worker.Annotations[v1.AnnotationLeader]) {
-			remove(worker, change.Step{})
+			remove(worker, change.Task{})
 		}
 	}
 }
@@ -175,7 +175,7 @@ func (p *planner) create(g *group) {
 	switch {
 	case record == nil || p.creations >= maxCreations:
 	case g.empty():
-		if record.LastRestart == nil || p.Passed(record.LastRestart.NextAttempt.Time) {
+		if record.LastRestart == nil || p.Clock.Passed(record.LastRestart.NextAttempt.Time) {
 			p.createPod(g, 0)
 		}
 	case g.led() && record.Leader == g.leader.UID && int32(len(g.workers)) < g.size()-1:
@@ -204,7 +204,7 @@ func (p *planner) createPod(g *group, index int32) {
 	want := m.pod()
 	want.OwnerReferences = p.metadata("").OwnerReferences
 	after := p.recorded.And(p.subdomains[m.subdomain()])
-	if step := p.Add(change.Write{Verb: change.Create, Want: want, Subject: p.s.Stack, Topic: change.TopicPod}, after.And(p.createClaims(&m, after))); !step.Blocked {
+	if step := p.createObject(want, TopicPod, after.And(p.createClaims(&m, after))); !step.Blocked {
 		p.creations++
 	}
 }

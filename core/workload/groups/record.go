@@ -40,7 +40,7 @@ func (p *planner) tell(reason change.EventReason, format string, args ...any) {
 func (p *planner) follow(g *group) {
 	record := g.record
 	if record.Leader == "" && g.led() {
-		record.Leader, record.StartedAt = g.leader.UID, p.Stored()
+		record.Leader, record.StartedAt = g.leader.UID, p.Clock.Stored()
 	}
 	if record.Leader != "" {
 		if cause := p.failure(g); cause != "" {
@@ -56,8 +56,8 @@ func (p *planner) follow(g *group) {
 
 func (p *planner) restart(g *group, cause string) {
 	record := g.record
-	restart := &v1.GroupRestart{At: *p.Stored(), Cause: change.Plain(cause), Leader: record.Leader, InARow: 1}
-	if last := record.LastRestart; last != nil && record.StartedAt != nil && p.Now.Sub(record.StartedAt.Time) < stableRun {
+	restart := &v1.GroupRestart{At: *p.Clock.Stored(), Cause: change.Plain(cause), Leader: record.Leader, InARow: 1}
+	if last := record.LastRestart; last != nil && record.StartedAt != nil && !p.Clock.PassedUnwatched(record.StartedAt.Add(stableRun)) {
 		restart.InARow = max(last.InARow, 0) + 1
 	}
 	backoff := min(firstBackoff<<min(max(restart.InARow-1, 0), 8), lastBackoff)
@@ -73,7 +73,7 @@ func (p *planner) phase(g *group) v1.GroupPhase {
 		return v1.GroupReady
 	case g.led():
 		return v1.GroupStarting
-	case record.Phase == v1.GroupRestarting || record.LastRestart != nil && p.Now.Before(record.LastRestart.NextAttempt.Time):
+	case record.Phase == v1.GroupRestarting || record.LastRestart != nil && !p.Clock.PassedUnwatched(record.LastRestart.NextAttempt.Time):
 		return v1.GroupRestarting
 	case record.Phase == v1.GroupUpdating:
 		return v1.GroupUpdating
@@ -126,7 +126,7 @@ func (p *planner) roll(groups []*group, bounds Bounds) []v1.GroupStatus {
 func (p *planner) nameStuckPod(g *group) {
 	var message string
 	for _, pod := range g.pods() {
-		if leaving(pod) && message == "" && p.Passed(model.EndOfSecond(pod.DeletionTimestamp.Time).Add(stuckAfter)) {
+		if leaving(pod) && message == "" && p.Clock.Passed(model.EndOfSecond(pod.DeletionTimestamp.Time).Add(stuckAfter)) {
 			message = fmt.Sprintf("pod %s has outlasted its grace period: see its node and its finalizers", pod.Name)
 			p.Stall(p.s.Stack, v1.ReasonPodStuck, EventStalled, "%s", message)
 		}

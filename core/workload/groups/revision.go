@@ -56,22 +56,22 @@ func (r *revision) sound() bool {
 }
 
 // followSpec makes the spec's revision the one that groups are brought to, once it is stored and all that its pods need is there.
-func (p *planner) followSpec(template change.Step) {
+func (p *planner) followSpec(template change.Task) {
 	s, status := p.s, p.status
 	if status.Spec.Generation != s.Generation || status.Spec.Hash == "" || status.Spec.Revision == "" {
-		status.Spec = v1.SpecRecord{Generation: s.Generation, Hash: model.HashUnscaled(s.Stack), Since: model.Generation(s.Stack), Revision: status.Spec.Revision}
+		status.Spec = v1.SpecRecord{Generation: s.Generation, Hash: hashUnscaled(s.Stack), Since: s.SpecGeneration, Revision: status.Spec.Revision}
 		// Scaling alone keeps the revision, even if this release would give it another hash.
 		if recorded := s.Status.Group; recorded == nil || recorded.Spec.Hash != status.Spec.Hash || status.Spec.Revision == "" {
 			status.Spec.Revision = Revision(&s.Spec.Application)
 		}
 	}
 	hash := status.Spec.Revision
-	if name := s.Name + "-" + hash; s.Owned.Get(model.KindRevision, name) == nil {
+	if name := s.Name + "-" + hash; s.Owned.Get(KindRevision, name) == nil {
 		data := revisionOf(&s.Spec.Application)
 		data.Labels = s.Labels
 		want := &appsv1.ControllerRevision{ObjectMeta: p.metadata(name), Data: runtime.RawExtension{Raw: change.Encode(data)}, Revision: s.Generation}
 		want.Labels = change.Overlay(s.Labels, map[string]string{v1.LabelRevision: hash, labelRevision: hash})
-		p.Add(change.Write{Verb: change.Create, Want: want, Subject: s.Stack, Topic: change.TopicRevision}, template)
+		p.createObject(want, TopicRevision, template)
 	} else if template.Done() && hash != status.UpdateRevision && p.revision(hash) != nil {
 		status.UpdateRevision = hash
 	}
@@ -93,7 +93,7 @@ func (p *planner) removeRevisions() {
 		used := hash == status.Spec.Revision || hash == status.UpdateRevision || hash == status.CurrentRevision ||
 			slices.ContainsFunc(status.Groups, func(record v1.GroupStatus) bool { return record.Revision == hash })
 		if !used {
-			p.Remove(live, p.s.Stack, change.TopicRevision, p.recorded)
+			p.removeObject(live, TopicRevision, p.recorded)
 		}
 	}
 }

@@ -18,13 +18,13 @@ const unstamped = "pending"
 func (p *planner) settled(leader *corev1.Pod, duration time.Duration) bool {
 	text := leader.Annotations[v1.AnnotationServingChanged]
 	stamp, _ := time.Parse(time.RFC3339, text) // One that has never served has none.
-	return text != unstamped && p.Passed(stamp.Add(duration))
+	return text != unstamped && p.Clock.Passed(stamp.Add(duration))
 }
 
 // label puts a leader into the Service or takes it out, and marks it once its group is complete.
-func (p *planner) label(g *group) change.Step {
+func (p *planner) label(g *group) change.Task {
 	if g.leader == nil || leaving(g.leader) {
-		return change.Step{}
+		return change.Task{}
 	}
 	up := g.up()
 	mark, marks := p.dueMark(g)
@@ -33,13 +33,13 @@ func (p *planner) label(g *group) change.Step {
 	case !up && serving(g.leader):
 		stamp = unstamped
 	case up && !serving(g.leader), g.leader.Annotations[v1.AnnotationServingChanged] == unstamped:
-		stamp = p.Now.UTC().Format(time.RFC3339Nano)
+		stamp = p.Clock.Text(time.RFC3339Nano)
 	case !marks:
-		return change.Step{}
+		return change.Task{}
 	}
-	desired := change.Desired{Owner: p.s.Stack, Topic: change.TopicPod, After: p.recorded}
+	desired := p.intent(TopicPod, p.recorded)
 	if !up && slices.ContainsFunc(g.members(), func(pod *corev1.Pod) bool { return pod == nil || !ready(pod) }) {
-		desired.After = change.Step{} // A broken group leaves the Service even if nothing can be recorded.
+		desired.After = change.Task{} // A broken group leaves the Service even if nothing can be recorded.
 	}
 	return change.Edit(p.Builder, g.leader, desired, func(want *corev1.Pod) {
 		if want.Labels = change.Overlay(want.Labels, map[string]string{v1.LabelServing: "true"}); !up {

@@ -12,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/utils/ptr"
 
-	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -124,7 +123,7 @@ func checkScale(name string, application *v1.Application, replicas int32) error 
 		return fmt.Errorf("replicas or autoscaler.maxReplicas comes to %d groups of %d pods, and a Stack may have %d groups and %d pods: lower it", replicas, size, MaxReplicas, MaxPods)
 	}
 	last := max(replicas+boundsOf(application, replicas).Surge-1, 0)
-	longest := slices.MaxFunc([]string{podName(name, last, size-1), name + model.ServeSuffix}, func(a, b string) int { return len(a) - len(b) })
+	longest := slices.MaxFunc([]string{podName(name, last, size-1), name + ServeSuffix}, func(a, b string) int { return len(a) - len(b) })
 	switch {
 	case len(longest) > validation.DNS1123LabelMaxLength:
 		return fmt.Errorf("group needs the name %s, which has %d characters where %d are allowed: shorten the version or the StackSet's name", longest, len(longest), validation.DNS1123LabelMaxLength)

@@ -1,0 +1,68 @@
+// Package builtin is the one list of routers, workloads and providers. No other package
+// of the product imports one of them, so adding one takes its package and a line here.
+package builtin
+
+import (
+	batchv1 "k8s.io/api/batch/v1"
+
+	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/router"
+	"github.com/stackshift-io/stackshift/core/router/external"
+	"github.com/stackshift-io/stackshift/core/router/gateway"
+	"github.com/stackshift-io/stackshift/core/router/skipper"
+	"github.com/stackshift-io/stackshift/core/workload"
+	"github.com/stackshift-io/stackshift/core/workload/cloneset"
+	"github.com/stackshift-io/stackshift/core/workload/deployment"
+	"github.com/stackshift-io/stackshift/core/workload/groups"
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
+)
+
+// These are made once, as every pass asks for them. Nothing may change them.
+var (
+	routers   = router.List{skipper.Router{}, gateway.Router{}, external.Router{}}
+	workloads = workload.List{deployment.Workload{}, cloneset.Workload{}, groups.Workload{}}
+
+	kinds = model.NewKinds(Features()...)
+)
+
+// Routers returns all routers.
+func Routers() router.List { return routers }
+
+// Workloads returns all workloads.
+func Workloads() workload.List { return workloads }
+
+// Kinds returns all the kinds that the controller reads.
+func Kinds() *model.Kinds { return kinds }
+
+// Features returns all that declares kinds, rights or flags, with the kinds that own others first.
+func Features() []model.Feature {
+	features := []model.Feature{model.Owners()}
+	for _, w := range workloads {
+		features = append(features, w.Feature())
+	}
+	features = append(features, model.Common())
+	for _, r := range routers {
+		features = append(features, r.Feature())
+	}
+	return append(features, model.Feature{Kinds: []model.KindInfo{{
+		Kind: model.KindJob, Version: batchv1.SchemeGroupVersion, Plural: "jobs",
+		New:    func() model.Object { return &batchv1.Job{} },
+		Writes: model.AllWrites(), Flag: model.FlagAnalysis, Needs: model.KindExperiment,
+		Selector: v1.LabelExperiment, OwnedByExperiments: true,
+		Shrink: model.Shrinker(func(job *batchv1.Job) { job.Spec = batchv1.JobSpec{} }),
+	}}})
+}
+
+// Flags returns the flags of all features.
+func Flags() []model.Flag {
+	var flags []model.Flag
+	for _, feature := range Features() {
+		flags = append(flags, feature.Flags...)
+	}
+	return flags
+}
+
+// DefaultOptions returns the options of a controller that is given none of those flags.
+func DefaultOptions() model.Options {
+	return model.Options{Kinds: kinds, Flags: model.DefaultValues(Flags())}
+}

@@ -1,0 +1,71 @@
+// Package desired holds what a StackSet asks of its Stacks. It has one origin, which is spec.traffic or else the
+// release, and it says nothing of what is safe: the weights reach the routes only through package gate.
+package desired
+
+import (
+	"time"
+
+	"github.com/stackshift-io/stackshift/core/router"
+	"github.com/stackshift-io/stackshift/core/traffic"
+)
+
+// State is what is desired of one container.
+type State struct {
+	// Stacks has an entry for each Stack.
+	Stacks []Stack
+	// Next is the weights to move to now. A release may be on its way to the Stacks' desired weights in several rounds.
+	Next traffic.Weights
+	// LastResort means that nothing serves and nothing is asked for, so that Next is merely the best that can be done.
+	LastResort bool
+	// MatchAndMirror is the requests that are to reach a candidate beside its weight.
+	MatchAndMirror router.MatchAndMirror
+	// WriteBack means that spec.traffic is to be rewritten with Next, as nothing that it holds would be lost.
+	WriteBack bool
+}
+
+// Stack is what is desired of one Stack.
+type Stack struct {
+	// Weight is where its traffic is to end up.
+	Weight traffic.Weight
+	Size   Size
+	// Reserved means that the Stack is needed even without traffic, so that it is neither scaled down nor removed.
+	Reserved bool
+	// TTL, if set, is how long it keeps its pods without traffic, in place of the StackSet's scale-down TTL.
+	TTL *time.Duration
+}
+
+// Size replaces a Stack's own size. It is laid over the spec and never stored in it, so no crash can leave one behind.
+type Size struct {
+	Mode     Mode
+	Replicas int32
+	// NoShrink keeps the Stack at least at the size that it has.
+	NoShrink bool
+}
+
+// Mode is how a Size treats the spec and the autoscaler.
+type Mode int
+
+const (
+	// FromSpec leaves the size to the spec.
+	FromSpec Mode = iota
+	// AtLeast raises the size, or the autoscaler's minimum.
+	AtLeast
+	// Instead replaces the size, or the autoscaler's minimum.
+	Instead
+	// Hold replaces the size, and pins the autoscaler to it.
+	Hold
+	// Retire keeps what pods there are, with no autoscaler to add more.
+	Retire
+)
+
+// Retired is what is desired of a Stack that is to lose its pods as soon as it has drained.
+func Retired() Stack { return Stack{Size: Size{Mode: Retire}, TTL: new(time.Duration)} }
+
+// Weighted returns the state that asks for some weights, at once, and for nothing else.
+func Weighted(weights traffic.Weights) State {
+	state := State{Stacks: make([]Stack, len(weights)), Next: weights}
+	for i, weight := range weights {
+		state.Stacks[i].Weight = weight
+	}
+	return state
+}

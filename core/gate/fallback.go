@@ -1,0 +1,50 @@
+package gate
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/observed"
+	"github.com/stackshift-io/stackshift/core/release/history"
+	"github.com/stackshift-io/stackshift/core/traffic"
+)
+
+// Fallback returns the weights for when nothing serves and nothing is asked for. It gives all traffic to the Stack
+// that is best able to take it at its own size. The weights are all zero if no Stack may have any.
+func Fallback(o *observed.State) traffic.Weights { return (&judge{o: o}).fallback() }
+
+// fallback never chooses an arm, or a Stack whose release has failed.
+func (j *judge) fallback() traffic.Weights {
+	weights := make(traffic.Weights, len(j.o.Stacks))
+	var candidates []int
+	for i := range j.o.Stacks {
+		s := &j.o.Stacks[i]
+		if s.IsVersion() && !history.Failed(history.Of(j.o.StackSet.Status.Release, s)) {
+			candidates = append(candidates, i)
+		}
+	}
+	if candidates != nil {
+		weights[slices.MinFunc(candidates, j.prefer)] = traffic.Total
+	}
+	return weights
+}
+
+// prefer orders Stacks: routable first, then ready, then desired, then the last to have lost its traffic, then the oldest.
+func (j *judge) prefer(a, b int) int {
+	first, second := &j.o.Stacks[a], &j.o.Stacks[b]
+	return cmp.Or(
+		model.TrueFirst(j.o.Routes.Routable(a), j.o.Routes.Routable(b)),
+		model.TrueFirst(j.ready(a), j.ready(b)),
+		cmp.Compare(j.desired(b).Weight, j.desired(a).Weight),
+		cmp.Compare(idleSince(second), idleSince(first)),
+		first.CreationTimestamp.Compare(second.CreationTimestamp.Time),
+	)
+}
+
+func idleSince(s *observed.Stack) int64 {
+	if since := s.Status.NoTrafficSince; since != nil {
+		return since.Unix()
+	}
+	return 0
+}

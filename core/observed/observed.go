@@ -1,0 +1,106 @@
+// Package observed is the first stage of the planner. It reads what the
+// workloads and the routes of a container are doing, and what is wrong with each Stack.
+package observed
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/stackshift-io/stackshift/core/builtin"
+	"github.com/stackshift-io/stackshift/core/change"
+	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/router"
+	"github.com/stackshift-io/stackshift/core/service"
+	"github.com/stackshift-io/stackshift/core/workload"
+)
+
+// State is a container with all that can be seen of it. Nothing changes it once it is made.
+type State struct {
+	*model.Container
+	// Stacks takes the place of the container's own list, and has the same order.
+	Stacks []Stack
+	Routes *router.Table
+	// Routed means that the StackSet has a routing block. Without one there is no traffic to protect or to move.
+	Routed bool
+}
+
+// Stack is a Stack with the state of its workload.
+type Stack struct {
+	*model.Stack
+	Workload workload.Workload
+	Live     workload.State
+	Checked
+}
+
+// Checked is what follows from checking a Stack's spec. What is wrong with one Stack harms no other.
+type Checked struct {
+	// InvalidSpec means that nothing can be rendered from the spec. What exists is still resized, and loses its traffic.
+	InvalidSpec bool
+	// InvalidRoutes means that no route can be rendered. It follows from InvalidSpec.
+	InvalidRoutes bool
+	// Ports holds those of the Stack's Service. It is nil if none can be rendered, or if NeedsNoService is set.
+	Ports          []corev1.ServicePort
+	NeedsNoService bool
+}
+
+// Read observes a container. The set has no writes, only the findings about invalid input.
+func Read(c *model.Container) (*State, change.Set) {
+	var k checker
+	k.noteUnavailable(c, c.StackSet, &c.StackSet.Spec.Routing)
+	state := read(c, func(s *Stack) Checked { return k.check(c, s) })
+	return state, k.Set
+}
+
+// After observes the container as a plan's writes have left it. The Stacks stay as they were
+// checked for that plan, so that a report tells of the specs that were acted on.
+func (o *State) After(next *model.Container) *State {
+	return read(next, func(s *Stack) Checked {
+		if i, known := o.StackIndex(s.Name); known {
+			return o.Stacks[i].Checked
+		}
+		return Checked{}
+	})
+}
+
+func read(c *model.Container, check func(*Stack) Checked) *State {
+	o := &State{Container: c, Stacks: make([]Stack, len(c.Stacks)), Routed: model.Routed(&c.StackSet.Spec.Routing)}
+	backends := make([]router.Backend, len(c.Stacks))
+	for i := range c.Stacks {
+		s := &o.Stacks[i]
+		s.Stack = &c.Stacks[i]
+		s.Workload = builtin.Workloads().For(s.Stack)
+		s.Live = s.Workload.Observe(s.Stack)
+		s.Live.Podless = s.Forwards()
+		if !s.Leaving() {
+			s.Checked = check(s)
+		}
+		backends[i] = backendOf(c, s)
+	}
+	o.Routes = builtin.Routers().Read(&router.Input{Container: c, Backends: backends})
+	return o
+}
+
+// backendOf returns the port that routes send a Stack's traffic to. While the spec names
+// one that the Service will not have, that is the last one that status.traffic reported.
+func backendOf(c *model.Container, s *Stack) router.Backend {
+	backend := router.Backend{Invalid: s.InvalidRoutes}
+	backend.Port, backend.HasPort = builtin.Routers().StackPort(c, s.Stack)
+	for i := range c.StackSet.Status.Traffic {
+		entry := &c.StackSet.Status.Traffic[i]
+		if backend.HasPort && entry.StackName == s.Name && entry.ServicePort != backend.Port && !usable(s, backend.Port) {
+			backend.Port = entry.ServicePort
+			break
+		}
+	}
+	return backend
+}
+
+func usable(s *Stack, port intstr.IntOrString) bool {
+	_, err := servicePorts(s.Stack, &port)
+	return err == nil && builtin.Routers().Validate(&s.Spec.Routing) == nil
+}
+
+func servicePorts(s *model.Stack, backend *intstr.IntOrString) ([]corev1.ServicePort, error) {
+	application := &s.Spec.Application
+	return service.Ports(s, builtin.Workloads().Asked(application).ServingTemplate(application), backend)
+}

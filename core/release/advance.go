@@ -1,0 +1,179 @@
+package release
+
+import (
+	"reflect"
+	"slices"
+
+	"github.com/stackshift-io/stackshift/core/change"
+	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/observed"
+	"github.com/stackshift-io/stackshift/core/release/history"
+	"github.com/stackshift-io/stackshift/core/traffic"
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
+)
+
+// machine changes a copy of the recorded status. Its state changes only through fire.
+type machine struct {
+	view
+	// first means that there was no status, as spec.release has just been set.
+	first  bool
+	events []change.Event
+}
+
+// Advance returns the next status of a StackSet that has spec.release, and the
+// events that tell of the change. It returns nil if the recorded status still holds.
+func Advance(scope *change.Scope, o *observed.State) (*v1.ReleaseStatus, []change.Event) {
+	recorded := o.StackSet.Status.Release
+	m := &machine{view: newView(scope, o, recorded.DeepCopy()), first: recorded == nil}
+
+	// Each of these looks for one sort of trigger, and fires those that it finds. What has happened to the Stacks,
+	// the spec and the experiments comes first, so that a command meets the true state. Steps pass last,
+	// so that none passes in the same moment as something that would have stopped it.
+	m.followDamage()
+	m.followLosses()
+	m.followVersion()
+	m.followEdits()
+	m.followRuns()
+	m.followCommands()
+	m.followProgress()
+
+	m.label()
+	m.forgetOldStacks()
+	if reflect.DeepEqual(m.status, recorded) {
+		return nil, nil
+	}
+	return m.status, m.events
+}
+
+// followDamage starts afresh from a status that cannot be followed. Only one that was edited by hand can be so.
+func (m *machine) followDamage() {
+	if m.state == Idle {
+		return
+	}
+	if base := m.status.BaseReplicas; Validate(m.status.Plan) != nil || base < 1 || base > maxReplicas {
+		m.fire(Abandoned)
+		m.status.Pending = true
+	}
+}
+
+// followLosses deals with a candidate or a stable Stack that is not there.
+func (m *machine) followLosses() {
+	if m.state.HasCandidate() && m.candidate() == none {
+		m.abort(Failure, v1.ReasonCandidateDeleted, "the Stack was deleted")
+	}
+	if m.stable() != none {
+		return
+	}
+	// When the plan arrives in the middle of a switch by hand, the newer Stack has yet to pass its steps.
+	untested := none
+	if m.first {
+		untested = m.o.FindVersion(m.o.CurrentStack)
+	}
+	m.elect(untested)
+	switch {
+	case m.state.HasCandidate() && m.status.Stable == m.status.Candidate:
+		m.fire(StableReplaced)
+	case !m.state.HasCandidate() || m.status.Stable == "":
+		m.fire(Abandoned)
+	}
+}
+
+// elect makes the Stack with the most traffic stable. One that has failed, or is untested, comes last.
+func (m *machine) elect(untested int) {
+	best, bestRank := none, traffic.Weight(0)
+	for i, weight := range m.weights {
+		rank := weight
+		if weight > 0 && i != untested && !history.Failed(m.record(i)) {
+			rank += traffic.Total
+		}
+		if rank > bestRank && m.o.Stacks[i].IsVersion() {
+			best, bestRank = i, rank
+		}
+	}
+	if best == none {
+		m.status.Stable = ""
+	} else if best != m.stable() {
+		m.makeStable(best, v1.ReasonServing)
+	}
+}
+
+// followVersion acts on a change of the Stack that the spec names, and not on the name itself:
+// after a rollback by command, the spec still names the Stack that was left.
+func (m *machine) followVersion() {
+	if m.status.Target != m.o.CurrentStack {
+		m.changeTarget(m.o.CurrentStack)
+	}
+	target := m.target()
+	if !m.status.Pending || target == none || m.status.Stable == "" || m.state.HasCandidate() {
+		return
+	}
+	// Being superseded is no verdict on a Stack, so naming it again is enough to try again.
+	record := m.record(target)
+	rejected := history.Failed(record) && record.Reason != v1.ReasonSuperseded
+	if rejected || m.status.Target == m.status.Stable {
+		m.status.Pending = false
+		return
+	}
+	if rollback := m.wasStable(target); m.obstacle(target, rollback) == nil {
+		m.start(target, rollback)
+	}
+}
+
+// changeTarget ends any override, and any attempt for another Stack.
+func (m *machine) changeTarget(target string) {
+	if m.status.Overridden {
+		// A candidate that was given traffic by hand has not passed its steps, unless it was given all.
+		if stable := m.stable(); !m.state.HasCandidate() || stable == none || m.weights[stable] == 0 {
+			m.elect(none)
+		}
+		m.status.Overridden = false
+	}
+	if m.state.HasCandidate() && m.status.Candidate == m.status.Stable {
+		m.fire(Abandoned)
+	}
+	if m.status.Candidate != target {
+		m.abort(Superseded, v1.ReasonSuperseded, "the spec went on to "+target)
+	}
+	m.status.Target = target
+	m.status.Pending = !m.state.HasCandidate()
+}
+
+// followEdits acts on changes of spec.release and spec.traffic.
+func (m *machine) followEdits() {
+	// A generation is reported as observed only after what it means for the release is recorded.
+	if !m.first && m.set.Status.ObservedGeneration == m.set.Generation {
+		return
+	}
+	if hash := model.Hash(m.set.Spec.Release); hash != m.status.PlanHash {
+		m.status.PlanHash = hash
+		if m.state == Stepping && hash != model.Hash(m.status.Plan) {
+			m.status.Held = v1.ReasonPlanChanged
+		}
+	}
+	overridden := m.weightsSetByHand()
+	m.status.TrafficHash = TrafficHash(m.set)
+	if overridden {
+		m.fire(Overridden)
+		m.status.Overridden = true
+		m.status.StepRoutedAt = nil
+	}
+}
+
+// weightsSetByHand reports whether a person has just taken the weights over.
+func (m *machine) weightsSetByHand() bool {
+	if m.first {
+		// Adding a plan moves no traffic between Stacks that share it.
+		target := m.target()
+		return target != none && m.weights[target] > 0 && m.weights[target] < traffic.Total
+	}
+	hasWeight := func(entry v1.DesiredTraffic) bool { return entry.Weight != 0 }
+	return TrafficHash(m.set) != m.status.TrafficHash && slices.ContainsFunc(m.set.Spec.Traffic, hasWeight)
+}
+
+// TrafficHash identifies a StackSet's spec.traffic.
+func TrafficHash(set *v1.StackSet) string {
+	if len(set.Spec.Traffic) == 0 {
+		return ""
+	}
+	return model.Hash(set.Spec.Traffic)
+}

@@ -1,0 +1,87 @@
+package release
+
+import (
+	"github.com/stackshift-io/stackshift/core/change"
+	"github.com/stackshift-io/stackshift/core/desired"
+	"github.com/stackshift-io/stackshift/core/experiment"
+	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/observed"
+	"github.com/stackshift-io/stackshift/core/traffic"
+)
+
+// Desire returns what the recorded status of a release asks for. It also plans the release's experiments, and
+// reports the status in findings. override is the weights of spec.traffic, for when those override the release's.
+func Desire(b *change.Builder, o *observed.State, override traffic.Weights) desired.State {
+	v := newView(b.Scope, o, o.StackSet.Status.Release)
+	g := v.goal(override)
+	planExperiments(b, &v)
+	report(b, &v, g)
+
+	want := desired.State{Stacks: g.stacks, MatchAndMirror: g.matchAndMirror, Next: v.nextWeights(g)}
+	if g.weights == nil || !o.Routes.Serves() {
+		want.Next = experiment.WithoutArms(o, v.weights)
+		want.LastResort = !o.Routes.Serves()
+	}
+	final := g.weights
+	if final == nil {
+		final = want.Next
+	}
+	for i, weight := range final {
+		want.Stacks[i].Weight = weight
+	}
+	// The progress that has just failed to be recorded may be an abort, so the older status moves no traffic.
+	if b.HasFailed(model.KeyOf(o.StackSet)) {
+		want.Next = v.weights
+	}
+	return want
+}
+
+// nextWeights returns how far towards the goal the traffic can go now. The candidate and the arms take what they are
+// ready for, and then the stable Stack does. So a candidate that is slow to start does not keep an aborted one
+// serving, and a stable Stack that is unwell does not keep a fix from shipping. The gate still has the last word.
+func (v *view) nextWeights(g *goal) traffic.Weights {
+	if g.weights == nil || v.state == Idle || v.status.Overridden && g.surgeTargets == nil {
+		return g.weights
+	}
+	next := make(traffic.Weights, len(g.weights))
+	for i, weight := range g.weights {
+		if i != g.stable && weight > 0 {
+			next[i] = v.canTake(g, i, weight)
+		}
+	}
+	next[g.stable] = v.canTake(g, g.stable, traffic.Total-next.Sum())
+	v.leaveRest(g, next)
+	if g.surgeTargets != nil {
+		return v.freeOneUnit(g, next)
+	}
+	return next
+}
+
+// canTake returns as much of a weight as a Stack can have now.
+func (v *view) canTake(g *goal, stack int, weight traffic.Weight) traffic.Weight {
+	size, present := g.stacks[stack].Size, v.weights[stack]
+	switch {
+	case !v.o.Routes.Grows(stack, weight):
+		return weight
+	case v.shortfall(stack, size) != "":
+		return min(weight, present)
+	case g.surgeTargets != nil && !v.live(stack).Podless && (g.awaitsRoom(stack) || stack == g.stable):
+		return min(weight, max(weightFor(v.status.BaseReplicas, size.Replicas), present))
+	}
+	return weight
+}
+
+// leaveRest adds to the next weights the traffic that nobody can take, by leaving it where it is:
+// first with the Stacks that the release still wants, and last with those that are to lose all.
+func (v *view) leaveRest(g *goal, next traffic.Weights) {
+	rest := traffic.Total - next.Sum()
+	for _, wanted := range [2]bool{true, false} {
+		for i, present := range v.weights {
+			if (i == g.candidate || g.weights[i] > 0) == wanted {
+				stays := min(max(present-next[i], 0), rest)
+				next[i] += stays
+				rest -= stays
+			}
+		}
+	}
+}

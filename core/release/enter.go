@@ -1,0 +1,183 @@
+package release
+
+import (
+	"cmp"
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/stackshift-io/stackshift/core/change"
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
+)
+
+// fire takes the transition that the table has for a trigger, and reports whether there is one.
+func (m *machine) fire(trigger Trigger) bool {
+	next, allowed := m.state.On(trigger)
+	if !allowed {
+		return false
+	}
+	m.state = next
+	switch next {
+	case Stepping:
+		m.enterStep()
+	case Promoting, RollingBack:
+		m.enterPromotion()
+	case Settling:
+		m.enterSettling()
+	case Aborting:
+		m.beginEnding()
+	case Idle:
+		m.enterIdle()
+	}
+	return true
+}
+
+func (m *machine) now() *metav1.Time { return m.scope.Clock.Stored() }
+
+func (m *machine) enterStep() {
+	status := m.status
+	m.resetStep(status.Step + 1)
+	step := m.step()
+	m.tell(EventStep, "%s is at step %d of %d: %d replicas, %s%% of the traffic",
+		status.Candidate, status.Step, len(status.Plan.Steps), step.size, step.weight)
+}
+
+// enterPromotion goes to the step after the last, which gives the candidate the base size and all traffic.
+func (m *machine) enterPromotion() {
+	m.resetStep(int32(len(m.status.Plan.Steps)) + 1)
+	m.closeRuns()
+	if !m.status.Rollback {
+		m.tell(EventPromoting, "%s is to take all traffic", m.status.Candidate)
+	}
+}
+
+func (m *machine) resetStep(number int32) {
+	status := m.status
+	status.Step = number
+	status.StepStartedAt = m.now()
+	status.StepRoutedAt, status.WaitingSince = nil, nil
+	status.StepMet, status.StepApproved = false, false
+	status.StepRun = nil
+}
+
+func (m *machine) enterSettling() {
+	m.beginEnding()
+	m.tell(EventSucceeded, "%s is stable", m.status.Stable)
+}
+
+// beginEnding drops all that was about the candidate's steps, and starts the wait for the stable Stack.
+func (m *machine) beginEnding() {
+	m.status.WaitingSince = m.now()
+	m.lift()
+	m.closeRuns()
+}
+
+// lift ends a pause and an override.
+func (m *machine) lift() {
+	m.status.Held = ""
+	m.status.Overridden = false
+}
+
+// enterIdle ends an attempt, and with it every size that the release has set.
+func (m *machine) enterIdle() {
+	status := m.status
+	status.Plan = nil
+	status.Rollback = false
+	status.Held = ""
+	status.Reruns = 0
+	status.StepStartedAt, status.StepRoutedAt, status.WaitingSince = nil, nil, nil
+	status.StepMet, status.StepApproved = false, false
+	status.WeightsHash, status.WeightsSince = "", nil
+	m.closeRuns()
+}
+
+// abort fires a trigger that leads to Aborting and, if it has effect, records why.
+func (m *machine) abort(trigger Trigger, reason v1.Reason, message string) bool {
+	if !m.fire(trigger) {
+		return false
+	}
+	status := m.status
+	status.Reason = reason
+	for i := range status.History {
+		if record := &status.History[i]; record.Stack == status.Candidate && record.Outcome == v1.OutcomeProgressing {
+			record.Outcome = v1.OutcomeAborted
+			record.Reason, record.Message = reason, change.Plain(message)
+			record.FinishedAt = m.now()
+		}
+	}
+	report := m.warn
+	if trigger == Superseded {
+		report = m.tell
+	}
+	report(EventAborting, "aborting the release of %s: %s", status.Candidate, message)
+	return true
+}
+
+// start begins a new attempt, for which obstacle must have found nothing.
+func (m *machine) start(candidate int, rollback bool) {
+	status := m.status
+	// An attempt that is under way may have shrunk the stable Stack, so its base still stands.
+	if m.state == Idle {
+		status.BaseReplicas = m.baseSize(candidate)
+	}
+	status.Attempt++
+	status.Candidate = m.name(candidate)
+	status.Plan = m.planFor(rollback)
+	status.Rollback = rollback
+	status.Step, status.Reruns = 0, 0
+	status.Pending = false
+	m.lift()
+	m.closeRuns()
+	m.openRecord(candidate)
+
+	if rollback {
+		m.tell(EventRollingBack, "rolling back from %s to %s", status.Stable, status.Candidate)
+		m.fire(StartRollback)
+		return
+	}
+	steps := len(status.Plan.Steps)
+	m.tell(EventStarted, "releasing %s in %d steps, from %d replicas of %s",
+		status.Candidate, steps, status.BaseReplicas, status.Stable)
+	if steps == 0 {
+		m.fire(StartWithoutSteps)
+	} else {
+		m.fire(Start)
+	}
+}
+
+// baseSize returns the stable Stack's size. One that forwards has none, so the candidate's own stands in.
+func (v *view) baseSize(candidate int) int32 {
+	stable := &v.o.Stacks[v.stable()]
+	size := cmp.Or(stable.Live.Size, ptr.Deref(stable.Spec.Replicas, 1))
+	if stable.Live.Podless {
+		size = ptr.Deref(v.o.Stacks[candidate].Spec.Replicas, 1)
+	}
+	return min(max(size, 1), maxReplicas)
+}
+
+// planFor returns the plan that a new attempt would follow.
+func (v *view) planFor(rollback bool) *v1.Release {
+	plan := v.set.Spec.Release.DeepCopy()
+	if rollback {
+		plan.Steps, plan.Analysis = nil, nil
+	}
+	return plan
+}
+
+// obstacle says why an attempt cannot start, if so. All that a step would refuse is refused before the first.
+func (v *view) obstacle(candidate int, rollback bool) error {
+	plan := v.planFor(rollback)
+	if err := Validate(plan); err != nil {
+		return err
+	}
+	if len(plan.Steps) > 0 && v.stable() == none {
+		return fmt.Errorf("there is no stable Stack for %s to take over from", v.name(candidate))
+	}
+	for i := range plan.Steps {
+		if err := v.o.Routes.CheckMatchAndMirror(v.matchAndMirror(&plan.Steps[i], candidate)); err != nil {
+			return fmt.Errorf("spec.release.steps[%d]: %w", i, err)
+		}
+	}
+	return v.checkExperiments(plan, v.name(candidate))
+}

@@ -1,0 +1,26 @@
+// Package history reads what a StackSet's releases have recorded about each Stack.
+package history
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
+)
+
+// Of returns the record of a Stack, or nil. A Stack that was made again under the same name starts afresh.
+func Of(status *v1.ReleaseStatus, stack metav1.Object) *v1.ReleaseRecord {
+	if status == nil {
+		return nil
+	}
+	for i := range status.History {
+		if status.History[i].UID == stack.GetUID() {
+			return &status.History[i]
+		}
+	}
+	return nil
+}
+
+// Failed reports whether a Stack was aborted or rolled back, and has not been retried. The record may be nil.
+func Failed(record *v1.ReleaseRecord) bool {
+	return record != nil && (record.Outcome == v1.OutcomeAborted || record.Outcome == v1.OutcomeRolledBack)
+}

@@ -1,0 +1,119 @@
+package release
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/stackshift-io/stackshift/core/change"
+	"github.com/stackshift-io/stackshift/core/release/history"
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
+)
+
+// report turns the recorded status into findings. Their texts change only with it, so waiting costs no writes.
+func report(b *change.Builder, v *view, g *goal) {
+	if err := v.invalid(); err != nil {
+		b.Stall(v.set, v1.ReasonInvalidSpec, EventStalled, "%v", err)
+	}
+	reportLackOfRoom(b, v, g)
+	status, current, record := v.status, v.o.CurrentStack, v.targetRecord()
+	deleted := v.o.FindVersion(current) == none && v.set.Status.ObservedStackVersion == v.o.CurrentVersion()
+	switch {
+	case status.Phase == v1.PhasePaused:
+		b.Pause(v.set, status.Reason, "%s", v.pauseMessage())
+	case deleted && !history.Failed(record):
+		b.Stall(v.set, v1.ReasonUnknownStack, EventStalled,
+			"%s, which the spec names, was deleted: set a new version", current)
+	case status.Phase == "" || status.Phase == v1.PhasePending || status.Target != current:
+		b.Wait(v.set, v1.ReasonReleasePending, "", "the release of %s has yet to start", current)
+	case v.state != Idle:
+		reportAttempt(b, v)
+	case history.Failed(record):
+		b.Stall(v.set, record.Reason, "", "%s does not serve, as %s. Retry it, or set another version",
+			record.Stack, record.Message)
+	}
+}
+
+// invalid says what is wrong with spec.release or, if a version waits to start, what keeps it from doing so.
+func (v *view) invalid() error {
+	if target := v.target(); v.status.Pending && target != none && v.stable() != none {
+		return v.obstacle(target, v.wasStable(target))
+	}
+	return Validate(v.set.Spec.Release)
+}
+
+func reportAttempt(b *change.Builder, v *view) {
+	// There is nothing safer to fall back to from a wait of this sort, so its deadline calls for a person.
+	since, deadline := v.status.WaitingSince, deadlineOf(v.status.Plan, nil)
+	if since != nil && v.elapsed(since, deadline) {
+		b.Stall(v.set, v1.ReasonOverdue, EventStalled,
+			"%s, but %s have passed: see the conditions of the Stacks", v.activity(), deadline)
+	} else {
+		b.Wait(v.set, v.status.Reason, "", "%s", v.activity())
+	}
+}
+
+func reportLackOfRoom(b *change.Builder, v *view, g *goal) {
+	if g.surgeTargets == nil || g.candidate == none || v.live(g.candidate).Podless {
+		return
+	}
+	if asked, room := v.step().size, g.surgeTargets[g.candidate]; v.state == Stepping && room < asked {
+		b.Warn(v.set, v1.ReasonSizeLimited, EventStalled,
+			"%s asks for %d replicas, but spec.release.maxSurge leaves room for %d", v.stepName(), asked, room)
+	}
+	for i, room := range g.surgeTargets {
+		if g.isArm(i) && room < armSize(&v.o.Stacks[i]) {
+			b.Warn(v.set, v1.ReasonSizeLimited, EventStalled,
+				"spec.release.maxSurge leaves no room for all of arm %s: raise it, or give the arms more weight", v.name(i))
+		}
+	}
+}
+
+// activity says what an attempt that is not paused is doing.
+func (v *view) activity() string {
+	status, step := v.status, v.step()
+	switch {
+	case v.state == Aborting:
+		return fmt.Sprintf("the release of %s is aborted, and the traffic is to return to %s",
+			status.Candidate, status.Stable)
+	case v.state == Settling:
+		return status.Stable + " is stable, and gets its own size back once all its pods are updated and ready"
+	case status.Reason == v1.ReasonAnalysing && len(runsOf(status)) > 0:
+		run := status.StepRun
+		if passed(run) && status.BackgroundRun != nil {
+			run = status.BackgroundRun
+		}
+		return fmt.Sprintf("%s of %s waits for experiment %s", v.stepName(), status.Candidate, run.Experiment)
+	case status.StepRoutedAt != nil && step.Wait != nil:
+		end := v.waitStart().Add(step.Wait.Duration).UTC().Format(time.RFC3339)
+		return fmt.Sprintf("%s of %s lasts until %s", v.stepName(), status.Candidate, end)
+	}
+	return fmt.Sprintf("%s is being scaled and routed for %s", status.Candidate, v.stepName())
+}
+
+func (v *view) pauseMessage() string {
+	status, run := v.status, undecided(v.status)
+	switch {
+	case status.Overridden || v.state == Idle:
+		return "spec.traffic sets the weights: resume to hand them back to the release"
+	case status.Reason == v1.ReasonPlanChanged:
+		return fmt.Sprintf("spec.release was edited during %s of %s: "+
+			"resume to go on with the old plan, or retry to start again with the new", v.stepName(), status.Candidate)
+	case status.Held == "" && run != nil:
+		return fmt.Sprintf("experiment %s ended %s: %s. Resume to run it again, approve to go on without it, or abort",
+			run.Experiment, run.Phase, run.Message)
+	case status.Reason == v1.ReasonAwaitingApproval:
+		return fmt.Sprintf("%s of %s waits for approval", v.stepName(), status.Candidate)
+	}
+	return fmt.Sprintf("%s is paused at %s: resume or abort it", status.Candidate, v.stepName())
+}
+
+func (v *view) stepName() string {
+	switch v.state {
+	case RollingBack:
+		return "the rollback"
+	case Promoting:
+		return "the promotion"
+	default:
+		return fmt.Sprintf("step %d of %d", v.status.Step, len(v.status.Plan.Steps))
+	}
+}

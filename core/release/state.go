@@ -1,0 +1,124 @@
+// Package release is the state machine that takes a new Stack through the steps of spec.release.
+//
+// Advance works out the next status.release from the recorded one and from what is live. Desire turns the
+// recorded status into weights, sizes, match and mirror, which then pass the gate like any others.
+// Nothing is acted on before it is recorded, so any write may be a process's last.
+//
+// This file has the states and all transitions between them. Three things can hold in any state, and are
+// fields of the status instead: Pending (a version waits to start), Held (a pause) and Overridden (weights by hand).
+package release
+
+import (
+	"slices"
+
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
+)
+
+// State is where a StackSet's release stands.
+type State string
+
+const (
+	// Idle means that no attempt is under way. The stable Stack has all traffic, and every Stack its own size.
+	Idle State = "Idle"
+	// Stepping means that a candidate is at one of the plan's steps.
+	Stepping State = "Stepping"
+	// Promoting means that it has passed them all, and is to take all traffic.
+	Promoting State = "Promoting"
+	// RollingBack means that a Stack which was stable before is to take all traffic, without any steps.
+	RollingBack State = "RollingBack"
+	// Settling means that the candidate has become stable, and is kept at the base size until all its units are ready.
+	Settling State = "Settling"
+	// Aborting means that the candidate has failed, and that its traffic is returning to the stable Stack.
+	Aborting State = "Aborting"
+)
+
+// Trigger is something that may move a release to another state.
+type Trigger string
+
+// The triggers. Each is worded as it stands on an arrow of the diagram in the manual.
+const (
+	Start             Trigger = "a new version or a retry"
+	StartWithoutSteps Trigger = "the same, with no steps in the plan"
+	StartRollback     Trigger = "a version that was stable before"
+	StepPassed        Trigger = "a step passes"
+	LastStepPassed    Trigger = "the last step passes"
+	PromoteCommand    Trigger = "promote"
+	TrafficMoved      Trigger = "the candidate has all traffic"
+	StableReplaced    Trigger = "the stable Stack is lost, and the candidate has most traffic"
+	Failure           Trigger = "a failed analysis, a missed deadline or a deleted candidate"
+	Superseded        Trigger = "another version is asked for"
+	AbortCommand      Trigger = "abort"
+	Completed         Trigger = "the stable Stack is complete"
+	Overridden        Trigger = "spec.traffic is edited"
+	Abandoned         Trigger = "the attempt has lost its purpose"
+)
+
+// Transition says that a trigger takes a release from any of some states to another.
+type Transition struct {
+	From []State
+	On   Trigger
+	To   State
+}
+
+// Transitions returns the table of all transitions. A trigger has no effect in a
+// state for which it has no row. What happens on entering each state is in enter.go.
+func Transitions() []Transition {
+	var (
+		withCandidate = []State{Stepping, Promoting, RollingBack}
+		ending        = []State{Settling, Aborting}
+		underWay      = slices.Concat(withCandidate, ending)
+		all           = slices.Concat([]State{Idle}, underWay)
+	)
+	return []Transition{
+		{all, Start, Stepping},
+		{all, StartWithoutSteps, Promoting},
+		{all, StartRollback, RollingBack},
+
+		{[]State{Stepping}, StepPassed, Stepping},
+		{[]State{Stepping}, LastStepPassed, Promoting},
+		{[]State{Stepping, Promoting}, PromoteCommand, Promoting},
+		{[]State{RollingBack}, PromoteCommand, RollingBack},
+		{[]State{Promoting, RollingBack}, TrafficMoved, Settling},
+		{withCandidate, StableReplaced, Settling},
+
+		{withCandidate, Failure, Aborting},
+		{withCandidate, Superseded, Aborting},
+		{withCandidate, AbortCommand, Aborting},
+
+		{ending, Completed, Idle},
+		{[]State{Settling}, PromoteCommand, Idle},
+		{ending, Overridden, Idle},
+		{underWay, Abandoned, Idle},
+	}
+}
+
+// On returns the state that a trigger leads to, if it has any effect in this one.
+func (s State) On(trigger Trigger) (State, bool) {
+	for _, transition := range Transitions() {
+		if transition.On == trigger && slices.Contains(transition.From, s) {
+			return transition.To, true
+		}
+	}
+	return s, false
+}
+
+// HasCandidate reports whether a Stack is on its way to being stable.
+func (s State) HasCandidate() bool { return s == Stepping || s == Promoting || s == RollingBack }
+
+// StateOf reads the state from a stored status, which may be nil. This is
+// the only place where the status's phase is an input; elsewhere it is a label.
+func StateOf(status *v1.ReleaseStatus) State {
+	switch {
+	case status == nil || status.Plan == nil:
+		return Idle
+	case status.Phase == v1.PhaseAborting:
+		return Aborting
+	case status.Phase == v1.PhaseSettling:
+		return Settling
+	case int(status.Step) <= len(status.Plan.Steps):
+		return Stepping
+	case status.Rollback:
+		return RollingBack
+	}
+	return Promoting
+}

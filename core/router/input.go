@@ -1,0 +1,127 @@
+package router
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/traffic"
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
+)
+
+// Input is a container as the routers see it.
+type Input struct {
+	*model.Container
+	// Backends has an entry for each Stack.
+	Backends []Backend
+}
+
+// Backend is what a router needs to know of a Stack beyond its objects.
+type Backend struct {
+	// Port is the port of the Stack's Service that routes lead to, if HasPort is set.
+	Port    intstr.IntOrString
+	HasPort bool
+	// Invalid means that no route can be rendered from the Stack's spec. Its share still moves.
+	Invalid bool
+}
+
+// PortNumber returns a Stack's port as a number, or the fallback for a name that its Service lacks.
+func (in *Input) PortNumber(stack, fallback int) int {
+	s, backend := &in.Stacks[stack], &in.Backends[stack]
+	if !backend.HasPort {
+		return fallback
+	}
+	if backend.Port.Type == intstr.Int {
+		return int(backend.Port.IntVal)
+	}
+	if service := model.Find[*corev1.Service](s.Owned, s.ServiceName); service != nil {
+		for _, port := range service.Spec.Ports {
+			if port.Name == backend.Port.StrVal {
+				return int(port.Port)
+			}
+		}
+	}
+	return fallback
+}
+
+// StackBehind returns the position of the Stack whose Service has a name, or else that has the name itself.
+func StackBehind(c *model.Container, name string) (int, bool) {
+	named, exists := c.StackIndex(name)
+	if exists && c.Stacks[named].ServiceName == name {
+		return named, true
+	}
+	if i := slices.IndexFunc(c.Stacks, func(s model.Stack) bool { return s.ServiceName == name }); i >= 0 {
+		return i, true
+	}
+	return named, exists
+}
+
+// Reported returns the weights in status.traffic, less those of Stacks that are gone or leaving.
+func Reported(c *model.Container) traffic.Weights {
+	weights := make(traffic.Weights, len(c.Stacks))
+	for _, entry := range c.StackSet.Status.Traffic {
+		if i, found := StackBehind(c, entry.ServiceName); found && !c.Stacks[i].Leaving() {
+			weights[i] = traffic.FromPercent(entry.Weight)
+		}
+	}
+	return weights
+}
+
+// StatusEntries returns weights in the form of status.traffic.
+func (in *Input) StatusEntries(weights traffic.Weights) []v1.ActualTraffic {
+	var entries []v1.ActualTraffic
+	for i := range in.Stacks {
+		s := &in.Stacks[i]
+		if !in.Backends[i].HasPort || s.Leaving() {
+			continue
+		}
+		entries = append(slices.Grow(entries, len(in.Stacks)-i), v1.ActualTraffic{
+			StackName:   s.Name,
+			ServiceName: s.ServiceName,
+			ServicePort: in.Backends[i].Port,
+			Weight:      weights[i].AsPercent(),
+		})
+	}
+	return entries
+}
+
+// WeightsOf returns the weights of some shares.
+func WeightsOf(shares []Share) traffic.Weights {
+	weights := make(traffic.Weights, len(shares))
+	for i := range shares {
+		weights[i] = shares[i].Weight
+	}
+	return weights
+}
+
+// FillUp scales weights up to the whole, as is needed when a serving Stack was lost.
+func FillUp(c *model.Container, weights traffic.Weights) traffic.Weights {
+	if weights.Sum() == traffic.Total {
+		return weights
+	}
+	return traffic.Normalise(weights, traffic.PrecisionOf(c.StackSet).Fitting(weights...))
+}
+
+// PreviewHosts returns STACK.DOMAIN for each cluster domain that one of a block's hosts is in. A host that
+// only ends in the domain, inside a label, counts only if the preview's host is among those served already.
+func PreviewHosts(c *model.Container, s *model.Stack, hosts []string, served func(host string) bool) []string {
+	var previews []string
+	for _, domain := range c.Options.ClusterDomains {
+		for _, host := range hosts {
+			front, ends := strings.CutSuffix(host, domain)
+			if !ends {
+				continue
+			}
+			preview := s.Name + "." + domain
+			if front == "" || strings.HasSuffix(front, ".") || served(preview) {
+				previews = append(previews, preview)
+				break
+			}
+		}
+	}
+	slices.Sort(previews)
+	return slices.Compact(previews)
+}

@@ -1,9 +1,0 @@
-package router
-
-import (
-	"testing"
-
-	"github.com/stackshift-io/stackshift/controller/testing/seeded"
-)
-
-func TestMain(m *testing.M) { seeded.Run(m, 300) }

@@ -1,0 +1,249 @@
+package skipper
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	rgv1 "github.com/szuecs/routegroup-client/apis/zalando.org/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+
+	"github.com/stackshift-io/stackshift/core/change"
+	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/router"
+	"github.com/stackshift-io/stackshift/core/traffic"
+)
+
+// Match and mirror are made of copies of a Stack's routes, which the candidate owns. They differ
+// from the originals by predicates that narrow them, and by a weight that makes them win:
+//
+//	tap     the stable Stack's routes on a part of its segment, with a filter that copies each request
+//	match   the candidate's routes for one item of match; an Ingress cannot say "or"
+//	shadow  the candidate's routes for the copied requests, which must beat the tap or be copied again
+const (
+	copyInfix   = "-traffic-"
+	tapName     = "tap"
+	shadowName  = "shadow"
+	matchPrefix = "match-"
+
+	// These stay well under 1000, the weight of Skipper's redirects to HTTPS.
+	tapPriority    = 30
+	matchPriority  = 60
+	shadowPriority = 90
+)
+
+// routeCopy is one copy of a Stack's routes that is wanted.
+type routeCopy struct {
+	name string
+	// source is the Stack whose routes are copied, and owner is the candidate.
+	source, owner *model.Stack
+	predicates    []string
+	// filter is set for the tap.
+	filter string
+}
+
+// liveCopy is one object of a copy that exists.
+type liveCopy struct {
+	model.Object
+	owner int
+	// purpose is the end of the name: tapName, shadowName, or matchPrefix with a number.
+	purpose string
+}
+
+// wantedObject is an Ingress or a RouteGroup.
+type wantedObject interface {
+	sync(b *change.Builder) change.Task
+	inSync(c *model.Container) bool
+}
+
+func (r *routes) wantedCopies(asked router.MatchAndMirror) []routeCopy {
+	if asked.Empty() || r.role.Leaving {
+		return nil
+	}
+	stable, candidate := &r.in.Stacks[asked.Stable], &r.in.Stacks[asked.Candidate]
+	var wanted []routeCopy
+	add := func(purpose string, source *model.Stack, filter string, predicates ...string) {
+		wanted = append(wanted, routeCopy{candidate.Name + copyInfix + purpose, source, candidate, predicates, filter})
+	}
+	for i := range asked.Match {
+		add(matchPrefix+strconv.Itoa(i), candidate, "", append(matchPredicates(&asked.Match[i]), priority(matchPriority))...)
+	}
+	if segment, segmented := r.active.segment(asked.Stable); asked.Mirror > 0 && segmented {
+		// Any client that knows the key can reach the candidate, so it is not one that can be guessed.
+		key := quote(string(candidate.UID))
+		width := (segment.Width()*asked.Mirror + traffic.Total - 1) / traffic.Total
+		sample := traffic.Between(segment.Lo, segment.Lo+width)
+		add(shadowName, candidate, "", "Tee("+key+")", priority(shadowPriority))
+		add(tapName, stable, "teeLoopback("+key+")", Predicate(sample, 0), priority(tapPriority))
+	}
+	return wanted
+}
+
+// kindsOf returns the kinds of object that a copy consists of.
+func (r *routes) kindsOf(wanted *routeCopy) []model.Kind {
+	var kinds []model.Kind
+	for _, kind := range routeKinds() {
+		if blockHosts(&wanted.source.Spec.Routing, kind) != nil && r.in.Off(kind) == "" {
+			kinds = append(kinds, kind)
+		}
+	}
+	return kinds
+}
+
+func (r *routes) liveCopies() []liveCopy {
+	var copies []liveCopy
+	for i := range r.in.Stacks {
+		s := &r.in.Stacks[i]
+		for _, live := range s.Owned {
+			rest, ofStack := strings.CutPrefix(live.GetName(), s.Name)
+			purpose, ofTraffic := strings.CutPrefix(rest, copyInfix)
+			isCopy := purpose == tapName || purpose == shadowName || strings.HasPrefix(purpose, matchPrefix)
+			if ofStack && ofTraffic && isCopy && isRouteKind(model.KindOf(live)) {
+				copies = append(copies, liveCopy{live, i, purpose})
+			}
+		}
+	}
+	return copies
+}
+
+// markCopiedRoutes marks as serving the Stacks that a live copy sends requests to.
+func (r *routes) markCopiedRoutes() {
+	for _, live := range r.liveCopies() {
+		r.state.Shares[live.owner].Serving = true
+		tapped, exists := router.StackBehind(r.in.Container, firstBackend(live.Object))
+		if live.purpose == tapName && exists {
+			r.state.Shares[tapped].Serving = true
+		}
+	}
+}
+
+func firstBackend(route model.Object) string {
+	switch route := route.(type) {
+	case *networkingv1.Ingress:
+		if path := firstPath(route); path != nil && path.Backend.Service != nil {
+			return path.Backend.Service.Name
+		}
+	case *rgv1.RouteGroup:
+		if len(route.Spec.DefaultBackends) > 0 {
+			return route.Spec.DefaultBackends[0].BackendName
+		}
+	}
+	return ""
+}
+
+func (r *routes) HasMatchAndMirror(asked router.MatchAndMirror) bool {
+	var kept model.Objects
+	for _, wanted := range r.wantedCopies(asked) {
+		for _, kind := range r.kindsOf(&wanted) {
+			if !r.renderCopy(&wanted, kind, change.Task{}).inSync(r.in.Container) {
+				return false
+			}
+			kept = append(kept, wanted.owner.Owned.Get(kind, wanted.name))
+		}
+	}
+	return !slices.ContainsFunc(r.liveCopies(), func(live liveCopy) bool {
+		return !slices.Contains(kept, live.Object) && live.GetDeletionTimestamp() == nil
+	})
+}
+
+func (r *routes) PlanMatchAndMirror(b *change.Builder, asked router.MatchAndMirror, gate change.Task) change.Task {
+	var all change.Task
+	var kept model.Objects
+	for _, wanted := range r.wantedCopies(asked) {
+		after := gate
+		if wanted.filter != "" {
+			after = gate.And(all) // Without the shadow, a copied request would go to production again.
+		}
+		for _, kind := range r.kindsOf(&wanted) {
+			task := r.renderCopy(&wanted, kind, after).sync(b)
+			all = all.And(task)
+			if !task.Blocked {
+				kept = append(kept, wanted.owner.Owned.Get(kind, wanted.name))
+			}
+		}
+	}
+	unwanted := slices.DeleteFunc(r.liveCopies(), func(live liveCopy) bool { return slices.Contains(kept, live.Object) })
+	return all.And(r.removeCopies(b, unwanted))
+}
+
+// removeCopies deletes the taps first, as a shadow must outlast the tap that feeds it.
+func (r *routes) removeCopies(b *change.Builder, unwanted []liveCopy) change.Task {
+	remove := func(live liveCopy, after change.Task) change.Task {
+		return b.Remove(live.Object, r.in.Stacks[live.owner].Stack, change.Topic(model.KindOf(live.Object)), after)
+	}
+	var taps change.Task
+	for _, live := range unwanted {
+		if live.purpose == tapName {
+			taps = taps.And(remove(live, change.Task{}))
+		}
+	}
+	all := taps
+	for _, live := range unwanted {
+		switch live.purpose {
+		case tapName:
+		case shadowName:
+			all = all.And(remove(live, taps))
+		default:
+			all = all.And(remove(live, change.Task{}))
+		}
+	}
+	return all
+}
+
+// renderCopy gives the copy the annotations of the route that it stands in for, since they may hold its authentication.
+func (r *routes) renderCopy(wanted *routeCopy, kind model.Kind, after change.Task) wantedObject {
+	desired := change.ForStack(wanted.owner, wanted.name, change.Topic(kind))
+	desired.After = after
+	desired.Annotations = r.effectiveAnnotations(wanted.source, kind)
+	if kind == KindIngress {
+		return wanted.ingress(desired)
+	}
+	return wanted.group(desired)
+}
+
+func (c *routeCopy) ingress(desired change.Desired) ingressObject {
+	prepend := func(key, ours, joint string) {
+		if own := desired.Annotations[key]; own != "" {
+			ours += joint + own
+		}
+		desired.Annotations[key] = ours
+	}
+	prepend(annotationPredicate, strings.Join(c.predicates, " && "), " && ")
+	if c.filter != "" {
+		prepend(annotationFilter, c.filter, " -> ")
+	}
+	live := model.Find[*networkingv1.Ingress](c.owner.Owned, c.name)
+	desired.Computed = withForwarding(nil, c.source, live)
+	return ingressObject{live, desired, stackRules(c.source, c.source.Spec.Ingress.Hosts)}
+}
+
+// group copies every route, as one that denies a path must go on beating its siblings.
+// Only those that lead to the Stack itself are tapped.
+func (c *routeCopy) group(desired change.Desired) groupObject {
+	block := c.source.Spec.RouteGroup
+	spec := stackGroup(c.source, block.Hosts)
+	spec.Routes = withPredicates(spec.Routes, c.predicates...)
+	for i := range spec.Routes {
+		if c.filter != "" && len(block.Routes[i].Backends) == 0 {
+			spec.Routes[i].Filters = slices.Concat([]string{c.filter}, spec.Routes[i].Filters)
+		}
+	}
+	return groupObject{model.Find[*rgv1.RouteGroup](c.owner.Owned, c.name), desired, spec}
+}
+
+// effectiveAnnotations returns a copy of the user's annotations on the route that carries a Stack's weight.
+func (r *routes) effectiveAnnotations(s *model.Stack, kind model.Kind) map[string]string {
+	ofStackSet := blockAnnotations(&r.in.StackSet.Spec.Routing, kind)
+	if r.mode == modeCentral && ofStackSet != nil {
+		return change.Overlay(ofStackSet)
+	}
+	annotations := change.Overlay(blockAnnotations(&s.Spec.Routing, kind))
+	for _, key := range syncedKeys(r.in.Container) {
+		if value, present := ofStackSet[key]; present {
+			annotations[key] = value
+		} else {
+			delete(annotations, key)
+		}
+	}
+	return annotations
+}

@@ -1,0 +1,54 @@
+package skipper
+
+import (
+	"slices"
+
+	rgv1 "github.com/szuecs/routegroup-client/apis/zalando.org/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+
+	"github.com/stackshift-io/stackshift/core/change"
+	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/router"
+)
+
+func (r *routes) PlanPreview(b *change.Builder, stack int) {
+	r.warnOfMetrics(b, stack)
+	c, s := r.in.Container, &r.in.Stacks[stack]
+	// While Skipper is being left, a Stack's preview stays for as long as the route that carries its weight.
+	wanted := !r.role.Leaving || hasCentral(c) || hasSegment(s)
+
+	ingress := model.Find[*networkingv1.Ingress](s.Owned, s.Name)
+	if hosts := previewHosts(c, s, KindIngress); wanted && hosts != nil {
+		desired := change.ForStack(s, s.Name, TopicIngress)
+		desired.Annotations = s.Spec.Ingress.Metadata.Annotations
+		desired.Computed = withForwarding(nil, s, ingress)
+		ingressObject{ingress, desired, stackRules(s, hosts)}.sync(b)
+	} else if ingress != nil {
+		b.Remove(ingress, s.Stack, TopicIngress, change.Task{})
+	}
+
+	group := model.Find[*rgv1.RouteGroup](s.Owned, s.Name)
+	if hosts := previewHosts(c, s, KindRouteGroup); wanted && hosts != nil && usesRouteGroups(c, &s.Spec.Routing) {
+		desired := change.ForStack(s, s.Name, TopicRouteGroup)
+		desired.Annotations = s.Spec.RouteGroup.Metadata.Annotations
+		groupObject{group, desired, stackGroup(s, hosts)}.sync(b)
+	} else if group != nil {
+		b.Remove(group, s.Stack, TopicRouteGroup, change.Task{})
+	}
+}
+
+// pendingPreview names a preview of a Stack that is missing or out of date, if any.
+func pendingPreview(c *model.Container, s *model.Stack) string {
+	for _, kind := range routeKinds() {
+		live := s.Owned.Get(kind, s.Name)
+		if live != nil && !change.Current(live, s) || live == nil && previewHosts(c, s, kind) != nil {
+			return string(kind) + " " + s.Name
+		}
+	}
+	return ""
+}
+
+func previewHosts(c *model.Container, s *model.Stack, kind model.Kind) []string {
+	served := func(host string) bool { return slices.Contains(liveHosts(s.Owned.Get(kind, s.Name)), host) }
+	return router.PreviewHosts(c, s, blockHosts(&s.Spec.Routing, kind), served)
+}

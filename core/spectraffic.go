@@ -1,0 +1,106 @@
+package core
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/stackshift-io/stackshift/core/change"
+	"github.com/stackshift-io/stackshift/core/desired"
+	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/observed"
+	"github.com/stackshift-io/stackshift/core/traffic"
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
+)
+
+// specTraffic is what spec.traffic asks for.
+type specTraffic struct {
+	// weights is nil or all zero if it asks for nothing that can be had.
+	weights traffic.Weights
+	// complete means that the weights say all that it does, so that writing them back loses nothing.
+	complete bool
+}
+
+// readSpecTraffic reads spec.traffic, and reports what is wrong with it. Of two entries for a Stack, the last counts.
+func readSpecTraffic(b *change.Builder, o *observed.State) specTraffic {
+	const event = change.EventTrafficNotSwitched
+	set := o.StackSet
+	if err := model.CheckLength("spec.traffic", len(set.Spec.Traffic)); err != nil {
+		b.Stall(set, v1.ReasonLimitExceeded, event, "%v", err)
+		return specTraffic{}
+	}
+	amounts := make([]v1.Weight, len(o.Stacks))
+	var unknown []string
+	for at, entry := range set.Spec.Traffic {
+		if !(entry.Weight >= 0 && entry.Weight <= math.MaxFloat64) {
+			b.Stall(set, v1.ReasonInvalidWeights, event,
+				"spec.traffic[%d].weight is %v: use 0 or more. The present weights stay", at, entry.Weight)
+			return specTraffic{}
+		}
+		if i := o.FindVersion(entry.StackName); i != model.NoStack {
+			amounts[i] = entry.Weight
+			continue
+		}
+		name := strconv.Quote(entry.StackName)
+		unknown = slices.DeleteFunc(unknown, func(earlier string) bool { return earlier == name })
+		if entry.Weight == 0 {
+			continue
+		}
+		if b.HasFailed(model.Key{Kind: model.KindStack, Namespace: set.Namespace, Name: entry.StackName}) {
+			return specTraffic{} // Its creation has just failed, or may yet succeed. Its share is not for the others.
+		}
+		unknown = append(unknown, name)
+	}
+	if len(unknown) > 0 {
+		b.Stall(set, v1.ReasonUnknownStack, event, "spec.traffic names %s, but this StackSet has no such Stack: "+
+			"correct or remove the entry. Until then the other Stacks serve", strings.Join(unknown, ", "))
+	}
+	return specTraffic{weights: traffic.Normalise(amounts, traffic.PrecisionOf(set)), complete: len(unknown) == 0}
+}
+
+// writeBack puts the desired weights, and the annotations that the routers' flags impose, into the
+// StackSet. Like every write it is conditional, so it cannot undo an edit that this pass has not seen.
+func writeBack(scope *change.Scope, o *observed.State, want *desired.State) change.Set {
+	if o.Standalone() {
+		return change.Set{}
+	}
+	set := o.StackSet
+	entries := set.Spec.Traffic
+	if want.WriteBack {
+		entries = specEntries(o, want.Next)
+	}
+	var annotations []change.Annotation
+	for _, r := range o.Routes.Routers() {
+		if annotation := r.Annotation(o.Container); annotation.Key != "" {
+			annotations = append(annotations, annotation)
+		}
+	}
+	if annotations == nil && slices.EqualFunc(entries, set.Spec.Traffic, sameEntry) {
+		return change.Set{}
+	}
+	b := scope.Builder()
+	change.Edit(b, set, change.Intent{Owner: set, Topic: change.TopicStackSet}, func(edited *v1.StackSet) {
+		edited.Spec.Traffic = entries
+		for _, annotation := range annotations {
+			change.Annotate(edited, annotation)
+		}
+	})
+	return b.Set
+}
+
+// specEntries returns weights in the form of spec.traffic.
+func specEntries(o *observed.State, weights traffic.Weights) []v1.DesiredTraffic {
+	entries := make([]v1.DesiredTraffic, 0, weights.Count())
+	for i, weight := range weights {
+		if weight > 0 {
+			entries = append(entries, v1.DesiredTraffic{StackName: o.Stacks[i].Name, Weight: weight.AsPercent()})
+		}
+	}
+	return entries
+}
+
+// sameEntry forgives floating-point noise.
+func sameEntry(a, b v1.DesiredTraffic) bool {
+	return a.StackName == b.StackName && math.Abs(float64(a.Weight-b.Weight)) < 1e-9
+}

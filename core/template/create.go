@@ -1,0 +1,123 @@
+package template
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/stackshift-io/stackshift/core/builtin"
+	"github.com/stackshift-io/stackshift/core/change"
+	"github.com/stackshift-io/stackshift/core/config"
+	"github.com/stackshift-io/stackshift/core/model"
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
+)
+
+// PlanCreation plans the Stack that the template describes, if it is due.
+func PlanCreation(scope *change.Scope) change.Set {
+	b := scope.Builder()
+	c, set := scope.Container, scope.Container.StackSet
+	if err := builtin.Routers().Validate(&set.Spec.Routing); err != nil {
+		b.Stall(set, v1.ReasonInvalidSpec, change.EventFailedManageStackSet, "%v", err)
+		return b.Set
+	}
+	// A Stack that was made once and then deleted stays deleted.
+	if _, exists := c.StackIndex(c.CurrentStack); exists || set.Status.ObservedStackVersion == c.CurrentVersion() {
+		return b.Set
+	}
+	if reason, err := checkNewStack(c); err != nil {
+		b.Stall(set, reason, change.TopicNewStack.Failure(), "cannot create Stack %s: %v", c.CurrentStack, err)
+		return b.Set
+	}
+	b.Add(change.Write{Verb: change.Create, Want: newStack(c), Subject: set, Topic: change.TopicNewStack}, change.Task{})
+	return b.Set
+}
+
+const versionField = "spec.stackTemplate.spec.version"
+
+// checkNewStack returns the first objection to the new Stack, with the reason that its condition gets.
+func checkNewStack(c *model.Container) (v1.Reason, error) {
+	checks := []struct {
+		reason v1.Reason
+		check  func(*model.Container) error
+	}{
+		{v1.ReasonInvalidSpec, nameFitsAService},
+		{v1.ReasonNameTaken, nameIsFree},
+		{v1.ReasonLimitExceeded, withinLimits},
+		{v1.ReasonInvalidSpec, specIsValid},
+	}
+	for _, named := range checks {
+		if err := named.check(c); err != nil {
+			return named.reason, err
+		}
+	}
+	return "", nil
+}
+
+func nameFitsAService(c *model.Container) error {
+	if length := len(c.CurrentStack); length > validation.DNS1123LabelMaxLength {
+		return fmt.Errorf("the name has %d characters and a Service's may have %d: shorten %s or the StackSet's name",
+			length, validation.DNS1123LabelMaxLength, versionField)
+	}
+	if strings.Contains(c.CurrentStack, ".") {
+		return fmt.Errorf("a Service's name may have no dot: use dashes in %s and in the StackSet's name", versionField)
+	}
+	return nil
+}
+
+func nameIsFree(c *model.Container) error {
+	if c.Others.Get(model.KindStack, c.CurrentStack) != nil {
+		return fmt.Errorf("a Stack of that name exists and is not this StackSet's: change %s", versionField)
+	}
+	if err := builtin.Routers().CheckName(c, c.CurrentStack); err != nil {
+		return fmt.Errorf("%w: change %s", err, versionField)
+	}
+	return nil
+}
+
+func withinLimits(c *model.Container) error {
+	if len(c.Stacks) >= model.MaxStacks {
+		return fmt.Errorf("a StackSet may have %d Stacks: delete some, or lower spec.stackLifecycle.limit", model.MaxStacks)
+	}
+	spec := &c.StackSet.Spec
+	return cmp.Or(builtin.Routers().CheckLimits(&spec.Routing), model.CheckLists(&spec.StackTemplate.Spec.Application))
+}
+
+func specIsValid(c *model.Container) error {
+	set, application := c.StackSet, &c.StackSet.Spec.StackTemplate.Spec.Application
+	if err := builtin.Workloads().CheckNew(c.CurrentStack, application); err != nil {
+		return fmt.Errorf("spec.stackTemplate.spec.%w", err)
+	}
+	if err := builtin.Routers().CheckNew(&set.Spec.Routing); err != nil {
+		return err
+	}
+	if err := config.CheckNames(c.Options, PlainStackName(set), application.ConfigurationResources); err != nil {
+		return fmt.Errorf("spec.stackTemplate.spec.%w", err)
+	}
+	return nil
+}
+
+func newStack(c *model.Container) *v1.Stack {
+	set := c.StackSet
+	annotations := change.Overlay(set.Spec.StackTemplate.Metadata.Annotations)
+	annotations[v1.AnnotationTemplateHash] = HashOf(set).String()
+	if version := Version(set); version != c.CurrentVersion() {
+		annotations[v1.AnnotationTemplateVersion] = version
+	}
+	if _, forwards := set.Annotations[v1.AnnotationForward]; forwards && c.Options.Flags.On(model.FlagForwarding) {
+		annotations[v1.AnnotationForward] = "fwd"
+	}
+	identity := map[string]string{v1.LabelStackSet: set.Name, v1.LabelStackVersion: c.CurrentVersion()}
+	return &v1.Stack{
+		ObjectMeta: metav1.ObjectMeta{
+			Name:            c.CurrentStack,
+			Namespace:       set.Namespace,
+			Labels:          change.Overlay(set.Labels, identity),
+			Annotations:     annotations,
+			OwnerReferences: []metav1.OwnerReference{model.Reference(set)},
+		},
+		Spec: v1.StackSpec{Application: *Application(set), Routing: set.Spec.Routing},
+	}
+}
