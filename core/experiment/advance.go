@@ -56,7 +56,8 @@ func copyOf(status v1.ExperimentStatus) *v1.ExperimentStatus {
 	return copied
 }
 
-// tryToStart starts the experiment if it is valid and its arms are ready. What is wrong may be mended until its deadline.
+// tryToStart starts the experiment if it is valid and its arms are ready.
+// What is wrong may be mended until its deadline.
 func (m *machine) tryToStart() {
 	status, clock := m.status, m.scope.Clock
 	status.Phase = v1.VerdictPending
@@ -79,7 +80,8 @@ func (m *machine) tryToStart() {
 	case invalid != nil:
 		m.end(v1.VerdictError, v1.ReasonInvalidSpec, fmt.Sprintf("it could not start within %s: %v", m.deadline(), invalid))
 	default:
-		m.end(v1.VerdictFailed, v1.ReasonDeadlineExceeded, fmt.Sprintf("it did not start within %s: %s", m.deadline(), unready))
+		message := fmt.Sprintf("it did not start within %s: %s", m.deadline(), unready)
+		m.end(v1.VerdictFailed, v1.ReasonDeadlineExceeded, message)
 	}
 }
 

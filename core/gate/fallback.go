@@ -30,7 +30,8 @@ func (j *judge) fallback() traffic.Weights {
 	return weights
 }
 
-// prefer orders Stacks: routable first, then ready, then desired, then the last to have lost its traffic, then the oldest.
+// prefer orders Stacks: routable first, then ready, then desired,
+// then the last to have lost its traffic, then the oldest.
 func (j *judge) prefer(a, b int) int {
 	first, second := &j.o.Stacks[a], &j.o.Stacks[b]
 	return cmp.Or(

@@ -138,7 +138,8 @@ func (m *machine) followRun(run *v1.Run) {
 func (m *machine) claim(run *v1.Run, e *model.Experiment) {
 	deadline := deadlineOf(m.status.Plan, m.step().Deadline)
 	// The hash stands for the spec, which a webhook may have added to.
-	ours := e != nil && e.Active() && e.Generation <= 1 && e.Annotations[v1.AnnotationSpecHash] == model.Hash(m.specOf(run))
+	ours := e != nil && e.Active() && e.Generation <= 1 &&
+		e.Annotations[v1.AnnotationSpecHash] == model.Hash(m.specOf(run))
 	switch {
 	case ours:
 		run.UID = e.UID

@@ -66,7 +66,8 @@ func samePaths(a, b *v1.Routing) bool {
 	if a.Ingress != nil && b.Ingress != nil && a.Ingress.Path != b.Ingress.Path {
 		return false
 	}
-	return a.RouteGroup == nil || b.RouteGroup == nil || slices.EqualFunc(a.RouteGroup.Routes, b.RouteGroup.Routes, samePath)
+	return a.RouteGroup == nil || b.RouteGroup == nil ||
+		slices.EqualFunc(a.RouteGroup.Routes, b.RouteGroup.Routes, samePath)
 }
 
 func samePath(a, b rgv1.RouteGroupRouteSpec) bool {

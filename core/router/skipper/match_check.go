@@ -32,7 +32,8 @@ func (r *routes) hasCustomRoutes(s *model.Stack) bool {
 	return r.effectiveAnnotations(s, KindIngress)[annotationRoutes] != ""
 }
 
-// checkMirror makes sure that a shadow route fits every copied request. One that none fits would go to production again.
+// checkMirror makes sure that a shadow route fits every copied request.
+// One that none fits would go to production again.
 func (r *routes) checkMirror(asked router.MatchAndMirror) error {
 	stable, candidate := &r.in.Stacks[asked.Stable], &r.in.Stacks[asked.Candidate]
 	_, segmented := r.active.segment(asked.Stable)

@@ -118,7 +118,7 @@ func (r *routes) PlanWeights(b *change.Builder, goal router.Goal) change.Task {
 	return task
 }
 
-// planWeightsWhileLeaving keeps the routes at the goal for as long as they can reach all of it, and else where they are.
+// planWeightsWhileLeaving keeps the routes at the goal while they can reach all of it, and else where they are.
 func (r *routes) planWeightsWhileLeaving(b *change.Builder, goal router.Goal) change.Task {
 	if !r.state.Exists {
 		return change.Task{}

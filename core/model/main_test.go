@@ -1,4 +1,4 @@
-package assemble_test
+package model_test
 
 import (
 	"testing"
