@@ -15,6 +15,7 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"github.com/stackshift-io/stackshift/controller/apply"
+	"github.com/stackshift-io/stackshift/controller/endpoint"
 	"github.com/stackshift-io/stackshift/controller/measure"
 	"github.com/stackshift-io/stackshift/controller/metrics"
 	"github.com/stackshift-io/stackshift/controller/queue"
@@ -42,7 +43,7 @@ type Config struct {
 	Workers int
 
 	// Endpoints are those of Options, with their addresses and credentials.
-	Endpoints       measure.Endpoints
+	Endpoints       endpoint.Set
 	AnalysisWorkers int
 
 	// SendEvent is called by the workers, and must not block.

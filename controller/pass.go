@@ -30,8 +30,8 @@ type Result struct {
 	Stacks []core.StackSummary
 	// RecheckAt is the first moment at which time alone changes the plan, or zero.
 	RecheckAt time.Time
-	// Probes is all the measurements that the container wants now. Any other is of no more use.
-	Probes []model.Probe
+	// Measurements is all those that the container wants now. Any other is of no more use.
+	Measurements []model.MeasurementRequest
 	// SwitchedAt is when the plan's writes had moved the traffic, or zero if they did not.
 	SwitchedAt time.Time
 	// Failed means that some write was not applied.
@@ -62,7 +62,7 @@ func Pass(ctx context.Context, c *model.Container, writer Writer, now func() tim
 			result.SwitchedAt = at
 		}
 	}
-	result.RecheckAt, result.Probes = decision.RecheckAt, decision.Probes
+	result.RecheckAt, result.Measurements = decision.RecheckAt, decision.Measurements
 
 	account := core.Report(decision, outcomes, now())
 	outcomes = apply(account.Writes, reportDeadline)

@@ -25,18 +25,20 @@ func (c *Controller) postponeReadings(container *model.Container, turn *queue.Tu
 	}
 }
 
-// wantProbes hands the pool what a pass over a view wants. A plan stops wanting a reading as it records it, but
+// wantMeasurements hands the pool what a pass over a view wants. A plan stops wanting a reading as it records it, but
 // after a failed pass that record may be lost. So then the pool also keeps all that the view did not show as recorded.
-func (c *Controller) wantProbes(owner model.Owner, view *model.Container, probes []model.Probe, failed bool) {
-	var keep func(model.ProbeID) bool
+func (c *Controller) wantMeasurements(
+	owner model.Owner, view *model.Container, requests []model.MeasurementRequest, failed bool,
+) {
+	var keep func(model.MeasurementID) bool
 	if failed {
-		keep = func(id model.ProbeID) bool { return unrecorded(view, id) }
+		keep = func(id model.MeasurementID) bool { return unrecorded(view, id) }
 	}
-	c.pool.Want(owner, probes, keep)
+	c.pool.Want(owner, requests, keep)
 }
 
 // unrecorded reports whether a view shows a running experiment whose status does not count a measurement yet.
-func unrecorded(view *model.Container, id model.ProbeID) bool {
+func unrecorded(view *model.Container, id model.MeasurementID) bool {
 	return slices.ContainsFunc(view.Experiments, func(e model.Experiment) bool {
 		if e.UID != id.Experiment || e.Status.Phase.Final() {
 			return false

@@ -17,7 +17,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/stackshift-io/stackshift/controller/measure"
+	"github.com/stackshift-io/stackshift/controller/endpoint"
 	"github.com/stackshift-io/stackshift/controller/metrics"
 	"github.com/stackshift-io/stackshift/controller/queue"
 	"github.com/stackshift-io/stackshift/controller/snapshot"
@@ -72,11 +72,11 @@ func newFixture(t *testing.T) *fixture {
 		}
 	}))
 	t.Cleanup(server.Close)
-	endpoint, problems := measure.NewEndpoint(measure.Config{Name: "main", URL: server.URL}, "")
+	main, problems := endpoint.New(endpoint.Config{Name: "main", URL: server.URL}, "")
 	if problems != nil {
 		t.Fatal(problems)
 	}
-	endpoints := measure.Endpoints{"main": endpoint}
+	endpoints := endpoint.Set{"main": main}
 	log, _ := logtest.NewNullLogger()
 	f.controller = New(Config{
 		Cluster:         f,

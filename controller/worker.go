@@ -151,7 +151,7 @@ func (c *Controller) planAndApply(
 	result.Failed = result.Failed || container.Unsettled != nil
 
 	state.memo = result.Container.Memo
-	c.wantProbes(turn.Owner, container, result.Probes, result.Failed)
+	c.wantMeasurements(turn.Owner, container, result.Measurements, result.Failed)
 	c.publish(&result, turn.QueuedAt)
 	return result
 }

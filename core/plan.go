@@ -24,8 +24,8 @@ type Decision struct {
 	Writes []change.Write
 	// Switch holds those of the writes that move traffic.
 	Switch []change.ID
-	// Probes is all the measurements that are wanted. Their readings come back in a later container.
-	Probes []model.Probe
+	// Measurements is all those that are wanted. Their readings come back in a later container.
+	Measurements []model.MeasurementRequest
 	// RecheckAt is the first moment at which time alone changes the plan, or zero.
 	RecheckAt time.Time
 	// Preliminary means that the writes only record something, and that the
@@ -79,7 +79,7 @@ func (d *Decision) planStacks(scope *change.Scope, o *observed.State, earlier ch
 	sizes := sizing.PlanSizes(scope, o, want, floors, admitted.Weights)
 	running := runStacks(scope, o, sizes, recorded, routed)
 	retiring := retireRoutes(scope, o, routed, running)
-	measuring, probes := runExperiments(scope, o, sizes)
+	measuring, measurements := runExperiments(scope, o, sizes)
 	writingBack := writeBack(scope, o, want)
 	editing, specMatch := template.PlanEdit(scope)
 	removing := removeExcess(scope, o, want, sizes)
@@ -88,7 +88,8 @@ func (d *Decision) planStacks(scope *change.Scope, o *observed.State, earlier ch
 		earlier, desiring, floors.Changes, admitted.Changes, recorded.Changes, routed.Changes,
 		sizes.Changes, running.Changes, retiring, measuring, writingBack, editing, removing,
 	)
-	d.Probes, d.specMatch = probes, specMatch
+	d.Measurements = measurements
+	d.specMatch = specMatch
 	d.Switch = all.Positions(routed.Switch)
 	d.stacks = &status.Planned{
 		Observed: o, Desired: want.Stacks, Admitted: admitted.Weights, Floors: recorded.Floors, Sizes: sizes.Stacks,

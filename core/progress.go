@@ -98,18 +98,20 @@ func experimentsOf(o *observed.State) iter.Seq2[*model.Experiment, experiment.Ro
 }
 
 // runExperiments plans the arms and the measurements of the experiments, and the removal of what they leave behind.
-func runExperiments(scope *change.Scope, o *observed.State, sizes sizing.Sizes) (change.Set, []model.Probe) {
+func runExperiments(
+	scope *change.Scope, o *observed.State, sizes sizing.Sizes,
+) (change.Set, []model.MeasurementRequest) {
 	if len(o.Experiments) == 0 {
 		return change.Set{}, nil
 	}
 	b := scope.Builder()
-	var probes []model.Probe
+	var requests []model.MeasurementRequest
 	for e, role := range experimentsOf(o) {
-		probes = append(probes, experiment.Plan(b, o, e, role)...)
+		requests = append(requests, experiment.Plan(b, o, e, role)...)
 	}
 	if !o.Standalone() {
 		experiment.PlanPruning(b, func(e *model.Experiment) bool { return release.Refers(o.StackSet.Status.Release, e) })
 	}
 	experiment.PlanArmRemoval(b, o, sizes)
-	return b.Set, probes
+	return b.Set, requests
 }

@@ -93,7 +93,7 @@ func TestGeneratedPageOfMetrics(t *testing.T) {
 	// A metric with labels is gathered only once it has a series.
 	m.Writes.WithLabelValues("Stack", "create", "applied")
 	m.ReleaseEvents.WithLabelValues("ReleaseStarted")
-	m.Measuring(&model.Probe{}, time.Now())(&model.Reading{}, false)
+	m.Measuring(&model.MeasurementRequest{}, time.Now())(&model.Reading{}, false)
 	released := &v1.StackSet{Status: v1.StackSetStatus{Release: &v1.ReleaseStatus{Phase: v1.PhaseStable}}}
 	m.Record(released, []core.StackSummary{{Name: "app-v1"}})
 	families, err := registry.Gather()

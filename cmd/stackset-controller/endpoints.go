@@ -8,16 +8,16 @@ import (
 	"path/filepath"
 
 	"github.com/stackshift-io/stackshift/cmd/internal/document"
-	"github.com/stackshift-io/stackshift/controller/measure"
+	"github.com/stackshift-io/stackshift/controller/endpoint"
 )
 
 // endpointsFile is one document of --analysis-endpoints.
 type endpointsFile struct {
-	Endpoints []measure.Config `json:"endpoints"`
+	Endpoints []endpoint.Config `json:"endpoints"`
 }
 
 // readEndpoints reports all that is wrong at once, so that one restart is enough.
-func readEndpoints(path string) (measure.Endpoints, error) {
+func readEndpoints(path string) (endpoint.Set, error) {
 	if path == "" {
 		return nil, nil
 	}
@@ -28,7 +28,7 @@ func readEndpoints(path string) (measure.Endpoints, error) {
 	if len(documents) == 0 {
 		return nil, fmt.Errorf("%s is empty: list the servers under endpoints, or write endpoints: []", path)
 	}
-	endpoints := measure.Endpoints{}
+	endpoints := endpoint.Set{}
 	// places tells where each name was given, for the message about one that is given twice.
 	places := map[string]string{}
 	var problems []error
@@ -43,11 +43,11 @@ func readEndpoints(path string) (measure.Endpoints, error) {
 			if first, taken := places[config.Name]; taken && config.Name != "" {
 				problems = append(problems, d.Errorf(at+".name", "%q is also the name of %s: rename one", config.Name, first))
 			}
-			endpoint, faults := measure.NewEndpoint(config, filepath.Dir(d.File))
+			created, faults := endpoint.New(config, filepath.Dir(d.File))
 			for _, fault := range faults {
 				problems = append(problems, d.Errorf(at+"."+fault.Field, "%s", fault.Message))
 			}
-			endpoints[config.Name] = endpoint
+			endpoints[config.Name] = created
 			places[config.Name] = at + " at " + d.Position()
 		}
 	}

@@ -15,8 +15,8 @@ import (
 
 	"github.com/stackshift-io/stackshift/controller"
 	"github.com/stackshift-io/stackshift/controller/dryrun"
+	"github.com/stackshift-io/stackshift/controller/endpoint"
 	"github.com/stackshift-io/stackshift/controller/kube"
-	"github.com/stackshift-io/stackshift/controller/measure"
 	"github.com/stackshift-io/stackshift/controller/metrics"
 )
 
@@ -53,7 +53,7 @@ func main() {
 }
 
 // run does a dry run, or else works until the context ends or a part of the daemon fails.
-func run(ctx context.Context, s *settings, endpoints measure.Endpoints, log *logrus.Logger) error {
+func run(ctx context.Context, s *settings, endpoints endpoint.Set, log *logrus.Logger) error {
 	connection, ownNamespace, err := connect(s)
 	if err != nil {
 		return err

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 
+	"github.com/stackshift-io/stackshift/core/analysis/job"
 	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/workload/groups"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
@@ -55,7 +56,7 @@ func TestListsAndWatchesAskForTheirPathAndLabel(t *testing.T) {
 		model.KindExperiment:      "/apis/zalando.org/v1/namespaces/shop/stackexperiments ",
 		model.KindTemplate:        "/apis/zalando.org/v1/namespaces/shop/stackanalysistemplates ",
 		model.KindClusterTemplate: "/apis/zalando.org/v1/clusterstackanalysistemplates ",
-		model.KindJob:             "/apis/batch/v1/namespaces/shop/jobs " + v1.LabelExperiment,
+		job.Kind:                  "/apis/batch/v1/namespaces/shop/jobs " + v1.LabelExperiment,
 		groups.KindPod:            "/api/v1/namespaces/shop/pods " + v1.LabelGroupIndex,
 		groups.KindClaim:          "/api/v1/namespaces/shop/persistentvolumeclaims " + v1.LabelClaimOf,
 		groups.KindRevision:       "/apis/apps/v1/namespaces/shop/controllerrevisions " + v1.LabelRevision,

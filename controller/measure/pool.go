@@ -1,3 +1,5 @@
+// Package measure takes the measurements that plans ask for, off the loop: each at its time, each once,
+// and with the workers shared so that no slow endpoint or greedy owner holds up the others.
 package measure
 
 import (
@@ -17,7 +19,7 @@ import (
 // PoolConfig is what a pool is made from.
 type PoolConfig struct {
 	// Measure must return soon after its context ends.
-	Measure func(ctx context.Context, namespace string, probe *model.Probe) model.Reading
+	Measure func(ctx context.Context, namespace string, request *model.MeasurementRequest) model.Reading
 	Workers int
 	// Arrived is told that an owner has a new reading. It must not block.
 	Arrived func(model.Owner)
@@ -36,53 +38,33 @@ type Pool struct {
 	closed bool
 }
 
-// account is what the pool holds for one owner.
-type account struct {
-	owner model.Owner
-	tasks map[model.ProbeID]*task
-	// running includes cancelled tasks that have not returned yet.
-	running int
-	unseen  bool
-}
-
-// task is one measurement. It waits for its timer, then for its turn, runs, and ends with a reading.
-type task struct {
-	account *account
-	probe   model.Probe
-	timer   *time.Timer
-	// cancel is set once the task has started, and its probe no longer changes.
-	cancel  context.CancelFunc
-	reading *model.Reading
-	// lane is set once the task is due, and suspect once it has started.
-	lane    *lane
-	suspect bool
-}
-
 // NewPool returns a pool that has nothing to do. Close it.
 func NewPool(config PoolConfig) *Pool {
 	return &Pool{config: config, owners: map[model.Owner]*account{}, turns: newTurns(config.Workers)}
 }
 
 // Want replaces all that an owner wants. Whatever else it had is cancelled and forgotten, but for the started
-// measurements that keep reports, if that is not nil. A probe that has not started takes its newest form.
-func (p *Pool) Want(owner model.Owner, probes []model.Probe, keep func(model.ProbeID) bool) {
+// measurements that keep reports, if that is not nil. A request that has not started takes its newest form.
+func (p *Pool) Want(owner model.Owner, requests []model.MeasurementRequest, keep func(model.MeasurementID) bool) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	a := p.owners[owner]
-	if p.closed || a == nil && len(probes) == 0 {
+	nothingToChange := a == nil && len(requests) == 0
+	if p.closed || nothingToChange {
 		return
 	}
 	if a == nil {
-		a = &account{owner: owner, tasks: map[model.ProbeID]*task{}}
+		a = &account{owner: owner, tasks: map[model.MeasurementID]*task{}}
 		p.owners[owner] = a
 	}
-	wanted := make(map[model.ProbeID]bool, len(probes))
-	for _, probe := range probes {
-		wanted[probe.ID] = true
-		p.schedule(a, probe)
+	wanted := make(map[model.MeasurementID]bool, len(requests))
+	for _, request := range requests {
+		wanted[request.ID] = true
+		p.schedule(a, request)
 	}
 	for id, t := range a.tasks {
-		if !wanted[id] && (t.cancel == nil || keep == nil || !keep(id)) {
+		kept := t.started() && keep != nil && keep(id)
+		if !wanted[id] && !kept {
 			p.drop(t)
 		}
 	}
@@ -95,7 +77,7 @@ func (p *Pool) Want(owner model.Owner, probes []model.Probe, keep func(model.Pro
 func (p *Pool) Forget(owner model.Owner) { p.Want(owner, nil, nil) }
 
 // Readings returns those of an owner, in the order of their IDs.
-func (p *Pool) Readings(owner model.Owner) (readings []model.Reading) {
+func (p *Pool) Readings(owner model.Owner) []model.Reading {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	a := p.owners[owner]
@@ -103,13 +85,18 @@ func (p *Pool) Readings(owner model.Owner) (readings []model.Reading) {
 		return nil
 	}
 	a.unseen = false
+	var readings []model.Reading
 	for _, t := range a.tasks {
 		if t.reading != nil {
 			readings = append(readings, *t.reading)
 		}
 	}
 	slices.SortFunc(readings, func(a, b model.Reading) int {
-		return cmp.Or(cmp.Compare(a.ID.Experiment, b.ID.Experiment), cmp.Compare(a.ID.Metric, b.ID.Metric), cmp.Compare(a.ID.Taken, b.ID.Taken))
+		return cmp.Or(
+			cmp.Compare(a.ID.Experiment, b.ID.Experiment),
+			cmp.Compare(a.ID.Metric, b.ID.Metric),
+			cmp.Compare(a.ID.Taken, b.ID.Taken),
+		)
 	})
 	return readings
 }
@@ -136,21 +123,22 @@ func (p *Pool) Close() {
 	p.running.Wait()
 }
 
-func (p *Pool) schedule(a *account, probe model.Probe) {
-	if t := a.tasks[probe.ID]; t != nil {
-		if t.cancel != nil {
-			return
-		}
-		// A task that is due keeps its place in line.
-		if stillDue := t.lane != nil && !probe.NotBefore.After(time.Now()); t.probe.Endpoint == probe.Endpoint && (stillDue || t.probe.NotBefore.Equal(probe.NotBefore)) {
-			t.probe = probe
-			return
-		}
-		p.drop(t)
+// schedule makes sure that a task exists for a request.
+func (p *Pool) schedule(a *account, request model.MeasurementRequest) {
+	old := a.tasks[request.ID]
+	switch {
+	case old == nil:
+	case old.started():
+		return
+	case old.keepsPlaceFor(&request):
+		old.request = request
+		return
+	default:
+		p.drop(old)
 	}
-	t := &task{account: a, probe: probe}
-	a.tasks[probe.ID] = t
-	t.timer = time.AfterFunc(time.Until(probe.NotBefore), func() {
+	t := &task{account: a, request: request}
+	a.tasks[request.ID] = t
+	t.timer = time.AfterFunc(time.Until(request.NotBefore), func() {
 		p.mutex.Lock()
 		defer p.mutex.Unlock()
 		if t.wanted() {
@@ -160,39 +148,37 @@ func (p *Pool) schedule(a *account, probe model.Probe) {
 	})
 }
 
-// wanted is false for a task that was dropped, which its timer or its measurement may learn too late.
-func (t *task) wanted() bool { return t.account.tasks[t.probe.ID] == t }
-
 func (p *Pool) drop(t *task) {
-	delete(t.account.tasks, t.probe.ID)
+	delete(t.account.tasks, t.request.ID)
 	t.timer.Stop()
-	if t.cancel != nil {
+	if t.started() {
 		t.cancel()
-	} else if t.lane != nil {
+	} else if t.due() {
 		p.turns.remove(t)
 	}
 }
 
 func (p *Pool) startDue() {
 	for t := p.turns.take(); t != nil; t = p.turns.take() {
-		var ctx context.Context
-		ctx, t.cancel = context.WithCancel(context.Background())
+		ctx, cancel := context.WithCancel(context.Background())
+		t.cancel = cancel
 		p.running.Go(func() { p.run(ctx, t) })
 	}
 }
 
 func (p *Pool) run(ctx context.Context, t *task) {
 	began := time.Now()
-	observed := p.config.Metrics.Measuring(&t.probe, began)
+	recordEnd := p.config.Metrics.Measuring(&t.request, began)
 	reading := p.measure(ctx, t, began)
-	observed(&reading, ctx.Err() != nil)
+	recordEnd(&reading, ctx.Err() != nil)
 
 	p.mutex.Lock()
 	t.cancel()
 	wanted := t.wanted()
 	if wanted {
-		t.reading, t.account.unseen = &reading, true
-		t.lane.timedOut = reading.Error != "" && time.Since(began) >= cmp.Or(t.probe.Timeout, defaultTimeout)
+		t.reading = &reading
+		t.account.unseen = true
+		t.lane.timedOut = reading.Error != "" && time.Since(began) >= t.request.TimeLimit()
 	}
 	p.turns.done(t)
 	p.startDue()
@@ -202,13 +188,18 @@ func (p *Pool) run(ctx context.Context, t *task) {
 	}
 }
 
+// measure turns a panic into an error, since a provider's decoding runs on whatever a server has sent.
 func (p *Pool) measure(ctx context.Context, t *task, began time.Time) (reading model.Reading) {
 	defer func() {
-		if cause := recover(); cause != nil {
-			p.config.Metrics.Panics.Inc()
-			p.config.Log.WithField("stack", string(debug.Stack())).Errorf("recovered from a panic while measuring: %v", cause)
-			reading = model.Reading{ID: t.probe.ID, At: began, Error: "the measurement panicked: see the controller's log"}
+		cause := recover()
+		if cause == nil {
+			return
 		}
+		p.config.Metrics.Panics.Inc()
+		log := p.config.Log.WithField("stack", string(debug.Stack()))
+		log.Errorf("recovered from a panic while measuring: %v", cause)
+		const message = "the measurement panicked: see the controller's log"
+		reading = model.Reading{ID: t.request.ID, At: began, Error: message}
 	}()
-	return p.config.Measure(ctx, t.account.owner.Namespace, &t.probe)
+	return p.config.Measure(ctx, t.account.owner.Namespace, &t.request)
 }

@@ -16,10 +16,11 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/stackshift-io/stackshift/controller/metrics"
+	"github.com/stackshift-io/stackshift/core/analysis/promql"
 	"github.com/stackshift-io/stackshift/core/model"
 )
 
-// healthy is how long a probe takes, unless its query says to hang or to panic.
+// healthy is how long a request takes, unless its query says to hang or to panic.
 const healthy = 20 * time.Millisecond
 
 // rig is a pool with fake endpoints, on the fake clock of a bubble.
@@ -30,18 +31,20 @@ type rig struct {
 	registry *prometheus.Registry
 
 	mutex                  sync.Mutex
-	starts                 map[model.ProbeID][]time.Duration
+	starts                 map[model.MeasurementID][]time.Duration
 	running, most, arrived int
 }
 
 func withPool(t *testing.T, workers int, test func(*rig)) {
 	synctest.Test(t, func(t *testing.T) {
-		r := &rig{t: t, zero: time.Now(), registry: prometheus.NewRegistry(), starts: map[model.ProbeID][]time.Duration{}}
+		r := &rig{t: t, zero: time.Now(), registry: prometheus.NewRegistry()}
+		r.starts = map[model.MeasurementID][]time.Duration{}
 		log := logrus.New()
 		log.SetOutput(io.Discard)
-		r.Pool = NewPool(PoolConfig{Measure: r.answer, Workers: workers, Metrics: metrics.New(r.registry), Log: log, Arrived: func(model.Owner) {
-			r.locked(func() { r.arrived++ })
-		}})
+		r.Pool = NewPool(PoolConfig{
+			Measure: r.answer, Workers: workers, Metrics: metrics.New(r.registry), Log: log,
+			Arrived: func(model.Owner) { r.locked(func() { r.arrived++ }) },
+		})
 		defer r.Close()
 		test(r)
 		if r.most > workers {
@@ -56,19 +59,20 @@ func (r *rig) locked(do func()) {
 	do()
 }
 
-func (r *rig) answer(ctx context.Context, _ string, probe *model.Probe) model.Reading {
+func (r *rig) answer(ctx context.Context, _ string, request *model.MeasurementRequest) model.Reading {
 	r.locked(func() {
-		r.starts[probe.ID] = append(r.starts[probe.ID], time.Since(r.zero))
+		r.starts[request.ID] = append(r.starts[request.ID], time.Since(r.zero))
 		r.running++
 		r.most = max(r.most, r.running)
 	})
 	defer r.locked(func() { r.running-- })
-	reading, takes := model.Reading{ID: probe.ID}, healthy
-	switch probe.Queries[0] {
+	reading, takes := model.Reading{ID: request.ID}, healthy
+	switch request.Calls[0].(promql.Query) {
 	case "panic":
-		panic(secret)
+		panic("on purpose")
 	case "hang":
-		reading.Error, takes = "no reply", defaultTimeout
+		reading.Error = "no reply"
+		takes = request.TimeLimit()
 	}
 	select {
 	case <-ctx.Done():
@@ -79,14 +83,19 @@ func (r *rig) answer(ctx context.Context, _ string, probe *model.Probe) model.Re
 
 func owner(name string) model.Owner { return model.Owner{Namespace: "shop", UID: types.UID(name)} }
 
-func (r *rig) probe(experiment string, metric int, due time.Duration, endpoint, query string) model.Probe {
-	id := model.ProbeID{Experiment: types.UID(experiment), Metric: int32(metric)}
-	return model.Probe{ID: id, NotBefore: r.zero.Add(due), Endpoint: endpoint, Queries: []string{query}}
+func (r *rig) request(
+	experiment string, metric int, due time.Duration, endpoint, query string,
+) model.MeasurementRequest {
+	id := model.MeasurementID{Experiment: types.UID(experiment), Metric: int32(metric)}
+	return model.MeasurementRequest{
+		ID: id, NotBefore: r.zero.Add(due), Endpoint: endpoint,
+		API: promql.API, Calls: []model.Call{promql.Query(query)},
+	}
 }
 
-// want is for the owner that has the name of the probes' experiment.
-func (r *rig) want(probes ...model.Probe) {
-	r.Want(owner(string(probes[0].ID.Experiment)), probes, nil)
+// want is for the owner that has the name of the requests' experiment.
+func (r *rig) want(requests ...model.MeasurementRequest) {
+	r.Want(owner(string(requests[0].ID.Experiment)), requests, nil)
 }
 
 func (r *rig) advanceTo(moment time.Duration) {
@@ -101,9 +110,9 @@ func (r *rig) equal(what string, have, want any) {
 	}
 }
 
-func (r *rig) startedAt(probe model.Probe, want ...time.Duration) {
+func (r *rig) startedAt(request model.MeasurementRequest, want ...time.Duration) {
 	r.t.Helper()
-	r.equal(fmt.Sprint("starts of ", probe.ID), r.starts[probe.ID], want)
+	r.equal(fmt.Sprint("starts of ", request.ID), r.starts[request.ID], want)
 }
 
 // series returns each counter and gauge of measurements, and the sum of each histogram.
@@ -117,16 +126,17 @@ func (r *rig) series() map[string]float64 {
 				name += " " + label.GetValue()
 			}
 			if is {
-				all[name] = metric.GetCounter().GetValue() + metric.GetGauge().GetValue() + metric.GetHistogram().GetSampleSum()
+				all[name] = metric.GetCounter().GetValue() + metric.GetGauge().GetValue() +
+					metric.GetHistogram().GetSampleSum()
 			}
 		}
 	}
 	return all
 }
 
-func TestAProbeIsMeasuredOnceWhenDue(t *testing.T) {
+func TestARequestIsMeasuredOnceWhenDue(t *testing.T) {
 	withPool(t, 4, func(r *rig) {
-		due := func(at time.Duration) model.Probe { return r.probe("a", 0, at, "main", "up") }
+		due := func(at time.Duration) model.MeasurementRequest { return r.request("a", 0, at, "main", "up") }
 		r.want(due(time.Second))
 		r.want(due(2 * time.Second))
 		r.advanceTo(2 * time.Second)
@@ -145,7 +155,7 @@ func TestAProbeIsMeasuredOnceWhenDue(t *testing.T) {
 		r.equal("unseen once taken", r.Unseen(owner("a")), false)
 		r.equal("another's readings", len(r.Readings(owner("b"))), 0)
 
-		r.Want(owner("a"), nil, func(model.ProbeID) bool { return true })
+		r.Want(owner("a"), nil, func(model.MeasurementID) bool { return true })
 		r.equal("kept readings", len(r.Readings(owner("a"))), 1)
 		r.Want(owner("a"), nil, nil)
 		r.equal("owners", len(r.owners), 0)
@@ -154,21 +164,25 @@ func TestAProbeIsMeasuredOnceWhenDue(t *testing.T) {
 
 func TestWhatIsNotWantedIsCancelled(t *testing.T) {
 	for name, stop := range map[string]func(*rig){
-		"replaced":  func(r *rig) { r.want(r.probe("a", 9, 2*time.Hour, "main", "up")) },
+		"replaced":  func(r *rig) { r.want(r.request("a", 9, 2*time.Hour, "main", "up")) },
 		"forgotten": func(r *rig) { r.Forget(owner("a")) },
-		"closed":    func(r *rig) { r.Close(); r.want(r.probe("a", 9, 0, "main", "up")) },
+		"closed":    func(r *rig) { r.Close(); r.want(r.request("a", 9, 0, "main", "up")) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			withPool(t, 1, func(r *rig) {
-				running, queued, waiting := r.probe("a", 0, 0, "main", "hang"), r.probe("a", 1, time.Second, "main", "up"), r.probe("a", 2, time.Minute, "main", "up")
+				running := r.request("a", 0, 0, "main", "hang")
+				queued := r.request("a", 1, time.Second, "main", "up")
+				waiting := r.request("a", 2, time.Minute, "main", "up")
 				r.want(running, queued, waiting)
 				r.advanceTo(2 * time.Second)
 				r.equal("in flight", r.series()["s_in_flight"], 1.0)
 				stop(r)
 				synctest.Wait()
-				r.equal("series", r.series(), map[string]float64{"s_in_flight": 0, "s_total prometheus cancelled": 1, "_lateness_seconds": 0})
+				r.equal("series", r.series(), map[string]float64{
+					"s_in_flight": 0, "s_total prometheus cancelled": 1, "_lateness_seconds": 0,
+				})
 				r.advanceTo(time.Hour)
-				r.equal("starts", r.starts, map[model.ProbeID][]time.Duration{running.ID: {0}})
+				r.equal("starts", r.starts, map[model.MeasurementID][]time.Duration{running.ID: {0}})
 				r.equal("arrivals and readings", r.arrived+len(r.Readings(owner("a"))), 0)
 			})
 		})
@@ -177,18 +191,19 @@ func TestWhatIsNotWantedIsCancelled(t *testing.T) {
 
 func TestAWorkerOutlivesAPanicAndATimeOut(t *testing.T) {
 	withPool(t, 1, func(r *rig) {
-		last := r.probe("a", 2, 2*time.Second, "main", "up")
-		r.want(r.probe("a", 0, 0, "main", "panic"), r.probe("a", 1, time.Second, "main", "hang"), last)
+		last := r.request("a", 2, 2*time.Second, "main", "up")
+		r.want(r.request("a", 0, 0, "main", "panic"), r.request("a", 1, time.Second, "main", "hang"), last)
 		r.advanceTo(time.Minute)
 		r.startedAt(last, 11*time.Second)
 		r.equal("error", r.Readings(owner("a"))[0].Error, "the measurement panicked: see the controller's log")
 		r.equal("series", r.series(), map[string]float64{
-			"s_in_flight": 0, "s_total prometheus answered": 1, "s_total prometheus error": 2, "_lateness_seconds": 9, "_duration_seconds prometheus": 10.02,
+			"s_in_flight": 0, "s_total prometheus answered": 1, "s_total prometheus error": 2,
+			"_lateness_seconds": 9, "_duration_seconds prometheus": 10.02,
 		})
 	})
 }
 
-func TestHangingProbesDelayNoOthers(t *testing.T) {
+func TestHangingMeasurementsDelayNoOthers(t *testing.T) {
 	for name, place := range map[string]func(i int) (owner, endpoint string){
 		"one endpoint of many owners":      func(i int) (string, string) { return fmt.Sprint(i), "bad" },
 		"three endpoints":                  func(i int) (string, string) { return fmt.Sprint(i), fmt.Sprint(i % 3) },
@@ -197,15 +212,16 @@ func TestHangingProbesDelayNoOthers(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			withPool(t, 16, func(r *rig) {
-				wanted := map[string][]model.Probe{}
+				wanted := map[string][]model.MeasurementRequest{}
 				for i := range 100 {
 					name, endpoint := place(i)
-					wanted[name] = append(wanted[name], r.probe(name, i, 0, endpoint, "hang"))
+					wanted[name] = append(wanted[name], r.request(name, i, 0, endpoint, "hang"))
 				}
-				for _, probes := range wanted {
-					r.want(probes...)
+				for _, requests := range wanted {
+					r.want(requests...)
 				}
-				first, second := r.probe("good", 0, time.Second, "main", "up"), r.probe("good", 1, 15*time.Second, "main", "up")
+				first := r.request("good", 0, time.Second, "main", "up")
+				second := r.request("good", 1, 15*time.Second, "main", "up")
 				r.want(first, second)
 				r.advanceTo(time.Hour)
 				r.startedAt(first, time.Second)
@@ -220,9 +236,9 @@ func TestEndpointsThatTimedOutShareHalfOfTheWorkers(t *testing.T) {
 	withPool(t, 4, func(r *rig) {
 		for i := range 20 {
 			name := fmt.Sprint(i)
-			r.want(r.probe(name, 0, 0, name, "hang"), r.probe(name, 1, time.Minute, name, "hang"))
+			r.want(r.request(name, 0, 0, name, "hang"), r.request(name, 1, time.Minute, name, "hang"))
 		}
-		good := r.probe("good", 0, 61*time.Second, "main", "up")
+		good := r.request("good", 0, 61*time.Second, "main", "up")
 		r.want(good)
 		r.advanceTo(time.Hour)
 		r.startedAt(good, 61*time.Second)
@@ -233,19 +249,19 @@ func TestEndpointsThatTimedOutShareHalfOfTheWorkers(t *testing.T) {
 func TestAFleetThatIsDueAtOnce(t *testing.T) {
 	for _, endpoints := range []int{10, 100, 500} {
 		withPool(t, 256, func(r *rig) {
-			var good []model.Probe
+			var good []model.MeasurementRequest
 			for i := range 500 {
 				name, endpoint := fmt.Sprint(i), fmt.Sprint(i%endpoints)
 				if i%10 == 0 {
-					r.want(r.probe(name, 0, 0, endpoint, "hang"))
+					r.want(r.request(name, 0, 0, endpoint, "hang"))
 					continue
 				}
-				good = append(good, r.probe(name, 0, time.Millisecond, endpoint, "up"))
+				good = append(good, r.request(name, 0, time.Millisecond, endpoint, "up"))
 				r.want(good[len(good)-1])
 			}
 			r.advanceTo(5 * healthy)
-			for _, probe := range good {
-				r.equal("readings", len(r.Readings(owner(string(probe.ID.Experiment)))), 1)
+			for _, request := range good {
+				r.equal("readings", len(r.Readings(owner(string(request.ID.Experiment)))), 1)
 			}
 		})
 	}

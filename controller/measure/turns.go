@@ -18,7 +18,8 @@ type turns struct {
 
 // lane is the state of one endpoint.
 type lane struct {
-	running  int
+	running int
+	// timedOut means that its last measurement did.
 	timedOut bool
 }
 
@@ -31,10 +32,11 @@ func newTurns(workers int) turns {
 }
 
 func (q *turns) add(t *task) {
-	if t.lane = q.lanes[t.probe.Endpoint]; t.lane == nil {
-		t.lane = &lane{}
-		q.lanes[t.probe.Endpoint] = t.lane
+	endpoint := t.request.Endpoint
+	if q.lanes[endpoint] == nil {
+		q.lanes[endpoint] = &lane{}
 	}
+	t.lane = q.lanes[endpoint]
 	q.due = append(q.due, t)
 }
 
@@ -42,27 +44,39 @@ func (q *turns) remove(t *task) {
 	q.due = slices.DeleteFunc(q.due, func(other *task) bool { return other == t })
 }
 
+// admits reports whether a task's endpoint and owner are within their shares of the workers.
+// All endpoints that last timed out share half of them.
 func (q *turns) admits(t *task) bool {
-	return t.lane.running < q.free && ownerReserve*t.account.running < q.free && (!t.lane.timedOut || q.suspects < max(1, q.workers/2))
+	endpointHasRoom := t.lane.running < q.free
+	ownerHasRoom := ownerReserve*t.account.running < q.free
+	suspectsHaveRoom := q.suspects < max(1, q.workers/2)
+	return endpointHasRoom && ownerHasRoom && (!t.lane.timedOut || suspectsHaveRoom)
 }
 
 // take gives a worker to the task whose endpoint, and then owner, has the fewest. It returns nil if none may start.
-func (q *turns) take() (next *task) {
+func (q *turns) take() *task {
+	var next *task
 	for _, t := range q.due {
-		if q.admits(t) && (next == nil || cmp.Or(t.lane.running-next.lane.running, t.account.running-next.account.running) < 0) {
+		if q.admits(t) && (next == nil || holdsFewer(t, next)) {
 			next = t
 		}
 	}
-	if next != nil {
-		q.remove(next)
-		next.suspect = next.lane.timedOut
-		q.count(next, 1)
+	if next == nil {
+		return nil
 	}
+	q.remove(next)
+	next.suspect = next.lane.timedOut
+	q.count(next, 1)
 	return next
+}
+
+func holdsFewer(a, b *task) bool {
+	return cmp.Or(cmp.Compare(a.lane.running, b.lane.running), cmp.Compare(a.account.running, b.account.running)) < 0
 }
 
 func (q *turns) done(t *task) { q.count(t, -1) }
 
+// count books a worker that a task takes, or with -1 one that it gives back.
 func (q *turns) count(t *task, workers int) {
 	q.free -= workers
 	t.lane.running += workers

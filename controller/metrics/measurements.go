@@ -22,7 +22,7 @@ func newMeasurements(factory promauto.Factory) measurements {
 	return measurements{
 		total: factory.NewCounterVec(prometheus.CounterOpts{
 			Name: "stackset_measurements_total",
-			Help: "Measurements by provider, prometheus or web, and result: answered, error or cancelled. " +
+			Help: "Measurements by the API that their provider asks, and by result: answered, error or cancelled. " +
 				"An answer may still fail its analysis.",
 		}, []string{"provider", "result"}),
 		duration: factory.NewHistogramVec(prometheus.HistogramOpts{
@@ -43,13 +43,11 @@ func newMeasurements(factory promauto.Factory) measurements {
 }
 
 // Measuring records the start of a measurement, and returns the function that records its end.
-func (m *Metrics) Measuring(probe *model.Probe, began time.Time) func(reading *model.Reading, cancelled bool) {
-	provider := "prometheus"
-	if probe.Web != nil {
-		provider = "web"
-	}
-	if !probe.NotBefore.IsZero() {
-		m.measurements.lateness.Observe(began.Sub(probe.NotBefore).Seconds())
+func (m *Metrics) Measuring(
+	request *model.MeasurementRequest, began time.Time,
+) func(reading *model.Reading, cancelled bool) {
+	if !request.NotBefore.IsZero() {
+		m.measurements.lateness.Observe(began.Sub(request.NotBefore).Seconds())
 	}
 	m.measurements.inFlight.Inc()
 	return func(reading *model.Reading, cancelled bool) {
@@ -61,9 +59,9 @@ func (m *Metrics) Measuring(probe *model.Probe, began time.Time) func(reading *m
 		case reading.Error != "":
 			result = "error"
 		}
-		m.measurements.total.WithLabelValues(provider, result).Inc()
+		m.measurements.total.WithLabelValues(request.API, result).Inc()
 		if !cancelled {
-			m.measurements.duration.WithLabelValues(provider).Observe(time.Since(began).Seconds())
+			m.measurements.duration.WithLabelValues(request.API).Observe(time.Since(began).Seconds())
 		}
 	}
 }

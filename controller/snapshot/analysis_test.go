@@ -13,6 +13,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/stackshift-io/stackshift/core/analysis/job"
 	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
@@ -85,7 +86,7 @@ func TestARoleWithoutAnalysisCostsOneListAndOneLine(t *testing.T) {
 			return requireView(t, source, &Barrier{}, nil).Outages
 		}
 		outages()
-		if out := outages(); len(out) != 4 || out[model.KindJob] != model.Forbidden || role.refused != 2 {
+		if out := outages(); len(out) != 4 || out[job.Kind] != model.Forbidden || role.refused != 2 {
 			t.Errorf("two ticks came to %d refusals and the outages %v", role.refused, out)
 		}
 		var lines []string

@@ -1,150 +1,148 @@
 package analysis
 
 import (
-	"errors"
 	"fmt"
+	"strings"
 	"time"
 
-	"cel.dev/cel-go/cel"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
+	"github.com/stackshift-io/stackshift/core/analysis/placeholder"
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
-// provider is the provider seam: what is this metric's value now?
-type provider interface {
-	// check says what keeps a metric from ever being measured and judged. The error starts with a field.
-	check(m *metric) error
-	// ask plans what the next measurement takes: a probe, or writes.
-	ask(m *metric) *model.Probe
-	// answer returns that measurement, judged, if it has been made.
-	answer(m *metric) (v1.Measurement, bool)
+// Provider is one way to measure a metric. It says what a measurement takes and what its outcome means. When to
+// measure, and how measurements add up to a verdict, is the same for all providers and is decided by Run.
+//
+// A provider keeps no state, does no I/O and changes none of its arguments. It may also be Cumulative or an
+// ObjectOwner.
+type Provider interface {
+	// Name is the field of a metric that selects the provider, as it is spelled in YAML.
+	Name() string
+	// Feature declares the kinds, rights and flags that the provider needs.
+	Feature() model.Feature
+	// Selected reports whether a metric has that field. The methods below are given only metrics that do.
+	Selected(spec *v1.AnalysisMetric) bool
+
+	// Endpoints returns the names of the operator's endpoints that a metric refers to.
+	Endpoints(spec *v1.AnalysisMetric) []string
+	// WithDefaults returns the metric as it is to be frozen. The result has a count or an interval.
+	WithDefaults(spec v1.AnalysisMetric, lifetime Lifetime) v1.AnalysisMetric
+	// Validate says what keeps a metric from ever being measured and judged, beyond what Request refuses.
+	// The error starts with a field of the metric.
+	Validate(m *Metric) error
+
+	// Request returns the calls that the next measurement takes, or nil if the provider asks no endpoint.
+	// Run fills in the request's ID and time. The error starts with a field of the metric.
+	Request(m *Metric) (*model.MeasurementRequest, error)
+	// Observe returns what has become of the next measurement.
+	Observe(m *Metric, clock *model.Clock) Observation
 }
 
-// providerOf returns nil unless the metric names exactly one.
-func providerOf(spec *v1.AnalysisMetric) provider {
-	var named []provider
-	if spec.Prometheus != nil {
-		named = append(named, probed{prometheus{}})
-	}
-	if spec.Web != nil {
-		named = append(named, probed{web{}})
-	}
-	if spec.Compare != nil {
-		named = append(named, probed{comparison{}})
-	}
-	if spec.Job != nil {
-		named = append(named, job{})
-	}
-	if len(named) != 1 {
-		return nil
-	}
-	return named[0]
+// Cumulative is a provider whose verdict on a measurement covers all the measurements before it.
+// One success therefore passes the metric, and being undecided counts against no limit.
+type Cumulative interface {
+	Provider
+	// Summary says in words what all the measurements show. It may be given any provider's
+	// metric, and is empty unless the status holds evidence that this provider keeps there.
+	Summary(m *Metric) string
 }
 
-// prober is a provider that asks one of the operator's endpoints.
-type prober interface {
-	checkJudging(m *metric) error
-	probe(m *metric) (model.Probe, error)
-	judge(m *metric, reading *model.Reading) v1.Measurement
+// ObjectOwner is a provider that measures by making objects in the cluster, which the experiment owns.
+type ObjectOwner interface {
+	Provider
+	// CreateObjects plans the objects that the next measurement of a running metric takes.
+	CreateObjects(b *change.Builder, m *Metric)
+	// RemoveObjects plans the removal of the objects that none of the provider's metrics in an experiment needs.
+	RemoveObjects(b *change.Builder, e *model.Experiment, metrics []*Metric)
+	// Cancel returns a metric's status without the provider's record of a measurement that is under way.
+	// It may be given the status of any provider's metric.
+	Cancel(status v1.MetricStatus) v1.MetricStatus
 }
 
-type probed struct{ prober }
+// Metric is all that a provider is told about one metric.
+type Metric struct {
+	Container    *model.Container
+	Spec         *v1.AnalysisMetric
+	Placeholders placeholder.Scope
 
-const defaultTimeout = 10 * time.Second
+	// The fields below are not set while a template is validated, which calls only Request and Validate.
 
-func (p probed) check(m *metric) error {
-	if _, err := p.allowedProbe(m); err != nil {
-		return err
+	Experiment *model.Experiment
+	// Position is that of the metric in the experiment's status.
+	Position int32
+	Status   v1.MetricStatus
+	// Due is when the next measurement is to begin.
+	Due time.Time
+}
+
+// NextID returns the ID of the next measurement.
+func (m *Metric) NextID() model.MeasurementID {
+	return model.MeasurementID{Experiment: m.Experiment.UID, Metric: m.Position, Taken: m.Status.Taken}
+}
+
+// Observation is what has become of a measurement. The zero value means that there is nothing new.
+type Observation struct {
+	// Measurement is set once the measurement has been made and judged.
+	Measurement *v1.Measurement
+	// Status, if set, is the metric's status with new values in the fields that the provider keeps there.
+	Status *v1.MetricStatus
+}
+
+// Measured returns the observation of a measurement that has been made.
+func Measured(measurement v1.Measurement) Observation { return Observation{Measurement: &measurement} }
+
+// NotMeasured returns the observation of a measurement that could not be made, and says why.
+func NotMeasured(reason string) Observation {
+	return Measured(v1.Measurement{Verdict: v1.VerdictError, Message: change.Plain(reason)})
+}
+
+// OnceByDefault is the usual WithDefaults: a metric without an interval is measured once.
+func OnceByDefault(spec v1.AnalysisMetric) v1.AnalysisMetric {
+	if spec.Count == 0 && spec.Interval == nil {
+		spec.Count = 1
 	}
-	return p.checkJudging(m)
+	return spec
 }
 
-// allowedProbe gives one answer for an endpoint that is missing and for one of other namespaces.
-func (p probed) allowedProbe(m *metric) (model.Probe, error) {
-	probe, err := p.probe(m)
-	if c := m.Container; err == nil && !c.Options.Endpoints.Allows(probe.Endpoint, c.StackSet.Namespace) {
-		err = fmt.Errorf("endpoint %q is not one that this namespace may use: correct it, or have it added to the controller's --analysis-endpoints", probe.Endpoint)
+// Providers is the providers that metrics can select from.
+type Providers []Provider
+
+// Of returns the provider of a metric, or nil unless the metric selects exactly one.
+func (all Providers) Of(spec *v1.AnalysisMetric) Provider {
+	var selected Provider
+	for _, provider := range all {
+		if !provider.Selected(spec) {
+			continue
+		}
+		if selected != nil {
+			return nil
+		}
+		selected = provider
 	}
-	return probe, err
+	return selected
 }
 
-func (p probed) ask(m *metric) *model.Probe {
-	probe, err := p.allowedProbe(m)
-	if err != nil {
-		m.Clock.Passed(m.due())
-		return nil
-	}
-	probe.ID, probe.NotBefore = m.id(), m.due()
-	return &probe
-}
-
-func (p probed) answer(m *metric) (v1.Measurement, bool) {
-	for i := range m.Container.Readings {
-		if reading := &m.Container.Readings[i]; reading.ID == m.id() {
-			measurement := erred(reading.Error)
-			if reading.Error == "" {
-				measurement = p.judge(m, reading)
-			}
-			measurement.At = metav1.NewMicroTime(reading.At.Truncate(time.Microsecond))
-			return measurement, true
+// Endpoints returns the names of the endpoints that a metric refers to, even if it is not valid.
+func (all Providers) Endpoints(spec *v1.AnalysisMetric) []string {
+	var names []string
+	for _, provider := range all {
+		if provider.Selected(spec) {
+			names = append(names, provider.Endpoints(spec)...)
 		}
 	}
-	if !m.Clock.PassedUnwatched(m.due()) {
-		return v1.Measurement{}, false
-	}
-	// The operator may have withdrawn the endpoint since the run was accepted.
-	_, err := p.allowedProbe(m)
-	if err == nil {
-		return v1.Measurement{}, false
-	}
-	measurement := erred(err.Error())
-	measurement.At = *m.Clock.Precise()
-	return measurement, true
+	return names
 }
 
-func erred(message string) v1.Measurement {
-	return v1.Measurement{Verdict: v1.VerdictError, Message: change.Plain(message)}
-}
-
-func refuseConditions(spec *v1.AnalysisMetric, because string) error {
-	if spec.SuccessCondition != "" || spec.FailureCondition != "" {
-		return errors.New("successCondition and failureCondition have no result to look at, as " + because + ": remove them")
+// errNotOne is for a metric that selects no provider, or several.
+func (all Providers) errNotOne() error {
+	names := make([]string, len(all))
+	for i, provider := range all {
+		names[i] = provider.Name()
 	}
-	return nil
-}
-
-type prometheus struct{}
-
-func (prometheus) checkJudging(m *metric) error {
-	_, err := m.conditions(cel.DoubleType)
-	return err
-}
-
-func (prometheus) probe(m *metric) (model.Probe, error) {
-	query, err := m.query("prometheus.query", m.spec.Prometheus.Query)
-	return model.Probe{Endpoint: m.spec.Prometheus.Endpoint, Timeout: defaultTimeout, Queries: []string{query}}, err
-}
-
-func (m *metric) query(field, text string) (string, error) {
-	query, err := m.scope.promQL(text)
-	if text == "" {
-		err = errors.New("it is empty: give PromQL")
+	list := strings.Join(names, ", ")
+	if last := len(names) - 1; last > 0 {
+		list = strings.Join(names[:last], ", ") + " and " + names[last]
 	}
-	if err != nil {
-		return "", fmt.Errorf("%s: %w", field, err)
-	}
-	return query, nil
-}
-
-func (prometheus) judge(m *metric, reading *model.Reading) v1.Measurement {
-	var values []any
-	for _, series := range reading.Series {
-		for _, value := range series {
-			values = append(values, value)
-		}
-	}
-	return m.judgeValues(values, cel.DoubleType)
+	return fmt.Errorf("it needs one provider: set exactly one of %s", list)
 }

@@ -1,179 +1,212 @@
-// Package analysis says which measurements are due, and judges their results. It measures nothing:
-// a plan carries probes out, and a later container brings their readings back.
+// Package analysis says which measurements are due, and judges their results. It measures nothing itself:
+// a plan carries requests out to the controller, and a later container brings their readings back.
+//
+// Providers.Freeze validates and copies the templates of an experiment. Run then takes each metric round a loop:
+//
+//	due       when is the next measurement?        schedule.go
+//	request   what does it take?                   Provider.Request
+//	observe   has it been made, and is it good?    Provider.Observe
+//	record    count it in the metric's status      record.go
+//	decide    does that end the metric?            policies.go
+//
+// The providers are the packages below this one that package builtin lists. The others there are their toolkit.
 package analysis
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/stackshift-io/stackshift/core/analysis/placeholder"
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
-// Run is the analyses of one experiment. All that it knows of them is in Status.
+// Run is the analyses of one experiment. All that it knows of their past is in Status, which it never changes:
+// Start, Advance and Stop return what the status is to become.
 type Run struct {
-	*change.Builder
+	*change.Scope
+	Providers  Providers
 	Experiment *model.Experiment
-	// Status is changed by Start, Advance and Stop, so they need a copy.
-	Status *v1.ExperimentStatus
+	Status     *v1.ExperimentStatus
 
-	Shape
+	Lifetime Lifetime
 	// Until is the planned end of a run in the background, once that is known.
 	Until *metav1.Time
-	// Traffic means that requests reach what is judged.
-	Traffic bool
-	// Patience is how long data is waited for without traffic.
-	Patience time.Duration
+	// NoTraffic means that no request reaches what is judged, so that no data is to be expected yet.
+	NoTraffic bool
+	// NoTrafficTimeout is the least time for which data is waited for while there is no traffic.
+	NoTrafficTimeout time.Duration
 }
 
-// Start begins the metrics.
-func (r *Run) Start() {
-	r.Status.StartedAt, r.Status.Metrics = r.Clock.Precise(), nil
-	for i := range r.Status.Analyses {
-		analysis := &r.Status.Analyses[i]
-		for j := range analysis.Metrics {
-			spec := &analysis.Metrics[j]
-			r.Status.Metrics = append(r.Status.Metrics, v1.MetricStatus{Template: analysis.Template, Name: spec.Name, DryRun: spec.DryRun, Phase: v1.VerdictRunning})
+// Progress is where a run stands.
+type Progress struct {
+	Metrics []v1.MetricStatus
+	Phase   v1.Verdict
+	// Message says why a run has ended, unless it was successful.
+	Message string
+}
+
+// runMetric is a metric with what the run knows of it besides.
+type runMetric struct {
+	Metric
+	provider Provider
+	ref      *v1.AnalysisRef
+}
+
+// Start returns the statuses with which the metrics begin.
+func (r *Run) Start() []v1.MetricStatus {
+	var statuses []v1.MetricStatus
+	for ref, spec := range frozenMetrics(r.Status) {
+		statuses = append(statuses, v1.MetricStatus{
+			Template: ref.Template, Name: spec.Name, DryRun: spec.DryRun, Phase: v1.VerdictRunning,
+		})
+	}
+	return statuses
+}
+
+// Advance takes in the measurements that have been made since the status was recorded.
+func (r *Run) Advance() Progress {
+	metrics := r.metrics()
+	if !r.consistent(metrics) {
+		message := "status.metrics does not fit status.analyses, as one of them was edited"
+		return Progress{Metrics: r.Status.Metrics, Phase: v1.VerdictError, Message: message}
+	}
+
+	for i, m := range metrics {
+		if !m.Status.Phase.Final() {
+			metrics[i].Status = r.advanceMetric(m)
 		}
 	}
+	progress := progressOf(metrics, v1.VerdictRunning)
+	if progress.Phase.Final() || !r.reachedPlannedEnd(metrics) {
+		return progress
+	}
+
+	for i, m := range metrics {
+		if m.lastsToTheEnd() {
+			metrics[i].Status = r.evidence(m).concluded().applyTo(m.Status)
+		}
+	}
+	return progressOf(metrics, v1.VerdictSuccessful)
 }
 
-// metrics pairs the frozen metrics with their statuses, as far as they do pair.
-func (r *Run) metrics() []metric {
-	all := make([]metric, 0, len(r.Status.Metrics))
-	for i := range r.Status.Analyses {
-		analysis := &r.Status.Analyses[i]
-		for j := range analysis.Metrics {
-			at := len(all)
-			if at == len(r.Status.Metrics) || providerOf(&analysis.Metrics[j]) == nil {
-				return all
+// advanceMetric returns the status of a running metric, with its next measurement if that has been made.
+func (r *Run) advanceMetric(m runMetric) v1.MetricStatus {
+	if !r.expectsData() {
+		m.Status.NoDataSince = nil
+	}
+	m.Due = r.due(&m.Metric)
+	observation := observe(m.provider, &m.Metric, r.Clock)
+	if observation.Status != nil {
+		m.Status = *observation.Status
+	}
+	if observation.Measurement == nil {
+		return m.Status
+	}
+
+	m.Status = record(m.Status, applyOnNoData(*observation.Measurement, m.Spec.OnNoData))
+	if lastMeasurement(&m.Status).Verdict == v1.VerdictNoData && m.Status.NoDataSince == nil && r.expectsData() {
+		m.Status.NoDataSince = r.Clock.Stored()
+	}
+	return decide(r.evidence(m)).applyTo(m.Status)
+}
+
+// progressOf gives a run the worst phase of its metrics, or another one if no metric objects.
+func progressOf(metrics []runMetric, otherwise v1.Verdict) Progress {
+	progress := Progress{Phase: otherwise}
+	for i := range metrics {
+		progress.Metrics = append(progress.Metrics, metrics[i].Status)
+	}
+	for _, phase := range [...]v1.Verdict{v1.VerdictFailed, v1.VerdictError, v1.VerdictInconclusive} {
+		for i := range metrics {
+			status := &metrics[i].Status
+			if status.Phase != phase || metrics[i].Spec.DryRun {
+				continue
 			}
-			all = append(all, metric{r, int32(at), &analysis.AnalysisRef, &analysis.Metrics[j], &r.Status.Metrics[at], scope{r.Status.Values, analysis.Args}})
+			progress.Phase = phase
+			progress.Message = fmt.Sprintf("metric %s of %s is %s: %s",
+				status.Name, status.Template, phase, status.Message)
+			return progress
 		}
 	}
-	return all
+	return progress
 }
 
-// whole reports whether the status is one that a run under way can have.
-func (r *Run) whole(metrics []metric) bool {
+// Stop returns the statuses of the metrics, with those cancelled that have not ended.
+func (r *Run) Stop() []v1.MetricStatus {
+	statuses := slices.Clone(r.Status.Metrics)
+	for i, status := range statuses {
+		if status.Phase.Final() {
+			continue
+		}
+		status.Phase = v1.VerdictCancelled
+		status.NoDataSince = nil
+		// Every provider is asked, since an edited status may no longer tell whose metric this is.
+		for _, provider := range r.Providers {
+			if owner, ok := provider.(ObjectOwner); ok {
+				status = owner.Cancel(status)
+			}
+		}
+		statuses[i] = status
+	}
+	return statuses
+}
+
+// metrics pairs the frozen metrics with their providers and statuses, as far as they do pair.
+func (r *Run) metrics() []runMetric {
+	metrics := make([]runMetric, 0, len(r.Status.Metrics))
+	for ref, spec := range frozenMetrics(r.Status) {
+		position := len(metrics)
+		provider := r.Providers.Of(spec)
+		if position == len(r.Status.Metrics) || provider == nil {
+			break
+		}
+		metrics = append(metrics, runMetric{provider: provider, ref: ref, Metric: Metric{
+			Container:    r.Container,
+			Spec:         spec,
+			Placeholders: placeholder.Scope{Values: r.Status.Values, Args: ref.Args},
+			Experiment:   r.Experiment,
+			Position:     int32(position),
+			Status:       r.Status.Metrics[position],
+		}})
+	}
+	return metrics
+}
+
+// consistent reports whether the status is one that a run under way can have. Anyone may have edited it.
+func (r *Run) consistent(metrics []runMetric) bool {
 	// Only an edit of the spec can part it from the frozen copy.
-	if e := r.Experiment; e.Generation == 1 && len(e.Spec.Analysis) != len(r.Status.Analyses) {
+	if r.Experiment.Generation == 1 && len(r.Experiment.Spec.Analysis) != len(r.Status.Analyses) {
 		return false
 	}
 	frozen := 0
-	for i := range r.Status.Analyses {
-		frozen += len(r.Status.Analyses[i].Metrics)
+	for range frozenMetrics(r.Status) {
+		frozen++
 	}
-	return len(metrics) == frozen && frozen == len(r.Status.Metrics) && !slices.ContainsFunc(metrics, func(m metric) bool {
-		return !slices.Contains([]v1.Verdict{v1.VerdictRunning, v1.VerdictSuccessful, v1.VerdictFailed, v1.VerdictError, v1.VerdictInconclusive}, m.status.Phase)
-	})
-}
-
-// Advance records the measurements that have been made, and returns the run's phase with the reason for an end.
-func (r *Run) Advance() (v1.Verdict, string) {
-	metrics := r.metrics()
-	if !r.whole(metrics) {
-		return v1.VerdictError, "status.metrics does not fit status.analyses, as one of them was edited"
-	}
-	for i := range metrics {
-		if m := &metrics[i]; !m.status.Phase.Final() {
-			m.advance()
-		}
-	}
-	if verdict, message := worst(metrics); verdict != "" {
-		return verdict, message
-	}
-	if !r.atPlannedEnd(metrics) {
-		return v1.VerdictRunning, ""
-	}
-	for i := range metrics {
-		if m := &metrics[i]; m.lastsToTheEnd() {
-			m.status.Phase, m.status.Message = m.conclude()
-		}
-	}
-	if verdict, message := worst(metrics); verdict != "" {
-		return verdict, message
-	}
-	return v1.VerdictSuccessful, ""
-}
-
-func (m *metric) lastsToTheEnd() bool { return m.spec.Count == 0 && !m.status.Phase.Final() }
-
-// worst returns the verdict, if any, with which a metric ends the run.
-func worst(metrics []metric) (v1.Verdict, string) {
-	for _, verdict := range [...]v1.Verdict{v1.VerdictFailed, v1.VerdictError, v1.VerdictInconclusive} {
-		if at := slices.IndexFunc(metrics, func(m metric) bool { return m.status.Phase == verdict && !m.spec.DryRun }); at >= 0 {
-			status := metrics[at].status
-			return verdict, fmt.Sprintf("metric %s of %s is %s: %s", status.Name, status.Template, verdict, status.Message)
-		}
-	}
-	return "", ""
-}
-
-func (r *Run) atPlannedEnd(metrics []metric) bool {
-	end := r.Status.StartedAt.Add(durationOr(r.Duration, 0))
-	if r.Until != nil && r.Until.After(end) {
-		end = r.Until.Time
-	}
-	if !r.Ends(r.Status.Analyses) || r.Background && r.Until == nil || !r.Clock.Passed(end) {
+	if len(metrics) != frozen || len(r.Status.Metrics) != frozen {
 		return false
 	}
-	return !slices.ContainsFunc(metrics, func(m metric) bool {
-		// A measurement that was due before the end is still made, so time without a controller passes nothing.
-		owed := m.lastsToTheEnd() && (m.status.Taken == 0 || !m.due().After(end))
-		return owed || r.awaits(m.ref, m.spec) && !m.status.Phase.Final()
-	})
+	possible := []v1.Verdict{
+		v1.VerdictRunning, v1.VerdictSuccessful, v1.VerdictFailed, v1.VerdictError, v1.VerdictInconclusive,
+	}
+	return !slices.ContainsFunc(metrics, func(m runMetric) bool { return !slices.Contains(possible, m.Status.Phase) })
 }
 
-// Stop cancels the metrics that have not ended.
-func (r *Run) Stop() {
-	for i := range r.Status.Metrics {
-		if status := &r.Status.Metrics[i]; !status.Phase.Final() {
-			status.Phase, status.NoDataSince, status.JobSince = v1.VerdictCancelled, nil, nil
-		}
-	}
-}
-
-// Ask plans the Jobs of the recorded status, and returns the probes that it wants.
-func (r *Run) Ask() []model.Probe {
-	r.removeJobs()
-	if r.Status.Phase != v1.VerdictRunning || r.Status.StartedAt == nil {
-		return nil
-	}
-	var probes []model.Probe
-	for _, m := range r.metrics() {
-		if m.status.Phase.Final() {
-			continue
-		}
-		if probe := providerOf(m.spec).ask(&m); probe != nil {
-			probes = append(probes, *probe)
-		}
-	}
-	return probes
-}
-
-// RecordBy returns when a change of status has to be stored so that no measurement is late. It is zero unless
-// the change only adds passing measurements that end nothing: those can be lost, and taken again.
-func RecordBy(was, next *v1.ExperimentStatus) (by time.Time) {
-	if was.Phase != v1.VerdictRunning || next.Phase != v1.VerdictRunning || len(was.Metrics) != len(next.Metrics) {
-		return time.Time{}
-	}
-	for i, m := range (&Run{Status: next}).metrics() {
-		switch before := &was.Metrics[i]; {
-		case m.status.Phase != before.Phase:
-			return time.Time{}
-		case m.status.Taken == before.Taken:
-		case m.last().Verdict != v1.VerdictSuccessful || m.spec.Interval == nil:
-			return time.Time{}
-		default:
-			if at := m.last().At.Add(m.spec.Interval.Duration / 4 * 3); by.IsZero() || at.Before(by) {
-				by = at
+// frozenMetrics yields each frozen metric with the use of its template, in the order of the metrics' statuses.
+func frozenMetrics(status *v1.ExperimentStatus) iter.Seq2[*v1.AnalysisRef, *v1.AnalysisMetric] {
+	return func(yield func(*v1.AnalysisRef, *v1.AnalysisMetric) bool) {
+		for i := range status.Analyses {
+			analysis := &status.Analyses[i]
+			for j := range analysis.Metrics {
+				if !yield(&analysis.AnalysisRef, &analysis.Metrics[j]) {
+					return
+				}
 			}
 		}
 	}
-	return by
 }

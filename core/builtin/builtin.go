@@ -3,8 +3,6 @@
 package builtin
 
 import (
-	batchv1 "k8s.io/api/batch/v1"
-
 	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/router"
 	"github.com/stackshift-io/stackshift/core/router/external"
@@ -14,7 +12,6 @@ import (
 	"github.com/stackshift-io/stackshift/core/workload/cloneset"
 	"github.com/stackshift-io/stackshift/core/workload/deployment"
 	"github.com/stackshift-io/stackshift/core/workload/groups"
-	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
 // These are made once, as every pass asks for them. Nothing may change them.
@@ -44,13 +41,10 @@ func Features() []model.Feature {
 	for _, r := range routers {
 		features = append(features, r.Feature())
 	}
-	return append(features, model.Feature{Kinds: []model.KindInfo{{
-		Kind: model.KindJob, Version: batchv1.SchemeGroupVersion, Plural: "jobs",
-		New:    func() model.Object { return &batchv1.Job{} },
-		Writes: model.AllWrites(), Flag: model.FlagAnalysis, Needs: model.KindExperiment,
-		Selector: v1.LabelExperiment, OwnedByExperiments: true,
-		Shrink: model.Shrinker(func(job *batchv1.Job) { job.Spec = batchv1.JobSpec{} }),
-	}}})
+	for _, p := range providers {
+		features = append(features, p.Feature())
+	}
+	return features
 }
 
 // Flags returns the flags of all features.

@@ -46,7 +46,6 @@ const (
 	TopicExperiment       Topic = "Experiment"
 	TopicExperimentStatus Topic = "ExperimentStatus"
 	TopicArm              Topic = "Arm"
-	TopicJob              Topic = "Job"
 )
 
 // Failure is the reason of the warnings on this topic.

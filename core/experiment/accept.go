@@ -7,7 +7,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/stackshift-io/stackshift/core/analysis"
+	"github.com/stackshift-io/stackshift/core/analysis/placeholder"
 	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/observed"
@@ -34,11 +34,11 @@ func (v *view) accept() ([]v1.ArmStatus, []v1.FrozenAnalysis, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	analyses, err := analysis.Freeze(v.o.Container, v.Spec.Analysis, values, v.shape())
+	analyses, err := builtin.Providers().Freeze(v.o.Container, v.Spec.Analysis, values, v.lifetime())
 	if err != nil {
 		return nil, nil, err
 	}
-	if v.role.Step && !v.shape().Ends(analyses) {
+	if v.role.Step && !v.lifetime().Ends(analyses) {
 		return nil, nil, errors.New("nothing can end it: give a required metric a count, or set experiment.duration, " +
 			"or move the analysis to spec.release.analysis")
 	}
@@ -67,8 +67,8 @@ func (v *view) nameArms() ([]v1.ArmStatus, error) {
 }
 
 // values returns the placeholders of the analyses. An arm that is yet to be made is described as it will be.
-func (v *view) values(arms []v1.ArmStatus) (analysis.Values, error) {
-	values := analysis.Values{"namespace": v.Namespace}
+func (v *view) values(arms []v1.ArmStatus) (placeholder.Values, error) {
+	values := placeholder.Values{"namespace": v.Namespace}
 	if !v.o.Standalone() {
 		values["stackset"] = v.o.StackSet.Name
 	}
@@ -97,14 +97,14 @@ func (v *view) armStack(arm *v1.ArmStatus) (*model.Stack, error) {
 }
 
 // describe adds the placeholders of one Stack.
-func (v *view) describe(values analysis.Values, prefix string, s *model.Stack) {
+func (v *view) describe(values placeholder.Values, prefix string, s *model.Stack) {
 	values[prefix+".name"] = s.Name
 	values[prefix+".service"] = s.ServiceName
 	if version, has := s.Labels[v1.LabelStackVersion]; has {
 		values[prefix+".version"] = version
 	}
 	if pattern := v.o.Routes.RouteIDs(s); pattern != "" {
-		values[prefix+analysis.RouteIDField] = pattern
+		values[prefix+placeholder.RouteIDSuffix] = pattern
 	}
 	if set, has := s.Labels[v1.LabelStackSet]; has && values["stackset"] == "" {
 		values["stackset"] = set

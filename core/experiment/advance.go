@@ -74,7 +74,8 @@ func (m *machine) tryToStart() {
 	}
 	switch {
 	case invalid == nil && unready == "":
-		m.run(m.scope.Builder()).Start()
+		status.StartedAt = clock.Precise()
+		status.Metrics = m.run(m.scope).Start()
 		m.tell(EventStarted, false, fmt.Sprintf("running with %d arms and %d metrics", len(status.Arms), len(status.Metrics)))
 	case !clock.Passed(model.EndOfSecond(status.PendingSince.Time).Add(m.deadline())):
 	case invalid != nil:
@@ -115,8 +116,11 @@ func (m *machine) measure() {
 			return
 		}
 	}
-	if verdict, message := m.run(m.scope.Builder()).Advance(); verdict.Final() {
-		m.end(verdict, ReasonFor(verdict), cmp.Or(message, "it ran to its end, and no metric objected"))
+	progress := m.run(m.scope).Advance()
+	m.status.Metrics = progress.Metrics
+	if progress.Phase.Final() {
+		message := cmp.Or(progress.Message, "it ran to its end, and no metric objected")
+		m.end(progress.Phase, ReasonFor(progress.Phase), message)
 	}
 }
 
@@ -129,7 +133,7 @@ func (m *machine) end(verdict v1.Verdict, reason v1.Reason, message string) {
 	m.status.Reason = reason
 	m.status.Message = change.Plain(message)
 	m.status.FinishedAt = m.scope.Clock.Stored()
-	m.run(m.scope.Builder()).Stop()
+	m.status.Metrics = m.run(m.scope).Stop()
 	if verdict == v1.VerdictSuccessful {
 		m.tell(EventSucceeded, false, message)
 	} else {

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/stackshift-io/stackshift/core/analysis"
+	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/observed"
@@ -57,14 +58,14 @@ func (v *view) deadline() time.Duration {
 	return defaultProgressDeadline
 }
 
-func (v *view) shape() analysis.Shape {
-	return analysis.Shape{Duration: v.Spec.Duration, Background: v.role.Background}
+func (v *view) lifetime() analysis.Lifetime {
+	return analysis.Lifetime{Duration: v.Spec.Duration, Background: v.role.Background}
 }
 
-func (v *view) run(b *change.Builder) *analysis.Run {
+func (v *view) run(scope *change.Scope) *analysis.Run {
 	return &analysis.Run{
-		Builder: b, Experiment: v.Experiment, Status: v.status,
-		Shape: v.shape(), Until: v.role.Until, Traffic: !v.role.NoTraffic, Patience: v.deadline(),
+		Scope: scope, Providers: builtin.Providers(), Experiment: v.Experiment, Status: v.status,
+		Lifetime: v.lifetime(), Until: v.role.Until, NoTraffic: v.role.NoTraffic, NoTrafficTimeout: v.deadline(),
 	}
 }
 

@@ -15,8 +15,8 @@ import (
 const keptExperiments = 5
 
 // Plan plans what an experiment's recorded status asks for, and reports
-// that status in findings. It returns the probes that are wanted.
-func Plan(b *change.Builder, o *observed.State, e *model.Experiment, role Role) []model.Probe {
+// that status in findings. It returns the measurements that are wanted.
+func Plan(b *change.Builder, o *observed.State, e *model.Experiment, role Role) []model.MeasurementRequest {
 	if e.DeletionTimestamp != nil {
 		return nil
 	}
@@ -34,7 +34,7 @@ func Plan(b *change.Builder, o *observed.State, e *model.Experiment, role Role) 
 		v.createArms(b)
 		b.Wait(e.StackExperiment, v1.ReasonArmsNotReady, "", "%s", cmp.Or(v.unready(), "it is about to start"))
 	}
-	return v.run(b).Ask()
+	return v.run(b.Scope).Plan(b)
 }
 
 func (v *view) reportUnaccepted(b *change.Builder) {

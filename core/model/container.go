@@ -38,7 +38,7 @@ type Surroundings struct {
 	Options *Options
 	Outages Outages
 	Memo    Memo
-	// Readings holds the answers to the probes of earlier plans.
+	// Readings holds the answers to the measurement requests of earlier plans.
 	Readings []Reading
 	// Unsettled holds the objects that an unanswered write may still change.
 	Unsettled []Key

@@ -33,7 +33,6 @@ const (
 	KindCredentials     Kind = "PlatformCredentialsSet"
 	KindExperiment      Kind = "StackExperiment"
 	KindTemplate        Kind = "StackAnalysisTemplate"
-	KindJob             Kind = "Job"
 	KindClusterTemplate Kind = "ClusterStackAnalysisTemplate"
 )
 

@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/stackshift-io/stackshift/cmd/internal/document"
-	"github.com/stackshift-io/stackshift/controller/measure"
+	"github.com/stackshift-io/stackshift/controller/endpoint"
 	"github.com/stackshift-io/stackshift/core/assemble"
 	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/model"
@@ -27,11 +27,11 @@ func (r *run) readEndpoints() {
 	r.report.refuse(err)
 	for _, d := range documents {
 		var file struct {
-			Endpoints []measure.Config `json:"endpoints"`
+			Endpoints []endpoint.Config `json:"endpoints"`
 		}
 		r.report.refuse(d.Decode(&file))
-		for _, endpoint := range file.Endpoints {
-			r.endpoints[endpoint.Name] = model.Endpoint{Namespaces: endpoint.Namespaces}
+		for _, config := range file.Endpoints {
+			r.endpoints[config.Name] = model.Endpoint{Namespaces: config.Namespaces}
 		}
 	}
 }
@@ -75,14 +75,7 @@ func endpointsIn(c *model.Container) (names []string) {
 		}
 	}
 	for i := range metrics {
-		switch metric := &metrics[i]; {
-		case metric.Prometheus != nil:
-			names = append(names, metric.Prometheus.Endpoint)
-		case metric.Web != nil:
-			names = append(names, metric.Web.Endpoint)
-		case metric.Compare != nil:
-			names = append(names, metric.Compare.Endpoint)
-		}
+		names = append(names, builtin.Providers().Endpoints(&metrics[i])...)
 	}
 	return slices.DeleteFunc(names, func(name string) bool { return validation.IsDNS1123Label(name) != nil })
 }

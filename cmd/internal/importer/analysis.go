@@ -40,11 +40,13 @@ var argumentName = regexp.MustCompile(`^[A-Za-z][-A-Za-z0-9_]{0,62}$`)
 
 // readAnalysis converts an analysis of a Rollout to at most maxRefs references to templates.
 // It returns those that can run, and whether they check all that the original did.
-func (c *conversion) readAnalysis(f field, shape analysis.Shape, maxRefs int) (refs []v1.AnalysisRef, complete bool) {
+func (c *conversion) readAnalysis(
+	f field, lifetime analysis.Lifetime, maxRefs int,
+) (refs []v1.AnalysisRef, complete bool) {
 	items := f.at("templates").items()
 	complete = items != nil
 	for _, item := range items {
-		ref, refComplete := c.readTemplateRef(item, f.at("args"), shape)
+		ref, refComplete := c.readTemplateRef(item, f.at("args"), lifetime)
 		complete = complete && refComplete
 		if ref != nil {
 			refs = append(refs, *ref)
@@ -56,7 +58,7 @@ func (c *conversion) readAnalysis(f field, shape analysis.Shape, maxRefs int) (r
 		}
 	}
 	omitRunOptions(f)
-	if err := c.checkRun(refs, shape, maxRefs); err != nil && refs != nil {
+	if err := c.checkRun(refs, lifetime, maxRefs); err != nil && refs != nil {
 		f.omit("%v", err)
 		return nil, false
 	}
@@ -71,7 +73,7 @@ func omitRunOptions(f field) {
 
 // readTemplateRef converts a reference to an analysis template, and the template itself. It returns nil if the
 // reference cannot run, and reports whether the template has every check of the original.
-func (c *conversion) readTemplateRef(f, args field, shape analysis.Shape) (_ *v1.AnalysisRef, complete bool) {
+func (c *conversion) readTemplateRef(f, args field, lifetime analysis.Lifetime) (_ *v1.AnalysisRef, complete bool) {
 	ref := &v1.AnalysisRef{
 		Template:     take[string](f.at("templateName")),
 		ClusterScope: take[bool](f.at("clusterScope")),
@@ -105,7 +107,7 @@ func (c *conversion) readTemplateRef(f, args field, shape analysis.Shape) (_ *v1
 		f.omit("one of its arguments was not carried over")
 		return nil, false
 	}
-	if _, err := freeze(c.Templates, []v1.AnalysisRef{*ref}, shape); err != nil {
+	if _, err := freeze(c.Templates, []v1.AnalysisRef{*ref}, lifetime); err != nil {
 		f.omit("%v", err)
 		return nil, false
 	}
@@ -244,19 +246,19 @@ func (c *conversion) readMetrics(spec field, args []v1.Argument) (metrics []v1.A
 }
 
 // checkRun returns why the controller would refuse to run these templates together, or nil.
-func (c *conversion) checkRun(refs []v1.AnalysisRef, shape analysis.Shape, maxRefs int) error {
+func (c *conversion) checkRun(refs []v1.AnalysisRef, lifetime analysis.Lifetime, maxRefs int) error {
 	if len(refs) > maxRefs {
 		return fmt.Errorf("up to %d templates can be used here", maxRefs)
 	}
-	frozen, err := freeze(c.Templates, refs, shape)
-	if err == nil && !shape.Ends(frozen) {
+	frozen, err := freeze(c.Templates, refs, lifetime)
+	if err == nil && !lifetime.Ends(frozen) {
 		return errors.New("nothing would end it: give a required metric a count, or an experiment a duration")
 	}
 	return err
 }
 
 // freeze applies the controller's own checks, as if every endpoint were known.
-func freeze(templates []Template, refs []v1.AnalysisRef, shape analysis.Shape) ([]v1.FrozenAnalysis, error) {
+func freeze(templates []Template, refs []v1.AnalysisRef, lifetime analysis.Lifetime) ([]v1.FrozenAnalysis, error) {
 	container := &model.Container{
 		StackSet:     &v1.StackSet{},
 		Surroundings: model.Surroundings{Options: new(builtin.DefaultOptions())},
@@ -269,13 +271,13 @@ func freeze(templates []Template, refs []v1.AnalysisRef, shape analysis.Shape) (
 			container.Others = append(container.Others, &template)
 		}
 		for _, metric := range template.Spec.Metrics {
-			if metric.Prometheus != nil {
-				container.Options.Endpoints[metric.Prometheus.Endpoint] = model.Endpoint{}
-			} else if metric.Web != nil {
-				container.Options.Endpoints[metric.Web.Endpoint] = model.Endpoint{}
+			for _, name := range builtin.Providers().Endpoints(&metric) {
+				container.Options.Endpoints[name] = model.Endpoint{}
 			}
 		}
 	}
-	values := analysis.Values{"namespace": "namespace", "candidate.service": "candidate", "stable.service": "stable"}
-	return analysis.Freeze(container, refs, values, shape)
+	values := map[string]string{
+		"namespace": "namespace", "candidate.service": "candidate", "stable.service": "stable",
+	}
+	return builtin.Providers().Freeze(container, refs, values, lifetime)
 }

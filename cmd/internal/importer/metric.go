@@ -15,7 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/stackshift-io/stackshift/core/analysis"
-	"github.com/stackshift-io/stackshift/core/analysis/webrule"
+	"github.com/stackshift-io/stackshift/core/analysis/httprule"
 	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
@@ -98,7 +98,7 @@ func checkMetric(metric v1.AnalysisMetric, args []v1.Argument) error {
 	for _, arg := range args {
 		ref.Args[arg.Name] = "1"
 	}
-	_, err := freeze([]Template{template}, []v1.AnalysisRef{ref}, analysis.Shape{Background: true})
+	_, err := freeze([]Template{template}, []v1.AnalysisRef{ref}, analysis.Lifetime{Background: true})
 	// Drop the prefixes that give the metric's path in that template, as the user has never seen it.
 	for errors.Unwrap(err) != nil && strings.Contains(err.Error(), "spec.metrics[0]") {
 		err = errors.Unwrap(err)
@@ -198,7 +198,7 @@ func (c *conversion) readWeb(f field, metric *v1.AnalysisMetric) (*Endpoint, err
 	}
 	for _, header := range f.at("headers").items() {
 		name, value := take[string](header.at("key")), take[string](header.at("value"))
-		if webrule.Reserved(name) || secretName.MatchString(name) || isCredential(name, value) {
+		if httprule.Reserved(name) || secretName.MatchString(name) || isCredential(name, value) {
 			header.omit(setOnEndpoint)
 		} else {
 			web.Headers[name] = value

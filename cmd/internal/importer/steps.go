@@ -142,7 +142,7 @@ func (s *stepBuilder) pause(f field) bool {
 }
 
 func (s *stepBuilder) analyse(f field) bool {
-	refs, complete := s.readAnalysis(f, analysis.Shape{}, maxStepRefs)
+	refs, complete := s.readAnalysis(f, analysis.Lifetime{}, maxStepRefs)
 	if refs != nil {
 		s.enter(phaseAnalysis).Analysis = refs
 	}
@@ -245,12 +245,12 @@ func (s *stepBuilder) experiment(f field) bool {
 	for _, item := range f.at("templates").items() {
 		experiment.Arms = append(experiment.Arms, s.readArm(item))
 	}
-	shape := analysis.Shape{Duration: experiment.Duration}
+	lifetime := analysis.Lifetime{Duration: experiment.Duration}
 	complete := true
 	for _, item := range f.at("analyses").items() {
 		item.at("name").markTaken()
 		required := take[bool](item.at("requiredForCompletion"))
-		ref, refComplete := s.readTemplateRef(item, item.at("args"), shape)
+		ref, refComplete := s.readTemplateRef(item, item.at("args"), lifetime)
 		complete = complete && refComplete
 		if ref != nil {
 			ref.RequiredForCompletion = &required
@@ -263,7 +263,7 @@ func (s *stepBuilder) experiment(f field) bool {
 		f.omit("an experiment has %d arms at most", maxArms)
 		return false
 	}
-	if err := s.checkRun(experiment.Analysis, shape, maxStepRefs); err != nil {
+	if err := s.checkRun(experiment.Analysis, lifetime, maxStepRefs); err != nil {
 		f.omit("%v", err)
 		return false
 	}

@@ -86,7 +86,7 @@ func (c *conversion) readCanary(canary field) {
 	background := canary.at("analysis")
 	if background.isSet() {
 		background.at("startingStep").omitUnless("background analysis runs from the first step", 0)
-		refs, complete := c.readAnalysis(background, analysis.Shape{Background: true}, maxBackgroundRefs)
+		refs, complete := c.readAnalysis(background, analysis.Lifetime{Background: true}, maxBackgroundRefs)
 		if len(s.steps) == 0 {
 			s.enter(phaseRoute)
 			complete = false
@@ -131,7 +131,7 @@ func (c *conversion) addAnalysis(step *v1.Step, f field) {
 	if !f.isSet() {
 		return
 	}
-	refs, complete := c.readAnalysis(f, analysis.Shape{}, maxStepRefs)
+	refs, complete := c.readAnalysis(f, analysis.Lifetime{}, maxStepRefs)
 	step.Analysis = refs
 	if !complete {
 		c.requireApproval(step, f)

@@ -9,6 +9,7 @@ import (
 
 	sim "github.com/stackshift-io/stackshift/controller/testing/simulation"
 	"github.com/stackshift-io/stackshift/core"
+	"github.com/stackshift-io/stackshift/core/analysis/job"
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/release"
@@ -16,7 +17,7 @@ import (
 )
 
 func TestAReleaseWaitsForTheKindsThatItNeeds(t *testing.T) {
-	for _, kind := range []model.Kind{model.KindExperiment, model.KindTemplate, model.KindJob} {
+	for _, kind := range []model.Kind{model.KindExperiment, model.KindTemplate, job.Kind} {
 		t.Run(string(kind), func(t *testing.T) {
 			f := deployWithPlan(t, `steps: [{analysis: [{template: smoke}]}]`).withTemplates()
 			f.outage(kind)
@@ -49,7 +50,7 @@ func TestAJobThatCannotBeSeenKeepsItsVerdict(t *testing.T) {
 	f.JobsEnd = ""
 	f.change(sim.Version("v2"))
 	f.JobsEnd = batchv1.JobFailed
-	f.outage(model.KindJob)
+	f.outage(job.Kind)
 	f.JobsEnd = batchv1.JobComplete
 	f.wait(20 * time.Minute)
 	f.wantStalled(f.set(), v1.ReasonFeatureOff, "Job support is off")
@@ -104,7 +105,7 @@ func TestPlanningLeavesAnExperimentAlone(t *testing.T) {
 		c.Readings = nil
 		for _, e := range c.Experiments {
 			for _, m := range e.Status.Metrics {
-				c.Readings = append(c.Readings, model.Reading{ID: model.ProbeID{Experiment: e.UID, Taken: m.Taken}, At: f.Now})
+				c.Readings = append(c.Readings, model.Reading{ID: model.MeasurementID{Experiment: e.UID, Taken: m.Taken}, At: f.Now})
 			}
 		}
 		d := core.Plan(c, f.Now)

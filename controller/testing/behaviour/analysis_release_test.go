@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	sim "github.com/stackshift-io/stackshift/controller/testing/simulation"
+	"github.com/stackshift-io/stackshift/core/analysis/job"
 	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/release"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
@@ -242,5 +243,5 @@ func TestFiveRunsOfEachSortAreKeptWhileTheirStackIs(t *testing.T) {
 	f.change(sim.Version("v1"))
 	f.deleteVersion("v2")
 	f.wantAll(model.KindExperiment)
-	f.wantAll(model.KindJob)
+	f.wantAll(job.Kind)
 }

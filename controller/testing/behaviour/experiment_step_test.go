@@ -7,6 +7,7 @@ import (
 	"time"
 
 	sim "github.com/stackshift-io/stackshift/controller/testing/simulation"
+	"github.com/stackshift-io/stackshift/core/analysis/job"
 	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/release"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
@@ -111,7 +112,7 @@ func TestTheLongestNamesFit(t *testing.T) {
 	f := deployWithPlan(t, `steps: [{experiment: {analysis: [{template: smoke}], arms: [{name: `+arm+`, from: Candidate, weight: 5}]}}]`).withTemplates()
 	f.JobsEnd = ""
 	f.change(sim.Version(strings.Repeat("v", 43)))
-	wantEqual(t, "the number of Jobs", len(f.names(model.KindJob)), 1)
+	wantEqual(t, "the number of Jobs", len(f.names(job.Kind)), 1)
 	for _, obj := range f.All() {
 		if len(obj.GetName()) > 63 {
 			t.Errorf("the name %s is too long", obj.GetName())

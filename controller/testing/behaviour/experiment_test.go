@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	sim "github.com/stackshift-io/stackshift/controller/testing/simulation"
+	"github.com/stackshift-io/stackshift/core/analysis/job"
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/router/skipper"
@@ -162,7 +163,7 @@ func TestAJobIsAMeasurement(t *testing.T) {
 			f.tryOut(`candidate: app-v1, analysis: [{template: smoke}]`)
 			f.Restart()
 			f.settle()
-			jobs := f.names(model.KindJob)
+			jobs := f.names(job.Kind)
 			if len(jobs) != 1 {
 				t.Fatalf("the Jobs are %q", jobs)
 			}
@@ -180,7 +181,7 @@ func TestAJobIsAMeasurement(t *testing.T) {
 			if end == "" {
 				jobs = nil // Only one that has ended is kept, for its logs.
 			}
-			f.wantAll(model.KindJob, jobs...)
+			f.wantAll(job.Kind, jobs...)
 		})
 	}
 }

@@ -9,7 +9,7 @@ import (
 )
 
 func TestOnlyAPassingReadingThatEndsNothingCanWait(t *testing.T) {
-	rate := func(value float64) model.Reading { return model.Reading{Series: [][]float64{{value}}} }
+	rate := func(value float64) model.Reading { return model.Reading{Results: [][]any{{value}}} }
 	for name, tc := range map[string]struct {
 		metric  string
 		reading model.Reading
@@ -23,7 +23,7 @@ func TestOnlyAPassingReadingThatEndsNothingCanWait(t *testing.T) {
 		"a failure":                   {metric: errorMetric, reading: rate(badRate)},
 		"neither":                     {metric: errorMetric + ", inconclusiveLimit: 1", reading: rate(unclearRate)},
 		"an error":                    {metric: errorMetric, reading: model.Reading{Error: "refused"}},
-		"no data":                     {metric: errorMetric, reading: model.Reading{Series: [][]float64{nil}}},
+		"no data":                     {metric: errorMetric, reading: model.Reading{Results: [][]any{nil}}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := deploy(t).withTemplates()
@@ -33,7 +33,7 @@ func TestOnlyAPassingReadingThatEndsNothingCanWait(t *testing.T) {
 
 			e, at := f.experiment("try"), f.Now.Add(time.Minute)
 			c := f.Container(e)
-			tc.reading.ID, tc.reading.At = model.ProbeID{Experiment: e.UID, Taken: 1}, at
+			tc.reading.ID, tc.reading.At = model.MeasurementID{Experiment: e.UID, Taken: 1}, at
 			c.Readings = []model.Reading{tc.reading}
 			if !core.Plan(c, at).Preliminary {
 				t.Fatal("the reading is not recorded")

@@ -7,6 +7,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/stackshift-io/stackshift/core/analysis/promql"
 	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
@@ -16,34 +17,44 @@ const Endpoint = "main"
 
 // pool stands in for the daemon's pool of measurements, for one owner. It dies with the process.
 type pool struct {
-	probes   []model.Probe
+	requests []model.MeasurementRequest
 	readings []model.Reading
 }
 
-// want replaces the probes. After a failed pass all readings stay, as their record may be lost.
-func (p *pool) want(probes []model.Probe, failed bool) {
-	if p.probes = probes; !failed {
+// want replaces the requests. After a failed pass all readings stay, as their record may be lost.
+func (p *pool) want(requests []model.MeasurementRequest, failed bool) {
+	if p.requests = requests; !failed {
 		p.readings = slices.DeleteFunc(p.readings, func(reading model.Reading) bool {
-			return !slices.ContainsFunc(probes, func(probe model.Probe) bool { return probe.ID == reading.ID })
+			return !slices.ContainsFunc(requests, func(request model.MeasurementRequest) bool { return request.ID == reading.ID })
 		})
 	}
 }
 
-// measure answers the probes that are due.
+// measure answers the requests that are due.
 func (s *Simulation) measure(p *pool) {
-	for _, probe := range p.probes {
-		if probe.NotBefore.After(s.Now) || slices.ContainsFunc(p.readings, func(reading model.Reading) bool { return reading.ID == probe.ID }) {
+	for _, request := range p.requests {
+		if request.NotBefore.After(s.Now) || slices.ContainsFunc(p.readings, func(reading model.Reading) bool { return reading.ID == request.ID }) {
 			continue
 		}
-		reading := model.Reading{ID: probe.ID, At: s.Now}
-		for _, query := range probe.Queries {
-			reading.Series = append(reading.Series, s.Values[query])
-		}
-		if probe.Web != nil {
-			reading.Error = "the simulation has no web endpoint"
-		}
-		p.readings = append(p.readings, reading)
+		p.readings = append(p.readings, s.answer(&request))
 	}
+}
+
+// answer stands in for an endpoint that knows PromQL and nothing else.
+func (s *Simulation) answer(request *model.MeasurementRequest) model.Reading {
+	reading := model.Reading{ID: request.ID, At: s.Now}
+	for _, call := range request.Calls {
+		query, ok := call.(promql.Query)
+		if !ok {
+			return model.Reading{ID: request.ID, At: s.Now, Error: "the simulation has no web endpoint"}
+		}
+		var result []any
+		for _, value := range s.Values[string(query)] {
+			result = append(result, value)
+		}
+		reading.Results = append(reading.Results, result)
+	}
+	return reading
 }
 
 // wake notes a moment at which time alone gives the daemon work.
@@ -90,7 +101,7 @@ func (c *Cluster) jobHashes() (pairs []string) {
 	for _, obj := range c.objects {
 		if e, is := obj.(*v1.StackExperiment); is {
 			for i := range e.Status.Metrics {
-				pairs = append(pairs, model.Hash(model.ProbeID{Experiment: e.UID, Metric: int32(i)}), "hash")
+				pairs = append(pairs, model.Hash(model.MeasurementID{Experiment: e.UID, Metric: int32(i)}), "hash")
 			}
 		}
 	}

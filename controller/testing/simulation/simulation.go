@@ -248,12 +248,12 @@ func (s *Simulation) pass(d *daemon, owner model.Owner) bool {
 	}
 	result := controller.Pass(ctx, c, writer, s.clock)
 	state.memo, s.Events = result.Container.Memo, append(s.Events, result.Events...)
-	state.pool.want(result.Probes, result.Failed || unsettled != nil)
+	state.pool.want(result.Measurements, result.Failed || unsettled != nil)
 	d.wake(result.RecheckAt)
-	for _, probe := range result.Probes {
-		d.wake(probe.NotBefore)
+	for _, request := range result.Measurements {
+		d.wake(request.NotBefore)
 	}
-	return slices.ContainsFunc(result.Probes, func(probe model.Probe) bool { return !probe.NotBefore.After(s.Now) })
+	return slices.ContainsFunc(result.Measurements, func(request model.MeasurementRequest) bool { return !request.NotBefore.After(s.Now) })
 }
 
 func (s *Simulation) clock() time.Time { return s.Now }

@@ -35,7 +35,8 @@ func worseClaim(alpha float64) claim {
 // withinMarginClaim stakes most on an equal candidate, as most candidates are.
 func withinMarginClaim(margin, alpha float64) claim {
 	return ratioClaim(1+margin, alpha, []bet{
-		{on: math.Sqrt(1 + margin), weight: 0.15}, {on: 1, weight: 0.6}, {on: 0.5, weight: 0.15}, {on: 0.1, weight: 0.1},
+		{on: math.Sqrt(1 + margin), weight: 0.15}, {on: 1, weight: 0.6},
+		{on: 0.5, weight: 0.15}, {on: 0.1, weight: 0.1},
 	})
 }
 
@@ -69,10 +70,12 @@ func (c claim) gain(b bet, batch v1.Tallies) float64 {
 		return good*b.most + onCandidate*math.Log(max(b.on/c.limit, math.SmallestNonzeroFloat64))
 	}
 	share := 0.5
-	if total := batch.Candidate.Requests + batch.Baseline.Requests; total > 0 {
+	total := batch.Candidate.Requests + batch.Baseline.Requests
+	if total > 0 {
 		share = float64(batch.Candidate.Requests) / float64(total)
 	}
-	atLimit, atBet := 1-share+c.limit*share, 1-share+b.on*share
+	atLimit := 1 - share + c.limit*share
+	atBet := 1 - share + b.on*share
 	return onCandidate*math.Log(b.on*atLimit/(c.limit*atBet)) + onBaseline*math.Log(atLimit/atBet)
 }
 
@@ -96,7 +99,8 @@ func (c claim) weigh(evidence []float64, batch v1.Tallies, doubtful bool) {
 		return
 	}
 	for i, b := range c.bets {
-		if gain := c.gain(b, batch); gain < 0 || !doubtful {
+		gain := c.gain(b, batch)
+		if gain < 0 || !doubtful {
 			evidence[i] += gain
 		}
 	}

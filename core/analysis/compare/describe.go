@@ -35,7 +35,8 @@ func (s Settings) finding(state *v1.Comparison) string {
 	case s.worse.shown(state.Worse):
 		return "the candidate has failed more often than chance explains"
 	case s.withinMargin.shown(state.WithinMargin):
-		return fmt.Sprintf("the candidate's error rate was shown to be at most %s times the baseline's", decimal(rounded(1+s.margin, 6)))
+		factor := decimal(rounded(1+s.margin, 6))
+		return fmt.Sprintf("the candidate's error rate was shown to be at most %s times the baseline's", factor)
 	case s.negligible.shown(state.Negligible):
 		return "the candidate's error rate was shown to be below " + percent(s.negligibleRate)
 	case state.Last != nil && !possible(*state.Last):
@@ -43,7 +44,9 @@ func (s Settings) finding(state *v1.Comparison) string {
 	case state.Seen.Candidate.Requests == 0:
 		return "there is nothing to judge yet"
 	}
-	const open, farOff = "it is too early to tell", 1e12
+	const open = "it is too early to tell"
+	// farOff is more requests than are worth naming.
+	const farOff = 1e12
 	more := float64(state.Seen.Candidate.Requests) * min(
 		s.worse.repeatsNeeded(state.Worse, state.Seen),
 		s.withinMargin.repeatsNeeded(state.WithinMargin, state.Seen),
@@ -59,7 +62,8 @@ func (s Settings) finding(state *v1.Comparison) string {
 func (c claim) repeatsNeeded(evidence []float64, seen v1.Tallies) float64 {
 	repeats := math.Inf(1)
 	for i, b := range c.bets {
-		if gain := c.gain(b, seen); gain > 0 {
+		gain := c.gain(b, seen)
+		if gain > 0 {
 			repeats = min(repeats, (c.enough-math.Log(b.weight)-evidence[i])/gain)
 		}
 	}

@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	// maxCounter is where the float64 counters of Prometheus stop counting by one.
+	// maxCounter is where counters that are float64 stop counting by one.
 	maxCounter = 1 << 53
 	// maxSeen leaves room to add batches, and the two sides, without overflow.
 	maxSeen = 1 << 61
@@ -27,7 +27,10 @@ func (s Settings) Observe(previous *v1.Comparison, counters v1.Tallies) *v1.Comp
 		return state
 	}
 
-	batch := v1.Tallies{Baseline: rise(last.Baseline, counters.Baseline), Candidate: rise(last.Candidate, counters.Candidate)}
+	batch := v1.Tallies{
+		Baseline:  rise(last.Baseline, counters.Baseline),
+		Candidate: rise(last.Candidate, counters.Candidate),
+	}
 	// A reading that fell is no starting point: a pod that missed one scrape comes back with its whole past,
 	// and of two counters that are out of step the second falls one reading later.
 	fell := sum(*last, batch) != counters
@@ -90,11 +93,13 @@ func (s Settings) sound(state *v1.Comparison) bool {
 		s.negligible.couldHave(state.Negligible, state.Seen.Candidate.Requests-state.Seen.Candidate.Errors)
 }
 
+// within reports whether all four counters are from 0 to most.
 func within(t v1.Tallies, most int64) bool {
 	return min(t.Baseline.Requests, t.Baseline.Errors, t.Candidate.Requests, t.Candidate.Errors) >= 0 &&
 		max(t.Baseline.Requests, t.Baseline.Errors, t.Candidate.Requests, t.Candidate.Errors) <= most
 }
 
+// possible reports whether neither side has more errors than requests.
 func possible(t v1.Tallies) bool {
 	return t.Baseline.Errors <= t.Baseline.Requests && t.Candidate.Errors <= t.Candidate.Requests
 }
@@ -105,8 +110,9 @@ func rise(from, to v1.Tally) v1.Tally {
 }
 
 func sum(a, b v1.Tallies) v1.Tallies {
-	return v1.Tallies{
-		Baseline:  v1.Tally{Requests: a.Baseline.Requests + b.Baseline.Requests, Errors: a.Baseline.Errors + b.Baseline.Errors},
-		Candidate: v1.Tally{Requests: a.Candidate.Requests + b.Candidate.Requests, Errors: a.Candidate.Errors + b.Candidate.Errors},
-	}
+	return v1.Tallies{Baseline: add(a.Baseline, b.Baseline), Candidate: add(a.Candidate, b.Candidate)}
+}
+
+func add(a, b v1.Tally) v1.Tally {
+	return v1.Tally{Requests: a.Requests + b.Requests, Errors: a.Errors + b.Errors}
 }

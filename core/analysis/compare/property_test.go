@@ -24,16 +24,21 @@ func drawSettings(t *rapid.T) Settings {
 }
 
 func drawBatch(t *rapid.T) v1.Tallies {
-	b, c := rapid.Int64Range(0, 1e6).Draw(t, "baseline"), rapid.Int64Range(0, 1e6).Draw(t, "candidate")
-	return reading{b, rapid.Int64Range(0, b).Draw(t, "baseline's errors"), c, rapid.Int64Range(0, c).Draw(t, "candidate's errors")}.tallies()
+	b := rapid.Int64Range(0, 1e6).Draw(t, "baseline")
+	c := rapid.Int64Range(0, 1e6).Draw(t, "candidate")
+	baselineErrors := rapid.Int64Range(0, b).Draw(t, "baseline's errors")
+	candidateErrors := rapid.Int64Range(0, c).Draw(t, "candidate's errors")
+	return reading{b, baselineErrors, c, candidateErrors}.tallies()
 }
 
 // This is the premise of Ville's inequality, summed exactly over every outcome of a batch, at rates up to 99.9%.
 func TestNoBetGainsOnAverageWhileItsClaimIsFalse(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		s := drawSettings(t)
-		b, c := rapid.Int64Range(0, 12).Draw(t, "baseline"), rapid.Int64Range(0, 12).Draw(t, "candidate")
-		rate, slack := float64(rapid.IntRange(1, 999).Draw(t, "permille"))/1000, rapid.SampledFrom([]float64{1, 0.9, 0.1}).Draw(t, "slack")
+		b := rapid.Int64Range(0, 12).Draw(t, "baseline")
+		c := rapid.Int64Range(0, 12).Draw(t, "candidate")
+		rate := float64(rapid.IntRange(1, 999).Draw(t, "permille")) / 1000
+		slack := rapid.SampledFrom([]float64{1, 0.9, 0.1}).Draw(t, "slack")
 		for _, test := range []struct {
 			name                string
 			claim               claim
@@ -67,7 +72,8 @@ func TestAnyReadingsKeepTheStateSound(t *testing.T) {
 		for range rapid.IntRange(1, 12).Draw(t, "readings") {
 			counters = sum(counters, drawBatch(t))
 			if rapid.IntRange(0, 4).Draw(t, "wild") == 4 {
-				counters = reading(rapid.SliceOfN(rapid.OneOf(rapid.Int64(), rapid.Int64Range(0, maxCounter)), 4, 4).Draw(t, "counters")).tallies()
+				wild := rapid.OneOf(rapid.Int64(), rapid.Int64Range(0, maxCounter))
+				counters = reading(rapid.SliceOfN(wild, 4, 4).Draw(t, "counters")).tallies()
 			}
 			before := state.DeepCopy()
 			next := s.Observe(state, counters)
@@ -82,7 +88,8 @@ func TestAnyReadingsKeepTheStateSound(t *testing.T) {
 			if err := json.Unmarshal(text, state); err != nil || !reflect.DeepEqual(next, state) || !s.sound(state) {
 				t.Fatalf("%s does not survive being stored: %v", text, err)
 			}
-			if was, is := s.Verdict(before), s.Verdict(state); was.Final() && is != was && is != failed {
+			was, is := s.Verdict(before), s.Verdict(state)
+			if was.Final() && is != was && is != failed {
 				t.Fatalf("%s became %s", was, is)
 			}
 			if text := s.Describe(state); len(text) > 350 {
@@ -94,14 +101,16 @@ func TestAnyReadingsKeepTheStateSound(t *testing.T) {
 
 func TestADoubtfulBatchBringsNoVerdict(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		s, first := drawSettings(t), drawBatch(t)
+		s := drawSettings(t)
+		first := drawBatch(t)
 		state := s.Observe(s.after(reading{}), first)
 		counters := sum(first, drawBatch(t))
 		from, to := first.Baseline, &counters.Baseline
 		if rapid.Bool().Draw(t, "on the candidate") {
 			from, to = first.Candidate, &counters.Candidate
 		}
-		switch by := rapid.Int64Range(1, 1000).Draw(t, "by"); rapid.IntRange(0, 2).Draw(t, "fault") {
+		by := rapid.Int64Range(1, 1000).Draw(t, "by")
+		switch rapid.IntRange(0, 2).Draw(t, "fault") {
 		case 0:
 			to.Requests = from.Requests - by
 		case 1:
@@ -109,7 +118,8 @@ func TestADoubtfulBatchBringsNoVerdict(t *testing.T) {
 		default:
 			to.Errors = from.Errors + to.Requests - from.Requests + by
 		}
-		if next := s.Observe(state, counters); s.Verdict(next) != s.Verdict(state) || next.Seen != state.Seen {
+		next := s.Observe(state, counters)
+		if s.Verdict(next) != s.Verdict(state) || next.Seen != state.Seen {
 			t.Fatalf("%+v became %+v", state, next)
 		}
 	})
@@ -118,11 +128,14 @@ func TestADoubtfulBatchBringsNoVerdict(t *testing.T) {
 func TestAnotherErrorNeverHelpsTheCandidate(t *testing.T) {
 	rank := map[v1.Verdict]int{failed: 0, running: 1, successful: 2}
 	rapid.Check(t, func(t *rapid.T) {
-		s, batch := drawSettings(t), drawBatch(t)
+		s := drawSettings(t)
+		batch := drawBatch(t)
 		worse := batch
-		worse.Candidate.Errors = rapid.Int64Range(batch.Candidate.Errors, batch.Candidate.Requests).Draw(t, "more errors")
+		moreErrors := rapid.Int64Range(batch.Candidate.Errors, batch.Candidate.Requests)
+		worse.Candidate.Errors = moreErrors.Draw(t, "more errors")
 		start := s.after(reading{})
-		if with, without := s.Verdict(s.Observe(start, worse)), s.Verdict(s.Observe(start, batch)); rank[with] > rank[without] {
+		with, without := s.Verdict(s.Observe(start, worse)), s.Verdict(s.Observe(start, batch))
+		if rank[with] > rank[without] {
 			t.Fatalf("more errors turned %s into %s", without, with)
 		}
 	})

@@ -1,4 +1,4 @@
-// Package compare judges a candidate's error rate against a baseline's, from cumulative counters.
+// Package compare is the provider that judges a candidate's error rate against a baseline's, from cumulative counters.
 //
 // Each of three claims (worse, within the margin, negligible) is backed by a few bets against its opposite. While the
 // opposite holds, no bet gains on average, so by Ville's inequality the chance that their stakes together ever grow
@@ -42,7 +42,8 @@ func SettingsOf(spec *v1.Compare) (Settings, error) {
 		s.withinMargin = withinMarginClaim(margin, alpha)
 	} else {
 		// Either claim passes a candidate, so they share the chance of a wrong pass.
-		s.withinMargin, s.negligible = withinMarginClaim(margin, alpha/2), negligibleClaim(rate, alpha/2)
+		s.withinMargin = withinMarginClaim(margin, alpha/2)
+		s.negligible = negligibleClaim(rate, alpha/2)
 	}
 	return s, nil
 }

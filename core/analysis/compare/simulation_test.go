@@ -38,7 +38,8 @@ func (c scenario) outcomes(s Settings, ratio float64, runs int) (counts [3]map[v
 		// An equal candidate is watched on after it has passed, as in a background analysis.
 		open := func(v v1.Verdict) bool { return !v.Final() || ratio == 1 && v != v1.VerdictFailed }
 		for look := 0; look < looks && slices.ContainsFunc(verdicts[:], open); look++ {
-			share, rate := c.shares[look/4%len(c.shares)], c.rate
+			share := c.shares[look/4%len(c.shares)]
+			rate := c.rate
 			if c.drift != nil {
 				rate *= c.drift[look/4%len(c.drift)]
 			}
@@ -62,22 +63,36 @@ func (c scenario) outcomes(s Settings, ratio float64, runs int) (counts [3]map[v
 
 func TestSimulatedWrongVerdicts(t *testing.T) {
 	const runs = 10000
-	even, moving := []float64{0.5}, []float64{0.05, 0.1, 0.25, 0, 0.5, 1, 0.75, 0.9}
+	even := []float64{0.5}
+	moving := []float64{0.05, 0.1, 0.25, 0, 0.5, 1, 0.75, 0.9}
 	var table strings.Builder
-	table.WriteString("| Baseline's rate, candidate's share | `compare` fails | passes | z-test fails | passes | Threshold fails | passes |\n" +
+	table.WriteString("| Baseline's rate, candidate's share | `compare` fails | passes " +
+		"| z-test fails | passes | Threshold fails | passes |\n" +
 		"|---|--:|--:|--:|--:|--:|--:|\n")
 	for _, c := range []scenario{
 		{name: "0.01%, half", requests: 80000, rate: 0.0001, shares: even},
-		{name: "0.0067%, half (the margin is at `negligibleRate`)", requests: 20000, rate: 0.0001 / 1.5, shares: even},
+		{
+			name:     "0.0067%, half (the margin is at `negligibleRate`)",
+			requests: 20000, rate: 0.0001 / 1.5, shares: even,
+		},
 		{name: "0.1%, a twentieth", requests: 40000, rate: 0.001, shares: []float64{0.05}},
 		{name: "1%, nine tenths", requests: 2000, rate: 0.01, shares: []float64{0.9}},
 		{name: "5%, half", requests: 160, rate: 0.05, shares: even},
 		{name: "40%, a fifth", requests: 40, rate: 0.4, shares: []float64{0.2}},
 		{name: "1%, changing between none and all", requests: 1500, rate: 0.01, shares: moving},
-		{name: "Drifting between 0.25% and 4%, changing", requests: 1500, rate: 0.01, shares: moving, drift: []float64{0.5, 1, 2, 4, 2, 1, 0.5, 0.25}},
+		{
+			name:     "Drifting between 0.25% and 4%, changing",
+			requests: 1500, rate: 0.01, shares: moving, drift: []float64{0.5, 1, 2, 4, 2, 1, 0.5, 0.25},
+		},
 		{name: "1%, half; all pods restart", requests: 1000, rate: 0.01, shares: even, faults: faults{fragile: 1}},
-		{name: "1%, half; a tenth of the pods restart, 500 errors a batch", requests: 50000, rate: 0.01, shares: even, faults: faults{fragile: 0.1}},
-		{name: "1%, changing; counters out of step", requests: 1500, rate: 0.01, shares: moving, faults: faults{slip: 0.05}},
+		{
+			name:     "1%, half; a tenth of the pods restart, 500 errors a batch",
+			requests: 50000, rate: 0.01, shares: even, faults: faults{fragile: 0.1},
+		},
+		{
+			name:     "1%, changing; counters out of step",
+			requests: 1500, rate: 0.01, shares: moving, faults: faults{slip: 0.05},
+		},
 	} {
 		equal, atMargin := c.outcomes(defaults(t), 1, runs), c.outcomes(defaults(t), 1+defaultMargin, runs)
 		wrong := []int{
@@ -91,10 +106,12 @@ func TestSimulatedWrongVerdicts(t *testing.T) {
 		}
 		// With hundreds of errors in a batch, the z-test fails a candidate at the margin before it can pass it.
 		if wrong[2] <= allowed || wrong[3] <= allowed && c.requests*c.rate < 100 {
-			t.Errorf("%s: the simulation does not expose the repeated z-test, which erred %d and %d times", c.name, wrong[2], wrong[3])
+			t.Errorf("%s: the simulation does not expose the repeated z-test, which erred %d and %d times",
+				c.name, wrong[2], wrong[3])
 		}
 		if equal[0][v1.VerdictSuccessful] < runs/10 || atMargin[0][v1.VerdictFailed] < runs/10 {
-			t.Errorf("%s: too few right verdicts for the wrong ones to mean much: %v, %v", c.name, equal[0], atMargin[0])
+			t.Errorf("%s: too few right verdicts for the wrong ones to mean much: %v, %v",
+				c.name, equal[0], atMargin[0])
 		}
 		table.WriteString("| " + c.name)
 		for _, n := range wrong {
@@ -112,7 +129,8 @@ func requestsUntil(want v1.Verdict, newJudge func() judge, share, baseRate, rate
 	random := rand.New(rand.NewPCG(2, 2))
 	needed := slices.Repeat([]int64{math.MaxInt64}, runs)
 	for run := range runs {
-		baseline, candidate, judge := side{random: random}, side{random: random}, newJudge()
+		baseline, candidate := side{random: random}, side{random: random}
+		judge := newJudge()
 		verdict := v1.VerdictRunning
 		for !verdict.Final() && candidate.steady.Requests < 1e8 {
 			batch := max(int64(0.25/max(rate, defaultNegligibleRate)), candidate.steady.Requests/10, 1)
@@ -146,8 +164,12 @@ func oneLook(rate float64) int64 {
 
 // chance is that of k errors in n requests.
 func chance(k, n int64, p float64) float64 {
-	logFactorial := func(x int64) float64 { y, _ := math.Lgamma(float64(x + 1)); return y }
-	return math.Exp(logFactorial(n) - logFactorial(k) - logFactorial(n-k) + float64(k)*math.Log(p) + float64(n-k)*math.Log1p(-p))
+	logFactorial := func(x int64) float64 {
+		y, _ := math.Lgamma(float64(x + 1))
+		return y
+	}
+	logWays := logFactorial(n) - logFactorial(k) - logFactorial(n-k)
+	return math.Exp(logWays + float64(k)*math.Log(p) + float64(n-k)*math.Log1p(-p))
 }
 
 func TestSimulatedRequestsNeeded(t *testing.T) {
@@ -162,13 +184,16 @@ func TestSimulatedRequestsNeeded(t *testing.T) {
 	}
 
 	var table, fixed strings.Builder
-	table.WriteString("| Baseline's rate | Candidate's share | Fail one with 20% errors | Fail a doubled rate | Pass an equal one |\n|--:|--:|--:|--:|--:|\n")
-	fixed.WriteString("| Baseline's rate | Every look: fail a doubled rate | One look: fail a doubled rate, or pass an equal one |\n|--:|--:|--:|\n")
+	table.WriteString("| Baseline's rate | Candidate's share | Fail one with 20% errors " +
+		"| Fail a doubled rate | Pass an equal one |\n|--:|--:|--:|--:|--:|\n")
+	fixed.WriteString("| Baseline's rate | Every look: fail a doubled rate " +
+		"| One look: fail a doubled rate, or pass an equal one |\n|--:|--:|--:|\n")
 	for _, rate := range []float64{0, 0.0001, 0.001, 0.01, 0.05} {
 		for _, share := range []float64{0.5, 0.1} {
 			median, ninetieth := requestsUntil(v1.VerdictFailed, compare, share, rate, 0.2)
 			if rate <= 0.01 && median > 60 {
-				t.Errorf("at a rate of %v and a share of %v, 20%% errors go unnoticed for %d requests", rate, share, median)
+				t.Errorf("at a rate of %v and a share of %v, 20%% errors go unnoticed for %d requests",
+					rate, share, median)
 			}
 			doubled := "–"
 			if rate > 0 {
@@ -178,7 +203,8 @@ func TestSimulatedRequestsNeeded(t *testing.T) {
 				doubled, figures(requestsUntil(v1.VerdictSuccessful, compare, share, rate, rate)))
 		}
 		if rate > 0 {
-			everyLook := figures(requestsUntil(v1.VerdictFailed, func() judge { return threshold(1.25 * rate) }, 0.5, rate, 2*rate))
+			fixedLimit := func() judge { return threshold(1.25 * rate) }
+			everyLook := figures(requestsUntil(v1.VerdictFailed, fixedLimit, 0.5, rate, 2*rate))
 			fmt.Fprintf(&fixed, "| %s | %s | %s |\n", percent(rate), everyLook, figure(oneLook(rate)))
 		}
 	}

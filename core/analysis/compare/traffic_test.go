@@ -20,7 +20,8 @@ func binomial(random *rand.Rand, n int64, p float64) int64 {
 		return binomial(random, n/2, p) + binomial(random, n-n/2, p)
 	}
 	var k int64
-	mass, odds := math.Exp(float64(n)*math.Log1p(-p)), p/(1-p)
+	mass := math.Exp(float64(n) * math.Log1p(-p))
+	odds := p / (1 - p)
 	for left := random.Float64(); left > mass && k < n; k++ {
 		left -= mass
 		mass *= odds * float64(n-k) / float64(k+1)
@@ -40,7 +41,8 @@ func TestBinomialHasTheRightMeanAndVariance(t *testing.T) {
 			squares += deviation * deviation
 		}
 		if math.Abs(deviations) > 4*math.Sqrt(variance*draws) || math.Abs(squares/draws/variance-1) > 0.07 {
-			t.Errorf("n %d, p %v: the mean is off by %v; the variance is %v, not %v", n, p, deviations/draws, squares/draws, variance)
+			t.Errorf("n %d, p %v: the mean is off by %v; the variance is %v, not %v",
+				n, p, deviations/draws, squares/draws, variance)
 		}
 	}
 }

@@ -1,0 +1,96 @@
+package endpoint
+
+import (
+	"context"
+	"maps"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/stackshift-io/stackshift/core/analysis/httprule"
+	"github.com/stackshift-io/stackshift/core/model"
+)
+
+// newRequest turns the description of a request into one for this endpoint, or refuses it. It does not rely on
+// the checks of the provider, since the frozen template in an experiment's status may have been edited.
+func (e *Endpoint) newRequest(ctx context.Context, described *model.HTTPRequest) (*http.Request, error) {
+	methods := []string{"", http.MethodGet, http.MethodHead, http.MethodPost, http.MethodPut}
+	if !slices.Contains(methods, described.Method) {
+		return nil, model.SafeError("the method is not GET, HEAD, POST or PUT")
+	}
+	target, err := e.resolve(described.Path)
+	if err != nil {
+		return nil, err
+	}
+	body := strings.NewReader(described.Body)
+	request, err := http.NewRequestWithContext(ctx, described.Method, target.String(), body)
+	if err != nil {
+		return nil, model.SafeError("the path has a control character: escape it")
+	}
+
+	if described.ContentType != "" {
+		request.Header.Set("Content-Type", described.ContentType)
+	}
+	if described.Accept != "" {
+		request.Header.Set("Accept", described.Accept)
+	}
+	if described.Idempotent {
+		// The transport takes this key without values as leave to retry, and does not send it.
+		request.Header["Idempotency-Key"] = nil
+	}
+	for _, name := range slices.Sorted(maps.Keys(described.Headers)) {
+		if err := e.checkTemplateHeader(name, described.Headers[name]); err != nil {
+			return nil, err
+		}
+		request.Header.Set(name, described.Headers[name])
+	}
+	return request, nil
+}
+
+func (e *Endpoint) checkTemplateHeader(name, value string) error {
+	if !isHeader(name, value) {
+		return model.SafeErrorf("the header %.64q has a bad name, or a value that is not one line of text", name)
+	}
+	endpointsOwn := slices.Collect(maps.Keys(e.config.Headers))
+	if httprule.Reserved(name) || httprule.Matches(name, endpointsOwn...) {
+		return model.SafeErrorf("a template may not set the header %.64q", name)
+	}
+	return nil
+}
+
+// unescapedByte matches what has to be escaped in a path. With one of these in
+// RawPath, net/url would escape the decoded path afresh, and so turn %2F into a slash.
+var unescapedByte = regexp.MustCompile(`[^-\w.~!$&'()*+,;=:@/%]`)
+
+// resolve appends an escaped path, which may end in a query, to the endpoint's.
+// The path is never parsed as a URL, so it cannot name a host.
+func (e *Endpoint) resolve(relative string) (*url.URL, error) {
+	target := *e.base
+	path, query, _ := strings.Cut(relative, "?")
+	target.RawQuery = strings.NewReplacer(" ", "%20", "#", "%23").Replace(query)
+	if path == "" {
+		return &target, nil
+	}
+	escaped := unescapedByte.ReplaceAllStringFunc(path, url.PathEscape)
+	target.RawPath = e.prefix() + strings.TrimLeft(escaped, "/")
+	decoded, err := url.PathUnescape(target.RawPath)
+	if err != nil || !utf8.ValidString(decoded) {
+		return nil, model.SafeError("the path has a bad escape: write % as %25")
+	}
+	target.Path = decoded
+	return &target, nil
+}
+
+// prefix is the endpoint's escaped path, with a slash at its end.
+func (e *Endpoint) prefix() string { return strings.TrimRight(e.base.EscapedPath(), "/") + "/" }
+
+// contains reports whether a URL, as it will be sent, is at or below the endpoint's.
+func (e *Endpoint) contains(target *url.URL) bool {
+	sameServer := target.Scheme == e.base.Scheme && target.Host == e.base.Host
+	plain := target.User == nil && target.Opaque == ""
+	path := target.EscapedPath()
+	return sameServer && plain && strings.HasPrefix(path+"/", e.prefix()) && !httprule.Climbs(path)
+}
