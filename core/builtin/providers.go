@@ -6,6 +6,7 @@ import (
 	"github.com/stackshift-io/stackshift/core/analysis/job"
 	"github.com/stackshift-io/stackshift/core/analysis/prometheus"
 	"github.com/stackshift-io/stackshift/core/analysis/web"
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
 // providers is in the order in which messages name them. Nothing may change it.
@@ -18,3 +19,8 @@ var providers = analysis.Providers{
 
 // Providers returns all providers.
 func Providers() analysis.Providers { return providers }
+
+// StandInMetric returns a valid metric that needs nothing but an endpoint, to stand in for a template that is unknown.
+func StandInMetric(endpoint string) v1.AnalysisMetric {
+	return v1.AnalysisMetric{Name: "stand-in", Web: &v1.WebRequest{Endpoint: endpoint}}
+}

@@ -35,7 +35,7 @@ func (c *Client) decodeStack(object *unstructured.Unstructured) *v1.Stack {
 	return stack
 }
 
-// decodeExperiment leaves out the pod templates, and the status's copies of analysis templates with their Jobs.
+// decodeExperiment leaves out the pod templates, and the status's copies of analysis templates, which may hold more.
 // Both hold quantities that could take hours to parse.
 func (c *Client) decodeExperiment(object *unstructured.Unstructured) *v1.StackExperiment {
 	experiment := &v1.StackExperiment{}

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/config"
 	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/template"
@@ -145,7 +146,7 @@ func standInTemplate(key model.Key, uses []v1.AnalysisRef) model.Object {
 	for _, use := range uses {
 		maps.Copy(given, use.Args)
 	}
-	spec := v1.AnalysisSpec{Metrics: []v1.AnalysisMetric{{Name: "stand-in", Web: &v1.WebRequest{Endpoint: standInEndpoint}}}}
+	spec := v1.AnalysisSpec{Metrics: []v1.AnalysisMetric{builtin.StandInMetric(standInEndpoint)}}
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		spec.Args = append(spec.Args, v1.Argument{Name: name, Value: new("")})
 	}
