@@ -42,7 +42,8 @@ steps:
 	)
 	v2 := []edit{version("v2")}
 	newImage := []edit{containerImage("edited")}
-	scaled := autoscaled(2, 6, utilization(zv1.MetricCPU, 60))
+	cpu := utilization(zv1.MetricCPU, 60)
+	scaled := autoscaled(2, 6, cpu)
 	settings := func(name string) zv1.ConfigurationResource {
 		return zv1.ConfigurationResource{ConfigMap: &zv1.InlineConfigMap{Name: name, Data: map[string]string{"a": "b"}}}
 	}
@@ -50,8 +51,9 @@ steps:
 
 	return []upgradeApp{
 		{
-			name:   "by-hand",
-			first:  []edit{addRouteGroup, scaled, annotatedWith(zv1.AnnotationPrescale, "true")},
+			name: "by-hand",
+			// Prescaling starts v2 with one pod. With a higher minimum, the HPA would resize it just as traffic moves.
+			first:  []edit{addRouteGroup, autoscaled(1, 6, cpu), annotatedWith(zv1.AnnotationPrescale, "true")},
 			second: []edit{version("v2"), traffic(weights{"v1": 70, "v2": 30})},
 		},
 		{name: "ingress", second: v2, plan: preview, stopsAt: approval},
