@@ -1,8 +1,6 @@
 package core
 
 import (
-	"slices"
-
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/desired"
 	"github.com/stackshift-io/stackshift/core/experiment"
@@ -104,5 +102,5 @@ func keepsReleasedWeights(o *observed.State) bool {
 		return false
 	}
 	weights := presentWeights(o)
-	return weights.Sum() > 0 && !slices.EqualFunc(specEntries(o, weights), set.Spec.Traffic, sameEntry)
+	return weights.Sum() > 0 && !specSays(o, weights)
 }

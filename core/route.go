@@ -92,7 +92,7 @@ func route(
 
 // retireRoutes removes the routes that others have replaced, after the autoscalers have stopped naming them.
 func retireRoutes(scope *change.Scope, o *observed.State, routed routing, ran running) change.Set {
-	if !routed.Steady {
+	if !routed.Steady || !o.Routes.Retiring() {
 		return change.Set{}
 	}
 	b := scope.Builder()

@@ -25,7 +25,7 @@ func runStacks(
 	var autoscalers change.Task
 	for i := range o.Stacks {
 		if s := &o.Stacks[i]; !s.Leaving() && s.Unreadable == "" {
-			r := stackRun{b: b, o: o, stack: i, s: s, size: sizes.Stacks[i].Size, record: recorded.byStack[i], routed: &routed}
+			r := stackRun{b: b, o: o, stack: i, s: s, size: sizes.Stacks[i].Size, record: recorded.byStack[i], routed: routed}
 			autoscalers = autoscalers.And(r.plan())
 		}
 	}
@@ -41,7 +41,7 @@ type stackRun struct {
 	size  sizing.Size
 	// record is the status write that the Stack's growth waits for.
 	record change.Task
-	routed *routing
+	routed routing
 }
 
 // plan returns the task of the Stack's autoscaler.

@@ -66,22 +66,21 @@ func writeBack(scope *change.Scope, o *observed.State, want *desired.State) chan
 		return change.Set{}
 	}
 	set := o.StackSet
-	entries := set.Spec.Traffic
-	if want.WriteBack {
-		entries = specEntries(o, want.Next)
-	}
+	rewrite := want.WriteBack && !specSays(o, want.Next)
 	var annotations []change.Annotation
 	for _, r := range o.Routes.Routers() {
 		if annotation := r.Annotation(o.Container); annotation.Key != "" {
 			annotations = append(annotations, annotation)
 		}
 	}
-	if annotations == nil && slices.EqualFunc(entries, set.Spec.Traffic, sameEntry) {
+	if !rewrite && annotations == nil {
 		return change.Set{}
 	}
 	b := scope.Builder()
 	change.Edit(b, set, change.Intent{Owner: set, Topic: change.TopicStackSet}, func(edited *v1.StackSet) {
-		edited.Spec.Traffic = entries
+		if want.WriteBack {
+			edited.Spec.Traffic = specEntries(o, want.Next)
+		}
 		for _, annotation := range annotations {
 			change.Annotate(edited, annotation)
 		}
@@ -100,7 +99,21 @@ func specEntries(o *observed.State, weights traffic.Weights) []v1.DesiredTraffic
 	return entries
 }
 
-// sameEntry forgives floating-point noise.
-func sameEntry(a, b v1.DesiredTraffic) bool {
-	return a.StackName == b.StackName && math.Abs(float64(a.Weight-b.Weight)) < 1e-9
+// specSays reports whether spec.traffic is what specEntries gives for some weights, short of floating-point noise.
+func specSays(o *observed.State, weights traffic.Weights) bool {
+	entries := o.StackSet.Spec.Traffic
+	if len(entries) != weights.Count() {
+		return false
+	}
+	for i, weight := range weights {
+		if weight == 0 {
+			continue
+		}
+		near := math.Abs(float64(entries[0].Weight-weight.AsPercent())) < 1e-9
+		if entries[0].StackName != o.Stacks[i].Name || !near {
+			return false
+		}
+		entries = entries[1:]
+	}
+	return true
 }

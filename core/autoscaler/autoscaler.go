@@ -63,7 +63,7 @@ func Plan(b *change.Builder, stack *observed.Stack, size sizing.Size, load Load,
 	setMetrics, setBehavior := true, true
 	if live != nil && change.Current(live, s) {
 		setMetrics, setBehavior = differences(live, metrics.specs, behavior)
-		desired.Due = boundsDue(live, size) || setMetrics && load.Routes.Renaming()
+		desired.Due = boundsDue(live, size) || setMetrics && load.Routes.Converting()
 		desired.Drifted = setMetrics || setBehavior || live.Spec.MaxReplicas != size.Max ||
 			live.Spec.ScaleTargetRef != target
 	}

@@ -60,6 +60,11 @@ func (t *Table) PlanPreview(b *change.Builder, stack int) {
 	}
 }
 
+// Retiring reports whether there are objects that others are to replace.
+func (t *Table) Retiring() bool {
+	return slices.ContainsFunc(t.members, func(m member) bool { return m.state.Converting || m.leaving && m.state.Exists })
+}
+
 // PlanRetirement is the one rule for removing routers. One that the StackSet has dropped goes once all that it
 // asks for could have served alone for the switch TTL, which gives clients and DNS the time to follow.
 // The caller must make sure that the routes carry their goal, and that nothing moves in this pass.

@@ -137,8 +137,8 @@ type State struct {
 	Exists bool
 	// Unconfirmed says why the proxies may not be doing what the objects say. It is empty if they are.
 	Unconfirmed string
-	// Renaming means that the objects which an autoscaler's metrics describe are being replaced by others.
-	Renaming bool
+	// Converting means that the router is replacing its objects by others of its own. PlanCleanup ends that.
+	Converting bool
 }
 
 // Share is what the routes say about one Stack.

@@ -185,9 +185,9 @@ func (t *Table) RequestMetric(stack int, metric v1.MetricType) (Metric, bool) {
 	return Metric{}, false
 }
 
-// Renaming reports whether the objects that an autoscaler's metrics describe are being replaced by others.
-func (t *Table) Renaming() bool {
-	return slices.ContainsFunc(t.members, func(m member) bool { return m.state.Renaming })
+// Converting reports whether a router is replacing its objects, which an autoscaler's metrics may describe, by others.
+func (t *Table) Converting() bool {
+	return slices.ContainsFunc(t.members, func(m member) bool { return m.state.Converting })
 }
 
 // Unreadable says why the routes may be other than they seem, so that no traffic may move. It is empty if they are not.

@@ -1,6 +1,8 @@
 package status
 
 import (
+	"strings"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -84,10 +86,13 @@ func (r *reporter) noTrafficSince(stack int, want *desired.Stack) *metav1.Time {
 	return r.Clock.Stored()
 }
 
-// selectorText spares the sorting and joining when the text is what it was.
+// selectorText spares the sorting and joining when the previous text still holds.
 func selectorText(selector map[string]string, previous string) string {
-	version, set := selector[v1.LabelStackVersion], selector[v1.LabelStackSet]
-	if len(selector) == 2 && previous == v1.LabelStackVersion+"="+version+","+v1.LabelStackSet+"="+set {
+	const versionKey, setKey = v1.LabelStackVersion + "=", "," + v1.LabelStackSet + "="
+	rest, usual := strings.CutPrefix(previous, versionKey)
+	version, set, both := strings.Cut(rest, setKey)
+	unchanged := version == selector[v1.LabelStackVersion] && set == selector[v1.LabelStackSet]
+	if usual && both && unchanged && len(selector) == 2 {
 		return previous
 	}
 	return labels.Set(selector).String()

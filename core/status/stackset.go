@@ -22,11 +22,7 @@ func (r *reporter) saveStackSet(stacks []stackReport) (change.Task, []change.Eve
 	}
 	status.Observation = r.observation(set, &set.Status.Observation, v1.ReasonReady)
 
-	compared := status
-	if r.pruned(set) {
-		compared.Observation = unlessPruned(status.Observation, set.Status.Observation)
-	}
-	if change.Equal(&compared, &set.Status) {
+	if r.sameStackSetStatus(&status) {
 		return change.Task{}, switched
 	}
 	want := *set
@@ -36,6 +32,15 @@ func (r *reporter) saveStackSet(stacks []stackReport) (change.Task, []change.Eve
 		return change.Task{}, nil
 	}
 	return saved, nil
+}
+
+func (r *reporter) sameStackSetStatus(want *v1.StackSetStatus) bool {
+	set := r.Container.StackSet
+	if r.pruned(set) {
+		want = new(*want)
+		want.Observation = unlessPruned(want.Observation, set.Status.Observation)
+	}
+	return change.Equal(want, &set.Status)
 }
 
 // stackSetStatus leaves the status of the release as the plan has recorded it.

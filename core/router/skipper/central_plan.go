@@ -158,7 +158,7 @@ func (p *centralPlan) reweighIngress(weights traffic.Weights) change.Task {
 	return change.Edit(p.b, p.ingress, p.desired(TopicIngress).Intent, func(want *networkingv1.Ingress) {
 		if annotation := p.weightsAnnotation(weights); annotation.Value != want.Annotations[annotation.Key] {
 			change.Annotate(want, annotation)
-			want.Spec.Rules = ingressRules{liveHosts(p.ingress), path.Path, p.services(weights)}.render()
+			want.Spec.Rules = ingressRules{hosts: liveHosts(p.ingress), path: path.Path, services: p.services(weights)}.render()
 		}
 	})
 }

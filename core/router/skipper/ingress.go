@@ -48,9 +48,18 @@ func (o ingressObject) setSpec(want *networkingv1.Ingress) { want.Spec.Rules = o
 
 // ingressRules describes the rules of an Ingress: for each host, the path once for each Service.
 type ingressRules struct {
-	hosts    []string
-	path     string
+	hosts []string
+	path  string
+	// services is nil for a Stack's own Ingress, whose one Service is only. That spares each such Ingress a list.
 	services []networkingv1.IngressServiceBackend
+	only     networkingv1.IngressServiceBackend
+}
+
+func (r ingressRules) backends() []networkingv1.IngressServiceBackend {
+	if r.services == nil {
+		return []networkingv1.IngressServiceBackend{r.only}
+	}
+	return r.services
 }
 
 func serviceBackend(name string, port intstr.IntOrString) networkingv1.IngressServiceBackend {
@@ -63,18 +72,17 @@ func serviceBackend(name string, port intstr.IntOrString) networkingv1.IngressSe
 // stackRules returns the rules that send some hosts to one Stack, which must have an Ingress block.
 func stackRules(s *model.Stack, hosts []string) ingressRules {
 	port, _ := portOf(&s.Spec.Routing)
-	services := []networkingv1.IngressServiceBackend{serviceBackend(s.ServiceName, port)}
-	return ingressRules{hosts: sorted(hosts), path: s.Spec.Ingress.Path, services: services}
+	return ingressRules{hosts: sorted(hosts), path: s.Spec.Ingress.Path, only: serviceBackend(s.ServiceName, port)}
 }
 
 func (r ingressRules) render() []networkingv1.IngressRule {
-	paths := make([]networkingv1.HTTPIngressPath, len(r.services))
-	for i, service := range r.services {
-		paths[i] = networkingv1.HTTPIngressPath{
+	var paths []networkingv1.HTTPIngressPath
+	for _, service := range r.backends() {
+		paths = append(paths, networkingv1.HTTPIngressPath{
 			Path:     r.path,
 			PathType: new(networkingv1.PathTypeImplementationSpecific),
 			Backend:  networkingv1.IngressBackend{Service: &service},
-		}
+		})
 	}
 	rules := make([]networkingv1.IngressRule, len(r.hosts))
 	for i, host := range r.hosts {
@@ -87,7 +95,7 @@ func (r ingressRules) render() []networkingv1.IngressRule {
 // match reports whether render would give the live rules.
 func (r ingressRules) match(live []networkingv1.IngressRule) bool {
 	return slices.EqualFunc(live, r.hosts, func(rule networkingv1.IngressRule, host string) bool {
-		return rule.Host == host && rule.HTTP != nil && slices.EqualFunc(rule.HTTP.Paths, r.services, r.matchPath)
+		return rule.Host == host && rule.HTTP != nil && slices.EqualFunc(rule.HTTP.Paths, r.backends(), r.matchPath)
 	})
 }
 

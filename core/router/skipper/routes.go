@@ -33,7 +33,7 @@ func readRoutes(in *router.Input, role router.Role) *routes {
 	if r.mode == modeCentral {
 		readActive, readOutgoing, converting = readCentral, readSegments, r.hasSegments
 	}
-	r.state = router.State{OwnWeights: true, Exists: hasCentral || r.hasSegments, Renaming: converting}
+	r.state = router.State{OwnWeights: true, Exists: hasCentral || r.hasSegments, Converting: converting}
 	if converting {
 		r.outgoing = readOutgoing(in, role.Fallback)
 		r.active = readActive(in, router.WeightsOf(r.outgoing.shares()))

@@ -54,11 +54,13 @@ type stackSegment struct {
 
 // segmentObject is a Stack's segment in one form.
 type segmentObject struct {
-	wanted bool
-	// live is nil if the object does not exist, and readable means that it has a segment.
-	live     model.Object
-	readable bool
+	// live is nil if the object does not exist.
+	live model.Object
+	// segment is the one that the object matches, if it is readable.
 	segment  traffic.Segment
+	readable bool
+	// wanted means that the Stack's spec asks for this form.
+	wanted bool
 }
 
 func (o *segmentObject) at(target traffic.Segment) bool { return o.readable && o.segment == target }
