@@ -62,8 +62,8 @@ type Pointer[T any] interface {
 
 // Current reports whether an object was made from its Stack's present spec.
 func Current(obj model.Object, s *model.Stack) bool {
-	generation, _ := strconv.ParseInt(obj.GetAnnotations()[v1.AnnotationStackGeneration], 10, 64)
-	return generation == s.SpecGeneration
+	generation, _ := strconv.Atoi(obj.GetAnnotations()[v1.AnnotationStackGeneration])
+	return int64(generation) == s.SpecGeneration
 }
 
 // difference is how a live object stands to what is desired.

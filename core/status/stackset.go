@@ -47,7 +47,9 @@ func (r *reporter) sameStackSetStatus(want *v1.StackSetStatus) bool {
 func (r *reporter) stackSetStatus(stacks []stackReport) v1.StackSetStatus {
 	c := r.Container
 	status := c.StackSet.Status
-	status.Traffic = r.now.Routes.StatusEntries(r.actual)
+	if entries := r.now.Routes.StatusEntries(r.actual); !slices.Equal(entries, status.Traffic) {
+		status.Traffic = entries
+	}
 	status.Stacks, status.ReadyStacks, status.StacksWithTraffic = int32(len(stacks)), 0, 0
 	for i := range stacks {
 		report := &stacks[i]

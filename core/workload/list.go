@@ -19,9 +19,9 @@ func (l List) Default() Workload { return l[0] }
 
 // Asked returns the workload that an application's spec asks for.
 func (l List) Asked(application *v1.Application) Workload {
-	for _, w := range slices.Backward(l) {
-		if w.Asked(application) {
-			return w
+	for i := len(l) - 1; i > 0; i-- {
+		if l[i].Asked(application) {
+			return l[i]
 		}
 	}
 	return l.Default()

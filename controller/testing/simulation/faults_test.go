@@ -18,13 +18,14 @@ import (
 )
 
 var (
-	seed = flag.Uint64("seed", 1, "first seed of the runs with random faults")
-	runs = flag.Int("runs", defaultRuns, "runs with random faults and lags, for each story; above the default, no faults are sampled")
+	seed = flag.Uint64("seed", 1, "chooses the sample of faults, and is the first seed of the random runs")
+	runs = flag.Int("runs", defaultRuns, "random runs of each story; above the default, every fault is tried")
 )
 
 const (
 	defaultRuns = 5
-	// longStory is the number of writes above which a sampled story has a fault at every second one, as its cost grows with their square.
+	// longStory is the number of writes above which a sampled story has
+	// a fault at only every second one, as its cost grows with their square.
 	longStory = 40
 	// gatewayLag lets the daemon make passes between a write and its acknowledgement.
 	gatewayLag = 2 * Round
@@ -37,7 +38,27 @@ func TestMain(m *testing.M) {
 }
 
 // tracedOrder is the order of the kinds in which the golden trace was recorded.
-var tracedOrder = []model.Kind{"StackSet", "StackExperiment", "Stack", "Deployment", "CloneSet", "Service", "HorizontalPodAutoscaler", "Ingress", "RouteGroup", "HTTPRoute", "ConfigMap", "Secret", "PlatformCredentialsSet", "StackAnalysisTemplate", "ClusterStackAnalysisTemplate", "Job", "ControllerRevision", "PersistentVolumeClaim", "Pod"}
+var tracedOrder = []model.Kind{
+	"StackSet",
+	"StackExperiment",
+	"Stack",
+	"Deployment",
+	"CloneSet",
+	"Service",
+	"HorizontalPodAutoscaler",
+	"Ingress",
+	"RouteGroup",
+	"HTTPRoute",
+	"ConfigMap",
+	"Secret",
+	"PlatformCredentialsSet",
+	"StackAnalysisTemplate",
+	"ClusterStackAnalysisTemplate",
+	"Job",
+	"ControllerRevision",
+	"PersistentVolumeClaim",
+	"Pod",
+}
 
 // trial plays one story in many ways, and compares each ending with the faultless one.
 type trial struct {
@@ -80,7 +101,8 @@ func newTrial(t *testing.T, s story) *trial {
 	if err := now.Leaks(); err != nil {
 		t.Fatalf("without faults: %v", err)
 	}
-	if tr.ending = now.State(); tr.allWrites() == 0 {
+	tr.ending = now.State()
+	if tr.allWrites() == 0 {
 		t.Fatal("the plot makes no write")
 	}
 	return tr
@@ -169,28 +191,42 @@ func (tr *trial) atRandom() error {
 		// The longest outlasts the drain time.
 		config.GatewayLag = pick(random, 0, gatewayLag, 12*Round)
 		if err := tr.play(config); err != nil {
-			return fmt.Errorf("with -seed %d (%v, %v, gateway %v): %w", *seed+run, config.Faults, config.Lag, config.GatewayLag, err)
+			return fmt.Errorf(
+				"in the run of seed %d (%v, %v, gateway %v): %w",
+				*seed+run,
+				config.Faults,
+				config.Lag,
+				config.GatewayLag,
+				err,
+			)
 		}
 	}
 	return nil
 }
 
-// TestAnyWriteMayGoWrong plays a story on every router. In a sampled run it has faults on one, and the next seed takes the next.
+// TestAnyWriteMayGoWrong plays each story on every router.
+// In a sampled run it has faults on only one of them, and the next seed takes the next.
 func TestAnyWriteMayGoWrong(t *testing.T) {
 	sampled := *runs <= defaultRuns
 	test := func(name string, s story, faulty bool) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			tr := newTrial(t, s)
-			if tr.sampled = sampled; !faulty {
+			tr.sampled = sampled
+			if !faulty {
 				return
 			}
 			config := Config{GatewayLag: gatewayLag}
-			for _, err := range []error{tr.eachFault(config, AllFaults()...), tr.eachLag(config), tr.atRandom()} {
-				if err != nil {
-					t.Error(err)
-				}
+			check := func(name string, play func() error) {
+				t.Run(name, func(t *testing.T) {
+					if err := play(); err != nil {
+						t.Errorf("with -seed %d: %v", *seed, err)
+					}
+				})
 			}
+			check("each fault", func() error { return tr.eachFault(config, AllFaults()...) })
+			check("each lag", func() error { return tr.eachLag(config) })
+			check("at random", tr.atRandom)
 			t.Logf("%d writes", tr.allWrites())
 		})
 	}

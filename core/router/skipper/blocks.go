@@ -31,6 +31,18 @@ func blockAnnotations(routing *v1.Routing, kind model.Kind) map[string]string {
 	return nil
 }
 
+// findRoute returns the Ingress or the RouteGroup of a name, or nil.
+func findRoute(objects model.Objects, kind model.Kind, name string) model.Object {
+	if kind == KindIngress {
+		if live := model.Find[*networkingv1.Ingress](objects, name); live != nil {
+			return live
+		}
+	} else if live := model.Find[*rgv1.RouteGroup](objects, name); live != nil {
+		return live
+	}
+	return nil
+}
+
 func liveHosts(route model.Object) []string {
 	var hosts []string
 	switch route := route.(type) {

@@ -31,20 +31,22 @@ type ingressObject struct {
 }
 
 func (o ingressObject) sync(b *change.Builder) change.Task {
-	return change.Sync(b, o.live, o.compared(), o.setSpec)
+	o.compare()
+	return change.Sync(b, o.live, o.desired, o.setSpec)
 }
 
 func (o ingressObject) inSync(c *model.Container) bool {
-	return change.InSync(c, o.live, o.compared(), o.setSpec)
+	o.compare()
+	return change.InSync(c, o.live, o.desired, o.setSpec)
 }
 
-func (o ingressObject) compared() change.Desired {
+// compare completes the description with how the live object differs.
+func (o *ingressObject) compare() {
 	o.desired.OwnPrefix = annotationPrefix
 	o.desired.Drifted = o.live != nil && !o.rules.match(o.live.Spec.Rules)
-	return o.desired
 }
 
-func (o ingressObject) setSpec(want *networkingv1.Ingress) { want.Spec.Rules = o.rules.render() }
+func (o *ingressObject) setSpec(want *networkingv1.Ingress) { want.Spec.Rules = o.rules.render() }
 
 // ingressRules describes the rules of an Ingress: for each host, the path once for each Service.
 type ingressRules struct {

@@ -90,15 +90,18 @@ func (r *routes) kindsOf(wanted *routeCopy) []model.Kind {
 	return kinds
 }
 
-func (r *routes) liveCopies() []liveCopy {
+func readCopies(c *model.Container) []liveCopy {
 	var copies []liveCopy
-	for i := range r.in.Stacks {
-		s := &r.in.Stacks[i]
+	for i := range c.Stacks {
+		s := &c.Stacks[i]
 		for _, live := range s.Owned {
 			rest, ofStack := strings.CutPrefix(live.GetName(), s.Name)
 			purpose, ofTraffic := strings.CutPrefix(rest, copyInfix)
+			if !ofStack || !ofTraffic {
+				continue
+			}
 			isCopy := purpose == tapName || purpose == shadowName || strings.HasPrefix(purpose, matchPrefix)
-			if ofStack && ofTraffic && isCopy && isRouteKind(model.KindOf(live)) {
+			if isCopy && isRouteKind(model.KindOf(live)) {
 				copies = append(copies, liveCopy{live, i, purpose})
 			}
 		}
@@ -108,7 +111,7 @@ func (r *routes) liveCopies() []liveCopy {
 
 // markCopiedRoutes marks as serving the Stacks that a live copy sends requests to.
 func (r *routes) markCopiedRoutes() {
-	for _, live := range r.liveCopies() {
+	for _, live := range r.copies {
 		r.state.Shares[live.owner].Serving = true
 		tapped, exists := router.StackBehind(r.in.Container, firstBackend(live.Object))
 		if live.purpose == tapName && exists {
@@ -141,7 +144,7 @@ func (r *routes) HasMatchAndMirror(asked router.MatchAndMirror) bool {
 			kept = append(kept, wanted.owner.Owned.Get(kind, wanted.name))
 		}
 	}
-	return !slices.ContainsFunc(r.liveCopies(), func(live liveCopy) bool {
+	return !slices.ContainsFunc(r.copies, func(live liveCopy) bool {
 		return !slices.Contains(kept, live.Object) && live.GetDeletionTimestamp() == nil
 	})
 }
@@ -162,7 +165,8 @@ func (r *routes) PlanMatchAndMirror(b *change.Builder, asked router.MatchAndMirr
 			}
 		}
 	}
-	unwanted := slices.DeleteFunc(r.liveCopies(), func(live liveCopy) bool { return slices.Contains(kept, live.Object) })
+	isKept := func(live liveCopy) bool { return slices.Contains(kept, live.Object) }
+	unwanted := slices.DeleteFunc(slices.Clone(r.copies), isKept)
 	return all.And(r.removeCopies(b, unwanted))
 }
 

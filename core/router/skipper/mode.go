@@ -3,9 +3,6 @@ package skipper
 import (
 	"time"
 
-	rgv1 "github.com/szuecs/routegroup-client/apis/zalando.org/v1"
-	networkingv1 "k8s.io/api/networking/v1"
-
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/router"
@@ -88,5 +85,5 @@ func hasSegments(c *model.Container) bool {
 func hasSegment(s *model.Stack) bool { return hasRoute(s.Owned, s.Name+SegmentSuffix) }
 
 func hasRoute(objects model.Objects, name string) bool {
-	return model.Find[*networkingv1.Ingress](objects, name) != nil || model.Find[*rgv1.RouteGroup](objects, name) != nil
+	return findRoute(objects, KindIngress, name) != nil || findRoute(objects, KindRouteGroup, name) != nil
 }

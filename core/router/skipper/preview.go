@@ -40,7 +40,7 @@ func (r *routes) PlanPreview(b *change.Builder, stack int) {
 // pendingPreview names a preview of a Stack that is missing or out of date, if any.
 func pendingPreview(c *model.Container, s *model.Stack) string {
 	for _, kind := range routeKinds() {
-		live := s.Owned.Get(kind, s.Name)
+		live := findRoute(s.Owned, kind, s.Name)
 		if live != nil && !change.Current(live, s) || live == nil && previewHosts(c, s, kind) != nil {
 			return string(kind) + " " + s.Name
 		}
@@ -49,6 +49,6 @@ func pendingPreview(c *model.Container, s *model.Stack) string {
 }
 
 func previewHosts(c *model.Container, s *model.Stack, kind model.Kind) []string {
-	served := func(host string) bool { return slices.Contains(liveHosts(s.Owned.Get(kind, s.Name)), host) }
+	served := func(host string) bool { return slices.Contains(liveHosts(findRoute(s.Owned, kind, s.Name)), host) }
 	return router.PreviewHosts(c, s, blockHosts(&s.Spec.Routing, kind), served)
 }

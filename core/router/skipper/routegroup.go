@@ -22,23 +22,25 @@ type groupObject struct {
 }
 
 func (o groupObject) sync(b *change.Builder) change.Task {
-	return change.Sync(b, o.live, o.compared(), o.setSpec)
+	o.compare()
+	return change.Sync(b, o.live, o.desired, o.setSpec)
 }
 
 func (o groupObject) inSync(c *model.Container) bool {
-	return change.InSync(c, o.live, o.compared(), o.setSpec)
+	o.compare()
+	return change.InSync(c, o.live, o.desired, o.setSpec)
 }
 
-func (o groupObject) compared() change.Desired {
+// compare completes the description with how the live object differs.
+func (o *groupObject) compare() {
 	o.desired.OwnPrefix = annotationPrefix
 	if o.live != nil {
 		o.desired.Drifted = !sameGroup(&o.live.Spec, &o.spec)
 		o.desired.Due = o.desired.Due || groupForwards(&o.live.Spec) != groupForwards(&o.spec)
 	}
-	return o.desired
 }
 
-func (o groupObject) setSpec(want *rgv1.RouteGroup) {
+func (o *groupObject) setSpec(want *rgv1.RouteGroup) {
 	o.spec.TLS = want.Spec.TLS
 	want.Spec = o.spec
 }

@@ -23,7 +23,9 @@ type routes struct {
 	// outgoing is nil unless objects of the other mode exist.
 	active, outgoing mode
 	hasSegments      bool
-	state            router.State
+	// copies holds the live routes of match and mirror.
+	copies []liveCopy
+	state  router.State
 }
 
 func readRoutes(in *router.Input, role router.Role) *routes {
@@ -45,6 +47,7 @@ func readRoutes(in *router.Input, role router.Role) *routes {
 	for i := range r.state.Shares {
 		r.state.Shares[i].LeftOut = r.leftOut(i)
 	}
+	r.copies = readCopies(in.Container)
 	r.markCopiedRoutes()
 	return r
 }
