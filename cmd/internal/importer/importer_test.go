@@ -208,6 +208,14 @@ func TestChoices(t *testing.T) {
 	}
 }
 
+func TestARouteThatLosesAllItsRulesIsNotWidened(t *testing.T) {
+	const open, guarded = "{path: {type: PathPrefix, value: /v1}}", "{headers: [{name: X-Api-Key, value: hunter2}]}"
+	got := must(convert(sample(t, "httproute", open, guarded), Options{}))
+	if strings.Contains(got, "httpRoute:") || !strings.Contains(got, "no rule that can be carried over") {
+		t.Errorf("want the route left out, and a note that says so, in\n%s", got)
+	}
+}
+
 func TestALostCheckBecomesAnApproval(t *testing.T) {
 	for old, changed := range map[string]string{
 		"result[0] < 0.3":                  "isNaN(result[0]) || result[0] < 0.3",

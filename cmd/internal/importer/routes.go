@@ -182,15 +182,14 @@ func (c *conversion) readHTTPRoute(o *object) {
 	if c.spec.Ingress != nil {
 		route.BackendPort = c.spec.Ingress.BackendPort.IntVal
 	}
-	hasBackend := false
 	for _, rule := range o.at("spec", "rules").items() {
 		if c.readHTTPRouteBackends(rule, route) {
-			hasBackend = true
 			readHTTPRouteRule(rule, route)
 		}
 	}
 	route.ParentRefs = take[[]gwv1.ParentReference](o.at("spec", "parentRefs"))
-	if !hasBackend || len(route.ParentRefs) == 0 {
+	// A block without rules would match every path, which is more than the old route did.
+	if len(route.Rules) == 0 || len(route.ParentRefs) == 0 {
 		o.omitObject("it has no parent, or no rule that can be carried over")
 		return
 	}
