@@ -68,9 +68,3 @@ func (b *Builder) Pause(subject model.Object, reason v1.Reason, format string, a
 func (b *Builder) Warn(subject model.Object, reason v1.Reason, event EventReason, format string, args ...any) {
 	b.Note(Finding{subject, Warning, reason, event, fmt.Sprintf(format, args...)})
 }
-
-// Note reports a finding, unless the same has been reported already.
-func (b *Builder) Note(finding Finding) {
-	finding.Message = Plain(finding.Message)
-	b.addFinding(finding)
-}

@@ -68,6 +68,12 @@ func (s Set) Updates(subject model.Object) bool {
 // maxFindings bounds the findings of one severity about one subject, however much is wrong with it.
 const maxFindings = 16
 
+// Note adds a finding, unless the set has the same already.
+func (s *Set) Note(finding Finding) {
+	finding.Message = Plain(finding.Message)
+	s.addFinding(finding)
+}
+
 func (s *Set) addFinding(finding Finding) {
 	count := 0
 	for _, known := range s.Findings {

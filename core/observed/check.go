@@ -14,7 +14,7 @@ import (
 )
 
 // checker collects the findings about invalid input.
-type checker struct{ change.Builder }
+type checker struct{ change.Set }
 
 func (k *checker) check(c *model.Container, s *Stack) Checked {
 	checked := Checked{InvalidSpec: true, InvalidRoutes: true}
