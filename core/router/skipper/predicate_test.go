@@ -21,8 +21,9 @@ var readableSegments = map[string]traffic.Segment{
 }
 
 var unreadableSegments = []string{
-	"", "Traffic(0.5)", "TrafficSegment(", "TrafficSegment()", "TrafficSegment(0.5)", "TrafficSegment(0, 1", "TrafficSegment(0, 0.5, 1)",
-	"TrafficSegment(0.6, 0.4)", "TrafficSegment(-0.1, 0.5)", "TrafficSegment(0, 1.01)", "TrafficSegment(NaN, 1)", "TrafficSegment(0, 1e0)",
+	"", "Traffic(0.5)", "TrafficSegment(", "TrafficSegment()", "TrafficSegment(0.5)", "TrafficSegment(0, 1",
+	"TrafficSegment(0, 0.5, 1)", "TrafficSegment(0.6, 0.4)", "TrafficSegment(-0.1, 0.5)",
+	"TrafficSegment(0, 1.01)", "TrafficSegment(NaN, 1)", "TrafficSegment(0, 1e0)",
 	"TrafficSegment(0, 0x1p0)", "TrafficSegment(., 1)", `TrafficSegment("0", "1")`,
 }
 
@@ -65,7 +66,8 @@ func FuzzParseSegment(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		segment, readable := skipper.ParseSegment(text)
-		if segment != (traffic.Segment{}) && (!readable || segment.Lo < 0 || segment.Lo >= segment.Hi || segment.Hi > traffic.Total) {
+		inBounds := 0 <= segment.Lo && segment.Lo < segment.Hi && segment.Hi <= traffic.Total
+		if segment != (traffic.Segment{}) && (!readable || !inBounds) {
 			t.Fatalf("ParseSegment(%q) = %v, %t", text, segment, readable)
 		}
 		for precision := range traffic.Finest + 1 {
