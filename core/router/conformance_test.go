@@ -27,7 +27,7 @@ var contract = []struct {
 }{
 	{"it is asked for by its own blocks only", isAskedByItsBlocks},
 	{"its kinds and rights cover what it writes", declaresItsWrites},
-	{"it tells the names of its routes and previews", tellsItsNames},
+	{"it tells every name that it creates", tellsItsNames},
 	{"it leaves a foreign object with such a name alone", leavesForeignObjects},
 	{"planned weights are read back, and it is then at rest", readsWeightsBack},
 	{"a move waits for Goal.After", waitsToMove},
@@ -96,7 +96,7 @@ func release(r *rig) {
 	r.carry(all, 0, 0)
 	for _, asked := range extras() {
 		if r.read().CheckMatchAndMirror(asked) == nil {
-			r.goal.MatchAndMirror = asked
+			r.beginStep(asked)
 			r.settle()
 		}
 	}
@@ -165,13 +165,14 @@ func created(r *rig) []model.Key {
 
 func tellsItsNames(r *rig) {
 	told := names{}
-	set := r.set()
-	r.router.StackSetNames(set, told)
-	for _, stack := range stackNames {
-		r.router.StackNames(set, stack, &set.Spec.Routing, told)
+	r.watch = func() {
+		set := r.set()
+		r.router.StackSetNames(set, told)
+		for _, stack := range stackNames {
+			r.router.StackNames(set, stack, &set.Spec.Routing, told)
+		}
 	}
-	r.carry(all, 0, 0)
-	r.carry(0, 5000, 5000)
+	release(r)
 	for _, key := range created(r) {
 		if !told[key] {
 			r.Fatalf("it creates %s, and does not tell that name", key)
@@ -183,13 +184,13 @@ func tellsItsNames(r *rig) {
 }
 
 func leavesForeignObjects(first *rig) {
-	first.carry(5000, 5000, 0)
+	release(first)
 	for _, key := range created(first) {
 		r := newRig(first.failer, first.sample)
 		foreign := r.options.Kinds.Info(key.Kind).New()
 		foreign.SetName(key.Name)
 		r.cluster.Put(foreign)
-		r.carry(5000, 5000, 0)
+		release(r)
 		if slices.ContainsFunc(r.written, func(w *change.Write) bool { return w.Key() == key }) {
 			r.Fatalf("it writes to the foreign %s", key)
 		}
@@ -292,7 +293,7 @@ func matchesAndMirrors(r *rig) {
 		if r.read().CheckMatchAndMirror(asked) != nil {
 			continue
 		}
-		r.goal.MatchAndMirror = asked
+		r.beginStep(asked)
 		r.wantWaiting(&r.gate, "the gate")
 		r.settle()
 		if !r.read().HasMatchAndMirror(asked) || !r.proxySends(1) {

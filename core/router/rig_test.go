@@ -118,7 +118,7 @@ func (r *rig) settle() {
 		r.observe()
 		r.cluster.Now = r.cluster.Now.Add(sim.Round)
 		b := r.plan(r.read())
-		r.findings = b.Findings
+		r.findings = append(r.findings, b.Findings...)
 		switch {
 		case len(b.Writes) > 0:
 			r.apply(b.Writes)
@@ -187,6 +187,17 @@ func (r *rig) carry(weights ...traffic.Weight) {
 	r.settle()
 	table := r.read()
 	r.setStatus(table.StatusEntries(table.Reportable()))
+}
+
+// beginStep asks for a match or mirror, and records the release that it would come from.
+func (r *rig) beginStep(asked router.MatchAndMirror) {
+	r.goal.MatchAndMirror = asked
+	plan := &v1.Release{Steps: []v1.Step{{Match: asked.Match, Mirror: asked.Mirror.AsPercent()}}}
+	r.cluster.Change(func(set *v1.StackSet) {
+		set.Status.Release = &v1.ReleaseStatus{
+			Stable: stackNames[asked.Stable], Candidate: stackNames[asked.Candidate], Step: 1, Plan: plan,
+		}
+	})
 }
 
 func (r *rig) setStatus(entries []v1.ActualTraffic) {

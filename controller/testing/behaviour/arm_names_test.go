@@ -3,11 +3,13 @@ package behaviour_test
 import (
 	"testing"
 
+	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	gwv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	sim "github.com/stackshift-io/stackshift/controller/testing/simulation"
 	"github.com/stackshift-io/stackshift/core/router/gateway"
+	"github.com/stackshift-io/stackshift/core/router/skipper"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -38,4 +40,17 @@ func TestAForeignHTTPRouteWithANewStacksNameIsReported(t *testing.T) {
 	f.settle()
 	f.wantHealthy(f.stack("v2"))
 	f.wantRules("app-v2", "/ > app-v2:80*100")
+}
+
+func TestAForeignIngressWithTheNameOfAMatchIsReported(t *testing.T) {
+	const name = "app-v2-traffic-match-0"
+	f := deploy(t, spec(`{release: {steps: [{match: [{headers: [{name: a, value: b}]}], approve: true}]}}`))
+	f.Put(&networkingv1.Ingress{ObjectMeta: metav1.ObjectMeta{Name: name}})
+	f.change(sim.Version("v2"))
+	f.wantStalled(f.stack("v2"), v1.ReasonNameTaken, "Ingress "+name)
+
+	f.Delete(skipper.KindIngress, name)
+	f.settle()
+	f.wantHealthy(f.stack("v2"))
+	f.wantExists(skipper.KindIngress, name, true)
 }

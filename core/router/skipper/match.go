@@ -12,6 +12,7 @@ import (
 	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/router"
 	"github.com/stackshift-io/stackshift/core/traffic"
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
 // Match and mirror are made of copies of a Stack's routes, which the candidate owns. They differ
@@ -54,6 +55,23 @@ type liveCopy struct {
 type wantedObject interface {
 	sync(b *change.Builder) change.Task
 	inSync(c *model.Container) bool
+}
+
+// wantCopies tells the names of the copies that any step of a release may give a Stack.
+func wantCopies(release *v1.ReleaseStatus, stack string, routing *v1.Routing, wanted model.Wanted) {
+	if release == nil || release.Plan == nil || release.Candidate != stack {
+		return
+	}
+	for i := range release.Plan.Steps {
+		step := &release.Plan.Steps[i]
+		for item := range step.Match {
+			wantRoutes(routing, stack+copyInfix+matchPrefix+strconv.Itoa(item), wanted)
+		}
+		if step.Mirror > 0 {
+			wantRoutes(routing, stack+copyInfix+shadowName, wanted)
+			wantRoutes(routing, stack+copyInfix+tapName, wanted)
+		}
+	}
 }
 
 func (r *routes) wantedCopies(asked router.MatchAndMirror) []routeCopy {

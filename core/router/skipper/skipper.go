@@ -128,10 +128,11 @@ func (Router) StackSetNames(set *v1.StackSet, wanted model.Wanted) {
 }
 
 // StackNames implements router.Router.
-func (Router) StackNames(_ *v1.StackSet, stack string, routing *v1.Routing, wanted model.Wanted) {
+func (Router) StackNames(set *v1.StackSet, stack string, routing *v1.Routing, wanted model.Wanted) {
 	if hasBlock(routing) {
 		wantRoutes(routing, stack, wanted)
 		wantRoutes(routing, stack+SegmentSuffix, wanted)
+		wantCopies(set.Status.Release, stack, routing, wanted)
 	}
 }
 
