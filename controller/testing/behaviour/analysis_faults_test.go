@@ -31,7 +31,10 @@ func TestAReleaseWaitsForTheKindsThatItNeeds(t *testing.T) {
 }
 
 func TestARunThatCannotBeSeenGivesNoVerdict(t *testing.T) {
-	for name, plan := range map[string]string{"step": judgedStep, "background": `analysis: [{template: always}], steps: [{weight: 25, wait: 1m}, {weight: 50}]`} {
+	for name, plan := range map[string]string{
+		"step":       judgedStep,
+		"background": `analysis: [{template: always}], steps: [{weight: 25, wait: 1m}, {weight: 50}]`,
+	} {
 		t.Run(name, func(t *testing.T) {
 			f := releaseWith(t, plan)
 			f.outage(model.KindExperiment)
@@ -96,7 +99,12 @@ func TestAFailureThatCannotBeRecordedHoldsTheStep(t *testing.T) {
 }
 
 func TestPlanningLeavesAnExperimentAlone(t *testing.T) {
-	f := deployWithPlan(t, `analysis: [{template: always}], steps: [{experiment: {arms: [{name: a, from: Stable, weight: 10, labels: {x: z}}], analysis: [{template: smoke}]}}]`).withTemplates()
+	f := deployWithPlan(
+		t,
+		`analysis: [{template: always}], `+
+			`steps: [{experiment: {arms: [{name: a, from: Stable, weight: 10, labels: {x: z}}], `+
+			`analysis: [{template: smoke}]}}]`,
+	).withTemplates()
 	f.Change(sim.Version("v2"))
 	for busy := true; busy; busy = f.Step() {
 		c := f.Container(f.set())
@@ -105,7 +113,8 @@ func TestPlanningLeavesAnExperimentAlone(t *testing.T) {
 		c.Readings = nil
 		for _, e := range c.Experiments {
 			for _, m := range e.Status.Metrics {
-				c.Readings = append(c.Readings, model.Reading{ID: model.MeasurementID{Experiment: e.UID, Taken: m.Taken}, At: f.Now})
+				c.Readings = append(c.Readings,
+					model.Reading{ID: model.MeasurementID{Experiment: e.UID, Taken: m.Taken}, At: f.Now})
 			}
 		}
 		d := core.Plan(c, f.Now)
@@ -121,17 +130,21 @@ func TestAnEditedExperimentStatusIsSurvived(t *testing.T) {
 		deed func(*v1.ExperimentStatus)
 		want v1.Verdict
 	}{
-		"emptied":           {func(s *v1.ExperimentStatus) { *s = v1.ExperimentStatus{} }, v1.VerdictSuccessful},
-		"no phase":          {func(s *v1.ExperimentStatus) { s.Phase = "" }, v1.VerdictSuccessful},
-		"pending again":     {func(s *v1.ExperimentStatus) { s.Phase = v1.VerdictPending }, v1.VerdictSuccessful},
-		"no times":          {func(s *v1.ExperimentStatus) { s.StartedAt, s.PendingSince = nil, nil }, v1.VerdictSuccessful},
-		"no measurements":   {func(s *v1.ExperimentStatus) { s.Metrics[0].Measurements = nil }, v1.VerdictSuccessful},
-		"a comparison":      {func(s *v1.ExperimentStatus) { s.Metrics[0].Comparison = &v1.Comparison{Worse: []float64{1}} }, v1.VerdictSuccessful},
-		"no metrics":        {func(s *v1.ExperimentStatus) { s.Metrics = nil }, v1.VerdictError},
-		"no analyses":       {func(s *v1.ExperimentStatus) { s.Analyses = nil }, v1.VerdictError},
-		"neither":           {func(s *v1.ExperimentStatus) { s.Metrics, s.Analyses = nil, nil }, v1.VerdictError},
-		"no provider":       {func(s *v1.ExperimentStatus) { s.Analyses[0].Metrics[0].Prometheus = nil }, v1.VerdictError},
-		"a broken verdict":  {func(s *v1.ExperimentStatus) { s.Analyses[0].Metrics[0].FailureCondition = "(" }, v1.VerdictError},
+		"emptied":         {func(s *v1.ExperimentStatus) { *s = v1.ExperimentStatus{} }, v1.VerdictSuccessful},
+		"no phase":        {func(s *v1.ExperimentStatus) { s.Phase = "" }, v1.VerdictSuccessful},
+		"pending again":   {func(s *v1.ExperimentStatus) { s.Phase = v1.VerdictPending }, v1.VerdictSuccessful},
+		"no times":        {func(s *v1.ExperimentStatus) { s.StartedAt, s.PendingSince = nil, nil }, v1.VerdictSuccessful},
+		"no measurements": {func(s *v1.ExperimentStatus) { s.Metrics[0].Measurements = nil }, v1.VerdictSuccessful},
+		"a comparison": {
+			func(s *v1.ExperimentStatus) { s.Metrics[0].Comparison = &v1.Comparison{Worse: []float64{1}} }, v1.VerdictSuccessful,
+		},
+		"no metrics":  {func(s *v1.ExperimentStatus) { s.Metrics = nil }, v1.VerdictError},
+		"no analyses": {func(s *v1.ExperimentStatus) { s.Analyses = nil }, v1.VerdictError},
+		"neither":     {func(s *v1.ExperimentStatus) { s.Metrics, s.Analyses = nil, nil }, v1.VerdictError},
+		"no provider": {func(s *v1.ExperimentStatus) { s.Analyses[0].Metrics[0].Prometheus = nil }, v1.VerdictError},
+		"a broken verdict": {
+			func(s *v1.ExperimentStatus) { s.Analyses[0].Metrics[0].FailureCondition = "(" }, v1.VerdictError,
+		},
 		"an arm's name":     {func(s *v1.ExperimentStatus) { s.Arms[0].Stack = "" }, v1.VerdictCancelled},
 		"a metric is ended": {func(s *v1.ExperimentStatus) { s.Metrics[0].Phase = v1.VerdictCancelled }, v1.VerdictError},
 	} {

@@ -17,17 +17,24 @@ const goodRate, unclearRate, badRate = 0, 0.05, 0.5
 
 const (
 	keyController = "stackset-controller.zalando.org/controller"
-	errorMetric   = `prometheus: {endpoint: main, query: errors}, successCondition: result < 0.01, failureCondition: result > 0.1, interval: 1m`
-	ownPods       = `podTemplate: {spec: {containers: [{name: own, image: own, ports: [{name: http, containerPort: 80}]}]}}`
+	errorMetric   = `prometheus: {endpoint: main, query: errors}, successCondition: result < 0.01, ` +
+		`failureCondition: result > 0.1, interval: 1m`
+	ownPods = `podTemplate: {spec: {containers: [{name: own, image: own, ` +
+		`ports: [{name: http, containerPort: 80}]}]}}`
 	// stepRun and backgroundRun are the experiments of the first release, and of its first step.
 	stepRun, backgroundRun = "app-v2-1-1", "app-v2-1-bg"
 )
 
-// withTemplates adds "thrice", which measures three times, "always", which has no end of its own, and "smoke", which runs a Job.
+// withTemplates adds "thrice", which measures three times, "always", which has no end of its own, and "smoke",
+// which runs a Job.
 func (f *fixture) withTemplates() *fixture {
 	f.putTemplate("thrice", errorMetric+", count: 3")
 	f.putTemplate("always", errorMetric)
-	f.putTemplate("smoke", `job: {ttlSecondsAfterFinished: 0, template: {spec: {containers: [{name: test, image: test, env: [{name: OWN, value: x}]}]}}}`)
+	f.putTemplate(
+		"smoke",
+		`job: {ttlSecondsAfterFinished: 0, `+
+			`template: {spec: {containers: [{name: test, image: test, env: [{name: OWN, value: x}]}]}}}`,
+	)
 	f.measure(goodRate)
 	t := f.t
 	t.Cleanup(func() {
@@ -42,7 +49,10 @@ func (f *fixture) withTemplates() *fixture {
 }
 
 func (f *fixture) putTemplate(name, metric string) {
-	f.Put(&v1.StackAnalysisTemplate{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: fromYAML[v1.AnalysisSpec](f.t, "metrics: [{name: m, "+metric+"}]")})
+	f.Put(&v1.StackAnalysisTemplate{
+		ObjectMeta: metav1.ObjectMeta{Name: name},
+		Spec:       fromYAML[v1.AnalysisSpec](f.t, "metrics: [{name: m, "+metric+"}]"),
+	})
 }
 
 func (f *fixture) measure(rate float64) { f.Values["errors"] = []float64{rate} }
@@ -58,7 +68,9 @@ func releaseWith(t *testing.T, plan string, options ...sim.Option) *fixture {
 // tryOut makes the free-standing experiment "try" from the inside of a YAML flow mapping.
 func (f *fixture) tryOut(spec string) {
 	f.t.Helper()
-	f.Put(&v1.StackExperiment{ObjectMeta: metav1.ObjectMeta{Name: "try"}, Spec: fromYAML[v1.ExperimentSpec](f.t, "{"+spec+"}")})
+	f.Put(&v1.StackExperiment{
+		ObjectMeta: metav1.ObjectMeta{Name: "try"}, Spec: fromYAML[v1.ExperimentSpec](f.t, "{"+spec+"}"),
+	})
 	f.settle()
 }
 
@@ -70,7 +82,8 @@ func (f *fixture) experiment(name string) *v1.StackExperiment {
 func (f *fixture) wantVerdict(name string, phase v1.Verdict, reason v1.Reason, words ...string) {
 	f.t.Helper()
 	e := f.experiment(name)
-	wantEqual(f.t, "phase and reason of "+name, fmt.Sprint(e.Status.Phase, " ", e.Status.Reason), fmt.Sprint(phase, " ", reason))
+	wantEqual(f.t, "phase and reason of "+name, fmt.Sprint(e.Status.Phase, " ", e.Status.Reason),
+		fmt.Sprint(phase, " ", reason))
 	switch {
 	case phase == v1.VerdictSuccessful:
 		f.wantHealthy(e)

@@ -20,7 +20,8 @@ const (
 )
 
 func TestAStepIsRoutedThenJudgedThenWaitedForThenApproved(t *testing.T) {
-	f := deployWithPlan(t, `steps: [{weight: 25, analysis: [{template: thrice}], wait: 5m, approve: true}]`).withTemplates()
+	const plan = `steps: [{weight: 25, analysis: [{template: thrice}], wait: 5m, approve: true}]`
+	f := deployWithPlan(t, plan).withTemplates()
 	f.ReadyAtMost["app-v2"] = 0
 	f.change(sim.Version("v2"))
 	f.wantAll(model.KindExperiment)
@@ -44,7 +45,10 @@ func TestAStepIsRoutedThenJudgedThenWaitedForThenApproved(t *testing.T) {
 
 func TestAVerdictAgainstTheCandidateAborts(t *testing.T) {
 	for run, plan := range map[string]string{stepRun: judgedStep, backgroundRun: watched} {
-		for verdict, values := range map[v1.Verdict][]float64{v1.VerdictFailed: {badRate}, v1.VerdictError: {goodRate, goodRate}} {
+		for verdict, values := range map[v1.Verdict][]float64{
+			v1.VerdictFailed: {badRate},
+			v1.VerdictError:  {goodRate, goodRate},
+		} {
 			t.Run(fmt.Sprint(run, " ", verdict), func(t *testing.T) {
 				f := releaseWith(t, plan)
 				f.Values["errors"] = values
@@ -71,7 +75,10 @@ func TestAnUndecidedRunWaitsForAPerson(t *testing.T) {
 		"inconclusive": {v1.ReasonAnalysisInconclusive, func(f *fixture) { f.measure(unclearRate) }},
 		"no data":      {v1.ReasonAnalysisInconclusive, func(f *fixture) { clear(f.Values) }},
 		"deleted":      {v1.ReasonExperimentCancelled, func(f *fixture) { f.Delete(model.KindExperiment, stepRun) }},
-		"terminated":   {v1.ReasonExperimentCancelled, func(f *fixture) { edit(f, stepRun, func(e *v1.StackExperiment) { e.Spec.Terminate = true }) }},
+		"terminated": {
+			v1.ReasonExperimentCancelled,
+			func(f *fixture) { edit(f, stepRun, func(e *v1.StackExperiment) { e.Spec.Terminate = true }) },
+		},
 	} {
 		for _, verb := range []release.Verb{release.Resume, release.Approve} {
 			t.Run(fmt.Sprint(name, " ", verb), func(t *testing.T) {
@@ -186,16 +193,22 @@ func TestAFailureUnderAnOverrideAbortsOnResume(t *testing.T) {
 
 func TestAPlanWhoseAnalysisCannotWorkDoesNotStart(t *testing.T) {
 	for plan, words := range map[string][]string{
-		`analysis: [{template: always}]`:                                                                {"spec.release.analysis", "there are none"},
-		`analysis: [{template: none}], steps: [{}]`:                                                     {"spec.release:", `"none"`, "no such template"},
-		`steps: [{}, {analysis: [{template: always}]}]`:                                                 {"steps[1]", "nothing can end it"},
-		`steps: [{analysis: [{template: thrice, requiredForCompletion: false}]}]`:                       {"nothing can end it"},
-		`steps: [{experiment: {arms: [{name: a, from: Stable}]}}]`:                                      {"nothing can end it"},
-		`steps: [{experiment: {duration: 1m}}]`:                                                         {"arms and analysis are both empty"},
-		`steps: [{experiment: {duration: 1m, arms: [{name: a}]}}]`:                                      {"experiment.arms[0] has 0 of from"},
-		`steps: [{experiment: {duration: 1m, arms: [{name: a, stackName: x}]}}]`:                        {"arms[0].stackName", "correct it"},
-		`steps: [{weight: 95, experiment: {duration: 1m, arms: [{name: a, from: Stable, weight: 6}]}}]`: {"arms[0].weight", "past 100"},
-		`steps: [{experiment: {duration: 1m, arms: [{name: a, from: Stable, labels: {a: "b c"}}]}}]`:    {"arms[0].labels"},
+		`analysis: [{template: always}]`: {
+			"spec.release.analysis", "there are none",
+		},
+		`analysis: [{template: none}], steps: [{}]`: {
+			"spec.release:", `"none"`, "no such template",
+		},
+		`steps: [{}, {analysis: [{template: always}]}]`:                           {"steps[1]", "nothing can end it"},
+		`steps: [{analysis: [{template: thrice, requiredForCompletion: false}]}]`: {"nothing can end it"},
+		`steps: [{experiment: {arms: [{name: a, from: Stable}]}}]`:                {"nothing can end it"},
+		`steps: [{experiment: {duration: 1m}}]`:                                   {"arms and analysis are both empty"},
+		`steps: [{experiment: {duration: 1m, arms: [{name: a}]}}]`:                {"experiment.arms[0] has 0 of from"},
+		`steps: [{experiment: {duration: 1m, arms: [{name: a, stackName: x}]}}]`:  {"arms[0].stackName", "correct it"},
+		`steps: [{weight: 95, experiment: {duration: 1m, arms: [{name: a, from: Stable, weight: 6}]}}]`: {
+			"arms[0].weight", "past 100",
+		},
+		`steps: [{experiment: {duration: 1m, arms: [{name: a, from: Stable, labels: {a: "b c"}}]}}]`: {"arms[0].labels"},
 	} {
 		t.Run(plan, func(t *testing.T) {
 			f := releaseWith(t, plan)

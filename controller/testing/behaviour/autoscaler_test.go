@@ -28,12 +28,14 @@ func TestAutoscaler(t *testing.T) {
 }
 
 func TestMetricTypes(t *testing.T) {
-	const average, utilization = `target: {type: AverageValue, averageValue: 30}`, `target: {type: Utilization, averageUtilization: 50}`
+	const average = `target: {type: AverageValue, averageValue: 30}`
+	const utilization = `target: {type: Utilization, averageUtilization: 50}`
 	object := func(metric, described string) string {
 		return `{type: Object, object: {metric: {` + metric + `}, describedObject: {` + described + `}, ` + average + `}}`
 	}
 	external := func(name, labels string) string {
-		return `{type: External, external: {metric: {name: ` + name + `, selector: {matchLabels: {` + labels + `}}}, ` + average + `}}`
+		return `{type: External, external: {metric: {name: ` + name + `, selector: {matchLabels: {` + labels + `}}}, ` +
+			average + `}}`
 	}
 	for _, test := range []struct {
 		metric, want string
@@ -41,9 +43,21 @@ func TestMetricTypes(t *testing.T) {
 	}{
 		{`type: CPU, averageUtilization: 50`, `{type: Resource, resource: {name: cpu, ` + utilization + `}}`, nil},
 		{`type: Memory, averageUtilization: 50`, `{type: Resource, resource: {name: memory, ` + utilization + `}}`, nil},
-		{`type: CPU, averageUtilization: 50, container: app`, `{type: ContainerResource, containerResource: {name: cpu, container: app, ` + utilization + `}}`, nil},
-		{`type: Memory, averageUtilization: 50, container: app`, `{type: ContainerResource, containerResource: {name: memory, container: app, ` + utilization + `}}`, nil},
-		{`type: AmazonSQS, average: 30, queue: {name: jobs, region: eu}`, external("sqs-queue-len-0", `type: sqs-queue-length, queue-name: jobs, region: eu`), nil},
+		{
+			`type: CPU, averageUtilization: 50, container: app`,
+			`{type: ContainerResource, containerResource: {name: cpu, container: app, ` + utilization + `}}`,
+			nil,
+		},
+		{
+			`type: Memory, averageUtilization: 50, container: app`,
+			`{type: ContainerResource, containerResource: {name: memory, container: app, ` + utilization + `}}`,
+			nil,
+		},
+		{
+			`type: AmazonSQS, average: 30, queue: {name: jobs, region: eu}`,
+			external("sqs-queue-len-0", `type: sqs-queue-length, queue-name: jobs, region: eu`),
+			nil,
+		},
 		{
 			`type: PodJSON, average: 30, endpoint: {port: 9090, path: /metrics, key: $.load, name: load}`,
 			`{type: Pods, pods: {metric: {name: load}, ` + average + `}}`,
@@ -55,11 +69,17 @@ func TestMetricTypes(t *testing.T) {
 		},
 		{
 			`type: Ingress, average: 30`,
-			object(`name: "requests-per-second,my-app-v1"`, `apiVersion: networking.k8s.io/v1, kind: Ingress, name: my-app-v1-traffic-segment`), nil,
+			object(
+				`name: "requests-per-second,my-app-v1"`,
+				`apiVersion: networking.k8s.io/v1, kind: Ingress, name: my-app-v1-traffic-segment`,
+			), nil,
 		},
 		{
 			`type: RouteGroup, average: 30`,
-			object(`name: requests-per-second, selector: {matchLabels: {backend: my-app-v1}}`, `apiVersion: zalando.org/v1, kind: RouteGroup, name: my-app-v1-traffic-segment`), nil,
+			object(
+				`name: requests-per-second, selector: {matchLabels: {backend: my-app-v1}}`,
+				`apiVersion: zalando.org/v1, kind: RouteGroup, name: my-app-v1-traffic-segment`,
+			), nil,
 		},
 		{
 			`type: RequestsPerSecond, average: 30, requestsPerSecond: {hostnames: [b.org, a.org]}`,
@@ -71,8 +91,14 @@ func TestMetricTypes(t *testing.T) {
 		},
 		{
 			`type: ZMON, average: 30, zmon: {checkID: "12", key: load, duration: 5m, aggregators: [max, avg], tags: {zone: a}}`,
-			external("zmon-check-0", `type: zmon, check-id: "12", duration: 5m, aggregators: "max,avg", stack: 4efa0951fd000df298558a5ee117f5b09be00c78`),
-			map[string]string{"metric-config.external.zmon-check-0.zmon/key": "load", "metric-config.external.zmon-check-0.zmon/tag-zone": "a"},
+			external(
+				"zmon-check-0",
+				`type: zmon, check-id: "12", duration: 5m, aggregators: "max,avg", stack: 4efa0951fd000df298558a5ee117f5b09be00c78`,
+			),
+			map[string]string{
+				"metric-config.external.zmon-check-0.zmon/key":      "load",
+				"metric-config.external.zmon-check-0.zmon/tag-zone": "a",
+			},
 		},
 		{
 			`type: ScalingSchedule, average: 30, scalingSchedule: {name: sale}`,
@@ -100,11 +126,13 @@ func TestMetricsAreSortedAndNamedByPosition(t *testing.T) {
 		want    []string
 	}{
 		"by type": {
-			`[{type: ZMON, average: 1, zmon: {checkID: "1", key: k}}, {type: CPU, averageUtilization: 50}, {type: AmazonSQS, average: 1, queue: {name: q, region: r}}]`,
+			`[{type: ZMON, average: 1, zmon: {checkID: "1", key: k}}, {type: CPU, averageUtilization: 50}, ` +
+				`{type: AmazonSQS, average: 1, queue: {name: q, region: r}}]`,
 			[]string{"sqs-queue-len-0 q", "cpu", "zmon-check-2 1"},
 		},
 		"by average, and then by check as text": {
-			`[{type: ZMON, average: 1k, zmon: {checkID: "1", key: k}}, {type: ZMON, average: 2, zmon: {checkID: "9", key: k}}, {type: ZMON, average: 2, zmon: {checkID: "10", key: k}}]`,
+			`[{type: ZMON, average: 1k, zmon: {checkID: "1", key: k}}, ` +
+				`{type: ZMON, average: 2, zmon: {checkID: "9", key: k}}, {type: ZMON, average: 2, zmon: {checkID: "10", key: k}}]`,
 			[]string{"zmon-check-0 10", "zmon-check-1 9", "zmon-check-2 1"},
 		},
 	} {

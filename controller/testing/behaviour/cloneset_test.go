@@ -13,7 +13,8 @@ import (
 )
 
 var inPlace = template(`{workload: CloneSet, minReadySeconds: 7, cloneSet: {
-	updateStrategy: {type: InPlaceIfPossible, paused: false}, scaleStrategy: {maxUnavailable: 2}, volumeClaimTemplates: [{metadata: {name: data}}]}}`)
+	updateStrategy: {type: InPlaceIfPossible, paused: false}, scaleStrategy: {maxUnavailable: 2},
+	volumeClaimTemplates: [{metadata: {name: data}}]}}`)
 
 func TestACloneSetRunsTheStack(t *testing.T) {
 	f := deploy(t, inPlace, sim.Autoscaled(2, 5))
@@ -25,7 +26,8 @@ func TestACloneSetRunsTheStack(t *testing.T) {
 	wantEqual(t, "replicas and minReadySeconds", [2]int32{*got.Replicas, got.MinReadySeconds}, [2]int32{2, 7})
 	wantEqual(t, "settings", &got.CloneSet, f.set().Spec.StackTemplate.Spec.CloneSet)
 	target := f.hpa("v1").Spec.ScaleTargetRef
-	wantEqual(t, "the HPA's target", target.APIVersion+" "+target.Kind+" "+target.Name, "apps.kruise.io/v1alpha1 CloneSet app-v1")
+	wantEqual(t, "the HPA's target", target.APIVersion+" "+target.Kind+" "+target.Name,
+		"apps.kruise.io/v1alpha1 CloneSet app-v1")
 }
 
 func TestOnlyOurCloneSetSettingsAreRepaired(t *testing.T) {
@@ -37,7 +39,9 @@ func TestOnlyOurCloneSetSettingsAreRepaired(t *testing.T) {
 		f := deploy(t, inPlace)
 		f.Restart()
 		wantEqual(t, "writes for "+strategy, f.sentDuring(func() {
-			edit(f, "app-v1", func(live *cloneset.CloneSet) { live.Spec.UpdateStrategy = &runtime.RawExtension{Raw: []byte(strategy)} })
+			edit(f, "app-v1", func(live *cloneset.CloneSet) {
+				live.Spec.UpdateStrategy = &runtime.RawExtension{Raw: []byte(strategy)}
+			})
 		}), want)
 	}
 }

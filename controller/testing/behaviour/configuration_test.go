@@ -20,14 +20,20 @@ func TestInlineConfigMap(t *testing.T) {
 	inline := withConfiguration(`[{configMap: {name: app-v1-settings, data: {colour: blue}}}]`)
 	t.Run("is created for the Stack", func(t *testing.T) {
 		f := newFixture(t)
-		wantOrder(t, f.sentDuring(func() { f.create(inline) }), "create ConfigMap app-v1-settings", "create Deployment app-v1")
+		wantOrder(t,
+			f.sentDuring(func() { f.create(inline) }),
+			"create ConfigMap app-v1-settings",
+			"create Deployment app-v1",
+		)
 		made := get[*corev1.ConfigMap](f, "app-v1-settings")
 		wantEqual(t, "data", made.Data, map[string]string{"colour": "blue"})
 		f.wantMadeForV1(made, nil)
 	})
 	t.Run("leaves a user's alone", func(t *testing.T) {
 		f := newFixture(t)
-		f.Put(&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "app-v1-settings"}, Data: map[string]string{"colour": "red"}})
+		f.Put(&corev1.ConfigMap{
+			ObjectMeta: metav1.ObjectMeta{Name: "app-v1-settings"}, Data: map[string]string{"colour": "red"},
+		})
 		before := get[*corev1.ConfigMap](f, "app-v1-settings")
 		f.create(inline)
 		wantEqual(t, "the ConfigMap", get[*corev1.ConfigMap](f, "app-v1-settings"), before)
@@ -57,14 +63,17 @@ func TestAReferencedSecretIsAdoptedUnread(t *testing.T) {
 	f := newFixture(t)
 	data := map[string][]byte{"key": []byte("hidden")}
 	f.Put(&corev1.Secret{Data: data, ObjectMeta: metav1.ObjectMeta{
-		Name: "app-v1-keys", Labels: map[string]string{"application": "theirs"}, Annotations: map[string]string{"copy": "hidden"},
+		Name:        "app-v1-keys",
+		Labels:      map[string]string{"application": "theirs"},
+		Annotations: map[string]string{"copy": "hidden"},
 	}})
 	f.create(withConfiguration(`[{secretRef: {name: app-v1-keys}}]`))
 
 	secret := get[*corev1.Secret](f, "app-v1-keys")
 	wantEqual(t, "data", secret.Data, data)
 	wantEqual(t, "owners", secret.OwnerReferences, []metav1.OwnerReference{model.Reference(f.stack("v1"))})
-	wantEqual(t, "labels", secret.Labels, map[string]string{"application": "theirs", "stackset": "app", "stack-version": "v1"})
+	wantEqual(t, "labels", secret.Labels,
+		map[string]string{"application": "theirs", "stackset": "app", "stack-version": "v1"})
 	wantEqual(t, "annotations", secret.Annotations, map[string]string{"copy": "hidden", keyGeneration: "1"})
 
 	held := f.Container(f.set()).Stacks[0].Owned.Get(model.KindSecret, "app-v1-keys")
@@ -75,14 +84,21 @@ func TestAReferencedSecretIsAdoptedUnread(t *testing.T) {
 
 func TestConfigurationOfAnotherOwnerIsRefused(t *testing.T) {
 	f := deploy(t)
-	f.Put(&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "app-v2-config", OwnerReferences: []metav1.OwnerReference{model.Reference(f.stack("v1"))}}})
+	f.Put(&corev1.ConfigMap{
+		ObjectMeta: metav1.ObjectMeta{
+			Name:            "app-v2-config",
+			OwnerReferences: []metav1.OwnerReference{model.Reference(f.stack("v1"))},
+		},
+	})
 	f.change(sim.Version("v2"), withConfiguration(`[{configMapRef: {name: app-v2-config}}]`))
 	f.wantStalled(f.stack("v2"), v1.ReasonNameTaken, "app-v2-config")
 	f.wantAll(deployment.KindDeployment, "app-v1")
 }
 
 func TestPlatformCredentialsSet(t *testing.T) {
-	credentials := withConfiguration(`[{platformCredentialsSet: {name: app-v1-tokens, tokens: {full: {privileges: [read, write]}}}}]`)
+	credentials := withConfiguration(
+		`[{platformCredentialsSet: {name: app-v1-tokens, tokens: {full: {privileges: [read, write]}}}}]`,
+	)
 	t.Run("is created, and outlives its item", func(t *testing.T) {
 		f := deploy(t, credentials)
 		made := get[*v1.PlatformCredentialsSet](f, "app-v1-tokens")

@@ -22,7 +22,8 @@ func (f *fixture) wantMadeForV1(obj model.Object, annotations map[string]string)
 	f.t.Helper()
 	stack, name := f.stack("v1"), model.KeyOf(obj).String()
 	wantEqual(f.t, "labels of "+name, obj.GetLabels(), stack.Labels)
-	wantEqual(f.t, "owners of "+name, obj.GetOwnerReferences(), []metav1.OwnerReference{{APIVersion: "zalando.org/v1", Kind: "Stack", Name: stack.Name, UID: stack.UID}})
+	wantEqual(f.t, "owners of "+name, obj.GetOwnerReferences(),
+		[]metav1.OwnerReference{{APIVersion: "zalando.org/v1", Kind: "Stack", Name: stack.Name, UID: stack.UID}})
 	want := map[string]string{keyGeneration: "1"}
 	maps.Copy(want, annotations)
 	wantEqual(f.t, "annotations of "+name, contractAnnotations(obj), want)
@@ -30,7 +31,8 @@ func (f *fixture) wantMadeForV1(obj model.Object, annotations map[string]string)
 
 func TestBackendPort(t *testing.T) {
 	ingress := func(port string) string { return `ingress: {hosts: [a], backendPort: ` + port + `}` }
-	const group, external = `routegroup: {hosts: [a], backendPort: 80, routes: [{path: /}]}`, `externalIngress: {backendPort: 90}`
+	const group = `routegroup: {hosts: [a], backendPort: 80, routes: [{path: /}]}`
+	const external = `externalIngress: {backendPort: 90}`
 	for name, test := range map[string]struct {
 		blocks []string
 		// want is the zero value for a mismatch.
@@ -45,19 +47,22 @@ func TestBackendPort(t *testing.T) {
 		"a name for the same port":          {blocks: []string{group, ingress("http")}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			f := deploy(t, sim.Unrouted, spec(strings.Join(test.blocks, "\n")), template(`service: {ports: [{name: http, port: 80}, {name: other, port: 90}]}`))
+			f := deploy(t, sim.Unrouted, spec(strings.Join(test.blocks, "\n")),
+				template(`service: {ports: [{name: http, port: 80}, {name: other, port: 90}]}`))
 			if test.want == (intstr.IntOrString{}) {
 				f.wantWarning(sim.App, "FailedManageStackSet", "backendPort")
 				return
 			}
 			f.wantHealthy(f.set())
-			wantEqual(t, "status.traffic", f.set().Status.Traffic, []v1.ActualTraffic{{StackName: "app-v1", ServiceName: "app-v1", ServicePort: test.want, Weight: 100}})
+			wantEqual(t, "status.traffic", f.set().Status.Traffic,
+				[]v1.ActualTraffic{{StackName: "app-v1", ServiceName: "app-v1", ServicePort: test.want, Weight: 100}})
 		})
 	}
 	t.Run("a Stack without one has the StackSet's", func(t *testing.T) {
 		f := deploy(t, sim.Unrouted)
 		f.change(sim.ViaExternal)
-		wantEqual(t, "status.traffic", f.set().Status.Traffic, []v1.ActualTraffic{{StackName: "app-v1", ServiceName: "app-v1", ServicePort: intstr.FromInt32(80), Weight: 100}})
+		wantEqual(t, "status.traffic", f.set().Status.Traffic,
+			[]v1.ActualTraffic{{StackName: "app-v1", ServiceName: "app-v1", ServicePort: intstr.FromInt32(80), Weight: 100}})
 	})
 }
 
@@ -123,7 +128,9 @@ func TestService(t *testing.T) {
 		annotations     map[string]string
 	}{
 		"from the containers": {
-			template: `podTemplate: {spec: {containers: [{name: app}, {name: side, ports: [{containerPort: 53, protocol: UDP}, {containerPort: 54}]}], initContainers: [{name: init, ports: [{containerPort: 1}]}]}}`,
+			template: `podTemplate: {spec: {containers: [{name: app}, ` +
+				`{name: side, ports: [{containerPort: 53, protocol: UDP}, {containerPort: 54}]}], ` +
+				`initContainers: [{name: init, ports: [{containerPort: 1}]}]}}`,
 			ports: `
 				- {name: http, port: 80, targetPort: 80, protocol: TCP}
 				- {name: port-1-0, port: 53, targetPort: 53, protocol: UDP}

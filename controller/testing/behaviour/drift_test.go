@@ -38,7 +38,8 @@ func TestASecondOwnerChangesNothing(t *testing.T) {
 
 	f.change(sim.Traffic(sim.Split{"v1": 20, "v2": 80}))
 	f.wantSegments("0.00, 0.20", "0.20, 1.00")
-	wantEqual(t, "owners", get[*networkingv1.Ingress](f, "app-v1-traffic-segment").OwnerReferences, []metav1.OwnerReference{second, model.Reference(f.stack("v1"))})
+	wantEqual(t, "owners", get[*networkingv1.Ingress](f, "app-v1-traffic-segment").OwnerReferences,
+		[]metav1.OwnerReference{second, model.Reference(f.stack("v1"))})
 }
 
 func TestForeignLabelsAndAnnotationsAreKept(t *testing.T) {
@@ -74,8 +75,12 @@ func TestDriftIsRepaired(t *testing.T) {
 	}
 	otherService := func(group *rgv1.RouteGroup) { group.Spec.Backends[0].ServiceName = "other" }
 	for object, drift := range map[string]func(*fixture){
-		"Service app-v1":                    tamper("app-v1", func(service *corev1.Service) { service.Spec.Selector["stack-version"] = "other" }),
-		"HorizontalPodAutoscaler app-v1":    tamper("app-v1", func(hpa *autoscalingv2.HorizontalPodAutoscaler) { hpa.Spec.MaxReplicas = 50 }),
+		"Service app-v1": tamper("app-v1", func(service *corev1.Service) {
+			service.Spec.Selector["stack-version"] = "other"
+		}),
+		"HorizontalPodAutoscaler app-v1": tamper(
+			"app-v1", func(hpa *autoscalingv2.HorizontalPodAutoscaler) { hpa.Spec.MaxReplicas = 50 },
+		),
 		"Ingress app-v1":                    tamper("app-v1", otherBackend),
 		"Ingress app-v1-traffic-segment":    tamper("app-v1-traffic-segment", otherBackend),
 		"RouteGroup app-v1":                 tamper("app-v1", otherService),
@@ -124,7 +129,9 @@ func TestAWebhookIsNotFought(t *testing.T) {
 
 func TestAStackSetThatIsBeingDeletedGetsNothing(t *testing.T) {
 	f := deploy(t)
-	f.Change(sim.Version("v2"), func(set *v1.StackSet) { set.DeletionTimestamp = &metav1.Time{Time: f.Now.Truncate(time.Second)} })
+	f.Change(sim.Version("v2"), func(set *v1.StackSet) {
+		set.DeletionTimestamp = &metav1.Time{Time: f.Now.Truncate(time.Second)}
+	})
 	f.Delete(model.KindService, "app-v1")
 	wantEqual(t, "writes", f.sentDuring(f.settle), nil)
 }
@@ -135,7 +142,9 @@ func TestAStackThatIsBeingDeletedLosesItsShareAtOnce(t *testing.T) {
 		wantEqual(t, "finalizers", obj.GetFinalizers(), nil)
 	}
 	f.ReadyAtMost["app-v2"] = 1
-	sim.Edit(f.Cluster, "app-v1", func(stack *v1.Stack) { stack.DeletionTimestamp = &metav1.Time{Time: f.Now.Truncate(time.Second)} })
+	sim.Edit(f.Cluster, "app-v1", func(stack *v1.Stack) {
+		stack.DeletionTimestamp = &metav1.Time{Time: f.Now.Truncate(time.Second)}
+	})
 	f.Delete(deployment.KindDeployment, "app-v1")
 	f.Step()
 	f.wantSegments("0.00, 0.00", "0.00, 1.00")
@@ -158,7 +167,8 @@ func TestTheObservedVersionIsSavedLater(t *testing.T) {
 }
 
 func TestADomainMatchesWholeLabels(t *testing.T) {
-	f := deploy(t, sim.ViaBoth, spec(`{ingress: {hosts: [app.notexample.org]}, routegroup: {hosts: [app.notexample.org]}}`))
+	f := deploy(t, sim.ViaBoth,
+		spec(`{ingress: {hosts: [app.notexample.org]}, routegroup: {hosts: [app.notexample.org]}}`))
 	f.wantAll(skipper.KindIngress, "app-v1-traffic-segment")
 	f.wantAll(skipper.KindRouteGroup, "app-v1-traffic-segment")
 	f.wantHealthy(f.stack("v1"))

@@ -23,7 +23,8 @@ func (f *fixture) putWithEverything(options ...sim.Option) {
 	f.Put(&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "app-v1"}})
 	f.Put(&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "app-v1"}})
 	f.Put(sim.NewApp(append(options, sim.ViaBoth, sim.Autoscaled(2, 5), withConfiguration(
-		`[{configMapRef: {name: app-v1}}, {secretRef: {name: app-v1}}, {platformCredentialsSet: {name: app-v1, tokens: {}}}]`))...))
+		`[{configMapRef: {name: app-v1}}, {secretRef: {name: app-v1}}, {platformCredentialsSet: {name: app-v1, tokens: {}}}]`,
+	))...))
 }
 
 // wantEvents checks the reasons of all events that deed causes, by subject, in any order. None may be a warning.
@@ -54,24 +55,41 @@ func TestEventsOfAStacksLife(t *testing.T) {
 			"CreatedRouteGroup CreatedRouteGroup CreatedService UpdatedConfigMap UpdatedSecret",
 	}, f.settle)
 	f.wantEvents(map[string]string{
-		"app-v1": "UpdatedDeployment UpdatedHPA UpdatedIngress UpdatedIngress UpdatedPlatformCredentialsSet UpdatedRouteGroup UpdatedRouteGroup UpdatedService",
+		"app-v1": "UpdatedDeployment UpdatedHPA UpdatedIngress UpdatedIngress UpdatedPlatformCredentialsSet " +
+			"UpdatedRouteGroup UpdatedRouteGroup UpdatedService",
 	}, func() { edit(f, "app-v1", func(stack *v1.Stack) { stack.Spec.MinReadySeconds = 1 }) })
 }
 
 func TestEventsOfDeletions(t *testing.T) {
 	f := deploySplit(t, sim.Split{"v1": 100, "v2": 0, "v3": 0}, sim.ViaBoth, sim.Autoscaled(2, 5), sim.Lifecycle(300, 1))
-	f.wantEvents(map[string]string{"app": "DeletedExcessStack", "app-v2": "DeletedHPA UpdatedDeployment", "app-v3": "DeletedHPA UpdatedDeployment"},
-		func() { f.wait(time.Hour) })
-	f.wantEvents(map[string]string{"app-v3": "DeletedDeployment DeletedIngress DeletedIngress DeletedRouteGroup DeletedRouteGroup UpdatedService"}, func() {
-		edit(f, "app-v3", func(stack *v1.Stack) { stack.Spec.Routing, stack.Annotations[keyForward] = v1.Routing{}, "fwd" })
-	})
+	f.wantEvents(
+		map[string]string{
+			"app":    "DeletedExcessStack",
+			"app-v2": "DeletedHPA UpdatedDeployment",
+			"app-v3": "DeletedHPA UpdatedDeployment",
+		},
+		func() { f.wait(time.Hour) },
+	)
+	f.wantEvents(
+		map[string]string{
+			"app-v3": "DeletedDeployment DeletedIngress DeletedIngress DeletedRouteGroup DeletedRouteGroup UpdatedService",
+		},
+		func() {
+			edit(f, "app-v3", func(stack *v1.Stack) { stack.Spec.Routing, stack.Annotations[keyForward] = v1.Routing{}, "fwd" })
+		},
+	)
 }
 
 func TestEventsOfCentralObjects(t *testing.T) {
 	f := deploy(t, inCentralMode)
-	f.wantEvents(map[string]string{"app": "CreatedRouteGroup DeletedIngress"}, func() { f.change(sim.ViaRouteGroup); f.wait(time.Minute) })
+	f.wantEvents(map[string]string{"app": "CreatedRouteGroup DeletedIngress"}, func() {
+		f.change(sim.ViaRouteGroup)
+		f.wait(time.Minute)
+	})
 	f.wantEvents(map[string]string{"app": "CreatedIngress"}, func() { f.change(sim.ViaBoth) })
-	f.wantEvents(map[string]string{"app": "UpdatedIngress UpdatedRouteGroup"}, func() { f.change(func(set *v1.StackSet) { set.Labels["team"] = "a" }) })
+	f.wantEvents(map[string]string{"app": "UpdatedIngress UpdatedRouteGroup"}, func() {
+		f.change(func(set *v1.StackSet) { set.Labels["team"] = "a" })
+	})
 	f.wantEvents(map[string]string{"app": "DeletedRouteGroup"}, func() { f.change(sim.ViaIngress); f.wait(time.Minute) })
 }
 

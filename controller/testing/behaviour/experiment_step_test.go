@@ -14,7 +14,8 @@ import (
 )
 
 const (
-	twoArms = `experiment: {duration: 5m, analysis: [{template: always}], arms: [{name: old, from: Stable, weight: 10}, {name: new, from: Candidate, weight: 5}]}`
+	twoArms = `experiment: {duration: 5m, analysis: [{template: always}], ` +
+		`arms: [{name: old, from: Stable, weight: 10}, {name: new, from: Candidate, weight: 5}]}`
 	// oldArm and newArm are their Stacks, less the StackSet's name.
 	oldArm, newArm = "v2-1-1-old", "v2-1-1-new"
 )
@@ -45,7 +46,8 @@ func TestArmsTakeTheirWeightFromTheStableStack(t *testing.T) {
 
 func TestArmsComeFromTheirSources(t *testing.T) {
 	f := deployWithPlan(t, `steps: [{experiment: {duration: 1m, arms: [
-		{name: old, from: Stable}, {name: new, from: Candidate}, {name: named, stackName: app-v1}, {name: own, weight: 1, `+ownPods+`}]}}]`).withTemplates()
+		{name: old, from: Stable}, {name: new, from: Candidate}, {name: named, stackName: app-v1},
+		{name: own, weight: 1, `+ownPods+`}]}}]`).withTemplates()
 	f.change(sim.Version("v2"), template(`{podTemplate: {spec: {containers: [{name: app, image: next}]}}}`))
 	for arm, image := range map[string]string{"old": "app", "new": "next", "named": "app", "own": "own"} {
 		wantEqual(t, "the image of "+arm, f.stack("v2-1-1-" + arm).Spec.PodTemplate.Spec.Containers[0].Image, image)
@@ -72,12 +74,14 @@ func TestArmsGiveTheirTrafficBackAndGo(t *testing.T) {
 		deed func(*fixture)
 		want sim.Split
 	}{
-		"a failure":    {func(f *fixture) { f.measure(badRate) }, sim.Split{"v1": 100}},
-		"no verdict":   {func(f *fixture) { f.measure(unclearRate) }, sim.Split{"v1": 50, "v2": 50}},
-		"a lost arm":   {func(f *fixture) { f.Delete(model.KindStack, "app-"+oldArm) }, sim.Split{"v1": 50, "v2": 50}},
-		"a lost run":   {func(f *fixture) { f.Delete(model.KindExperiment, stepRun) }, sim.Split{"v1": 50, "v2": 50}},
-		"promotion":    {func(f *fixture) { f.Command(release.Promote, "v2") }, sim.Split{"v2": 100}},
-		"an override":  {func(f *fixture) { f.Change(sim.Traffic(sim.Split{"v1": 90, "v2": 10})) }, sim.Split{"v1": 90, "v2": 10}},
+		"a failure":  {func(f *fixture) { f.measure(badRate) }, sim.Split{"v1": 100}},
+		"no verdict": {func(f *fixture) { f.measure(unclearRate) }, sim.Split{"v1": 50, "v2": 50}},
+		"a lost arm": {func(f *fixture) { f.Delete(model.KindStack, "app-"+oldArm) }, sim.Split{"v1": 50, "v2": 50}},
+		"a lost run": {func(f *fixture) { f.Delete(model.KindExperiment, stepRun) }, sim.Split{"v1": 50, "v2": 50}},
+		"promotion":  {func(f *fixture) { f.Command(release.Promote, "v2") }, sim.Split{"v2": 100}},
+		"an override": {
+			func(f *fixture) { f.Change(sim.Traffic(sim.Split{"v1": 90, "v2": 10})) }, sim.Split{"v1": 90, "v2": 10},
+		},
 		"plan removed": {func(f *fixture) { f.Change(withoutRelease) }, sim.Split{"v1": 50, "v2": 50}},
 		"stable lost":  {func(f *fixture) { f.Delete(model.KindStack, "app-v1") }, sim.Split{"v2": 100}},
 	} {
@@ -109,7 +113,10 @@ func TestArmsCountTowardsMaxSurge(t *testing.T) {
 
 func TestTheLongestNamesFit(t *testing.T) {
 	arm := strings.Repeat("a", 30)
-	f := deployWithPlan(t, `steps: [{experiment: {analysis: [{template: smoke}], arms: [{name: `+arm+`, from: Candidate, weight: 5}]}}]`).withTemplates()
+	f := deployWithPlan(
+		t,
+		`steps: [{experiment: {analysis: [{template: smoke}], arms: [{name: `+arm+`, from: Candidate, weight: 5}]}}]`,
+	).withTemplates()
 	f.JobsEnd = ""
 	f.change(sim.Version(strings.Repeat("v", 43)))
 	wantEqual(t, "the number of Jobs", len(f.names(job.Kind)), 1)

@@ -45,9 +45,21 @@ func TestAnExperimentEndsEarly(t *testing.T) {
 		reason v1.Reason
 		words  string
 	}{
-		"terminate": {func(f *fixture) { edit(f, "try", func(e *v1.StackExperiment) { e.Spec.Terminate = true }) }, v1.VerdictCancelled, v1.ReasonExperimentCancelled, "spec.terminate"},
-		"lost arm":  {func(f *fixture) { f.Delete(model.KindStack, "try-a") }, v1.VerdictCancelled, v1.ReasonExperimentCancelled, "arm a was deleted"},
-		"bad value": {func(f *fixture) { f.measure(badRate) }, v1.VerdictFailed, v1.ReasonAnalysisFailed, "the last value was 0.5"},
+		"terminate": {
+			func(f *fixture) { edit(f, "try", func(e *v1.StackExperiment) { e.Spec.Terminate = true }) },
+			v1.VerdictCancelled,
+			v1.ReasonExperimentCancelled,
+			"spec.terminate",
+		},
+		"lost arm": {
+			func(f *fixture) { f.Delete(model.KindStack, "try-a") },
+			v1.VerdictCancelled,
+			v1.ReasonExperimentCancelled,
+			"arm a was deleted",
+		},
+		"bad value": {
+			func(f *fixture) { f.measure(badRate) }, v1.VerdictFailed, v1.ReasonAnalysisFailed, "the last value was 0.5",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t).withTemplates()
@@ -86,19 +98,27 @@ func TestAMissingTemplateMayStillCome(t *testing.T) {
 	f := newFixture(t).withTemplates()
 	f.tryOut(`analysis: [{template: late, clusterScope: true}]`)
 	spec := get[*v1.StackAnalysisTemplate](f, "smoke").Spec
-	f.Commit(&change.Write{Want: &v1.ClusterStackAnalysisTemplate{ObjectMeta: metav1.ObjectMeta{Name: "late"}, Spec: spec}})
+	f.Commit(&change.Write{
+		Want: &v1.ClusterStackAnalysisTemplate{ObjectMeta: metav1.ObjectMeta{Name: "late"}, Spec: spec},
+	})
 	f.settle()
 	f.wantVerdict("try", v1.VerdictSuccessful, v1.ReasonCompleted)
 }
 
 func TestAnArmCopiesAStackAndJoinsNothingOfIts(t *testing.T) {
-	f := deploy(t, sim.Autoscaled(2, 5), template(`{configurationResources: [{configMap: {name: app-v1-settings, data: {a: b}}}]}`)).withTemplates()
-	f.tryOut(`duration: 1m, arms: [{name: a, stackName: app-v1, replicas: 3, labels: {stack-version: v1, role: trial}, annotations: {note: x}}]`)
+	f := deploy(t, sim.Autoscaled(2, 5),
+		template(`{configurationResources: [{configMap: {name: app-v1-settings, data: {a: b}}}]}`)).withTemplates()
+	f.tryOut(
+		`duration: 1m, arms: [{name: a, stackName: app-v1, replicas: 3, labels: {stack-version: v1, role: trial}, ` +
+			`annotations: {note: x}}]`,
+	)
 	f.wantRunning("try")
 	pods := get[*appsv1.Deployment](f, "try-a").Spec
-	wantEqual(t, "pod labels", pods.Template.Labels, map[string]string{"application": "app", "stackset": "app", "stack-version": "try-a", "role": "trial"})
+	wantEqual(t, "pod labels", pods.Template.Labels,
+		map[string]string{"application": "app", "stackset": "app", "stack-version": "try-a", "role": "trial"})
 	wantEqual(t, "annotation and size", []any{pods.Template.Annotations["note"], *pods.Replicas}, []any{"x", int32(3)})
-	wantEqual(t, "selector", get[*corev1.Service](f, "try-a").Spec.Selector, map[string]string{"stackset": "app", "stack-version": "try-a"})
+	wantEqual(t, "selector", get[*corev1.Service](f, "try-a").Spec.Selector,
+		map[string]string{"stackset": "app", "stack-version": "try-a"})
 	f.wantAll(model.KindHPA, "app-v1")
 	f.wantAll(skipper.KindIngress, "app-v1", "app-v1-traffic-segment")
 	wantEqual(t, "Stacks of the StackSet", f.set().Status.Stacks, 1)
@@ -151,12 +171,19 @@ func TestExperimentsObeyAndInheritTheControllerAnnotation(t *testing.T) {
 
 	f.create(sim.Annotated(keyController, "mine"), releasePlan(`steps: [{experiment: {`+oneArm+`}}]`))
 	f.change(sim.Version("v2"))
-	wantEqual(t, "annotations", []string{f.experiment(stepRun).Annotations[keyController], f.stack("v2-1-1-a").Annotations[keyController]}, []string{"mine", "mine"})
+	wantEqual(t, "annotations",
+		[]string{f.experiment(stepRun).Annotations[keyController], f.stack("v2-1-1-a").Annotations[keyController]},
+		[]string{"mine", "mine"},
+	)
 	f.wait(5 * time.Minute)
 }
 
 func TestAJobIsAMeasurement(t *testing.T) {
-	for end, want := range map[batchv1.JobConditionType]v1.Verdict{batchv1.JobComplete: v1.VerdictSuccessful, batchv1.JobFailed: v1.VerdictFailed, "": v1.VerdictError} {
+	for end, want := range map[batchv1.JobConditionType]v1.Verdict{
+		batchv1.JobComplete: v1.VerdictSuccessful,
+		batchv1.JobFailed:   v1.VerdictFailed,
+		"":                  v1.VerdictError,
+	} {
 		t.Run(string(want), func(t *testing.T) {
 			f := deploy(t).withTemplates()
 			f.JobsEnd = ""
@@ -172,8 +199,10 @@ func TestAJobIsAMeasurement(t *testing.T) {
 			for _, variable := range spec.Template.Spec.Containers[0].Env {
 				variables = append(variables, variable.Name)
 			}
-			wantEqual(t, "variables", strings.Join(variables, " "), "CANDIDATE_NAME CANDIDATE_ROUTEID CANDIDATE_SERVICE CANDIDATE_VERSION NAMESPACE STACKSET OWN")
-			wantEqual(t, "TTL and deadline", []any{spec.TTLSecondsAfterFinished == nil, *spec.ActiveDeadlineSeconds}, []any{true, int64(600)})
+			wantEqual(t, "variables", strings.Join(variables, " "),
+				"CANDIDATE_NAME CANDIDATE_ROUTEID CANDIDATE_SERVICE CANDIDATE_VERSION NAMESPACE STACKSET OWN")
+			wantEqual(t, "TTL and deadline", []any{spec.TTLSecondsAfterFinished == nil, *spec.ActiveDeadlineSeconds},
+				[]any{true, int64(600)})
 
 			f.JobsEnd = end
 			f.wait(time.Hour)

@@ -80,7 +80,8 @@ func (f *fixture) wantSegments(bounds ...string) {
 func (f *fixture) wantCentral(kind model.Kind, first, second int) {
 	f.t.Helper()
 	if kind == skipper.KindIngress {
-		wantEqual(f.t, keyWeights, get[*networkingv1.Ingress](f, sim.App).Annotations[keyWeights], fmt.Sprintf(`{"app-v1":%d,"app-v2":%d}`, first, second))
+		wantEqual(f.t, keyWeights, get[*networkingv1.Ingress](f, sim.App).Annotations[keyWeights],
+			fmt.Sprintf(`{"app-v1":%d,"app-v2":%d}`, first, second))
 		return
 	}
 	wantEqual(f.t, "defaultBackends", get[*rgv1.RouteGroup](f, sim.App).Spec.DefaultBackends,
@@ -102,8 +103,10 @@ func (f *fixture) wantExists(kind model.Kind, name string, want bool) {
 func (f *fixture) wantCondition(obj model.Object, conditionType string, reason v1.Reason, words ...string) {
 	f.t.Helper()
 	condition := meta.FindStatusCondition(model.Conditions(obj), conditionType)
-	if condition == nil || condition.Status != metav1.ConditionTrue || condition.Reason != string(reason) || !containsAll(condition.Message, words) {
-		f.t.Errorf("%s: want %s for the reason %s with the words %q, got %+v", obj.GetName(), conditionType, reason, words, model.Conditions(obj))
+	if condition == nil || condition.Status != metav1.ConditionTrue || condition.Reason != string(reason) ||
+		!containsAll(condition.Message, words) {
+		f.t.Errorf("%s: want %s for the reason %s with the words %q, got %+v",
+			obj.GetName(), conditionType, reason, words, model.Conditions(obj))
 	}
 }
 
@@ -115,7 +118,8 @@ func (f *fixture) wantStalled(obj model.Object, reason v1.Reason, words ...strin
 // wantHealthy checks that Ready is true, and is the only condition.
 func (f *fixture) wantHealthy(obj model.Object) {
 	f.t.Helper()
-	if conditions := model.Conditions(obj); len(conditions) != 1 || !meta.IsStatusConditionTrue(conditions, v1.ConditionReady) {
+	conditions := model.Conditions(obj)
+	if len(conditions) != 1 || !meta.IsStatusConditionTrue(conditions, v1.ConditionReady) {
 		f.t.Errorf("%s: want just Ready, got %+v", obj.GetName(), conditions)
 	}
 }
@@ -125,12 +129,14 @@ func (f *fixture) wantWarning(subject string, reason change.EventReason, words .
 	f.t.Helper()
 	count := 0
 	for _, event := range f.Events {
-		if event.Warning && event.Subject.GetName() == subject && event.Reason == reason && containsAll(event.Message, words) {
+		if event.Warning && event.Subject.GetName() == subject && event.Reason == reason &&
+			containsAll(event.Message, words) {
 			count++
 		}
 	}
 	if count != 1 {
-		f.t.Errorf("%s has %d warnings %s with the words %q, want 1; all warnings: %q", subject, count, reason, words, f.warnings())
+		f.t.Errorf("%s has %d warnings %s with the words %q, want 1; all warnings: %q",
+			subject, count, reason, words, f.warnings())
 	}
 }
 

@@ -11,7 +11,8 @@ import (
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
-const redirectRule = `{matches: [{path: {type: PathPrefix, value: /old}}], filters: [{type: RequestRedirect, requestRedirect: {hostname: new.example.org, statusCode: 301}}]}`
+const redirectRule = `{matches: [{path: {type: PathPrefix, value: /old}}], ` +
+	`filters: [{type: RequestRedirect, requestRedirect: {hostname: new.example.org, statusCode: 301}}]}`
 
 // httpRoute lays the inside of a YAML flow mapping over spec.httpRoute.
 func httpRoute(text string) sim.Option {
@@ -45,7 +46,11 @@ func (f *fixture) wantRules(name string, want ...string) {
 		for _, match := range rule.Matches {
 			words = append(words, *match.Path.Value)
 			for _, header := range match.Headers {
-				words = append(words, fmt.Sprint(header.Name, map[bool]string{true: "=", false: "~"}[*header.Type == gwv1.HeaderMatchExact], header.Value))
+				operator := "~"
+				if *header.Type == gwv1.HeaderMatchExact {
+					operator = "="
+				}
+				words = append(words, fmt.Sprint(header.Name, operator, header.Value))
 			}
 		}
 		words = append(words, ">")
@@ -57,7 +62,8 @@ func (f *fixture) wantRules(name string, want ...string) {
 			case mirror == nil:
 				words = append(words, string(filter.Type))
 			case mirror.Fraction != nil:
-				words = append(words, fmt.Sprintf("%s@%d/%d", mirror.BackendRef.Name, mirror.Fraction.Numerator, *mirror.Fraction.Denominator))
+				words = append(words,
+					fmt.Sprintf("%s@%d/%d", mirror.BackendRef.Name, mirror.Fraction.Numerator, *mirror.Fraction.Denominator))
 			default:
 				words = append(words, fmt.Sprintf("%s@%d", mirror.BackendRef.Name, ptr.Deref(mirror.Percent, 100)))
 			}

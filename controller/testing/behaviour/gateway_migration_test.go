@@ -15,7 +15,10 @@ import (
 )
 
 func TestMovingToTheGatewayAndBack(t *testing.T) {
-	for kind, skipper := range map[model.Kind]sim.Option{skipper.KindIngress: sim.ViaIngress, skipper.KindRouteGroup: sim.ViaRouteGroup} {
+	for kind, skipper := range map[model.Kind]sim.Option{
+		skipper.KindIngress:    sim.ViaIngress,
+		skipper.KindRouteGroup: sim.ViaRouteGroup,
+	} {
 		for carrier, mode := range map[string]sim.Option{"app-v1-traffic-segment": inSegmentMode, "app": inCentralMode} {
 			for _, sideBySide := range []bool{false, true} {
 				t.Run(fmt.Sprint(kind, " ", carrier, " side by side ", sideBySide), func(t *testing.T) {

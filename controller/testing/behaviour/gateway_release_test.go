@@ -30,8 +30,9 @@ func TestMatchAndMirrorInAnHTTPRoute(t *testing.T) {
 			want: []string{stableOnly, "/ a=1 b~.*(?:^x|y).* > app-v2:80*100", "/ c=2 > app-v2:80*100"},
 		},
 		"every rule is copied": {
-			step:  betaMatch + `, mirror: 10`,
-			block: `rules: [{}, ` + redirectRule + `, {matches: [{path: {type: Exact, value: /a}, headers: [{type: Exact, name: own, value: z}]}]}]`,
+			step: betaMatch + `, mirror: 10`,
+			block: `rules: [{}, ` + redirectRule + `, {matches: [{path: {type: Exact, value: /a}, ` +
+				`headers: [{type: Exact, name: own, value: z}]}]}]`,
 			want: []string{
 				stableOnly + " app-v2@10", "/old > RequestRedirect", "/a own=z > app-v1:80*100 app-v2@10",
 				"/ x-beta=1 > app-v2:80*100", "/old x-beta=1 > RequestRedirect", "/a own=z x-beta=1 > app-v2:80*100",
@@ -39,7 +40,8 @@ func TestMatchAndMirrorInAnHTTPRoute(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			f := deployWithPlan(t, `steps: [{approve: true, `+test.step+`}]`, sim.ViaGateway, httpRoute(test.block), spec(`{trafficPrecision: 1}`))
+			f := deployWithPlan(t, `steps: [{approve: true, `+test.step+`}]`, sim.ViaGateway, httpRoute(test.block),
+				spec(`{trafficPrecision: 1}`))
 			before := f.route().Spec
 			f.ReadyAtMost["app-v2"] = 0
 			f.change(sim.Version("v2"))
@@ -61,7 +63,8 @@ func TestATrialThatNoHTTPRouteCanHoldIsRefusedBeforeTheRelease(t *testing.T) {
 		return `rules: [{matches: [{path: {type: PathPrefix, value: /}, headers: ` + yamlList(count, header) + `}]}]`
 	}
 	filters := func(count int) string {
-		return `rules: [{filters: ` + yamlList(count, `{type: ExtensionRef, extensionRef: {group: example.org, kind: Filter, name: f%d}}`) + `}]`
+		const filter = `{type: ExtensionRef, extensionRef: {group: example.org, kind: Filter, name: f%d}}`
+		return `rules: [{filters: ` + yamlList(count, filter) + `}]`
 	}
 	for name, test := range map[string]struct{ step, block, refusal string }{
 		"cookies":        {`match: [{cookies: [{name: group, value: staff}]}]`, ``, "cookies"},
@@ -123,7 +126,10 @@ func TestAStepsWaitStartsWithTheAcknowledgement(t *testing.T) {
 }
 
 func TestAnAbortsWriteWaitsForNoGateway(t *testing.T) {
-	for name, mood := range map[string]sim.Gateway{"silent": {Silent: true}, "rejecting": {Rejects: gwv1.RouteReasonUnsupportedValue}} {
+	for name, mood := range map[string]sim.Gateway{
+		"silent":    {Silent: true},
+		"rejecting": {Rejects: gwv1.RouteReasonUnsupportedValue},
+	} {
 		t.Run(name, func(t *testing.T) {
 			f := deployWithPlan(t, trialStep, sim.ViaGateway)
 			f.Gateway = mood
@@ -147,7 +153,9 @@ func TestATrialEndsThoughTheBlockCannotBeWritten(t *testing.T) {
 	}{
 		"refused, and an abort":   {refused, func(f *fixture) { f.Command(release.Abort, "v2") }},
 		"refused, and a deletion": {refused, func(f *fixture) { f.Delete(model.KindStack, "app-v2") }},
-		"unfit, and an abort":     {httpRoute(`rules: [` + redirectRule + `]`), func(f *fixture) { f.Command(release.Abort, "v2") }},
+		"unfit, and an abort": {
+			httpRoute(`rules: [` + redirectRule + `]`), func(f *fixture) { f.Command(release.Abort, "v2") },
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := deployWithPlan(t, trialStep, sim.ViaGateway)
@@ -171,7 +179,9 @@ func TestNoMirrorGoesToTraefik(t *testing.T) {
 	f.change(sim.Version("v2"))
 	f.wantRules("app", stableOnly)
 	edit(f, "app", func(route *gwv1.HTTPRoute) {
-		route.Status.Parents = []gwv1.RouteParentStatus{{ParentRef: route.Spec.ParentRefs[0], ControllerName: "traefik.io/gateway-controller"}}
+		route.Status.Parents = []gwv1.RouteParentStatus{
+			{ParentRef: route.Spec.ParentRefs[0], ControllerName: "traefik.io/gateway-controller"},
+		}
 	})
 	f.change(sim.Version("v3"))
 	f.wantStalled(f.set(), v1.ReasonInvalidSpec, "steps[0]", "Traefik")

@@ -23,8 +23,10 @@ func TestHTTPRouteCarriesTheWeights(t *testing.T) {
 	}{
 		"only Stacks with weight": {spec(`{}`), sim.Split{"v1": 0, "v2": 100}, []string{"/ > app-v2:80*100"}},
 		"a weight of one":         {spec(`{}`), sim.Split{"v1": 99, "v2": 1}, []string{"/ > app-v1:80*99 app-v2:80*1"}},
-		"decimals":                {spec(`{trafficPrecision: 2}`), sim.Split{"v1": 99.99, "v2": 0.01}, []string{"/ > app-v1:80*9999 app-v2:80*1"}},
-		"groups":                  {sim.InGroups(2), sim.Split{"v1": 70, "v2": 30}, []string{"/ > app-v1-serve:80*70 app-v2-serve:80*30"}},
+		"decimals": {
+			spec(`{trafficPrecision: 2}`), sim.Split{"v1": 99.99, "v2": 0.01}, []string{"/ > app-v1:80*9999 app-v2:80*1"},
+		},
+		"groups": {sim.InGroups(2), sim.Split{"v1": 70, "v2": 30}, []string{"/ > app-v1-serve:80*70 app-v2-serve:80*30"}},
 		"a redirect has no backends": {
 			httpRoute(`rules: [` + redirectRule + `, ` + pathRule("/a") + `, {}]`), sim.Split{"v1": 70, "v2": 30},
 			[]string{"/old > RequestRedirect", "/a > app-v1:80*70 app-v2:80*30", "/ > app-v1:80*70 app-v2:80*30"},
@@ -42,9 +44,14 @@ func TestHTTPRouteCarriesTheWeights(t *testing.T) {
 func TestHTTPRoutesFollowTheStackSetButForThePort(t *testing.T) {
 	f := deploy(t, sim.ViaGateway, httpRoute(`metadata: {labels: {team: a}, annotations: {old: a}}`))
 	edit(f, "app", func(route *gwv1.HTTPRoute) { metav1.SetMetaDataAnnotation(&route.ObjectMeta, "foreign", "kept") })
-	f.change(sim.ViaGateway, sim.Version("v2"), sim.Traffic(sim.Split{"v1": 50, "v2": 50}),
+	f.change(
+		sim.ViaGateway,
+		sim.Version("v2"),
+		sim.Traffic(sim.Split{"v1": 50, "v2": 50}),
 		template(`{podTemplate: {spec: {containers: [{name: app, image: app, ports: [{containerPort: 81}]}]}}}`),
-		httpRoute(`backendPort: 81, hostnames: [app.example.org, other.test], metadata: {labels: {team: b}}, rules: [{}, `+pathRule("/a")+`]`))
+		httpRoute(`backendPort: 81, hostnames: [app.example.org, other.test], metadata: {labels: {team: b}}, `+
+			`rules: [{}, `+pathRule("/a")+`]`),
+	)
 
 	f.wantRules("app", "/ > app-v1:80*50 app-v2:81*50", "/a > app-v1:80*50 app-v2:81*50")
 	f.wantRules("app-v1", "/ > app-v1:80*100", "/a > app-v1:80*100")
@@ -90,7 +97,8 @@ func TestHTTPRouteRestsUnderAWebhook(t *testing.T) {
 	f.wantWeights(sim.Split{"v1": 70, "v2": 30})
 	f.wantSilence()
 	f.Restart()
-	wantEqual(t, "a new process's futile writes", f.sentDuring(f.settle), []string{"update HTTPRoute app", "update HTTPRoute app-v1", "update HTTPRoute app-v2"})
+	wantEqual(t, "a new process's futile writes", f.sentDuring(f.settle),
+		[]string{"update HTTPRoute app", "update HTTPRoute app-v1", "update HTTPRoute app-v2"})
 	f.wantHealthy(f.set())
 	f.Admit = nil
 	f.Restart()
@@ -167,8 +175,10 @@ func TestAForeignHTTPRouteIsLeftAlone(t *testing.T) {
 func TestWithoutHTTPRoutesNoTrafficMoves(t *testing.T) {
 	for word, turnOff := range map[string]func(*fixture){
 		"--enable-httproute-support": func(f *fixture) { f.Options.Flags.Turn(gateway.FlagHTTPRoutes, false) },
-		string(model.NotInstalled):   func(f *fixture) { f.Outages = model.Outages{gateway.KindHTTPRoute: model.NotInstalled} },
-		string(model.Forbidden):      func(f *fixture) { f.Outages = model.Outages{gateway.KindHTTPRoute: model.Forbidden} },
+		string(model.NotInstalled): func(f *fixture) {
+			f.Outages = model.Outages{gateway.KindHTTPRoute: model.NotInstalled}
+		},
+		string(model.Forbidden): func(f *fixture) { f.Outages = model.Outages{gateway.KindHTTPRoute: model.Forbidden} },
 	} {
 		t.Run(word, func(t *testing.T) {
 			f := deploySplit(t, sim.Split{"v1": 70, "v2": 30}, sim.ViaGateway)

@@ -28,18 +28,34 @@ func TestOnlyEveryParentsWordOnThisGenerationAcknowledges(t *testing.T) {
 		want  v1.Reason
 		word  string
 	}{
-		"both accept":          {spoil: func(p parents) parents { return p }},
-		"one is silent":        {spoil: func(p parents) parents { return p[:1] }, want: waits},
-		"Accepted is stale":    {spoil: func(p parents) parents { p[1].Conditions[accepted].ObservedGeneration--; return p }, want: waits},
-		"ResolvedRefs is too":  {spoil: func(p parents) parents { p[1].Conditions[resolved].ObservedGeneration--; return p }, want: waits},
-		"no ResolvedRefs":      {spoil: func(p parents) parents { p[1].Conditions = p[1].Conditions[:1]; return p }, want: waits},
-		"another listener":     {spoil: func(p parents) parents { p[1].ParentRef.SectionName = nil; return p }, want: waits},
-		"another namespace":    {spoil: func(p parents) parents { p[1].ParentRef.Namespace = nil; return p }, want: waits},
-		"another group":        {spoil: func(p parents) parents { p[1].ParentRef.Group = new(gwv1.Group("example.org")); return p }, want: waits},
-		"unknown":              {spoil: deny(accepted, metav1.ConditionUnknown, "Pending"), want: waits},
-		"pending":              {spoil: deny(accepted, metav1.ConditionFalse, "Pending"), want: waits},
-		"not accepted":         {deny(accepted, metav1.ConditionFalse, "NotAllowedByListeners"), rejected, "NotAllowedByListeners: its own words"},
-		"a backend is missing": {deny(resolved, metav1.ConditionFalse, "BackendNotFound"), rejected, "BackendNotFound: its own words"},
+		"both accept":   {spoil: func(p parents) parents { return p }},
+		"one is silent": {spoil: func(p parents) parents { return p[:1] }, want: waits},
+		"Accepted is stale": {
+			spoil: func(p parents) parents { p[1].Conditions[accepted].ObservedGeneration--; return p },
+			want:  waits,
+		},
+		"ResolvedRefs is too": {
+			spoil: func(p parents) parents { p[1].Conditions[resolved].ObservedGeneration--; return p },
+			want:  waits,
+		},
+		"no ResolvedRefs": {
+			spoil: func(p parents) parents { p[1].Conditions = p[1].Conditions[:1]; return p },
+			want:  waits,
+		},
+		"another listener":  {spoil: func(p parents) parents { p[1].ParentRef.SectionName = nil; return p }, want: waits},
+		"another namespace": {spoil: func(p parents) parents { p[1].ParentRef.Namespace = nil; return p }, want: waits},
+		"another group": {
+			spoil: func(p parents) parents { p[1].ParentRef.Group = new(gwv1.Group("example.org")); return p },
+			want:  waits,
+		},
+		"unknown": {spoil: deny(accepted, metav1.ConditionUnknown, "Pending"), want: waits},
+		"pending": {spoil: deny(accepted, metav1.ConditionFalse, "Pending"), want: waits},
+		"not accepted": {
+			deny(accepted, metav1.ConditionFalse, "NotAllowedByListeners"), rejected, "NotAllowedByListeners: its own words",
+		},
+		"a backend is missing": {
+			deny(resolved, metav1.ConditionFalse, "BackendNotFound"), rejected, "BackendNotFound: its own words",
+		},
 		"defaults written out": {spoil: func(p parents) parents {
 			p[0].ParentRef.Namespace, p[0].ParentRef.Group = new(gwv1.Namespace(sim.Namespace)), new(gwv1.Group(gwv1.GroupName))
 			return p
@@ -61,12 +77,14 @@ func TestOnlyEveryParentsWordOnThisGenerationAcknowledges(t *testing.T) {
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			f := deploy(t, sim.ViaGateway, sim.Lifecycle(0, 5), httpRoute(`parentRefs: [{name: public}, {name: inner, namespace: infra, sectionName: https}]`))
+			f := deploy(t, sim.ViaGateway, sim.Lifecycle(0, 5),
+				httpRoute(`parentRefs: [{name: public}, {name: inner, namespace: infra, sectionName: https}]`))
 			f.Gateway.Silent = true
 			f.change(sim.Version("v2"), sim.Traffic(sim.Split{"v2": 100}))
 			edit(f, "app", func(route *gwv1.HTTPRoute) {
 				for _, parent := range route.Status.Parents {
-					parent.Conditions[accepted].ObservedGeneration, parent.Conditions[resolved].ObservedGeneration = route.Generation, route.Generation
+					parent.Conditions[accepted].ObservedGeneration = route.Generation
+					parent.Conditions[resolved].ObservedGeneration = route.Generation
 				}
 				route.Status.Parents = test.spoil(route.Status.Parents)
 			})
@@ -106,7 +124,8 @@ func TestEveryUnacknowledgedBackendDrainsFromTheAcknowledgement(t *testing.T) {
 }
 
 func TestADrainOutlastsTheNextWriteAndAnOldIdleTime(t *testing.T) {
-	f := deploySplit(t, sim.Split{"v1": 50, "v2": 50}, sim.ViaGateway, sim.Lifecycle(0, 5), spec(`{stackLifecycle: {drainSeconds: 60}}`))
+	f := deploySplit(t, sim.Split{"v1": 50, "v2": 50}, sim.ViaGateway, sim.Lifecycle(0, 5),
+		spec(`{stackLifecycle: {drainSeconds: 60}}`))
 	f.change(sim.Traffic(sim.Split{"v2": 100}))
 	f.Gateway.Silent = true
 	f.change(httpRoute(`hostnames: [app.example.org, other.test]`))

@@ -73,7 +73,8 @@ func TestGeneratedStackSets(t *testing.T) {
 				t.Error(err)
 				logHistory(t, s)
 			}
-			if status := sim.Get[*v1.StackSet](s.Cluster, oddName).Status; status.ReadyStacks > 0 && status.StacksWithTraffic > 0 {
+			status := sim.Get[*v1.StackSet](s.Cluster, oddName).Status
+			if status.ReadyStacks > 0 && status.StacksWithTraffic > 0 {
 				served++
 			}
 		})
@@ -90,7 +91,8 @@ func soundState(s *sim.Simulation) map[string]string {
 	return state
 }
 
-// validateSizes refuses the numbers that the API server and Kruise's webhook do, as the simulated autoscaler relies on that.
+// validateSizes refuses the numbers that the API server and Kruise's webhook do, as the simulated autoscaler
+// relies on that.
 func validateSizes(obj model.Object) error {
 	switch obj := obj.(type) {
 	case *appsv1.Deployment:
@@ -146,8 +148,12 @@ func checkPurity(t *testing.T, c *model.Container, now time.Time, g *generator) 
 
 	outcomes := make([]change.Outcome, len(decision.Writes))
 	for i, write := range decision.Writes {
-		outcomes[i] = usually(g, change.Outcome{Result: change.Applied},
-			change.Outcome{Result: change.Unknown, Error: g.text()}, change.Outcome{Result: change.Refused, Cause: change.Rejected, Error: g.text()})
+		outcomes[i] = usually(
+			g,
+			change.Outcome{Result: change.Applied},
+			change.Outcome{Result: change.Unknown, Error: g.text()},
+			change.Outcome{Result: change.Refused, Cause: change.Rejected, Error: g.text()},
+		)
 		if slices.ContainsFunc(write.After, func(id change.ID) bool { return outcomes[id].Result != change.Applied }) {
 			outcomes[i] = change.Outcome{Result: change.Skipped}
 		}
@@ -165,7 +171,8 @@ func checkPurity(t *testing.T, c *model.Container, now time.Time, g *generator) 
 	}
 	checkDependencies(t, account.Writes)
 	for _, event := range account.Events {
-		if !utf8.ValidString(event.Message) || strings.ContainsFunc(event.Message, unicode.IsControl) || len(event.Message) > 1024 {
+		if !utf8.ValidString(event.Message) || strings.ContainsFunc(event.Message, unicode.IsControl) ||
+			len(event.Message) > 1024 {
 			t.Fatalf("an event is not one short line of text: %q", event.Message)
 		}
 	}

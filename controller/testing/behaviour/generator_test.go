@@ -63,22 +63,27 @@ func nested[T any](c randfill.Continue) (value T) {
 }
 
 func (g *generator) text() string {
-	return oneOf(g, "", " ", "a", "http", "80", "/", "true", "central", "-1", "0s", "-5m", "2562047h", "fwd", "forward", "null", "{}",
-		"odd", "odd-v1", "odd-v2", "odd-v1-config", "odd-v1-traffic-segment", "app-v1", "odd.example.org", "example.org",
-		"%s%d", "a\nb\x1b[2J\x00", `"),&&`, "日本語", strings.Repeat("é", 700),
-		"TrafficSegment(", "TrafficSegment(0.2, 0.7)", "TrafficSegment(0, 1)", "TrafficSegment(NaN, 2)",
-		`{"odd-v1":1e308,"odd-v2":1e308}`, `{"odd-v1":-1,"odd-v2":0.001}`, `{"labels":["stackset"],"annotations":[""]}`,
-		"0001-01-01T00:00:00Z", "9999-12-31T23:59:59Z")
+	return oneOf(g,
+		"", " ", "a", "http", "80", "/", "true", "central", "-1", "0s", "-5m", "2562047h", "fwd", "forward", "null",
+		"{}", "odd", "odd-v1", "odd-v2", "odd-v1-config", "odd-v1-traffic-segment", "app-v1", "odd.example.org",
+		"example.org", "%s%d", "a\nb\x1b[2J\x00", `"),&&`, "日本語", strings.Repeat("é", 700), "TrafficSegment(",
+		"TrafficSegment(0.2, 0.7)", "TrafficSegment(0, 1)", "TrafficSegment(NaN, 2)",
+		`{"odd-v1":1e308,"odd-v2":1e308}`, `{"odd-v1":-1,"odd-v2":0.001}`,
+		`{"labels":["stackset"],"annotations":[""]}`, "0001-01-01T00:00:00Z", "9999-12-31T23:59:59Z",
+	)
 }
 
 func (g *generator) key() string {
-	return oneOf(g, "a", "stackset", "stack-version", "application", keyMode, keyPrescale, keyResetDelay, keyForward, keyGeneration,
-		keyPredicate, keyWeights, "zalando.org/skipper-backend", "metric-config.a",
-		v1.AnnotationManagedKeys, v1.AnnotationTemplateHash, v1.AnnotationSegmentChanged, v1.AnnotationUpdated)
+	return oneOf(g,
+		"a", "stackset", "stack-version", "application", keyMode, keyPrescale, keyResetDelay, keyForward,
+		keyGeneration, keyPredicate, keyWeights, "zalando.org/skipper-backend", "metric-config.a",
+		v1.AnnotationManagedKeys, v1.AnnotationTemplateHash, v1.AnnotationSegmentChanged, v1.AnnotationUpdated,
+	)
 }
 
 func (g *generator) version() string {
-	return usually(g, oneOf(g, "v1", "v2", "v3"), "v1.2", "traffic-segment", "v1-traffic-segment", "0", strings.Repeat("v", 60))
+	return usually(g, oneOf(g, "v1", "v2", "v3"), "v1.2", "traffic-segment", "v1-traffic-segment", "0",
+		strings.Repeat("v", 60))
 }
 
 func (g *generator) hosts(c randfill.Continue) []string {
@@ -99,7 +104,8 @@ func newGenerator(seed uint64) *generator {
 		func(n *int, _ randfill.Continue) { *n = usually(g, 80, 0, -1, 1, 1<<32+80, math.MaxInt, math.MinInt) },
 		// The reference's CRDs allow negative weights.
 		func(w *v1.Weight, _ randfill.Continue) {
-			*w = usually(g, v1.Weight(g.IntN(100)), 0, -1, 0.004, 28.999999999999996, math.MaxFloat64, math.SmallestNonzeroFloat64)
+			*w = usually(g, v1.Weight(g.IntN(100)), 0, -1, 0.004, 28.999999999999996, math.MaxFloat64,
+				math.SmallestNonzeroFloat64)
 		},
 		func(port *intstr.IntOrString, c randfill.Continue) {
 			*port = usually(g, intstr.FromInt32(80), intstr.FromInt32(nested[int32](c)), intstr.FromString(g.text()))
@@ -119,13 +125,17 @@ func newGenerator(seed uint64) *generator {
 			*pod = sim.NewApp().Spec.StackTemplate.Spec.PodTemplate
 			c.Fill(&pod.Labels)
 			c.Fill(&pod.Annotations)
-			pod.Spec.Containers = usually(g, pod.Spec.Containers, []corev1.Container{}, []corev1.Container{{Ports: nested[[]corev1.ContainerPort](c)}, {}})
+			pod.Spec.Containers = usually(g, pod.Spec.Containers, []corev1.Container{},
+				[]corev1.Container{{Ports: nested[[]corev1.ContainerPort](c)}, {}})
 		},
 		func(kind *v1.MetricType, _ randfill.Continue) {
-			*kind = oneOf[v1.MetricType](g, "CPU", "Memory", "AmazonSQS", "PodJSON", "Ingress", "RouteGroup", "ZMON", "ScalingSchedule", "ClusterScalingSchedule", "RequestsPerSecond")
+			*kind = oneOf[v1.MetricType](g, "CPU", "Memory", "AmazonSQS", "PodJSON", "Ingress", "RouteGroup", "ZMON",
+				"ScalingSchedule", "ClusterScalingSchedule", "RequestsPerSecond")
 		},
 		func(raw *runtime.RawExtension, _ randfill.Continue) {
-			raw.Raw = []byte(oneOf(g, `{}`, `{"type":"InPlaceIfPossible"}`, `{"partition":"50%","paused":true}`, `{"type":[1],"metadata":7}`))
+			raw.Raw = []byte(
+				oneOf(g, `{}`, `{"type":"InPlaceIfPossible"}`, `{"partition":"50%","paused":true}`, `{"type":[1],"metadata":7}`),
+			)
 		},
 		func(fields *metav1.FieldsV1, _ randfill.Continue) { *fields = *metav1.NewFieldsV1("{}") },
 		func(d *metav1.Duration, _ randfill.Continue) {
@@ -138,7 +148,8 @@ func newGenerator(seed uint64) *generator {
 		},
 		func(release *v1.Release, c randfill.Continue) {
 			c.FillNoCustom(release)
-			release.Autoscaling, release.MaxSurge = oneOf(g, "", v1.AutoscalingFloor, v1.AutoscalingHold), usually(g, nil, release.MaxSurge)
+			release.Autoscaling = oneOf(g, "", v1.AutoscalingFloor, v1.AutoscalingHold)
+			release.MaxSurge = usually(g, nil, release.MaxSurge)
 		},
 		func(a *v1.Application, c randfill.Continue) {
 			c.FillNoCustom(a)
@@ -154,7 +165,8 @@ func newGenerator(seed uint64) *generator {
 			r.ExternalIngress = usually(g, nil, r.ExternalIngress)
 			if r.HTTPRoute = oneOf(g, nil, r.HTTPRoute); r.HTTPRoute != nil {
 				r.HTTPRoute.ParentRefs = usually(g, []gwv1.ParentReference{{Name: "public"}}, r.HTTPRoute.ParentRefs)
-				r.HTTPRoute.BackendPort, r.HTTPRoute.Rules = usually(g, 80, r.HTTPRoute.BackendPort), usually(g, nil, r.HTTPRoute.Rules)
+				r.HTTPRoute.BackendPort = usually(g, 80, r.HTTPRoute.BackendPort)
+				r.HTTPRoute.Rules = usually(g, nil, r.HTTPRoute.Rules)
 			}
 			if r.Ingress != nil {
 				r.Ingress.Hosts, r.Ingress.Path = g.hosts(c), usually(g, "/", r.Ingress.Path)
@@ -239,7 +251,8 @@ func (g *generator) mangle(obj model.Object) {
 	case *corev1.Service:
 		obj.Spec = filled[corev1.ServiceSpec](g)
 	case *autoscalingv2.HorizontalPodAutoscaler:
-		obj.Spec.Metrics, obj.Spec.Behavior = filled[[]autoscalingv2.MetricSpec](g), filled[*autoscalingv2.HorizontalPodAutoscalerBehavior](g)
+		obj.Spec.Metrics = filled[[]autoscalingv2.MetricSpec](g)
+		obj.Spec.Behavior = filled[*autoscalingv2.HorizontalPodAutoscalerBehavior](g)
 	case *networkingv1.Ingress:
 		obj.Spec = filled[networkingv1.IngressSpec](g)
 	case *rgv1.RouteGroup:

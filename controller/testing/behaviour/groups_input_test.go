@@ -19,12 +19,14 @@ import (
 
 func TestBadInputLeavesGroupsAlone(t *testing.T) {
 	for words, spoil := range map[string]func(*v1.Application){
-		"group.size is 0":       func(a *v1.Application) { a.Group.Size, a.Group.RollingUpdate = new(int32), nil },
-		"group.subGroup.size":   func(a *v1.Application) { a.Group.SubGroup = &v1.SubGroup{Size: 3} },
-		"takes the place of":    func(a *v1.Application) { a.Workload = v1.WorkloadCloneSet },
-		"cannot change":         func(a *v1.Application) { a.Group = nil },
-		"may have 1000 groups":  func(a *v1.Application) { a.Replicas = new(int32(math.MaxInt32)) },
-		"give a count of 0 or ": func(a *v1.Application) { a.Group.RollingUpdate = &v1.GroupRollingUpdate{MaxSurge: sim.Count("-1")} },
+		"group.size is 0":      func(a *v1.Application) { a.Group.Size, a.Group.RollingUpdate = new(int32), nil },
+		"group.subGroup.size":  func(a *v1.Application) { a.Group.SubGroup = &v1.SubGroup{Size: 3} },
+		"takes the place of":   func(a *v1.Application) { a.Workload = v1.WorkloadCloneSet },
+		"cannot change":        func(a *v1.Application) { a.Group = nil },
+		"may have 1000 groups": func(a *v1.Application) { a.Replicas = new(int32(math.MaxInt32)) },
+		"give a count of 0 or ": func(a *v1.Application) {
+			a.Group.RollingUpdate = &v1.GroupRollingUpdate{MaxSurge: sim.Count("-1")}
+		},
 	} {
 		t.Run(words, func(t *testing.T) {
 			f := deployGroups(t)
@@ -85,7 +87,12 @@ func TestEditedGroupStatusesHeal(t *testing.T) {
 		"huge":        func(s *v1.StackStatus) { s.Group.Replicas, s.Group.Groups[0].Index = math.MaxInt32, math.MaxInt32 },
 		"twice":       func(s *v1.StackStatus) { s.Group.Groups = append(s.Group.Groups, s.Group.Groups...) },
 		"odd record": func(s *v1.StackStatus) {
-			s.Group.Groups[0] = v1.GroupStatus{Revision: "?", Leader: "?", Surge: true, LastRestart: &v1.GroupRestart{InARow: math.MaxInt32}}
+			s.Group.Groups[0] = v1.GroupStatus{
+				Revision:    "?",
+				Leader:      "?",
+				Surge:       true,
+				LastRestart: &v1.GroupRestart{InARow: math.MaxInt32},
+			}
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

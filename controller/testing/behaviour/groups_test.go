@@ -23,9 +23,11 @@ func TestGroupsHaveTheirObjects(t *testing.T) {
 	f.wantAll(model.KindService, "app-v1", "app-v1-serve")
 	f.wantCondition(f.stack("v1"), v1.ConditionAvailable, v1.ReasonAllGroupsReady)
 	headless := get[*corev1.Service](f, "app-v1").Spec
-	wantEqual(t, "headless, portless and publishing", headless.ClusterIP == "None" && headless.Ports == nil && headless.PublishNotReadyAddresses, true)
+	wantEqual(t, "headless, portless and publishing",
+		headless.ClusterIP == "None" && headless.Ports == nil && headless.PublishNotReadyAddresses, true)
 	wantEqual(t, "selector", get[*corev1.Service](f, "app-v1-serve").Spec.Selector[v1.LabelServing], "true")
-	wantEqual(t, "labelSelector", f.stack("v1").Status.LabelSelector, "stack-version=v1,stackset-controller.zalando.org/member-index=0,stackset=app")
+	wantEqual(t, "labelSelector", f.stack("v1").Status.LabelSelector,
+		"stack-version=v1,stackset-controller.zalando.org/member-index=0,stackset=app")
 
 	f.Troubles["app-v1-1-1"] = sim.Unready
 	wantEqual(t, "writes for an unready worker", f.podWrites(f.settle), []string{"update 1", "update 1"})
@@ -73,7 +75,11 @@ func TestRestartPolicies(t *testing.T) {
 		"leader vanishes":    {(*sim.Cluster).KillPod, "0", whole},
 		"leader is evicted":  {(*sim.Cluster).EvictPod, "0", whole},
 	} {
-		for policy, want := range map[string][]string{"RecreateGroupOnPodRestart": whole, "RecreateGroupAfterStart": whole, "None": c.alone} {
+		for policy, want := range map[string][]string{
+			"RecreateGroupOnPodRestart": whole,
+			"RecreateGroupAfterStart":   whole,
+			"None":                      c.alone,
+		} {
 			t.Run(name+" under "+policy, func(t *testing.T) {
 				f := deployGroups(t, group(`size: 3, restartPolicy: `+policy))
 				c.deed(f.Cluster, "app-v1-"+c.pod)
@@ -168,7 +174,10 @@ func TestStuckPodsAreNamedAndWaitedFor(t *testing.T) {
 func TestPlannedRemovalGoesInOrder(t *testing.T) {
 	f := deployGroups(t)
 	f.Troubles["app-v1-1"] = sim.Stuck
-	wantEqual(t, "within the drain time", f.podWrites(func() { f.change(sim.Replicas(1)) }), []string{"update 1", "update 1"})
+	wantEqual(t, "within the drain time",
+		f.podWrites(func() { f.change(sim.Replicas(1)) }),
+		[]string{"update 1", "update 1"},
+	)
 	wantEqual(t, "while the leader runs", f.podWrites(func() { f.wait(20 * time.Second) }), []string{"delete 1"})
 	clear(f.Troubles)
 	wantEqual(t, "once it has exited", f.podWrites(f.settle), []string{"delete 1-1"})
@@ -196,11 +205,18 @@ func TestClaimsGoOnlyWithAScaling(t *testing.T) {
 			f := deployGroups(t, group(`volumeClaimTemplates: [{metadata: {name: data}, spec: {}}],
 				persistentVolumeClaimRetentionPolicy: {whenScaled: `+policy+`, whenDeleted: `+policy+`}`))
 			writes := f.sentDuring(func() { f.KillPod("app-v1-0"); f.roll(image("b")) })
-			wantEqual(t, "a claim was written", slices.ContainsFunc(writes, func(write string) bool { return strings.Contains(write, "Claim") }), false)
+			wantEqual(t, "a claim was written",
+				slices.ContainsFunc(writes, func(write string) bool { return strings.Contains(write, "Claim") }),
+				false,
+			)
 			f.roll(sim.Replicas(1))
 			f.wantAll(groups.KindClaim, left...)
 			wantEqual(t, "owned", get[*corev1.PersistentVolumeClaim](f, all[0]).OwnerReferences != nil, policy == "Delete")
-			wantOrder(t, f.sentDuring(func() { f.roll(sim.Replicas(3)) }), "create PersistentVolumeClaim data-app-v1-2", "create Pod app-v1-2")
+			wantOrder(t,
+				f.sentDuring(func() { f.roll(sim.Replicas(3)) }),
+				"create PersistentVolumeClaim data-app-v1-2",
+				"create Pod app-v1-2",
+			)
 		})
 	}
 }
@@ -211,7 +227,10 @@ func TestAutoscalerScalesGroupsAndRewritesNothing(t *testing.T) {
 	for _, load := range []int32{4, 1} {
 		f.Load["app-v1"] = load
 		writes := f.sentDuring(func() { f.wait(time.Minute) })
-		wantEqual(t, "other writes", slices.DeleteFunc(writes, func(write string) bool { return strings.Contains(write, " Pod ") }), nil)
+		wantEqual(t, "other writes",
+			slices.DeleteFunc(writes, func(write string) bool { return strings.Contains(write, " Pod ") }),
+			nil,
+		)
 		wantEqual(t, "ready groups", f.stack("v1").Status.ReadyReplicas, load)
 		f.wantHealthy(f.set())
 	}

@@ -31,7 +31,8 @@ func (f *fixture) census() (exist, serve int) {
 			f.t.Fatalf("group %s mixes %s and %s", index, other, image)
 		}
 		images[index] = image
-		ready := pod.DeletionTimestamp == nil && len(pod.Status.Conditions) > 0 && pod.Status.Conditions[0].Status == corev1.ConditionTrue
+		ready := pod.DeletionTimestamp == nil && len(pod.Status.Conditions) > 0 &&
+			pod.Status.Conditions[0].Status == corev1.ConditionTrue
 		if ready && (pod.Labels[v1.LabelMemberIndex] != "0" || pod.Labels[v1.LabelServing] == "true") {
 			if whole[index]++; whole[index] == 2 {
 				serve++
@@ -45,11 +46,14 @@ func TestSampledUpdatesKeepTheirBoundsOnPods(t *testing.T) {
 	for seed := range uint64(30) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		replicas := 1 + random.IntN(5)
-		unavailable, surge, partition := random.IntN(min(replicas, 2)+1), random.IntN(min(replicas, 2)+1), random.IntN(replicas+1)*random.IntN(2)
+		unavailable := random.IntN(min(replicas, 2) + 1)
+		surge := random.IntN(min(replicas, 2) + 1)
+		partition := random.IntN(replicas+1) * random.IntN(2)
 		bounds := fmt.Sprintf("maxUnavailable: %d, maxSurge: %d, partition: %d", unavailable, surge, partition)
 		t.Run(fmt.Sprint("seed ", seed, ", replicas: ", replicas, ", ", bounds), func(t *testing.T) {
 			t.Parallel()
-			f := deployGroups(t, sim.Replicas(int32(replicas)), group("rollingUpdate: {"+bounds+"}"), spec(`stackLifecycle: {drainSeconds: 1}`))
+			f := deployGroups(t, sim.Replicas(int32(replicas)), group("rollingUpdate: {"+bounds+"}"),
+				spec(`stackLifecycle: {drainSeconds: 1}`))
 			for index := partition; index < replicas; index++ {
 				if random.IntN(4) == 0 {
 					f.Troubles[fmt.Sprintf("app-v1-%d-1", index)] = sim.Unready

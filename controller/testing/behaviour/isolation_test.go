@@ -22,10 +22,14 @@ func TestABadStackHarmsOnlyItself(t *testing.T) {
 		fault string
 		words []string
 	}{
-		"PodJSON without endpoint": {`autoscaler: {maxReplicas: 3, metrics: [{type: PodJSON, average: 1}]}`, []string{"spec.autoscaler.metrics[0]", "endpoint"}},
-		"a port mismatch":          {`routegroup: {backendPort: 81}`, []string{"ingress.backendPort", "routegroup.backendPort"}},
+		"PodJSON without endpoint": {
+			`autoscaler: {maxReplicas: 3, metrics: [{type: PodJSON, average: 1}]}`,
+			[]string{"spec.autoscaler.metrics[0]", "endpoint"},
+		},
+		"a port mismatch": {`routegroup: {backendPort: 81}`, []string{"ingress.backendPort", "routegroup.backendPort"}},
 		"a backend that is the Stack": {
-			`routegroup: {additionalBackends: [{name: other, type: service, serviceName: app-v2}]}`, []string{"additionalBackends[0]"},
+			`routegroup: {additionalBackends: [{name: other, type: service, serviceName: app-v2}]}`,
+			[]string{"additionalBackends[0]"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -70,7 +74,10 @@ func TestAVersionNamedTrafficSegment(t *testing.T) {
 	f := deploy(t, sim.ViaBoth, sim.Version("traffic-segment"))
 	f.change(sim.Version("v2"), sim.Traffic(sim.Split{"traffic-segment": 60, "v2": 40}))
 	f.wantWeights(sim.Split{"traffic-segment": 60, "v2": 40})
-	wantEqual(t, "the segment", get[*networkingv1.Ingress](f, "app-traffic-segment-traffic-segment").Annotations[keyPredicate], "TrafficSegment(0.00, 0.60)")
+	wantEqual(t, "the segment",
+		get[*networkingv1.Ingress](f, "app-traffic-segment-traffic-segment").Annotations[keyPredicate],
+		"TrafficSegment(0.00, 0.60)",
+	)
 	own := get[*networkingv1.Ingress](f, "app-traffic-segment")
 	wantEqual(t, "the Stack's own predicate", own.Annotations[keyPredicate], "")
 	wantEqual(t, "the Stack's own host", own.Spec.Rules[0].Host, "app-traffic-segment.example.org")
@@ -121,7 +128,9 @@ func TestRouteGroupsWhileTheirSupportIsOff(t *testing.T) {
 }
 
 func TestTheSelectorLabelsWin(t *testing.T) {
-	f := deploy(t, template(`podTemplate: {metadata: {labels: {stack-version: x}}}`), func(set *v1.StackSet) { set.Labels["stackset"] = "other" })
+	f := deploy(t, template(`podTemplate: {metadata: {labels: {stack-version: x}}}`), func(set *v1.StackSet) {
+		set.Labels["stackset"] = "other"
+	})
 	selector := map[string]string{"stackset": "app", "stack-version": "v1"}
 	labels := map[string]string{"stackset": "app", "stack-version": "v1", "application": "app"}
 	deployment := get[*appsv1.Deployment](f, "app-v1")

@@ -44,7 +44,9 @@ func TestListsAreLimited(t *testing.T) {
 			r.RouteGroup.Routes = make([]rgv1.RouteGroupRouteSpec, n)
 		},
 		"routegroup.additionalBackends": func(_ *v1.Application, r *v1.Routing, n int) {
-			r.RouteGroup.AdditionalBackends = numbered(n, func(name string) rgv1.RouteGroupBackend { return rgv1.RouteGroupBackend{Name: name, Type: "shunt"} })
+			r.RouteGroup.AdditionalBackends = numbered(n, func(name string) rgv1.RouteGroupBackend {
+				return rgv1.RouteGroupBackend{Name: name, Type: "shunt"}
+			})
 		},
 		"autoscaler.metrics": func(a *v1.Application, _ *v1.Routing, n int) {
 			a.Autoscaler.Metrics = slices.Repeat(a.Autoscaler.Metrics[:1], n)
@@ -114,5 +116,6 @@ func TestTheNumberOfStacksIsLimited(t *testing.T) {
 		t.Error("a 501st Stack is planned")
 	}
 	skipped := slices.Repeat([]change.Outcome{{Result: change.Skipped}}, len(d.Writes))
-	f.wantStalled(core.Report(d, skipped, f.Now).Writes[0].Want, v1.ReasonLimitExceeded, "500", "spec.stackLifecycle.limit")
+	f.wantStalled(core.Report(d, skipped, f.Now).Writes[0].Want, v1.ReasonLimitExceeded, "500",
+		"spec.stackLifecycle.limit")
 }

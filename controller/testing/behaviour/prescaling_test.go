@@ -14,7 +14,8 @@ func (f *fixture) wantV2Prescaled(replicas int32, weight v1.Weight) {
 	got := f.stack("v2").Status.Prescaling
 	wantEqual(f.t, "whether lastTrafficIncrease is set", got.LastTrafficIncrease != nil, replicas > 0)
 	got.LastTrafficIncrease = nil
-	wantEqual(f.t, "prescalingStatus", got, v1.PrescalingStatus{Active: replicas > 0, Replicas: replicas, DesiredTrafficWeight: weight})
+	wantEqual(f.t, "prescalingStatus", got,
+		v1.PrescalingStatus{Active: replicas > 0, Replicas: replicas, DesiredTrafficWeight: weight})
 }
 
 // deployForPrescaling has ten pods of v1 serve, beside one idle pod of v2.
@@ -68,7 +69,11 @@ func TestPrescalingIsCappedAtTheMaximum(t *testing.T) {
 }
 
 func TestPrescalingEndsAfterTheResetDelay(t *testing.T) {
-	for annotation, delay := range map[string]time.Duration{"": 10 * time.Minute, "soon": 10 * time.Minute, "90s": 90 * time.Second} {
+	for annotation, delay := range map[string]time.Duration{
+		"":     10 * time.Minute,
+		"soon": 10 * time.Minute,
+		"90s":  90 * time.Second,
+	} {
 		t.Run(annotation, func(t *testing.T) {
 			// The annotation counts by its presence.
 			f := deployForPrescaling(t, sim.Annotated(keyPrescale, "false"))

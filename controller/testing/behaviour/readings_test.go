@@ -16,8 +16,13 @@ func TestOnlyAPassingReadingThatEndsNothingCanWait(t *testing.T) {
 		// late is the time from the reading to the plan.
 		late, want time.Duration
 	}{
-		"a pass":                      {metric: errorMetric, reading: rate(goodRate), want: 45 * time.Second},
-		"a pass that has waited":      {metric: errorMetric, reading: rate(goodRate), late: 30 * time.Second, want: 45 * time.Second},
+		"a pass": {metric: errorMetric, reading: rate(goodRate), want: 45 * time.Second},
+		"a pass that has waited": {
+			metric:  errorMetric,
+			reading: rate(goodRate),
+			late:    30 * time.Second,
+			want:    45 * time.Second,
+		},
 		"a pass that ends the metric": {metric: errorMetric + ", count: 2", reading: rate(goodRate)},
 		"a failure that is allowed":   {metric: errorMetric + ", failureLimit: 1", reading: rate(badRate)},
 		"a failure":                   {metric: errorMetric, reading: rate(badRate)},

@@ -48,8 +48,11 @@ func TestCommandsThatDoNotApplyAreRefusedOnce(t *testing.T) {
 func TestCommandsAtRestAreRefused(t *testing.T) {
 	f := afterRelease(t)
 	for verb, why := range map[release.Verb]string{
-		release.Approve: "no step asks", release.Promote: "not at a step", release.Pause: "not at a step", release.Resume: "neither paused",
-		release.Abort: "no release is under way", release.Retry: "set a new version", release.Rollback: "stable already",
+		release.Approve: "no step asks",
+		release.Promote: "not at a step",
+		release.Pause:   "not at a step",
+		release.Resume:  "neither paused",
+		release.Abort:   "no release is under way", release.Retry: "set a new version", release.Rollback: "stable already",
 	} {
 		f.command(verb, "v2")
 		f.wantWarning(sim.App, "ReleaseCommandRefused", `"`+string(verb), why)
@@ -85,7 +88,8 @@ func TestAnAbortForAnEarlierStepStillActs(t *testing.T) {
 	f.command(release.Approve, "v2")
 	f.commandText("abort attempt=1 step=1")
 	f.wantAborted(v1.ReasonAbortedByCommand)
-	wantEqual(t, "events", f.releaseEvents(), []string{"Started", "StepStarted", "Paused", "Approved", "StepStarted", "Paused", "Aborting", "Aborted"})
+	wantEqual(t, "events", f.releaseEvents(),
+		[]string{"Started", "StepStarted", "Paused", "Approved", "StepStarted", "Paused", "Aborting", "Aborted"})
 }
 
 func TestPromoteSkipsStepsButNotTheGate(t *testing.T) {

@@ -124,7 +124,10 @@ func TestRemovingThePlanFreezesTheWeights(t *testing.T) {
 }
 
 func TestEditingThePlanPausesTheRelease(t *testing.T) {
-	for verb, want := range map[release.Verb]sim.Split{release.Resume: {"v1": 50, "v2": 50}, release.Retry: {"v1": 90, "v2": 10}} {
+	for verb, want := range map[release.Verb]sim.Split{
+		release.Resume: {"v1": 50, "v2": 50},
+		release.Retry:  {"v1": 90, "v2": 10},
+	} {
 		t.Run(string(verb), func(t *testing.T) {
 			f := deployWithPlan(t, `steps: [{weight: 25, wait: 1m}, {weight: 50, approve: true}]`)
 			f.change(sim.Version("v2"))
@@ -159,12 +162,22 @@ func TestAPlanThatCannotRunIsACondition(t *testing.T) {
 		routing sim.Option
 		words   string
 	}{
-		"weight":                    {`steps: [{weight: 120}]`, sim.ViaIngress, "spec.release.steps[0].weight"},
-		"replicas":                  {`steps: [{}, {replicas: abc}]`, sim.ViaIngress, "spec.release.steps[1].replicas"},
-		"pattern":                   {`steps: [{match: [{headers: [{name: a, regex: "("}]}]}]`, sim.ViaIngress, "match[0].headers[0].regex"},
-		"mirror in central mode":    {`steps: [{weight: 5}, {mirror: 10}]`, inCentralMode, "steps[1]: mirror needs traffic segments"},
-		"mirror past custom routes": {`steps: [{mirror: 10}]`, spec(`ingress: {metadata: {annotations: {zalando.org/skipper-routes: 'Method("PUT") -> <shunt>'}}}`), "skipper-routes"},
-		"match without a router":    {`steps: [{match: [{headers: [{name: a, value: b}]}]}]`, sim.ViaExternal, "need spec.ingress, spec.routegroup or spec.httpRoute"},
+		"weight":   {`steps: [{weight: 120}]`, sim.ViaIngress, "spec.release.steps[0].weight"},
+		"replicas": {`steps: [{}, {replicas: abc}]`, sim.ViaIngress, "spec.release.steps[1].replicas"},
+		"pattern":  {`steps: [{match: [{headers: [{name: a, regex: "("}]}]}]`, sim.ViaIngress, "match[0].headers[0].regex"},
+		"mirror in central mode": {
+			`steps: [{weight: 5}, {mirror: 10}]`, inCentralMode, "steps[1]: mirror needs traffic segments",
+		},
+		"mirror past custom routes": {
+			`steps: [{mirror: 10}]`,
+			spec(`ingress: {metadata: {annotations: {zalando.org/skipper-routes: 'Method("PUT") -> <shunt>'}}}`),
+			"skipper-routes",
+		},
+		"match without a router": {
+			`steps: [{match: [{headers: [{name: a, value: b}]}]}]`,
+			sim.ViaExternal,
+			"need spec.ingress, spec.routegroup or spec.httpRoute",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := deployWithPlan(t, c.plan, c.routing)
@@ -191,16 +204,20 @@ func TestMatchTextStaysText(t *testing.T) {
 		{headers: [{name: x-b, value: "1"}]}]}]`, sim.ViaBoth)
 	f.change(sim.Version("v2"))
 	for name, want := range map[string][]string{
-		"app-v2-traffic-match-0": {`HeaderRegexp("X-A", "^a\\.\"\\) && True\\(\\) \\\\$")`, `Cookie("group", "^\\d\"$")`, "Weight(60)"},
+		"app-v2-traffic-match-0": {
+			`HeaderRegexp("X-A", "^a\\.\"\\) && True\\(\\) \\\\$")`, `Cookie("group", "^\\d\"$")`, "Weight(60)",
+		},
 		"app-v2-traffic-match-1": {`HeaderRegexp("X-B", "^1$")`, "Weight(60)"},
 	} {
-		wantEqual(t, "Ingress "+name, get[*networkingv1.Ingress](f, name).Annotations[keyPredicate], strings.Join(want, " && "))
+		wantEqual(t, "Ingress "+name, get[*networkingv1.Ingress](f, name).Annotations[keyPredicate],
+			strings.Join(want, " && "))
 		wantEqual(t, "RouteGroup "+name, get[*rgv1.RouteGroup](f, name).Spec.Routes[0].Predicates, want)
 	}
 }
 
 func TestMatchAndMirrorPassTheGateAndLastOneStep(t *testing.T) {
-	f := deployWithPlan(t, `steps: [{weight: 50, mirror: 10, match: [{headers: [{name: a, value: b}]}], approve: true}, {approve: true}]`)
+	f := deployWithPlan(t,
+		`steps: [{weight: 50, mirror: 10, match: [{headers: [{name: a, value: b}]}], approve: true}, {approve: true}]`)
 	wantRoutes := func(exist bool) {
 		t.Helper()
 		for _, name := range []string{"match-0", "shadow", "tap"} {
@@ -214,8 +231,13 @@ func TestMatchAndMirrorPassTheGateAndLastOneStep(t *testing.T) {
 	clear(f.ReadyAtMost)
 	wantOrder(t, f.sentDuring(f.settle), "create Ingress app-v2-traffic-shadow", "create Ingress app-v2-traffic-tap")
 	wantRoutes(true)
-	wantEqual(t, "the tap", get[*networkingv1.Ingress](f, "app-v2-traffic-tap").Annotations[keyPredicate], "TrafficSegment(0.00, 0.05) && Weight(30)")
+	wantEqual(t, "the tap", get[*networkingv1.Ingress](f, "app-v2-traffic-tap").Annotations[keyPredicate],
+		"TrafficSegment(0.00, 0.05) && Weight(30)")
 
-	wantOrder(t, f.sentDuring(func() { f.command(release.Approve, "v2") }), "delete Ingress app-v2-traffic-tap", "delete Ingress app-v2-traffic-shadow")
+	wantOrder(t,
+		f.sentDuring(func() { f.command(release.Approve, "v2") }),
+		"delete Ingress app-v2-traffic-tap",
+		"delete Ingress app-v2-traffic-shadow",
+	)
 	wantRoutes(false)
 }

@@ -34,7 +34,8 @@ func releasePlan(text string) sim.Option {
 
 func withoutRelease(set *v1.StackSet) { set.Spec.Release = nil }
 
-// deployWithPlan returns a cluster in which four pods of v1 are stable. The test fails if the controller writes the StackSet's spec.
+// deployWithPlan returns a cluster in which four pods of v1 are stable.
+// The test fails if the controller writes the StackSet's spec.
 func deployWithPlan(t *testing.T, plan string, options ...sim.Option) *fixture {
 	t.Helper()
 	f := deploy(t, append([]sim.Option{sim.Replicas(4), releasePlan(plan)}, options...)...)
@@ -87,7 +88,8 @@ func (f *fixture) deleteVersion(version string) {
 func (f *fixture) wantPhase(phase v1.Phase, reason v1.Reason, step int32) {
 	f.t.Helper()
 	got := f.Release()
-	wantEqual(f.t, "phase, reason and step", fmt.Sprint(got.Phase, " ", got.Reason, " ", got.Step), fmt.Sprint(phase, " ", reason, " ", step))
+	wantEqual(f.t, "phase, reason and step", fmt.Sprint(got.Phase, " ", got.Reason, " ", got.Step),
+		fmt.Sprint(phase, " ", reason, " ", step))
 }
 
 // wantStable checks that a version serves alone, and that nothing is under way or amiss.
@@ -113,7 +115,8 @@ func (f *fixture) wantAborted(reason v1.Reason) {
 func (f *fixture) wantOutcome(version string, outcome v1.Outcome, reason v1.Reason) {
 	f.t.Helper()
 	result := f.stack(version).Status.Release
-	if result == nil || result.Outcome != outcome || result.Reason != reason || (result.FinishedAt == nil) != (outcome == v1.OutcomeProgressing) {
+	if result == nil || result.Outcome != outcome || result.Reason != reason ||
+		(result.FinishedAt == nil) != (outcome == v1.OutcomeProgressing) {
 		f.t.Errorf("%s: want the outcome %s for the reason %q, with its times, got %+v", version, outcome, reason, result)
 	}
 }

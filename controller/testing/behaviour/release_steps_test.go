@@ -27,10 +27,14 @@ func TestStepsSetSizesAndWeights(t *testing.T) {
 		weight v1.Weight
 	}
 	for name, states := range map[string][]state{
-		"a size follows the weight, rounded up":      {{"weight: 5", 1, 5}, {"weight: 21", 3, 21}, {"weight: 100", 10, 100}},
-		"a weight starts at 0 and is then kept":      {{"wait: 0s", 1, 0}, {"weight: 0.5", 1, 0.5}, {"replicas: 4", 4, 0.5}},
-		"an omitted size never shrinks":              {{"replicas: 6", 6, 0}, {"weight: 10", 6, 10}, {"weight: 70", 7, 70}, {"weight: 20", 7, 20}},
-		"batches are of the base, rounded up":        {{"replicas: 25%", 3, 0}, {"replicas: 100%", 10, 0}, {"replicas: 150%", 15, 0}},
+		"a size follows the weight, rounded up": {{"weight: 5", 1, 5}, {"weight: 21", 3, 21}, {"weight: 100", 10, 100}},
+		"a weight starts at 0 and is then kept": {{"wait: 0s", 1, 0}, {"weight: 0.5", 1, 0.5}, {"replicas: 4", 4, 0.5}},
+		"an omitted size never shrinks": {
+			{"replicas: 6", 6, 0}, {"weight: 10", 6, 10}, {"weight: 70", 7, 70}, {"weight: 20", 7, 20},
+		},
+		"batches are of the base, rounded up": {
+			{"replicas: 25%", 3, 0}, {"replicas: 100%", 10, 0}, {"replicas: 150%", 15, 0},
+		},
 		"a given size beats the weight and the past": {{"replicas: 5", 5, 0}, {"replicas: 2, weight: 50", 2, 50}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -71,14 +75,16 @@ func TestAStepIsReadyThenRoutedThenWaitedForThenApproved(t *testing.T) {
 	f.wait(20 * time.Second)
 	f.wantCondition(f.set(), v1.ConditionPaused, v1.ReasonAwaitingApproval, "app-v2")
 	status := f.Release()
-	wantEqual(t, "stable, candidate, attempt and base", fmt.Sprintln(status.Stable, status.Candidate, status.Attempt, status.BaseReplicas), "app-v1 app-v2 1 4\n")
+	wantEqual(t, "stable, candidate, attempt and base",
+		fmt.Sprintln(status.Stable, status.Candidate, status.Attempt, status.BaseReplicas), "app-v1 app-v2 1 4\n")
 	f.wantSilence()
 
 	f.command(release.Approve, "v2")
 	f.wantStable("v2")
 	f.wantOutcome("v1", v1.OutcomeReplaced, v1.ReasonServing)
 	f.wantOutcome("v2", v1.OutcomeStable, v1.ReasonPromoted)
-	wantEqual(t, "events", f.releaseEvents(), []string{"Started", "StepStarted", "Paused", "Approved", "Promoting", "Succeeded"})
+	wantEqual(t, "events", f.releaseEvents(),
+		[]string{"Started", "StepStarted", "Paused", "Approved", "Promoting", "Succeeded"})
 }
 
 func TestAutoscalersDuringARelease(t *testing.T) {
@@ -132,7 +138,11 @@ func TestOwnSettingsReturnOnlyWhenEveryPodIsReady(t *testing.T) {
 }
 
 func TestThePreviousStackKeepsItsPods(t *testing.T) {
-	for plan, kept := range map[string]time.Duration{"": 5 * time.Minute, "keepPrevious: 30m": 30 * time.Minute, "keepPrevious: 1m": time.Minute} {
+	for plan, kept := range map[string]time.Duration{
+		"":                  5 * time.Minute,
+		"keepPrevious: 30m": 30 * time.Minute,
+		"keepPrevious: 1m":  time.Minute,
+	} {
 		t.Run(plan, func(t *testing.T) {
 			f := deployWithPlan(t, plan)
 			f.change(sim.Version("v2"))
@@ -211,8 +221,12 @@ func TestSurgeRoundsEndWithinTheCap(t *testing.T) {
 	for _, c := range fleets {
 		weight, aborts := 1+random.Int32N(100), random.IntN(2) == 0
 		t.Run(fmt.Sprintf("%d+%d at %d%%", c.base, c.surge, weight), func(t *testing.T) {
-			f := deployWithPlan(t, fmt.Sprintf("maxSurge: %d, keepPrevious: 1h, steps: [{weight: %d, approve: true}]", c.surge, weight),
-				sim.Replicas(c.base), spec(`stackLifecycle: {drainSeconds: 2}`))
+			f := deployWithPlan(
+				t,
+				fmt.Sprintf("maxSurge: %d, keepPrevious: 1h, steps: [{weight: %d, approve: true}]", c.surge, weight),
+				sim.Replicas(c.base),
+				spec(`stackLifecycle: {drainSeconds: 2}`),
+			)
 			f.Always = func(cluster *sim.Cluster) error {
 				if sum := cluster.Size("app-v1") + cluster.Size("app-v2"); sum > c.base+c.surge {
 					return fmt.Errorf("%d replicas exceed the cap", sum)
@@ -263,12 +277,28 @@ func TestAnApprovalStoresNoStatusThatLastsForOnePass(t *testing.T) {
 	for _, event := range f.Events[events:] {
 		reasons = append(reasons, string(event.Reason))
 	}
-	wantEqual(t, "writes", writes, []string{"app", "app-v2-traffic-segment", "app-v1-traffic-segment", "app", "app", "app-v1", "app-v2"})
-	wantEqual(t, "events", reasons, []string{"ReleaseApproved", "ReleasePromoting", "UpdatedIngress", "UpdatedIngress", "ReleaseSucceeded", "TrafficSwitched"})
+	wantEqual(t, "writes", writes,
+		[]string{"app", "app-v2-traffic-segment", "app-v1-traffic-segment", "app", "app", "app-v1", "app-v2"})
+	wantEqual(t, "events",
+		reasons,
+		[]string{
+			"ReleaseApproved",
+			"ReleasePromoting",
+			"UpdatedIngress",
+			"UpdatedIngress",
+			"ReleaseSucceeded",
+			"TrafficSwitched",
+		},
+	)
 }
 
 func TestEachSwitchOfAReleaseHasItsEventOnEveryRouter(t *testing.T) {
-	for name, router := range map[string]sim.Option{"segments": sim.ViaIngress, "central": inCentralMode, "gateway": sim.ViaGateway, "external": sim.ViaExternal} {
+	for name, router := range map[string]sim.Option{
+		"segments": sim.ViaIngress,
+		"central":  inCentralMode,
+		"gateway":  sim.ViaGateway,
+		"external": sim.ViaExternal,
+	} {
 		t.Run(name, func(t *testing.T) {
 			f := deployWithPlan(t, twoGates, router)
 			before := len(f.Events)
@@ -280,7 +310,8 @@ func TestEachSwitchOfAReleaseHasItsEventOnEveryRouter(t *testing.T) {
 					switches = append(switches, event.Message)
 				}
 			}
-			wantEqual(t, "switches", switches, []string{"app-v1: 100.0% to 75.0%, app-v2: 0.0% to 25.0%", "app-v1: 75.0% to 0.0%, app-v2: 25.0% to 100.0%"})
+			wantEqual(t, "switches", switches,
+				[]string{"app-v1: 100.0% to 75.0%, app-v2: 0.0% to 25.0%", "app-v1: 75.0% to 0.0%, app-v2: 25.0% to 100.0%"})
 		})
 	}
 }

@@ -68,7 +68,8 @@ func TestUpdateChangesTheStackUnlessThereIsARelease(t *testing.T) {
 }
 
 func TestStacksOfOneVersionShareItsConfiguration(t *testing.T) {
-	f := deployWithPlan(t, "", onChange("NewStack"), template("configurationResources: [{configMap: {name: app-v1-settings, data: {a: b}}}]"))
+	f := deployWithPlan(t, "", onChange("NewStack"),
+		template("configurationResources: [{configMap: {name: app-v1-settings, data: {a: b}}}]"))
 	f.change(withImage("fixed"))
 	f.wantHealthy(f.set())
 	before := f.All().Get(model.KindConfigMap, "app-v1-settings")

@@ -14,18 +14,23 @@ import (
 )
 
 func TestCentralObjects(t *testing.T) {
-	f := deploySplit(t, sim.Split{"v1": 70, "v2": 30, "v3": 0}, sim.ViaBoth, inCentralMode, spec(`ingress: {metadata: {annotations: {team: a}}}`))
+	f := deploySplit(t, sim.Split{"v1": 70, "v2": 30, "v3": 0}, sim.ViaBoth, inCentralMode,
+		spec(`ingress: {metadata: {annotations: {team: a}}}`))
 	f.wantAll(skipper.KindIngress, "app", "app-v1", "app-v2", "app-v3")
 
 	ingress := get[*networkingv1.Ingress](f, sim.App)
 	wantEqual(t, "labels", ingress.Labels, map[string]string{"stackset": "app", "application": "app"})
-	wantEqual(t, "owners", ingress.OwnerReferences, []metav1.OwnerReference{{APIVersion: "zalando.org/v1", Kind: "StackSet", Name: "app", UID: f.set().UID}})
+	wantEqual(t, "owners", ingress.OwnerReferences,
+		[]metav1.OwnerReference{{APIVersion: "zalando.org/v1", Kind: "StackSet", Name: "app", UID: f.set().UID}})
 	const keyUpdated = "stackset-controller.zalando.org/updated-timestamp"
 	if _, err := time.Parse(time.RFC3339, ingress.Annotations[keyUpdated]); err != nil {
 		t.Error(err)
 	}
 	wantEqual(t, "annotations", contractAnnotations(ingress), map[string]string{
-		"team": "a", "zalando.org/traffic-authoritative": "false", keyWeights: `{"app-v1":70,"app-v2":30}`, keyUpdated: ingress.Annotations[keyUpdated],
+		"team":                              "a",
+		"zalando.org/traffic-authoritative": "false",
+		keyWeights:                          `{"app-v1":70,"app-v2":30}`,
+		keyUpdated:                          ingress.Annotations[keyUpdated],
 	})
 	wantEqual(t, "the Ingress", ingress.Spec, fromYAML[networkingv1.IngressSpec](t, `
 		rules:
@@ -77,7 +82,10 @@ func TestASwapKeepsTheOutgoingObjectCurrent(t *testing.T) {
 			f.wantCentral(skipper.KindIngress, 20, 80)
 			f.wantCentral(skipper.KindRouteGroup, 20, 80)
 
-			wantEqual(t, "writes", f.sentDuring(func() { f.wait(20 * time.Second) }), []string{"delete " + string(outgoing) + " app"})
+			wantEqual(t, "writes",
+				f.sentDuring(func() { f.wait(20 * time.Second) }),
+				[]string{"delete " + string(outgoing) + " app"},
+			)
 		})
 	}
 }
@@ -163,7 +171,8 @@ func TestCentralObjectsUseEachStacksOwnPort(t *testing.T) {
 	f := deploy(t, sim.ViaBoth, inCentralMode)
 	f.change(sim.Version("v2"), sim.Traffic(sim.Split{"v1": 50, "v2": 50}),
 		spec(`{ingress: {backendPort: 8080}, routegroup: {backendPort: 8080}}`), template(`service: {ports: [{port: 8080}]}`))
-	paths, backends := get[*networkingv1.Ingress](f, sim.App).Spec.Rules[0].HTTP.Paths, get[*rgv1.RouteGroup](f, sim.App).Spec.Backends
+	paths := get[*networkingv1.Ingress](f, sim.App).Spec.Rules[0].HTTP.Paths
+	backends := get[*rgv1.RouteGroup](f, sim.App).Spec.Backends
 	f.wantWeights(sim.Split{"v1": 50, "v2": 50})
 	for i, port := range []int{80, 8080} {
 		wantEqual(t, "the Ingress's port", int(paths[i].Backend.Service.Port.Number), port)

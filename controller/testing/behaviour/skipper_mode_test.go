@@ -16,10 +16,20 @@ func TestRoutingMode(t *testing.T) {
 		enable, byAnnotation bool
 		want, wantAnnotation string
 	}{
-		"true beats the flag for central":        {annotation: "true", byAnnotation: true, want: segments, wantAnnotation: "true"},
-		"true beats what is live":                {live: central, annotation: "true", want: segments, wantAnnotation: "true"},
-		"central beats the flag for segments":    {annotation: "central", enable: true, want: central, wantAnnotation: "central"},
-		"central beats what is live":             {live: segments, annotation: "central", want: central, wantAnnotation: "central"},
+		"true beats the flag for central": {annotation: "true", byAnnotation: true, want: segments, wantAnnotation: "true"},
+		"true beats what is live":         {live: central, annotation: "true", want: segments, wantAnnotation: "true"},
+		"central beats the flag for segments": {
+			annotation:     "central",
+			enable:         true,
+			want:           central,
+			wantAnnotation: "central",
+		},
+		"central beats what is live": {
+			live:           segments,
+			annotation:     "central",
+			want:           central,
+			wantAnnotation: "central",
+		},
 		"the flag annotates a new StackSet":      {enable: true, want: segments, wantAnnotation: "true"},
 		"the flag converts what is live":         {live: central, enable: true, want: segments, wantAnnotation: "true"},
 		"the flag overwrites any other value":    {annotation: "false", enable: true, want: segments, wantAnnotation: "true"},

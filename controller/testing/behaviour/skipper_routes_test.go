@@ -22,17 +22,22 @@ func TestIngresses(t *testing.T) {
 		  hosts: [app.eu.example.org, alt.name.org]
 		  backendPort: http
 		  path: /api`))
-	const paths = `http: {paths: [{path: /api, pathType: ImplementationSpecific, backend: {service: {name: app-v1, port: {name: http}}}}]}`
+	const paths = `http: {paths: [{path: /api, pathType: ImplementationSpecific, ` +
+		`backend: {service: {name: app-v1, port: {name: http}}}}]}`
 
 	own := get[*networkingv1.Ingress](f, "app-v1")
 	f.wantMadeForV1(own, map[string]string{keyPredicate: `Method("GET")`})
-	wantEqual(t, "the Stack's own Ingress", own.Spec, fromYAML[networkingv1.IngressSpec](t, `rules: [{host: app-v1.example.org, `+paths+`}]`))
+	wantEqual(t, "the Stack's own Ingress", own.Spec,
+		fromYAML[networkingv1.IngressSpec](t, `rules: [{host: app-v1.example.org, `+paths+`}]`))
 
 	f.change(sim.Version("v2"), sim.Traffic(sim.Split{"v1": 30, "v2": 70}))
 	segment := get[*networkingv1.Ingress](f, "app-v1-traffic-segment")
 	f.wantMadeForV1(segment, map[string]string{keyPredicate: `TrafficSegment(0.00, 0.30) && Method("GET")`})
-	wantEqual(t, "the segment", segment.Spec,
-		fromYAML[networkingv1.IngressSpec](t, `rules: [{host: alt.name.org, `+paths+`}, {host: app.eu.example.org, `+paths+`}]`))
+	wantEqual(t, "the segment",
+		segment.Spec,
+		fromYAML[networkingv1.IngressSpec](t,
+			`rules: [{host: alt.name.org, `+paths+`}, {host: app.eu.example.org, `+paths+`}]`),
+	)
 }
 
 func TestRouteGroups(t *testing.T) {
@@ -99,7 +104,8 @@ func TestForwarding(t *testing.T) {
 	f.wantAll(model.KindService, "app-v1", "app-v2")
 	f.wantHealthy(f.stack("v2"))
 	for _, name := range []string{"app-v2", "app-v2-traffic-segment"} {
-		wantEqual(t, "the Ingress's backend", get[*networkingv1.Ingress](f, name).Annotations["zalando.org/skipper-backend"], "forward")
+		wantEqual(t, "the Ingress's backend", get[*networkingv1.Ingress](f, name).Annotations["zalando.org/skipper-backend"],
+			"forward")
 		group, only := get[*rgv1.RouteGroup](f, name).Spec, []rgv1.RouteGroupBackendReference{{BackendName: "fwd"}}
 		wantEqual(t, "backends", group.Backends, []rgv1.RouteGroupBackend{{Name: "fwd", Type: "forward"}})
 		wantEqual(t, "defaultBackends", group.DefaultBackends, only)

@@ -23,7 +23,12 @@ func TestSegmentsAreWrittenWithoutAGap(t *testing.T) {
 		from, to    sim.Split
 		order, want []string
 	}{
-		"50/50 to 80/20": {sim.Split{"v1": 50, "v2": 50}, sim.Split{"v1": 80, "v2": 20}, []string{"v1", "v2"}, []string{"0.00, 0.80", "0.80, 1.00"}},
+		"50/50 to 80/20": {
+			sim.Split{"v1": 50, "v2": 50},
+			sim.Split{"v1": 80, "v2": 20},
+			[]string{"v1", "v2"},
+			[]string{"0.00, 0.80", "0.80, 1.00"},
+		},
 		"40/20/40 to 10/40/50": {
 			sim.Split{"v1": 40, "v2": 20, "v3": 40}, sim.Split{"v1": 10, "v2": 40, "v3": 50},
 			[]string{"v3", "v2", "v1"}, []string{"0.00, 0.10", "0.10, 0.50", "0.50, 1.00"},

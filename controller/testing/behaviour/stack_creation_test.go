@@ -50,12 +50,16 @@ func TestWhenAStackIsCreated(t *testing.T) {
 
 func TestANewStack(t *testing.T) {
 	f := newFixture(t)
-	f.Put(sim.NewApp(sim.Annotated("of", "the StackSet"), spec(`stackTemplate: {metadata: {annotations: {from: the template}}}`), template(`service: {ports: [{port: 80}]}`)))
+	f.Put(
+		sim.NewApp(sim.Annotated("of", "the StackSet"),
+			spec(`stackTemplate: {metadata: {annotations: {from: the template}}}`), template(`service: {ports: [{port: 80}]}`)),
+	)
 	f.Step()
 	stack := f.stack("v1")
 	wantEqual(t, "labels", stack.Labels, map[string]string{"stackset": "app", "stack-version": "v1", "application": "app"})
 	wantEqual(t, "annotations", contractAnnotations(stack), map[string]string{"from": "the template"})
-	wantEqual(t, "owners", stack.OwnerReferences, []metav1.OwnerReference{{APIVersion: "zalando.org/v1", Kind: "StackSet", Name: "app", UID: f.set().UID}})
+	wantEqual(t, "owners", stack.OwnerReferences,
+		[]metav1.OwnerReference{{APIVersion: "zalando.org/v1", Kind: "StackSet", Name: "app", UID: f.set().UID}})
 	wantEqual(t, "protocol", stack.Spec.Service.Ports[0].Protocol, corev1.ProtocolTCP)
 	wantEqual(t, "routing", stack.Spec.Routing, f.set().Spec.Routing)
 	// It takes part in the pass that made it, and as the first it has all traffic before it is ready.
@@ -82,7 +86,12 @@ func TestStatuses(t *testing.T) {
 		- {stackName: app-v2, serviceName: app-v2, servicePort: 80, weight: 0}
 		- {stackName: app-v3, serviceName: app-v3, servicePort: 80, weight: 0}`))
 	wantEqual(t, "the Stack's status", stack, v1.StackStatus{
-		DesiredTrafficWeight: 40, Replicas: 2, ReadyReplicas: 1, UpdatedReplicas: 2, DesiredReplicas: 2, LabelSelector: "stack-version=v3,stackset=app",
+		DesiredTrafficWeight: 40,
+		Replicas:             2,
+		ReadyReplicas:        1,
+		UpdatedReplicas:      2,
+		DesiredReplicas:      2,
+		LabelSelector:        "stack-version=v3,stackset=app",
 	})
 }
 
@@ -117,7 +126,10 @@ func TestAnIdleStackIsScaledDownAndComesBack(t *testing.T) {
 	f := deploySplit(t, sim.Split{"v1": 100, "v2": 0}, sim.Autoscaled(1, 5))
 	wantEqual(t, "whether the idle Stack has noTrafficSince", f.stack("v2").Status.NoTrafficSince != nil, true)
 	wantEqual(t, "noTrafficSince of the serving Stack", f.stack("v1").Status.NoTrafficSince, nil)
-	wantEqual(t, "writes", f.sentDuring(func() { f.wait(time.Hour) }), []string{"update Deployment app-v2", "delete HorizontalPodAutoscaler app-v2"})
+	wantEqual(t, "writes",
+		f.sentDuring(func() { f.wait(time.Hour) }),
+		[]string{"update Deployment app-v2", "delete HorizontalPodAutoscaler app-v2"},
+	)
 	wantEqual(t, "replicas", f.replicas("v2"), 0)
 
 	f.Change(sim.Traffic(sim.Split{"v2": 100}))

@@ -52,9 +52,13 @@ func TestRandomSwitches(t *testing.T) {
 						t.Fatalf("seed %d: %v", seed, err)
 					}
 				}
-				total.writes, total.midway, total.held, total.finished = total.writes+s.writes, total.midway+s.midway, total.held+s.held, total.finished+s.finished
+				total.writes += s.writes
+				total.midway += s.midway
+				total.held += s.held
+				total.finished += s.finished
 			}
-			t.Logf("%d writes; %d switches began midway, %d were held by the gate, %d were finished", total.writes, total.midway, total.held, total.finished)
+			t.Logf("%d writes; %d switches began midway, %d were held by the gate, %d were finished",
+				total.writes, total.midway, total.held, total.finished)
 			if least := switchesInAll / switchTestShards / 10; min(total.midway, total.held, total.finished) < least {
 				t.Errorf("want at least %d of each kind of switch", least)
 			}
@@ -87,7 +91,12 @@ type switcher struct {
 }
 
 func newSwitcher(s *sim.Simulation, random *rand.Rand) *switcher {
-	w := &switcher{Simulation: s, random: random, index: model.NewIndex(builtin.Kinds()), set: sim.Get[*v1.StackSet](s.Cluster, sim.App)}
+	w := &switcher{
+		Simulation: s,
+		random:     random,
+		index:      model.NewIndex(builtin.Kinds()),
+		set:        sim.Get[*v1.StackSet](s.Cluster, sim.App),
+	}
 	for _, obj := range s.All() {
 		w.index.Put(obj)
 	}
@@ -158,7 +167,8 @@ func (s *switcher) ask() traffic.Weights {
 	weights := traffic.Normalise(amounts, 0)
 	for i, weight := range weights {
 		if weight > 0 {
-			set.Spec.Traffic = append(set.Spec.Traffic, v1.DesiredTraffic{StackName: fmt.Sprint("app-v", i+1), Weight: weight.AsPercent()})
+			set.Spec.Traffic = append(set.Spec.Traffic,
+				v1.DesiredTraffic{StackName: fmt.Sprint("app-v", i+1), Weight: weight.AsPercent()})
 		}
 	}
 	s.index.Put(&set)

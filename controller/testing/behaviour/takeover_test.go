@@ -50,7 +50,12 @@ func TestStricterChecksSpareInheritedStacks(t *testing.T) {
 	})
 	t.Run("configuration with a longer version in its name", func(t *testing.T) {
 		f := deploy(t)
-		f.Put(&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "app-v10-config", OwnerReferences: []metav1.OwnerReference{model.Reference(f.stack("v1"))}}})
+		f.Put(&corev1.ConfigMap{
+			ObjectMeta: metav1.ObjectMeta{
+				Name:            "app-v10-config",
+				OwnerReferences: []metav1.OwnerReference{model.Reference(f.stack("v1"))},
+			},
+		})
 		edit(f, "app-v1", func(stack *v1.Stack) {
 			mustOverlay(`configurationResources: [{configMapRef: {name: app-v10-config}}]`, &stack.Spec)
 		})

@@ -69,11 +69,13 @@ func TestNegativeWeightsMoveNothing(t *testing.T) {
 func TestWeightsAreExact(t *testing.T) {
 	split := sim.Split{"v1": 29, "v2": 71}
 	t.Run("in segments and metrics", func(t *testing.T) {
-		f := deploySplit(t, split, sim.ViaBoth, withMetrics(`[{type: RequestsPerSecond, average: 5, requestsPerSecond: {hostnames: [a]}}]`))
+		f := deploySplit(t, split, sim.ViaBoth,
+			withMetrics(`[{type: RequestsPerSecond, average: 5, requestsPerSecond: {hostnames: [a]}}]`))
 		f.wantSegments("0.00, 0.29", "0.29, 1.00")
 		f.wantSpecTraffic(split)
 		wantEqual(t, "desiredTrafficWeight", f.stack("v1").Status.DesiredTrafficWeight, 29)
-		wantEqual(t, "the metric's weight", f.hpa("v1").Annotations["metric-config.external.app-v1-rps.requests-per-second/weight"], "29")
+		wantEqual(t, "the metric's weight",
+			f.hpa("v1").Annotations["metric-config.external.app-v1-rps.requests-per-second/weight"], "29")
 	})
 	t.Run("in central objects", func(t *testing.T) {
 		f := deploySplit(t, split, sim.ViaBoth, inCentralMode)
@@ -102,7 +104,9 @@ func TestTrafficPrecision(t *testing.T) {
 		{2, sim.Split{"v1": 2, "v2": 1}, sim.Split{"v1": 66.67, "v2": 33.33}, []string{"0.0000, 0.6667", "0.6667, 1.0000"}},
 	} {
 		t.Run(fmt.Sprint(test.precision, test.asked), func(t *testing.T) {
-			f := deploySplit(t, sim.Split{"v1": 100, "v2": 0}, sim.ViaBoth, func(set *v1.StackSet) { set.Spec.TrafficPrecision = test.precision })
+			f := deploySplit(t, sim.Split{"v1": 100, "v2": 0}, sim.ViaBoth, func(set *v1.StackSet) {
+				set.Spec.TrafficPrecision = test.precision
+			})
 			f.change(sim.Traffic(test.asked))
 			f.wantWeights(test.want)
 			f.wantSpecTraffic(test.want)

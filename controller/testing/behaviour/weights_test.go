@@ -28,7 +28,9 @@ func TestWeightsAreNormalisedAndWrittenBack(t *testing.T) {
 		f.wantSpecTraffic(test.want)
 	}
 	// The last entry of a name wins, and the list comes back sorted.
-	f.change(spec(`traffic: [{stackName: app-v2, weight: 90}, {stackName: app-v1, weight: 60}, {stackName: app-v2, weight: 40}]`))
+	f.change(
+		spec(`traffic: [{stackName: app-v2, weight: 90}, {stackName: app-v1, weight: 60}, {stackName: app-v2, weight: 40}]`),
+	)
 	f.wantSpecTraffic(sim.Split{"v1": 60, "v2": 40})
 }
 
@@ -83,7 +85,9 @@ func TestHowManyPodsMustBeReady(t *testing.T) {
 
 func TestEveryObjectMustBeCurrentToGainTraffic(t *testing.T) {
 	for _, key := range []model.Key{
-		{Kind: deployment.KindDeployment, Name: "app-v2"}, {Kind: model.KindService, Name: "app-v2"}, {Kind: model.KindHPA, Name: "app-v2"},
+		{Kind: deployment.KindDeployment, Name: "app-v2"},
+		{Kind: model.KindService, Name: "app-v2"},
+		{Kind: model.KindHPA, Name: "app-v2"},
 		{Kind: skipper.KindIngress, Name: "app-v2"}, {Kind: skipper.KindIngress, Name: "app-v2-traffic-segment"},
 		{Kind: skipper.KindRouteGroup, Name: "app-v2"}, {Kind: skipper.KindRouteGroup, Name: "app-v2-traffic-segment"},
 	} {

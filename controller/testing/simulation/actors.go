@@ -28,12 +28,9 @@ func (s *Simulation) act() {
 	}
 	maps.DeleteFunc(s.answers, func(route types.UID, _ answer) bool { return !exists[route] })
 	for _, obj := range all {
-		owners := obj.GetOwnerReferences()
-		if len(owners) > 0 && !slices.ContainsFunc(owners, func(owner metav1.OwnerReference) bool { return exists[owner.UID] }) {
-			if obj.GetDeletionTimestamp() == nil {
-				s.remove(model.KeyOf(obj), false)
-				continue
-			}
+		if isOrphan(obj, exists) && obj.GetDeletionTimestamp() == nil {
+			s.remove(model.KeyOf(obj), false)
+			continue
 		}
 		switch obj := obj.(type) {
 		case *appsv1.Deployment:
@@ -52,7 +49,14 @@ func (s *Simulation) act() {
 	}
 }
 
-// readyOf starts pods in one step, and makes them ready in the next.
+// isOrphan reports whether obj has owners and all of them are gone, so that the garbage collector deletes it.
+func isOrphan(obj model.Object, exists map[types.UID]bool) bool {
+	owners := obj.GetOwnerReferences()
+	ownerExists := func(owner metav1.OwnerReference) bool { return exists[owner.UID] }
+	return len(owners) > 0 && !slices.ContainsFunc(owners, ownerExists)
+}
+
+// readyOf returns how many pods of a workload are ready: those that an earlier step started, within ReadyAtMost.
 func (s *Simulation) readyOf(workload string, size, started int32) int32 {
 	if most, limited := s.ReadyAtMost[workload]; limited {
 		return min(size, started, most)
@@ -63,9 +67,15 @@ func (s *Simulation) readyOf(workload string, size, started int32) int32 {
 func (s *Simulation) runDeployment(live *appsv1.Deployment) {
 	size := ptr.Deref(live.Spec.Replicas, 1)
 	ready := s.readyOf(live.Name, size, live.Status.Replicas)
-	if was := &live.Status; was.ObservedGeneration != live.Generation || was.Replicas != size || was.ReadyReplicas != ready {
+	was := &live.Status
+	if was.ObservedGeneration != live.Generation || was.Replicas != size || was.ReadyReplicas != ready {
 		Edit(s.Cluster, live.Name, func(d *appsv1.Deployment) {
-			d.Status = appsv1.DeploymentStatus{ObservedGeneration: d.Generation, Replicas: size, UpdatedReplicas: size, ReadyReplicas: ready}
+			d.Status = appsv1.DeploymentStatus{
+				ObservedGeneration: d.Generation,
+				Replicas:           size,
+				UpdatedReplicas:    size,
+				ReadyReplicas:      ready,
+			}
 		})
 	}
 }
@@ -73,7 +83,13 @@ func (s *Simulation) runDeployment(live *appsv1.Deployment) {
 func (s *Simulation) runCloneSet(live *cloneset.CloneSet) {
 	size := ptr.Deref(live.Spec.Replicas, 1)
 	ready := s.readyOf(live.Name, size, live.Status.Replicas)
-	status := cloneset.Status{ObservedGeneration: live.Generation, Replicas: size, UpdatedReplicas: size, ReadyReplicas: ready, UpdatedReadyReplicas: ready}
+	status := cloneset.Status{
+		ObservedGeneration:   live.Generation,
+		Replicas:             size,
+		UpdatedReplicas:      size,
+		ReadyReplicas:        ready,
+		UpdatedReadyReplicas: ready,
+	}
 	if status != live.Status {
 		Edit(s.Cluster, live.Name, func(c *cloneset.CloneSet) { c.Status = status })
 	}
@@ -81,31 +97,39 @@ func (s *Simulation) runCloneSet(live *cloneset.CloneSet) {
 
 // Size returns the replicas that a workload of any kind is set to, or 0 if there is none.
 func (c *Cluster) Size(workload string) int32 {
-	if live := Get[*appsv1.Deployment](c, workload); live != nil {
-		return ptr.Deref(live.Spec.Replicas, 1)
-	}
-	if live := Get[*cloneset.CloneSet](c, workload); live != nil {
-		return ptr.Deref(live.Spec.Replicas, 1)
-	}
-	if live := Get[*v1.Stack](c, workload); live != nil && live.Status.Group != nil {
-		return live.Status.Group.Replicas
+	asDeployment := Get[*appsv1.Deployment](c, workload)
+	asCloneSet := Get[*cloneset.CloneSet](c, workload)
+	stack := Get[*v1.Stack](c, workload)
+	switch {
+	case asDeployment != nil:
+		return ptr.Deref(asDeployment.Spec.Replicas, 1)
+	case asCloneSet != nil:
+		return ptr.Deref(asCloneSet.Spec.Replicas, 1)
+	case stack != nil && stack.Status.Group != nil:
+		return stack.Status.Group.Replicas
 	}
 	return 0
 }
 
-// autoscale keeps a workload within its bounds, and else at the size that its load asks for. It leaves one at zero alone.
+// autoscale plays the HorizontalPodAutoscaler: it sets a workload to the size that Load asks for, within the bounds.
+// Like the real one, it leaves a workload at zero replicas alone.
 func (s *Simulation) autoscale(hpa *autoscalingv2.HorizontalPodAutoscaler) {
 	target := hpa.Spec.ScaleTargetRef
 	live := s.Size(target.Name)
-	if stack := Get[*v1.Stack](s.Cluster, target.Name); stack != nil && model.Kind(target.Kind) == model.KindStack {
+	kind := model.Kind(target.Kind)
+	stack := Get[*v1.Stack](s.Cluster, target.Name)
+	if stack != nil && kind == model.KindStack {
 		live = ptr.Deref(stack.Spec.Replicas, 0)
 	}
 	size := min(max(cmp.Or(s.Load[target.Name], live), ptr.Deref(hpa.Spec.MinReplicas, 1)), hpa.Spec.MaxReplicas)
-	switch {
-	case live == 0 || size == live || s.objects[model.Key{Kind: model.Kind(target.Kind), Namespace: hpa.Namespace, Name: target.Name}] == nil:
-	case model.Kind(target.Kind) == model.KindStack:
+	targetExists := s.objects[model.Key{Kind: kind, Namespace: hpa.Namespace, Name: target.Name}] != nil
+	if live == 0 || size == live || !targetExists {
+		return
+	}
+	switch kind {
+	case model.KindStack:
 		Edit(s.Cluster, target.Name, func(stack *v1.Stack) { stack.Spec.Replicas = &size })
-	case model.Kind(target.Kind) == cloneset.KindCloneSet:
+	case cloneset.KindCloneSet:
 		Edit(s.Cluster, target.Name, func(c *cloneset.CloneSet) { c.Spec.Replicas = &size })
 	default:
 		Edit(s.Cluster, target.Name, func(d *appsv1.Deployment) { d.Spec.Replicas = &size })

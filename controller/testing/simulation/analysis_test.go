@@ -22,7 +22,8 @@ import (
 // The error rates that the templates take for good, for neither, and for bad.
 const good, unclear, bad = 0, 0.05, 0.5
 
-// templates makes "twice", which measures twice, "always", which has no end of its own, and "smoke", which runs two Jobs.
+// templates makes "twice", which measures twice, "always", which has no end of its own, and "smoke", which
+// runs two Jobs.
 func templates(s *Simulation) {
 	errorRate := v1.AnalysisMetric{
 		Name: "errors", Prometheus: &v1.PrometheusQuery{Endpoint: Endpoint, Query: "errors"}, Interval: For(time.Minute),
@@ -30,10 +31,18 @@ func templates(s *Simulation) {
 	}
 	twice := errorRate
 	twice.Count = 2
-	smoke := v1.AnalysisMetric{Name: "smoke", Job: &batchv1.JobSpec{Template: NewApp().Spec.StackTemplate.Spec.PodTemplate}, Interval: For(time.Minute), Count: 2}
+	smoke := v1.AnalysisMetric{
+		Name:     "smoke",
+		Job:      &batchv1.JobSpec{Template: NewApp().Spec.StackTemplate.Spec.PodTemplate},
+		Interval: For(time.Minute),
+		Count:    2,
+	}
 	metrics := map[string]v1.AnalysisMetric{"twice": twice, "always": errorRate, "smoke": smoke}
 	for _, name := range slices.Sorted(maps.Keys(metrics)) {
-		s.Put(&v1.StackAnalysisTemplate{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: v1.AnalysisSpec{Metrics: []v1.AnalysisMetric{metrics[name]}}})
+		s.Put(&v1.StackAnalysisTemplate{
+			ObjectMeta: metav1.ObjectMeta{Name: name},
+			Spec:       v1.AnalysisSpec{Metrics: []v1.AnalysisMetric{metrics[name]}},
+		})
 	}
 }
 
@@ -84,10 +93,13 @@ func (r router) staged(rate float64, options ...Option) Scenario {
 }
 
 func freeStanding(s *Simulation) {
-	s.Put(&v1.StackExperiment{ObjectMeta: metav1.ObjectMeta{Name: "trial"}, Spec: v1.ExperimentSpec{Analysis: using("twice"), Arms: []v1.ExperimentArm{
-		{Arm: v1.Arm{Name: "copy", StackName: "app-v1", Labels: map[string]string{v1.LabelStackVersion: "v1"}}},
-		{Arm: v1.Arm{Name: "own"}, PodTemplate: &NewApp().Spec.StackTemplate.Spec.PodTemplate},
-	}}})
+	s.Put(&v1.StackExperiment{
+		ObjectMeta: metav1.ObjectMeta{Name: "trial"},
+		Spec: v1.ExperimentSpec{Analysis: using("twice"), Arms: []v1.ExperimentArm{
+			{Arm: v1.Arm{Name: "copy", StackName: "app-v1", Labels: map[string]string{v1.LabelStackVersion: "v1"}}},
+			{Arm: v1.Arm{Name: "own"}, PodTemplate: &NewApp().Spec.StackTemplate.Spec.PodTemplate},
+		}},
+	})
 }
 
 func (r router) analysisStories() map[string]story {
@@ -108,10 +120,12 @@ func (r router) analysisStories() map[string]story {
 		set.Spec.Release.Analysis = using("always")
 	}
 	halfway := ship.then(time.Minute).serving(Split{"v1": 50, "v2": 50}).judged(verdicts{background: v1.VerdictRunning})
-	paused := append(r.staged(unclear, analysed("twice")), ship.then(time.Minute).in(v1.PhasePaused).judged(verdicts{run: v1.VerdictInconclusive}))
+	paused := append(r.staged(unclear, analysed("twice")),
+		ship.then(time.Minute).in(v1.PhasePaused).judged(verdicts{run: v1.VerdictInconclusive}))
 
 	arms := &v1.StepExperiment{Duration: For(5 * time.Minute), Analysis: using("twice"), Arms: []v1.StepArm{
-		{Arm: v1.Arm{Name: "baseline"}, From: v1.SideStable, Weight: 10}, {Arm: v1.Arm{Name: "canary"}, From: v1.SideCandidate, Weight: 10},
+		{Arm: v1.Arm{Name: "baseline"}, From: v1.SideStable, Weight: 10},
+		{Arm: v1.Arm{Name: "canary"}, From: v1.SideCandidate, Weight: 10},
 	}}
 	compared := Releasing(v1.Step{Experiment: arms})
 	armsServe := ship.then(2 * time.Minute).serving(Split{"v1": 80, "v2-1-1-baseline": 10, "v2-1-1-canary": 10})
@@ -124,13 +138,21 @@ func (r router) analysisStories() map[string]story {
 
 	// Both are another controller's.
 	squatters := do(func(s *Simulation) {
-		s.Put(&v1.StackExperiment{ObjectMeta: metav1.ObjectMeta{Name: run, Annotations: map[string]string{v1.AnnotationController: "other"}}})
+		s.Put(&v1.StackExperiment{
+			ObjectMeta: metav1.ObjectMeta{Name: run, Annotations: map[string]string{v1.AnnotationController: "other"}},
+		})
 		s.Put(&corev1.Service{ObjectMeta: metav1.ObjectMeta{Name: rerun + "-canary"}})
 	})
 
 	return map[string]story{
-		"a step analysis passes": {r.staged(good, analysed("twice")), Scenario{promoted(ship).judged(verdicts{run: v1.VerdictSuccessful})}},
-		"a step analysis fails":  {r.staged(bad, analysed("twice")), Scenario{aborted(ship).judged(verdicts{run: v1.VerdictFailed})}},
+		"a step analysis passes": {
+			r.staged(good, analysed("twice")),
+			Scenario{promoted(ship).judged(verdicts{run: v1.VerdictSuccessful})},
+		},
+		"a step analysis fails": {
+			r.staged(bad, analysed("twice")),
+			Scenario{aborted(ship).judged(verdicts{run: v1.VerdictFailed})},
+		},
 		"a background analysis fails in mid-step": {append(r.staged(good, watched), halfway), Scenario{
 			aborted(errorRate(bad)).judged(verdicts{background: v1.VerdictFailed}),
 		}},
@@ -140,9 +162,12 @@ func (r router) analysisStories() map[string]story {
 		"arms before a promotion":  withArms(r.staged(good, compared), promoted(idle())),
 		"arms with a surge of two": withArms(append(r.staged(good, Replicas(10), held, MaxSurge("2")), within(12)), armsGo),
 		// The candidate takes the one spare replica.
-		"arms that a surge has no room for": {append(r.staged(good, Replicas(5), compared, MaxSurge("1")), within(6)), Scenario{
-			aborted(ship).then(time.Hour).judged(verdicts{run: v1.VerdictFailed}),
-		}},
+		"arms that a surge has no room for": {
+			append(r.staged(good, Replicas(5), compared, MaxSurge("1")), within(6)),
+			Scenario{
+				aborted(ship).then(time.Hour).judged(verdicts{run: v1.VerdictFailed}),
+			},
+		},
 		"an abort during an experiment": {append(r.staged(good, compared), armsServe), Scenario{
 			aborted(command(release.Abort, "v2")).judged(verdicts{run: v1.VerdictCancelled}),
 		}},
@@ -152,13 +177,19 @@ func (r router) analysisStories() map[string]story {
 		"inconclusive, then approved": {paused[:3], Scenario{
 			paused[3], promoted(command(release.Approve, "v2")).judged(verdicts{run: v1.VerdictInconclusive}),
 		}},
-		"Jobs complete": {r.staged(good, analysed("smoke")), Scenario{promoted(ship).judged(verdicts{run: v1.VerdictSuccessful})}},
+		"Jobs complete": {
+			r.staged(good, analysed("smoke")),
+			Scenario{promoted(ship).judged(verdicts{run: v1.VerdictSuccessful})},
+		},
 		"a Job fails": {append(r.staged(good, analysed("smoke")), jobsEnd(batchv1.JobFailed)), Scenario{
 			aborted(ship).judged(verdicts{run: v1.VerdictFailed}),
 		}},
-		"a promotion while a Job runs": {append(r.staged(good, analysed("smoke")), jobsEnd(""), ship.then(time.Minute)), Scenario{
-			promoted(command(release.Promote, "v2")).judged(verdicts{run: v1.VerdictCancelled}),
-		}},
+		"a promotion while a Job runs": {
+			append(r.staged(good, analysed("smoke")), jobsEnd(""), ship.then(time.Minute)),
+			Scenario{
+				promoted(command(release.Promote, "v2")).judged(verdicts{run: v1.VerdictCancelled}),
+			},
+		},
 		"a free-standing experiment": {r.staged(good), Scenario{
 			do(freeStanding).then(long).serving(Split{"v1": 100}).judged(verdicts{"trial": v1.VerdictSuccessful}),
 		}},

@@ -29,7 +29,8 @@ func resourceOf(key model.Key) schema.GroupResource {
 func received(obj model.Object) model.Object { return kube.Shrink(clone(obj)) }
 
 func (a api) Get(_ context.Context, key model.Key) (model.Object, error) {
-	if obj := a.cluster.objects[key]; obj != nil {
+	obj := a.cluster.objects[key]
+	if obj != nil {
 		return received(obj), nil
 	}
 	return nil, apierrors.NewNotFound(resourceOf(key), key.Name)
@@ -37,7 +38,8 @@ func (a api) Get(_ context.Context, key model.Key) (model.Object, error) {
 
 func (a api) Create(_ context.Context, obj model.Object) (model.Object, error) {
 	return a.send(func() (model.Object, error) {
-		if key := model.KeyOf(obj); a.cluster.objects[key] != nil {
+		key := model.KeyOf(obj)
+		if a.cluster.objects[key] != nil {
 			return nil, apierrors.NewAlreadyExists(resourceOf(key), key.Name)
 		}
 		created := emptyLike(obj)
@@ -82,7 +84,7 @@ func (a api) Delete(_ context.Context, key model.Key, uid types.UID, version str
 	return err
 }
 
-// Rehearse is no write, so no fault strikes it.
+// Rehearse is a dry run of a patch. It stores nothing, so it bypasses send and no fault applies to it.
 func (a api) Rehearse(_ context.Context, key model.Key, patch []byte) (model.Object, error) {
 	old := a.cluster.objects[key]
 	if old == nil {
@@ -98,9 +100,10 @@ func (a api) Rehearse(_ context.Context, key model.Key, patch []byte) (model.Obj
 	return patched, nil
 }
 
-// merge spares itself the spec when only the status counts.
+// merge applies a JSON merge patch to a copy of old. With statusOnly it leaves the spec out, which saves encoding it.
 func merge(old model.Object, patch []byte, statusOnly bool) (model.Object, error) {
-	base, patched := old, emptyLike(old)
+	base := old
+	patched := emptyLike(old)
 	if statusOnly {
 		base = withStatusOf(emptyLike(old), old)
 		base.SetResourceVersion(old.GetResourceVersion())

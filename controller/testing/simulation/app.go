@@ -22,12 +22,19 @@ type Option = func(*v1.StackSet)
 
 // NewApp returns a StackSet at version v1 with two pods, routed by an Ingress.
 func NewApp(options ...Option) *v1.StackSet {
-	set := &v1.StackSet{ObjectMeta: metav1.ObjectMeta{Name: App, Namespace: Namespace, Labels: map[string]string{v1.LabelApplication: App}}}
+	set := &v1.StackSet{
+		ObjectMeta: metav1.ObjectMeta{Name: App, Namespace: Namespace, Labels: map[string]string{v1.LabelApplication: App}},
+	}
 	template := &set.Spec.StackTemplate.Spec
-	template.Version, template.Replicas = "v1", ptr.To[int32](2)
-	template.PodTemplate.Spec.Containers = []corev1.Container{{
-		Name: "app", Image: "app", Ports: []corev1.ContainerPort{{Name: "http", ContainerPort: 80, Protocol: corev1.ProtocolTCP}},
-	}}
+	template.Version = "v1"
+	template.Replicas = ptr.To[int32](2)
+	template.PodTemplate.Spec.Containers = []corev1.Container{
+		{
+			Name:  "app",
+			Image: "app",
+			Ports: []corev1.ContainerPort{{Name: "http", ContainerPort: 80, Protocol: corev1.ProtocolTCP}},
+		},
+	}
 	ViaIngress(set)
 	for _, option := range options {
 		option(set)
@@ -46,7 +53,9 @@ func (c *Cluster) Change(options ...Option) {
 
 // ViaIngress routes with an Ingress alone.
 func ViaIngress(set *v1.StackSet) {
-	set.Spec.Routing = v1.Routing{Ingress: &v1.Ingress{Hosts: []string{"app.example.org"}, BackendPort: intstr.FromInt32(80), Path: "/"}}
+	set.Spec.Routing = v1.Routing{
+		Ingress: &v1.Ingress{Hosts: []string{"app.example.org"}, BackendPort: intstr.FromInt32(80), Path: "/"},
+	}
 }
 
 // ViaRouteGroup routes with a RouteGroup alone.
@@ -72,7 +81,11 @@ func ViaGateway(set *v1.StackSet) {
 
 // AlsoViaGateway puts an HTTPRoute beside the routes that there are.
 func AlsoViaGateway(set *v1.StackSet) {
-	set.Spec.HTTPRoute = &v1.HTTPRoute{ParentRefs: []gwv1.ParentReference{{Name: "public"}}, Hostnames: []gwv1.Hostname{"app.example.org"}, BackendPort: 80}
+	set.Spec.HTTPRoute = &v1.HTTPRoute{
+		ParentRefs:  []gwv1.ParentReference{{Name: "public"}},
+		Hostnames:   []gwv1.Hostname{"app.example.org"},
+		BackendPort: 80,
+	}
 }
 
 // ViaExternal leaves routing to another controller.
@@ -97,7 +110,9 @@ func Replicas(replicas int32) Option {
 func Autoscaled(least, most int32) Option {
 	return func(set *v1.StackSet) {
 		set.Spec.StackTemplate.Spec.Autoscaler = &v1.Autoscaler{
-			MinReplicas: &least, MaxReplicas: most, Metrics: []v1.Metric{{Type: v1.MetricCPU, AverageUtilization: ptr.To[int32](60)}},
+			MinReplicas: &least,
+			MaxReplicas: most,
+			Metrics:     []v1.Metric{{Type: v1.MetricCPU, AverageUtilization: ptr.To[int32](60)}},
 		}
 	}
 }
@@ -120,7 +135,8 @@ func Annotated(key, value string) Option {
 // Lifecycle sets the scale-down TTL and the limit.
 func Lifecycle(ttlSeconds int64, limit int32) Option {
 	return func(set *v1.StackSet) {
-		set.Spec.StackLifecycle.ScaledownTTLSeconds, set.Spec.StackLifecycle.Limit = &ttlSeconds, &limit
+		set.Spec.StackLifecycle.ScaledownTTLSeconds = &ttlSeconds
+		set.Spec.StackLifecycle.Limit = &limit
 	}
 }
 
@@ -132,7 +148,8 @@ func Traffic(split Split) Option {
 	return func(set *v1.StackSet) {
 		set.Spec.Traffic = nil
 		for _, version := range slices.Sorted(maps.Keys(split)) {
-			set.Spec.Traffic = append(set.Spec.Traffic, v1.DesiredTraffic{StackName: set.Name + "-" + version, Weight: split[version]})
+			entry := v1.DesiredTraffic{StackName: set.Name + "-" + version, Weight: split[version]}
+			set.Spec.Traffic = append(set.Spec.Traffic, entry)
 		}
 	}
 }

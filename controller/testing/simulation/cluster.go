@@ -30,6 +30,7 @@ type Cluster struct {
 	Admit func(model.Object) error
 	// Always, if set, is a further invariant that must hold after each of the controller's writes.
 	Always func(*Cluster) error
+	// broken is the first error that Always returned.
 	broken error
 	// Violations holds what the checker has found.
 	Violations []invariants.Violation
@@ -51,7 +52,7 @@ type revision struct {
 
 // NewCluster returns an empty cluster.
 func NewCluster(checks invariants.Options) *Cluster {
-	// The clock is off the whole second, as stored times are cut to one.
+	// The clock starts between two whole seconds, to expose code that forgets that stored times are cut to seconds.
 	start := time.Date(2026, time.January, 1, 0, 0, 0, int(700*time.Millisecond), time.UTC)
 	return &Cluster{Now: start, objects: map[model.Key]model.Object{}, checker: invariants.New(checks)}
 }
@@ -99,7 +100,8 @@ func (c *Cluster) Delete(kind model.Kind, name string) {
 	c.remove(model.Key{Kind: kind, Namespace: Namespace, Name: name}, false)
 }
 
-// store takes an object that nobody else holds. Like the API server, it drops a write that changes nothing.
+// store keeps obj itself, so the caller must not change it afterwards.
+// Like the API server, it drops a write that changes nothing.
 func (c *Cluster) store(obj model.Object, byController bool) model.Object {
 	key := model.KeyOf(obj)
 	old := c.objects[key]
@@ -107,7 +109,8 @@ func (c *Cluster) store(obj model.Object, byController bool) model.Object {
 	if old == nil {
 		obj.SetUID(cmp.Or(obj.GetUID(), types.UID("uid-"+strconv.Itoa(c.version+1))))
 		obj.SetGeneration(max(obj.GetGeneration(), 1))
-		if created := obj.GetCreationTimestamp(); created.IsZero() {
+		created := obj.GetCreationTimestamp()
+		if created.IsZero() {
 			obj.SetCreationTimestamp(metav1.NewTime(c.Now.Truncate(time.Second)))
 		}
 	} else {
@@ -139,7 +142,8 @@ func (c *Cluster) remove(key model.Key, byController bool) {
 }
 
 func (c *Cluster) erase(key model.Key, byController bool) {
-	if old := c.objects[key]; old != nil {
+	old := c.objects[key]
+	if old != nil {
 		c.commit(old, nil, revision{object: clone(old), deleted: true}, byController)
 		delete(c.objects, key)
 	}
@@ -150,7 +154,14 @@ func (c *Cluster) commit(old, obj model.Object, r revision, byController bool) {
 	r.object.SetResourceVersion(strconv.Itoa(c.version))
 	r.at = c.Now
 	c.history = append(c.history, r)
-	c.Violations = append(c.Violations, c.checker.Observe(invariants.Change{Old: forChecker(old), New: forChecker(obj), ByController: byController, At: c.Now, Late: c.landing})...)
+	violations := c.checker.Observe(invariants.Change{
+		Old:          forChecker(old),
+		New:          forChecker(obj),
+		ByController: byController,
+		At:           c.Now,
+		Late:         c.landing,
+	})
+	c.Violations = append(c.Violations, violations...)
 }
 
 // Err returns what the checker has found, if anything.

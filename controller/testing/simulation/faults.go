@@ -44,7 +44,7 @@ type faultState struct {
 
 type lateWrite struct {
 	write func() (model.Object, error)
-	// rounds is how many more ends of a round it lets pass. It is negative for DelayLong.
+	// rounds is how many more rounds end before the one at whose end the write arrives. It is negative for DelayLong.
 	rounds int
 }
 
@@ -91,7 +91,7 @@ func (s *Simulation) landLateWrites(all bool) {
 	s.faults.late = waiting
 }
 
-// nameOrder is a saboteur: it sends writes in the order of their objects' names, and heeds no dependency.
+// nameOrder implements Sabotage.SegmentOrder: it sends writes sorted by object name and ignores their dependencies.
 type nameOrder struct{ controller.Writer }
 
 func (n nameOrder) Apply(ctx context.Context, writes []change.Write) []change.Outcome {

@@ -12,11 +12,12 @@ import (
 	gwv1 "sigs.k8s.io/gateway-api/apis/v1"
 )
 
-// Gateway is the mood of the stand-in for every parent of every HTTPRoute. The zero value accepts all that it can resolve.
+// Gateway sets how the simulated gateway answers for every parent of every HTTPRoute.
+// With the zero value it accepts every route, and reports backends whose Service is missing.
 type Gateway struct {
-	// Silent keeps it from answering.
+	// Silent keeps the gateway from writing any status.
 	Silent bool
-	// Rejects, if set, is its reason not to accept any route.
+	// Rejects, if set, is the reason with which the gateway rejects every route.
 	Rejects gwv1.RouteConditionReason
 }
 
@@ -26,7 +27,8 @@ type answer struct {
 	due     time.Time
 }
 
-// runGateway reads a route if it owes it no answer, and answers after GatewayLag.
+// runGateway plays the gateway: it reads a route, and writes the status for what it read after GatewayLag.
+// It does not read the route again while that answer is pending.
 func (s *Simulation) runGateway(live *gwv1.HTTPRoute) {
 	if s.Gateway.Silent {
 		delete(s.answers, live.UID)
@@ -34,7 +36,8 @@ func (s *Simulation) runGateway(live *gwv1.HTTPRoute) {
 	}
 	owed, owes := s.answers[live.UID]
 	if !owes {
-		if owed = (answer{s.judge(live), s.Now.Add(s.GatewayLag)}); equality.Semantic.DeepEqual(owed.parents, live.Status.Parents) {
+		owed = answer{parents: s.judge(live), due: s.Now.Add(s.GatewayLag)}
+		if equality.Semantic.DeepEqual(owed.parents, live.Status.Parents) {
 			return
 		}
 		s.answers[live.UID] = owed
@@ -48,11 +51,15 @@ func (s *Simulation) runGateway(live *gwv1.HTTPRoute) {
 func (s *Simulation) judge(route *gwv1.HTTPRoute) (parents []gwv1.RouteParentStatus) {
 	condition := func(kind gwv1.RouteConditionType, objection gwv1.RouteConditionReason) metav1.Condition {
 		c := metav1.Condition{
-			Type: string(kind), Status: metav1.ConditionTrue, Reason: cmp.Or(string(objection), string(kind)),
-			ObservedGeneration: route.Generation, LastTransitionTime: metav1.NewTime(s.Now.Add(s.GatewayLag).Truncate(time.Second)),
+			Type:               string(kind),
+			Status:             metav1.ConditionTrue,
+			Reason:             cmp.Or(string(objection), string(kind)),
+			ObservedGeneration: route.Generation,
+			LastTransitionTime: metav1.NewTime(s.Now.Add(s.GatewayLag).Truncate(time.Second)),
 		}
 		if objection != "" {
-			c.Status, c.Message = metav1.ConditionFalse, "simulated"
+			c.Status = metav1.ConditionFalse
+			c.Message = "simulated"
 		}
 		return c
 	}

@@ -39,7 +39,8 @@ func (a Act) written(want string) Act {
 func (a Act) saying(reason v1.Reason, text string) Act {
 	return a.checking(func(s *Simulation) error {
 		conditions := Get[*v1.StackSet](s.Cluster, App).Status.Conditions
-		if !slices.ContainsFunc(conditions, func(c metav1.Condition) bool { return c.Reason == string(reason) && strings.Contains(c.Message, text) }) {
+		says := func(c metav1.Condition) bool { return c.Reason == string(reason) && strings.Contains(c.Message, text) }
+		if !slices.ContainsFunc(conditions, says) {
 			return fmt.Errorf("the conditions are %v, want one of %s with %q", conditions, reason, text)
 		}
 		return nil
@@ -55,7 +56,8 @@ func (a Act) outliving(kind, successor model.Kind, name string) Act {
 		}
 		for _, r := range s.history {
 			shared := r.object.GetName() == App || strings.HasSuffix(r.object.GetName(), skipper.SegmentSuffix)
-			if age := r.at.Sub(heir.GetCreationTimestamp().Time); r.deleted && shared && model.KindOf(r.object) == kind && age < s.Options.SourceSwitchTTL {
+			age := r.at.Sub(heir.GetCreationTimestamp().Time)
+			if r.deleted && shared && model.KindOf(r.object) == kind && age < s.Options.SourceSwitchTTL {
 				return fmt.Errorf("%s was deleted when its successor was %v old", model.KeyOf(r.object), age)
 			}
 		}
@@ -75,22 +77,32 @@ func gatewayStories() map[string]story {
 	// Most writes follow a deadline. This lets those of them arrive that were delayed.
 	rest := idle().then(2 * time.Minute)
 	inOneEdit := func(r router, gone string) story {
-		return story{Scenario{r.create(Lifecycle(20, 5)), ship, halves}, Scenario{
-			hurried(edit(ViaGateway)),
-			edit(Version("v3"), Traffic(Split{"v3": 100})).then(2*time.Minute).outliving(skipper.KindIngress, gateway.KindHTTPRoute, App),
-			rest.serving(Split{"v3": 100}).without(skipper.KindIngress, gone).sized(sizes{"v1": 0, "v2": 0}),
-		}}
+		return story{
+			Scenario{r.create(Lifecycle(20, 5)), ship, halves},
+			Scenario{
+				hurried(edit(ViaGateway)),
+				edit(Version("v3"), Traffic(Split{"v3": 100})).then(2*time.Minute).
+					outliving(skipper.KindIngress, gateway.KindHTTPRoute, App),
+				rest.serving(Split{"v3": 100}).without(skipper.KindIngress, gone).sized(sizes{"v1": 0, "v2": 0}),
+			},
+		}
 	}
-	twoSteps := Releasing(v1.Step{Weight: Percent(20), Wait: For(30 * time.Second)}, v1.Step{Weight: Percent(50), Approve: true})
+	twoSteps := Releasing(v1.Step{Weight: Percent(20), Wait: For(30 * time.Second)},
+		v1.Step{Weight: Percent(50), Approve: true})
 	return map[string]story{
 		"switches side by side": sideBySide.switches(),
 		"a canary side by side": sideBySide.releaseStories()["a canary"],
-		"a move to the gateway side by side": {Scenario{create(), ship, halves}, Scenario{
-			hurried(edit(AlsoViaGateway)),
-			finally(Split{"v1": 20, "v2": 80}).written("app-v1=20 app-v2=80").then(time.Minute).with(skipper.KindIngress, segment),
-			edit(ViaGateway).then(time.Minute).without(skipper.KindIngress, segment),
-			finally(Split{"v2": 100}).written("app-v2=100"),
-		}},
+		"a move to the gateway side by side": {
+			Scenario{create(), ship, halves},
+			Scenario{
+				hurried(edit(AlsoViaGateway)),
+				finally(Split{"v1": 20, "v2": 80}).written("app-v1=20 app-v2=80").
+					then(time.Minute).
+					with(skipper.KindIngress, segment),
+				edit(ViaGateway).then(time.Minute).without(skipper.KindIngress, segment),
+				finally(Split{"v2": 100}).written("app-v2=100"),
+			},
+		},
 		"a move from segments to the gateway in one edit": inOneEdit(bySegments, segment),
 		"a move from central to the gateway in one edit":  inOneEdit(byCentral, App),
 		"a move back from the gateway side by side": {Scenario{byGateway.create()}, Scenario{
@@ -99,31 +111,55 @@ func gatewayStories() map[string]story {
 			edit(ViaIngress).then(time.Minute),
 			rest.serving(Split{"v2": 100}).without(gateway.KindHTTPRoute, App),
 		}},
-		"a move back from the gateway in one edit": {Scenario{byGateway.create()}, Scenario{
-			// Nothing else reaches a Stack that was made without an ingress.
-			edit(ViaIngress).then(time.Minute).written("app-v1=100"),
-			edit(Version("v2"), Traffic(Split{"v2": 100})).then(time.Minute).outliving(gateway.KindHTTPRoute, skipper.KindIngress, "app-v2"+skipper.SegmentSuffix),
-			rest.serving(Split{"v2": 100}).without(gateway.KindHTTPRoute, App),
-		}},
+		"a move back from the gateway in one edit": {
+			Scenario{byGateway.create()},
+			Scenario{
+				// Nothing else reaches a Stack that was made without an ingress.
+				edit(ViaIngress).then(time.Minute).written("app-v1=100"),
+				edit(Version("v2"), Traffic(Split{"v2": 100})).then(time.Minute).
+					outliving(gateway.KindHTTPRoute, skipper.KindIngress, "app-v2"+skipper.SegmentSuffix),
+				rest.serving(Split{"v2": 100}).without(gateway.KindHTTPRoute, App),
+			},
+		},
 		"a move to a silent gateway": {Scenario{create(), silent}, Scenario{
 			edit(ViaGateway).then(10*time.Minute).with(skipper.KindIngress, segment),
 			mended.then(time.Minute), rest.without(skipper.KindIngress, segment),
 		}},
-		"a silent gateway holds a drain": {Scenario{byGateway.create(Lifecycle(0, 5)), silent}, Scenario{
-			edit(Version("v2"), Traffic(Split{"v2": 100})).then(10 * time.Minute).written("app-v2=100").serving(Split{"v1": 100}),
-			edit(Version("v3"), Traffic(Split{"v3": 100})).then(10 * time.Minute).written("app-v3=100").sized(sizes{"v1": 2, "v2": 2}),
-			mended.then(time.Minute), rest.serving(Split{"v3": 100}).sized(sizes{"v1": 0, "v2": 0}),
-		}},
-		"a silent gateway holds a step but no abort": {Scenario{byGateway.create(twoSteps), silent}, Scenario{
-			ship.then(3*time.Minute).in(v1.PhaseProgressing).written("app-v1=80 app-v2=20").saying(v1.ReasonScaling, "Gateway default/public has yet to acknowledge"),
-			command(release.Abort, "v2").then(3 * time.Minute).written("app-v1=100").sized(sizes{"v2": 1}),
-			mended.then(time.Minute), rest.in(v1.PhaseAborted).serving(Split{"v1": 100}).sized(sizes{"v2": 0}),
-		}},
-		"a rejection is mended": {Scenario{byGateway.create(twoSteps)}, Scenario{
-			gatewayIs(Gateway{Rejects: gwv1.RouteReasonNotAllowedByListeners}).saying(v1.ReasonRouteRejected, "NotAllowedByListeners"),
-			ship.then(3 * time.Minute).in(v1.PhaseProgressing).serving(Split{"v1": 100}),
-			mended.then(time.Minute), rest.in(v1.PhasePaused).serving(Split{"v1": 50, "v2": 50}),
-		}},
+		"a silent gateway holds a drain": {
+			Scenario{byGateway.create(Lifecycle(0, 5)), silent},
+			Scenario{
+				edit(Version("v2"), Traffic(Split{"v2": 100})).then(10 * time.Minute).
+					written("app-v2=100").
+					serving(Split{"v1": 100}),
+				edit(Version("v3"), Traffic(Split{"v3": 100})).then(10 * time.Minute).
+					written("app-v3=100").
+					sized(sizes{"v1": 2, "v2": 2}),
+				mended.then(time.Minute),
+				rest.serving(Split{"v3": 100}).sized(sizes{"v1": 0, "v2": 0}),
+			},
+		},
+		"a silent gateway holds a step but no abort": {
+			Scenario{byGateway.create(twoSteps), silent},
+			Scenario{
+				ship.then(3*time.Minute).
+					in(v1.PhaseProgressing).
+					written("app-v1=80 app-v2=20").
+					saying(v1.ReasonScaling, "Gateway default/public has yet to acknowledge"),
+				command(release.Abort, "v2").then(3 * time.Minute).written("app-v1=100").sized(sizes{"v2": 1}),
+				mended.then(time.Minute),
+				rest.in(v1.PhaseAborted).serving(Split{"v1": 100}).sized(sizes{"v2": 0}),
+			},
+		},
+		"a rejection is mended": {
+			Scenario{byGateway.create(twoSteps)},
+			Scenario{
+				gatewayIs(Gateway{Rejects: gwv1.RouteReasonNotAllowedByListeners}).
+					saying(v1.ReasonRouteRejected, "NotAllowedByListeners"),
+				ship.then(3 * time.Minute).in(v1.PhaseProgressing).serving(Split{"v1": 100}),
+				mended.then(time.Minute),
+				rest.in(v1.PhasePaused).serving(Split{"v1": 50, "v2": 50}),
+			},
+		},
 		"the HTTPRoute is deleted": {Scenario{byGateway.create(), ship, halves}, Scenario{
 			do(func(s *Simulation) { s.Delete(gateway.KindHTTPRoute, App) }).written("app-v1=50 app-v2=50"),
 		}},
@@ -132,6 +168,7 @@ func gatewayStories() map[string]story {
 
 // TestSpoiledHTTPRoutesAreCaught shows that the stories reach the checks of HTTPRoutes.
 func TestSpoiledHTTPRoutesAreCaught(t *testing.T) {
+	heldDrain := gatewayStories()["a silent gateway holds a drain"]
 	for want, test := range map[string]struct {
 		story story
 		spoil func(*gwv1.HTTPRoute)
@@ -140,7 +177,7 @@ func TestSpoiledHTTPRoutesAreCaught(t *testing.T) {
 		"CapacityGate": {byGateway.trafficStories()["a version that never starts"], func(route *gwv1.HTTPRoute) {
 			route.Spec.Rules[0].BackendRefs[0].Name = "app-v2"
 		}},
-		"which a gateway may still send requests to": {gatewayStories()["a silent gateway holds a drain"], func(route *gwv1.HTTPRoute) {
+		"which a gateway may still send requests to": {heldDrain, func(route *gwv1.HTTPRoute) {
 			delete(route.Annotations, v1.AnnotationEarlierBackends)
 		}},
 	} {

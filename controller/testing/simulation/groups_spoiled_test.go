@@ -39,7 +39,10 @@ func TestSpoiledGroupsAreCaught(t *testing.T) {
 		"RemovalOrder": {"groups roll with a surge", spoiling(func(pod *corev1.Pod) {
 			pod.Annotations[v1.AnnotationServingChanged] = "2000-01-01T00:00:00Z"
 		})},
-		"UpdateBounds": {"groups roll with a surge", spoilingRecords(func(g *v1.GroupStatus, all *v1.GroupsStatus) { g.Revision = all.UpdateRevision })},
+		"UpdateBounds": {
+			"groups roll with a surge",
+			spoilingRecords(func(g *v1.GroupStatus, all *v1.GroupsStatus) { g.Revision = all.UpdateRevision }),
+		},
 		"RestartRecord": {"groups lose a worker and a leader", spoilingRecords(func(g *v1.GroupStatus, _ *v1.GroupsStatus) {
 			if g.LastRestart != nil {
 				g.LastRestart.NextAttempt = g.LastRestart.At

@@ -24,7 +24,11 @@ func newImage(set *v1.StackSet) {
 
 func rolling(unavailable, surge string, partition int32) func(*v1.Group) {
 	return func(g *v1.Group) {
-		g.RollingUpdate = &v1.GroupRollingUpdate{MaxUnavailable: Count(unavailable), MaxSurge: Count(surge), Partition: partition}
+		g.RollingUpdate = &v1.GroupRollingUpdate{
+			MaxUnavailable: Count(unavailable),
+			MaxSurge:       Count(surge),
+			Partition:      partition,
+		}
 	}
 }
 
@@ -106,51 +110,82 @@ func (r router) groupStories() map[string]story {
 	bothClaims := append(slices.Clone(firstClaims), "data-app-v1-1", "data-app-v1-1-1")
 
 	all := map[string]story{
-		"groups are created": {nil, Scenario{
-			r.create(InGroups(3)).running("v1", "app", "app").serving(Split{"v1": 100}).having(model.KindService, "app-v1", "app-v1-serve"),
-		}},
+		"groups are created": {
+			nil,
+			Scenario{
+				r.create(InGroups(3)).
+					running("v1", "app", "app").
+					serving(Split{"v1": 100}).
+					having(model.KindService, "app-v1", "app-v1-serve"),
+			},
+		},
 		"groups lose a worker and a leader": failures(kill("app-v1-1-2"), kill("app-v1-1")),
 		"groups fail while the process is down": failures(
 			unwatched(func(s *Simulation) { s.Delete(groups.KindPod, "app-v1-1-1") }),
 			unwatched(func(s *Simulation) { s.KillPod("app-v1-1") }),
 			unwatched(func(s *Simulation) { s.RestartContainer("app-v1-1-2") })),
-		"groups replace a worker alone": {Scenario{started(InGroups(3, func(g *v1.Group) { g.RestartPolicy = v1.RestartNone }))}, Scenario{
-			do(func(s *Simulation) { s.EvictPod("app-v1-1-1") }).running("v1", "app", "app"),
-		}},
+		"groups replace a worker alone": {
+			Scenario{started(InGroups(3, func(g *v1.Group) { g.RestartPolicy = v1.RestartNone }))},
+			Scenario{
+				do(func(s *Simulation) { s.EvictPod("app-v1-1-1") }).running("v1", "app", "app"),
+			},
+		},
 		"groups roll with a surge": {Scenario{started(inPlace, InGroups(2, rolling("0", "1", 0)))}, Scenario{
 			edit(newImage).running("v1", "new", "new"),
 		}},
-		"groups roll to a partition while their number changes": {Scenario{started(inPlace, InGroups(2, rolling("1", "0", 1)))}, Scenario{
-			{Do: func(s *Simulation) { s.Change(newImage) }, Interruptible: true},
-			edit(Replicas(3)).running("v1", "app", "new", "new"),
-			kill("app-v1-0").running("v1", "app+1", "new", "new"),
-			edit(Replicas(2), pairs).running("v1", "new+1", "new"),
-		}},
+		"groups roll to a partition while their number changes": {
+			Scenario{started(inPlace, InGroups(2, rolling("1", "0", 1)))},
+			Scenario{
+				{Do: func(s *Simulation) { s.Change(newImage) }, Interruptible: true},
+				edit(Replicas(3)).running("v1", "app", "new", "new"),
+				kill("app-v1-0").running("v1", "app+1", "new", "new"),
+				edit(Replicas(2), pairs).running("v1", "new+1", "new"),
+			},
+		},
 		"groups keep their claims until they are scaled away": {nil, Scenario{
 			started(inPlace, InGroups(2, claiming)).having(groups.KindClaim, bothClaims...),
 			kill("app-v1-1-1").running("v1", "app", "app+1").having(groups.KindClaim, bothClaims...),
 			edit(newImage, Replicas(1)).running("v1", "new").having(groups.KindClaim, firstClaims...),
 		}},
-		"groups with a subdomain each": {Scenario{started(inPlace, pairs, Replicas(1))}, Scenario{
-			edit(InGroups(2, ownSubdomains), Replicas(2)).running("v1", "app", "app").having(model.KindService, "app-v1-0", "app-v1-1", "app-v1-serve"),
-			edit(Replicas(1)).running("v1", "app").having(model.KindService, "app-v1-0", "app-v1-serve"),
-		}},
+		"groups with a subdomain each": {
+			Scenario{started(inPlace, pairs, Replicas(1))},
+			Scenario{
+				edit(InGroups(2, ownSubdomains), Replicas(2)).running("v1", "app", "app").
+					having(model.KindService, "app-v1-0", "app-v1-1", "app-v1-serve"),
+				edit(Replicas(1)).running("v1", "app").having(model.KindService, "app-v1-0", "app-v1-serve"),
+			},
+		},
 		"groups are prescaled, switched to and torn down": {Scenario{
 			started(pairs, Annotated(v1.AnnotationPrescale, ""), Lifecycle(120, 5)),
 			edit(Version("v2"), Replicas(1), Autoscaled(1, 4)),
 		}, Scenario{
 			edit(Traffic(Split{"v2": 100})).running("v2", "app", "app").running("v1").serving(Split{"v2": 100}),
 		}},
-		"groups are released with a surge of one": {tight, Scenario{
-			halfway, command(release.Approve, "v2").running("v2", "app", "app").running("v1").in(v1.PhaseStable).serving(Split{"v2": 100}),
-		}},
+		"groups are released with a surge of one": {
+			tight,
+			Scenario{
+				halfway,
+				command(release.Approve, "v2").running("v2", "app", "app").
+					running("v1").
+					in(v1.PhaseStable).
+					serving(Split{"v2": 100}),
+			},
+		},
 		"groups abort a release with a surge of one": {append(slices.Clone(tight), halfway), Scenario{
 			command(release.Abort, "v2").running("v1", "app", "app").running("v2").in(v1.PhaseAborted).serving(Split{"v1": 100}),
 		}},
-		"groups as an arm": {append(r.staged(good, pairs, Replicas(1), Releasing(v1.Step{Experiment: arm, Approve: true})), idle().then(time.Minute)), Scenario{
-			ship.then(2 * time.Minute).serving(Split{"v1": 90, "v2-1-1-baseline": 10}),
-			idle().then(10*time.Minute).in(v1.PhasePaused).serving(Split{"v1": 100}).judged(verdicts{"app-v2-1-1": v1.VerdictSuccessful}).without(groups.KindPod, "app-v2-1-1-baseline-0"),
-		}},
+		"groups as an arm": {
+			append(r.staged(good, pairs, Replicas(1), Releasing(v1.Step{Experiment: arm, Approve: true})),
+				idle().then(time.Minute)),
+			Scenario{
+				ship.then(2 * time.Minute).serving(Split{"v1": 90, "v2-1-1-baseline": 10}),
+				idle().then(10*time.Minute).
+					in(v1.PhasePaused).
+					serving(Split{"v1": 100}).
+					judged(verdicts{"app-v2-1-1": v1.VerdictSuccessful}).
+					without(groups.KindPod, "app-v2-1-1-baseline-0"),
+			},
+		},
 		"groups are autoscaled": {Scenario{started(inPlace, pairs, Replicas(1), Autoscaled(1, 3))}, Scenario{
 			load(2).running("v1", "app", "app"),
 			// With no load to restore it, the size would be lost if the template's were written.

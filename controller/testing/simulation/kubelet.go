@@ -17,7 +17,7 @@ import (
 type Trouble int
 
 const (
-	// Unscheduled keeps a pod that is Pending so.
+	// Unscheduled keeps a pod in the phase Pending.
 	Unscheduled Trouble = iota + 1
 	// Unready fails a pod's readiness probe.
 	Unready
@@ -25,7 +25,8 @@ const (
 	Stuck
 )
 
-// runPod is the kubelet. A pod runs after one step and is ready after two. Once deleted, it is unready after one and gone after two.
+// runPod is the kubelet. A pod runs after one step and is ready after two.
+// Once deleted, it is unready after one and gone after two.
 func (s *Simulation) runPod(live *corev1.Pod) {
 	trouble := s.Troubles[live.Name]
 	switch {
@@ -37,11 +38,13 @@ func (s *Simulation) runPod(live *corev1.Pod) {
 		Edit(s.Cluster, live.Name, func(pod *corev1.Pod) {
 			pod.Status.Phase = corev1.PodRunning
 			for i := range pod.Spec.Containers {
-				pod.Status.ContainerStatuses = append(pod.Status.ContainerStatuses, corev1.ContainerStatus{Name: pod.Spec.Containers[i].Name})
+				status := corev1.ContainerStatus{Name: pod.Spec.Containers[i].Name}
+				pod.Status.ContainerStatuses = append(pod.Status.ContainerStatuses, status)
 			}
 		})
 	default:
-		ready := live.Status.Phase == corev1.PodRunning && live.DeletionTimestamp == nil && trouble != Unready && s.mayBeReady(live)
+		ready := live.Status.Phase == corev1.PodRunning && live.DeletionTimestamp == nil && trouble != Unready &&
+			s.mayBeReady(live)
 		if ready != podReady(live) {
 			Edit(s.Cluster, live.Name, func(pod *corev1.Pod) { setReady(pod, ready) })
 		}
@@ -72,7 +75,8 @@ func setReady(pod *corev1.Pod, ready bool) {
 // terminate starts a pod's grace period, unless that has begun.
 func (c *Cluster) terminate(live *corev1.Pod, byController bool) {
 	if live.DeletionTimestamp == nil {
-		pod, grace := live.DeepCopy(), ptr.Deref(live.Spec.TerminationGracePeriodSeconds, corev1.DefaultTerminationGracePeriodSeconds)
+		pod := live.DeepCopy()
+		grace := ptr.Deref(live.Spec.TerminationGracePeriodSeconds, corev1.DefaultTerminationGracePeriodSeconds)
 		pod.DeletionTimestamp = new(metav1.NewTime(c.Now.Truncate(time.Second).Add(time.Duration(grace) * time.Second)))
 		c.store(pod, byController)
 	}
@@ -86,7 +90,8 @@ func (c *Cluster) KillPod(name string) {
 // EvictPod ends a pod for good, and leaves its object.
 func (c *Cluster) EvictPod(name string) {
 	Edit(c, name, func(pod *corev1.Pod) {
-		pod.Status.Phase, pod.Status.Reason = corev1.PodFailed, "Evicted"
+		pod.Status.Phase = corev1.PodFailed
+		pod.Status.Reason = "Evicted"
 		setReady(pod, false)
 	})
 }

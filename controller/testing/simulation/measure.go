@@ -21,19 +21,24 @@ type pool struct {
 	readings []model.Reading
 }
 
-// want replaces the requests. After a failed pass all readings stay, as their record may be lost.
+// want replaces the requests, and drops the readings that are no longer requested.
+// After a failed pass it keeps all readings, because the write that recorded them may have been lost.
 func (p *pool) want(requests []model.MeasurementRequest, failed bool) {
-	if p.requests = requests; !failed {
-		p.readings = slices.DeleteFunc(p.readings, func(reading model.Reading) bool {
-			return !slices.ContainsFunc(requests, func(request model.MeasurementRequest) bool { return request.ID == reading.ID })
-		})
+	p.requests = requests
+	if failed {
+		return
 	}
+	p.readings = slices.DeleteFunc(p.readings, func(reading model.Reading) bool {
+		asksForIt := func(request model.MeasurementRequest) bool { return request.ID == reading.ID }
+		return !slices.ContainsFunc(requests, asksForIt)
+	})
 }
 
 // measure answers the requests that are due.
 func (s *Simulation) measure(p *pool) {
 	for _, request := range p.requests {
-		if request.NotBefore.After(s.Now) || slices.ContainsFunc(p.readings, func(reading model.Reading) bool { return reading.ID == request.ID }) {
+		if request.NotBefore.After(s.Now) ||
+			slices.ContainsFunc(p.readings, func(reading model.Reading) bool { return reading.ID == request.ID }) {
 			continue
 		}
 		p.readings = append(p.readings, s.answer(&request))
@@ -77,7 +82,8 @@ func (s *Simulation) runJob(live *batchv1.Job) {
 	}
 }
 
-// withoutTimedCounts drops the measurements of each metric that the clock ends, as a fault may delay that.
+// withoutTimedCounts drops the measurements of each metric that has no fixed count or was cancelled.
+// A fault may delay the end of such a metric, and so change how many measurements it took.
 func withoutTimedCounts(obj model.Object) model.Object {
 	e, is := obj.(*v1.StackExperiment)
 	if !is {
@@ -96,7 +102,8 @@ func withoutTimedCounts(obj model.Object) model.Object {
 	return e
 }
 
-// jobHashes pairs the part of each Job's name that comes from a UID with a fixed text.
+// jobHashes returns arguments for strings.NewReplacer that replace the hash in each Job's name with a fixed text.
+// The hash comes from a UID, which differs between runs.
 func (c *Cluster) jobHashes() (pairs []string) {
 	for _, obj := range c.objects {
 		if e, is := obj.(*v1.StackExperiment); is {

@@ -56,7 +56,8 @@ func leftovers(s *Simulation) error {
 			return fmt.Errorf("%s is left", model.KeyOf(obj))
 		}
 		if hpa, is := obj.(*autoscalingv2.HorizontalPodAutoscaler); is {
-			if own := Get[*v1.Stack](s.Cluster, hpa.Name).Spec.Autoscaler; *hpa.Spec.MinReplicas != *own.MinReplicas || hpa.Spec.MaxReplicas != own.MaxReplicas {
+			own := Get[*v1.Stack](s.Cluster, hpa.Name).Spec.Autoscaler
+			if *hpa.Spec.MinReplicas != *own.MinReplicas || hpa.Spec.MaxReplicas != own.MaxReplicas {
 				return fmt.Errorf("the HPA %s is left at %d to %d", hpa.Name, *hpa.Spec.MinReplicas, hpa.Spec.MaxReplicas)
 			}
 		}
@@ -91,49 +92,88 @@ func (r router) releaseStories() map[string]story {
 	ship, gate := edit(Version("v2")), v1.Step{Weight: Percent(50), Approve: true}
 	neverStarts := do(func(s *Simulation) { s.ReadyAtMost["app-v2"] = 0 })
 	abortFrom := func(split Split) story {
-		return story{Scenario{
-			r.create(Replicas(3), Releasing(v1.Step{Weight: Percent(33), Approve: true}), MaxSurge("1")), within(4),
-			ship.then(time.Minute), edit(Version("v3")).then(time.Minute), finally(split).then(5 * time.Minute),
-		}, Scenario{
-			command(release.Abort, "v3").then(5 * time.Minute).in(v1.PhaseAborted).serving(Split{"v1": 100}).sized(sizes{"v1": 3, "v2": 0, "v3": 0}),
-		}}
+		return story{
+			Scenario{
+				r.create(Replicas(3), Releasing(v1.Step{Weight: Percent(33), Approve: true}), MaxSurge("1")), within(4),
+				ship.then(time.Minute), edit(Version("v3")).then(time.Minute), finally(split).then(5 * time.Minute),
+			},
+			Scenario{
+				command(release.Abort, "v3").then(5 * time.Minute).
+					in(v1.PhaseAborted).
+					serving(Split{"v1": 100}).
+					sized(sizes{"v1": 3, "v2": 0, "v3": 0}),
+			},
+		}
 	}
 	halfway := func(options ...Option) Scenario {
-		return Scenario{r.create(append([]Option{Replicas(4), Releasing(gate)}, options...)...), ship.then(2 * time.Minute).serving(Split{"v1": 50, "v2": 50})}
+		return Scenario{
+			r.create(append([]Option{Replicas(4), Releasing(gate)}, options...)...),
+			ship.then(2 * time.Minute).serving(Split{"v1": 50, "v2": 50}),
+		}
 	}
 	return map[string]story{
-		"a canary": {Scenario{r.create(Replicas(4), Autoscaled(3, 8), Releasing(
-			v1.Step{Replicas: Count("1"), Match: betaTesters(), Mirror: r.mirror, Wait: For(time.Minute)}, gate))}, Scenario{
-			ship.in(v1.PhaseProgressing).serving(Split{"v1": 100}).sized(sizes{"v1": 4, "v2": 1}),
-			do(func(*Simulation) {}).then(2*time.Minute).in(v1.PhasePaused).sized(sizes{"v2": 2}).without(skipper.KindIngress, "app-v2-traffic-tap"),
-			command(release.Approve, "v2").in(v1.PhaseStable).serving(Split{"v2": 100}).sized(sizes{"v1": 4, "v2": 4}),
-		}},
+		"a canary": {
+			Scenario{r.create(Replicas(4), Autoscaled(3, 8), Releasing(
+				v1.Step{Replicas: Count("1"), Match: betaTesters(), Mirror: r.mirror, Wait: For(time.Minute)}, gate))},
+			Scenario{
+				ship.in(v1.PhaseProgressing).serving(Split{"v1": 100}).sized(sizes{"v1": 4, "v2": 1}),
+				do(func(*Simulation) {}).then(2*time.Minute).
+					in(v1.PhasePaused).
+					sized(sizes{"v2": 2}).
+					without(skipper.KindIngress, "app-v2-traffic-tap"),
+				command(release.Approve, "v2").in(v1.PhaseStable).serving(Split{"v2": 100}).sized(sizes{"v1": 4, "v2": 4}),
+			},
+		},
 		"held batches on a CloneSet": {Scenario{r.create(Replicas(4), Autoscaled(2, 8), OnCloneSet, Releasing(
 			v1.Step{Replicas: Count("50%")}, v1.Step{Replicas: Count("100%"), Approve: true}), Holding)}, Scenario{
 			ship.in(v1.PhasePaused).serving(Split{"v1": 100}).sized(sizes{"v1": 4, "v2": 4}),
 			command(release.Approve, "v2").in(v1.PhaseStable).serving(Split{"v2": 100}),
 		}},
-		"an abort": {halfway(Autoscaled(2, 8), Holding), Scenario{
-			command(release.Abort, "v2").then(time.Minute).in(v1.PhaseAborted).serving(Split{"v1": 100}).sized(sizes{"v1": 4, "v2": 0}),
-		}},
+		"an abort": {
+			halfway(Autoscaled(2, 8), Holding),
+			Scenario{
+				command(release.Abort, "v2").then(time.Minute).
+					in(v1.PhaseAborted).
+					serving(Split{"v1": 100}).
+					sized(sizes{"v1": 4, "v2": 0}),
+			},
+		},
 		"a deadline": {Scenario{r.create(Releasing(gate)), neverStarts}, Scenario{
 			ship.then(time.Hour).in(v1.PhaseAborted).serving(Split{"v1": 100}).sized(sizes{"v2": 0}),
 		}},
-		"a third version": {halfway(), Scenario{
-			edit(Version("v3")).then(time.Minute).in(v1.PhasePaused).serving(Split{"v1": 50, "v3": 50}).sized(sizes{"v2": 0, "v3": 2}),
-		}},
-		"rollbacks": {append(halfway(), command(release.Promote, "v2")), Scenario{
-			command(release.Rollback, "v1").then(time.Minute).in(v1.PhaseRolledBack).serving(Split{"v1": 100}).sized(sizes{"v2": 0}),
-			edit(Version("v1")).in(v1.PhaseStable),
-		}},
+		"a third version": {
+			halfway(),
+			Scenario{
+				edit(Version("v3")).then(time.Minute).
+					in(v1.PhasePaused).
+					serving(Split{"v1": 50, "v3": 50}).
+					sized(sizes{"v2": 0, "v3": 2}),
+			},
+		},
+		"rollbacks": {
+			append(halfway(), command(release.Promote, "v2")),
+			Scenario{
+				command(release.Rollback, "v1").then(time.Minute).
+					in(v1.PhaseRolledBack).
+					serving(Split{"v1": 100}).
+					sized(sizes{"v2": 0}),
+				edit(Version("v1")).in(v1.PhaseStable),
+			},
+		},
 		"an override, and the end of the plan": {halfway(), Scenario{
 			finally(Split{"v1": 10, "v2": 90}).in(v1.PhasePaused).sized(sizes{"v2": 4}),
 			command(release.Resume, "v2").then(time.Minute).serving(Split{"v1": 50, "v2": 50}).sized(sizes{"v2": 2}),
 			edit(func(set *v1.StackSet) { set.Spec.Release = nil }).serving(Split{"v1": 50, "v2": 50}).sized(sizes{"v2": 4}),
 		}},
-		"an abort with a surge of one": {append(halfway(Replicas(3), Autoscaled(3, 8), MaxSurge("1")), within(4)), Scenario{
-			command(release.Abort, "v2").then(5 * time.Minute).in(v1.PhaseAborted).serving(Split{"v1": 100}).sized(sizes{"v1": 3, "v2": 0}),
-		}},
+		"an abort with a surge of one": {
+			append(halfway(Replicas(3), Autoscaled(3, 8), MaxSurge("1")), within(4)),
+			Scenario{
+				command(release.Abort, "v2").then(5 * time.Minute).
+					in(v1.PhaseAborted).
+					serving(Split{"v1": 100}).
+					sized(sizes{"v1": 3, "v2": 0}),
+			},
+		},
 		// The stable Stack's second replica takes it to 66%, which leaves both others a part of a replica.
 		"an abort from three even Stacks with a surge of one":   abortFrom(Split{"v1": 33, "v2": 33, "v3": 34}),
 		"an abort from three uneven Stacks with a surge of one": abortFrom(Split{"v1": 60, "v2": 20, "v3": 20}),
@@ -157,7 +197,8 @@ func TestEveryReleaseEnds(t *testing.T) {
 			}
 		}
 		if err != nil {
-			t.Fatalf("with -seed %d: %v\n%s\n%s", *seed+run, err, strings.Join(log, "\n"), change.Encode(Get[*v1.StackSet](s.Cluster, App).Status))
+			t.Fatalf("with -seed %d: %v\n%s\n%s",
+				*seed+run, err, strings.Join(log, "\n"), change.Encode(Get[*v1.StackSet](s.Cluster, App).Status))
 		}
 		endings[s.Release().Phase]++
 	}
@@ -212,12 +253,19 @@ func chaos(random *rand.Rand) (*Simulation, []string) {
 		config.Faults[random.IntN(250)] = pick(random, Refuse, LoseReply, Crash)
 	}
 	if random.IntN(2) == 0 {
-		config.Lag = map[model.Kind]time.Duration{pick(random, model.KindStack, deployment.KindDeployment, skipper.KindIngress, gateway.KindHTTPRoute, model.KindHPA): Round}
+		lagging := pick(random,
+			model.KindStack, deployment.KindDeployment, skipper.KindIngress, gateway.KindHTTPRoute, model.KindHPA)
+		config.Lag = map[model.Kind]time.Duration{lagging: Round}
 	}
 	router, surge, size := random.IntN(6), random.IntN(3) == 0, 1+random.Int32N(5)
-	routing := []Option{ViaIngress, ViaBoth, ViaGateway, AlsoViaGateway, ViaExternal, Annotated(v1.AnnotationTrafficSegments, "central")}[router]
+	routing := []Option{
+		ViaIngress, ViaBoth, ViaGateway, AlsoViaGateway, ViaExternal, Annotated(v1.AnnotationTrafficSegments, "central"),
+	}[router]
 	s := New(config)
-	s.Put(NewApp(routing, Replicas(size), pick(random, Replicas(size), OnCloneSet, Autoscaled(size, 9)), randomPlan(random, router < 4, surge)))
+	s.Put(
+		NewApp(routing, Replicas(size), pick(random, Replicas(size), OnCloneSet, Autoscaled(size, 9)),
+			randomPlan(random, router < 4, surge)),
+	)
 	log := []string{fmt.Sprint(s.Settle()), string(change.Encode(Get[*v1.StackSet](s.Cluster, App).Spec))}
 	if surge {
 		within(size + 1).Do(s)
@@ -231,7 +279,8 @@ func chaos(random *rand.Rand) (*Simulation, []string) {
 			deed = "ship"
 			s.Change(Version(version))
 		case dice < 9:
-			verb := pick(random, release.Approve, release.Approve, release.Promote, release.Pause, release.Resume, release.Abort, release.Retry, release.Rollback)
+			verb := pick(random, release.Approve, release.Approve, release.Promote, release.Pause, release.Resume, release.Abort,
+				release.Retry, release.Rollback)
 			deed = string(verb)
 			s.Command(verb, version)
 		case dice == 9 && !surge: // Outside a release, a Stack that is given weight takes its own size.
@@ -248,8 +297,9 @@ func chaos(random *rand.Rand) (*Simulation, []string) {
 			s.Step()
 		}
 		status := s.Release()
-		log = append(log, fmt.Sprintf("%s %s %s: %s %s stable=%s candidate=%s step=%d %v sizes %d %d %d", s.Now.Format(time.TimeOnly), deed, version,
-			status.Phase, status.Reason, status.Stable, status.Candidate, status.Step, s.Reported(), s.Size("app-v1"), s.Size("app-v2"), s.Size("app-v3")))
+		log = append(log, fmt.Sprintf("%s %s %s: %s %s stable=%s candidate=%s step=%d %v sizes %d %d %d",
+			s.Now.Format(time.TimeOnly), deed, version, status.Phase, status.Reason, status.Stable, status.Candidate,
+			status.Step, s.Reported(), s.Size("app-v1"), s.Size("app-v2"), s.Size("app-v3")))
 	}
 	if random.IntN(2) == 0 {
 		log = append(log, fmt.Sprint("an hour with broken pods: ", s.Wait(time.Hour)))

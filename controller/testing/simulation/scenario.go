@@ -22,7 +22,7 @@ type Act struct {
 	// Then is how much time passes once the daemon has dealt with it.
 	Then time.Duration
 	// Interruptible means that the next act does not wait for this one if a fault strikes.
-	// That is how a half-made switch meets other weights.
+	// This tests a traffic switch that is only partly written when the user asks for other weights.
 	Interruptible bool
 	// Check, if set, judges the state at the end of an act that was not interrupted.
 	Check func(*Simulation) error
@@ -32,7 +32,8 @@ type Act struct {
 func (s *Simulation) Play(scenario Scenario) error {
 	for i, act := range scenario {
 		err := s.play(act)
-		if violation := s.Err(); violation != nil {
+		violation := s.Err()
+		if violation != nil {
 			err = violation
 		}
 		if err != nil {
@@ -41,7 +42,8 @@ func (s *Simulation) Play(scenario Scenario) error {
 	}
 	sent := len(s.Sent)
 	s.Restart()
-	if s.Step(); len(s.Sent) > sent {
+	s.Step()
+	if len(s.Sent) > sent {
 		return fmt.Errorf("a fresh process does not rest, but goes on to %s %s", s.Sent[sent].Verb, s.Sent[sent].Key())
 	}
 	return nil
@@ -70,16 +72,18 @@ func (s *Simulation) Writes() int { return s.faults.writes }
 
 var (
 	incidental = regexp.MustCompile(`"(uid|resourceVersion|generation|observedGeneration|since)":("[^"]*"|\d+),?` +
-		`|"stackset-controller.zalando.org/(fence|segment-changed-at)":"[^"]*",?|uid-\d+|(\d+ )?\d{4}-\d\d-\d\dT[\d:.]+Z|\d+ of \d+ measurements`)
+		`|"stackset-controller.zalando.org/(fence|segment-changed-at)":"[^"]*",?` +
+		`|uid-\d+|(\d+ )?\d{4}-\d\d-\d\dT[\d:.]+Z|\d+ of \d+ measurements`)
 	segmentText = regexp.MustCompile(`TrafficSegment\([^)]*\)`)
 )
 
-// withoutGeneration blanks the generation that an object of groups was made from, if that is the right one.
-// A fault may merge two edits of the Stack into one.
+// withoutGeneration replaces the Stack generation on an object of a Stack with groups by a fixed text, if it is
+// the current one. The number may differ between runs, because a fault may merge two edits of the Stack into one.
 func (c *Cluster) withoutGeneration(obj model.Object) model.Object {
 	for _, owner := range obj.GetOwnerReferences() {
 		stack := Get[*v1.Stack](c, owner.Name)
-		if stack != nil && stack.Status.Group != nil && obj.GetAnnotations()[v1.AnnotationStackGeneration] == strconv.FormatInt(stack.Status.Group.Spec.Since, 10) {
+		if stack != nil && stack.Status.Group != nil &&
+			obj.GetAnnotations()[v1.AnnotationStackGeneration] == strconv.FormatInt(stack.Status.Group.Spec.Since, 10) {
 			obj = clone(obj)
 			obj.GetAnnotations()[v1.AnnotationStackGeneration] = "current"
 		}
@@ -90,9 +94,11 @@ func (c *Cluster) withoutGeneration(obj model.Object) model.Object {
 // State returns every object as text, less what may differ between two runs that end
 // the same way: identities, counters, times, and where in [0, 1) each segment lies.
 func (c *Cluster) State() map[string]string {
-	state, hashes := map[string]string{}, strings.NewReplacer(c.jobHashes()...)
+	state := map[string]string{}
+	hashes := strings.NewReplacer(c.jobHashes()...)
 	for key, obj := range c.objects {
-		text := incidental.ReplaceAllString(hashes.Replace(string(change.Encode(withoutTimedCounts(c.withoutGeneration(obj))))), "")
+		encoded := change.Encode(withoutTimedCounts(c.withoutGeneration(obj)))
+		text := incidental.ReplaceAllString(hashes.Replace(string(encoded)), "")
 		state[hashes.Replace(key.String())] = segmentText.ReplaceAllStringFunc(text, func(predicate string) string {
 			segment, _ := skipper.ParseSegment(predicate)
 			return segment.Width().String() + "%"

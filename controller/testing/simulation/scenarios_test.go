@@ -106,10 +106,16 @@ func (r router) trafficStories() map[string]story {
 			{Do: func(s *Simulation) { s.Now = s.Now.Add(time.Minute) }, Interruptible: true},
 			finally(Split{"v2": 100}).then(time.Minute),
 		}},
-		"prescaling": {Scenario{r.create(Annotated(v1.AnnotationPrescale, ""), Replicas(10), Autoscaled(1, 20)), edit(Version("v2"), Replicas(1))}, Scenario{
-			finally(Split{"v1": 70, "v2": 30}),
-			finally(Split{"v1": 40, "v2": 60}),
-		}},
+		"prescaling": {
+			Scenario{
+				r.create(Annotated(v1.AnnotationPrescale, ""), Replicas(10), Autoscaled(1, 20)),
+				edit(Version("v2"), Replicas(1)),
+			},
+			Scenario{
+				finally(Split{"v1": 70, "v2": 30}),
+				finally(Split{"v1": 40, "v2": 60}),
+			},
+		},
 		"a version that never starts": {Scenario{r.create()}, Scenario{
 			do(func(s *Simulation) {
 				s.ReadyAtMost["app-v2"] = 1
@@ -122,19 +128,27 @@ func (r router) trafficStories() map[string]story {
 
 // skipperStories returns those that choose their own routing, short of a gateway.
 func skipperStories() map[string]story {
-	central, segments := Annotated(v1.AnnotationTrafficSegments, "central"), Annotated(v1.AnnotationTrafficSegments, "true")
+	central := Annotated(v1.AnnotationTrafficSegments, "central")
+	segments := Annotated(v1.AnnotationTrafficSegments, "true")
 	halves := finally(Split{"v1": 50, "v2": 50})
 	conversion := func(from, to Option, outgoing string) story {
-		return story{Scenario{create(ViaBoth, from, Autoscaled(2, 5)), edit(Version("v2")), halves}, Scenario{
-			{Do: func(s *Simulation) { s.Change(to) }, Interruptible: true},
-			ask(Split{"v1": 20, "v2": 80}),
-			finally(Split{"v1": 70, "v2": 30}).then(time.Minute).without(skipper.KindIngress, outgoing).without(skipper.KindRouteGroup, outgoing),
-		}}
+		return story{
+			Scenario{create(ViaBoth, from, Autoscaled(2, 5)), edit(Version("v2")), halves},
+			Scenario{
+				{Do: func(s *Simulation) { s.Change(to) }, Interruptible: true},
+				ask(Split{"v1": 20, "v2": 80}),
+				finally(Split{"v1": 70, "v2": 30}).then(time.Minute).
+					without(skipper.KindIngress, outgoing).
+					without(skipper.KindRouteGroup, outgoing),
+			},
+		}
 	}
 	return map[string]story{
 		"switches by both kinds": bySegments.switches(ViaBoth),
 		"external switches":      bySegments.switches(ViaExternal),
-		"an external override":   router{routing: []Option{ViaExternal}}.releaseStories()["an override, and the end of the plan"],
+		"an external override": router{
+			routing: []Option{ViaExternal},
+		}.releaseStories()["an override, and the end of the plan"],
 		"from Ingress to RouteGroup": {Scenario{create(), edit(ViaRouteGroup, Version("v2"))}, Scenario{
 			{Do: func(s *Simulation) { s.Change(Traffic(Split{"v1": 60, "v2": 40})) }, Interruptible: true, Then: time.Minute},
 			finally(Split{"v2": 100}).then(10 * time.Minute),
@@ -146,7 +160,9 @@ func skipperStories() map[string]story {
 		"conversion to segments": conversion(central, segments, App),
 		"conversion to central":  conversion(segments, central, "app-v1-traffic-segment"),
 		"configuration": {nil, Scenario{do(func(s *Simulation) {
-			s.Put(&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "app-v1-keys"}, Data: map[string][]byte{"key": []byte("value")}})
+			s.Put(&corev1.Secret{
+				ObjectMeta: metav1.ObjectMeta{Name: "app-v1-keys"}, Data: map[string][]byte{"key": []byte("value")},
+			})
 			s.Put(NewApp(func(set *v1.StackSet) {
 				set.Spec.StackTemplate.Spec.ConfigurationResources = []v1.ConfigurationResource{
 					{SecretRef: &corev1.LocalObjectReference{Name: "app-v1-keys"}},
@@ -154,18 +170,24 @@ func skipperStories() map[string]story {
 				}
 			}))
 		}).serving(Split{"v1": 100})}},
-		"objects are deleted and made again under their names": {append(bySegments.threeStacks(), finally(Split{"v1": 20, "v2": 30, "v3": 50})), Scenario{
-			do(func(s *Simulation) { s.Delete(skipper.KindIngress, "app-v2-traffic-segment") }).serving(Split{"v1": 20, "v2": 30, "v3": 50}),
-			do(func(s *Simulation) {
-				Edit(s.Cluster, "app-v1-traffic-segment", func(segment *networkingv1.Ingress) { segment.Annotations["zalando.org/skipper-predicate"] = "?" })
-				s.Delete(model.KindService, "app-v3")
-			}).serving(Split{"v1": 20, "v2": 30, "v3": 50}),
-			do(func(s *Simulation) { s.Delete(model.KindStack, "app-v2") }).serving(Split{"v1": 29, "v3": 71}),
-			edit(Version("v2")).serving(Split{"v1": 20, "v2": 30, "v3": 50}),
-			do(func(s *Simulation) {
-				s.Delete(model.KindStackSet, App)
-				s.Put(NewApp())
-			}).serving(Split{"v1": 100}),
-		}},
+		"objects are deleted and made again under their names": {
+			append(bySegments.threeStacks(), finally(Split{"v1": 20, "v2": 30, "v3": 50})),
+			Scenario{
+				do(func(s *Simulation) { s.Delete(skipper.KindIngress, "app-v2-traffic-segment") }).
+					serving(Split{"v1": 20, "v2": 30, "v3": 50}),
+				do(func(s *Simulation) {
+					Edit(s.Cluster, "app-v1-traffic-segment", func(segment *networkingv1.Ingress) {
+						segment.Annotations["zalando.org/skipper-predicate"] = "?"
+					})
+					s.Delete(model.KindService, "app-v3")
+				}).serving(Split{"v1": 20, "v2": 30, "v3": 50}),
+				do(func(s *Simulation) { s.Delete(model.KindStack, "app-v2") }).serving(Split{"v1": 29, "v3": 71}),
+				edit(Version("v2")).serving(Split{"v1": 20, "v2": 30, "v3": 50}),
+				do(func(s *Simulation) {
+					s.Delete(model.KindStackSet, App)
+					s.Put(NewApp())
+				}).serving(Split{"v1": 100}),
+			},
+		},
 	}
 }

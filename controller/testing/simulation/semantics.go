@@ -32,16 +32,23 @@ func setDefaults(obj model.Object) {
 		obj.Spec.SessionAffinity = cmp.Or(obj.Spec.SessionAffinity, corev1.ServiceAffinityNone)
 	case *autoscalingv2.HorizontalPodAutoscaler:
 		if len(obj.Spec.Metrics) == 0 {
-			target := autoscalingv2.MetricTarget{Type: autoscalingv2.UtilizationMetricType, AverageUtilization: ptr.To[int32](80)}
-			obj.Spec.Metrics = []autoscalingv2.MetricSpec{{
-				Type: autoscalingv2.ResourceMetricSourceType, Resource: &autoscalingv2.ResourceMetricSource{Name: corev1.ResourceCPU, Target: target},
-			}}
+			target := autoscalingv2.MetricTarget{
+				Type:               autoscalingv2.UtilizationMetricType,
+				AverageUtilization: ptr.To[int32](80),
+			}
+			obj.Spec.Metrics = []autoscalingv2.MetricSpec{
+				{
+					Type:     autoscalingv2.ResourceMetricSourceType,
+					Resource: &autoscalingv2.ResourceMetricSource{Name: corev1.ResourceCPU, Target: target},
+				},
+			}
 		}
 	}
 }
 
 func same(a, b model.Object) bool {
-	return maps.Equal(a.GetAnnotations(), b.GetAnnotations()) && sameSection(a, b, "Status") && equality.Semantic.DeepEqual(a, b)
+	return maps.Equal(a.GetAnnotations(), b.GetAnnotations()) && sameSection(a, b, "Status") &&
+		equality.Semantic.DeepEqual(a, b)
 }
 
 // section returns an object's Spec or Status, which is invalid if it has none.
@@ -49,7 +56,8 @@ func section(obj model.Object, name string) reflect.Value {
 	return reflect.ValueOf(obj).Elem().FieldByName(name)
 }
 
-// newGeneration follows the API server, for which a Deployment's annotations count too.
+// newGeneration reports whether an update raises metadata.generation. As in the API server, a change of the spec does,
+// and for a Deployment so does a change of its annotations.
 func newGeneration(old, obj model.Object) bool {
 	if model.KindOf(obj) == deployment.KindDeployment && !maps.Equal(old.GetAnnotations(), obj.GetAnnotations()) {
 		return true
@@ -67,7 +75,8 @@ func sameSection(a, b model.Object, name string) bool {
 
 // withStatusOf gives obj the status of source, as a status has a subresource of its own.
 func withStatusOf(obj, source model.Object) model.Object {
-	if status := section(obj, "Status"); status.IsValid() {
+	status := section(obj, "Status")
+	if status.IsValid() {
 		status.Set(section(source, "Status"))
 	}
 	return obj

@@ -33,7 +33,7 @@ type Simulation struct {
 
 	// ReadyAtMost limits the ready pods or groups of workloads, by name.
 	ReadyAtMost map[string]int32
-	// Troubles holds what ails the pods of groups, by name. It outlasts a pod.
+	// Troubles holds the trouble of pods in groups, by pod name. It also applies to a later pod of the same name.
 	Troubles map[string]Trouble
 	// Load is the size that an autoscaler wants for a workload, by name.
 	Load map[string]int32
@@ -50,7 +50,7 @@ type Simulation struct {
 
 	daemon *daemon
 	faults faultState
-	// answers holds what the gateway owes, by route.
+	// answers holds the statuses that the gateway has yet to write, by route.
 	answers map[types.UID]answer
 }
 
@@ -103,19 +103,33 @@ func New(config Config) *Simulation {
 		checks.Staleness = max(checks.Staleness, lag+2*Round)
 	}
 	return &Simulation{
-		Cluster: NewCluster(checks), Config: config,
-		ReadyAtMost: map[string]int32{}, Load: map[string]int32{}, Values: map[string][]float64{}, JobsEnd: batchv1.JobComplete,
-		Troubles: map[string]Trouble{}, answers: map[types.UID]answer{},
+		Cluster:     NewCluster(checks),
+		Config:      config,
+		ReadyAtMost: map[string]int32{},
+		Load:        map[string]int32{},
+		Values:      map[string][]float64{},
+		JobsEnd:     batchv1.JobComplete,
+		Troubles:    map[string]Trouble{},
+		answers:     map[types.UID]answer{},
 	}
 }
 
 // Fork returns a simulation of the cluster as it is now, with a fresh daemon and checker.
 func (s *Simulation) Fork(config Config) *Simulation {
 	fork := New(config)
-	fork.Now, fork.Admit, fork.Always, fork.version = s.Now, s.Admit, s.Always, s.version
-	fork.objects, fork.ReadyAtMost, fork.Load = maps.Clone(s.objects), maps.Clone(s.ReadyAtMost), maps.Clone(s.Load)
-	fork.Values, fork.JobsEnd, fork.Troubles, fork.Gateway = maps.Clone(s.Values), s.JobsEnd, maps.Clone(s.Troubles), s.Gateway
-	// The objects are old news to the checker, or their arrival would excuse the first writes.
+	fork.Now = s.Now
+	fork.Admit = s.Admit
+	fork.Always = s.Always
+	fork.version = s.version
+	fork.objects = maps.Clone(s.objects)
+	fork.ReadyAtMost = maps.Clone(s.ReadyAtMost)
+	fork.Load = maps.Clone(s.Load)
+	fork.Values = maps.Clone(s.Values)
+	fork.JobsEnd = s.JobsEnd
+	fork.Troubles = maps.Clone(s.Troubles)
+	fork.Gateway = s.Gateway
+	// The checker excuses writes that may not have seen a recent change. The objects are dated an hour back,
+	// so that it judges the fork's first writes in full.
 	for _, obj := range s.All() {
 		fork.checker.Observe(invariants.Change{New: forChecker(obj), At: s.Now.Add(-time.Hour)})
 	}
@@ -145,14 +159,19 @@ func (s *Simulation) Restart() { s.daemon = nil }
 // refresh brings the cache as far as its lag allows. A new process lists the present, whatever the lag.
 func (s *Simulation) refresh() *daemon {
 	if s.daemon == nil {
-		s.daemon = &daemon{cache: snapshot.NewCache(&s.Options, func(model.Owner, snapshot.Urgency) {}), seen: len(s.history), owners: map[model.Owner]*ownerState{}}
+		s.daemon = &daemon{
+			cache:  snapshot.NewCache(&s.Options, func(model.Owner, snapshot.Urgency) {}),
+			seen:   len(s.history),
+			owners: map[model.Owner]*ownerState{},
+		}
 		for _, obj := range s.All() {
 			s.daemon.pending = append(s.daemon.pending, revision{object: obj})
 		}
 		slices.SortFunc(s.daemon.pending, func(a, b revision) int { return versionOf(a.object) - versionOf(b.object) })
 	}
 	d := s.daemon
-	d.pending, d.seen = append(d.pending, s.history[d.seen:]...), len(s.history)
+	d.pending = append(d.pending, s.history[d.seen:]...)
+	d.seen = len(s.history)
 	newest := map[model.Kind]model.Object{}
 	for _, r := range d.pending {
 		newest[model.KindOf(r.object)] = r.object
@@ -161,11 +180,14 @@ func (s *Simulation) refresh() *daemon {
 		kind := model.KindOf(r.object)
 		lag := s.Lag[kind]
 		if lag > 0 && newest[kind] == r.object {
-			lag += Round // So the cache shows a part of a pass's writes, which is worse than none of them.
+			// The newest change of a kind lags one round more, so the cache shows only a part of a pass's writes.
+			// That is harder for the controller than seeing none of them.
+			lag += Round
 		}
-		on := s.Options.Enabled(kind)
-		switch _, out := s.Outages[kind]; {
-		case !on || out:
+		watched := s.Options.Enabled(kind)
+		_, unreadable := s.Outages[kind]
+		switch {
+		case !watched || unreadable: // The cache never sees the change.
 		case r.at.Add(lag).After(s.Now):
 			return false
 		case r.deleted:
@@ -198,7 +220,8 @@ func (s *Simulation) Container(set model.Object) *model.Container {
 // It reports whether the daemon wrote anything or has yet to see something, or the gateway owes an answer.
 func (s *Simulation) Step() (busy bool) {
 	s.Now = s.Now.Add(Round)
-	version, sent := s.version, len(s.Sent)
+	version := s.version
+	sent := len(s.Sent)
 	s.act()
 	d := s.refresh()
 	d.wakeAt = time.Time{}
@@ -213,7 +236,8 @@ func (s *Simulation) Step() (busy bool) {
 	return busy || s.version != version || len(s.Sent) != sent || len(d.pending) > 0 || len(s.answers) > 0
 }
 
-// pass reports whether it was put off, or waits for a reading.
+// pass runs the controller once for one owner.
+// It reports whether another pass is needed, because this one was put off or a measurement is due.
 func (s *Simulation) pass(d *daemon, owner model.Owner) bool {
 	ctx, crash := context.WithCancel(context.Background())
 	defer crash()
@@ -223,7 +247,11 @@ func (s *Simulation) pass(d *daemon, owner model.Owner) bool {
 		d.owners[owner] = state
 	}
 	applier := &state.applier
-	applier.API, applier.Now = api{s.Cluster, func(write func() (model.Object, error)) (model.Object, error) { return s.send(write, crash) }}, s.clock
+	applier.API = api{
+		cluster: s.Cluster,
+		send:    func(write func() (model.Object, error)) (model.Object, error) { return s.send(write, crash) },
+	}
+	applier.Now = s.clock
 	applier.Observe = func(w *change.Write, o *change.Outcome) { s.Sent = append(s.Sent, Sent{*w, *o}) }
 
 	var unsettled []model.Key
@@ -233,7 +261,8 @@ func (s *Simulation) pass(d *daemon, owner model.Owner) bool {
 	if s.daemon != d {
 		return true
 	}
-	if s.refresh(); s.Sabotage.Barrier {
+	s.refresh()
+	if s.Sabotage.Barrier {
 		applier.Barrier = snapshot.Barrier{}
 	}
 	c, err := d.cache.Container(owner, &applier.Barrier)
@@ -241,19 +270,24 @@ func (s *Simulation) pass(d *daemon, owner model.Owner) bool {
 		return errors.Is(err, snapshot.ErrBehind)
 	}
 	s.measure(&state.pool)
-	c.Memo, c.Unsettled, c.Outages, c.Readings = state.memo, unsettled, s.Outages, slices.Clone(state.pool.readings)
+	c.Memo = state.memo
+	c.Unsettled = unsettled
+	c.Outages = s.Outages
+	c.Readings = slices.Clone(state.pool.readings)
 	var writer controller.Writer = applier
 	if s.Sabotage.SegmentOrder {
 		writer = nameOrder{applier}
 	}
 	result := controller.Pass(ctx, c, writer, s.clock)
-	state.memo, s.Events = result.Container.Memo, append(s.Events, result.Events...)
+	state.memo = result.Container.Memo
+	s.Events = append(s.Events, result.Events...)
 	state.pool.want(result.Measurements, result.Failed || unsettled != nil)
 	d.wake(result.RecheckAt)
 	for _, request := range result.Measurements {
 		d.wake(request.NotBefore)
 	}
-	return slices.ContainsFunc(result.Measurements, func(request model.MeasurementRequest) bool { return !request.NotBefore.After(s.Now) })
+	isDue := func(request model.MeasurementRequest) bool { return !request.NotBefore.After(s.Now) }
+	return slices.ContainsFunc(result.Measurements, isDue)
 }
 
 func (s *Simulation) clock() time.Time { return s.Now }
@@ -272,7 +306,8 @@ func (s *Simulation) Settle() error {
 		return errors.New("the cluster does not come to rest")
 	}
 	last := s.Sent[len(s.Sent)-1]
-	return fmt.Errorf("the cluster does not come to rest: the last write was to %s %s, %s %s", last.Verb, last.Key(), last.Result, last.Error)
+	return fmt.Errorf("the cluster does not come to rest: the last write was to %s %s, %s %s",
+		last.Verb, last.Key(), last.Result, last.Error)
 }
 
 // Wait lets time go by, and settles at each deadline on the way.
@@ -283,11 +318,13 @@ func (s *Simulation) Wait(duration time.Duration) error {
 			return err
 		}
 		next := end
-		if wake := s.daemon.wakeAt; !wake.IsZero() && wake.Before(end) {
+		wake := s.daemon.wakeAt
+		if !wake.IsZero() && wake.Before(end) {
 			next = wake
 		}
-		// The next pass comes at the very deadline, which is the hardest case for it.
-		if next = next.Add(-Round); next.After(s.Now) {
+		// Step adds a round, so the next pass comes exactly at the deadline, where an off-by-one would show.
+		next = next.Add(-Round)
+		if next.After(s.Now) {
 			s.Now = next
 		}
 	}
