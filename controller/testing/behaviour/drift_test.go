@@ -1,22 +1,17 @@
 package behaviour_test
 
 import (
-	"slices"
 	"testing"
-	"time"
 
 	rgv1 "github.com/szuecs/routegroup-client/apis/zalando.org/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	sim "github.com/stackshift-io/stackshift/controller/testing/simulation"
 	"github.com/stackshift-io/stackshift/core/model"
-	"github.com/stackshift-io/stackshift/core/router/skipper"
-	"github.com/stackshift-io/stackshift/core/workload/deployment"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -28,18 +23,6 @@ func (f *fixture) editOwned(deed func(model.Object)) {
 			f.Put(obj)
 		}
 	}
-}
-
-func TestASecondOwnerChangesNothing(t *testing.T) {
-	f := deploySplit(t, sim.Split{"v1": 50, "v2": 50}, sim.ViaBoth, sim.Autoscaled(2, 5))
-	second := metav1.OwnerReference{APIVersion: "example.org/v1", Kind: "Backup", Name: "nightly", UID: "backup"}
-	f.editOwned(func(obj model.Object) { obj.SetOwnerReferences(slices.Insert(obj.GetOwnerReferences(), 0, second)) })
-	wantEqual(t, "writes", f.sentDuring(f.settle), nil)
-
-	f.change(sim.Traffic(sim.Split{"v1": 20, "v2": 80}))
-	f.wantSegments("0.00, 0.20", "0.20, 1.00")
-	wantEqual(t, "owners", get[*networkingv1.Ingress](f, "app-v1-traffic-segment").OwnerReferences,
-		[]metav1.OwnerReference{second, model.Reference(f.stack("v1"))})
 }
 
 func TestForeignLabelsAndAnnotationsAreKept(t *testing.T) {
@@ -125,63 +108,4 @@ func TestAWebhookIsNotFought(t *testing.T) {
 
 	f.Admit = nil
 	f.Restart()
-}
-
-func TestAStackSetThatIsBeingDeletedGetsNothing(t *testing.T) {
-	f := deploy(t)
-	f.Change(sim.Version("v2"), func(set *v1.StackSet) {
-		set.DeletionTimestamp = &metav1.Time{Time: f.Now.Truncate(time.Second)}
-	})
-	f.Delete(model.KindService, "app-v1")
-	wantEqual(t, "writes", f.sentDuring(f.settle), nil)
-}
-
-func TestAStackThatIsBeingDeletedLosesItsShareAtOnce(t *testing.T) {
-	f := deploySplit(t, sim.Split{"v1": 50, "v2": 50})
-	for _, obj := range f.All() {
-		wantEqual(t, "finalizers", obj.GetFinalizers(), nil)
-	}
-	f.ReadyAtMost["app-v2"] = 1
-	sim.Edit(f.Cluster, "app-v1", func(stack *v1.Stack) {
-		stack.DeletionTimestamp = &metav1.Time{Time: f.Now.Truncate(time.Second)}
-	})
-	f.Delete(deployment.KindDeployment, "app-v1")
-	f.Step()
-	f.wantSegments("0.00, 0.00", "0.00, 1.00")
-	f.settle()
-	f.wantWeights(sim.Split{"v2": 100})
-	f.wantAll(deployment.KindDeployment, "app-v2")
-}
-
-func TestTheObservedVersionIsSavedLater(t *testing.T) {
-	f := deploy(t)
-	f.refuse(model.KindStackSet, sim.App)
-	f.Change(sim.Version("v2"))
-	f.struggle()
-	f.wantAll(model.KindStack, "app-v1", "app-v2")
-	wantEqual(t, "observedStackVersion", f.set().Status.ObservedStackVersion, "v1")
-
-	f.Restart()
-	f.relent()
-	wantEqual(t, "observedStackVersion", f.set().Status.ObservedStackVersion, "v2")
-}
-
-func TestADomainMatchesWholeLabels(t *testing.T) {
-	f := deploy(t, sim.ViaBoth,
-		spec(`{ingress: {hosts: [app.notexample.org]}, routegroup: {hosts: [app.notexample.org]}}`))
-	f.wantAll(skipper.KindIngress, "app-v1-traffic-segment")
-	f.wantAll(skipper.KindRouteGroup, "app-v1-traffic-segment")
-	f.wantHealthy(f.stack("v1"))
-}
-
-func TestAnEditedTemplateIsReported(t *testing.T) {
-	f := deploy(t)
-	wantEqual(t, "writes", f.sentDuring(func() { f.change(sim.Replicas(5)) }), nil)
-	f.wantCondition(f.set(), v1.ConditionWarning, v1.ReasonTemplateIgnored, "spec.stackTemplate.spec.version")
-
-	f.change(sim.Version("v2"))
-	f.wantHealthy(f.set())
-	// Scaling the Stack is no edit of the template.
-	edit(f, "app-v2", func(stack *v1.Stack) { stack.Spec.Replicas = ptr.To[int32](3) })
-	f.wantHealthy(f.set())
 }

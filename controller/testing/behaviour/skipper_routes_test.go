@@ -116,3 +116,11 @@ func TestForwarding(t *testing.T) {
 	f.change(sim.Version("v3"))
 	f.wantAll(deployment.KindDeployment, "app-v1", "app-v3")
 }
+
+func TestADomainMatchesWholeLabels(t *testing.T) {
+	f := deploy(t, sim.ViaBoth,
+		spec(`{ingress: {hosts: [app.notexample.org]}, routegroup: {hosts: [app.notexample.org]}}`))
+	f.wantAll(skipper.KindIngress, "app-v1-traffic-segment")
+	f.wantAll(skipper.KindRouteGroup, "app-v1-traffic-segment")
+	f.wantHealthy(f.stack("v1"))
+}

@@ -123,3 +123,19 @@ func TestAStaleStatusDoesNotPassTheGate(t *testing.T) {
 	f.wantSegments("0.00, 1.00", "0.00, 0.00")
 	f.wantWeights(sim.Split{"v1": 100})
 }
+
+func TestSegmentsKeepTheirOrder(t *testing.T) {
+	f := deploySplit(t, sim.Split{"v1": 100, "v2": 0, "v3": 0}, sim.ViaBoth)
+	for _, step := range []struct {
+		split sim.Split
+		want  []string
+	}{
+		{sim.Split{"v1": 100}, []string{"0.00, 1.00", "0.00, 0.00", "0.00, 0.00"}},
+		{sim.Split{"v1": 70, "v2": 30}, []string{"0.00, 0.70", "0.70, 1.00", "0.00, 0.00"}},
+		{sim.Split{"v2": 60, "v3": 40}, []string{"0.00, 0.00", "0.00, 0.60", "0.60, 1.00"}},
+		{sim.Split{"v1": 10, "v2": 50, "v3": 40}, []string{"0.90, 1.00", "0.00, 0.50", "0.50, 0.90"}},
+	} {
+		f.change(sim.Traffic(step.split))
+		f.wantSegments(step.want...)
+	}
+}

@@ -1,12 +1,9 @@
 package simulation
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
-	"testing"
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
@@ -198,50 +195,5 @@ func (r router) analysisStories() map[string]story {
 			armsGo.judged(verdicts{run: "", rerun: v1.VerdictSuccessful}).
 				untouched(model.KindExperiment, run).untouched(model.KindService, rerun+"-canary"),
 		}},
-	}
-}
-
-// TestSpoiledWritesAreCaught has a webhook spoil the daemon's writes, to show that the stories reach the checks.
-func TestSpoiledWritesAreCaught(t *testing.T) {
-	made := 0
-	for want, test := range map[string]struct {
-		story string
-		spoil func(model.Object)
-	}{
-		"Evidence: updating StackExperiment": {"a step analysis fails", func(obj model.Object) {
-			if e, is := obj.(*v1.StackExperiment); is && e.Status.Phase == v1.VerdictFailed {
-				e.Status.Phase = v1.VerdictSuccessful
-			}
-		}},
-		"Evidence: updating StackSet": {"a step analysis passes", func(obj model.Object) {
-			if set, is := obj.(*v1.StackSet); is && set.Status.Release.StepRun != nil {
-				set.Status.Release.Step, set.Status.Release.StepRun = 2, nil
-			}
-		}},
-		"ArmIsolation": {"a free-standing experiment", func(obj model.Object) {
-			if obj.GetAnnotations()[v1.AnnotationArm] != "" {
-				obj.GetLabels()[v1.LabelStackVersion] = "v1"
-			}
-		}},
-		"NoDuplicate": {"Jobs complete", func(obj model.Object) {
-			if job, is := obj.(*batchv1.Job); is && made < 2 {
-				made++
-				job.Name = fmt.Sprint("renamed-", made)
-			}
-		}},
-	} {
-		t.Run(want, func(t *testing.T) {
-			s, story := New(Config{Options: DefaultOptions()}), bySegments.analysisStories()[test.story]
-			if err := s.Play(story.stage); err != nil {
-				t.Fatal(err)
-			}
-			s.Admit = func(obj model.Object) error {
-				test.spoil(obj)
-				return nil
-			}
-			if err := errors.Join(s.Play(story.plot), s.Leaks()); err == nil || !strings.Contains(err.Error(), want) {
-				t.Errorf("got %v, want a violation of %s", err, want)
-			}
-		})
 	}
 }

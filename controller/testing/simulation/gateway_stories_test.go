@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"testing"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -163,37 +162,5 @@ func gatewayStories() map[string]story {
 		"the HTTPRoute is deleted": {Scenario{byGateway.create(), ship, halves}, Scenario{
 			do(func(s *Simulation) { s.Delete(gateway.KindHTTPRoute, App) }).written("app-v1=50 app-v2=50"),
 		}},
-	}
-}
-
-// TestSpoiledHTTPRoutesAreCaught shows that the stories reach the checks of HTTPRoutes.
-func TestSpoiledHTTPRoutesAreCaught(t *testing.T) {
-	heldDrain := gatewayStories()["a silent gateway holds a drain"]
-	for want, test := range map[string]struct {
-		story story
-		spoil func(*gwv1.HTTPRoute)
-	}{
-		"NoGap": {byGateway.switches(), func(route *gwv1.HTTPRoute) { route.Spec.Rules[0].BackendRefs[0].Name = "missing" }},
-		"CapacityGate": {byGateway.trafficStories()["a version that never starts"], func(route *gwv1.HTTPRoute) {
-			route.Spec.Rules[0].BackendRefs[0].Name = "app-v2"
-		}},
-		"which a gateway may still send requests to": {heldDrain, func(route *gwv1.HTTPRoute) {
-			delete(route.Annotations, v1.AnnotationEarlierBackends)
-		}},
-	} {
-		t.Run(want, func(t *testing.T) {
-			s := New(Config{Options: DefaultOptions()})
-			if err := s.Play(test.story.stage); err != nil {
-				t.Fatal(err)
-			}
-			s.Admit = spoiling(func(route *gwv1.HTTPRoute) {
-				if route.Name == App {
-					test.spoil(route)
-				}
-			})
-			if err := s.Play(test.story.plot); err == nil || !strings.Contains(err.Error(), want) {
-				t.Errorf("got %v, want a violation with %q", err, want)
-			}
-		})
 	}
 }

@@ -1,0 +1,57 @@
+package behaviour_test
+
+import (
+	"strings"
+	"testing"
+
+	rgv1 "github.com/szuecs/routegroup-client/apis/zalando.org/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+
+	sim "github.com/stackshift-io/stackshift/controller/testing/simulation"
+	"github.com/stackshift-io/stackshift/core/release"
+	"github.com/stackshift-io/stackshift/core/router/skipper"
+)
+
+func TestMatchTextStaysText(t *testing.T) {
+	f := deployWithPlan(t, `steps: [{approve: true, match: [
+		{headers: [{name: x-a, value: 'a.") && True() \'}], cookies: [{name: group, regex: '^\d"$'}]},
+		{headers: [{name: x-b, value: "1"}]}]}]`, sim.ViaBoth)
+	f.change(sim.Version("v2"))
+	for name, want := range map[string][]string{
+		"app-v2-traffic-match-0": {
+			`HeaderRegexp("X-A", "^a\\.\"\\) && True\\(\\) \\\\$")`, `Cookie("group", "^\\d\"$")`, "Weight(60)",
+		},
+		"app-v2-traffic-match-1": {`HeaderRegexp("X-B", "^1$")`, "Weight(60)"},
+	} {
+		wantEqual(t, "Ingress "+name, get[*networkingv1.Ingress](f, name).Annotations[keyPredicate],
+			strings.Join(want, " && "))
+		wantEqual(t, "RouteGroup "+name, get[*rgv1.RouteGroup](f, name).Spec.Routes[0].Predicates, want)
+	}
+}
+
+func TestMatchAndMirrorPassTheGateAndLastOneStep(t *testing.T) {
+	f := deployWithPlan(t,
+		`steps: [{weight: 50, mirror: 10, match: [{headers: [{name: a, value: b}]}], approve: true}, {approve: true}]`)
+	wantRoutes := func(exist bool) {
+		t.Helper()
+		for _, name := range []string{"match-0", "shadow", "tap"} {
+			f.wantExists(skipper.KindIngress, "app-v2-traffic-"+name, exist)
+		}
+	}
+	f.ReadyAtMost["app-v2"] = 1
+	f.change(sim.Version("v2"))
+	wantRoutes(false)
+
+	clear(f.ReadyAtMost)
+	wantOrder(t, f.sentDuring(f.settle), "create Ingress app-v2-traffic-shadow", "create Ingress app-v2-traffic-tap")
+	wantRoutes(true)
+	wantEqual(t, "the tap", get[*networkingv1.Ingress](f, "app-v2-traffic-tap").Annotations[keyPredicate],
+		"TrafficSegment(0.00, 0.05) && Weight(30)")
+
+	wantOrder(t,
+		f.sentDuring(func() { f.command(release.Approve, "v2") }),
+		"delete Ingress app-v2-traffic-tap",
+		"delete Ingress app-v2-traffic-shadow",
+	)
+	wantRoutes(false)
+}
