@@ -141,7 +141,8 @@ func (e *experiment) unfinishedJobs() []*batchv1.Job {
 	})
 }
 
-// Leaks returns what still runs although nothing needs it. Ask once the cluster is at rest and every drain time has passed.
+// Leaks returns what still runs although nothing needs it.
+// Ask once the cluster is at rest and every drain time has passed.
 func (c *Checker) Leaks() []Violation {
 	var leaks []Violation
 	leak := func(format string, object metav1.Object) {

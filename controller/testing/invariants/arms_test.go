@@ -80,11 +80,22 @@ func TestArmIsolation(t *testing.T) {
 		}
 	}
 	run(t, map[string]scenario{
-		"a version of its own": {play: puts(workload("a", "a", "a"), serviceFor("a", "a"), workload("x", "x", "x"), serviceFor("x", "x"))},
-		"its source's version": {play: puts(workload("a", "a", "a"), serviceFor("a", "a"), workload("x", "a", "a")),
-			want: "ArmIsolation: the Service of a select the pods of arm x\nArmIsolation: the workload of a select the pods of arm x"},
-		"a later Service":   {play: puts(workload("x", "x", "x"), serviceFor("a", "x")), want: "ArmIsolation: the Service of a"},
-		"a later workload":  {play: puts(workload("x", "x", "x"), workload("a", "x", "x")), want: "ArmIsolation: the workload of a"},
+		"a version of its own": {
+			play: puts(workload("a", "a", "a"), serviceFor("a", "a"), workload("x", "x", "x"), serviceFor("x", "x")),
+		},
+		"its source's version": {
+			play: puts(workload("a", "a", "a"), serviceFor("a", "a"), workload("x", "a", "a")),
+			want: "ArmIsolation: the Service of a select the pods of arm x\n" +
+				"ArmIsolation: the workload of a select the pods of arm x",
+		},
+		"a later Service": {
+			play: puts(workload("x", "x", "x"), serviceFor("a", "x")),
+			want: "ArmIsolation: the Service of a",
+		},
+		"a later workload": {
+			play: puts(workload("x", "x", "x"), workload("a", "x", "x")),
+			want: "ArmIsolation: the workload of a",
+		},
 		"another namespace": {play: puts(workload("x", "x", "x"), elsewhere)},
 	})
 }
@@ -115,7 +126,10 @@ func TestLeaks(t *testing.T) {
 			edit(c.they, job("first"), complete)
 			c.we.end(v1.VerdictCancelled)
 		})},
-		"a release's run":             {play: atRest(func(c *cluster) { c.judging(&v1.Release{}, v1.VerdictRunning) })},
-		"one that its release forgot": {play: atRest(func(c *cluster) { c.withArm(1) }), want: "NoLeak: experiment ns/trial goes on"},
+		"a release's run": {play: atRest(func(c *cluster) { c.judging(&v1.Release{}, v1.VerdictRunning) })},
+		"one that its release forgot": {
+			play: atRest(func(c *cluster) { c.withArm(1) }),
+			want: "NoLeak: experiment ns/trial goes on",
+		},
 	})
 }

@@ -37,7 +37,8 @@ const (
 	NoDuplicate Invariant = "NoDuplicate"
 	// ArmIsolation is that no other Stack's Service or workload selects an arm's pods.
 	ArmIsolation Invariant = "ArmIsolation"
-	// WholeGroup is that a group has one revision and one incarnation, and enters the Service only when all of it is ready.
+	// WholeGroup is that a group has one revision and one incarnation, and enters the Service only when all of it
+	// is ready.
 	WholeGroup Invariant = "WholeGroup"
 	// UpdateBounds is that a rolling update of groups keeps to maxUnavailable, maxSurge and the partition.
 	UpdateBounds Invariant = "UpdateBounds"
@@ -131,7 +132,12 @@ func (c *Checker) Observe(change Change) []Violation {
 	if w.ours {
 		c.checkRelease(w)
 	}
+	c.followInPlace(w)
+	return w.violations
+}
 
+// followInPlace finds the StackSet and the Stack that w's object belongs to, and judges and records w there.
+func (c *Checker) followInPlace(w *write) {
 	place := c.locate(w.subject())
 	if w.old != nil && w.new != nil {
 		if former := c.locate(w.old); former != place {
@@ -148,7 +154,6 @@ func (c *Checker) Observe(change Change) []Violation {
 	if w.ours && place.stack != nil {
 		c.checkArms(w, place.stack)
 	}
-	return w.violations
 }
 
 // follow judges what w does to the StackSet at p, and brings the Checker up to date.

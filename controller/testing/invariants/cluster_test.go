@@ -108,10 +108,14 @@ func run(t *testing.T, scenarios map[string]scenario) {
 		t.Run(name, func(t *testing.T) {
 			c := newCluster(s.options)
 			s.play(c)
-			matches := slices.EqualFunc(c.violations, slices.Collect(strings.Lines(s.want)), func(v Violation, line string) bool {
-				invariant, text, _ := strings.Cut(strings.TrimSpace(line), ": ")
-				return v.Invariant == Invariant(invariant) && strings.Contains(v.Message, text)
-			})
+			matches := slices.EqualFunc(
+				c.violations,
+				slices.Collect(strings.Lines(s.want)),
+				func(v Violation, line string) bool {
+					invariant, text, _ := strings.Cut(strings.TrimSpace(line), ": ")
+					return v.Invariant == Invariant(invariant) && strings.Contains(v.Message, text)
+				},
+			)
 			if !matches {
 				t.Errorf("got %q, want %q", c.violations, s.want)
 			}

@@ -50,15 +50,20 @@ func refers(set *v1.StackSet, uid types.UID) bool {
 		return false
 	}
 	status := set.Status.Release
-	return slices.ContainsFunc([]*v1.Run{status.StepRun, status.BackgroundRun}, func(run *v1.Run) bool { return run != nil && run.UID == uid })
+	return slices.ContainsFunc([]*v1.Run{status.StepRun, status.BackgroundRun}, func(run *v1.Run) bool {
+		return run != nil && run.UID == uid
+	})
 }
 
 // commands counts those of one verb, given for this attempt, that the write records as carried out.
 func (r *releaseWrite) commands(verb string) (count int) {
 	for _, record := range r.is.History {
 		words := strings.Fields(record.Command)
-		known := slices.ContainsFunc(r.was.History, func(old v1.ReleaseRecord) bool { return old.UID == record.UID && old.Command == record.Command })
-		if !known && record.CommandRefusal == "" && slices.Contains(words, fmt.Sprint("attempt=", r.is.Attempt)) && words[0] == verb {
+		known := slices.ContainsFunc(r.was.History, func(old v1.ReleaseRecord) bool {
+			return old.UID == record.UID && old.Command == record.Command
+		})
+		if !known && record.CommandRefusal == "" && slices.Contains(words, fmt.Sprint("attempt=", r.is.Attempt)) &&
+			words[0] == verb {
 			count++
 		}
 	}
@@ -104,7 +109,8 @@ func (r *releaseWrite) checkSteps() {
 		if number < r.was.Step || number >= r.is.Step {
 			continue
 		}
-		if judged := len(step.Analysis) > 0 || step.Experiment != nil; judged && (number != r.was.Step || !r.passed(r.was.StepRun)) {
+		judged := len(step.Analysis) > 0 || step.Experiment != nil
+		if judged && (number != r.was.Step || !r.passed(r.was.StepRun)) {
 			r.violatef(Evidence, "leaves step %d, whose experiment has not passed", number)
 		}
 		if i == len(plan.Steps)-1 && len(plan.Analysis) > 0 && !r.passed(r.was.BackgroundRun) {
@@ -154,7 +160,10 @@ func metricsOf(e *v1.StackExperiment) []metric {
 	var all []metric
 	for _, analysis := range e.Status.Analyses {
 		for i := range analysis.Metrics {
-			m := metric{spec: &analysis.Metrics[i], required: analysis.RequiredForCompletion == nil || *analysis.RequiredForCompletion}
+			m := metric{
+				spec:     &analysis.Metrics[i],
+				required: analysis.RequiredForCompletion == nil || *analysis.RequiredForCompletion,
+			}
 			if len(all) < len(e.Status.Metrics) {
 				m.MetricStatus = e.Status.Metrics[len(all)]
 			}
@@ -183,6 +192,7 @@ func (m *metric) check(w *write, was *v1.MetricStatus) {
 	case m.Successful == 0:
 		w.violatef(Evidence, "passes metric %s with no good measurement", m.spec.Name)
 	case m.Failed > m.spec.FailureLimit:
-		w.violatef(Evidence, "passes metric %s with %d failures, of which %d are allowed", m.spec.Name, m.Failed, m.spec.FailureLimit)
+		w.violatef(Evidence, "passes metric %s with %d failures, of which %d are allowed",
+			m.spec.Name, m.Failed, m.spec.FailureLimit)
 	}
 }

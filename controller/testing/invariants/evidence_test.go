@@ -61,15 +61,21 @@ func TestAReleaseNeedsEvidence(t *testing.T) {
 			}
 		}
 		run(t, map[string]scenario{
-			name + " running":              {play: leave(v1.VerdictRunning), want: test.want},
-			name + " inconclusive":         {play: leave(v1.VerdictInconclusive), want: test.want},
-			name + " successful":           {play: leave(v1.VerdictSuccessful)},
-			name + " overridden":           {play: leave(v1.VerdictInconclusive, approve)},
-			name + " approved too early":   {play: leave(v1.VerdictRunning, approve), want: test.want},
-			name + " failed and approved":  {play: leave(v1.VerdictFailed, approve), want: test.want},
-			name + " promoted":             {play: leave(v1.VerdictRunning, promote)},
-			name + " promotion refused":    {play: leave(v1.VerdictRunning, commanded("promote attempt=1 step=1", "no")), want: test.want},
-			name + " an earlier attempt's": {play: leave(v1.VerdictRunning, commanded("promote attempt=0 step=1", "")), want: test.want},
+			name + " running":             {play: leave(v1.VerdictRunning), want: test.want},
+			name + " inconclusive":        {play: leave(v1.VerdictInconclusive), want: test.want},
+			name + " successful":          {play: leave(v1.VerdictSuccessful)},
+			name + " overridden":          {play: leave(v1.VerdictInconclusive, approve)},
+			name + " approved too early":  {play: leave(v1.VerdictRunning, approve), want: test.want},
+			name + " failed and approved": {play: leave(v1.VerdictFailed, approve), want: test.want},
+			name + " promoted":            {play: leave(v1.VerdictRunning, promote)},
+			name + " promotion refused": {
+				play: leave(v1.VerdictRunning, commanded("promote attempt=1 step=1", "no")),
+				want: test.want,
+			},
+			name + " an earlier attempt's": {
+				play: leave(v1.VerdictRunning, commanded("promote attempt=0 step=1", "")),
+				want: test.want,
+			},
 			name + " a spent command": {want: test.want, play: func(c *cluster) {
 				c.judging(test.plan, v1.VerdictRunning)
 				c.they.release(promote)
@@ -81,7 +87,10 @@ func TestAReleaseNeedsEvidence(t *testing.T) {
 				c.they.delete(theExperiment())
 				c.we.release(toStep(2))
 			}},
-			name + " passed in the attempt before": {want: test.want, play: leave(v1.VerdictSuccessful, func(s *v1.ReleaseStatus) { s.Attempt++ })},
+			name + " passed in the attempt before": {
+				want: test.want,
+				play: leave(v1.VerdictSuccessful, func(s *v1.ReleaseStatus) { s.Attempt++ }),
+			},
 		})
 	}
 
@@ -97,7 +106,10 @@ func TestAReleaseNeedsEvidence(t *testing.T) {
 		"past a step that is not judged": {play: record(v1.VerdictSuccessful, toStep(3))},
 		"one pass for two steps":         {play: record(v1.VerdictSuccessful, toStep(4)), want: "Evidence: leaves step 3"},
 		"an override on record":          {play: record(v1.VerdictInconclusive, override, approve)},
-		"an override that nobody gave":   {play: record(v1.VerdictInconclusive, override), want: "Evidence: overrides experiment trial"},
+		"an override that nobody gave": {
+			play: record(v1.VerdictInconclusive, override),
+			want: "Evidence: overrides experiment trial",
+		},
 		"a pass on record only": {want: "Evidence: records experiment trial as Successful",
 			play: record(v1.VerdictRunning, func(s *v1.ReleaseStatus) { s.StepRun.Phase = v1.VerdictSuccessful })},
 	})
@@ -109,8 +121,12 @@ type experimentEdit = func(*v1.StackExperiment)
 func (c *cluster) measuring(spec v1.AnalysisMetric, edits ...experimentEdit) {
 	e := theExperiment()
 	e.Status = v1.ExperimentStatus{
-		Phase: v1.VerdictRunning, StartedAt: &metav1.MicroTime{Time: c.now},
-		Analyses: []v1.FrozenAnalysis{{Metrics: []v1.AnalysisMetric{spec}}}, Metrics: []v1.MetricStatus{{Phase: v1.VerdictRunning}},
+		Phase:     v1.VerdictRunning,
+		StartedAt: &metav1.MicroTime{Time: c.now},
+		Analyses: []v1.FrozenAnalysis{
+			{Metrics: []v1.AnalysisMetric{spec}},
+		},
+		Metrics: []v1.MetricStatus{{Phase: v1.VerdictRunning}},
 	}
 	for _, change := range edits {
 		change(e)
@@ -122,7 +138,10 @@ func (c *cluster) measuring(spec v1.AnalysisMetric, edits ...experimentEdit) {
 func measured(verdict v1.Verdict, failed int32) experimentEdit {
 	return func(e *v1.StackExperiment) {
 		m := &e.Status.Metrics[0]
-		m.Taken, m.Successful, m.Failed, m.Measurements = m.Taken+1, 1, failed, append(m.Measurements, v1.Measurement{Verdict: verdict})
+		m.Taken++
+		m.Successful = 1
+		m.Failed = failed
+		m.Measurements = append(m.Measurements, v1.Measurement{Verdict: verdict})
 	}
 }
 
@@ -153,20 +172,35 @@ func TestAVerdictNeedsEvidence(t *testing.T) {
 		}
 	}
 	run(t, map[string]scenario{
-		"a good measurement":      {play: writes(asIs, good, passes, pass)},
-		"none":                    {play: writes(asIs, passes), want: "Evidence: passes metric errors with no good measurement"},
+		"a good measurement": {play: writes(asIs, good, passes, pass)},
+		"none": {
+			play: writes(asIs, passes),
+			want: "Evidence: passes metric errors with no good measurement",
+		},
 		"no data counted as good": {play: writes(asIs, measured(v1.VerdictNoData, 0)), want: "Evidence: counts a success"},
 		"one counted twice": {want: "Evidence: counts a success",
 			play: writes(asIs, good, func(e *v1.StackExperiment) { e.Status.Metrics[0].Successful++ })},
-		"past the failure limit":      {play: writes(asIs, good, measured(v1.VerdictFailed, 1), passes), want: "Evidence: with 1 failures"},
-		"a metric that still runs":    {play: writes(asIs, good, pass), want: `Evidence: metric errors is "Running"`},
-		"a required one cut short":    {play: writes(lasting(time.Minute), metricIs(v1.VerdictCancelled), pass), want: `Evidence: is "Cancelled"`},
-		"an optional one cut short":   {play: writes(optional, metricIs(v1.VerdictCancelled), pass)},
-		"an optional one that failed": {play: writes(optional, metricIs(v1.VerdictFailed), pass), want: `Evidence: is "Failed"`},
-		"a dry run that failed":       {play: writes(dryRun, metricIs(v1.VerdictFailed), pass)},
-		"a duration that ran out":     {play: writes(lasting(time.Minute), bare, pass)},
-		"one that has not":            {play: writes(lasting(time.Hour), good, passes, pass), want: "Evidence: after 1m0s of its 1h0m0s"},
-		"nothing to go by":            {play: writes(bare, pass), want: "Evidence: neither a metric nor a duration"},
+		"past the failure limit": {
+			play: writes(asIs, good, measured(v1.VerdictFailed, 1), passes),
+			want: "Evidence: with 1 failures",
+		},
+		"a metric that still runs": {play: writes(asIs, good, pass), want: `Evidence: metric errors is "Running"`},
+		"a required one cut short": {
+			play: writes(lasting(time.Minute), metricIs(v1.VerdictCancelled), pass),
+			want: `Evidence: is "Cancelled"`,
+		},
+		"an optional one cut short": {play: writes(optional, metricIs(v1.VerdictCancelled), pass)},
+		"an optional one that failed": {
+			play: writes(optional, metricIs(v1.VerdictFailed), pass),
+			want: `Evidence: is "Failed"`,
+		},
+		"a dry run that failed":   {play: writes(dryRun, metricIs(v1.VerdictFailed), pass)},
+		"a duration that ran out": {play: writes(lasting(time.Minute), bare, pass)},
+		"one that has not": {
+			play: writes(lasting(time.Hour), good, passes, pass),
+			want: "Evidence: after 1m0s of its 1h0m0s",
+		},
+		"nothing to go by": {play: writes(bare, pass), want: "Evidence: neither a metric nor a duration"},
 		"never started": {want: "Evidence: before it has started",
 			play: writes(func(e *v1.StackExperiment) { e.Status.StartedAt = nil }, bare, pass)},
 	})

@@ -72,6 +72,11 @@ func (c *Checker) followExperiment(w *write) {
 	if ref := owner(e.object, "StackSet"); ref != nil {
 		e.set = ref.UID
 	}
+	c.moveArms(w, e)
+}
+
+// moveArms puts each arm of e into the family that it belongs to after w.
+func (c *Checker) moveArms(w *write, e *experiment) {
 	for _, arm := range e.arms {
 		if f := c.familyOfArm(arm.object); f != arm.family {
 			c.move(arm, f)

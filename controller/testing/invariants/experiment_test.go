@@ -18,7 +18,8 @@ func theExperiment(owners ...metav1.OwnerReference) *v1.StackExperiment {
 
 func armOf(name, arm string) *v1.Stack {
 	stack := stackOf(name, viaIngress)
-	stack.OwnerReferences, stack.Annotations = []metav1.OwnerReference{ofExperiment}, map[string]string{v1.AnnotationArm: arm}
+	stack.OwnerReferences = []metav1.OwnerReference{ofExperiment}
+	stack.Annotations = map[string]string{v1.AnnotationArm: arm}
 	return stack
 }
 
@@ -63,30 +64,40 @@ func TestArms(t *testing.T) {
 			c.we.put(segment("b", .5, 1), segment("x", 0, 0))
 			c.we.delete(theStack("x"))
 		}},
-		"its experiment is removed while it serves": {want: "TeardownOrder: tears down x, which has 10%", play: func(c *cluster) {
-			c.withServingArm()
-			c.we.delete(theExperiment())
-		}},
+		"its experiment is removed while it serves": {
+			want: "TeardownOrder: tears down x, which has 10%",
+			play: func(c *cluster) {
+				c.withServingArm()
+				c.we.delete(theExperiment())
+			},
+		},
 		"seen before its experiment": {want: "TeardownOrder: tears down x, which has 10%", play: func(c *cluster) {
 			c.halves()
 			c.they.put(segment("x", .9, 1), deployment("x", 1, 1), armOf("x", "canary"), theExperiment(ofSet))
 			c.we.put(deployment("x", 0, 0))
 		}},
-		"a free-standing experiment's is not the StackSet's": {want: "CapacityGate: x, which is not a Stack of the StackSet", play: func(c *cluster) {
-			c.start(viaIngress)
-			c.they.put(theExperiment())
-			c.we.put(central(weights{"a": 100}), armOf("x", "canary"), service("x"), deployment("x", 1, 1), central(weights{"a": 90, "x": 10}))
-		}},
+		"a free-standing experiment's is not the StackSet's": {
+			want: "CapacityGate: x, which is not a Stack of the StackSet",
+			play: func(c *cluster) {
+				c.start(viaIngress)
+				c.they.put(theExperiment())
+				c.we.put(central(weights{"a": 100}), armOf("x", "canary"), service("x"), deployment("x", 1, 1),
+					central(weights{"a": 90, "x": 10}))
+			},
+		},
 		"a free-standing experiment's status, arms and Jobs are ours": {play: func(c *cluster) {
 			c.runningJob()
 			c.we.put(armOf("x", "canary"))
 			edit(c.we, theExperiment(), func(e *v1.StackExperiment) { e.Status.Phase = v1.VerdictCancelled })
 			c.we.delete(theStack("x"), job("first"))
 		}},
-		"its spec and its life are not": {want: "HandsOff: changes its spec\nHandsOff: deleting StackExperiment", play: func(c *cluster) {
-			c.they.put(theExperiment())
-			edit(c.we, theExperiment(), func(e *v1.StackExperiment) { e.Spec.Terminate = true })
-			c.we.delete(theExperiment())
-		}},
+		"its spec and its life are not": {
+			want: "HandsOff: changes its spec\nHandsOff: deleting StackExperiment",
+			play: func(c *cluster) {
+				c.they.put(theExperiment())
+				edit(c.we, theExperiment(), func(e *v1.StackExperiment) { e.Spec.Terminate = true })
+				c.we.delete(theExperiment())
+			},
+		},
 	})
 }

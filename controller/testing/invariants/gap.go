@@ -108,7 +108,8 @@ func (c *Checker) checkGap(w *write, f *family, before coverage) {
 	}
 }
 
-// checkReadable refuses a segment that a router would drop, or match for every request, and a rule that a gateway would answer with errors.
+// checkReadable refuses a segment that a router would drop, or match for every request,
+// and a rule that a gateway would answer with errors.
 func checkReadable(w *write, previous, next *route) {
 	switch {
 	case next == nil || !next.unreadable || (previous != nil && previous.unreadable):

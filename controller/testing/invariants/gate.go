@@ -26,13 +26,18 @@ func (f *family) checkGate(w *write, previous, next *route) {
 			w.violatef(CapacityGate, "gives %v to %s, which is not a Stack of the StackSet", sh.width(), sh.stack)
 			continue
 		}
-		// A new object, the status, or a router that was left with no backend may say again what already holds elsewhere.
-		repeats := (previous == nil || next.kind == statusTraffic || previous.idle() && (next.owner == nil || f.segmentsIdle(next.kind))) &&
-			sh.width() <= max(f.largestShare(s), f.status.shareOf(s.name).width())
-		if !repeats && !s.ready.heldSince(w.horizon) {
+		if !f.repeatsShare(previous, next, s, sh) && !s.ready.heldSince(w.horizon) {
 			w.violatef(CapacityGate, "takes %s from %v to %v, but %s", s.name, had.width(), sh.width(), s.pods())
 		}
 	}
+}
+
+// repeatsShare reports whether next only says again what already holds elsewhere for s.
+// A new object, the status, or a router that was left with no backend may do that.
+func (f *family) repeatsShare(previous, next *route, s *stack, sh share) bool {
+	mayRepeat := previous == nil || next.kind == statusTraffic ||
+		previous.idle() && (next.owner == nil || f.segmentsIdle(next.kind))
+	return mayRepeat && sh.width() <= max(f.largestShare(s), f.status.shareOf(s.name).width())
 }
 
 func (f *family) segmentsIdle(k kind) bool {

@@ -31,8 +31,11 @@ func TestReadiness(t *testing.T) {
 		}
 	}
 	run(t, map[string]scenario{
-		"all pods":         {play: grow(0, pods(3, 3))},
-		"one pod short":    {play: grow(0, pods(3, 2)), want: "CapacityGate: takes c from 0% to 10%, but it needs 3 pods and has 2 ready"},
+		"all pods": {play: grow(0, pods(3, 3))},
+		"one pod short": {
+			play: grow(0, pods(3, 2)),
+			want: "CapacityGate: takes c from 0% to 10%, but it needs 3 pods and has 2 ready",
+		},
 		"28% of 25 is 7":   {play: grow(28, pods(25, 7))},
 		"85% of 3 is 3":    {play: grow(85, pods(3, 2)), want: "CapacityGate: needs 3 pods"},
 		"200% means all":   {play: grow(200, pods(3, 3))},
@@ -95,14 +98,17 @@ func TestCapacityGate(t *testing.T) {
 			c.they.put(segment("b", 0, 0), segment("b", .5, 1))
 			c.we.put(segment("a", 0, 1))
 		}},
-		"a loss is repaired in several writes, and then the gate closes": {want: "CapacityGate: from 50% to 60%", play: func(c *cluster) {
-			c.start(viaIngress)
-			c.we.put(segment("a", 0, .2), segment("b", .2, .6), segment("c", .6, 1))
-			c.crash("b", "c")
-			c.they.delete(theStack("a"))
-			c.we.put(segment("b", 0, .7), segment("c", .5, 1), segment("b", 0, .5))
-			c.we.put(segment("b", 0, .6))
-		}},
+		"a loss is repaired in several writes, and then the gate closes": {
+			want: "CapacityGate: from 50% to 60%",
+			play: func(c *cluster) {
+				c.start(viaIngress)
+				c.we.put(segment("a", 0, .2), segment("b", .2, .6), segment("c", .6, 1))
+				c.crash("b", "c")
+				c.they.delete(theStack("a"))
+				c.we.put(segment("b", 0, .7), segment("c", .5, 1), segment("b", 0, .5))
+				c.we.put(segment("b", 0, .6))
+			},
+		},
 		"a Stack that is being deleted is lost": {play: func(c *cluster) {
 			c.halves()
 			c.crash("a")

@@ -22,7 +22,8 @@ func readHTTPRoute(object *gwv1.HTTPRoute) *route {
 		}
 		var shares []share
 		for _, backend := range rule.BackendRefs {
-			shares = append(shares, share{stack: string(backend.Name), service: string(backend.Name), weight: float64(ptr.Deref(backend.Weight, 1))})
+			shares = append(shares,
+				share{stack: string(backend.Name), service: string(backend.Name), weight: float64(ptr.Deref(backend.Weight, 1))})
 		}
 		switch split := newSplit(httpRoute, shares); {
 		case split.idle():
@@ -56,7 +57,8 @@ func acceptedSince(object *gwv1.HTTPRoute, generation int64) bool {
 	for _, parent := range object.Spec.ParentRefs {
 		for _, kind := range []gwv1.RouteConditionType{gwv1.RouteConditionAccepted, gwv1.RouteConditionResolvedRefs} {
 			if !slices.ContainsFunc(object.Status.Parents, func(status gwv1.RouteParentStatus) bool {
-				return equal(complete(status.ParentRef), complete(parent)) && apimeta.IsStatusConditionTrue(status.Conditions, string(kind)) &&
+				return equal(complete(status.ParentRef), complete(parent)) &&
+					apimeta.IsStatusConditionTrue(status.Conditions, string(kind)) &&
 					apimeta.FindStatusCondition(status.Conditions, string(kind)).ObservedGeneration >= generation
 			}) {
 				return false
@@ -66,7 +68,8 @@ func acceptedSince(object *gwv1.HTTPRoute, generation int64) bool {
 	return len(object.Spec.ParentRefs) > 0
 }
 
-// followsParents reports whether w gives an HTTPRoute the other parents that the user has asked for. None can have answered yet.
+// followsParents reports whether w gives an HTTPRoute the other parents that the user has asked for.
+// None can have answered yet.
 func (f *family) followsParents(w *write) bool {
 	old, _ := w.old.(*gwv1.HTTPRoute)
 	next, _ := w.new.(*gwv1.HTTPRoute)
@@ -101,7 +104,8 @@ func (f *family) checkTrials(w *write, previous, next *route) {
 		return
 	}
 	for _, s := range f.stacks {
-		if name := s.serviceName(); slices.Contains(next.trials, name) && (previous == nil || !slices.Contains(previous.trials, name)) {
+		if name := s.serviceName(); slices.Contains(next.trials, name) &&
+			(previous == nil || !slices.Contains(previous.trials, name)) {
 			checkTrial(w, s)
 		}
 	}

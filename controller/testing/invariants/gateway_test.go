@@ -31,7 +31,9 @@ func ruleTo(to weights) (rule gwv1.HTTPRouteRule) {
 }
 
 func mirroring(rule gwv1.HTTPRouteRule, to gwv1.ObjectName) gwv1.HTTPRouteRule {
-	rule.Filters = []gwv1.HTTPRouteFilter{{RequestMirror: &gwv1.HTTPRequestMirrorFilter{BackendRef: gwv1.BackendObjectReference{Name: to}}}}
+	rule.Filters = []gwv1.HTTPRouteFilter{
+		{RequestMirror: &gwv1.HTTPRequestMirrorFilter{BackendRef: gwv1.BackendObjectReference{Name: to}}},
+	}
 	return rule
 }
 
@@ -51,10 +53,13 @@ func (c *cluster) acknowledge(spoil ...func(outer *gwv1.RouteParentStatus)) {
 		object.Status.Parents = nil
 		for _, parent := range object.Spec.ParentRefs {
 			parent.Namespace, parent.Kind = new(gwv1.Namespace("ns")), new(gwv1.Kind("Gateway"))
-			object.Status.Parents = append(object.Status.Parents, gwv1.RouteParentStatus{ParentRef: parent, Conditions: []metav1.Condition{
-				{Type: "Accepted", Status: metav1.ConditionTrue, ObservedGeneration: object.Generation},
-				{Type: "ResolvedRefs", Status: metav1.ConditionTrue, ObservedGeneration: object.Generation},
-			}})
+			object.Status.Parents = append(
+				object.Status.Parents,
+				gwv1.RouteParentStatus{ParentRef: parent, Conditions: []metav1.Condition{
+					{Type: "Accepted", Status: metav1.ConditionTrue, ObservedGeneration: object.Generation},
+					{Type: "ResolvedRefs", Status: metav1.ConditionTrue, ObservedGeneration: object.Generation},
+				}},
+			)
 		}
 		for _, change := range spoil {
 			change(&object.Status.Parents[1])
@@ -93,22 +98,35 @@ func TestHTTPRoutesLeaveNoGap(t *testing.T) {
 		c.we.delete(theRoute())
 	}
 	run(t, map[string]scenario{
-		"a switch":            {play: onGateway(func(c *cluster) { c.we.rules(ruleTo(weights{"c": 100})) })},
-		"the only route goes": {want: "NoGap: [0, 1) without a route", play: onGateway(func(c *cluster) { c.we.delete(theRoute()) })},
-		"no weight at all":    {want: "NoGap: without a backend\nNoGap: [0, 1)", play: onGateway(func(c *cluster) { c.we.rules(ruleTo(weights{"a": 0})) })},
-		"an empty rule":       {want: "NoGap: without a backend", play: onGateway(func(c *cluster) { c.we.rules(halves, ruleTo(nil)) })},
+		"a switch": {play: onGateway(func(c *cluster) { c.we.rules(ruleTo(weights{"c": 100})) })},
+		"the only route goes": {
+			want: "NoGap: [0, 1) without a route",
+			play: onGateway(func(c *cluster) { c.we.delete(theRoute()) }),
+		},
+		"no weight at all": {
+			want: "NoGap: without a backend\nNoGap: [0, 1)",
+			play: onGateway(func(c *cluster) { c.we.rules(ruleTo(weights{"a": 0})) }),
+		},
+		"an empty rule": {
+			want: "NoGap: without a backend",
+			play: onGateway(func(c *cluster) { c.we.rules(halves, ruleTo(nil)) }),
+		},
 		"a redirect": {play: onGateway(func(c *cluster) {
-			c.we.rules(gwv1.HTTPRouteRule{Filters: []gwv1.HTTPRouteFilter{{RequestRedirect: &gwv1.HTTPRequestRedirectFilter{}}}}, halves)
+			c.we.rules(gwv1.HTTPRouteRule{Filters: []gwv1.HTTPRouteFilter{{RequestRedirect: &gwv1.HTTPRequestRedirectFilter{}}}},
+				halves)
 		})},
 		"a backend without a Service": {want: "NoGap: [0.5, 1)", play: onGateway(func(c *cluster) {
 			c.they.delete(service("c"))
 			c.we.rules(ruleTo(weights{"a": 50, "c": 50}))
 		})},
-		"dropped segments go":          {play: beside(viaGateway, dropSegment)},
-		"wanted segments go":           {play: beside(sideBySide, dropSegment), want: "NoGap: of kind Ingress"},
-		"a dropped HTTPRoute goes":     {play: beside(viaIngress, dropRoute)},
-		"a wanted HTTPRoute goes":      {play: beside(sideBySide, dropRoute), want: "NoGap: of kind HTTPRoute"},
-		"segments go before an answer": {want: "NoGap: [0, 0.5)", play: beside(viaGateway, func(c *cluster) { c.we.delete(segment("a", 0, 0)) })},
+		"dropped segments go":      {play: beside(viaGateway, dropSegment)},
+		"wanted segments go":       {play: beside(sideBySide, dropSegment), want: "NoGap: of kind Ingress"},
+		"a dropped HTTPRoute goes": {play: beside(viaIngress, dropRoute)},
+		"a wanted HTTPRoute goes":  {play: beside(sideBySide, dropRoute), want: "NoGap: of kind HTTPRoute"},
+		"segments go before an answer": {
+			want: "NoGap: [0, 0.5)",
+			play: beside(viaGateway, func(c *cluster) { c.we.delete(segment("a", 0, 0)) }),
+		},
 		"dropped segments are cut short": {want: "NoGap: of kind Ingress", play: beside(viaGateway, func(c *cluster) {
 			c.acknowledge()
 			c.we.put(segment("a", 0, .2))
@@ -167,16 +185,31 @@ func TestTeardownWaitsForTheGateway(t *testing.T) {
 	}
 	type status = gwv1.RouteParentStatus
 	run(t, map[string]scenario{
-		"with weight":               {want: "TeardownOrder: has 50%", play: onGateway(func(c *cluster) { c.we.put(deployment("b", 0, 0)) })},
+		"with weight": {
+			want: "TeardownOrder: has 50%",
+			play: onGateway(func(c *cluster) { c.we.put(deployment("b", 0, 0)) }),
+		},
 		"drained":                   {play: leaving(10 * time.Second)},
 		"draining since the answer": {play: leaving(9 * time.Second), want: "TeardownOrder: 9s after"},
-		"one parent is silent":      {play: leaving(time.Hour, func(s *status) { s.ParentRef.Name = "other" }), want: followed},
-		"one parent is behind":      {play: leaving(time.Hour, func(s *status) { s.Conditions[0].ObservedGeneration-- }), want: followed},
-		"one parent rejects":        {play: leaving(time.Hour, func(s *status) { s.Conditions[0].Status = metav1.ConditionFalse }), want: followed},
-		"one parent cannot resolve": {play: leaving(time.Hour, func(s *status) { s.Conditions[1].Status = metav1.ConditionFalse }), want: followed},
-		"weight in between":         {play: passing(ruleTo(weights{"c": 100})), want: followed},
-		"a match in between":        {play: passing(onlyA, ruleTo(weights{"c": 100})), want: followed},
-		"a mirror in between":       {play: passing(mirroring(onlyA, "c")), want: followed},
-		"nothing in between":        {play: passing(onlyA)},
+		"one parent is silent": {
+			play: leaving(time.Hour, func(s *status) { s.ParentRef.Name = "other" }),
+			want: followed,
+		},
+		"one parent is behind": {
+			play: leaving(time.Hour, func(s *status) { s.Conditions[0].ObservedGeneration-- }),
+			want: followed,
+		},
+		"one parent rejects": {
+			play: leaving(time.Hour, func(s *status) { s.Conditions[0].Status = metav1.ConditionFalse }),
+			want: followed,
+		},
+		"one parent cannot resolve": {
+			play: leaving(time.Hour, func(s *status) { s.Conditions[1].Status = metav1.ConditionFalse }),
+			want: followed,
+		},
+		"weight in between":   {play: passing(ruleTo(weights{"c": 100})), want: followed},
+		"a match in between":  {play: passing(onlyA, ruleTo(weights{"c": 100})), want: followed},
+		"a mirror in between": {play: passing(mirroring(onlyA, "c")), want: followed},
+		"nothing in between":  {play: passing(onlyA)},
 	})
 }

@@ -15,7 +15,11 @@ import (
 // member is a ready pod of Stack g, whose groups are pairs.
 func member(group, index int, changes ...func(*corev1.Pod)) *corev1.Pod {
 	pod := &corev1.Pod{ObjectMeta: meta("Pod", fmt.Sprintf("g-%d-%d", group, index), ref("Stack", "g"))}
-	pod.Labels = map[string]string{v1.LabelGroupIndex: fmt.Sprint(group), v1.LabelMemberIndex: fmt.Sprint(index), v1.LabelRevision: "old"}
+	pod.Labels = map[string]string{
+		v1.LabelGroupIndex:  fmt.Sprint(group),
+		v1.LabelMemberIndex: fmt.Sprint(index),
+		v1.LabelRevision:    "old",
+	}
 	pod.Annotations = map[string]string{sizeKey: "2", v1.AnnotationLeader: fmt.Sprintf("Pod/g-%d-0", group)}
 	pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}
 	for _, change := range changes {
@@ -39,7 +43,8 @@ func (c *cluster) grouped(play func(*cluster)) {
 	g := stackOf("g", viaIngress)
 	g.Spec.Group, g.Status.Group = &v1.Group{}, &v1.GroupsStatus{Replicas: 2}
 	for i := range 2 {
-		g.Status.Group.Groups = append(g.Status.Group.Groups, v1.GroupStatus{Index: int32(i), Revision: "old", Leader: member(i, 0).UID})
+		g.Status.Group.Groups = append(g.Status.Group.Groups,
+			v1.GroupStatus{Index: int32(i), Revision: "old", Leader: member(i, 0).UID})
 		c.they.put(member(i, 0), member(i, 1), member(i, 0, serve), claim(i))
 	}
 	c.they.put(g, &corev1.Service{ObjectMeta: meta("Service", "g-serve", ref("Stack", "g"))})
@@ -72,7 +77,12 @@ func addThird(s *v1.GroupsStatus) {
 func (c *cluster) restart(backoff time.Duration) {
 	c.we.store(func(s *v1.GroupsStatus) {
 		g := &s.Groups[1]
-		g.LastRestart = &v1.GroupRestart{At: metav1.NewTime(c.now), Cause: "test", Leader: g.Leader, NextAttempt: metav1.NewTime(c.now.Add(backoff))}
+		g.LastRestart = &v1.GroupRestart{
+			At:          metav1.NewTime(c.now),
+			Cause:       "test",
+			Leader:      g.Leader,
+			NextAttempt: metav1.NewTime(c.now.Add(backoff)),
+		}
 		g.Leader, g.StartedAt, g.Restarts = "", nil, g.Restarts+1
 	})
 }
@@ -111,16 +121,25 @@ func TestGroupsUnderTheRulesOfStacks(t *testing.T) {
 			c.they.put(member(1, 1, unready))
 			shift(c)
 		}},
-		"so does a leader outside the Service": {want: "CapacityGate: it needs 2 groups and has 1 ready", play: func(c *cluster) {
-			c.they.put(member(1, 0))
-			shift(c)
-		}},
-		"traffic to the headless Service's name": {want: "NoGap: without a route", play: func(c *cluster) { c.we.put(central(weights{"g": 100})) }},
+		"so does a leader outside the Service": {
+			want: "CapacityGate: it needs 2 groups and has 1 ready",
+			play: func(c *cluster) {
+				c.they.put(member(1, 0))
+				shift(c)
+			},
+		},
+		"traffic to the headless Service's name": {
+			want: "NoGap: without a route",
+			play: func(c *cluster) { c.we.put(central(weights{"g": 100})) },
+		},
 		"no groups under traffic": {want: "TeardownOrder: tears down g", play: func(c *cluster) {
 			shift(c)
 			c.we.store(scaleTo(0))
 		}},
-		"replicas without an autoscaler": {want: "HandsOff: changes its spec", play: func(c *cluster) { edit(c.we, theStack("g"), resize) }},
+		"replicas without an autoscaler": {
+			want: "HandsOff: changes its spec",
+			play: func(c *cluster) { edit(c.we, theStack("g"), resize) },
+		},
 		"replicas with one": {play: func(c *cluster) {
 			edit(c.they, theStack("g"), func(s *v1.Stack) { s.Spec.Autoscaler = &v1.Autoscaler{} })
 			edit(c.we, theStack("g"), resize)
@@ -140,17 +159,31 @@ func TestWholeGroup(t *testing.T) {
 		c.we.put(member(1, 0, serve))
 	}
 	runGroups(t, map[string]scenario{
-		"a worker like the last":    {play: replace()},
-		"of another revision":       {want: "WholeGroup: puts revision new beside g-1-0", play: replace(func(p *corev1.Pod) { p.Labels[v1.LabelRevision] = "new" })},
-		"of another leader":         {want: "WholeGroup: another incarnation", play: replace(func(p *corev1.Pod) { p.Annotations[v1.AnnotationLeader] = "other" })},
-		"a label on a worker":       {want: "WholeGroup: serving label", play: func(c *cluster) { c.we.put(member(1, 1, serve)) }},
+		"a worker like the last": {play: replace()},
+		"of another revision": {
+			want: "WholeGroup: puts revision new beside g-1-0",
+			play: replace(func(p *corev1.Pod) { p.Labels[v1.LabelRevision] = "new" }),
+		},
+		"of another leader": {
+			want: "WholeGroup: another incarnation",
+			play: replace(func(p *corev1.Pod) { p.Annotations[v1.AnnotationLeader] = "other" }),
+		},
+		"a label on a worker": {
+			want: "WholeGroup: serving label",
+			play: func(c *cluster) { c.we.put(member(1, 1, serve)) },
+		},
 		"on a broken group":         {want: "WholeGroup: serving label", play: labelBroken},
 		"that has only just broken": {options: Options{Staleness: time.Second}, play: labelBroken},
 	})
 }
 
 func TestUpdateBounds(t *testing.T) {
-	surging := v1.Group{RollingUpdate: &v1.GroupRollingUpdate{MaxUnavailable: new(intstr.FromInt32(0)), MaxSurge: new(intstr.FromString("10%"))}}
+	surging := v1.Group{
+		RollingUpdate: &v1.GroupRollingUpdate{
+			MaxUnavailable: new(intstr.FromInt32(0)),
+			MaxSurge:       new(intstr.FromString("10%")),
+		},
+	}
 	runGroups(t, map[string]scenario{
 		"one at a time": {play: func(c *cluster) { c.we.store(update(1)) }},
 		"two at a time": {want: "UpdateBounds: leaves 0 ready, but 1 must", play: func(c *cluster) {
@@ -162,18 +195,27 @@ func TestUpdateBounds(t *testing.T) {
 			c.we.store(update(0))
 			c.we.store(update(1))
 		}},
-		"labels that go with nothing stored": {want: "UpdateBounds: leaves 0 ready", play: func(c *cluster) { c.we.put(member(1, 0), member(0, 0)) }},
-		"a surge group that goes too soon": {want: "UpdateBounds: gives up group 2 and leaves 1 ready", play: func(c *cluster) {
-			c.they.configure(surging)
-			c.we.store(addThird)
-			c.we.put(member(2, 0), member(2, 1), member(2, 0, serve))
-			c.we.store(update(1))
-			c.we.store(scaleTo(2))
-		}},
-		"a surge that is not allowed": {want: "UpdateBounds: plans group 2\nUpdateBounds: starts group 2", play: func(c *cluster) {
-			c.we.store(addThird)
-			c.we.put(member(2, 0))
-		}},
+		"labels that go with nothing stored": {
+			want: "UpdateBounds: leaves 0 ready",
+			play: func(c *cluster) { c.we.put(member(1, 0), member(0, 0)) },
+		},
+		"a surge group that goes too soon": {
+			want: "UpdateBounds: gives up group 2 and leaves 1 ready",
+			play: func(c *cluster) {
+				c.they.configure(surging)
+				c.we.store(addThird)
+				c.we.put(member(2, 0), member(2, 1), member(2, 0, serve))
+				c.we.store(update(1))
+				c.we.store(scaleTo(2))
+			},
+		},
+		"a surge that is not allowed": {
+			want: "UpdateBounds: plans group 2\nUpdateBounds: starts group 2",
+			play: func(c *cluster) {
+				c.we.store(addThird)
+				c.we.put(member(2, 0))
+			},
+		},
 		"below the partition": {want: "UpdateBounds: below the partition", play: func(c *cluster) {
 			c.they.configure(v1.Group{RollingUpdate: &v1.GroupRollingUpdate{Partition: 2}})
 			c.we.store(update(1))

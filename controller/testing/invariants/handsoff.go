@@ -17,7 +17,7 @@ import (
 func (c *Checker) checkHandsOff(w *write) {
 	_, isStackSet := w.old.(*v1.StackSet)
 	_, isExperiment := w.old.(*v1.StackExperiment)
-	owned := owner(w.old, "Stack") != nil || owner(w.old, "StackSet") != nil || owner(w.old, "StackExperiment") != nil || c.throughDeployment(w.old) != nil || isClaim(w.old)
+	owned := c.isOwned(w.old)
 	referenced := w.new != nil && c.isReferenced(w.new)
 	adopted := referenced && len(w.old.GetOwnerReferences()) == 0
 	if !owned && (w.deletes() || (!isStackSet && !isExperiment && !adopted)) {
@@ -30,6 +30,18 @@ func (c *Checker) checkHandsOff(w *write) {
 	if part := c.changedUserContent(w, referenced); part != "" {
 		w.violatef(HandsOff, "changes %s", part)
 	}
+	checkOwnersKept(w)
+	c.checkKeys(w, owned)
+}
+
+// isOwned reports whether object belongs to a Stack, a StackSet or an experiment.
+func (c *Checker) isOwned(object metav1.Object) bool {
+	return owner(object, "Stack") != nil || owner(object, "StackSet") != nil || owner(object, "StackExperiment") != nil ||
+		c.throughDeployment(object) != nil || isClaim(object)
+}
+
+// checkOwnersKept wants an update to keep every owner reference.
+func checkOwnersKept(w *write) {
 	for _, ref := range w.old.GetOwnerReferences() {
 		if isClaim(w.old) && ref.Kind == "Stack" && ref.Name == w.old.GetLabels()[v1.LabelClaimOf] {
 			continue // The retention policy decides on this one.
@@ -38,7 +50,6 @@ func (c *Checker) checkHandsOff(w *write) {
 			w.violatef(HandsOff, "drops the owner %s %s", ref.Kind, ref.Name)
 		}
 	}
-	c.checkKeys(w, owned)
 }
 
 // isReferenced reports whether object is a user's ConfigMap or Secret that its Stack names.
@@ -49,10 +60,13 @@ func (c *Checker) isReferenced(object metav1.Object) bool {
 	}
 	_, isConfigMap := object.(*corev1.ConfigMap)
 	_, isSecret := object.(*corev1.Secret)
-	return slices.ContainsFunc(c.stacks[ref.UID].object.Spec.ConfigurationResources, func(r v1.ConfigurationResource) bool {
-		return (isConfigMap && r.ConfigMapRef != nil && r.ConfigMapRef.Name == object.GetName()) ||
-			(isSecret && r.SecretRef != nil && r.SecretRef.Name == object.GetName())
-	})
+	return slices.ContainsFunc(
+		c.stacks[ref.UID].object.Spec.ConfigurationResources,
+		func(r v1.ConfigurationResource) bool {
+			return (isConfigMap && r.ConfigMapRef != nil && r.ConfigMapRef.Name == object.GetName()) ||
+				(isSecret && r.SecretRef != nil && r.SecretRef.Name == object.GetName())
+		},
+	)
 }
 
 // changedUserContent names the part of an object that only users may write, if w changes it.
@@ -60,14 +74,7 @@ func (c *Checker) changedUserContent(w *write, referenced bool) string {
 	switch old := w.old.(type) {
 	case *v1.StackSet:
 		if next, ok := w.new.(*v1.StackSet); ok {
-			if old.Spec.Release != nil && !equal(&old.Spec, &next.Spec) {
-				return "its spec, which has a release"
-			}
-			allowed := old.Spec
-			allowed.Traffic = next.Spec.Traffic
-			if !equal(&allowed, &next.Spec) {
-				return "more of its spec than traffic"
-			}
+			return changedStackSetSpec(old, next)
 		}
 	case *v1.Stack:
 		if next, ok := w.new.(*v1.Stack); ok && !equal(c.locate(old).family.editable(old, next), &next.Spec) {
@@ -78,8 +85,7 @@ func (c *Checker) changedUserContent(w *write, referenced bool) string {
 			return "its spec"
 		}
 	case *corev1.ConfigMap:
-		next, ok := w.new.(*corev1.ConfigMap)
-		if ok && referenced && (!equal(old.Data, next.Data) || !equal(old.BinaryData, next.BinaryData)) {
+		if next, ok := w.new.(*corev1.ConfigMap); ok && changesUserData(old, next, referenced) {
 			return "its data"
 		}
 	case *corev1.Secret:
@@ -88,6 +94,25 @@ func (c *Checker) changedUserContent(w *write, referenced bool) string {
 		}
 	}
 	return ""
+}
+
+// changedStackSetSpec names what an update changes of a StackSet's spec that the controller may not write.
+// It may write spec.traffic alone, and only if there is no release.
+func changedStackSetSpec(old, next *v1.StackSet) string {
+	if old.Spec.Release != nil && !equal(&old.Spec, &next.Spec) {
+		return "its spec, which has a release"
+	}
+	allowed := old.Spec
+	allowed.Traffic = next.Spec.Traffic
+	if !equal(&allowed, &next.Spec) {
+		return "more of its spec than traffic"
+	}
+	return ""
+}
+
+// changesUserData reports whether an update changes the data of a ConfigMap that a Stack only references.
+func changesUserData(old, next *corev1.ConfigMap, referenced bool) bool {
+	return referenced && (!equal(old.Data, next.Data) || !equal(old.BinaryData, next.BinaryData))
 }
 
 // managedKeys is the record in v1.AnnotationManagedKeys.

@@ -70,15 +70,23 @@ func TestHandsOff(t *testing.T) {
 		"adopt an HPA":                {play: rewrite(hpa(), hpa(a)), want: foreign},
 		"drop a second owner":         {play: rewrite(hpa(a, other), hpa(a)), want: "HandsOff: drops the owner Other x"},
 
-		"adopt a referenced ConfigMap":    {play: rewrite(configMap("a-config", "1"), configMap("a-config", "1", a))},
-		"adopt a referenced Secret":       {play: rewrite(secret("1"), secret("1", a))},
-		"adopt another ConfigMap":         {play: rewrite(configMap("a-more", "1"), configMap("a-more", "1", a)), want: foreign},
-		"adopt what has an owner":         {play: rewrite(secret("1", other), secret("1", other, a)), want: foreign},
-		"adopt and change the data":       {play: rewrite(configMap("a-config", "1"), configMap("a-config", "2", a)), want: data},
+		"adopt a referenced ConfigMap": {play: rewrite(configMap("a-config", "1"), configMap("a-config", "1", a))},
+		"adopt a referenced Secret":    {play: rewrite(secret("1"), secret("1", a))},
+		"adopt another ConfigMap": {
+			play: rewrite(configMap("a-more", "1"), configMap("a-more", "1", a)),
+			want: foreign,
+		},
+		"adopt what has an owner": {play: rewrite(secret("1", other), secret("1", other, a)), want: foreign},
+		"adopt and change the data": {
+			play: rewrite(configMap("a-config", "1"), configMap("a-config", "2", a)),
+			want: data,
+		},
 		"change an adopted Secret":        {play: rewrite(secret("1", a), secret("2", a)), want: data},
 		"change a ConfigMap that we made": {play: rewrite(configMap("a-inline", "1", a), configMap("a-inline", "2", a))},
 
-		"write back the traffic": {play: editSet(func(s *v1.StackSet) { s.Spec.Traffic = []v1.DesiredTraffic{{StackName: "a"}} })},
+		"write back the traffic": {
+			play: editSet(func(s *v1.StackSet) { s.Spec.Traffic = []v1.DesiredTraffic{{StackName: "a"}} }),
+		},
 		"change more of a StackSet": {want: "HandsOff: more of its spec",
 			play: editSet(func(s *v1.StackSet) { s.Spec.MinReadyPercent = 50 })},
 		"write a Stack's status": {play: editStack(func(s *v1.Stack) { s.Status.Replicas = 3 })},
@@ -101,7 +109,12 @@ func TestForeignKeysSurvive(t *testing.T) {
 			edit(c.we, service("a"), func(s *corev1.Service) { s.Labels, s.Annotations = nextLabels, nextAnnotations })
 		}
 	}
-	conventional := keys{"metric-config.pods/x": "1", "zalando.org/skipper-filter": "1", "synced": "1", v1.AnnotationFence: "1"}
+	conventional := keys{
+		"metric-config.pods/x":       "1",
+		"zalando.org/skipper-filter": "1",
+		"synced":                     "1",
+		v1.AnnotationFence:           "1",
+	}
 	run(t, map[string]scenario{
 		"foreign keys are kept": {play: rewrite(keys{"x": "1"}, keys{"y": "1"}, keys{"x": "1", "new": "1"}, keys{"y": "1"})},
 		"recorded keys go":      {play: rewrite(keys{"team": "1"}, keys{managed: mine, "note": "1"}, nil, nil)},

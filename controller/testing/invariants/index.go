@@ -99,7 +99,12 @@ func (x *index) family(uid types.UID) *family {
 
 func (x *index) stack(uid types.UID, name string) *stack {
 	if x.stacks[uid] == nil {
-		x.stacks[uid] = &stack{uid: uid, name: name, groups: map[int]*group{}, groupHistory: groupHistory{past: map[int]pastGroup{}}}
+		x.stacks[uid] = &stack{
+			uid:          uid,
+			name:         name,
+			groups:       map[int]*group{},
+			groupHistory: groupHistory{past: map[int]pastGroup{}},
+		}
 	}
 	return x.stacks[uid]
 }
@@ -132,27 +137,35 @@ func (x *index) record(w *write, p place, slot **route, next *route) {
 			p.stack.recordPod(w, object)
 		}
 	case *appsv1.Deployment:
-		if p.stack == nil || object.Name != p.stack.name {
-			return
-		}
-		if w.new == nil {
-			p.stack.deployment = nil
-			delete(x.byDeployment, object.UID)
-		} else {
-			p.stack.deployment = object
-			x.byDeployment[object.UID] = p.stack
-		}
-		p.stack.reviewReadiness(w.at)
+		x.recordDeployment(w, p, object)
 	case *corev1.Service:
-		name := types.NamespacedName{Namespace: object.Namespace, Name: object.Name}
-		if p.stack != nil && !namesMembers(object) {
-			p.stack.service, _ = w.new.(*corev1.Service)
-		}
-		if w.new == nil {
-			x.services.Delete(name)
-		} else {
-			x.services.Insert(name)
-		}
+		x.recordService(w, p, object)
+	}
+}
+
+func (x *index) recordDeployment(w *write, p place, object *appsv1.Deployment) {
+	if p.stack == nil || object.Name != p.stack.name {
+		return
+	}
+	if w.new == nil {
+		p.stack.deployment = nil
+		delete(x.byDeployment, object.UID)
+	} else {
+		p.stack.deployment = object
+		x.byDeployment[object.UID] = p.stack
+	}
+	p.stack.reviewReadiness(w.at)
+}
+
+func (x *index) recordService(w *write, p place, object *corev1.Service) {
+	name := types.NamespacedName{Namespace: object.Namespace, Name: object.Name}
+	if p.stack != nil && !namesMembers(object) {
+		p.stack.service, _ = w.new.(*corev1.Service)
+	}
+	if w.new == nil {
+		x.services.Delete(name)
+	} else {
+		x.services.Insert(name)
 	}
 }
 
@@ -174,7 +187,8 @@ func (x *index) move(s *stack, to *family) {
 
 // prune forgets the entries of p that hold nothing, so memory follows the cluster's size.
 func (x *index) prune(p place) {
-	if s := p.stack; s != nil && !s.exists && s.deployment == nil && s.service == nil && len(s.groups) == 0 && s.segments == (byKind{}) {
+	if s := p.stack; s != nil && !s.exists && s.deployment == nil && s.service == nil && len(s.groups) == 0 &&
+		s.segments == (byKind{}) {
 		delete(x.stacks, s.uid)
 		x.move(s, nil)
 		x.enlist(s, nil)

@@ -77,14 +77,16 @@ func (s *stack) checkStart(w *write, pod *corev1.Pod) {
 	index := groupIndex(pod)
 	// The view that it was planned from may have shown a larger maxSurge.
 	if s.exists && index >= s.mostGroups {
-		w.violatef(UpdateBounds, "starts group %d, but replicas and maxSurge have never allowed more than %d groups", index, s.mostGroups)
+		w.violatef(UpdateBounds, "starts group %d, but replicas and maxSurge have never allowed more than %d groups",
+			index, s.mostGroups)
 	}
 	switch record := recordOf(s.object, index); {
 	case !leads(pod):
 	case record.Leader != "":
 		w.violatef(RestartRecord, "replaces the leader of group %d, with no restart stored", index)
 	case record.LastRestart != nil && w.at.Before(record.LastRestart.NextAttempt.Time):
-		w.violatef(RestartRecord, "starts group %d with %v of its back-off left", index, record.LastRestart.NextAttempt.Sub(w.at))
+		w.violatef(RestartRecord, "starts group %d with %v of its back-off left",
+			index, record.LastRestart.NextAttempt.Sub(w.at))
 	}
 }
 
@@ -108,7 +110,8 @@ func (c *Checker) checkRemoval(w *write, s *stack, g *group, pod *corev1.Pod) {
 func (c *Checker) checkClaim(w *write) {
 	index := groupIndex(w.old)
 	for _, s := range c.stacks {
-		if !s.exists || !s.grouped() || s.name != w.old.GetLabels()[v1.LabelClaimOf] || s.object.Namespace != w.old.GetNamespace() {
+		if !s.exists || !s.grouped() || s.name != w.old.GetLabels()[v1.LabelClaimOf] ||
+			s.object.Namespace != w.old.GetNamespace() {
 			continue
 		}
 		switch policy := s.object.Spec.Group.PersistentVolumeClaimRetentionPolicy; {

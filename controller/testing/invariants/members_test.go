@@ -44,13 +44,19 @@ func TestRestartRecord(t *testing.T) {
 	runGroups(t, map[string]scenario{
 		"stored, made and waited for": {play: comeBackAfter(10 * time.Second)},
 		"not waited for":              {want: "RestartRecord: 1s of its back-off left", play: comeBackAfter(9 * time.Second)},
-		"not stored":                  {want: "RestartRecord: breaks up group 1", play: func(c *cluster) { c.we.delete(member(1, 1)) }},
+		"not stored": {
+			want: "RestartRecord: breaks up group 1",
+			play: func(c *cluster) { c.we.delete(member(1, 1)) },
+		},
 		"a lost leader, not stored": {want: "RestartRecord: replaces the leader of group 1", play: func(c *cluster) {
 			c.they.delete(member(1, 0), member(1, 1))
 			c.we.put(member(1, 0))
 		}},
-		"the back-off doubles":        {play: func(c *cluster) { c.failTwice(time.Minute, 20*time.Second) }},
-		"it does not":                 {want: "RestartRecord: where 20s is due", play: func(c *cluster) { c.failTwice(time.Minute, 10*time.Second) }},
+		"the back-off doubles": {play: func(c *cluster) { c.failTwice(time.Minute, 20*time.Second) }},
+		"it does not": {
+			want: "RestartRecord: where 20s is due",
+			play: func(c *cluster) { c.failTwice(time.Minute, 10*time.Second) },
+		},
 		"it is reset by a stable run": {play: func(c *cluster) { c.failTwice(10*time.Minute, 10*time.Second) }},
 		"it is forgotten": {want: "RestartRecord: rewrites the last restart", play: func(c *cluster) {
 			c.restart(10 * time.Second)
@@ -62,7 +68,9 @@ func TestRestartRecord(t *testing.T) {
 func TestClaimKept(t *testing.T) {
 	deleting := func(group int, before func(*cluster)) func(*cluster) {
 		return func(c *cluster) {
-			c.they.configure(v1.Group{PersistentVolumeClaimRetentionPolicy: &v1.ClaimRetentionPolicy{WhenScaled: v1.ClaimDelete}})
+			c.they.configure(
+				v1.Group{PersistentVolumeClaimRetentionPolicy: &v1.ClaimRetentionPolicy{WhenScaled: v1.ClaimDelete}},
+			)
 			c.they.put(claim(group))
 			before(c)
 			c.we.delete(claim(group))
@@ -73,9 +81,12 @@ func TestClaimKept(t *testing.T) {
 		c.we.delete(member(1, 0), member(1, 1))
 	}
 	runGroups(t, map[string]scenario{
-		"scaled away":      {play: deleting(1, scaleAway)},
-		"before its pods":  {want: "ClaimKept: still has pods", play: deleting(1, func(c *cluster) { c.unlabel(0) })},
-		"in a restart":     {want: "ClaimKept: not scaled away", play: deleting(1, func(c *cluster) { c.restart(10 * time.Second) })},
+		"scaled away":     {play: deleting(1, scaleAway)},
+		"before its pods": {want: "ClaimKept: still has pods", play: deleting(1, func(c *cluster) { c.unlabel(0) })},
+		"in a restart": {
+			want: "ClaimKept: not scaled away",
+			play: deleting(1, func(c *cluster) { c.restart(10 * time.Second) }),
+		},
 		"of a surge group": {want: "ClaimKept: not scaled away", play: deleting(2, func(*cluster) {})},
 		"under Retain": {want: "ClaimKept: to be retained", play: func(c *cluster) {
 			scaleAway(c)

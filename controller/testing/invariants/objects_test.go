@@ -61,14 +61,20 @@ func deployment(stack string, replicas, ready int32) *appsv1.Deployment {
 }
 
 func ingressTo(metadata metav1.ObjectMeta, key, value string, services ...string) *networkingv1.Ingress {
-	metadata.Annotations = map[string]string{key: value, v1.AnnotationManagedKeys: fmt.Sprintf(`{"annotations":[%q]}`, key)}
+	metadata.Annotations = map[string]string{
+		key:                      value,
+		v1.AnnotationManagedKeys: fmt.Sprintf(`{"annotations":[%q]}`, key),
+	}
 	var http networkingv1.HTTPIngressRuleValue
 	for _, name := range services {
 		backend := networkingv1.IngressBackend{Service: &networkingv1.IngressServiceBackend{Name: name}}
 		http.Paths = append(http.Paths, networkingv1.HTTPIngressPath{Backend: backend})
 	}
 	rule := networkingv1.IngressRule{IngressRuleValue: networkingv1.IngressRuleValue{HTTP: &http}}
-	return &networkingv1.Ingress{ObjectMeta: metadata, Spec: networkingv1.IngressSpec{Rules: []networkingv1.IngressRule{rule}}}
+	return &networkingv1.Ingress{
+		ObjectMeta: metadata,
+		Spec:       networkingv1.IngressSpec{Rules: []networkingv1.IngressRule{rule}},
+	}
 }
 
 func groupTo(metadata metav1.ObjectMeta, to weights, predicates ...string) *rgv1.RouteGroup {

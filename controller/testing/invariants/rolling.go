@@ -33,7 +33,8 @@ func boundsOf(object *v1.Stack) bounds {
 	rolling := ptr.Deref(ptr.Deref(object.Spec.Group, v1.Group{}).RollingUpdate, v1.GroupRollingUpdate{})
 	b := bounds{replicas: groupsWanted(object), partition: int(rolling.Partition)}
 	// What cannot be read counts as 0.
-	b.unavailable, _ = intstr.GetScaledValueFromIntOrPercent(new(ptr.Deref(rolling.MaxUnavailable, intstr.FromInt32(1))), b.replicas, false)
+	unavailable := ptr.Deref(rolling.MaxUnavailable, intstr.FromInt32(1))
+	b.unavailable, _ = intstr.GetScaledValueFromIntOrPercent(&unavailable, b.replicas, false)
 	b.surge, _ = intstr.GetScaledValueFromIntOrPercent(rolling.MaxSurge, b.replicas, true)
 	if b.surge = min(max(b.surge, 0), b.replicas); b.unavailable <= 0 && b.surge == 0 {
 		b.unavailable = 1
@@ -90,7 +91,8 @@ func (s *stack) followRecords(w *write) {
 func (s *stack) dependable() (indexes []int) {
 	for _, record := range recordsOf(s.object) {
 		index := int(record.Index)
-		if g := s.groups[index]; g != nil && g.serves() && g.leader().Labels[v1.LabelRevision] == record.Revision && s.past[index].failed != incarnation(g.leader()) {
+		if g := s.groups[index]; g != nil && g.serves() && g.leader().Labels[v1.LabelRevision] == record.Revision &&
+			s.past[index].failed != incarnation(g.leader()) {
 			indexes = append(indexes, index)
 		}
 	}
@@ -113,7 +115,8 @@ func (s *stack) checkFloor(w *write, before []int) {
 		case g != nil && g.leader() != nil && s.past[index].failed == incarnation(g.leader()):
 		case g != nil && g.mendedAt.After(w.horizon):
 		case len(after)+len(s.losses) < b.replicas-b.unavailable:
-			w.violatef(UpdateBounds, "gives up group %d and leaves %d ready, but %d must stay so", index, len(after), b.replicas-b.unavailable)
+			w.violatef(UpdateBounds, "gives up group %d and leaves %d ready, but %d must stay so",
+				index, len(after), b.replicas-b.unavailable)
 			return
 		}
 	}

@@ -28,7 +28,8 @@ func (k kind) String() string {
 
 // in reports whether routing asks for objects of this kind.
 func (k kind) in(routing v1.Routing) bool {
-	return (k == ingress && routing.Ingress != nil) || (k == routeGroup && routing.RouteGroup != nil) || (k == httpRoute && routing.HTTPRoute != nil)
+	return (k == ingress && routing.Ingress != nil) || (k == routeGroup && routing.RouteGroup != nil) ||
+		(k == httpRoute && routing.HTTPRoute != nil)
 }
 
 // byKind holds an Ingress, a RouteGroup and an HTTPRoute. Each may be nil.
