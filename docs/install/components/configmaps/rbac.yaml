@@ -5,6 +5,7 @@ metadata:
   labels:
     app.kubernetes.io/name: stackset-controller
 rules:
+  # make generate writes these rules from the declarations in core/builtin.
   - apiGroups: [""]
     resources: [configmaps]
     verbs: [get, list, watch, create, patch]

@@ -5,7 +5,8 @@ metadata:
   labels:
     app.kubernetes.io/name: stackset-controller
 rules:
-  - apiGroups: [zalando.org]
+  # make generate writes these rules from the declarations in core/builtin.
+  - apiGroups: ["zalando.org"]
     resources: [platformcredentialssets]
     verbs: [get, list, watch, create, patch]
 ---

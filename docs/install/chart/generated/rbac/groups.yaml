@@ -5,16 +5,19 @@ metadata:
   labels:
     app.kubernetes.io/name: stackset-controller
 rules:
-  - apiGroups: [""]
-    resources: [pods, persistentvolumeclaims]
+  # make generate writes these rules from the declarations in core/builtin.
+  - apiGroups: ["apps"]
+    resources: [controllerrevisions]
     verbs: [get, list, watch, create, patch, delete]
-  # The headless Service of one group goes with it.
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [get, list, watch, create, patch, delete]
   - apiGroups: [""]
     resources: [services]
     verbs: [delete]
-  - apiGroups: [apps]
-    resources: [controllerrevisions]
-    verbs: [get, list, watch, create, patch, delete]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
