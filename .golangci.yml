@@ -28,8 +28,10 @@ linters:
     - gochecknoglobals
     - gochecknoinits
     - gocritic
+    - gocyclo
     - godox
     - intrange
+    - lll
     - makezero
     - misspell
     - modernize
@@ -48,6 +50,10 @@ linters:
   settings:
     exhaustive:
       default-signifies-exhaustive: true
+    gocyclo:
+      min-complexity: 15
+    lll:
+      line-length: 120
     modernize:
       # On API types this would change what goes over the wire.
       disable: [omitzero]
@@ -85,6 +91,24 @@ linters:
           deny:
             - {pkg: github.com/stackshift-io/stackshift/pkg/client, desc: imports point from the client to the types}
             - {pkg: k8s.io/client-go, desc: the types must be usable without a client}
+        # Tests may name an implementation, and so may import, which reads other projects' manifests.
+        seams:
+          files:
+            - "${config-path}/cmd/**"
+            - "${config-path}/controller/**"
+            - "${config-path}/core/**"
+            - "!${config-path}/core/builtin/**"
+            - "!${config-path}/controller/testing/**"
+            - "!${config-path}/cmd/internal/importer/**"
+            - "!$test"
+          deny:
+            - {pkg: github.com/stackshift-io/stackshift/core/router/, desc: only core/builtin imports a router}
+            - {pkg: github.com/stackshift-io/stackshift/core/workload/, desc: only core/builtin imports a workload}
+            - {pkg: github.com/stackshift-io/stackshift/core/analysis/compare, desc: only core/builtin imports a provider}
+            - {pkg: github.com/stackshift-io/stackshift/core/analysis/job, desc: only core/builtin imports a provider}
+            - {pkg: github.com/stackshift-io/stackshift/core/analysis/prometheus, desc: only core/builtin imports a provider}
+            - {pkg: github.com/stackshift-io/stackshift/core/analysis/web, desc: only core/builtin imports a provider}
+            - {pkg: github.com/stackshift-io/stackshift/controller/testing, desc: it is for tests only}
         # Tests of core are free of this rule, so that they can use the invariant checker.
         pure-core:
           files: ["${config-path}/core/**", "!$test"]
@@ -130,3 +154,10 @@ linters:
         path-except: ^core/
       - linters: [forbidigo, gochecknoglobals, gochecknoinits]
         path: _test\.go$
+      # The lists of routers, workloads and providers are made once, and never change.
+      - linters: [gochecknoglobals]
+        path: ^core/builtin/
+      # A marker for the CRD generator cannot be wrapped.
+      - linters: [lll]
+        source: '^\s*// \+kubebuilder'
+

@@ -6,6 +6,10 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 IMAGE   ?= stackset-controller
 MODULES := . e2e .tools
 
+# The seed comes from the commit, so each commit tries another sample of the faults, and always the same one.
+SEED       ?= $(shell printf %d 0x$$(git rev-parse HEAD 2>/dev/null | cut -c 1-7 | grep . || echo 1))
+SIMULATION := /controller/testing/simulation
+
 DIST      ?= .build/dist
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
@@ -33,7 +37,8 @@ build: ## Build the commands into .build/
 dist: ## Pack the commands and the manifests into DIST, one archive for each of PLATFORMS
 	.tools/dist "$(DIST)" "$(VERSION)" $(PLATFORMS)
 
-generate: ## Generate the deep copies, the client, the CRDs, the chart's copies, and parts of the manual
+generate: ## Generate the roles, the deep copies, the client, the CRDs, the chart's copies, and parts of the manual
+	go test ./docs -count=1 -run '^TestGeneratedRoles' -update
 	.tools/generate
 	go test ./cmd/stackset-controller ./docs -count=1 -run '^TestGenerated' -update
 
@@ -41,6 +46,7 @@ check: check-generated vet lint ## Run all static checks
 
 check-generated: ## Fail if a generated file is out of date
 	.tools/generate --check
+	go test ./cmd/stackset-controller ./docs -run '^TestGenerated'
 
 vet: ## Run go vet on every module
 	$(call in_each_module,go vet,./...)
@@ -48,8 +54,10 @@ vet: ## Run go vet on every module
 lint: $(LINT) ## Run golangci-lint on every module, tests included
 	$(call in_each_module,$(LINT) run,./...)
 
-unit: ## Run the unit and property tests: the quick loop
-	go test ./...
+unit: ## Run the unit and property tests, with the sample of faults that SEED chooses
+	go test $$(go list ./... | grep -v $(SIMULATION))
+	@echo "The fault simulation has the seed $(SEED). To repeat it: make unit SEED=$(SEED)"
+	go test .$(SIMULATION) -seed $(SEED)
 
 # The race detector needs cgo, and so a C compiler. The simulation is left out, as it runs on one goroutine.
 race: ## Run the tests of the concurrent packages under the race detector
@@ -74,7 +82,7 @@ record-release: ## Store the surface and a cluster of release NAME, whose source
 		-record "$(NAME)" -record-checkout "$(abspath $(FROM))" -record-binaries "$(CURDIR)/.build/$(NAME)"
 
 simulate: ## Run the fault simulation for long: RUNS random runs of each story, from SEED
-	go test -count=1 -timeout 0 ./controller/testing/simulation -runs $(or $(RUNS),2000) -seed $(or $(SEED),1)
+	go test -count=1 -timeout 0 .$(SIMULATION) -runs $(or $(RUNS),2000) -seed $(SEED)
 
 bench: ## Measure a controller on a real API server, with flags in ARGS (Linux)
 	cd e2e && go run ./cmd/bench $(ARGS)

@@ -79,8 +79,12 @@ func newFixture(t *testing.T) *fixture {
 	endpoints := endpoint.Set{"main": main}
 	log, _ := logtest.NewNullLogger()
 	f.controller = New(Config{
-		Cluster:         f,
-		Options:         &model.Options{Kinds: builtin.Kinds(), Flags: model.FlagValues{model.FlagAnalysis: {"true"}}, Endpoints: endpoints.Known()},
+		Cluster: f,
+		Options: &model.Options{
+			Kinds:     builtin.Kinds(),
+			Flags:     model.FlagValues{model.FlagAnalysis: {"true"}},
+			Endpoints: endpoints.Known(),
+		},
 		Interval:        time.Hour,
 		Workers:         1,
 		Endpoints:       endpoints,

@@ -25,7 +25,14 @@ func defaults() *settings {
 				"enable-httproute-support": {"true"}, "enable-cloneset-support": {"true"}, "enable-analysis-support": {"true"},
 			},
 		},
-		qps: 100, burst: 500, source: "auto", interval: 10 * time.Second, workers: 10, analysisWorkers: 256, metricsAddress: ":7979", logFormat: "text",
+		qps:             100,
+		burst:           500,
+		source:          "auto",
+		interval:        10 * time.Second,
+		workers:         10,
+		analysisWorkers: 256,
+		metricsAddress:  ":7979",
+		logFormat:       "text",
 	}
 }
 
@@ -35,7 +42,12 @@ func checkParse(t *testing.T, want *settings, args ...string) {
 	if err != nil {
 		t.Fatalf("%q: %v", args, err)
 	}
-	if difference := cmp.Diff(want, have, cmp.Comparer(func(a, b *model.Kinds) bool { return a == b }), cmp.AllowUnexported(settings{})); difference != "" {
+	if difference := cmp.Diff(
+		want,
+		have,
+		cmp.Comparer(func(a, b *model.Kinds) bool { return a == b }),
+		cmp.AllowUnexported(settings{}),
+	); difference != "" {
 		t.Errorf("%q (-want +have):\n%s", args, difference)
 	}
 }

@@ -43,7 +43,7 @@ func asTree(obj model.Object) map[string]any {
 }
 
 // diffReport prints every difference in full. cmp.Diff cuts long strings and deep values short,
-// which would hide a new Deployment's image.
+// which would hide a new workload's image.
 type diffReport struct {
 	path cmp.Path
 	text strings.Builder

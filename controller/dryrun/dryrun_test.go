@@ -42,7 +42,11 @@ func TestRunPrintsTheWritesAndCountsExperiments(t *testing.T) {
 		ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "smoke"},
 		Spec:       v1.AnalysisSpec{Metrics: []v1.AnalysisMetric{{Name: "up", Web: &v1.WebRequest{Endpoint: "main"}}}},
 	}
-	options := &model.Options{Kinds: builtin.Kinds(), Flags: model.FlagValues{model.FlagAnalysis: {"true"}}, Endpoints: model.Endpoints{"main": {}}}
+	options := &model.Options{
+		Kinds:     builtin.Kinds(),
+		Flags:     model.FlagValues{model.FlagAnalysis: {"true"}},
+		Endpoints: model.Endpoints{"main": {}},
+	}
 	log, _ := logtest.NewNullLogger()
 	scope := snapshot.Scope{
 		Reader:  fixedCluster{objects: model.Objects{experiment, template}},

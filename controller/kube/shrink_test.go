@@ -21,7 +21,15 @@ func TestShrink(t *testing.T) {
 	theirs := []metav1.OwnerReference{{APIVersion: "example.org/v1", Kind: "Stack", Name: "app-v1", UID: "0"}}
 	labels, data := entries{"team": "shop"}, entries{"colour": "blue"}
 	small := func(owners []metav1.OwnerReference, labels, annotations entries) metav1.ObjectMeta {
-		return metav1.ObjectMeta{Namespace: "shop", Name: "app-v1", UID: "1", ResourceVersion: "2", OwnerReferences: owners, Labels: labels, Annotations: annotations}
+		return metav1.ObjectMeta{
+			Namespace:       "shop",
+			Name:            "app-v1",
+			UID:             "1",
+			ResourceVersion: "2",
+			OwnerReferences: owners,
+			Labels:          labels,
+			Annotations:     annotations,
+		}
 	}
 	whole := func(owners []metav1.OwnerReference, annotation string) metav1.ObjectMeta {
 		meta := small(owners, labels, entries{annotation: "1", corev1.LastAppliedConfigAnnotation: "a copy"})
@@ -35,7 +43,10 @@ func TestShrink(t *testing.T) {
 	analysis := v1.AnalysisSpec{Args: []v1.Argument{{Name: "limit"}}}
 	running := appsv1.DeploymentSpec{MinReadySeconds: 5}
 	killed := corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{Reason: "OOMKilled", ExitCode: 137}}
-	containers := []corev1.ContainerStatus{{Name: "calm", Ready: true}, {Name: "server", Image: "llm:1", RestartCount: 2, LastTerminationState: killed}}
+	containers := []corev1.ContainerStatus{
+		{Name: "calm", Ready: true},
+		{Name: "server", Image: "llm:1", RestartCount: 2, LastTerminationState: killed},
+	}
 	restarted := []corev1.ContainerStatus{{Name: "server", RestartCount: 2, LastTerminationState: killed}}
 	claimed, claim := entries{v1.LabelClaimOf: "app-v1"}, whole(nil, "note")
 	claim.Labels = claimed

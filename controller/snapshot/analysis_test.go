@@ -76,7 +76,11 @@ func (r *oldRole) List(_ context.Context, kind model.Kind, _ string, visit func(
 func TestARoleWithoutAnalysisCostsOneListAndOneLine(t *testing.T) {
 	for level, endpoints := range map[string]model.Endpoints{"info": nil, "warning": {"main": {}}} {
 		role := &oldRole{}
-		options := &model.Options{Kinds: builtin.Kinds(), Flags: model.FlagValues{model.FlagAnalysis: {"true"}}, Endpoints: endpoints}
+		options := &model.Options{
+			Kinds:     builtin.Kinds(),
+			Flags:     model.FlagValues{model.FlagAnalysis: {"true"}},
+			Endpoints: endpoints,
+		}
 		log, logged := logtest.NewNullLogger()
 		source := NewListed(Scope{Reader: role, Options: options, Kinds: options.EnabledKinds(), Now: time.Now, Log: log})
 		outages := func() model.Outages {

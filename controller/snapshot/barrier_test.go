@@ -99,7 +99,12 @@ func TestListedSourceNeedsAListThatBeganAfterTheLastWrite(t *testing.T) {
 	}
 	var barrier Barrier
 	source := NewListed(Scope{
-		Options: &model.Options{Kinds: builtin.Kinds()}, Kinds: []model.Kind{model.KindStackSet}, Now: advance, Log: logrus.New(),
+		Options: &model.Options{
+			Kinds: builtin.Kinds(),
+		},
+		Kinds: []model.Kind{model.KindStackSet},
+		Now:   advance,
+		Log:   logrus.New(),
 		Reader: listOf{during: func() {
 			if writing {
 				barrier.Touch(advance())

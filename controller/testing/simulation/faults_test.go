@@ -261,7 +261,9 @@ func TestSabotageIsCaught(t *testing.T) {
 		run      func(*trial, Config) error
 		want     string
 	}{
-		"segments written in the order of their names": {bySegments.switches(), Sabotage{SegmentOrder: true}, (*trial).play, "NoGap"},
+		"segments written in the order of their names": {
+			bySegments.switches(), Sabotage{SegmentOrder: true}, (*trial).play, "NoGap",
+		},
 		"no barrier": {changeOfMind, Sabotage{Barrier: true}, (*trial).eachLag, "NoGap"},
 		"no fence": {bySegments.trafficStories()["a Stack is wanted just as it is scaled down"], Sabotage{Fence: true},
 			func(tr *trial, config Config) error { return tr.eachFault(config, DelayLong) }, "TeardownOrder"},

@@ -11078,8 +11078,7 @@ spec:
                     type: string
                   reruns:
                     description: Reruns counts the experiments of this attempt that
-                      needed another name, as they were run again or the name was
-                      taken.
+                      needed another name, as they ran again or the name was taken.
                     format: int32
                     type: integer
                   rollback:

@@ -201,7 +201,7 @@ type ReleaseStatus struct {
 	// BackgroundUntil is the planned end of the BackgroundRun. It is set once the steps are done.
 	// +optional
 	BackgroundUntil *metav1.Time `json:"backgroundUntil,omitempty"`
-	// Reruns counts the experiments of this attempt that needed another name, as they were run again or the name was taken.
+	// Reruns counts the experiments of this attempt that needed another name, as they ran again or the name was taken.
 	// +optional
 	Reruns int32 `json:"reruns,omitempty"`
 
