@@ -4,11 +4,11 @@ import (
 	"hash/maphash"
 	"maps"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
@@ -45,13 +45,16 @@ func forEachMap(obj model.Object, text func(*map[string]string), resources func(
 		pod = &obj.Spec.StackTemplate.Spec.PodTemplate
 	case *v1.Stack:
 		pod = &obj.Spec.PodTemplate
-	case *appsv1.Deployment:
-		pod = &obj.Spec.Template
-		if obj.Spec.Selector != nil {
-			text(&obj.Spec.Selector.MatchLabels)
-		}
 	case *corev1.Service:
 		text(&obj.Spec.Selector)
+	default:
+		var selector *metav1.LabelSelector
+		if pods := builtin.Kinds().Info(model.KindOf(obj)).Pods; pods != nil {
+			pod, selector = pods(obj)
+		}
+		if selector != nil {
+			text(&selector.MatchLabels)
+		}
 	}
 	if pod == nil {
 		return

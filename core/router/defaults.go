@@ -1,6 +1,7 @@
 package router
 
 import (
+	"errors"
 	"time"
 
 	"github.com/stackshift-io/stackshift/core/change"
@@ -69,8 +70,10 @@ func (NoRoutes) CheckWeights(traffic.Weights) string { return "" }
 // CompleteSince implements Routes.
 func (NoRoutes) CompleteSince() (time.Time, bool) { return time.Time{}, false }
 
-// CheckMatchAndMirror implements Routes. A router that has routes and cannot match or mirror must override it.
-func (NoRoutes) CheckMatchAndMirror(MatchAndMirror) error { return nil }
+// CheckMatchAndMirror implements Routes. It refuses, so that no step passes with requests that were never routed.
+func (NoRoutes) CheckMatchAndMirror(MatchAndMirror) error {
+	return errors.New("match and mirror are beyond one of the StackSet's routers: remove them")
+}
 
 // HasMatchAndMirror implements Routes.
 func (NoRoutes) HasMatchAndMirror(MatchAndMirror) bool { return true }

@@ -52,10 +52,10 @@ func (l List) checkPortsAgree(routing *v1.Routing) error {
 	for _, r := range l {
 		port, asked := r.Port(routing)
 		switch {
-		case !asked || r.Traits().StatusOnly:
+		case !asked || port.Type != intstr.Int || r.Traits().StatusOnly:
 		case first == nil:
 			first, agreed = r, port
-		case agreed.Type == intstr.Int && port.Type == intstr.Int && port != agreed:
+		case port != agreed:
 			return fmt.Errorf("%s.backendPort is %d but that of %s is %d: set them to the same number",
 				anyOf(r.Fields()), port.IntVal, anyOf(first.Fields()), agreed.IntVal)
 		}

@@ -38,3 +38,6 @@ func (Router) Read(_ *router.Input, role router.Role) router.Routes {
 type routes struct{ router.NoRoutes }
 
 func (routes) Reach(int) router.Reach { return router.Reaches }
+
+// CheckMatchAndMirror leaves the question to the routers that stand beside this one. Without any, the Table refuses.
+func (routes) CheckMatchAndMirror(router.MatchAndMirror) error { return nil }
