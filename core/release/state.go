@@ -35,22 +35,36 @@ const (
 // Trigger is something that may move a release to another state.
 type Trigger string
 
-// The triggers. Each is worded as it stands on an arrow of the diagram in the manual.
 const (
-	Start             Trigger = "a new version or a retry"
-	StartWithoutSteps Trigger = "the same, with no steps in the plan"
-	StartRollback     Trigger = "a version that was stable before"
-	StepPassed        Trigger = "a step passes"
-	LastStepPassed    Trigger = "the last step passes"
-	PromoteCommand    Trigger = "promote"
-	TrafficMoved      Trigger = "the candidate has all traffic"
-	StableReplaced    Trigger = "the stable Stack is lost, and the candidate has most traffic"
-	Failure           Trigger = "a failed analysis, a missed deadline or a deleted candidate"
-	Superseded        Trigger = "another version is asked for"
-	AbortCommand      Trigger = "abort"
-	Completed         Trigger = "the stable Stack is complete"
-	Overridden        Trigger = "spec.traffic is edited"
-	Abandoned         Trigger = "the attempt has lost its purpose"
+	// Start is a new version in the spec, or the command retry.
+	Start Trigger = "Start"
+	// StartWithoutSteps is the same under a plan that has no steps.
+	StartWithoutSteps Trigger = "StartWithoutSteps"
+	// StartRollback is the command rollback, or a version in the spec that was stable before.
+	StartRollback Trigger = "StartRollback"
+	// StepPassed means that a step other than the last was routed, judged, waited for and approved.
+	StepPassed Trigger = "StepPassed"
+	// LastStepPassed is the same for the last step, once the background analysis has passed too.
+	LastStepPassed Trigger = "LastStepPassed"
+	// PromoteCommand skips the remaining steps, takes the weights back from an override, or ends the settling.
+	PromoteCommand Trigger = "PromoteCommand"
+	// TrafficMoved means that the candidate is ready at the base size, and that the routes give it all traffic.
+	TrafficMoved Trigger = "TrafficMoved"
+	// StableReplaced means that the stable Stack was deleted, and that the candidate has most of the traffic left.
+	StableReplaced Trigger = "StableReplaced"
+	// Failure is a failed analysis, a missed deadline or a deleted candidate.
+	Failure Trigger = "Failure"
+	// Superseded means that the spec has gone on to another version.
+	Superseded Trigger = "Superseded"
+	// AbortCommand is the command abort, or one that starts an attempt for another Stack.
+	AbortCommand Trigger = "AbortCommand"
+	// Completed means that the stable Stack has all traffic, and no longer needs the release's sizes.
+	Completed Trigger = "Completed"
+	// Overridden means that a person has edited spec.traffic.
+	Overridden Trigger = "Overridden"
+	// Abandoned means that there is nothing left to finish: the stable Stack is lost,
+	// a person has given the candidate all traffic, or the status was damaged.
+	Abandoned Trigger = "Abandoned"
 )
 
 // Transition says that a trigger takes a release from any of some states to another.
