@@ -98,7 +98,7 @@ func presentWeights(o *observed.State) traffic.Weights {
 func keepsReleasedWeights(o *observed.State) bool {
 	set := o.StackSet
 	status := set.Status.Release
-	if status == nil || set.Spec.Release != nil || !o.Routed || status.TrafficHash != release.TrafficHash(set) {
+	if status == nil || set.Spec.Release != nil || !o.Routed || release.FollowsSpecTraffic(set) {
 		return false
 	}
 	weights := presentWeights(o)

@@ -2,7 +2,6 @@ package core
 
 import (
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -22,7 +21,7 @@ type specTraffic struct {
 	complete bool
 }
 
-// readSpecTraffic reads spec.traffic, and reports what is wrong with it. Of two entries for a Stack, the last counts.
+// readSpecTraffic reads spec.traffic, and reports what is wrong with it.
 func readSpecTraffic(b *change.Builder, o *observed.State) specTraffic {
 	const event = change.EventTrafficNotSwitched
 	set := o.StackSet
@@ -30,33 +29,23 @@ func readSpecTraffic(b *change.Builder, o *observed.State) specTraffic {
 		b.Stall(set, v1.ReasonLimitExceeded, event, "%v", err)
 		return specTraffic{}
 	}
-	amounts := make([]v1.Weight, len(o.Stacks))
+	spec, err := traffic.ReadSpec(set.Spec.Traffic, len(o.Stacks), o.FindVersion)
+	if err != nil {
+		b.Stall(set, v1.ReasonInvalidWeights, event, "%v. The present weights stay", err)
+		return specTraffic{}
+	}
 	var unknown []string
-	for at, entry := range set.Spec.Traffic {
-		if !(entry.Weight >= 0 && entry.Weight <= math.MaxFloat64) {
-			b.Stall(set, v1.ReasonInvalidWeights, event,
-				"spec.traffic[%d].weight is %v: use 0 or more. The present weights stay", at, entry.Weight)
-			return specTraffic{}
-		}
-		if i := o.FindVersion(entry.StackName); i != model.NoStack {
-			amounts[i] = entry.Weight
-			continue
-		}
-		name := strconv.Quote(entry.StackName)
-		unknown = slices.DeleteFunc(unknown, func(earlier string) bool { return earlier == name })
-		if entry.Weight == 0 {
-			continue
-		}
-		if b.HasFailed(model.Key{Kind: model.KindStack, Namespace: set.Namespace, Name: entry.StackName}) {
+	for _, name := range spec.Unknown {
+		if b.HasFailed(model.Key{Kind: model.KindStack, Namespace: set.Namespace, Name: name}) {
 			return specTraffic{} // Its creation has just failed, or may yet succeed. Its share is not for the others.
 		}
-		unknown = append(unknown, name)
+		unknown = append(unknown, strconv.Quote(name))
 	}
 	if len(unknown) > 0 {
 		b.Stall(set, v1.ReasonUnknownStack, event, "spec.traffic names %s, but this StackSet has no such Stack: "+
 			"correct or remove the entry. Until then the other Stacks serve", strings.Join(unknown, ", "))
 	}
-	return specTraffic{weights: traffic.Normalise(amounts, traffic.PrecisionOf(set)), complete: len(unknown) == 0}
+	return specTraffic{weights: traffic.Normalise(spec.Amounts, traffic.PrecisionOf(set)), complete: len(unknown) == 0}
 }
 
 // writeBack puts the desired weights, and the annotations that the routers' flags impose, into the

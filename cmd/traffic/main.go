@@ -14,10 +14,11 @@ import (
 	_ "k8s.io/client-go/plugin/pkg/client/auth" // Accept the kubeconfigs that kubectl accepts.
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/stackshift-io/stackshift/cmd/internal/app"
 	"github.com/stackshift-io/stackshift/cmd/internal/cluster"
 	"github.com/stackshift-io/stackshift/cmd/internal/display"
+	"github.com/stackshift-io/stackshift/cmd/internal/steer"
 	"github.com/stackshift-io/stackshift/core/traffic"
+	"github.com/stackshift-io/stackshift/core/view"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -41,7 +42,7 @@ func main() {
 
 func parse(args []string) (r request, err error) {
 	setWeight := func(text string) error {
-		weight, err := app.ParseWeight(text)
+		weight, err := steer.ParseWeight(text)
 		r.weight = &weight
 		return err
 	}
@@ -73,19 +74,19 @@ func (r request) run(ctx context.Context, notes *display.Notes) error {
 	if err != nil {
 		return err
 	}
-	var a *app.App
+	var a *view.App
 	if r.weight == nil {
 		a, err = client.Get(ctx, r.stackSet)
 	} else {
-		a, err = client.SetTraffic(ctx, r.stackSet, func(a *app.App) (app.Shares, error) {
-			return a.Shift([]app.Assignment{{Stack: r.stack, Weight: *r.weight}})
+		a, err = client.SetTraffic(ctx, r.stackSet, func(a *view.App) (view.Shares, error) {
+			return steer.Shift(a, []steer.Assignment{{Stack: r.stack, Weight: *r.weight}})
 		})
 	}
 	if err != nil {
 		return err
 	}
 	if r.stack != "" {
-		i, err := a.Find(r.stack)
+		i, err := steer.Find(a, r.stack)
 		if err != nil {
 			return err
 		}

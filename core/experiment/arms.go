@@ -102,28 +102,40 @@ func WithArms(o *observed.State, stacks []desired.Stack) []desired.Stack {
 	return stacks
 }
 
-// WithoutArms gives the weight of each arm back to the stable Stack that it came from, or else
-// to the Stack that has most. It is for when no release says what the arms are to have.
+// WithoutArms returns the weights with those of all arms given back. It is for when no release says what they have.
 func WithoutArms(o *observed.State, weights traffic.Weights) traffic.Weights {
 	if len(o.Experiments) == 0 {
 		return weights
 	}
+	rest := ReturnArmWeights(weights, func(stack int) (lender int, isArm bool) {
+		e := o.ExperimentOf(o.Stacks[stack].Stack)
+		if e == nil {
+			return model.NoStack, false
+		}
+		return o.FindVersion(e.Spec.Stable), true
+	})
+	if rest.Sum() == 0 && weights.Sum() > 0 {
+		return gate.Fallback(o)
+	}
+	return rest
+}
+
+// ReturnArmWeights gives the weight of each arm back to the stable Stack that lent it or, if that is gone,
+// to the Stack that has most. The result is all zero if nothing but such arms has weight.
+func ReturnArmWeights(weights traffic.Weights, lenderOf func(stack int) (lender int, isArm bool)) traffic.Weights {
 	rest := slices.Clone(weights)
 	for i, weight := range weights {
-		e := o.ExperimentOf(o.Stacks[i].Stack)
-		if e == nil {
+		lender, isArm := lenderOf(i)
+		if !isArm {
 			continue
 		}
 		rest[i] = 0
-		if stable := o.FindVersion(e.Spec.Stable); stable != model.NoStack {
-			rest[stable] += weight
+		if lender != model.NoStack {
+			rest[lender] += weight
 		}
 	}
-	switch {
-	case rest.Sum() > 0:
+	if rest.Sum() > 0 {
 		rest[slices.Index(rest, slices.Max(rest))] += weights.Sum() - rest.Sum()
-	case weights.Sum() > 0:
-		return gate.Fallback(o)
 	}
 	return rest
 }

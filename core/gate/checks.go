@@ -67,7 +67,30 @@ func tooFewReadyUnits(o *observed.State, stack int, size sizing.Size) string {
 	case have >= need:
 		return ""
 	}
-	return fmt.Sprintf("%d of the %d %s it needs are updated and ready", have, need, s.Workload.Traits().Units)
+	return Readiness{Ready: have, Needed: need}.Describe(s.Workload.Traits().Units)
+}
+
+// Readiness is how many of a Stack's units are updated and ready, and how many the gate needs.
+type Readiness struct {
+	Ready, Needed int32
+}
+
+// Describe puts the counts into words, for units that are called so.
+func (r Readiness) Describe(units string) string {
+	return fmt.Sprintf("%d of the %d %s it needs are updated and ready", r.Ready, r.Needed, units)
+}
+
+// ReadinessOf applies the gate's count to a Stack's status, for a reader that cannot see its workload.
+// The floor of prescaling counts only for a Stack that gains traffic.
+func ReadinessOf(status *v1.StackStatus, minReadyPercent int, gains bool) Readiness {
+	size := sizing.Size{Replicas: status.DesiredReplicas}
+	if gains && status.Prescaling.Active {
+		size.Floor = status.Prescaling.Replicas
+	}
+	return Readiness{
+		Ready:  min(status.ReadyReplicas, status.UpdatedReplicas),
+		Needed: unitsNeeded(size, status.DesiredReplicas, minReadyPercent),
+	}
 }
 
 // unitsNeeded is how many units must be ready. minReadyPercent does not relax a floor.

@@ -166,8 +166,26 @@ func (m *machine) weightsSetByHand() bool {
 		target := m.target()
 		return target != none && m.weights[target] > 0 && m.weights[target] < traffic.Total
 	}
+	return overrides(m.set, m.status)
+}
+
+// overrides reports whether spec.traffic asks for weights, and is not the one that the release has recorded.
+func overrides(set *v1.StackSet, status *v1.ReleaseStatus) bool {
 	hasWeight := func(entry v1.DesiredTraffic) bool { return entry.Weight != 0 }
-	return TrafficHash(m.set) != m.status.TrafficHash && slices.ContainsFunc(m.set.Spec.Traffic, hasWeight)
+	return TrafficHash(set) != status.TrafficHash && slices.ContainsFunc(set.Spec.Traffic, hasWeight)
+}
+
+// FollowsSpecTraffic reports whether spec.traffic sets the weights, or will once the controller has seen it.
+// From when spec.release is set, and even after it is removed, only a change of spec.traffic is followed.
+func FollowsSpecTraffic(set *v1.StackSet) bool {
+	status := set.Status.Release
+	switch {
+	case status == nil:
+		return set.Spec.Release == nil
+	case set.Spec.Release == nil:
+		return TrafficHash(set) != status.TrafficHash
+	}
+	return status.Overridden || overrides(set, status)
 }
 
 // TrafficHash identifies a StackSet's spec.traffic.

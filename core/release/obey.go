@@ -14,7 +14,7 @@ func (m *machine) followCommands() {
 		s := &m.o.Stacks[i]
 		text := s.Annotations[v1.AnnotationCommand]
 		noted := Noted(text)
-		if record := m.record(i); text == "" || s.Leaving() || record != nil && record.Command == noted {
+		if s.Leaving() || !IsOpen(text, m.record(i)) {
 			continue
 		}
 		refusal := m.obey(text, i)
@@ -163,4 +163,9 @@ func (m *machine) turnTo(candidate int, rollback bool) error {
 	m.start(candidate, rollback)
 	m.status.Pending = pending
 	return nil
+}
+
+// IsOpen reports whether the text of a Stack's command annotation has yet to be dealt with. The record may be nil.
+func IsOpen(text string, record *v1.ReleaseRecord) bool {
+	return text != "" && (record == nil || record.Command != Noted(text))
 }

@@ -3,6 +3,7 @@ package release
 import (
 	"cmp"
 	"fmt"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -92,15 +93,28 @@ func (v *view) stepPassed() bool {
 }
 
 func (v *view) waited(step *resolvedStep) bool {
-	return step.Wait == nil || v.elapsed(v.waitStart(), step.Wait.Duration)
+	return step.Wait == nil || v.elapsed(waitStart(v.status), step.Wait.Duration)
 }
 
 // waitStart is when the step was both routed and judged.
-func (v *view) waitStart() *metav1.Time {
-	if run := v.status.StepRun; run != nil && v.status.StepRoutedAt.Before(&run.Since) {
+func waitStart(status *v1.ReleaseStatus) *metav1.Time {
+	if run := status.StepRun; run != nil && status.StepRoutedAt.Before(&run.Since) {
 		return &run.Since
 	}
-	return v.status.StepRoutedAt
+	return status.StepRoutedAt
+}
+
+// EndOfWait returns when the wait of the step that a release is at ends, if it has one and that has begun.
+func EndOfWait(status *v1.ReleaseStatus) (end time.Time, waits bool) {
+	plan := status.Plan
+	if plan == nil || status.StepRoutedAt == nil || status.Step < 1 || int(status.Step) > len(plan.Steps) {
+		return time.Time{}, false
+	}
+	wait := plan.Steps[status.Step-1].Wait
+	if wait == nil {
+		return time.Time{}, false
+	}
+	return waitStart(status).Add(wait.Duration), true
 }
 
 // lacking says what keeps a step from being ready and routed. It is empty if nothing does.

@@ -84,7 +84,7 @@ func (v *view) activity() string {
 		}
 		return fmt.Sprintf("%s of %s waits for experiment %s", v.stepName(), status.Candidate, run.Experiment)
 	case status.StepRoutedAt != nil && step.Wait != nil:
-		end := v.waitStart().Add(step.Wait.Duration).UTC().Format(time.RFC3339)
+		end := waitStart(v.status).Add(step.Wait.Duration).UTC().Format(time.RFC3339)
 		return fmt.Sprintf("%s of %s lasts until %s", v.stepName(), status.Candidate, end)
 	}
 	return fmt.Sprintf("%s is being scaled and routed for %s", status.Candidate, v.stepName())

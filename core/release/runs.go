@@ -2,7 +2,9 @@ package release
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -62,6 +64,20 @@ func (v *view) judgedWell() bool {
 		}
 	}
 	return passed(v.status.StepRun)
+}
+
+// runSuffix matches what newRun adds to the candidate's name: the attempt, the step or bg, and any rerun.
+var runSuffix = regexp.MustCompile(`-(\d+)-(\d+|bg)(?:-r\d+)?$`)
+
+// PlaceOfRun returns the attempt that an experiment was made for, or 0, and whether it ran beside all steps.
+// It goes by the name, as a release forgets a run when it leaves the step.
+func PlaceOfRun(experiment string) (attempt int32, background bool) {
+	parts := runSuffix.FindStringSubmatch(experiment)
+	if parts == nil {
+		return 0, false
+	}
+	number, _ := strconv.ParseInt(parts[1], 10, 32) // One that is too large is no release's.
+	return int32(number), parts[2] == "bg"
 }
 
 func (m *machine) newRun(background bool) *v1.Run {

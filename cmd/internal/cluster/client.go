@@ -16,7 +16,8 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/pager"
 
-	"github.com/stackshift-io/stackshift/cmd/internal/app"
+	"github.com/stackshift-io/stackshift/cmd/internal/failure"
+	"github.com/stackshift-io/stackshift/core/view"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -73,9 +74,9 @@ func (c *Client) stacks(namespace string) dynamic.ResourceInterface {
 }
 
 // Get reads one application.
-func (c *Client) Get(ctx context.Context, name string) (*app.App, error) {
+func (c *Client) Get(ctx context.Context, name string) (*view.App, error) {
 	if len(validation.IsDNS1123Subdomain(name)) > 0 {
-		return nil, app.Refuse("%q cannot be the name of a StackSet: use lower-case letters, digits, '-' and '.'", name)
+		return nil, failure.Refuse("%q cannot be the name of a StackSet: use lower-case letters, digits, '-' and '.'", name)
 	}
 	object, err := c.stackSets(c.namespace).Get(ctx, name, metav1.GetOptions{})
 	switch {
@@ -84,25 +85,25 @@ func (c *Client) Get(ctx context.Context, name string) (*app.App, error) {
 		// object is missing. Plain text counts as an unexpected error.
 		return nil, missingCRDsError(err)
 	case apierrors.IsNotFound(err):
-		return nil, app.Refuse("namespace %s has no StackSet %q: check the name, or pass --namespace", c.namespace, name)
+		return nil, failure.Refuse("namespace %s has no StackSet %q: check the name, or pass --namespace", c.namespace, name)
 	case err != nil:
 		return nil, fmt.Errorf("cannot read StackSet %s: %w", name, err)
 	}
 	set := c.decodeStackSet(object)
 	// Stacks are found by a label that holds the StackSet's name. If the name is too long for a label, there are none.
 	if len(validation.IsValidLabelValue(name)) > 0 {
-		return app.New(set, nil), nil
+		return view.New(set, nil), nil
 	}
 	stacks, err := c.listStacks(ctx, c.namespace, partsOf(name))
 	if err != nil {
 		return nil, err
 	}
-	a := app.New(set, stacks[keyOf(set)])
+	a := view.New(set, stacks[keyOf(set)])
 	if c.readsExperiments && a.MayHaveRuns() {
 		a.Experiments = c.listExperiments(ctx, name)
 	}
-	if c.readsPods && a.HasGroups() {
-		a.Pods = c.listPods(ctx, name)
+	if c.readsPods && a.MemberLabel() != "" {
+		a.Pods = c.listPods(ctx, a)
 	}
 	return a, nil
 }
@@ -112,7 +113,7 @@ func missingCRDsError(err error) error {
 }
 
 // List reads the applications whose StackSets match a label selector, in a namespace or, if that is empty, in all.
-func (c *Client) List(ctx context.Context, namespace, selector string) ([]*app.App, error) {
+func (c *Client) List(ctx context.Context, namespace, selector string) ([]*view.App, error) {
 	var sets []*v1.StackSet
 	err := forEach(ctx, c.stackSets(namespace), selector, func(object *unstructured.Unstructured) {
 		sets = append(sets, c.decodeStackSet(object))
@@ -127,9 +128,9 @@ func (c *Client) List(ctx context.Context, namespace, selector string) ([]*app.A
 	if err != nil {
 		return nil, err
 	}
-	apps := make([]*app.App, len(sets))
+	apps := make([]*view.App, len(sets))
 	for i, set := range sets {
-		apps[i] = app.New(set, stacks[keyOf(set)])
+		apps[i] = view.New(set, stacks[keyOf(set)])
 	}
 	return apps, nil
 }

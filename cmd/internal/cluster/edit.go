@@ -11,7 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/retry"
 
-	"github.com/stackshift-io/stackshift/cmd/internal/app"
+	"github.com/stackshift-io/stackshift/cmd/internal/steer"
+	"github.com/stackshift-io/stackshift/core/view"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -38,8 +39,8 @@ func retryOnConflict(attempt func() error) error {
 
 // Edit sends the patch that decide returns, if any, and returns the application after that write.
 // The patch applies only to the version that decide saw. After a conflict, decide is asked again.
-func (c *Client) Edit(ctx context.Context, name string, decide func(*app.App) (*Patch, error)) (*app.App, error) {
-	var a *app.App
+func (c *Client) Edit(ctx context.Context, name string, decide func(*view.App) (*Patch, error)) (*view.App, error) {
+	var a *view.App
 	err := retryOnConflict(func() (err error) {
 		a, err = c.Get(ctx, name)
 		if err != nil {
@@ -66,16 +67,16 @@ func (c *Client) Edit(ctx context.Context, name string, decide func(*app.App) (*
 
 // SetTraffic writes the shares that shift computes to spec.traffic. It writes nothing if spec.traffic has them already.
 func (c *Client) SetTraffic(
-	ctx context.Context, name string, shift func(*app.App) (app.Shares, error),
-) (*app.App, error) {
+	ctx context.Context, name string, shift func(*view.App) (view.Shares, error),
+) (*view.App, error) {
 	var dropped []string
-	a, err := c.Edit(ctx, name, func(a *app.App) (*Patch, error) {
+	a, err := c.Edit(ctx, name, func(a *view.App) (*Patch, error) {
 		shares, err := shift(a)
 		if err != nil {
 			return nil, err
 		}
-		dropped = a.Strays()
-		entries, changed := a.Entries(shares)
+		dropped = a.UnknownNames()
+		entries, changed := steer.Entries(a, shares)
 		if !changed {
 			return nil, nil
 		}
@@ -93,16 +94,16 @@ func (c *Client) SetTraffic(
 }
 
 // EndRelease removes spec.release and, in the same write, puts the actual weights into spec.traffic.
-func (c *Client) EndRelease(ctx context.Context, name string) (handback app.Handback, err error) {
-	_, err = c.Edit(ctx, name, func(a *app.App) (*Patch, error) {
-		handback = a.Handback()
-		if handback.Release != app.ReleasePresent {
+func (c *Client) EndRelease(ctx context.Context, name string) (handback steer.Handback, err error) {
+	_, err = c.Edit(ctx, name, func(a *view.App) (*Patch, error) {
+		handback = steer.NewHandback(a)
+		if handback.Release != steer.ReleasePresent {
 			return nil, nil
 		}
 		patch := &Patch{}
 		patch.Spec.Release = removal(true)
 		patch.Spec.Traffic = handback.Traffic
-		handback.Release = app.ReleaseEnding
+		handback.Release = steer.ReleaseEnding
 		return patch, nil
 	})
 	return handback, err

@@ -7,7 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/dynamic"
 
-	"github.com/stackshift-io/stackshift/cmd/internal/app"
+	"github.com/stackshift-io/stackshift/core/view"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -23,17 +23,17 @@ func (c *Client) experiments() dynamic.ResourceInterface {
 }
 
 // listExperiments reports a failure in its result, as an application's status is still useful without experiments.
-func (c *Client) listExperiments(ctx context.Context, set string) (found app.Experiments) {
+func (c *Client) listExperiments(ctx context.Context, set string) (found view.Experiments) {
 	err := forEach(ctx, c.experiments(), partsOf(set), func(object *unstructured.Unstructured) {
 		found.Items = append(found.Items, c.decodeExperiment(object))
 	})
 	switch {
 	case apierrors.IsNotFound(err):
-		return app.Experiments{Problem: "the cluster does not know StackExperiments: install the CRDs"}
+		return view.Experiments{Problem: "the cluster does not know StackExperiments: install the CRDs"}
 	case apierrors.IsForbidden(err):
-		return app.Experiments{Problem: "you may not list stackexperiments"}
+		return view.Experiments{Problem: "you may not list stackexperiments"}
 	case err != nil:
-		return app.Experiments{Problem: "cannot list StackExperiments: " + err.Error()}
+		return view.Experiments{Problem: "cannot list StackExperiments: " + err.Error()}
 	}
 	return found
 }

@@ -12,7 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/client-go/dynamic"
 
-	"github.com/stackshift-io/stackshift/cmd/internal/app"
+	"github.com/stackshift-io/stackshift/cmd/internal/failure"
+	"github.com/stackshift-io/stackshift/core/view"
 )
 
 const (
@@ -29,7 +30,7 @@ const (
 //
 // Watches only trigger reads, and their objects are never used. So a visited state is never older than an earlier
 // edit, and a user who may not watch still gets a read each second.
-func (c *Client) Follow(ctx context.Context, first *app.App, visit func(*app.App) (done bool, err error)) error {
+func (c *Client) Follow(ctx context.Context, first *view.App, visit func(*view.App) (done bool, err error)) error {
 	if done, err := visit(first); done || err != nil {
 		return err
 	}
@@ -38,7 +39,6 @@ func (c *Client) Follow(ctx context.Context, first *app.App, visit func(*app.App
 	name := first.Set.Name
 	byName := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", name).String()}
 	parts := metav1.ListOptions{LabelSelector: partsOf(name)}
-	members := metav1.ListOptions{LabelSelector: membersOf(name)}
 
 	changed := make(signal, 1)
 	go changed.watch(ctx, c.stackSets(c.namespace), byName)
@@ -46,7 +46,7 @@ func (c *Client) Follow(ctx context.Context, first *app.App, visit func(*app.App
 	// Experiments and pods are watched only after a read of them has succeeded. If the user may not read them, the
 	// watch would be refused, and each refusal triggers a needless read.
 	watchExperiments := sync.OnceFunc(func() { go changed.watch(ctx, c.experiments(), parts) })
-	watchPods := sync.OnceFunc(func() { go changed.watch(ctx, c.pods(), members) })
+	var watchPods sync.Once
 
 	for {
 		select {
@@ -55,12 +55,12 @@ func (c *Client) Follow(ctx context.Context, first *app.App, visit func(*app.App
 			return ctx.Err()
 		}
 		a, err := c.Get(ctx, name)
-		_, missing := errors.AsType[*app.Error](err)
+		_, missing := errors.AsType[*failure.Error](err)
 		switch {
 		case ctx.Err() != nil:
 			return ctx.Err()
 		case missing, err == nil && a.Set.UID != first.Set.UID:
-			return app.Fail(app.Superseded, "StackSet %s was deleted", name)
+			return failure.New(failure.Superseded, "StackSet %s was deleted", name)
 		case apierrors.IsForbidden(err), apierrors.IsUnauthorized(err):
 			return err
 		case err != nil:
@@ -72,7 +72,8 @@ func (c *Client) Follow(ctx context.Context, first *app.App, visit func(*app.App
 			watchExperiments()
 		}
 		if a.Pods.Listed {
-			watchPods()
+			members := metav1.ListOptions{LabelSelector: membersOf(a)}
+			watchPods.Do(func() { go changed.watch(ctx, c.pods(), members) })
 		}
 		if done, err := visit(a); done || err != nil {
 			return err

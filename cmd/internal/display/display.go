@@ -10,8 +10,8 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"github.com/stackshift-io/stackshift/cmd/internal/app"
 	"github.com/stackshift-io/stackshift/core/change"
+	"github.com/stackshift-io/stackshift/core/view"
 )
 
 // Format is the value of --output. The zero value is text for people.
@@ -89,13 +89,13 @@ func (p Palette) paint(c colour, text string) string {
 	return "\x1b[" + string(c) + "m" + text + "\x1b[0m"
 }
 
-func (p Palette) state(state app.State) string {
+func (p Palette) state(state view.State) string {
 	switch state {
-	case app.Ready:
+	case view.Ready:
 		return p.paint(green, string(state))
-	case app.Waiting, app.Paused:
+	case view.Waiting, view.Paused:
 		return p.paint(yellow, string(state))
-	case app.Stalled:
+	case view.Stalled:
 		return p.paint(red, string(state))
 	default:
 		return p.paint(faint, string(state))

@@ -9,17 +9,17 @@ import (
 	"github.com/google/go-cmp/cmp"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/stackshift-io/stackshift/cmd/internal/app"
+	"github.com/stackshift-io/stackshift/core/view"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
-var switching = app.Summary{
+var switching = view.Summary{
 	Name: "shop", Namespace: "web", Version: "v10", Created: metav1.Unix(1000, 0),
-	Health: app.Health{State: app.Waiting, Message: "held"},
-	Stacks: []app.StackSummary{
-		{Name: "shop-v10", Version: "v10", DesiredWeight: 30.5, DesiredReplicas: 10, ReadyReplicas: 1, Health: app.Health{State: app.Waiting, Message: "few pods"}},
-		{Name: "shop-v8", Version: "v8", Health: app.Health{State: app.Idle}},
-		{Name: "shop-v9", Version: "v9", DesiredWeight: 69.5, ActualWeight: 100, DesiredReplicas: 3, ReadyReplicas: 3, Health: app.Health{State: app.Ready, Warning: "drifted"}},
+	Health: view.Health{State: view.Waiting, Message: "held"},
+	Stacks: []view.StackSummary{
+		{Name: "shop-v10", Version: "v10", DesiredWeight: 30.5, DesiredReplicas: 10, ReadyReplicas: 1, Health: view.Health{State: view.Waiting, Message: "few pods"}},
+		{Name: "shop-v8", Version: "v8", Health: view.Health{State: view.Idle}},
+		{Name: "shop-v9", Version: "v9", DesiredWeight: 69.5, ActualWeight: 100, DesiredReplicas: 3, ReadyReplicas: 3, Health: view.Health{State: view.Ready, Warning: "drifted"}},
 	},
 }
 
@@ -58,8 +58,8 @@ func TestOnlyNoneAndAllFillABarEvenly(t *testing.T) {
 }
 
 func TestList(t *testing.T) {
-	unrouted := app.Summary{Name: "worker", Namespace: "batch", Version: "v1", Created: metav1.Unix(0, 0), Health: app.Health{State: app.Ready}}
-	equal(t, List([]app.Summary{unrouted, switching}, true, time.Unix(1030, 0)), `
+	unrouted := view.Summary{Name: "worker", Namespace: "batch", Version: "v1", Created: metav1.Unix(0, 0), Health: view.Health{State: view.Ready}}
+	equal(t, List([]view.Summary{unrouted, switching}, true, time.Unix(1030, 0)), `
 NAMESPACE   NAME     VERSION   STACKS   TRAFFIC                        STATE     AGE
 batch       worker   v1        0        <none>                         Ready     17m
 web         shop     v10       3        v10=0%->30.5%,v9=100%->69.5%   Waiting   30s
@@ -67,9 +67,9 @@ web         shop     v10       3        v10=0%->30.5%,v9=100%->69.5%   Waiting  
 }
 
 func TestWeights(t *testing.T) {
-	a := &app.App{Set: &v1.StackSet{}}
+	a := &view.App{Set: &v1.StackSet{}}
 	for _, name := range []string{"my-app-v1", "my-app-v2", "my-app-v3"} {
-		a.Stacks = append(a.Stacks, app.Stack{Stack: &v1.Stack{ObjectMeta: metav1.ObjectMeta{Name: name}}, Planned: name == "my-app-v3"})
+		a.Stacks = append(a.Stacks, view.Stack{Stack: &v1.Stack{ObjectMeta: metav1.ObjectMeta{Name: name}}, Planned: name == "my-app-v3"})
 	}
 	a.Set.Status.Traffic = []v1.ActualTraffic{{ServiceName: "my-app-v1", Weight: 100}}
 	equal(t, Weights(a, a.AskedOrEqual()), `
@@ -78,7 +78,7 @@ my-app-v1    50.0%              100.0%
 my-app-v2    50.0%              0.0%
 `)
 	a.Set.Spec.TrafficPrecision = 2
-	equal(t, Weights(a, app.Shares{99.95, 0, 0.05}), `
+	equal(t, Weights(a, view.Shares{99.95, 0, 0.05}), `
 STACK        DESIRED TRAFFIC    ACTUAL TRAFFIC
 my-app-v1    99.95%             100.00%
 my-app-v2    0.00%              0.00%

@@ -8,11 +8,12 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/stackshift-io/stackshift/cmd/internal/app"
+	"github.com/stackshift-io/stackshift/cmd/internal/steer"
+	"github.com/stackshift-io/stackshift/core/view"
 )
 
 // steps returns a release with a line for each step, and under the current one what it waits for.
-func steps(release *app.ReleaseSummary, p Palette) string {
+func steps(release *view.ReleaseSummary, p Palette) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "Release  %s  attempt %d, stable %s", release.Phase, release.Attempt, cmp.Or(release.Stable, "none"))
 	if release.Candidate != "" && release.Candidate != release.Stable {
@@ -26,7 +27,7 @@ func steps(release *app.ReleaseSummary, p Palette) string {
 	width := len(fmt.Sprint(len(release.Steps)))
 	for i, step := range release.Steps {
 		fmt.Fprintf(&text, "  %s %*d  %s\n", p.mark(step.State), width, i+1, step.Description)
-		if step.State == app.StepCurrent && waiting != "" {
+		if step.State == view.StepCurrent && waiting != "" {
 			text.WriteString(strings.Repeat(" ", width+6) + waiting)
 			waiting = ""
 		}
@@ -37,13 +38,13 @@ func steps(release *app.ReleaseSummary, p Palette) string {
 	return text.String()
 }
 
-func (p Palette) mark(state app.StepState) string {
+func (p Palette) mark(state view.StepState) string {
 	switch state {
-	case app.StepPassed:
+	case view.StepPassed:
 		return p.paint(green, "✓")
-	case app.StepCurrent:
+	case view.StepCurrent:
 		return p.paint(yellow, "▸")
-	case app.StepAborted:
+	case view.StepAborted:
 		return p.paint(red, "✗")
 	default:
 		return p.paint(faint, "·")
@@ -51,7 +52,7 @@ func (p Palette) mark(state app.StepState) string {
 }
 
 // position returns the step that a release is at, out of those in its plan. The promotion is none of them.
-func position(release *app.ReleaseSummary) string {
+func position(release *view.ReleaseSummary) string {
 	if planned := len(release.Steps) - 1; release.Step > 0 && int(release.Step) <= planned {
 		return fmt.Sprintf("%d/%d", release.Step, planned)
 	}
@@ -59,7 +60,7 @@ func position(release *app.ReleaseSummary) string {
 }
 
 // History returns a table with a row for each Stack that took part in a release.
-func History(entries []app.HistoryEntry) string {
+func History(entries []view.HistoryEntry) string {
 	rows := [][]string{{"ATTEMPT", "VERSION", "OUTCOME", "STARTED", "FINISHED", "EXISTS", "MESSAGE"}}
 	for _, entry := range entries {
 		exists := "yes"
@@ -81,7 +82,7 @@ func moment(at *metav1.Time) string {
 }
 
 // Handbacks returns a line for each release, and a table of what else stands in the way.
-func Handbacks(handbacks []app.Handback, withNamespace bool) string {
+func Handbacks(handbacks []steer.Handback, withNamespace bool) string {
 	var text strings.Builder
 	rows := [][]string{{"STACKSET", "FIELD", "REMEDY"}}
 	for _, h := range handbacks {
@@ -89,7 +90,7 @@ func Handbacks(handbacks []app.Handback, withNamespace bool) string {
 		if withNamespace {
 			name = h.Namespace + "/" + name
 		}
-		if h.Release != app.NoRelease {
+		if h.Release != steer.NoRelease {
 			fmt.Fprintf(&text, "%s: %s\n", name, ending(&h))
 		}
 		for _, obstacle := range h.Obstacles {
@@ -109,11 +110,11 @@ func Handbacks(handbacks []app.Handback, withNamespace bool) string {
 	return text.String() + "stackset-controller could not run these as they are:\n" + table(rows, 3)
 }
 
-func ending(h *app.Handback) string {
-	text := map[app.ReleaseState]string{
-		app.ReleasePresent: "the release is still to be ended",
-		app.ReleaseEnding:  "spec.release is removed, but the controller has not confirmed it",
-		app.ReleaseEnded:   "the release is ended",
+func ending(h *steer.Handback) string {
+	text := map[steer.ReleaseState]string{
+		steer.ReleasePresent: "the release is still to be ended",
+		steer.ReleaseEnding:  "spec.release is removed, but the controller has not confirmed it",
+		steer.ReleaseEnded:   "the release is ended",
 	}[h.Release]
 	var split []string
 	for _, entry := range h.Traffic {

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/stackshift-io/stackshift/cmd/internal/app"
+	"github.com/stackshift-io/stackshift/core/view"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -15,7 +15,7 @@ import (
 const shownMeasurements = 5
 
 // run returns a run with a line for each arm and each metric.
-func run(r *app.RunSummary, p Palette) string {
+func run(r *view.RunSummary, p Palette) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "Run  %s  %s", p.verdict(r.Phase, string(r.Phase)), r.Experiment)
 	if r.Background {
@@ -56,13 +56,13 @@ func run(r *app.RunSummary, p Palette) string {
 }
 
 // repeatsAMetric reports whether a run's message only quotes that of the metric that ended it.
-func repeatsAMetric(r *app.RunSummary) bool {
-	return slices.ContainsFunc(r.Metrics, func(metric app.MetricSummary) bool {
+func repeatsAMetric(r *view.RunSummary) bool {
+	return slices.ContainsFunc(r.Metrics, func(metric view.MetricSummary) bool {
 		return metric.Phase == r.Phase && metric.Message != "" && strings.HasSuffix(r.Message, metric.Message)
 	})
 }
 
-func metricName(metric *app.MetricSummary) string {
+func metricName(metric *view.MetricSummary) string {
 	if metric.DryRun {
 		return metric.Template + "/" + metric.Name + " (dry run)"
 	}
@@ -70,7 +70,7 @@ func metricName(metric *app.MetricSummary) string {
 }
 
 // metricMessage falls back on the last measurement, which knows of an error that has tripped no limit yet.
-func metricMessage(metric *app.MetricSummary) string {
+func metricMessage(metric *view.MetricSummary) string {
 	if metric.Message == "" && len(metric.Measurements) > 0 {
 		return metric.Measurements[len(metric.Measurements)-1].Message
 	}
@@ -108,7 +108,7 @@ func (p Palette) verdict(verdict v1.Verdict, text string) string {
 }
 
 // ArmsNote says where the traffic is that the table of weights lacks. It is empty if no arm has any.
-func ArmsNote(summary app.Summary) string {
+func ArmsNote(summary view.Summary) string {
 	var split []string
 	for _, arm := range summary.Arms {
 		if arm.ActualWeight > 0 {

@@ -5,27 +5,27 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stackshift-io/stackshift/cmd/internal/app"
+	"github.com/stackshift-io/stackshift/core/view"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
-func experimenting() app.Summary {
-	ready := app.Health{State: app.Ready}
-	return app.Summary{
+func experimenting() view.Summary {
+	ready := view.Health{State: view.Ready}
+	return view.Summary{
 		Name: "shop", Version: "v2", Created: switching.Created, Health: ready,
-		Stacks: []app.StackSummary{{Name: "shop-v1", Version: "v1", DesiredWeight: 95, ActualWeight: 95, Health: ready}},
-		Arms: []app.ArmSummary{
-			{Arm: "canary", StackSummary: app.StackSummary{Name: "shop-x", DesiredWeight: 5, ActualWeight: 5, Health: ready}},
-			{Arm: "dark", StackSummary: app.StackSummary{Name: "shop-y", Health: ready}},
+		Stacks: []view.StackSummary{{Name: "shop-v1", Version: "v1", DesiredWeight: 95, ActualWeight: 95, Health: ready}},
+		Arms: []view.ArmSummary{
+			{Arm: "canary", StackSummary: view.StackSummary{Name: "shop-x", DesiredWeight: 5, ActualWeight: 5, Health: ready}},
+			{Arm: "dark", StackSummary: view.StackSummary{Name: "shop-y", Health: ready}},
 		},
 	}
 }
 
 func TestTreeWithRuns(t *testing.T) {
 	summary := experimenting()
-	summary.Release = &app.ReleaseSummary{Phase: v1.PhaseAborted, Attempt: 1, Stable: "shop-v1", Runs: []app.RunSummary{
+	summary.Release = &view.ReleaseSummary{Phase: v1.PhaseAborted, Attempt: 1, Stable: "shop-v1", Runs: []view.RunSummary{
 		{Experiment: "one", Phase: v1.VerdictInconclusive, Background: true, Overridden: true, Message: "no data", Unread: "you may not"},
-		{Experiment: "two", Phase: v1.VerdictFailed, Message: "slo/errors: too many", Arms: []app.RunArm{{Name: "canary", Stack: "shop-x"}}, Metrics: []app.MetricSummary{
+		{Experiment: "two", Phase: v1.VerdictFailed, Message: "slo/errors: too many", Arms: []view.RunArm{{Name: "canary", Stack: "shop-x"}}, Metrics: []view.MetricSummary{
 			{Template: "slo", Name: "errors", Phase: v1.VerdictFailed, Message: "too many", Measurements: []v1.Measurement{
 				{Verdict: v1.VerdictSuccessful, Value: "too old"},
 				{Verdict: v1.VerdictNoData},
@@ -63,7 +63,7 @@ Run  Failed  two
 }
 
 func TestTablesTellOfArmsWithWeight(t *testing.T) {
-	equal(t, List([]app.Summary{experimenting()}, false, time.Unix(1030, 0)), `
+	equal(t, List([]view.Summary{experimenting()}, false, time.Unix(1030, 0)), `
 NAME   VERSION   STACKS   TRAFFIC                STATE   AGE
 shop   v2        1        v1=95%,arm:canary=5%   Ready   30s
 `)

@@ -10,9 +10,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/duration"
 
-	"github.com/stackshift-io/stackshift/cmd/internal/app"
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/traffic"
+	"github.com/stackshift-io/stackshift/core/view"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -20,7 +20,7 @@ import (
 const blank = "-"
 
 // Weights returns the table of desired and actual weights. Scripts parse it, so its layout is fixed.
-func Weights(a *app.App, desired app.Shares) string {
+func Weights(a *view.App, desired view.Shares) string {
 	decimals := max(1, int(traffic.PrecisionOf(a.Set)))
 	rows := [][]string{{"STACK", "DESIRED TRAFFIC", "ACTUAL TRAFFIC"}}
 	for i, actual := range a.Actual() {
@@ -34,7 +34,7 @@ func Weights(a *app.App, desired app.Shares) string {
 }
 
 // List returns a table with a row for each StackSet. It has columns for releases if any of them has one.
-func List(summaries []app.Summary, withNamespace bool, now time.Time) string {
+func List(summaries []view.Summary, withNamespace bool, now time.Time) string {
 	rows := [][]string{{"NAMESPACE", "NAME", "VERSION", "STACKS", "TRAFFIC", "STATE", "PHASE", "STEP", "AGE"}}
 	for _, summary := range summaries {
 		var split []string
@@ -57,7 +57,7 @@ func List(summaries []app.Summary, withNamespace bool, now time.Time) string {
 			cmp.Or(strings.Join(split, ","), "<none>"), string(summary.State), phase, step, duration.HumanDuration(now.Sub(summary.Created.Time)),
 		})
 	}
-	if !slices.ContainsFunc(summaries, func(summary app.Summary) bool { return summary.Release != nil }) {
+	if !slices.ContainsFunc(summaries, func(summary view.Summary) bool { return summary.Release != nil }) {
 		phase := slices.Index(rows[0], "PHASE")
 		for i := range rows {
 			rows[i] = slices.Delete(rows[i], phase, phase+2)
@@ -72,7 +72,7 @@ func List(summaries []app.Summary, withNamespace bool, now time.Time) string {
 }
 
 // movement returns the actual weight and, if it differs, the desired one.
-func movement(s app.StackSummary, arrow string) string {
+func movement(s view.StackSummary, arrow string) string {
 	if s.ActualWeight == s.DesiredWeight {
 		return percent(s.ActualWeight)
 	}

@@ -7,14 +7,14 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/stackshift-io/stackshift/cmd/internal/app"
+	"github.com/stackshift-io/stackshift/core/view"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
 const barWidth = 20
 
 // Tree returns a StackSet with a branch for each Stack and arm, and under each what it waits for.
-func Tree(summary app.Summary, p Palette) string {
+func Tree(summary view.Summary, p Palette) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "%s  %s\n", summary.Name, p.state(summary.State))
 	branches := slices.Clone(summary.Stacks)
@@ -42,7 +42,7 @@ func Tree(summary app.Summary, p Palette) string {
 		fmt.Fprintf(&text, "%s%-*s  %s  %-*s  %*s  %s\n",
 			branch, nameWidth, s.Name, bar(s, p), weightWidth, movement(s, " → "), countWidth, replicas(s), p.state(s.State))
 		explain(&text, indent, s.Health, p)
-		groupTable(&text, indent, s.Groups, p)
+		unitTable(&text, indent, s, p)
 	}
 	if summary.PodsUnread != "" {
 		fmt.Fprintf(&text, "\nThe members of groups are not shown: %s\n", summary.PodsUnread)
@@ -60,7 +60,7 @@ func Tree(summary app.Summary, p Palette) string {
 	return text.String()
 }
 
-func explain(text *strings.Builder, indent string, health app.Health, p Palette) {
+func explain(text *strings.Builder, indent string, health view.Health, p Palette) {
 	if health.Message != "" {
 		fmt.Fprintf(text, "%s%s\n", indent, health.Message)
 	}
@@ -69,12 +69,12 @@ func explain(text *strings.Builder, indent string, health app.Health, p Palette)
 	}
 }
 
-func replicas(s app.StackSummary) string {
+func replicas(s view.StackSummary) string {
 	return fmt.Sprintf("%d/%d %s", s.ReadyReplicas, s.DesiredReplicas, s.Unit)
 }
 
 // bar draws the actual weight solid, and what the Stack is still to gain shaded.
-func bar(s app.StackSummary, p Palette) string {
+func bar(s view.StackSummary, p Palette) string {
 	actual := cells(s.ActualWeight)
 	coming := max(0, cells(s.DesiredWeight)-actual)
 	return p.paint(green, strings.Repeat("█", actual)) + p.paint(yellow, strings.Repeat("░", coming)) +

@@ -9,10 +9,10 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/stackshift-io/stackshift/cmd/internal/app"
 	"github.com/stackshift-io/stackshift/controller/dryrun"
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/view"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -115,7 +115,7 @@ func releaseOf(before, after *v1.StackSet) *Release {
 		Starts: before.Status.Release == nil || before.Status.Release.Attempt != status.Attempt,
 		Stable: plain(status.Stable), Candidate: plain(status.Candidate), Phase: status.Phase, Step: status.Step,
 	}
-	for _, step := range app.New(after, nil).Summary().Release.Steps {
+	for _, step := range view.New(after, nil).Summary().Release.Steps {
 		release.Steps = append(release.Steps, step.Description)
 	}
 	for _, ref := range status.Plan.Analysis {

@@ -15,7 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/stackshift-io/stackshift/cmd/internal/app"
+	"github.com/stackshift-io/stackshift/cmd/internal/failure"
 	"github.com/stackshift-io/stackshift/core/workload/groups"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
@@ -152,7 +152,7 @@ func (c *conversion) chooseName() error {
 		conflict = c.nameConflict(name)
 	}
 	if conflict != nil {
-		return app.Refuse("the StackSet %s would need the name of %s: pass another --name or --version", name, conflict)
+		return failure.Refuse("the StackSet %s would need the name of %s: pass another --name or --version", name, conflict)
 	}
 	longest := name + "-" + c.Version
 	if c.stack.Group != nil {
@@ -161,7 +161,7 @@ func (c *conversion) chooseName() error {
 	violations := slices.Concat(
 		validation.IsDNS1035Label(longest), validation.IsDNS1123Label(name), validation.IsDNS1123Label(c.Version))
 	if len(violations) > 0 {
-		return app.Refuse("%q cannot name a Service: pass a --name and --version of lower-case letters, "+
+		return failure.Refuse("%q cannot name a Service: pass a --name and --version of lower-case letters, "+
 			"digits and dashes, which begin with a letter and come to 63 at most", longest)
 	}
 	if c.find(stackSets, name) != nil {

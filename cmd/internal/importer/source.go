@@ -17,8 +17,8 @@ import (
 	"k8s.io/client-go/dynamic"
 	gwv1 "sigs.k8s.io/gateway-api/apis/v1"
 
-	"github.com/stackshift-io/stackshift/cmd/internal/app"
 	"github.com/stackshift-io/stackshift/cmd/internal/document"
+	"github.com/stackshift-io/stackshift/cmd/internal/failure"
 )
 
 // Kind is a kind of object that the importer reads.
@@ -105,7 +105,7 @@ func ParseTarget(text string) (Target, error) {
 			return Target{kind, name}, nil
 		}
 	}
-	return Target{}, app.Refuse(
+	return Target{}, failure.Refuse(
 		"%q is no workload: write deployment/NAME, cloneset/NAME, leaderworkerset/NAME or rollout/NAME", text)
 }
 
@@ -227,7 +227,7 @@ func (s *Source) problem() error {
 		}
 	}
 	if s.err == nil && lines != nil {
-		return app.Refuse("%s", strings.Join(lines, "\n"))
+		return failure.Refuse("%s", strings.Join(lines, "\n"))
 	}
 	return s.err
 }
@@ -278,14 +278,14 @@ func (s *Source) workload(target Target, namespace string) (*object, error) {
 		for _, o := range found {
 			names = append(names, strings.ToLower(o.kind.Name)+"/"+o.name)
 		}
-		return nil, app.Refuse(
+		return nil, failure.Refuse(
 			"the files have several workloads: name one of %s, and pass --namespace if that is not enough",
 			strings.Join(names, ", "))
 	case len(found) == 1:
 		return found[0], nil
 	case target.kind != nil:
-		return nil, app.Refuse("there is no %s %q: check the name, and --namespace", target.kind.Name, target.name)
+		return nil, failure.Refuse("there is no %s %q: check the name, and --namespace", target.kind.Name, target.name)
 	}
-	return nil, app.Refuse("the files have no Deployment, CloneSet, LeaderWorkerSet or Argo Rollout: " +
+	return nil, failure.Refuse("the files have no Deployment, CloneSet, LeaderWorkerSet or Argo Rollout: " +
 		"check kind, apiVersion and --namespace")
 }

@@ -8,8 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/stackshift-io/stackshift/cmd/internal/app"
+	"github.com/stackshift-io/stackshift/cmd/internal/await"
 	"github.com/stackshift-io/stackshift/cmd/internal/cluster"
+	"github.com/stackshift-io/stackshift/cmd/internal/failure"
+	"github.com/stackshift-io/stackshift/core/view"
 )
 
 // waitFlags are --wait and --timeout.
@@ -25,7 +27,7 @@ func (w *waitFlags) add(command *cobra.Command, usage string) {
 
 func (w *waitFlags) check(command *cobra.Command) error {
 	if !w.on && command.Flags().Changed("timeout") {
-		return app.Refuse("--timeout has no effect by itself: add --wait")
+		return failure.Refuse("--timeout has no effect by itself: add --wait")
 	}
 	return checkTimeout(w.timeout)
 }
@@ -36,7 +38,7 @@ func addTimeoutFlag(command *cobra.Command, timeout *time.Duration, preset time.
 
 func checkTimeout(timeout time.Duration) error {
 	if timeout < 0 {
-		return app.Refuse("--timeout is %v: use a duration such as 5m, or 0 for no limit", timeout)
+		return failure.Refuse("--timeout is %v: use a duration such as 5m, or 0 for no limit", timeout)
 	}
 	return nil
 }
@@ -48,13 +50,13 @@ func limited(ctx context.Context, timeout time.Duration) (context.Context, conte
 	return context.WithTimeout(ctx, timeout)
 }
 
-// await follows an application until progress finds nothing pending, and tells the user what is.
+// waitFor follows an application until a condition finds nothing pending, and tells the user what is.
 // It returns the last state that it saw, even with an error.
-func (e *env) await(ctx context.Context, client *cluster.Client, a *app.App, timeout time.Duration,
-	progress func(*app.App) (pending string, err error),
-) (*app.App, error) {
-	return follow(ctx, client, a, timeout, func(a *app.App) (string, error) {
-		pending, err := progress(a)
+func (e *env) waitFor(ctx context.Context, client *cluster.Client, a *view.App, timeout time.Duration,
+	condition await.Condition,
+) (*view.App, error) {
+	return follow(ctx, client, a, timeout, func(a *view.App) (string, error) {
+		pending, err := condition(a)
 		if pending != "" {
 			e.notes.Note("waiting", pending)
 		}
@@ -62,21 +64,21 @@ func (e *env) await(ctx context.Context, client *cluster.Client, a *app.App, tim
 	})
 }
 
-// follow is await without the running commentary, for waits that are over in a moment.
-func follow(ctx context.Context, client *cluster.Client, a *app.App, timeout time.Duration,
-	progress func(*app.App) (pending string, err error),
-) (*app.App, error) {
+// follow is waitFor without the running commentary, for waits that are over in a moment.
+func follow(ctx context.Context, client *cluster.Client, a *view.App, timeout time.Duration,
+	condition await.Condition,
+) (*view.App, error) {
 	ctx, cancel := limited(ctx, timeout)
 	defer cancel()
 	var pending string
-	err := client.Follow(ctx, a, func(latest *app.App) (_ bool, err error) {
+	err := client.Follow(ctx, a, func(latest *view.App) (_ bool, err error) {
 		a = latest
-		pending, err = progress(a)
+		pending, err = condition(a)
 		return pending == "", err
 	})
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
-		err = app.Fail(app.TimedOut, "gave up after %v, but the request stands: %s", timeout, pending)
+		err = failure.New(failure.TimedOut, "gave up after %v, but the request stands: %s", timeout, pending)
 	case errors.Is(err, context.Canceled):
 		err = fmt.Errorf("stopped waiting, but the request stands: %w", err)
 	}

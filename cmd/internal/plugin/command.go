@@ -8,7 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/stackshift-io/stackshift/cmd/internal/app"
+	"github.com/stackshift-io/stackshift/cmd/internal/await"
+	"github.com/stackshift-io/stackshift/cmd/internal/failure"
+	"github.com/stackshift-io/stackshift/cmd/internal/steer"
 	"github.com/stackshift-io/stackshift/core/release"
 )
 
@@ -42,7 +44,7 @@ func (e *env) newCommand(verb release.Verb, short string) *cobra.Command {
 		Args:              stackSetAnd(0),
 		ValidArgsFunction: e.completeStackSet,
 		RunE: func(command *cobra.Command, args []string) (err error) {
-			request := app.Request{Verb: verb, ID: rand.Text()[:10], To: to}
+			request := steer.Request{Verb: verb, ID: rand.Text()[:10], To: to}
 			if request.Attempt, err = givenCount(command, "attempt"); err != nil {
 				return err
 			}
@@ -51,7 +53,7 @@ func (e *env) newCommand(verb release.Verb, short string) *cobra.Command {
 			}
 			// An unset variable in a pipeline must not pick the default.
 			if to == "" && command.Flags().Changed("to") {
-				return app.Refuse("--to is empty: give a version, or leave the flag out for the previous one")
+				return failure.Refuse("--to is empty: give a version, or leave the flag out for the previous one")
 			}
 			if err := checkTimeout(timeout); err != nil {
 				return err
@@ -62,7 +64,8 @@ func (e *env) newCommand(verb release.Verb, short string) *cobra.Command {
 	command.Flags().Int32("attempt", 0, "Act only on this attempt. The default is the present one")
 	command.Flags().Int32("step", 0, "Approve, promote or resume only at this step. The default is the present one")
 	if verb == release.Rollback {
-		command.Flags().StringVar(&to, "to", "", "The version or Stack to return to. The default is the last one that was replaced and still exists")
+		command.Flags().StringVar(&to, "to", "",
+			"The version or Stack to return to. The default is the last one that was replaced and still exists")
 		completeFlag(command, "to", e.completeVersion)
 	}
 	addTimeoutFlag(command, &timeout, time.Minute)
@@ -77,26 +80,26 @@ func givenCount(command *cobra.Command, flag string) (*int32, error) {
 	case err != nil || !command.Flags().Changed(flag):
 		return nil, err
 	case count < 0:
-		return nil, app.Refuse("--%s is %d: use the number that status shows", flag, count)
+		return nil, failure.Refuse("--%s is %d: use the number that status shows", flag, count)
 	}
 	return &count, nil
 }
 
-func (e *env) command(ctx context.Context, name string, request app.Request, timeout time.Duration) error {
+func (e *env) command(ctx context.Context, name string, request steer.Request, timeout time.Duration) error {
 	client, err := e.connect()
 	if err != nil {
 		return err
 	}
-	a, order, err := client.Command(ctx, name, request)
+	a, sent, err := client.Command(ctx, name, request)
 	if err != nil {
 		return err
 	}
-	if _, err := follow(ctx, client, a, timeout, func(a *app.App) (string, error) { return a.Answer(order) }); err != nil {
+	if _, err := follow(ctx, client, a, timeout, await.Answer(sent)); err != nil {
 		return err
 	}
-	text := fmt.Sprintf("%s: %s is accepted\n", order.On.Name, order.Verb)
-	if order.Verb == release.Rollback {
-		text = fmt.Sprintf("the rollback to %s is accepted\n", order.On.Name)
+	text := fmt.Sprintf("%s: %s is accepted\n", sent.On.Name, sent.Verb)
+	if sent.Verb == release.Rollback {
+		text = fmt.Sprintf("the rollback to %s is accepted\n", sent.On.Name)
 	}
-	return show(e, receipt{Verb: order.Verb, Stack: order.On.Name, Attempt: order.Attempt, Step: order.Step}, text)
+	return show(e, receipt{Verb: sent.Verb, Stack: sent.On.Name, Attempt: sent.Attempt, Step: sent.Step}, text)
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 
-	"github.com/stackshift-io/stackshift/cmd/internal/app"
 	"github.com/stackshift-io/stackshift/cmd/internal/cluster"
+	"github.com/stackshift-io/stackshift/core/view"
 )
 
 // completionTimeout keeps an unreachable cluster from freezing the shell.
@@ -77,13 +77,13 @@ func (e *env) completeVersion(command *cobra.Command, args []string, typed strin
 }
 
 // stackNames offers each Stack that has no pair yet, by its version unless what was typed rules that out.
-func stackNames(a *app.App, pairs []string, typed string) (names []string) {
+func stackNames(a *view.App, pairs []string, typed string) (names []string) {
 	for _, s := range a.Stacks {
 		paired := slices.ContainsFunc(pairs, func(pair string) bool {
 			name, _, _ := strings.Cut(pair, "=")
 			return a.FullName(name) == s.Name
 		})
-		switch version := a.Version(s); {
+		switch version := a.Version(s.Name); {
 		case paired || !s.Eligible():
 		case strings.HasPrefix(version, typed):
 			names = append(names, version)

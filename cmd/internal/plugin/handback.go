@@ -9,9 +9,11 @@ import (
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/stackshift-io/stackshift/cmd/internal/app"
+	"github.com/stackshift-io/stackshift/cmd/internal/await"
 	"github.com/stackshift-io/stackshift/cmd/internal/cluster"
 	"github.com/stackshift-io/stackshift/cmd/internal/display"
+	"github.com/stackshift-io/stackshift/cmd/internal/steer"
+	"github.com/stackshift-io/stackshift/core/view"
 )
 
 type handbackFlags struct {
@@ -58,21 +60,21 @@ func (e *env) handback(ctx context.Context, args []string, flags handbackFlags) 
 	if err != nil {
 		return err
 	}
-	handbacks := make([]app.Handback, len(apps))
+	handbacks := make([]steer.Handback, len(apps))
 	for i, a := range apps {
-		handbacks[i] = a.Handback()
+		handbacks[i] = steer.NewHandback(a)
 	}
 	if !flags.dryRun {
 		err = errors.Join(endReleases(ctx, client, handbacks), confirmEnds(ctx, client, handbacks, flags.timeout))
 	}
-	err = errors.Join(err, show(e, map[string][]app.Handback{"items": handbacks}, display.Handbacks(handbacks, flags.everywhere)))
-	if slices.ContainsFunc(handbacks, func(h app.Handback) bool { return h.Release != app.NoRelease }) {
+	err = errors.Join(err, show(e, map[string][]steer.Handback{"items": handbacks}, display.Handbacks(handbacks, flags.everywhere)))
+	if slices.ContainsFunc(handbacks, func(h steer.Handback) bool { return h.Release != steer.NoRelease }) {
 		e.notes.Note("note", "remove spec.release from Git too, and update or remove spec.traffic there, or the next sync undoes the handback")
 	}
 	return err
 }
 
-func (f handbackFlags) choose(ctx context.Context, client *cluster.Client, args []string) ([]*app.App, error) {
+func (f handbackFlags) choose(ctx context.Context, client *cluster.Client, args []string) ([]*view.App, error) {
 	switch {
 	case f.everywhere:
 		return client.List(ctx, metav1.NamespaceAll, "")
@@ -80,13 +82,13 @@ func (f handbackFlags) choose(ctx context.Context, client *cluster.Client, args 
 		return client.List(ctx, client.Namespace(), "")
 	}
 	a, err := client.Get(ctx, args[0])
-	return []*app.App{a}, err
+	return []*view.App{a}, err
 }
 
 // endReleases goes on after a failure, so that one StackSet holds up no other.
-func endReleases(ctx context.Context, client *cluster.Client, handbacks []app.Handback) (failures error) {
+func endReleases(ctx context.Context, client *cluster.Client, handbacks []steer.Handback) (failures error) {
 	for i, h := range handbacks {
-		if h.Release != app.ReleasePresent {
+		if h.Release != steer.ReleasePresent {
 			continue
 		}
 		ended, err := client.In(h.Namespace).EndRelease(ctx, h.Name)
@@ -101,20 +103,20 @@ func endReleases(ctx context.Context, client *cluster.Client, handbacks []app.Ha
 }
 
 // confirmEnds has one timeout for all. After it, each of the rest is still read once.
-func confirmEnds(ctx context.Context, client *cluster.Client, handbacks []app.Handback, timeout time.Duration) (failures error) {
+func confirmEnds(ctx context.Context, client *cluster.Client, handbacks []steer.Handback, timeout time.Duration) (failures error) {
 	waiting, cancel := limited(ctx, timeout)
 	defer cancel()
 	for i, h := range handbacks {
-		if h.Release != app.ReleaseEnding {
+		if h.Release != steer.ReleaseEnding {
 			continue
 		}
 		there := client.In(h.Namespace)
 		a, err := there.Get(ctx, h.Name)
 		if err == nil {
-			_, err = follow(waiting, there, a, timeout, (*app.App).HandbackProgress)
+			_, err = follow(waiting, there, a, timeout, await.EndOfRelease)
 		}
 		if failures = errors.Join(failures, err); err == nil {
-			handbacks[i].Release = app.ReleaseEnded
+			handbacks[i].Release = steer.ReleaseEnded
 		} else if ctx.Err() != nil {
 			break
 		}

@@ -5,8 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/stackshift-io/stackshift/cmd/internal/app"
 	"github.com/stackshift-io/stackshift/cmd/internal/display"
+	"github.com/stackshift-io/stackshift/cmd/internal/steer"
+	"github.com/stackshift-io/stackshift/core/view"
 )
 
 func (e *env) newHistory() *cobra.Command {
@@ -32,9 +33,9 @@ func (e *env) history(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	entries, err := a.History()
-	if err != nil {
-		return err
+	if a.Set.Spec.Release == nil && a.Set.Status.Release == nil {
+		return steer.ErrNoRelease(a)
 	}
-	return show(e, map[string][]app.HistoryEntry{"items": entries}, display.History(entries))
+	entries := a.History()
+	return show(e, map[string][]view.HistoryEntry{"items": entries}, display.History(entries))
 }

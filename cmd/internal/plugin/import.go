@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/dynamic"
 
-	"github.com/stackshift-io/stackshift/cmd/internal/app"
 	"github.com/stackshift-io/stackshift/cmd/internal/document"
+	"github.com/stackshift-io/stackshift/cmd/internal/failure"
 	"github.com/stackshift-io/stackshift/cmd/internal/importer"
 )
 
@@ -55,7 +55,7 @@ func (e *env) importSource(command *cobra.Command, files []string) (*importer.So
 		for _, file := range files {
 			more, err := document.Read(file, command.InOrStdin())
 			if err != nil {
-				return nil, app.Refuse("%v", err)
+				return nil, failure.Refuse("%v", err)
 			}
 			documents = append(documents, more...)
 		}
@@ -76,13 +76,13 @@ func (e *env) importSource(command *cobra.Command, files []string) (*importer.So
 
 func (e *env) printImport(source *importer.Source, options importer.Options) error {
 	result, err := importer.Import(source, options)
-	if refusal, is := errors.AsType[*app.Error](err); is {
+	if refusal, is := errors.AsType[*failure.Error](err); is {
 		// A note is one line, so each problem gets its own.
 		lines := strings.Split(refusal.Error(), "\n")
 		for _, line := range lines[:len(lines)-1] {
 			e.notes.Note("error", line)
 		}
-		return app.Refuse("%s", lines[len(lines)-1])
+		return failure.Refuse("%s", lines[len(lines)-1])
 	} else if err != nil {
 		return err
 	}

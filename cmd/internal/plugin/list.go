@@ -8,8 +8,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/stackshift-io/stackshift/cmd/internal/app"
 	"github.com/stackshift-io/stackshift/cmd/internal/display"
+	"github.com/stackshift-io/stackshift/cmd/internal/failure"
+	"github.com/stackshift-io/stackshift/core/view"
 )
 
 func (e *env) newList() *cobra.Command {
@@ -33,7 +34,7 @@ func (e *env) newList() *cobra.Command {
 
 func (e *env) list(ctx context.Context, everywhere bool, selector string) error {
 	if _, err := labels.Parse(selector); err != nil {
-		return app.Refuse("--selector is %q: use the form key=value,other!=value: %v", selector, err)
+		return failure.Refuse("--selector is %q: use the form key=value,other!=value: %v", selector, err)
 	}
 	client, err := e.connect()
 	if err != nil {
@@ -51,9 +52,9 @@ func (e *env) list(ctx context.Context, everywhere bool, selector string) error 
 		e.notes.Note("note", "found no StackSets in "+place)
 		return nil
 	}
-	summaries := make([]app.Summary, len(apps))
+	summaries := make([]view.Summary, len(apps))
 	for i, a := range apps {
 		summaries[i] = a.Summary()
 	}
-	return show(e, map[string][]app.Summary{"items": summaries}, display.List(summaries, everywhere, time.Now()))
+	return show(e, map[string][]view.Summary{"items": summaries}, display.List(summaries, everywhere, time.Now()))
 }

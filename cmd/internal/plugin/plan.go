@@ -10,8 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/stackshift-io/stackshift/cmd/internal/app"
 	"github.com/stackshift-io/stackshift/cmd/internal/cluster"
+	"github.com/stackshift-io/stackshift/cmd/internal/failure"
 	"github.com/stackshift-io/stackshift/cmd/internal/forecast"
 	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/model"
@@ -32,7 +32,7 @@ func (e *env) newPlan() *cobra.Command {
 		RunE: func(command *cobra.Command, _ []string) error {
 			p.Stdin, p.Now, p.AnyController = command.InOrStdin(), time.Now(), !command.Flags().Changed("controller-id")
 			if command.Flags().Changed("field-manager") && !p.serverSide {
-				return app.Refuse("--field-manager has no effect: add --server-side")
+				return failure.Refuse("--field-manager has no effect: add --server-side")
 			}
 			return e.plan(command.Context(), &p)
 		},
@@ -72,15 +72,15 @@ func addControllerFlags(command *cobra.Command, o *model.Options) {
 func (p *planFlags) validate() error {
 	switch {
 	case len(p.Paths) == 0 || slices.Contains(p.Paths, ""):
-		return app.Refuse("name the manifests with -f FILE, -f FOLDER, or -f - for stdin")
+		return failure.Refuse("name the manifests with -f FILE, -f FOLDER, or -f - for stdin")
 	case p.offline && p.serverSide:
-		return app.Refuse("--server-side needs a cluster: drop it, or --offline")
+		return failure.Refuse("--server-side needs a cluster: drop it, or --offline")
 	case p.fieldManager == "":
-		return app.Refuse("--field-manager is empty: name the one that applies the files")
+		return failure.Refuse("--field-manager is empty: name the one that applies the files")
 	}
 	for _, domain := range p.Options.ClusterDomains {
 		if validation.IsDNS1123Subdomain(domain) != nil {
-			return app.Refuse("--cluster-domain %q is no DNS name: give one like example.org, and repeat the flag for more", domain)
+			return failure.Refuse("--cluster-domain %q is no DNS name: give one like example.org, and repeat the flag for more", domain)
 		}
 	}
 	return nil
@@ -104,9 +104,9 @@ func (e *env) plan(ctx context.Context, p *planFlags) error {
 		return err
 	}
 	if len(report.Problems) == 1 {
-		return app.Refuse("the manifests have a problem")
+		return failure.Refuse("the manifests have a problem")
 	}
-	return app.Refuse("the manifests have %d problems", len(report.Problems))
+	return failure.Refuse("the manifests have %d problems", len(report.Problems))
 }
 
 func (e *env) connectPlan(p *planFlags) error {

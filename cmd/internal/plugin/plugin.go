@@ -13,9 +13,9 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 
-	"github.com/stackshift-io/stackshift/cmd/internal/app"
 	"github.com/stackshift-io/stackshift/cmd/internal/cluster"
 	"github.com/stackshift-io/stackshift/cmd/internal/display"
+	"github.com/stackshift-io/stackshift/cmd/internal/failure"
 )
 
 // completerName is the program that kubectl runs to complete this plugin's arguments.
@@ -110,16 +110,25 @@ var negativeNumber = regexp.MustCompile(`^unknown shorthand flag: .* in (-[0-9.]
 
 func usageError(command *cobra.Command, err error) error {
 	if match := negativeNumber.FindStringSubmatch(err.Error()); match != nil {
-		return app.Refuse("the weight is %q: use a number from 0 to 100", match[1])
+		return failure.Refuse("the weight is %q: use a number from 0 to 100", match[1])
 	}
 	complaint := strings.Join(strings.Fields(err.Error()), " ")
-	return app.Refuse("%s. See '%s --help'", complaint, command.CommandPath())
+	return failure.Refuse("%s. See '%s --help'", complaint, command.CommandPath())
 }
 
-// exitCode is a promise to pipelines, made in docs/reference/cli.md.
+// exitCodes is a promise to pipelines, made in docs/reference/cli.md.
+var exitCodes = map[failure.Kind]int{
+	failure.Refused:    2,
+	failure.Stuck:      3,
+	failure.TimedOut:   4,
+	failure.Superseded: 5,
+	failure.Failed:     6,
+	failure.Declined:   7,
+}
+
 func exitCode(err error) int {
-	if known, is := errors.AsType[*app.Error](err); is {
-		return map[app.Kind]int{app.Refused: 2, app.Stuck: 3, app.TimedOut: 4, app.Superseded: 5, app.Failed: 6, app.Declined: 7}[known.Kind]
+	if code, known := exitCodes[failure.KindOf(err)]; known {
+		return code
 	}
 	if errors.Is(err, context.Canceled) {
 		return 130

@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/printers"
 
-	"github.com/stackshift-io/stackshift/cmd/internal/app"
 	"github.com/stackshift-io/stackshift/cmd/internal/display"
+	"github.com/stackshift-io/stackshift/core/view"
 )
 
 const clearScreen = "\x1b[H\x1b[2J"
@@ -44,7 +44,7 @@ func (e *env) status(ctx context.Context, name string, watch bool) error {
 	palette := display.Palette(printers.AllowsColorOutput(e.out))
 	redraw := watch && e.format == "" && printers.IsTerminal(e.out) && os.Getenv("TERM") != "dumb"
 	var shown string
-	err = client.Follow(ctx, a, func(a *app.App) (bool, error) {
+	err = client.Follow(ctx, a, func(a *view.App) (bool, error) {
 		summary := a.Summary()
 		frame, err := render(e, summary, display.Tree(summary, palette))
 		if err != nil || frame == shown {

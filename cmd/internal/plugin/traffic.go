@@ -8,8 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/stackshift-io/stackshift/cmd/internal/app"
+	"github.com/stackshift-io/stackshift/cmd/internal/await"
 	"github.com/stackshift-io/stackshift/cmd/internal/display"
+	"github.com/stackshift-io/stackshift/cmd/internal/failure"
+	"github.com/stackshift-io/stackshift/cmd/internal/steer"
+	"github.com/stackshift-io/stackshift/core/view"
 )
 
 func (e *env) newTraffic() *cobra.Command {
@@ -42,55 +45,55 @@ With spec.release, setting a weight overrides the release and pauses it until re
 	return command
 }
 
-func parseAssignments(args []string) ([]app.Assignment, error) {
+func parseAssignments(args []string) ([]steer.Assignment, error) {
 	if len(args) == 2 && !strings.Contains(args[0]+args[1], "=") {
 		args = []string{args[0] + "=" + args[1]}
 	}
-	assignments := make([]app.Assignment, len(args))
+	assignments := make([]steer.Assignment, len(args))
 	for i, arg := range args {
 		stack, text, paired := strings.Cut(arg, "=")
 		if !paired || stack == "" {
-			return nil, app.Refuse("%q is not a Stack with a weight: write STACK WEIGHT for one, or STACK=WEIGHT for each of several", arg)
+			return nil, failure.Refuse("%q is not a Stack with a weight: write STACK WEIGHT for one, or STACK=WEIGHT for each of several", arg)
 		}
-		weight, err := app.ParseWeight(text)
+		weight, err := steer.ParseWeight(text)
 		if err != nil {
 			return nil, err
 		}
-		assignments[i] = app.Assignment{Stack: stack, Weight: weight}
+		assignments[i] = steer.Assignment{Stack: stack, Weight: weight}
 	}
 	return assignments, nil
 }
 
-func (e *env) traffic(ctx context.Context, name string, assignments []app.Assignment, wait waitFlags) error {
+func (e *env) traffic(ctx context.Context, name string, assignments []steer.Assignment, wait waitFlags) error {
 	client, err := e.connect()
 	if err != nil {
 		return err
 	}
-	var a *app.App
+	var a *view.App
 	if len(assignments) == 0 {
 		a, err = client.Get(ctx, name)
 	} else {
-		a, err = client.SetTraffic(ctx, name, func(a *app.App) (app.Shares, error) {
-			named := make([]app.Assignment, len(assignments))
+		a, err = client.SetTraffic(ctx, name, func(a *view.App) (view.Shares, error) {
+			named := make([]steer.Assignment, len(assignments))
 			for i, assignment := range assignments {
-				named[i] = app.Assignment{Stack: a.FullName(assignment.Stack), Weight: assignment.Weight}
+				named[i] = steer.Assignment{Stack: a.FullName(assignment.Stack), Weight: assignment.Weight}
 			}
-			return a.ShiftExactly(named)
+			return steer.ShiftExactly(a, named)
 		})
 	}
 	if err != nil {
 		return err
 	}
 	if wait.on {
-		var goal app.Goal
+		var weights await.Weights
 		if len(assignments) > 0 {
-			goal = a.Goal()
+			weights = await.DesiredWeights(a)
 		}
-		a, err = e.await(ctx, client, a, wait.timeout, func(a *app.App) (string, error) { return a.Progress(goal) })
+		a, err = e.waitFor(ctx, client, a, wait.timeout, await.Switch(weights))
 	}
 	// A wait that failed still shows how far the switch has come.
 	summary := a.Summary()
-	desired := make(app.Shares, len(summary.Stacks))
+	desired := make(view.Shares, len(summary.Stacks))
 	for i, s := range summary.Stacks {
 		desired[i] = s.DesiredWeight
 	}

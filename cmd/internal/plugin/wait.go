@@ -7,7 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/stackshift-io/stackshift/cmd/internal/app"
+	"github.com/stackshift-io/stackshift/cmd/internal/await"
+	"github.com/stackshift-io/stackshift/cmd/internal/failure"
 	"github.com/stackshift-io/stackshift/core/change"
 )
 
@@ -25,7 +26,7 @@ The exit code is 0 if it is stable, 3 if its release is stalled, 4 after the tim
 		ValidArgsFunction: e.completeStackSet,
 		RunE: func(command *cobra.Command, args []string) error {
 			if version == "" {
-				return app.Refuse("--version is missing: give the version to wait for")
+				return failure.Refuse("--version is missing: give the version to wait for")
 			}
 			if err := checkTimeout(timeout); err != nil {
 				return err
@@ -49,9 +50,9 @@ func (e *env) wait(ctx context.Context, name, version string, timeout time.Durat
 	if err != nil {
 		return err
 	}
-	wait := &app.VersionWait{Version: version}
+	wait := &await.Version{Name: version}
 	var text string
-	if a, err = e.await(ctx, client, a, timeout, wait.Progress); err == nil {
+	if a, err = e.waitFor(ctx, client, a, timeout, wait.Progress); err == nil {
 		text = change.Plain(wait.Stack) + " is stable\n"
 	}
 	return errors.Join(err, show(e, a.Summary(), text))

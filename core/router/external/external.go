@@ -41,3 +41,6 @@ func (routes) Reach(int) router.Reach { return router.Reaches }
 
 // CheckMatchAndMirror leaves the question to the routers that stand beside this one. Without any, the Table refuses.
 func (routes) CheckMatchAndMirror(router.MatchAndMirror) error { return nil }
+
+// Obstacles implements router.Inherited. stackset-controller honours all of spec.externalIngress.
+func (Router) Obstacles(*v1.StackSet) []router.Obstacle { return nil }

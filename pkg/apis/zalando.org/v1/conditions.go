@@ -26,6 +26,8 @@ const (
 	ConditionPaused = "Paused"
 	// ConditionWarning is true while something deserves a look but holds nothing up.
 	ConditionWarning = "Warning"
+	// ConditionWeightsRefused is true, beside Stalled, while the API server refuses to change a route's weights.
+	ConditionWeightsRefused = "WeightsRefused"
 )
 
 // Reason is the machine-readable cause in a condition.

@@ -1,0 +1,185 @@
+package await
+
+import (
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	"github.com/stackshift-io/stackshift/cmd/internal/failure"
+	"github.com/stackshift-io/stackshift/cmd/internal/steer"
+	"github.com/stackshift-io/stackshift/core/release/history"
+	"github.com/stackshift-io/stackshift/core/template"
+	"github.com/stackshift-io/stackshift/core/traffic"
+	"github.com/stackshift-io/stackshift/core/view"
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
+)
+
+// Version waits for a version to be stable. It remembers what earlier states showed.
+type Version struct {
+	// Name is a version, or the name of a Stack.
+	Name string
+	// Stack is the one that the version stood for in the last state.
+	Stack string
+
+	// wasInSpec means that the spec has named the version during this wait.
+	wasInSpec bool
+	// hadRelease means that the spec has had a release during this wait.
+	hadRelease bool
+}
+
+// Progress is the Condition that the version is stable.
+func (w *Version) Progress(a *view.App) (pending string, err error) {
+	w.Stack = resolve(a, w.Name)
+	if err := steer.CheckNotAnArm(a, w.Name); err != nil && a.Index(w.Stack) < 0 {
+		return "", err
+	}
+	w.wasInSpec = w.wasInSpec || w.inSpec(a)
+	w.hadRelease = w.hadRelease || a.Set.Spec.Release != nil
+	switch {
+	case a.Set.DeletionTimestamp != nil:
+		return superseded("StackSet %s is being deleted", a.Set.Name)
+	case a.Set.Spec.Release == nil:
+		return w.withoutRelease(a)
+	case a.Set.Status.ObservedGeneration < a.Set.Generation:
+		return view.ChangeUnseen, nil
+	case !targetIsCurrent(a):
+		return unstarted(a, a.TemplateStack())
+	}
+	return w.inRelease(a)
+}
+
+func (w *Version) inSpec(a *view.App) bool { return w.Stack == a.TemplateStack() }
+
+func (w *Version) notInSpec(a *view.App) string {
+	return fmt.Sprintf("the spec names version %s, not %s", template.Version(a.Set), w.Name)
+}
+
+func (w *Version) withoutRelease(a *view.App) (string, error) {
+	switch {
+	case w.hadRelease:
+		return superseded("spec.release of StackSet %s was removed", a.Set.Name)
+	case w.inSpec(a):
+		return "", steer.ErrNoRelease(a)
+	}
+	return w.notInSpec(a), nil // The release may come with the version.
+}
+
+// inRelease judges the version by a status that speaks of the present spec.
+func (w *Version) inRelease(a *view.App) (string, error) {
+	status, record := a.Release(), a.Record(w.Stack)
+	hasOpenCommand := func(s view.Stack) bool { return s.Eligible() && a.OpenCommand(s) != "" }
+	switch {
+	case status.Stable == w.Stack:
+		return w.whileStable(a)
+	case w.inSpec(a) && status.Pending:
+		return unstarted(a, w.Stack)
+	case record != nil && record.Outcome == v1.OutcomeProgressing:
+		return underWay(a, w.Stack)
+	case slices.ContainsFunc(a.Stacks, hasOpenCommand):
+		return "the controller has not dealt with a command yet", nil // It may be a retry.
+	case history.Failed(record):
+		return "", verdict(w.Stack, record)
+	case w.inSpec(a):
+		return stuck("%s is not being released, and %s is stable: retry it, or set another version",
+			w.Stack, status.Stable)
+	case w.wasInSpec:
+		return superseded("%s was superseded: the spec went on to %s", w.Stack, status.Target)
+	case record != nil && record.Outcome == v1.OutcomeReplaced:
+		// That is no verdict: a revert to it may be on its way from Git.
+		return fmt.Sprintf("%s, which was stable until %s", w.notInSpec(a), record.Message), nil
+	}
+	return w.notInSpec(a), nil
+}
+
+// verdict returns the error for an attempt that failed.
+func verdict(stack string, record *v1.ReleaseRecord) error {
+	switch {
+	case record.Reason == v1.ReasonSuperseded:
+		return failure.New(failure.Superseded, "%s was superseded: %s", stack, record.Message)
+	case record.Outcome == v1.OutcomeRolledBack:
+		return failure.New(failure.Failed, "%s does not serve: %s", stack, record.Message)
+	}
+	return failure.New(failure.Failed, "the release of %s is aborted (%s): %s", stack, record.Reason, record.Message)
+}
+
+// whileStable judges the stable Stack. One that the spec names must also
+// have all traffic, as after an abort it may not.
+func (w *Version) whileStable(a *view.App) (string, error) {
+	i := a.Index(w.Stack)
+	if i < 0 || a.Release().Phase == v1.PhaseRollingBack || w.inSpec(a) && a.Actual()[i] != traffic.Total {
+		return underWay(a, w.Stack)
+	}
+	// The first Stack is stable without having passed any gate.
+	record := a.Record(w.Stack)
+	if !w.inSpec(a) || record == nil || record.Reason != v1.ReasonServing {
+		return "", nil
+	}
+	health := a.Summary().Stacks[i].Health
+	switch health.State {
+	case view.Ready:
+		return "", nil
+	case view.Stalled:
+		return underWay(a, w.Stack)
+	default:
+		return w.Stack + " is not ready: " + health.Message, nil
+	}
+}
+
+// resolve returns the name of the Stack that a version stands for, which need not exist.
+func resolve(a *view.App, version string) string {
+	if version == template.Version(a.Set) {
+		return a.TemplateStack()
+	}
+	plainName := a.Set.Name + "-" + version
+	record := a.LastRecord(func(record *v1.ReleaseRecord) bool { return template.HasPlainName(record.Stack, plainName) })
+	if record != nil {
+		return record.Stack
+	}
+	if a.Index(plainName) < 0 && (a.Index(version) >= 0 || a.Record(version) != nil) {
+		return version
+	}
+	return plainName
+}
+
+// targetIsCurrent reports whether status.release speaks of the present template. Conditions
+// can be newer than it, when the spec is unreadable or the write of the release's progress failed.
+func targetIsCurrent(a *view.App) bool {
+	status := a.Release()
+	if status == nil || !template.MayDescribe(a.Set, status.Target) {
+		return false
+	}
+	ready := meta.FindStatusCondition(a.Set.Status.Conditions, v1.ConditionReady)
+	if ready == nil {
+		return true
+	}
+	reason := v1.Reason(ready.Reason)
+	return reason != v1.ReasonUnreadable && (reason != v1.ReasonReleasePending || status.Pending)
+}
+
+// unstarted fails for a stall of the StackSet's own. That of another Stack does not keep a fix from shipping.
+func unstarted(a *view.App, stack string) (string, error) {
+	stall := view.Holding(&a.Set.Status.Observation, v1.ConditionStalled)
+	if stall != nil && v1.Reason(stall.Reason) != v1.ReasonStackStalled {
+		return stuck("the release is stalled: %s", stall.Message)
+	}
+	return "the release of " + stack + " has yet to start", nil
+}
+
+func underWay(a *view.App, stack string) (string, error) {
+	summary := a.Summary()
+	if i := a.Index(stack); i >= 0 && summary.Stacks[i].State == view.Stalled {
+		return stuck("the release is stalled: %s: %s", stack, summary.Stacks[i].Message)
+	}
+	if summary.State == view.Stalled && summary.Reason == v1.ReasonOverdue {
+		return stuck("the release is stalled: %s", summary.Message)
+	}
+	if summary.Release.WaitingFor == "" {
+		return stack + " does not serve all traffic yet", nil
+	}
+	pending := "the release waits for " + summary.Release.WaitingFor
+	if run := view.UndecidedRun(a.Release()); run != nil && run.Message != "" {
+		pending += ": " + run.Message
+	}
+	return pending, nil
+}

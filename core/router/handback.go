@@ -1,0 +1,43 @@
+package router
+
+import (
+	"slices"
+	"strings"
+
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
+)
+
+// Inherited is a Router whose blocks stackset-controller knows too.
+// The blocks of any other router stand in the way of a handback.
+type Inherited interface {
+	// Obstacles returns the router's settings in a StackSet that stackset-controller would not honour.
+	Obstacles(set *v1.StackSet) []Obstacle
+}
+
+// Obstacle is a field of a StackSet that stackset-controller would not honour, and what to do about it.
+type Obstacle struct {
+	Field, Remedy string
+}
+
+// Obstacles returns what the routers have in a StackSet that stackset-controller would not honour.
+func (l List) Obstacles(set *v1.StackSet) []Obstacle {
+	var obstacles []Obstacle
+	for _, r := range l {
+		if inherited, ok := r.(Inherited); ok {
+			obstacles = append(obstacles, inherited.Obstacles(set)...)
+		} else if asks(&set.Spec.Routing, r) {
+			obstacles = append(obstacles, Obstacle{
+				Field:  strings.Join(r.Fields(), ", "),
+				Remedy: "replace it with " + l.inherited().Fields(),
+			})
+		}
+	}
+	return obstacles
+}
+
+func (l List) inherited() List {
+	return slices.DeleteFunc(slices.Clone(l), func(r Router) bool {
+		_, inherited := r.(Inherited)
+		return !inherited
+	})
+}
