@@ -149,17 +149,41 @@ func TestOthersHoldsWhatIsInTheWay(t *testing.T) {
 	set := object[v1.StackSet]("app")
 	set.Spec.StackTemplate.Spec.Version = "v2"
 	stack := object[v1.Stack]("app-v1", set)
-	stack.Spec.ConfigurationResources = []v1.ConfigurationResource{{SecretRef: &corev1.LocalObjectReference{Name: "app-v1-keys"}}}
-	nextStack, service, secret := object[v1.Stack]("app-v2"), object[corev1.Service]("app-v1"), object[corev1.Secret]("app-v1-keys")
+	stack.Spec.ConfigurationResources = []v1.ConfigurationResource{
+		{SecretRef: &corev1.LocalObjectReference{Name: "app-v1-keys"}},
+	}
+	nextStack, service, secret := object[v1.Stack](
+		"app-v2",
+	), object[corev1.Service](
+		"app-v1",
+	), object[corev1.Secret](
+		"app-v1-keys",
+	)
 	elsewhere := object[appsv1.Deployment]("app-v1")
 	elsewhere.Namespace = "b"
 
-	index := indexOf(set, stack, nextStack, service, secret, elsewhere, object[corev1.Service]("unrelated"), object[corev1.ConfigMap]("app-v1-keys"))
+	index := indexOf(
+		set,
+		stack,
+		nextStack,
+		service,
+		secret,
+		elsewhere,
+		object[corev1.Service]("unrelated"),
+		object[corev1.ConfigMap]("app-v1-keys"),
+	)
 	others := assemble.Container(index, model.OwnerOf(set)).Others
-	slices.SortFunc(others, func(a, b model.Object) int { return strings.Compare(model.KeyOf(a).String(), model.KeyOf(b).String()) })
+	slices.SortFunc(
+		others,
+		func(a, b model.Object) int { return strings.Compare(model.KeyOf(a).String(), model.KeyOf(b).String()) },
+	)
 	wantObjects(t, "the others", others, secret, service, nextStack)
 	wantObjects(t, "the Secret's claimants", slices.Collect(index.Claimants(model.KeyOf(secret))), stack)
-	wantObjects(t, "a longer version's claimants", slices.Collect(index.Claimants(model.Key{Kind: model.KindSecret, Namespace: "a", Name: "app-v10-keys"})))
+	wantObjects(
+		t,
+		"a longer version's claimants",
+		slices.Collect(index.Claimants(model.Key{Kind: model.KindSecret, Namespace: "a", Name: "app-v10-keys"})),
+	)
 }
 
 func TestAContainerOutlastsChangesToTheIndex(t *testing.T) {
@@ -175,7 +199,13 @@ func TestAContainerOutlastsChangesToTheIndex(t *testing.T) {
 	index.Delete(model.KeyOf(c))
 	wantObjects(t, "the Stacks after a move and a deletion", assemble.Container(index, model.OwnerOf(set)).Owned, b)
 	wantObjects(t, "the rival's Stacks", assemble.Container(index, model.OwnerOf(rival)).Owned, moved)
-	wantObjects(t, "the Stacks of a derived container", assemble.With(before, model.Objects{b}, []model.Key{model.KeyOf(a)}).Owned, b, c)
+	wantObjects(
+		t,
+		"the Stacks of a derived container",
+		assemble.With(before, model.Objects{b}, []model.Key{model.KeyOf(a)}).Owned,
+		b,
+		c,
+	)
 	wantObjects(t, "the Stacks of the earlier container", before.Owned, a, c)
 }
 

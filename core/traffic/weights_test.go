@@ -80,7 +80,13 @@ func TestNormaliseIsExactForDecimals(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		got, want := traffic.Normalise(amounts, traffic.Precision(precision)), exactShares(digits, []traffic.Weight{100, 10, 1}[precision])
+		got, want := traffic.Normalise(
+			amounts,
+			traffic.Precision(precision),
+		), exactShares(
+			digits,
+			[]traffic.Weight{100, 10, 1}[precision],
+		)
 		if !slices.Equal(got, want) {
 			t.Fatalf("Normalise(%v) = %v, want %v", amounts, got, want)
 		}
