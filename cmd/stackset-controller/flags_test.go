@@ -60,15 +60,27 @@ func TestFlagsWithValues(t *testing.T) {
 		set         func(*settings)
 	}{
 		// Those of the reference controller's releases.
-		{"--cluster-domain", "cluster.local", func(s *settings) { s.options.ClusterDomains = []string{"example.org", "cluster.local"} }},
+		{
+			"--cluster-domain", "cluster.local",
+			func(s *settings) { s.options.ClusterDomains = []string{"example.org", "cluster.local"} },
+		},
 		{"--interval", "1m30s", func(s *settings) { s.interval = 90 * time.Second }},
-		{"--apiserver", "http://127.0.0.1:8001", func(s *settings) { s.apiServer = &url.URL{Scheme: "http", Host: "127.0.0.1:8001"} }},
+		{
+			"--apiserver", "http://127.0.0.1:8001",
+			func(s *settings) { s.apiServer = &url.URL{Scheme: "http", Host: "127.0.0.1:8001"} },
+		},
 		{"--metrics-address", "127.0.0.1:80", func(s *settings) { s.metricsAddress = "127.0.0.1:80" }},
 		{"--controller-id", "blue", func(s *settings) { s.options.ControllerID = "blue" }},
 		{"--controller-id", "", func(*settings) {}},
 		{"--reconcile-workers", "3", func(s *settings) { s.workers = 3 }},
-		{"--backend-weights-key", "Example.org/Weights", func(s *settings) { s.options.Flags[skipper.FlagBackendWeightsKey] = []string{"Example.org/Weights"} }},
-		{"--sync-ingress-annotation", "example.org/a", func(s *settings) { s.options.Flags[skipper.FlagSyncedAnnotations] = []string{"example.org/a"} }},
+		{
+			"--backend-weights-key", "Example.org/Weights",
+			func(s *settings) { s.options.Flags[skipper.FlagBackendWeightsKey] = []string{"Example.org/Weights"} },
+		},
+		{
+			"--sync-ingress-annotation", "example.org/a",
+			func(s *settings) { s.options.Flags[skipper.FlagSyncedAnnotations] = []string{"example.org/a"} },
+		},
 		{"--namespace", "shop", func(s *settings) { s.namespace = "shop" }},
 		{"--namespace", "", func(*settings) {}},
 		{"--ingress-source-switch-ttl", "0s", func(s *settings) { s.options.SourceSwitchTTL = 0 }},

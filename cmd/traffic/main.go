@@ -51,8 +51,10 @@ func parse(args []string) (r request, err error) {
 		return request{}, setWeight(args[i])
 	}
 	cli := kingpin.New("traffic", "Show or set the traffic weights of a StackSet.")
-	cli.Flag("namespace", "Namespace of the StackSet. The default is that of the kubeconfig's context.").StringVar(&r.namespace)
-	cli.Flag("backend-weights-key", "Has no effect: the weights are in the StackSet.").Default("zalando.org/backend-weights").String()
+	cli.Flag("namespace", "Namespace of the StackSet. The default is that of the kubeconfig's context.").
+		StringVar(&r.namespace)
+	cli.Flag("backend-weights-key", "Has no effect: the weights are in the StackSet.").
+		Default("zalando.org/backend-weights").String()
 	cli.Arg("stackset", "Name of the StackSet.").Required().StringVar(&r.stackSet)
 	cli.Arg("stack", "Full name of a Stack.").StringVar(&r.stack)
 	var weight string
@@ -70,7 +72,8 @@ func isNegative(arg string) bool {
 func (r request) run(ctx context.Context, notes *display.Notes) error {
 	overrides := &clientcmd.ConfigOverrides{}
 	overrides.Context.Namespace = r.namespace
-	client, err := cluster.Connect(clientcmd.NewNonInteractiveDeferredLoadingClientConfig(clientcmd.NewDefaultClientConfigLoadingRules(), overrides), notes.Warn)
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	client, err := cluster.Connect(clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides), notes.Warn)
 	if err != nil {
 		return err
 	}
@@ -91,7 +94,9 @@ func (r request) run(ctx context.Context, notes *display.Notes) error {
 			return err
 		}
 		if rounded := a.Desired()[i]; r.weight != nil && rounded != traffic.FromPercent(*r.weight) {
-			notes.Warn(fmt.Sprintf("the controller rounds %v to %v: spec.trafficPrecision allows up to two decimals", *r.weight, rounded))
+			notes.Warn(fmt.Sprintf(
+				"the controller rounds %v to %v: spec.trafficPrecision allows up to two decimals", *r.weight, rounded,
+			))
 		}
 	}
 	if note := display.ArmsNote(a.Summary()); note != "" {

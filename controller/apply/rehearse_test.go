@@ -76,7 +76,10 @@ func TestARehearsalGuardsTheWrite(t *testing.T) {
 			f := newFixture(map[string][]error{"rehearse app": {test.failure}})
 			f.API = rehearsingAPI{f.api, stored}
 
-			outcome := f.Apply(t.Context(), []change.Write{{Verb: change.Update, Live: live, Want: want, Handling: change.Handling{Rehearse: true}}})[0]
+			outcome := f.Apply(
+				t.Context(),
+				[]change.Write{{Verb: change.Update, Live: live, Want: want, Handling: change.Handling{Rehearse: true}}},
+			)[0]
 			if test.cause == "" {
 				wantAll(t, "results", []change.Result{outcome.Result}, change.Applied)
 				wantAll(t, "calls", f.api.calls, "rehearse app", "patch app")

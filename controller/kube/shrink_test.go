@@ -65,33 +65,58 @@ func TestShrink(t *testing.T) {
 			&v1.ClusterStackAnalysisTemplate{ObjectMeta: small(nil, labels, entries{"note": "1"}), Spec: analysis},
 		},
 		"our Job keeps only its status": {
-			&batchv1.Job{ObjectMeta: whole(experiment, "note"), Spec: batchv1.JobSpec{Suspend: new(true)}, Status: batchv1.JobStatus{Failed: 1}},
+			&batchv1.Job{
+				ObjectMeta: whole(experiment, "note"), Spec: batchv1.JobSpec{Suspend: new(true)},
+				Status: batchv1.JobStatus{Failed: 1},
+			},
 			&batchv1.Job{ObjectMeta: small(experiment, labels, entries{"note": "1"}), Status: batchv1.JobStatus{Failed: 1}},
 		},
 		"our Deployment keeps its counts": {
-			&appsv1.Deployment{ObjectMeta: whole(ours, "note"), Spec: running, Status: appsv1.DeploymentStatus{ReadyReplicas: 3, Conditions: []appsv1.DeploymentCondition{{}}}},
-			&appsv1.Deployment{ObjectMeta: small(ours, labels, entries{"note": "1"}), Spec: running, Status: appsv1.DeploymentStatus{ReadyReplicas: 3}},
+			&appsv1.Deployment{
+				ObjectMeta: whole(ours, "note"), Spec: running,
+				Status: appsv1.DeploymentStatus{ReadyReplicas: 3, Conditions: []appsv1.DeploymentCondition{{}}},
+			},
+			&appsv1.Deployment{
+				ObjectMeta: small(ours, labels, entries{"note": "1"}), Spec: running,
+				Status: appsv1.DeploymentStatus{ReadyReplicas: 3},
+			},
 		},
 		"our HPA loses its status": {
-			&autoscalingv2.HorizontalPodAutoscaler{ObjectMeta: whole(ours, "note"), Status: autoscalingv2.HorizontalPodAutoscalerStatus{CurrentReplicas: 3}},
+			&autoscalingv2.HorizontalPodAutoscaler{
+				ObjectMeta: whole(ours, "note"), Status: autoscalingv2.HorizontalPodAutoscalerStatus{CurrentReplicas: 3},
+			},
 			&autoscalingv2.HorizontalPodAutoscaler{ObjectMeta: small(ours, labels, entries{"note": "1"})},
 		},
 		"our pod keeps its subdomain, its node, its readiness and why it failed": {
-			&corev1.Pod{ObjectMeta: whole(ours, v1.AnnotationLeader), Spec: corev1.PodSpec{Subdomain: "app-v1", NodeName: "n", Containers: []corev1.Container{{Name: "server"}}}, Status: corev1.PodStatus{
-				Phase: corev1.PodFailed, Reason: "Evicted", Message: "the node is full", InitContainerStatuses: containers, ContainerStatuses: containers,
-				Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionFalse, Reason: "PodFailed"}, {Type: corev1.PodScheduled}},
-			}},
-			&corev1.Pod{ObjectMeta: small(ours, labels, entries{v1.AnnotationLeader: "1"}), Spec: corev1.PodSpec{Subdomain: "app-v1", NodeName: "n"}, Status: corev1.PodStatus{
-				Phase: corev1.PodFailed, Reason: "Evicted", InitContainerStatuses: restarted, ContainerStatuses: restarted,
-				Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionFalse}},
-			}},
+			&corev1.Pod{
+				ObjectMeta: whole(ours, v1.AnnotationLeader),
+				Spec: corev1.PodSpec{
+					Subdomain: "app-v1", NodeName: "n", Containers: []corev1.Container{{Name: "server"}},
+				}, Status: corev1.PodStatus{
+					Phase: corev1.PodFailed, Reason: "Evicted", Message: "the node is full", InitContainerStatuses: containers,
+					ContainerStatuses: containers,
+					Conditions: []corev1.PodCondition{
+						{Type: corev1.PodReady, Status: corev1.ConditionFalse, Reason: "PodFailed"}, {Type: corev1.PodScheduled},
+					},
+				},
+			},
+			&corev1.Pod{
+				ObjectMeta: small(ours, labels, entries{v1.AnnotationLeader: "1"}),
+				Spec:       corev1.PodSpec{Subdomain: "app-v1", NodeName: "n"}, Status: corev1.PodStatus{
+					Phase: corev1.PodFailed, Reason: "Evicted", InitContainerStatuses: restarted, ContainerStatuses: restarted,
+					Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionFalse}},
+				},
+			},
 		},
 		"another's pod is a name": {
 			&corev1.Pod{ObjectMeta: whole(theirs, "note"), Spec: corev1.PodSpec{Subdomain: "app-v1"}},
 			stubOf("Pod", small(theirs, nil, nil)),
 		},
 		"a claim with our label needs no owner, and keeps only its metadata": {
-			&corev1.PersistentVolumeClaim{ObjectMeta: claim, Spec: corev1.PersistentVolumeClaimSpec{VolumeName: "disk"}, Status: corev1.PersistentVolumeClaimStatus{Phase: corev1.ClaimBound}},
+			&corev1.PersistentVolumeClaim{
+				ObjectMeta: claim, Spec: corev1.PersistentVolumeClaimSpec{VolumeName: "disk"},
+				Status: corev1.PersistentVolumeClaimStatus{Phase: corev1.ClaimBound},
+			},
 			&corev1.PersistentVolumeClaim{ObjectMeta: small(nil, claimed, entries{"note": "1"})},
 		},
 		"one without it is a name": {
@@ -100,7 +125,9 @@ func TestShrink(t *testing.T) {
 		},
 		"our ControllerRevision keeps its data": {
 			&appsv1.ControllerRevision{ObjectMeta: whole(ours, "note"), Data: runtime.RawExtension{Raw: []byte("{}")}},
-			&appsv1.ControllerRevision{ObjectMeta: small(ours, labels, entries{"note": "1"}), Data: runtime.RawExtension{Raw: []byte("{}")}},
+			&appsv1.ControllerRevision{
+				ObjectMeta: small(ours, labels, entries{"note": "1"}), Data: runtime.RawExtension{Raw: []byte("{}")},
+			},
 		},
 		"an unowned Deployment is a name": {
 			&appsv1.Deployment{ObjectMeta: whole(nil, "note"), Spec: running},

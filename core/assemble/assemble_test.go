@@ -223,7 +223,9 @@ func TestAnUnreadableStackKeepsItsObjects(t *testing.T) {
 	set := object[v1.StackSet]("app")
 	stack := object[v1.Stack]("app-v1", set)
 	service := object[corev1.Service]("app-v1", stack)
-	got := assemble.Container(indexOf(set, &model.Unreadable{Object: stack, Problem: "a bad port"}, service), model.OwnerOf(set)).Stacks[0]
+	got := assemble.Container(
+		indexOf(set, &model.Unreadable{Object: stack, Problem: "a bad port"}, service), model.OwnerOf(set),
+	).Stacks[0]
 	if got.Stack != stack || got.Unreadable != "a bad port" {
 		t.Errorf("got the Stack %s with the problem %q", got.Name, got.Unreadable)
 	}

@@ -19,20 +19,24 @@ func TestNormalise(t *testing.T) {
 		precision traffic.Precision
 		want      traffic.Weights
 	}{
-		"scaled up":                          {[]float64{30, 10}, 0, traffic.Weights{7500, 2500}},
-		"the larger remainder first":         {[]float64{10, 20, 40}, 0, traffic.Weights{1400, 2900, 5700}},
-		"then the larger weight":             {[]float64{12.5, 87.5}, 0, traffic.Weights{1200, 8800}},
-		"then the earlier name":              {[]float64{1, 1, 1}, 0, traffic.Weights{3400, 3300, 3300}},
-		"half a percent is lost":             {[]float64{99.5, 0.5}, 0, traffic.Weights{10000, 0}},
-		"unless there is a decimal":          {[]float64{99.5, 0.5}, 1, traffic.Weights{9950, 50}},
-		"two decimals":                       {[]float64{1, 1, 1}, 2, traffic.Weights{3334, 3333, 3333}},
-		"floating-point noise":               {[]float64{28.999999999999996, 7.000000000000001, 64}, 2, traffic.Weights{2900, 700, 6400}},
-		"a tie that binary fractions hide":   {[]float64{0.145, 0.855}, 0, traffic.Weights{1400, 8600}},
-		"a sum beyond the range of a float":  {[]float64{math.MaxFloat64, math.MaxFloat64}, 0, traffic.Weights{5000, 5000}},
-		"the smallest float alone":           {[]float64{0, math.SmallestNonzeroFloat64}, 0, traffic.Weights{0, 10000}},
-		"the smallest float beside the most": {[]float64{math.SmallestNonzeroFloat64, math.MaxFloat64}, 2, traffic.Weights{0, 10000}},
-		"nothing positive":                   {[]float64{0, -1}, 0, traffic.Weights{0, 0}},
-		"no Stacks":                          {nil, 0, traffic.Weights{}},
+		"scaled up":                  {[]float64{30, 10}, 0, traffic.Weights{7500, 2500}},
+		"the larger remainder first": {[]float64{10, 20, 40}, 0, traffic.Weights{1400, 2900, 5700}},
+		"then the larger weight":     {[]float64{12.5, 87.5}, 0, traffic.Weights{1200, 8800}},
+		"then the earlier name":      {[]float64{1, 1, 1}, 0, traffic.Weights{3400, 3300, 3300}},
+		"half a percent is lost":     {[]float64{99.5, 0.5}, 0, traffic.Weights{10000, 0}},
+		"unless there is a decimal":  {[]float64{99.5, 0.5}, 1, traffic.Weights{9950, 50}},
+		"two decimals":               {[]float64{1, 1, 1}, 2, traffic.Weights{3334, 3333, 3333}},
+		"floating-point noise": {
+			[]float64{28.999999999999996, 7.000000000000001, 64}, 2, traffic.Weights{2900, 700, 6400},
+		},
+		"a tie that binary fractions hide":  {[]float64{0.145, 0.855}, 0, traffic.Weights{1400, 8600}},
+		"a sum beyond the range of a float": {[]float64{math.MaxFloat64, math.MaxFloat64}, 0, traffic.Weights{5000, 5000}},
+		"the smallest float alone":          {[]float64{0, math.SmallestNonzeroFloat64}, 0, traffic.Weights{0, 10000}},
+		"the smallest float beside the most": {
+			[]float64{math.SmallestNonzeroFloat64, math.MaxFloat64}, 2, traffic.Weights{0, 10000},
+		},
+		"nothing positive": {[]float64{0, -1}, 0, traffic.Weights{0, 0}},
+		"no Stacks":        {nil, 0, traffic.Weights{}},
 	} {
 		if got := traffic.Normalise(test.amounts, test.precision); !slices.Equal(got, test.want) {
 			t.Errorf("%s: Normalise(%v, %d) = %v, want %v", name, test.amounts, test.precision, got, test.want)
@@ -119,7 +123,10 @@ func TestFromPercent(t *testing.T) {
 	for _, test := range []struct {
 		percent float64
 		want    traffic.Weight
-	}{{28.999999999999996, 2900}, {7.000000000000001, 700}, {0.01, 1}, {-5, 0}, {math.NaN(), 0}, {250, 10000}, {math.Inf(1), 10000}} {
+	}{
+		{28.999999999999996, 2900}, {7.000000000000001, 700}, {0.01, 1}, {-5, 0}, {math.NaN(), 0}, {250, 10000},
+		{math.Inf(1), 10000},
+	} {
 		if got := traffic.FromPercent(v1.Weight(test.percent)); got != test.want {
 			t.Errorf("FromPercent(%v) = %v, want %v", test.percent, got, test.want)
 		}

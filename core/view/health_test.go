@@ -42,13 +42,24 @@ func TestHealth(t *testing.T) {
 			f.Stacks[1].Annotations = map[string]string{v1.AnnotationForward: ""}
 		},
 			"Ready", "Ready"},
-		"a serving Stack is down": {resting, func(f *viewtest.Fixture) { f.Stacks[0].Status.ReadyReplicas = 0 }, "Waiting: Stack app-a is not ready", "Ready"},
-		"an unknown name":         {resting, func(f *viewtest.Fixture) { f.Ask("typo", 1) }, `Stalled: spec.traffic names ["typo"]`, "Ready"},
-		"no controller": {resting, func(f *viewtest.Fixture) { f.Set.Status, f.Stacks[1].Status = v1.StackSetStatus{}, v1.StackStatus{} },
-			"Waiting: no controller has reported", "Waiting: the controller has not reported"},
-		"deleting": {resting, func(f *viewtest.Fixture) { f.Stacks[1].DeletionTimestamp = &metav1.Time{} }, "Ready", "Deleting"},
+		"a serving Stack is down": {
+			resting, func(f *viewtest.Fixture) { f.Stacks[0].Status.ReadyReplicas = 0 }, "Waiting: Stack app-a is not ready",
+			"Ready",
+		},
+		"an unknown name": {
+			resting, func(f *viewtest.Fixture) { f.Ask("typo", 1) }, `Stalled: spec.traffic names ["typo"]`, "Ready",
+		},
+		"no controller": {
+			resting, func(f *viewtest.Fixture) { f.Set.Status, f.Stacks[1].Status = v1.StackSetStatus{}, v1.StackStatus{} },
+			"Waiting: no controller has reported", "Waiting: the controller has not reported",
+		},
+		"deleting": {
+			resting, func(f *viewtest.Fixture) { f.Stacks[1].DeletionTimestamp = &metav1.Time{} }, "Ready", "Deleting",
+		},
 		"conditions come before counts": {switching, func(f *viewtest.Fixture) {
-			f.Set.Status.Observation = viewtest.Observed(2, v1.ConditionReconciling, v1.ReasonTrafficWaiting, "stacks not ready: app-b")
+			f.Set.Status.Observation = viewtest.Observed(
+				2, v1.ConditionReconciling, v1.ReasonTrafficWaiting, "stacks not ready: app-b",
+			)
 			f.Stacks[1].Status.Observation = viewtest.Observed(1, v1.ConditionReconciling, v1.ReasonObjectsPending, "no Service")
 		}, held, "Waiting: no Service"},
 		"stale conditions": {resting, func(f *viewtest.Fixture) {
@@ -56,7 +67,9 @@ func TestHealth(t *testing.T) {
 		},
 			"Waiting: the controller has not acted", "Ready"},
 		"control characters": {resting, func(f *viewtest.Fixture) {
-			f.Set.Status.Observation = viewtest.Observed(2, v1.ConditionStalled, v1.ReasonInvalidSpec, "a\x1b[2Jb\nc\u009bd\u202ee")
+			f.Set.Status.Observation = viewtest.Observed(
+				2, v1.ConditionStalled, v1.ReasonInvalidSpec, "a\x1b[2Jb\nc\u009bd\u202ee",
+			)
 			f.Stacks[1].Status.Observation = viewtest.Observed(1, v1.ConditionReady, v1.ReasonScaledDown, "\x07x")
 		}, "Stalled: a [2Jb c d e", "Idle:  x"},
 	} {

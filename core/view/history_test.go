@@ -11,7 +11,9 @@ import (
 )
 
 func TestHistory(t *testing.T) {
-	entries := viewtest.MidRelease(func(f *viewtest.Fixture) { f.Stacks, f.Set.Status.Release.History[2].Outcome = f.Stacks[1:], "" }).History()
+	entries := viewtest.MidRelease(func(f *viewtest.Fixture) {
+		f.Stacks, f.Set.Status.Release.History[2].Outcome = f.Stacks[1:], ""
+	}).History()
 	want := []view.HistoryEntry{
 		{Name: "app-a", Version: "a", Deleted: true, ReleaseResult: v1.ReleaseResult{Outcome: v1.OutcomeReplaced}},
 		{Name: "app-b", Version: "b", ReleaseResult: v1.ReleaseResult{Outcome: v1.OutcomeStable}},

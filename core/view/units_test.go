@@ -21,7 +21,9 @@ import (
 func withGroups(records ...v1.GroupStatus) *view.App {
 	return viewtest.New(view.Shares{100, 0, 0}, view.Shares{100, 0, 0}).App(func(f *viewtest.Fixture) {
 		stack := f.Stacks[0]
-		stack.UID, stack.Spec.Group, stack.Status.Group = "a", &v1.Group{Size: new(int32(3))}, &v1.GroupsStatus{Groups: records}
+		stack.UID, stack.Spec.Group, stack.Status.Group = "a", &v1.Group{
+			Size: new(int32(3)),
+		}, &v1.GroupsStatus{Groups: records}
 		stack.Status.ReadyReplicas = 1
 		f.Set.Status.Traffic[0].ServiceName = "app-a-serve"
 	})
@@ -74,11 +76,15 @@ func TestMembers(t *testing.T) {
 		pods view.Pods
 		want *workload.Members
 	}{
-		"not listed":                   {view.Pods{Problem: "you may not"}, nil},
-		"none, so the spec's size":     {listed(), &workload.Members{Size: 3, Missing: 3}},
-		"the size of their revision":   {listed(pod(0), pod(1)), &workload.Members{Size: 2, Ready: 2}},
-		"one is missing":               {listed(pod(0, unready)), &workload.Members{Size: 2, NotReady: []string{"p0"}, Missing: 1}},
-		"ending, by member index":      {listed(pod(10, leaving), pod(2, failed)), &workload.Members{Size: 2, NotReady: []string{"p2", "p10"}}},
+		"not listed":                 {view.Pods{Problem: "you may not"}, nil},
+		"none, so the spec's size":   {listed(), &workload.Members{Size: 3, Missing: 3}},
+		"the size of their revision": {listed(pod(0), pod(1)), &workload.Members{Size: 2, Ready: 2}},
+		"one is missing": {
+			listed(pod(0, unready)), &workload.Members{Size: 2, NotReady: []string{"p0"}, Missing: 1},
+		},
+		"ending, by member index": {
+			listed(pod(10, leaving), pod(2, failed)), &workload.Members{Size: 2, NotReady: []string{"p2", "p10"}},
+		},
 		"of another group or an owner": {listed(pod(0, orphan), pod(1, elsewhere)), &workload.Members{Size: 3, Missing: 3}},
 	} {
 		a := withGroups(v1.GroupStatus{})
@@ -100,7 +106,10 @@ func TestGroupsArePlainTextAndOnlyAFailedOneHasANextAttempt(t *testing.T) {
 	summary := a.Summary()
 	want := []workload.UnitSummary{
 		{Revision: "r 1", Phase: "p 1", Message: "m 1", Restarts: 1, LastRestart: &workload.Restart{At: at, Cause: "c [2J"}},
-		{Index: 1, Phase: "Restarting", Surge: true, Restarts: 2, LastRestart: &workload.Restart{At: at, Cause: "c [2J", NextAttempt: &next}},
+		{
+			Index: 1, Phase: "Restarting", Surge: true, Restarts: 2,
+			LastRestart: &workload.Restart{At: at, Cause: "c [2J", NextAttempt: &next},
+		},
 	}
 	if difference := cmp.Diff(want, summary.Stacks[0].Units); difference != "" || summary.PodsUnread != "no pods" {
 		t.Errorf("pods are unread as %q, and (-want +have):\n%s", summary.PodsUnread, difference)

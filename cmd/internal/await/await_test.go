@@ -23,15 +23,26 @@ func TestAnswer(t *testing.T) {
 		kind  failure.Kind
 		text  string
 	}{
-		"open":                    {edits{viewtest.Commanded(text), viewtest.Answered("pause", "an older refusal")}, 0, "not dealt with"},
+		"open": {
+			edits{viewtest.Commanded(text), viewtest.Answered("pause", "an older refusal")}, 0, "not dealt with",
+		},
 		"carried out":             {edits{viewtest.Commanded(text), viewtest.Answered(text, "")}, 0, ""},
 		"and followed by another": {edits{viewtest.Commanded("pause"), viewtest.Answered(text, "")}, 0, ""},
-		"refused":                 {edits{viewtest.Commanded(text), viewtest.Answered(text, "too late")}, failure.Declined, "approve is refused: too late"},
-		"the record is behind":    {edits{viewtest.Commanded("pause")}, 0, "not dealt with"},
-		"replaced":                {edits{viewtest.Commanded("pause"), viewtest.Answered("pause", "")}, failure.Superseded, "replaced or removed"},
-		"withdrawn":               {nil, failure.Superseded, "replaced or removed"},
-		"the Stack is gone":       {edits{func(f *viewtest.Fixture) { f.Stacks = f.Stacks[:2] }}, failure.Superseded, "was deleted"},
-		"the release is gone":     {edits{viewtest.Commanded(text), viewtest.WithoutRelease, viewtest.Unseen}, failure.Superseded, "spec.release"},
+		"refused": {
+			edits{viewtest.Commanded(text), viewtest.Answered(text, "too late")}, failure.Declined,
+			"approve is refused: too late",
+		},
+		"the record is behind": {edits{viewtest.Commanded("pause")}, 0, "not dealt with"},
+		"replaced": {
+			edits{viewtest.Commanded("pause"), viewtest.Answered("pause", "")}, failure.Superseded, "replaced or removed",
+		},
+		"withdrawn": {nil, failure.Superseded, "replaced or removed"},
+		"the Stack is gone": {
+			edits{func(f *viewtest.Fixture) { f.Stacks = f.Stacks[:2] }}, failure.Superseded, "was deleted",
+		},
+		"the release is gone": {
+			edits{viewtest.Commanded(text), viewtest.WithoutRelease, viewtest.Unseen}, failure.Superseded, "spec.release",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			pending, err := Answer(command)(viewtest.MidRelease(test.edits...))

@@ -17,9 +17,15 @@ var switching = view.Summary{
 	Name: "shop", Namespace: "web", Version: "v10", Created: metav1.Unix(1000, 0),
 	Health: view.Health{State: view.Waiting, Message: "held"},
 	Stacks: []view.StackSummary{
-		{Name: "shop-v10", Version: "v10", DesiredWeight: 30.5, DesiredReplicas: 10, ReadyReplicas: 1, Health: view.Health{State: view.Waiting, Message: "few pods"}},
+		{
+			Name: "shop-v10", Version: "v10", DesiredWeight: 30.5, DesiredReplicas: 10, ReadyReplicas: 1,
+			Health: view.Health{State: view.Waiting, Message: "few pods"},
+		},
 		{Name: "shop-v8", Version: "v8", Health: view.Health{State: view.Idle}},
-		{Name: "shop-v9", Version: "v9", DesiredWeight: 69.5, ActualWeight: 100, DesiredReplicas: 3, ReadyReplicas: 3, Health: view.Health{State: view.Ready, Warning: "drifted"}},
+		{
+			Name: "shop-v9", Version: "v9", DesiredWeight: 69.5, ActualWeight: 100, DesiredReplicas: 3, ReadyReplicas: 3,
+			Health: view.Health{State: view.Ready, Warning: "drifted"},
+		},
 	},
 }
 
@@ -58,7 +64,10 @@ func TestOnlyNoneAndAllFillABarEvenly(t *testing.T) {
 }
 
 func TestList(t *testing.T) {
-	unrouted := view.Summary{Name: "worker", Namespace: "batch", Version: "v1", Created: metav1.Unix(0, 0), Health: view.Health{State: view.Ready}}
+	unrouted := view.Summary{
+		Name: "worker", Namespace: "batch", Version: "v1", Created: metav1.Unix(0, 0),
+		Health: view.Health{State: view.Ready},
+	}
 	equal(t, List([]view.Summary{unrouted, switching}, true, time.Unix(1030, 0)), `
 NAMESPACE   NAME     VERSION   STACKS   TRAFFIC                        STATE     AGE
 batch       worker   v1        0        <none>                         Ready     17m
@@ -69,7 +78,9 @@ web         shop     v10       3        v10=0%->30.5%,v9=100%->69.5%   Waiting  
 func TestWeights(t *testing.T) {
 	a := &view.App{Set: &v1.StackSet{}}
 	for _, name := range []string{"my-app-v1", "my-app-v2", "my-app-v3"} {
-		a.Stacks = append(a.Stacks, view.Stack{Stack: &v1.Stack{ObjectMeta: metav1.ObjectMeta{Name: name}}, Planned: name == "my-app-v3"})
+		a.Stacks = append(
+			a.Stacks, view.Stack{Stack: &v1.Stack{ObjectMeta: metav1.ObjectMeta{Name: name}}, Planned: name == "my-app-v3"},
+		)
 	}
 	a.Set.Status.Traffic = []v1.ActualTraffic{{ServiceName: "my-app-v1", Weight: 100}}
 	equal(t, Weights(a, a.AskedOrEqual()), `

@@ -15,7 +15,9 @@ import (
 // steps returns a release with a line for each step, and under the current one what it waits for.
 func steps(release *view.ReleaseSummary, p Palette) string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "Release  %s  attempt %d, stable %s", release.Phase, release.Attempt, cmp.Or(release.Stable, "none"))
+	fmt.Fprintf(
+		&text, "Release  %s  attempt %d, stable %s", release.Phase, release.Attempt, cmp.Or(release.Stable, "none"),
+	)
 	if release.Candidate != "" && release.Candidate != release.Stable {
 		fmt.Fprintf(&text, ", candidate %s", release.Candidate)
 	}
@@ -68,7 +70,8 @@ func History(entries []view.HistoryEntry) string {
 			exists = "no"
 		}
 		rows = append(rows, []string{
-			fmt.Sprint(entry.Attempt), entry.Version, string(entry.Outcome), moment(entry.StartedAt), moment(entry.FinishedAt), exists, cmp.Or(entry.Message, blank),
+			fmt.Sprint(entry.Attempt), entry.Version, string(entry.Outcome), moment(entry.StartedAt),
+			moment(entry.FinishedAt), exists, cmp.Or(entry.Message, blank),
 		})
 	}
 	return table(rows, 3)

@@ -11,7 +11,10 @@ import (
 func secondStep(phase v1.Phase, state view.StepState) *view.ReleaseSummary {
 	return &view.ReleaseSummary{
 		Phase: phase, Attempt: 4, Step: 2, Stable: "shop-v9", Candidate: "shop-v10", WaitingFor: "pods",
-		Steps: []view.StepSummary{{Description: "one", State: view.StepPassed}, {Description: "two", State: state}, {Description: "promotion", State: view.StepAhead}},
+		Steps: []view.StepSummary{
+			{Description: "one", State: view.StepPassed}, {Description: "two", State: state},
+			{Description: "promotion", State: view.StepAhead},
+		},
 	}
 }
 

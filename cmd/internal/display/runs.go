@@ -78,7 +78,9 @@ func metricMessage(metric *view.MetricSummary) string {
 }
 
 func measurement(m v1.Measurement) string {
-	mark, known := map[v1.Verdict]string{v1.VerdictSuccessful: "✓", v1.VerdictFailed: "✗", v1.VerdictInconclusive: "?", v1.VerdictError: "!"}[m.Verdict]
+	mark, known := map[v1.Verdict]string{
+		v1.VerdictSuccessful: "✓", v1.VerdictFailed: "✗", v1.VerdictInconclusive: "?", v1.VerdictError: "!",
+	}[m.Verdict]
 	if !known {
 		mark = "·"
 	}
@@ -88,7 +90,8 @@ func measurement(m v1.Measurement) string {
 // shortened rounds a long fraction to four significant digits.
 func shortened(value string) string {
 	number, err := strconv.ParseFloat(value, 64)
-	if short := strconv.FormatFloat(number, 'g', 4, 64); err == nil && strings.Contains(value, ".") && len(short) < len(value) {
+	short := strconv.FormatFloat(number, 'g', 4, 64)
+	if err == nil && strings.Contains(value, ".") && len(short) < len(value) {
 		return short
 	}
 	return value

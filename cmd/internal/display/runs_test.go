@@ -24,19 +24,28 @@ func experimenting() view.Summary {
 func TestTreeWithRuns(t *testing.T) {
 	summary := experimenting()
 	summary.Release = &view.ReleaseSummary{Phase: v1.PhaseAborted, Attempt: 1, Stable: "shop-v1", Runs: []view.RunSummary{
-		{Experiment: "one", Phase: v1.VerdictInconclusive, Background: true, Overridden: true, Message: "no data", Unread: "you may not"},
-		{Experiment: "two", Phase: v1.VerdictFailed, Message: "slo/errors: too many", Arms: []view.RunArm{{Name: "canary", Stack: "shop-x"}}, Metrics: []view.MetricSummary{
-			{Template: "slo", Name: "errors", Phase: v1.VerdictFailed, Message: "too many", Measurements: []v1.Measurement{
-				{Verdict: v1.VerdictSuccessful, Value: "too old"},
-				{Verdict: v1.VerdictNoData},
-				{Verdict: v1.VerdictSuccessful, Value: "1234567"},
-				{Verdict: v1.VerdictInconclusive, Value: "true"},
-				{Verdict: v1.VerdictError},
-				{Verdict: v1.VerdictFailed, Value: "0.21428571"},
-			}},
-			{Template: "slo", Name: "p99", Phase: v1.VerdictCancelled, DryRun: true, Measurements: []v1.Measurement{{Verdict: v1.VerdictError, Message: "status 503"}}},
-			{Template: "slo", Name: "late", Phase: v1.VerdictPending},
-		}},
+		{
+			Experiment: "one", Phase: v1.VerdictInconclusive, Background: true, Overridden: true, Message: "no data",
+			Unread: "you may not",
+		},
+		{
+			Experiment: "two", Phase: v1.VerdictFailed, Message: "slo/errors: too many",
+			Arms: []view.RunArm{{Name: "canary", Stack: "shop-x"}}, Metrics: []view.MetricSummary{
+				{Template: "slo", Name: "errors", Phase: v1.VerdictFailed, Message: "too many", Measurements: []v1.Measurement{
+					{Verdict: v1.VerdictSuccessful, Value: "too old"},
+					{Verdict: v1.VerdictNoData},
+					{Verdict: v1.VerdictSuccessful, Value: "1234567"},
+					{Verdict: v1.VerdictInconclusive, Value: "true"},
+					{Verdict: v1.VerdictError},
+					{Verdict: v1.VerdictFailed, Value: "0.21428571"},
+				}},
+				{
+					Template: "slo", Name: "p99", Phase: v1.VerdictCancelled, DryRun: true,
+					Measurements: []v1.Measurement{{Verdict: v1.VerdictError, Message: "status 503"}},
+				},
+				{Template: "slo", Name: "late", Phase: v1.VerdictPending},
+			},
+		},
 	}}
 	const want = `
 shop  Ready

@@ -26,7 +26,8 @@ func Weights(a *view.App, desired view.Shares) string {
 	for i, actual := range a.Actual() {
 		if s := a.Stacks[i]; !s.Planned || desired[i] > 0 {
 			rows = append(rows, []string{
-				change.Plain(s.Name), fmt.Sprintf("%.*f%%", decimals, desired[i]), fmt.Sprintf("%.*f%%", decimals, actual.AsPercent()),
+				change.Plain(s.Name), fmt.Sprintf("%.*f%%", decimals, desired[i]),
+				fmt.Sprintf("%.*f%%", decimals, actual.AsPercent()),
 			})
 		}
 	}
@@ -54,7 +55,8 @@ func List(summaries []view.Summary, withNamespace bool, now time.Time) string {
 		}
 		rows = append(rows, []string{
 			summary.Namespace, summary.Name, summary.Version, fmt.Sprint(len(summary.Stacks)),
-			cmp.Or(strings.Join(split, ","), "<none>"), string(summary.State), phase, step, duration.HumanDuration(now.Sub(summary.Created.Time)),
+			cmp.Or(strings.Join(split, ","), "<none>"), string(summary.State), phase, step,
+			duration.HumanDuration(now.Sub(summary.Created.Time)),
 		})
 	}
 	if !slices.ContainsFunc(summaries, func(summary view.Summary) bool { return summary.Release != nil }) {

@@ -54,8 +54,9 @@ func Tree(summary view.Summary, p Palette) string {
 		}
 	}
 	if summary.Inferred {
-		fmt.Fprintf(&text, "\nThe status has no conditions, as with older CRDs, so this is inferred from pod counts and weights.\n"+
-			"Other problems show in: kubectl get events --namespace %s --field-selector type=Warning\n", summary.Namespace)
+		fmt.Fprintf(&text,
+			"\nThe status has no conditions, as with older CRDs, so this is inferred from pod counts and weights.\n"+
+				"Other problems show in: kubectl get events --namespace %s --field-selector type=Warning\n", summary.Namespace)
 	}
 	return text.String()
 }

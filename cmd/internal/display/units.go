@@ -105,7 +105,8 @@ func unitNotes(unit *workload.UnitSummary) (notes []string) {
 		notes = append(notes, "not ready: "+strings.Join(names, ", ")+andMore(len(members.NotReady)-len(names)))
 	}
 	if last := unit.LastRestart; last != nil {
-		notes = append(notes, fmt.Sprintf("restart %d at %s: %s", unit.Restarts, last.At.UTC().Format(time.RFC3339), last.Cause))
+		at := last.At.UTC().Format(time.RFC3339)
+		notes = append(notes, fmt.Sprintf("restart %d at %s: %s", unit.Restarts, at, last.Cause))
 		if last.NextAttempt != nil {
 			notes = append(notes, "next attempt at "+last.NextAttempt.UTC().Format(time.RFC3339))
 		}

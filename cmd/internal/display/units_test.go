@@ -12,7 +12,10 @@ import (
 
 func readyGroups(count int32) (groups []workload.UnitSummary) {
 	for index := range count {
-		groups = append(groups, workload.UnitSummary{Index: index, Revision: "old", Phase: "Ready", Members: &workload.Members{Size: 8, Ready: 8}})
+		groups = append(
+			groups,
+			workload.UnitSummary{Index: index, Revision: "old", Phase: "Ready", Members: &workload.Members{Size: 8, Ready: 8}},
+		)
 	}
 	return groups
 }
@@ -30,7 +33,9 @@ func TestGroupsWithNothingToNoteShareARow(t *testing.T) {
 	groups[3].Members = &workload.Members{Size: 8, Ready: 1, NotReady: strings.Fields("a b c d e f"), Missing: 1}
 	groups[5].Phase, groups[5].Restarts, groups[5].Message = "Restarting", 2, "g is stuck"
 	groups[5].Members = &workload.Members{Size: 8, NotReady: []string{"g"}, Missing: 7}
-	groups[5].LastRestart = &workload.Restart{At: metav1.Unix(0, 0), Cause: "pod h was deleted", NextAttempt: new(metav1.Unix(20, 0))}
+	groups[5].LastRestart = &workload.Restart{
+		At: metav1.Unix(0, 0), Cause: "pod h was deleted", NextAttempt: new(metav1.Unix(20, 0)),
+	}
 	groups[98].Revision, groups[99].Revision = "new", "new"
 	equal(t, treeOf(groups, ""), `
 llm  Ready
@@ -56,7 +61,9 @@ func TestManyTroubledGroupsStayShortAndShowTheWorst(t *testing.T) {
 	groups[999].Message = "a pod is stuck"
 	groups[997].LastRestart = &workload.Restart{Cause: "a pod was lost"}
 	text := treeOf(groups, "")
-	for _, part := range []string{"a pod is stuck", "a pod was lost", " 0,2,4,6 and 496 more ", " 13,15,17,19 and 488 more ", "details of 492 more"} {
+	for _, part := range []string{
+		"a pod is stuck", "a pod was lost", " 0,2,4,6 and 496 more ", " 13,15,17,19 and 488 more ", "details of 492 more",
+	} {
 		if !strings.Contains(text, part) || strings.Count(text, "\n") > 24 {
 			t.Errorf("want %q in at most 24 lines:\n%s", part, text)
 		}

@@ -18,7 +18,9 @@ import (
 const completionTimeout = 5 * time.Second
 
 // suggest offers those of the names from the cluster that go on from what was typed.
-func (e *env) suggest(command *cobra.Command, typed string, names func(context.Context, *cluster.Client) ([]string, error)) ([]string, cobra.ShellCompDirective) {
+func (e *env) suggest(
+	command *cobra.Command, typed string, names func(context.Context, *cluster.Client) ([]string, error),
+) ([]string, cobra.ShellCompDirective) {
 	ctx, cancel := context.WithTimeout(command.Context(), completionTimeout)
 	defer cancel()
 	client, err := e.connect()
@@ -33,18 +35,25 @@ func (e *env) suggest(command *cobra.Command, typed string, names func(context.C
 }
 
 func startingWith(typed string, names []string) ([]string, cobra.ShellCompDirective) {
-	return slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(name, typed) }), cobra.ShellCompDirectiveNoFileComp
+	matching := slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(name, typed) })
+	return matching, cobra.ShellCompDirectiveNoFileComp
 }
 
 // completeStackSet completes the first argument.
-func (e *env) completeStackSet(command *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+func (e *env) completeStackSet(
+	command *cobra.Command, args []string, typed string,
+) ([]string, cobra.ShellCompDirective) {
 	if len(args) > 0 {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
-	return e.suggest(command, typed, func(ctx context.Context, client *cluster.Client) ([]string, error) { return client.StackSetNames(ctx) })
+	return e.suggest(command, typed, func(ctx context.Context, client *cluster.Client) ([]string, error) {
+		return client.StackSetNames(ctx)
+	})
 }
 
-func (e *env) completeTraffic(command *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+func (e *env) completeTraffic(
+	command *cobra.Command, args []string, typed string,
+) ([]string, cobra.ShellCompDirective) {
 	if len(args) == 0 {
 		return e.completeStackSet(command, args, typed)
 	}
@@ -69,7 +78,9 @@ func (e *env) completeTraffic(command *cobra.Command, args []string, typed strin
 }
 
 // completeVersion completes a flag that names a Stack of the first argument.
-func (e *env) completeVersion(command *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+func (e *env) completeVersion(
+	command *cobra.Command, args []string, typed string,
+) ([]string, cobra.ShellCompDirective) {
 	if len(args) == 0 {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
@@ -95,9 +106,12 @@ func stackNames(a *view.App, pairs []string, typed string) (names []string) {
 }
 
 func (e *env) completeKubeFlags(root *cobra.Command) {
-	completeFlag(root, "namespace", func(command *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-		return e.suggest(command, typed, func(ctx context.Context, client *cluster.Client) ([]string, error) { return client.NamespaceNames(ctx) })
-	})
+	completeFlag(root, "namespace",
+		func(command *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+			return e.suggest(command, typed, func(ctx context.Context, client *cluster.Client) ([]string, error) {
+				return client.NamespaceNames(ctx)
+			})
+		})
 	completeFlag(root, "context", func(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
 		config, _ := e.kube.ToRawKubeConfigLoader().RawConfig() // Without one there is nothing to offer.
 		return startingWith(typed, slices.Sorted(maps.Keys(config.Contexts)))

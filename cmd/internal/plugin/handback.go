@@ -67,9 +67,11 @@ func (e *env) handback(ctx context.Context, args []string, flags handbackFlags) 
 	if !flags.dryRun {
 		err = errors.Join(endReleases(ctx, client, handbacks), confirmEnds(ctx, client, handbacks, flags.timeout))
 	}
-	err = errors.Join(err, show(e, map[string][]steer.Handback{"items": handbacks}, display.Handbacks(handbacks, flags.everywhere)))
+	text := display.Handbacks(handbacks, flags.everywhere)
+	err = errors.Join(err, show(e, map[string][]steer.Handback{"items": handbacks}, text))
 	if slices.ContainsFunc(handbacks, func(h steer.Handback) bool { return h.Release != steer.NoRelease }) {
-		e.notes.Note("note", "remove spec.release from Git too, and update or remove spec.traffic there, or the next sync undoes the handback")
+		e.notes.Note("note", "remove spec.release from Git too, and update or remove spec.traffic there, or the next "+
+			"sync undoes the handback")
 	}
 	return err
 }
@@ -103,7 +105,9 @@ func endReleases(ctx context.Context, client *cluster.Client, handbacks []steer.
 }
 
 // confirmEnds has one timeout for all. After it, each of the rest is still read once.
-func confirmEnds(ctx context.Context, client *cluster.Client, handbacks []steer.Handback, timeout time.Duration) (failures error) {
+func confirmEnds(
+	ctx context.Context, client *cluster.Client, handbacks []steer.Handback, timeout time.Duration,
+) (failures error) {
 	waiting, cancel := limited(ctx, timeout)
 	defer cancel()
 	for i, h := range handbacks {

@@ -42,10 +42,15 @@ func (e *env) newImport() *cobra.Command {
 		},
 	}
 	flags := command.Flags()
-	flags.StringArrayVarP(&files, "filename", "f", nil, "Read this file, folder or - in place of the cluster; may be repeated")
+	flags.StringArrayVarP(
+		&files, "filename", "f", nil, "Read this file, folder or - in place of the cluster; may be repeated",
+	)
 	flags.StringVar(&options.Name, "name", "", "The StackSet's name, if not the workload's")
 	flags.StringVar(&options.Version, "version", "v1", "The version of the first Stack")
-	flags.BoolVar(&options.KeepLabels, "keep-labels", false, "Keep the labels by which the old workload and Services would select the new pods")
+	flags.BoolVar(
+		&options.KeepLabels, "keep-labels", false,
+		"Keep the labels by which the old workload and Services would select the new pods",
+	)
 	return command
 }
 
@@ -91,7 +96,9 @@ func (e *env) printImport(source *importer.Source, options importer.Options) err
 		return err
 	}
 	if _, err = io.WriteString(e.out, manifest); err == nil && len(result.Omissions)+len(result.Cautions) > 0 {
-		e.notes.Warn(fmt.Sprintf("read the comments at the top before you apply (not carried over: %d)", len(result.Omissions)))
+		e.notes.Warn(fmt.Sprintf(
+			"read the comments at the top before you apply (not carried over: %d)", len(result.Omissions),
+		))
 	}
 	return err
 }

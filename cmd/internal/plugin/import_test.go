@@ -53,7 +53,8 @@ func TestImportRefusesWrongRequests(t *testing.T) {
 		"import rollout/shop -f " + importExample:  `there is no Rollout "shop"`,
 		"import --version=1.4 -f " + importExample: "cannot name a Service",
 	} {
-		if code, stdout, stderr := offline(t, "kubectl-stackset", line); code != 2 || stdout != "" || !strings.Contains(stderr, want) {
+		code, stdout, stderr := offline(t, "kubectl-stackset", line)
+		if code != 2 || stdout != "" || !strings.Contains(stderr, want) {
 			t.Errorf("%s: exit %d with %q and %q, want 2 with %q", line, code, stdout, stderr, want)
 		}
 	}

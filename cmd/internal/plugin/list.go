@@ -27,7 +27,9 @@ func (e *env) newList() *cobra.Command {
 		},
 	}
 	command.Flags().BoolVarP(&everywhere, "all-namespaces", "A", false, "List the StackSets of every namespace")
-	command.Flags().StringVarP(&selector, "selector", "l", "", "List only the StackSets whose labels match, such as team=shop")
+	command.Flags().StringVarP(
+		&selector, "selector", "l", "", "List only the StackSets whose labels match, such as team=shop",
+	)
 	e.addOutputFlag(command)
 	return command
 }

@@ -86,7 +86,10 @@ func (e *env) connect() (*cluster.Client, error) {
 
 func (e *env) addOutputFlag(command *cobra.Command) {
 	command.Flags().VarP(&e.format, "output", "o", "Print a document for scripts instead of text")
-	completeFlag(command, "output", cobra.FixedCompletions([]string{string(display.JSON), string(display.YAML)}, cobra.ShellCompDirectiveNoFileComp))
+	completeFlag(
+		command, "output",
+		cobra.FixedCompletions([]string{string(display.JSON), string(display.YAML)}, cobra.ShellCompDirectiveNoFileComp),
+	)
 }
 
 // render returns the document if --output asks for one, and otherwise the text.

@@ -45,7 +45,8 @@ func TestWrongRequestsAreRefusedBeforeTheClusterIsAsked(t *testing.T) {
 		"handback a --all":                  "exactly one of",
 		"handback a b":                      "unexpected argument",
 	} {
-		if code, stdout, stderr := offline(t, "kubectl-stackset", line); code != 2 || stdout != "" || !strings.Contains(stderr, want) {
+		code, stdout, stderr := offline(t, "kubectl-stackset", line)
+		if code != 2 || stdout != "" || !strings.Contains(stderr, want) {
 			t.Errorf("%s: exit %d with %q and %q, want 2 with %q", line, code, stdout, stderr, want)
 		}
 	}

@@ -18,8 +18,9 @@ const clearScreen = "\x1b[H\x1b[2J"
 func (e *env) newStatus() *cobra.Command {
 	var watch bool
 	command := &cobra.Command{
-		Use:               "status STACKSET",
-		Short:             "Show the Stacks of a StackSet, their traffic and groups, the steps and analyses of its release, and what they wait for",
+		Use: "status STACKSET",
+		Short: "Show the Stacks of a StackSet, their traffic and groups, the steps and analyses of its " +
+			"release, and what they wait for",
 		Args:              stackSetAnd(0),
 		ValidArgsFunction: e.completeStackSet,
 		RunE: func(command *cobra.Command, args []string) error {

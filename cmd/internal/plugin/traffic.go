@@ -53,7 +53,9 @@ func parseAssignments(args []string) ([]steer.Assignment, error) {
 	for i, arg := range args {
 		stack, text, paired := strings.Cut(arg, "=")
 		if !paired || stack == "" {
-			return nil, failure.Refuse("%q is not a Stack with a weight: write STACK WEIGHT for one, or STACK=WEIGHT for each of several", arg)
+			return nil, failure.Refuse(
+				"%q is not a Stack with a weight: write STACK WEIGHT for one, or STACK=WEIGHT for each of several", arg,
+			)
 		}
 		weight, err := steer.ParseWeight(text)
 		if err != nil {

@@ -20,22 +20,47 @@ func TestNewCommand(t *testing.T) {
 		kind    failure.Kind
 		text    string
 	}{
-		"what was read":        {Request{Verb: release.Approve, ID: "x"}, nil, 0, "app-c: approve attempt=2 step=1 id=x"},
-		"what the user saw":    {Request{Verb: release.Approve, Attempt: new(int32(1)), Step: new(int32(0))}, nil, 0, "app-c: approve attempt=1 step=0"},
-		"no candidate":         {Request{Verb: release.Retry}, edits{viewtest.Promoted, viewtest.Names("a")}, 0, "app-a: retry attempt=2 step=0"},
-		"nor a target":         {approve, edits{func(f *viewtest.Fixture) { f.Stacks = f.Stacks[:2] }}, 0, "app-b: approve attempt=2 step=1"},
-		"nor any Stack":        {approve, edits{func(f *viewtest.Fixture) { f.Stacks = nil }}, failure.Refused, "no Stack left"},
-		"after another":        {approve, edits{viewtest.Commanded("pause"), viewtest.Answered("pause", "")}, 0, "app-c: approve attempt=2 step=1"},
-		"after a long one":     {approve, edits{viewtest.Commanded(long), viewtest.Answered(long[:200], "no")}, 0, "app-c: approve attempt=2 step=1"},
-		"another is open":      {approve, edits{viewtest.Commanded("abort"), viewtest.Answered("pause", "")}, failure.Declined, `"abort" on app-c`},
-		"no release":           {approve, edits{viewtest.WithoutRelease}, failure.Refused, "no spec.release"},
-		"an unseen release":    {approve, edits{viewtest.Unseen}, failure.Declined, "no controller has acted"},
-		"back to the last":     {rollback, edits{viewtest.Promoted}, 0, "app-b: rollback attempt=2 step=0"},
-		"which was made again": {rollback, edits{viewtest.Promoted, func(f *viewtest.Fixture) { f.Stacks[1].UID = "new" }}, 0, "app-a: rollback attempt=2 step=0"},
-		"nothing to return to": {rollback, edits{func(f *viewtest.Fixture) { f.Stacks = f.Stacks[1:] }}, failure.Refused, "no replaced Stack"},
-		"back to a named one":  {Request{Verb: release.Rollback, To: "a"}, edits{viewtest.Promoted}, 0, "app-a: rollback attempt=2 step=0"},
-		"back to an unknown":   {Request{Verb: release.Rollback, To: "x"}, nil, failure.Refused, "has no Stack"},
-		"back to a planned":    {Request{Verb: release.Rollback, To: "d"}, edits{viewtest.Names("d")}, failure.Refused, "not there"},
+		"what was read": {Request{Verb: release.Approve, ID: "x"}, nil, 0, "app-c: approve attempt=2 step=1 id=x"},
+		"what the user saw": {
+			Request{Verb: release.Approve, Attempt: new(int32(1)), Step: new(int32(0))}, nil, 0,
+			"app-c: approve attempt=1 step=0",
+		},
+		"no candidate": {
+			Request{Verb: release.Retry}, edits{viewtest.Promoted, viewtest.Names("a")}, 0, "app-a: retry attempt=2 step=0",
+		},
+		"nor a target": {
+			approve, edits{func(f *viewtest.Fixture) { f.Stacks = f.Stacks[:2] }}, 0, "app-b: approve attempt=2 step=1",
+		},
+		"nor any Stack": {
+			approve, edits{func(f *viewtest.Fixture) { f.Stacks = nil }}, failure.Refused, "no Stack left",
+		},
+		"after another": {
+			approve, edits{viewtest.Commanded("pause"), viewtest.Answered("pause", "")}, 0, "app-c: approve attempt=2 step=1",
+		},
+		"after a long one": {
+			approve, edits{viewtest.Commanded(long), viewtest.Answered(long[:200], "no")}, 0,
+			"app-c: approve attempt=2 step=1",
+		},
+		"another is open": {
+			approve, edits{viewtest.Commanded("abort"), viewtest.Answered("pause", "")}, failure.Declined, `"abort" on app-c`,
+		},
+		"no release":        {approve, edits{viewtest.WithoutRelease}, failure.Refused, "no spec.release"},
+		"an unseen release": {approve, edits{viewtest.Unseen}, failure.Declined, "no controller has acted"},
+		"back to the last":  {rollback, edits{viewtest.Promoted}, 0, "app-b: rollback attempt=2 step=0"},
+		"which was made again": {
+			rollback, edits{viewtest.Promoted, func(f *viewtest.Fixture) { f.Stacks[1].UID = "new" }}, 0,
+			"app-a: rollback attempt=2 step=0",
+		},
+		"nothing to return to": {
+			rollback, edits{func(f *viewtest.Fixture) { f.Stacks = f.Stacks[1:] }}, failure.Refused, "no replaced Stack",
+		},
+		"back to a named one": {
+			Request{Verb: release.Rollback, To: "a"}, edits{viewtest.Promoted}, 0, "app-a: rollback attempt=2 step=0",
+		},
+		"back to an unknown": {Request{Verb: release.Rollback, To: "x"}, nil, failure.Refused, "has no Stack"},
+		"back to a planned": {
+			Request{Verb: release.Rollback, To: "d"}, edits{viewtest.Names("d")}, failure.Refused, "not there",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			command, err := NewCommand(viewtest.MidRelease(test.edits...), test.request)

@@ -13,9 +13,13 @@ func TestHandback(t *testing.T) {
 	for want, edits := range map[string]edits{
 		"Present [{app-b 75} {app-c 25}] false":   nil,
 		"Present [{app-b 99.5} {app-c 0.5}] true": {func(f *viewtest.Fixture) { f.Carry(view.Shares{0, 99.5, 0.5}) }},
-		"Present [{app-b 90} {app-c 10}] false":   {viewtest.WithoutRelease, func(f *viewtest.Fixture) { f.Carry(view.Shares{0, 90, 10}) }},
-		"Ending [] false":                         {viewtest.WithoutRelease, func(f *viewtest.Fixture) { f.Ask("app-c", 25) }},
-		"None [] false":                           {viewtest.WithoutRelease, viewtest.Unseen},
+		"Present [{app-b 90} {app-c 10}] false": {
+			viewtest.WithoutRelease, func(f *viewtest.Fixture) { f.Carry(view.Shares{0, 90, 10}) },
+		},
+		"Ending [] false": {
+			viewtest.WithoutRelease, func(f *viewtest.Fixture) { f.Ask("app-c", 25) },
+		},
+		"None [] false": {viewtest.WithoutRelease, viewtest.Unseen},
 	} {
 		h := NewHandback(viewtest.MidRelease(edits...))
 		if got := fmt.Sprintf("%s %v %t", h.Release, h.Traffic, h.Rounded); got != want || len(h.Obstacles) > 0 {
@@ -26,14 +30,20 @@ func TestHandback(t *testing.T) {
 
 func TestObstacles(t *testing.T) {
 	for want, edit := range map[string]func(*viewtest.Fixture){
-		"spec.httpRoute":                   func(f *viewtest.Fixture) { f.Set.Spec.HTTPRoute = &v1.HTTPRoute{} },
-		"spec.trafficPrecision":            func(f *viewtest.Fixture) { f.Set.Spec.TrafficPrecision = 1 },
-		"spec.stackLifecycle.drainSeconds": func(f *viewtest.Fixture) { f.Set.Spec.StackLifecycle.DrainSeconds = new(int32(0)) },
-		"spec.stackTemplate.onChange":      func(f *viewtest.Fixture) { f.Set.Spec.StackTemplate.OnChange = v1.OnChangeUpdate },
-		"spec.stackTemplate.spec.workload": func(f *viewtest.Fixture) { f.Set.Spec.StackTemplate.Spec.Workload = v1.WorkloadCloneSet },
-		"spec.stackTemplate.spec.group":    func(f *viewtest.Fixture) { f.Set.Spec.StackTemplate.Spec.Group = &v1.Group{} },
-		"app-a" + "spec.group":             func(f *viewtest.Fixture) { f.Stacks[0].Spec.Group = &v1.Group{} },
-		"app-a" + "spec.workload":          func(f *viewtest.Fixture) { f.Stacks[0].Spec.Workload = v1.WorkloadCloneSet },
+		"spec.httpRoute":        func(f *viewtest.Fixture) { f.Set.Spec.HTTPRoute = &v1.HTTPRoute{} },
+		"spec.trafficPrecision": func(f *viewtest.Fixture) { f.Set.Spec.TrafficPrecision = 1 },
+		"spec.stackLifecycle.drainSeconds": func(f *viewtest.Fixture) {
+			f.Set.Spec.StackLifecycle.DrainSeconds = new(int32(0))
+		},
+		"spec.stackTemplate.onChange": func(f *viewtest.Fixture) {
+			f.Set.Spec.StackTemplate.OnChange = v1.OnChangeUpdate
+		},
+		"spec.stackTemplate.spec.workload": func(f *viewtest.Fixture) {
+			f.Set.Spec.StackTemplate.Spec.Workload = v1.WorkloadCloneSet
+		},
+		"spec.stackTemplate.spec.group": func(f *viewtest.Fixture) { f.Set.Spec.StackTemplate.Spec.Group = &v1.Group{} },
+		"app-a" + "spec.group":          func(f *viewtest.Fixture) { f.Stacks[0].Spec.Group = &v1.Group{} },
+		"app-a" + "spec.workload":       func(f *viewtest.Fixture) { f.Stacks[0].Spec.Workload = v1.WorkloadCloneSet },
 		"spec.stackTemplate.spec.configurationResources[].configMap": func(f *viewtest.Fixture) {
 			f.Set.Spec.StackTemplate.Spec.ConfigurationResources = []v1.ConfigurationResource{{ConfigMap: &v1.InlineConfigMap{}}}
 		},

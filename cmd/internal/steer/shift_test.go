@@ -39,43 +39,78 @@ func TestShiftExactly(t *testing.T) {
 		want    view.Shares
 		refusal string
 	}{
-		"the others keep their proportions": {from: view.Shares{60, 30, 10}, ask: to{{"app-c", 40}}, want: view.Shares{40, 20, 40}},
-		"weights are relative":              {from: view.Shares{6, 3, 1}, ask: to{{"app-c", 40}}, want: view.Shares{40, 20, 40}},
-		"all to one":                        {from: view.Shares{60, 30, 10}, ask: to{{"app-b", 100}}, want: view.Shares{0, 100, 0}},
-		"none to one":                       {from: view.Shares{60, 20, 20}, ask: to{{"app-c", 0}}, want: view.Shares{75, 25, 0}},
-		"the rest is rounded":               {from: view.Shares{60, 30, 10}, ask: to{{"app-c", 50}}, want: view.Shares{33, 17, 50}},
-		"to the precision":                  {from: view.Shares{60, 30, 10}, edit: precision(2), ask: to{{"app-c", 50}}, want: view.Shares{33.33, 16.67, 50}},
-		"a fine weight":                     {from: view.Shares{100, 0, 0}, edit: precision(1), ask: to{{"app-b", 0.1}}, want: view.Shares{99.9, 0.1, 0}},
-		"several take all":                  {from: view.Shares{100, 0, 0}, ask: to{{"app-b", 29}, {"app-c", 71}}, want: view.Shares{0, 29, 71}},
-		"several leave a rest":              {from: view.Shares{100, 0, 0}, ask: to{{"app-b", 10}, {"app-c", 5}}, want: view.Shares{85, 10, 5}},
+		"the others keep their proportions": {
+			from: view.Shares{60, 30, 10}, ask: to{{"app-c", 40}}, want: view.Shares{40, 20, 40},
+		},
+		"weights are relative": {
+			from: view.Shares{6, 3, 1}, ask: to{{"app-c", 40}}, want: view.Shares{40, 20, 40},
+		},
+		"all to one": {
+			from: view.Shares{60, 30, 10}, ask: to{{"app-b", 100}}, want: view.Shares{0, 100, 0},
+		},
+		"none to one": {
+			from: view.Shares{60, 20, 20}, ask: to{{"app-c", 0}}, want: view.Shares{75, 25, 0},
+		},
+		"the rest is rounded": {
+			from: view.Shares{60, 30, 10}, ask: to{{"app-c", 50}}, want: view.Shares{33, 17, 50},
+		},
+		"to the precision": {
+			from: view.Shares{60, 30, 10}, edit: precision(2), ask: to{{"app-c", 50}}, want: view.Shares{33.33, 16.67, 50},
+		},
+		"a fine weight": {
+			from: view.Shares{100, 0, 0}, edit: precision(1), ask: to{{"app-b", 0.1}}, want: view.Shares{99.9, 0.1, 0},
+		},
+		"several take all": {
+			from: view.Shares{100, 0, 0}, ask: to{{"app-b", 29}, {"app-c", 71}}, want: view.Shares{0, 29, 71},
+		},
+		"several leave a rest": {
+			from: view.Shares{100, 0, 0}, ask: to{{"app-b", 10}, {"app-c", 5}}, want: view.Shares{85, 10, 5},
+		},
 		"an empty spec starts from what serves": {
-			from: view.Shares{100, 0, 0}, edit: func(f *viewtest.Fixture) { f.Set.Spec.Traffic = nil }, ask: to{{"app-b", 10}}, want: view.Shares{90, 10, 0},
+			from: view.Shares{100, 0, 0}, edit: func(f *viewtest.Fixture) { f.Set.Spec.Traffic = nil },
+			ask: to{{"app-b", 10}}, want: view.Shares{90, 10, 0},
 		},
 		"so does a void one": {
-			from: view.Shares{100, 0, 0}, edit: func(f *viewtest.Fixture) { f.Ask("app-c", -1) }, ask: to{{"app-b", 10}}, want: view.Shares{90, 10, 0},
+			from: view.Shares{100, 0, 0}, edit: func(f *viewtest.Fixture) { f.Ask("app-c", -1) }, ask: to{{"app-b", 10}},
+			want: view.Shares{90, 10, 0},
 		},
 		"the last entry counts": {
-			from: view.Shares{50, 50, 0}, edit: func(f *viewtest.Fixture) { f.Ask("app-a", 0) }, ask: to{{"app-c", 10}}, want: view.Shares{0, 90, 10},
+			from: view.Shares{50, 50, 0}, edit: func(f *viewtest.Fixture) { f.Ask("app-a", 0) }, ask: to{{"app-c", 10}},
+			want: view.Shares{0, 90, 10},
 		},
 		"a version whose Stack is due": {
-			from: view.Shares{100, 0, 0}, edit: func(f *viewtest.Fixture) { f.Set.Spec.StackTemplate.Spec.Version = "d" }, ask: to{{"app-d", 10}}, want: view.Shares{90, 0, 0, 10},
+			from: view.Shares{100, 0, 0}, edit: func(f *viewtest.Fixture) { f.Set.Spec.StackTemplate.Spec.Version = "d" },
+			ask: to{{"app-d", 10}}, want: view.Shares{90, 0, 0, 10},
 		},
 		"a version whose Stack was deleted": {
-			from: view.Shares{100, 0, 0}, edit: func(f *viewtest.Fixture) { f.Stacks = f.Stacks[:2] }, ask: to{{"app-c", 10}}, refusal: "use one of app-a, app-b",
+			from: view.Shares{100, 0, 0}, edit: func(f *viewtest.Fixture) { f.Stacks = f.Stacks[:2] },
+			ask: to{{"app-c", 10}}, refusal: "use one of app-a, app-b",
 		},
-		"lowering the only one": {from: view.Shares{100, 0, 0}, ask: to{{"app-a", 70}}, refusal: "the remaining 30% has nowhere to go"},
-		"too much":              {from: view.Shares{100, 0, 0}, ask: to{{"app-a", 70}, {"app-b", 40}}, refusal: "add up to 110"},
-		"twice":                 {from: view.Shares{100, 0, 0}, ask: to{{"app-b", 7}, {"app-b", 4}}, refusal: "name it once"},
-		"too fine":              {from: view.Shares{100, 0, 0}, ask: to{{"app-b", 0.5}}, refusal: "set spec.trafficPrecision to 1"},
-		"finer than any":        {from: view.Shares{100, 0, 0}, edit: precision(2), ask: to{{"app-b", 0.001}}, refusal: "more than 2 decimals"},
+		"lowering the only one": {
+			from: view.Shares{100, 0, 0}, ask: to{{"app-a", 70}}, refusal: "the remaining 30% has nowhere to go",
+		},
+		"too much": {
+			from: view.Shares{100, 0, 0}, ask: to{{"app-a", 70}, {"app-b", 40}}, refusal: "add up to 110",
+		},
+		"twice": {from: view.Shares{100, 0, 0}, ask: to{{"app-b", 7}, {"app-b", 4}}, refusal: "name it once"},
+		"too fine": {
+			from: view.Shares{100, 0, 0}, ask: to{{"app-b", 0.5}}, refusal: "set spec.trafficPrecision to 1",
+		},
+		"finer than any": {
+			from: view.Shares{100, 0, 0}, edit: precision(2), ask: to{{"app-b", 0.001}}, refusal: "more than 2 decimals",
+		},
 		"unrouted": {
-			from: view.Shares{0, 0, 0}, edit: func(f *viewtest.Fixture) { f.Set.Spec.Ingress = nil }, ask: to{{"app-b", 100}}, refusal: "give it spec.ingress",
+			from: view.Shares{0, 0, 0}, edit: func(f *viewtest.Fixture) { f.Set.Spec.Ingress = nil },
+			ask: to{{"app-b", 100}}, refusal: "give it spec.ingress",
 		},
 		"leaving": {
-			from: view.Shares{100, 0, 0}, edit: func(f *viewtest.Fixture) { f.Stacks[1].DeletionTimestamp = &metav1.Time{} }, ask: to{{"app-b", 1}}, refusal: "being deleted",
+			from: view.Shares{100, 0, 0},
+			edit: func(f *viewtest.Fixture) { f.Stacks[1].DeletionTimestamp = &metav1.Time{} }, ask: to{{"app-b", 1}},
+			refusal: "being deleted",
 		},
 		"foreign": {
-			from: view.Shares{100, 0, 0}, edit: func(f *viewtest.Fixture) { f.Stacks[1].OwnerReferences = nil }, ask: to{{"app-b", 1}}, refusal: "not owned",
+			from: view.Shares{100, 0, 0}, edit: func(f *viewtest.Fixture) { f.Stacks[1].OwnerReferences = nil },
+			ask: to{{"app-b", 1}}, refusal: "not owned",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -112,8 +147,12 @@ func TestRoundingNeverTouchesTheNamedStack(t *testing.T) {
 }
 
 func TestEntriesReplaceAStray(t *testing.T) {
-	a := viewtest.New(view.Shares{100, 0, 0}, view.Shares{100, 0, 0}).App(func(f *viewtest.Fixture) { f.Ask("app-typo", 5) })
-	if entries, changed := Entries(a, a.Asked()); !changed || !slices.Equal(entries, []v1.DesiredTraffic{{StackName: "app-a", Weight: 100}}) {
+	a := viewtest.New(
+		view.Shares{100, 0, 0}, view.Shares{100, 0, 0},
+	).App(func(f *viewtest.Fixture) { f.Ask("app-typo", 5) })
+	if entries, changed := Entries(a, a.Asked()); !changed || !slices.Equal(
+		entries, []v1.DesiredTraffic{{StackName: "app-a", Weight: 100}},
+	) {
 		t.Errorf("got %v, changed %v", entries, changed)
 	}
 }

@@ -23,7 +23,11 @@ func New(desired, actual view.Shares) *Fixture {
 	f.Set.Spec.Ingress = &v1.Ingress{}
 	f.Set.Spec.StackTemplate.Spec.Version, f.Set.Status.ObservedStackVersion, f.Set.Status.Stacks = "c", "c", 3
 	for i, name := range []string{"app-a", "app-b", "app-c"} {
-		stack := &v1.Stack{ObjectMeta: metav1.ObjectMeta{Name: name, Generation: 1, OwnerReferences: []metav1.OwnerReference{model.Reference(f.Set)}}}
+		stack := &v1.Stack{
+			ObjectMeta: metav1.ObjectMeta{
+				Name: name, Generation: 1, OwnerReferences: []metav1.OwnerReference{model.Reference(f.Set)},
+			},
+		}
 		stack.Status = v1.StackStatus{
 			DesiredReplicas: 2, ReadyReplicas: 2, UpdatedReplicas: 2, LabelSelector: "stackset=app",
 			DesiredTrafficWeight: desired[i], ActualTrafficWeight: actual[i],
@@ -33,7 +37,9 @@ func New(desired, actual view.Shares) *Fixture {
 		}
 		f.Stacks = append(f.Stacks, stack)
 		f.Ask(name, desired[i])
-		f.Set.Status.Traffic = append(f.Set.Status.Traffic, v1.ActualTraffic{StackName: name, ServiceName: name, Weight: actual[i]})
+		f.Set.Status.Traffic = append(
+			f.Set.Status.Traffic, v1.ActualTraffic{StackName: name, ServiceName: name, Weight: actual[i]},
+		)
 	}
 	return f
 }
@@ -56,7 +62,10 @@ func Observed(generation int64, kind string, reason v1.Reason, message string) v
 	holds := metav1.Condition{Type: kind, Status: metav1.ConditionTrue, Reason: string(reason), Message: message}
 	conditions := []metav1.Condition{holds}
 	if kind != v1.ConditionReady {
-		conditions = append(conditions, metav1.Condition{Type: v1.ConditionReady, Status: metav1.ConditionFalse, Reason: holds.Reason, Message: message})
+		conditions = append(
+			conditions,
+			metav1.Condition{Type: v1.ConditionReady, Status: metav1.ConditionFalse, Reason: holds.Reason, Message: message},
+		)
 	}
 	return v1.Observation{ObservedGeneration: generation, Conditions: conditions}
 }
@@ -66,7 +75,9 @@ func Observed(generation int64, kind string, reason v1.Reason, message string) v
 func MidRelease(edits ...func(*Fixture)) *view.App {
 	f := New(view.Shares{0, 75, 25}, view.Shares{0, 75, 25})
 	f.Set.Spec.Traffic = []v1.DesiredTraffic{{StackName: "app-b", Weight: 100}}
-	f.Set.Spec.Release = &v1.Release{Steps: []v1.Step{{Weight: new(v1.Weight(25)), Approve: true}, {Weight: new(v1.Weight(50))}}}
+	f.Set.Spec.Release = &v1.Release{
+		Steps: []v1.Step{{Weight: new(v1.Weight(25)), Approve: true}, {Weight: new(v1.Weight(50))}},
+	}
 	f.Set.Status.Observation = Observed(2, v1.ConditionPaused, v1.ReasonAwaitingApproval, "it waits")
 	status := &v1.ReleaseStatus{
 		Phase: v1.PhasePaused, Reason: v1.ReasonAwaitingApproval, Stable: "app-b", Candidate: "app-c", Target: "app-c",
@@ -75,7 +86,10 @@ func MidRelease(edits ...func(*Fixture)) *view.App {
 	for i, outcome := range []v1.Outcome{v1.OutcomeReplaced, v1.OutcomeStable, v1.OutcomeProgressing} {
 		stack := f.Stacks[i]
 		stack.UID = types.UID(stack.Name)
-		status.History = append(status.History, v1.ReleaseRecord{Stack: stack.Name, UID: stack.UID, ReleaseResult: v1.ReleaseResult{Outcome: outcome}})
+		status.History = append(
+			status.History,
+			v1.ReleaseRecord{Stack: stack.Name, UID: stack.UID, ReleaseResult: v1.ReleaseResult{Outcome: outcome}},
+		)
 	}
 	f.Set.Status.Release = status
 	for _, edit := range edits {
@@ -94,7 +108,9 @@ func (f *Fixture) Carry(actual view.Shares) {
 // Promoted makes app-c stable.
 func Promoted(f *Fixture) {
 	status := f.Set.Status.Release
-	status.Phase, status.Reason, status.Stable, status.Candidate, status.Step, status.Plan = v1.PhaseStable, "", "app-c", "", 0, nil
+	status.Phase, status.Reason = v1.PhaseStable, ""
+	status.Stable, status.Candidate = "app-c", ""
+	status.Step, status.Plan = 0, nil
 	status.History[1].Outcome, status.History[2].Outcome = v1.OutcomeReplaced, v1.OutcomeStable
 	f.Set.Status.Observation = Observed(2, v1.ConditionReady, v1.ReasonReady, "")
 	f.Carry(view.Shares{0, 0, 100})
@@ -171,7 +187,9 @@ func OverriddenRun(f *Fixture) { f.Set.Status.Release.StepRun.Overridden = true 
 func WithArm(f *Fixture) {
 	arm := f.Stacks[1].DeepCopy()
 	arm.Name, arm.UID, arm.Annotations = "app-x", "app-x", map[string]string{v1.AnnotationArm: "baseline"}
-	arm.OwnerReferences = []metav1.OwnerReference{model.Reference(&v1.StackExperiment{ObjectMeta: metav1.ObjectMeta{Name: "now", UID: "now"}})}
+	arm.OwnerReferences = []metav1.OwnerReference{
+		model.Reference(&v1.StackExperiment{ObjectMeta: metav1.ObjectMeta{Name: "now", UID: "now"}}),
+	}
 	arm.Status.DesiredTrafficWeight, f.Stacks[1].Status.DesiredTrafficWeight = 5, 70
 	f.Stacks = append(f.Stacks, arm)
 	f.Set.Status.Traffic = append(f.Set.Status.Traffic, v1.ActualTraffic{StackName: arm.Name, ServiceName: arm.Name})
