@@ -35,7 +35,8 @@ type metricSet struct {
 func renderMetrics(s *model.Stack, load Load) (metricSet, error) {
 	metrics := s.Spec.Autoscaler.Metrics
 	for i := range metrics {
-		if field := missingField(&metrics[i], load); field != "" {
+		field := missingField(&metrics[i], load)
+		if field != "" {
 			return metricSet{}, fmt.Errorf("spec.autoscaler.metrics[%d] of type %q lacks %s: set it, or remove the metric",
 				i, metrics[i].Type, field)
 		}

@@ -30,7 +30,8 @@ func (l List) Asked(application *v1.Application) Workload {
 // For returns the workload that runs a Stack. A Stack keeps the one that it has, whatever its spec says by now.
 func (l List) For(s *model.Stack) Workload {
 	var chosen Workload
-	if at := slices.IndexFunc(l, func(w Workload) bool { return w.Exists(s) }); at >= 0 {
+	at := slices.IndexFunc(l, func(w Workload) bool { return w.Exists(s) })
+	if at >= 0 {
 		chosen = l[at]
 	} else {
 		chosen = l.Asked(&s.Spec.Application)

@@ -59,7 +59,8 @@ func PodTemplate(s *model.Stack, selector map[string]string, previous *corev1.Po
 
 // RemoveObject plans the deletion of such an object, if it exists.
 func RemoveObject(b *change.Builder, s *model.Stack, kind model.Kind, after change.Task) change.Task {
-	if live := s.Owned.Get(kind, s.Name); live != nil {
+	live := s.Owned.Get(kind, s.Name)
+	if live != nil {
 		return b.Remove(live, s.Stack, change.Topic(kind), after)
 	}
 	return change.Task{}

@@ -86,7 +86,8 @@ func (Workload) Observe(s *model.Stack) workload.State {
 
 // Plan implements workload.Workload.
 func (w Workload) Plan(b *change.Builder, s *model.Stack, target workload.Target) change.Task {
-	if off := b.Container.Off(KindCloneSet); off != "" {
+	off := b.Container.Off(KindCloneSet)
+	if off != "" {
 		return b.Stall(s.Stack, v1.ReasonFeatureOff, TopicCloneSet.Failure(),
 			"spec.workload is CloneSet, but no pods can run. %s", off)
 	}

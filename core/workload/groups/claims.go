@@ -11,71 +11,86 @@ import (
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
-func (p *planner) retention() *v1.ClaimRetentionPolicy {
-	return settings(&p.s.Spec.Application).PersistentVolumeClaimRetentionPolicy
+func (in *inputs) retention() *v1.ClaimRetentionPolicy {
+	return settings(&in.stack.Spec.Application).PersistentVolumeClaimRetentionPolicy
 }
 
 // scaledAway reports whether a claim is to go with its group. Those of surge groups are not, as an update deletes none.
-func (p *planner) scaledAway(claim *corev1.PersistentVolumeClaim) bool {
-	index := number(claim.Labels[v1.LabelGroupIndex])
-	return index >= p.status.Replicas && index < p.status.ScaledFrom && p.retention().WhenScaled == v1.ClaimDelete
+func (in *inputs) scaledAway(claim *corev1.PersistentVolumeClaim, status *v1.GroupsStatus) bool {
+	index := parseIndex(claim.Labels[v1.LabelGroupIndex])
+	return index >= status.Replicas && index < status.ScaledFrom && in.retention().WhenScaled == v1.ClaimDelete
 }
 
-// readClaims also ends a scale-down that has left nothing to delete.
-func (p *planner) readClaims(groups []*group) {
-	p.claims = map[string]*corev1.PersistentVolumeClaim{}
-	left := slices.ContainsFunc(groups, func(g *group) bool { return g.record == nil })
-	for _, obj := range p.s.Owned {
+// claimsOf returns a Stack's claims by their names.
+func claimsOf(s *model.Stack) map[string]*corev1.PersistentVolumeClaim {
+	claims := map[string]*corev1.PersistentVolumeClaim{}
+	for _, obj := range s.Owned {
 		if claim, isClaim := obj.(*corev1.PersistentVolumeClaim); isClaim {
-			p.claims[claim.Name] = claim
-			left = left || p.scaledAway(claim) && claim.DeletionTimestamp == nil
+			claims[claim.Name] = claim
 		}
 	}
-	if !left || p.status.ScaledFrom <= p.status.Replicas {
-		p.status.ScaledFrom = 0
-	}
+	return claims
 }
 
-// createClaims returns the step that a member's pod waits for.
-func (p *planner) createClaims(m *member, after change.Task) change.Task {
+// scaleDownFinished reports whether no pod or claim is left that a scale-down has yet to delete.
+func (d *decision) scaleDownFinished() bool {
+	if d.status.ScaledFrom <= d.status.Replicas {
+		return true
+	}
+	for _, claim := range claimsOf(d.stack) {
+		if d.scaledAway(claim, d.status) && claim.DeletionTimestamp == nil {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(d.groups, func(g *group) bool { return g.record == nil })
+}
+
+// createClaims plans the claims that a member lacks, and returns the task that its pod waits for.
+func (w *writer) createClaims(m *member, after change.Task) change.Task {
 	var all change.Task
 	for i := range m.Group.VolumeClaimTemplates {
 		template := &m.Group.VolumeClaimTemplates[i]
 		name := m.claimName(template)
-		if live := p.claims[name]; live != nil {
+		live := w.claims[name]
+		if live != nil {
 			all.Blocked = all.Blocked || live.DeletionTimestamp != nil
 			continue
 		}
-		want := &corev1.PersistentVolumeClaim{ObjectMeta: p.metadata(name), Spec: template.Spec}
-		want.Labels, want.Annotations = change.Overlay(m.Labels, template.Labels, m.place(), map[string]string{v1.LabelClaimOf: p.s.Name}), template.Annotations
-		if p.retention().WhenDeleted != v1.ClaimDelete {
+		want := &corev1.PersistentVolumeClaim{ObjectMeta: w.metadata(name), Spec: template.Spec}
+		want.Labels = change.Overlay(m.Labels, template.Labels, m.place(), map[string]string{v1.LabelClaimOf: w.stack.Name})
+		want.Annotations = template.Annotations
+		if w.retention().WhenDeleted != v1.ClaimDelete {
 			want.OwnerReferences = nil
 		}
-		all = all.And(p.createObject(want, TopicClaim, after))
+		all = all.And(w.createObject(want, TopicClaim, after))
 	}
 	return all
 }
 
-// keepClaims applies the retention policy. A claim that somebody else has lent by its label has no index, and is never touched.
-func (p *planner) keepClaims(groups []*group) {
-	if len(p.claims) == 0 || p.s.Spec.Group == nil {
+// applyRetention applies the retention policy.
+// A claim that somebody else has lent by its label has no index, and is never touched.
+func (w *writer) applyRetention(groups []*group) {
+	if len(w.claims) == 0 || w.stack.Spec.Group == nil {
 		return
 	}
-	ours := func(owner metav1.OwnerReference) bool { return owner.UID == p.s.UID }
-	goesWithStack := p.retention().WhenDeleted == v1.ClaimDelete
-	for _, obj := range p.s.Owned {
+	ours := func(owner metav1.OwnerReference) bool { return owner.UID == w.stack.UID }
+	goesWithStack := w.retention().WhenDeleted == v1.ClaimDelete
+	for _, obj := range w.stack.Owned {
 		claim, isClaim := obj.(*corev1.PersistentVolumeClaim)
 		if !isClaim || claim.DeletionTimestamp != nil {
 			continue
 		}
-		switch index := number(claim.Labels[v1.LabelGroupIndex]); {
+		index := parseIndex(claim.Labels[v1.LabelGroupIndex])
+		hasGroup := func(g *group) bool { return g.index == index }
+		switch {
 		case index < 0:
-		case p.scaledAway(claim) && !slices.ContainsFunc(groups, func(g *group) bool { return g.index == index }):
-			p.removeObject(claim, TopicClaim, p.recorded)
+		case w.scaledAway(claim, w.status) && !slices.ContainsFunc(groups, hasGroup):
+			w.removeObject(claim, TopicClaim, w.recorded)
 		case slices.ContainsFunc(claim.OwnerReferences, ours) != goesWithStack:
-			change.Edit(p.Builder, claim, p.intent(TopicClaim, change.Task{}), func(want *corev1.PersistentVolumeClaim) {
-				if want.OwnerReferences = slices.DeleteFunc(slices.Clone(want.OwnerReferences), ours); goesWithStack {
-					want.OwnerReferences = append(want.OwnerReferences, model.Reference(p.s.Stack))
+			change.Edit(w.b, claim, w.intent(TopicClaim, change.Task{}), func(want *corev1.PersistentVolumeClaim) {
+				want.OwnerReferences = slices.DeleteFunc(slices.Clone(want.OwnerReferences), ours)
+				if goesWithStack {
+					want.OwnerReferences = append(want.OwnerReferences, model.Reference(w.stack.Stack))
 				}
 			})
 		}

@@ -30,7 +30,8 @@ func (Workload) DescribeUnits(stack *v1.Stack) []workload.UnitSummary {
 			Surge:    record.Surge,
 			Restarts: record.Restarts,
 		}
-		if last := record.LastRestart; last != nil {
+		last := record.LastRestart
+		if last != nil {
 			unit.LastRestart = &workload.Restart{At: last.At, Cause: change.Plain(last.Cause)}
 			if record.Phase == v1.GroupRestarting {
 				unit.LastRestart.NextAttempt = &last.NextAttempt
@@ -46,7 +47,7 @@ func (Workload) DescribeUnits(stack *v1.Stack) []workload.UnitSummary {
 func (Workload) DescribeMembers(stack *v1.Stack, unit int32, owned []*corev1.Pod) *workload.Members {
 	var pods []*corev1.Pod
 	for _, pod := range owned {
-		if number(pod.Labels[v1.LabelGroupIndex]) == unit {
+		if parseIndex(pod.Labels[v1.LabelGroupIndex]) == unit {
 			pods = append(pods, pod)
 		}
 	}
@@ -55,7 +56,7 @@ func (Workload) DescribeMembers(stack *v1.Stack, unit int32, owned []*corev1.Pod
 	members := &workload.Members{}
 	for _, pod := range pods {
 		if members.Size <= 0 {
-			members.Size = int(number(pod.Annotations[annotationSize]))
+			members.Size = int(parseIndex(pod.Annotations[annotationSize]))
 		}
 		if ready(pod) {
 			members.Ready++

@@ -11,29 +11,31 @@ import (
 )
 
 // failure says why the group of the recorded leader has to be replaced, if so. The pods of other leaders do not count.
-func (p *planner) failure(g *group) string {
+func (in *inputs) failure(g *group) string {
 	if g.leader == nil || g.leader.UID != g.record.Leader {
-		return lost(podName(p.s.Name, g.index, 0), nil)
+		return lost(podName(in.stack.Name, g.index, 0), nil)
 	}
-	if cause := lost(g.leader.Name, g.leader); cause != "" {
+	cause := lost(g.leader.Name, g.leader)
+	if cause != "" {
 		return cause
 	}
-	forgiven, marked := markOf(g.leader)
+	forgiven, complete := completionOf(g.leader)
 	members := g.members()
-	var cause string
 	for i, pod := range members {
-		// Until the mark, a member that is missing is one that has yet to be made.
-		if pod != nil || marked {
-			cause = cmp.Or(cause, lost(podName(p.s.Name, g.index, int32(i)), pod))
+		// Until the group is complete, a member that is missing is one that has yet to be made.
+		if pod != nil || complete {
+			cause = cmp.Or(cause, lost(podName(in.stack.Name, g.index, int32(i)), pod))
 		}
 	}
-	if count, last := restartsOf(members); count > forgiven {
+	count, last := restartsOf(members)
+	if count > forgiven {
 		cause = cmp.Or(cause, last)
 	}
 	if cause == "" {
 		return ""
 	}
-	if policy := p.restartPolicy(g); policy == v1.RestartNone || policy == v1.RecreateGroupAfterStart && !marked {
+	policy := in.restartPolicy(g)
+	if policy == v1.RestartNone || policy == v1.RecreateGroupAfterStart && !complete {
 		return ""
 	}
 	return cause
@@ -56,46 +58,58 @@ func restartsOf(members []*corev1.Pod) (count int32, cause string) {
 		if pod == nil {
 			continue
 		}
-		for _, containers := range [...][]corev1.ContainerStatus{pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses} {
-			for i := range containers {
-				container := &containers[i]
-				if count += container.RestartCount; container.RestartCount > most {
-					most, cause = container.RestartCount, fmt.Sprintf("container %s of pod %s restarted", container.Name, pod.Name)
-					if end := container.LastTerminationState.Terminated; end != nil {
-						cause += fmt.Sprintf(" (%s, exit code %d)", cmp.Or(end.Reason, "ended"), end.ExitCode)
-					}
-				}
+		containers := slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses)
+		for i := range containers {
+			container := &containers[i]
+			count += container.RestartCount
+			if container.RestartCount > most {
+				most = container.RestartCount
+				cause = describeRestart(pod, container)
 			}
 		}
 	}
 	return count, cause
 }
 
+func describeRestart(pod *corev1.Pod, container *corev1.ContainerStatus) string {
+	text := fmt.Sprintf("container %s of pod %s restarted", container.Name, pod.Name)
+	end := container.LastTerminationState.Terminated
+	if end != nil {
+		text += fmt.Sprintf(" (%s, exit code %d)", cmp.Or(end.Reason, "ended"), end.ExitCode)
+	}
+	return text
+}
+
 // restartPolicy is that of the group's revision. If that is lost, no member can be made alone.
-func (p *planner) restartPolicy(g *group) v1.GroupRestartPolicy {
-	if r := p.revision(g.record.Revision); r != nil {
+func (in *inputs) restartPolicy(g *group) v1.GroupRestartPolicy {
+	r := in.revision(g.record.Revision)
+	if r != nil {
 		return r.Group.RestartPolicy
 	}
 	return v1.RecreateGroupOnPodRestart
 }
 
-func markOf(leader *corev1.Pod) (forgiven int32, marked bool) {
-	text, marked := leader.Annotations[v1.AnnotationComplete]
-	return max(number(text), 0), marked
+// completionOf reads the annotation that a leader gets once all its members exist. It
+// holds the number of container restarts until then, which are no failure.
+func completionOf(leader *corev1.Pod) (forgiven int32, complete bool) {
+	text, complete := leader.Annotations[v1.AnnotationComplete]
+	return max(parseIndex(text), 0), complete
 }
 
-// dueMark returns the mark that a leader is to get, if its group has just become complete.
-func (p *planner) dueMark(g *group) (string, bool) {
-	if _, marked := markOf(g.leader); marked || !g.led() {
+// dueCompletion returns the value of that annotation for a leader, if its group has just become complete.
+func (in *inputs) dueCompletion(g *group) (string, bool) {
+	_, complete := completionOf(g.leader)
+	if complete || !g.hasLeader() {
 		return "", false
 	}
 	members := g.members()
 	if slices.ContainsFunc(members, func(pod *corev1.Pod) bool { return pod == nil || leaving(pod) || ended(pod) }) {
 		return "", false
 	}
-	if p.restartPolicy(g) != v1.RecreateGroupAfterStart {
+	if in.restartPolicy(g) != v1.RecreateGroupAfterStart {
 		return "0", true
 	}
 	count, _ := restartsOf(members)
-	return itoa(count), !slices.ContainsFunc(members, func(pod *corev1.Pod) bool { return pod.Status.Phase != corev1.PodRunning })
+	notRunning := func(pod *corev1.Pod) bool { return pod.Status.Phase != corev1.PodRunning }
+	return itoa(count), !slices.ContainsFunc(members, notRunning)
 }

@@ -25,8 +25,8 @@ type group struct {
 	workers []*corev1.Pod
 }
 
-// read sorts a Stack's pods and some records into groups, by index.
-func read(s *model.Stack, records []v1.GroupStatus) []*group {
+// groupsOf sorts a Stack's pods and some records into groups, by index.
+func groupsOf(s *model.Stack, records []v1.GroupStatus) []*group {
 	byIndex := make(map[int32]*group, len(records))
 	all := make([]*group, 0, len(records))
 	at := func(index int32) *group {
@@ -41,7 +41,8 @@ func read(s *model.Stack, records []v1.GroupStatus) []*group {
 	}
 	for _, obj := range s.Owned {
 		if pod, isPod := obj.(*corev1.Pod); isPod {
-			if g := at(number(pod.Labels[v1.LabelGroupIndex])); memberOf(pod) == 0 && g.leader == nil {
+			g := at(parseIndex(pod.Labels[v1.LabelGroupIndex]))
+			if memberOf(pod) == 0 && g.leader == nil {
 				g.leader = pod
 			} else {
 				g.workers = append(g.workers, pod)
@@ -52,8 +53,8 @@ func read(s *model.Stack, records []v1.GroupStatus) []*group {
 	return all
 }
 
-// number returns -1 for a text that is none, which is then the index of nothing that is wanted.
-func number(text string) int32 {
+// parseIndex returns -1 for a text that is none, which is then the index of nothing that is wanted.
+func parseIndex(text string) int32 {
 	parsed, err := strconv.ParseUint(text, 10, 31)
 	if err != nil {
 		return -1
@@ -63,7 +64,7 @@ func number(text string) int32 {
 
 func itoa(number int32) string { return strconv.Itoa(int(number)) }
 
-func memberOf(pod *corev1.Pod) int32 { return number(pod.Labels[v1.LabelMemberIndex]) }
+func memberOf(pod *corev1.Pod) int32 { return parseIndex(pod.Labels[v1.LabelMemberIndex]) }
 
 func leaving(pod *corev1.Pod) bool { return pod.DeletionTimestamp != nil }
 
@@ -90,22 +91,24 @@ func (g *group) pods() []*corev1.Pod {
 
 func (g *group) empty() bool { return g.leader == nil && len(g.workers) == 0 }
 
-// led reports whether the group has a leader that is to stay.
-func (g *group) led() bool {
-	return g.record != nil && g.leader != nil && !leaving(g.leader) && g.leader.Labels[v1.LabelRevision] == g.record.Revision && !g.failedUnder(string(g.leader.UID))
+// hasLeader reports whether the group has a leader that is to stay.
+func (g *group) hasLeader() bool {
+	return g.record != nil && g.leader != nil && !leaving(g.leader) &&
+		g.leader.Labels[v1.LabelRevision] == g.record.Revision &&
+		!g.failedUnder(string(g.leader.UID))
 }
 
 func (g *group) failedUnder(leader string) bool {
 	return g.record != nil && g.record.LastRestart != nil && string(g.record.LastRestart.Leader) == leader
 }
 
-func (g *group) follows(worker *corev1.Pod) bool {
+func (g *group) ownsWorker(worker *corev1.Pod) bool {
 	return g.leader != nil && worker.Annotations[v1.AnnotationLeader] == string(g.leader.UID)
 }
 
 // size is that of the leader's revision.
 func (g *group) size() int32 {
-	return min(max(number(g.leader.Annotations[annotationSize]), 1), MaxSize)
+	return min(max(parseIndex(g.leader.Annotations[annotationSize]), 1), MaxSize)
 }
 
 // members returns the leader and its own workers by their index. A missing one is nil.
@@ -113,19 +116,21 @@ func (g *group) members() []*corev1.Pod {
 	members := make([]*corev1.Pod, g.size())
 	members[0] = g.leader
 	for _, worker := range g.workers {
-		if at := memberOf(worker); g.follows(worker) && at > 0 && int(at) < len(members) {
+		at := memberOf(worker)
+		if g.ownsWorker(worker) && at > 0 && int(at) < len(members) {
 			members[at] = worker
 		}
 	}
 	return members
 }
 
-// up reports whether the group is to stay, and all its members are ready.
-func (g *group) up() bool {
-	return g.led() && !slices.ContainsFunc(g.members(), func(pod *corev1.Pod) bool { return pod == nil || !ready(pod) })
+// allReady reports whether the group is to stay, and all its members are ready.
+func (g *group) allReady() bool {
+	return g.hasLeader() &&
+		!slices.ContainsFunc(g.members(), func(pod *corev1.Pod) bool { return pod == nil || !ready(pod) })
 }
 
 // available reports whether the group may be counted on.
 func (g *group) available() bool {
-	return g.up() && serving(g.leader) && g.record.Phase == v1.GroupReady
+	return g.allReady() && serving(g.leader) && g.record.Phase == v1.GroupReady
 }

@@ -13,9 +13,9 @@ import (
 
 // Counts is a Stack's groups in numbers, surge included.
 type Counts struct {
-	// Led counts those that have a leader and are to stay, and Leaving all others that have pods.
-	Led, Leaving   int32
-	Ready, Updated int32
+	// Staying counts those that have a leader and are to stay, and Leaving all others that have pods.
+	Staying, Leaving int32
+	Ready, Updated   int32
 	// Running means that some pod has not been told to end.
 	Running bool
 }
@@ -24,12 +24,12 @@ type Counts struct {
 func Count(s *model.Stack) Counts {
 	var counts Counts
 	status := s.Status.Group
-	for _, g := range read(s, status.Groups) {
-		led := g.led()
-		counts.Led += one(led)
-		counts.Leaving += one(!led && !g.empty())
-		counts.Ready += one(g.available())
-		counts.Updated += one(led && g.record.Revision == status.UpdateRevision)
+	for _, g := range groupsOf(s, status.Groups) {
+		hasLeader := g.hasLeader()
+		counts.Staying += countIf(hasLeader)
+		counts.Leaving += countIf(!hasLeader && !g.empty())
+		counts.Ready += countIf(g.available())
+		counts.Updated += countIf(hasLeader && g.record.Revision == status.UpdateRevision)
 		counts.Running = counts.Running || g.leader != nil || slices.ContainsFunc(g.workers, staying)
 	}
 	return counts
@@ -43,10 +43,12 @@ func Conditions(s *model.Stack) []metav1.Condition {
 	}
 	partition := boundsOf(&s.Spec.Application, status.Replicas).Partition
 	var old, ready int32
-	for _, g := range read(s, status.Groups) {
-		if record := g.record; record != nil && record.Index < status.Replicas {
-			old += one(record.Index >= partition && record.Revision != status.UpdateRevision || record.Phase == v1.GroupUpdating)
-			ready += one(g.available())
+	for _, g := range groupsOf(s, status.Groups) {
+		record := g.record
+		if record != nil && record.Index < status.Replicas {
+			outdated := record.Index >= partition && record.Revision != status.UpdateRevision
+			old += countIf(outdated || record.Phase == v1.GroupUpdating)
+			ready += countIf(g.available())
 		}
 	}
 	available := old == 0 && ready == status.Replicas

@@ -1,7 +1,7 @@
 package groups
 
 import (
-	"crypto/sha1" //nolint:gosec // The keys are names, whose form workloads rely on.
+	"crypto/sha1"
 	"encoding/hex"
 	"maps"
 	"slices"
@@ -16,7 +16,8 @@ import (
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
-// The keys that pods written for LeaderWorkerSet read. Its label "name" is left out, as its webhook would take a pod that has it.
+// The keys that pods written for LeaderWorkerSet read.
+// Its label "name" is left out, as its webhook would take a pod that has it.
 const (
 	lws = "leaderworkerset.sigs.k8s.io/"
 
@@ -71,7 +72,8 @@ func (r *revision) template(member int32) *corev1.PodTemplateSpec {
 
 // subgroup returns the subgroup that a member is in, if any. A leader that is one too many joins the first.
 func (r *revision) subgroup(member int32) (int32, bool) {
-	switch sub := r.Group.SubGroup; {
+	sub := r.Group.SubGroup
+	switch {
 	case sub == nil || member == 0 && sub.Type == v1.SubGroupLeaderExcluded:
 		return 0, false
 	case *r.Group.Size%sub.Size == 0:
@@ -83,7 +85,8 @@ func (r *revision) subgroup(member int32) (int32, bool) {
 
 // place is the labels that select one member.
 func (m *member) place() map[string]string {
-	return change.Overlay(m.selector, map[string]string{v1.LabelGroupIndex: itoa(m.group), v1.LabelMemberIndex: itoa(m.index)})
+	indexes := map[string]string{v1.LabelGroupIndex: itoa(m.group), v1.LabelMemberIndex: itoa(m.index)}
+	return change.Overlay(m.selector, indexes)
 }
 
 func key(name string) string {
@@ -94,8 +97,14 @@ func key(name string) string {
 func (m *member) pod() *corev1.Pod {
 	template := m.template(m.index)
 	pod := &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Namespace: m.namespace, Name: m.name(), Labels: m.labels(), Annotations: m.annotations(), Finalizers: template.Finalizers},
-		Spec:       *template.Spec.DeepCopy(),
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace:   m.namespace,
+			Name:        m.name(),
+			Labels:      m.labels(),
+			Annotations: m.annotations(),
+			Finalizers:  template.Finalizers,
+		},
+		Spec: *template.Spec.DeepCopy(),
 	}
 	spec := &pod.Spec
 	spec.Hostname, spec.Subdomain = pod.Name, m.subdomain()
@@ -103,9 +112,12 @@ func (m *member) pod() *corev1.Pod {
 	m.setTopology(pod)
 	for i := range m.Group.VolumeClaimTemplates {
 		claim := &m.Group.VolumeClaimTemplates[i]
-		spec.Volumes = append(slices.DeleteFunc(spec.Volumes, func(volume corev1.Volume) bool { return volume.Name == claim.Name }), corev1.Volume{
-			Name: claim.Name, VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: m.claimName(claim)}},
-		})
+		// A claim takes the place of the template's own volume of that name.
+		spec.Volumes = slices.DeleteFunc(spec.Volumes, func(volume corev1.Volume) bool { return volume.Name == claim.Name })
+		source := corev1.VolumeSource{
+			PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: m.claimName(claim)},
+		}
+		spec.Volumes = append(spec.Volumes, corev1.Volume{Name: claim.Name, VolumeSource: source})
 	}
 	return pod
 }
@@ -118,12 +130,18 @@ func (m *member) labels() map[string]string {
 		podIndex = m.group
 	}
 	labels = change.Overlay(labels, m.place(), map[string]string{
-		v1.LabelRevision: m.hash, labelRevision: m.hash, appsv1.StatefulSetRevisionLabel: m.hash,
-		labelGroupIndex: itoa(m.group), labelWorkerIndex: itoa(m.index), labelGroupKey: key(m.namespace + "/" + m.leaderName()),
-		appsv1.StatefulSetPodNameLabel: m.name(), appsv1.PodIndexLabel: itoa(podIndex),
+		v1.LabelRevision:                m.hash,
+		labelRevision:                   m.hash,
+		appsv1.StatefulSetRevisionLabel: m.hash,
+		labelGroupIndex:                 itoa(m.group),
+		labelWorkerIndex:                itoa(m.index),
+		labelGroupKey:                   key(m.namespace + "/" + m.leaderName()),
+		appsv1.StatefulSetPodNameLabel:  m.name(),
+		appsv1.PodIndexLabel:            itoa(podIndex),
 	})
 	if subgroup, in := m.subgroup(m.index); in {
-		labels[labelSubgroupIndex], labels[labelSubgroupKey] = itoa(subgroup), key(m.leaderName()+"/"+itoa(subgroup))
+		labels[labelSubgroupIndex] = itoa(subgroup)
+		labels[labelSubgroupKey] = key(m.leaderName() + "/" + itoa(subgroup))
 	}
 	return labels
 }
@@ -131,17 +149,20 @@ func (m *member) labels() map[string]string {
 func (m *member) annotations() map[string]string {
 	annotations := change.Overlay(m.template(m.index).Annotations)
 	set := func(key, value string, applies bool) {
-		if annotations[key] = value; !applies || value == "" {
+		annotations[key] = value
+		if !applies || value == "" {
 			delete(annotations, key)
 		}
 	}
 	group, isLeader := &m.Group, m.index == 0
 	set(annotationSize, itoa(*group.Size), true)
 	set(annotationTopology, group.ExclusiveTopology, true)
-	set(annotationSubdomainPolicy, string(group.SubdomainPolicy), isLeader && group.SubdomainPolicy == v1.SubdomainUniquePerReplica)
+	ownSubdomain := group.SubdomainPolicy == v1.SubdomainUniquePerReplica
+	set(annotationSubdomainPolicy, string(group.SubdomainPolicy), isLeader && ownSubdomain)
 	set(annotationLeaderName, m.leaderName(), !isLeader)
 	set(annotationLeaderTPUs, "true", !isLeader && len(tpuContainers(&m.template(0).Spec)) > 0)
-	if sub := group.SubGroup; sub != nil {
+	sub := group.SubGroup
+	if sub != nil {
 		set(annotationSubgroupSize, itoa(sub.Size), true)
 		set(annotationSubgroupType, string(sub.Type), true)
 		set(annotationSubgroupTopology, sub.ExclusiveTopology, true)
@@ -152,7 +173,8 @@ func (m *member) annotations() map[string]string {
 	return annotations
 }
 
-func made[T any](field **T) *T {
+// orNew returns an optional field, which it first sets to an empty value if it is nil.
+func orNew[T any](field **T) *T {
 	if *field == nil {
 		*field = new(T)
 	}

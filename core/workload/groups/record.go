@@ -32,48 +32,69 @@ const (
 	stuckAfter = 30 * time.Second
 )
 
-func (p *planner) tell(reason change.EventReason, format string, args ...any) {
-	p.events = append(p.events, change.Event{Subject: p.s.Stack, Warning: reason == EventRecreate, Reason: reason, Message: change.Plain(fmt.Sprintf(format, args...))})
+func (d *decision) addEvent(reason change.EventReason, format string, args ...any) {
+	d.events = append(d.events, change.Event{
+		Subject: d.stack.Stack,
+		Warning: reason == EventRecreate,
+		Reason:  reason,
+		Message: change.Plain(fmt.Sprintf(format, args...)),
+	})
 }
 
-// follow brings a group's record up to date with its pods.
-func (p *planner) follow(g *group) {
+// refreshRecord brings a group's record up to date with its pods.
+func (d *decision) refreshRecord(g *group) {
 	record := g.record
-	if record.Leader == "" && g.led() {
-		record.Leader, record.StartedAt = g.leader.UID, p.Clock.Stored()
+	if record.Leader == "" && g.hasLeader() {
+		record.Leader = g.leader.UID
+		record.StartedAt = d.clock.Stored()
 	}
 	if record.Leader != "" {
-		if cause := p.failure(g); cause != "" {
-			p.restart(g, cause)
+		cause := d.failure(g)
+		if cause != "" {
+			d.restart(g, cause)
 		}
 	}
 	// A group cannot come back on a revision that somebody has deleted.
-	if record.Leader == "" && record.Revision != p.status.UpdateRevision && p.revision(record.Revision) == nil {
-		record.Revision = p.status.UpdateRevision
+	if record.Leader == "" && record.Revision != d.status.UpdateRevision && d.revision(record.Revision) == nil {
+		record.Revision = d.status.UpdateRevision
 	}
-	record.Phase = p.phase(g)
+	record.Phase = d.phase(g)
 }
 
-func (p *planner) restart(g *group, cause string) {
+func (d *decision) restart(g *group, cause string) {
 	record := g.record
-	restart := &v1.GroupRestart{At: *p.Clock.Stored(), Cause: change.Plain(cause), Leader: record.Leader, InARow: 1}
-	if last := record.LastRestart; last != nil && record.StartedAt != nil && !p.Clock.PassedUnwatched(record.StartedAt.Add(stableRun)) {
+	restart := &v1.GroupRestart{At: *d.clock.Stored(), Cause: change.Plain(cause), Leader: record.Leader, InARow: 1}
+	last := record.LastRestart
+	if last != nil && record.StartedAt != nil && !d.clock.PassedUnwatched(record.StartedAt.Add(stableRun)) {
 		restart.InARow = max(last.InARow, 0) + 1
 	}
 	backoff := min(firstBackoff<<min(max(restart.InARow-1, 0), 8), lastBackoff)
 	restart.NextAttempt = metav1.NewTime(restart.At.Add(backoff))
-	record.Restarts, record.LastRestart, record.Leader, record.StartedAt = record.Restarts+1, restart, "", nil
-	p.tell(EventRecreate, "group %d is made again in %s, as %s", g.index, backoff, cause)
+	record.Restarts++
+	record.LastRestart = restart
+	record.Leader = ""
+	record.StartedAt = nil
+	d.addEvent(EventRecreate, "group %d is made again in %s, as %s", g.index, backoff, cause)
 }
 
-func (p *planner) phase(g *group) v1.GroupPhase {
+// hasSettled reports whether a group is ready, and its leader has been in the Service for long enough to be counted on.
+func (in *inputs) hasSettled(g *group) bool {
+	if !g.allReady() || !serving(g.leader) {
+		return false
+	}
+	settling := max(endpointsLag, time.Duration(in.stack.Spec.MinReadySeconds)*time.Second)
+	return g.record.Phase == v1.GroupReady || in.servingUnchangedFor(g.leader, settling)
+}
+
+func (in *inputs) phase(g *group) v1.GroupPhase {
 	record := g.record
-	switch settling := max(endpointsLag, time.Duration(p.s.Spec.MinReadySeconds)*time.Second); {
-	case g.up() && serving(g.leader) && (record.Phase == v1.GroupReady || p.settled(g.leader, settling)):
+	backingOff := record.LastRestart != nil && !in.clock.PassedUnwatched(record.LastRestart.NextAttempt.Time)
+	switch {
+	case in.hasSettled(g):
 		return v1.GroupReady
-	case g.led():
+	case g.hasLeader():
 		return v1.GroupStarting
-	case record.Phase == v1.GroupRestarting || record.LastRestart != nil && !p.Clock.PassedUnwatched(record.LastRestart.NextAttempt.Time):
+	case record.Phase == v1.GroupRestarting || backingOff:
 		return v1.GroupRestarting
 	case record.Phase == v1.GroupUpdating:
 		return v1.GroupUpdating
@@ -82,53 +103,69 @@ func (p *planner) phase(g *group) v1.GroupPhase {
 }
 
 // roll decides which groups are to exist, and on which revision.
-func (p *planner) roll(groups []*group, bounds Bounds) []v1.GroupStatus {
-	status := p.status
-	before, records := make([]Slot, bounds.Replicas+bounds.Surge), map[int]v1.GroupStatus{}
+func (d *decision) roll(groups []*group, bounds rollBounds) []v1.GroupStatus {
+	status := d.status
+	before := make([]rollSlot, bounds.Replicas+bounds.Surge)
+	records := map[int]v1.GroupStatus{}
 	for _, g := range groups {
 		if g.record != nil && g.index >= 0 && int(g.index) < len(before) {
-			before[g.index] = Slot{Wanted: true, Surge: g.record.Surge, Updated: g.record.Revision == status.UpdateRevision, Up: g.up(), Available: g.available()}
+			before[g.index] = rollSlot{
+				Wanted:    true,
+				Surge:     g.record.Surge,
+				Updated:   g.record.Revision == status.UpdateRevision,
+				Up:        g.allReady(),
+				Available: g.available(),
+			}
 			records[int(g.index)] = *g.record
 		}
 	}
 	var next []v1.GroupStatus
-	for i, slot := range Roll(before, bounds) {
+	for i, slot := range rollSlots(before, bounds) {
 		record, existed := records[i]
 		switch {
 		case !slot.Wanted:
 			continue
 		case !existed:
 			record = v1.GroupStatus{Index: int32(i), Revision: status.CurrentRevision, Phase: v1.GroupStarting}
-			if slot.Updated || p.revision(status.CurrentRevision) == nil {
+			if slot.Updated || d.revision(status.CurrentRevision) == nil {
 				record.Revision = status.UpdateRevision
 			}
-			p.tell(EventCreated, "group %d starts on revision %s", i, record.Revision)
+			d.addEvent(EventCreated, "group %d starts on revision %s", i, record.Revision)
 		case slot.Updated && !before[i].Updated:
-			p.tell(EventUpdate, "group %d goes from revision %s to %s", i, record.Revision, status.UpdateRevision)
-			record.Revision, record.Phase, record.Leader, record.StartedAt = status.UpdateRevision, v1.GroupUpdating, "", nil
-			if last := record.LastRestart; last != nil {
-				// The new revision may be the cure, so it owes nothing to the old one's back-off.
-				record.LastRestart = &v1.GroupRestart{At: last.At, Cause: last.Cause, Leader: last.Leader, NextAttempt: last.At}
-			}
+			d.beginUpdate(&record)
 		}
 		record.Surge = slot.Surge
 		next = append(next, record)
 	}
-	finished := !slices.ContainsFunc(next, func(r v1.GroupStatus) bool { return r.Revision != status.UpdateRevision || r.Phase != v1.GroupReady })
-	if finished && bounds.Partition == 0 {
+	unfinished := func(r v1.GroupStatus) bool { return r.Revision != status.UpdateRevision || r.Phase != v1.GroupReady }
+	if !slices.ContainsFunc(next, unfinished) && bounds.Partition == 0 {
 		status.CurrentRevision = status.UpdateRevision
 	}
 	status.CurrentRevision = cmp.Or(status.CurrentRevision, status.UpdateRevision)
 	return next
 }
 
-// nameStuckPod reports a pod that does not end. It is never forced, as its process may still hold the hardware.
-func (p *planner) nameStuckPod(g *group) {
+// beginUpdate moves a record to the update revision, which has its pods replaced.
+func (d *decision) beginUpdate(record *v1.GroupStatus) {
+	d.addEvent(EventUpdate, "group %d goes from revision %s to %s", record.Index, record.Revision, d.status.UpdateRevision)
+	record.Revision = d.status.UpdateRevision
+	record.Phase = v1.GroupUpdating
+	record.Leader = ""
+	record.StartedAt = nil
+	last := record.LastRestart
+	if last != nil {
+		// The new revision may be the cure, so it owes nothing to the old one's back-off.
+		record.LastRestart = &v1.GroupRestart{At: last.At, Cause: last.Cause, Leader: last.Leader, NextAttempt: last.At}
+	}
+}
+
+// reportStuckPod reports a pod that does not end. It is never forced, as its process may still hold the hardware.
+func (d *decision) reportStuckPod(g *group) {
 	var message string
 	for _, pod := range g.pods() {
-		if leaving(pod) && message == "" && p.Clock.Passed(model.EndOfSecond(pod.DeletionTimestamp.Time).Add(stuckAfter)) {
+		if leaving(pod) && message == "" && d.clock.Passed(model.EndOfSecond(pod.DeletionTimestamp.Time).Add(stuckAfter)) {
 			message = fmt.Sprintf("pod %s has outlasted its grace period: see its node and its finalizers", pod.Name)
-			p.Stall(p.s.Stack, v1.ReasonPodStuck, EventStalled, "%s", message)
+			d.stall(v1.ReasonPodStuck, message)
 		}
 	}
 	if g.record != nil {

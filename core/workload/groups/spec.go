@@ -28,8 +28,13 @@ func settings(application *v1.Application) v1.Group {
 	group.Size = new(ptr.Deref(group.Size, 1))
 	group.RestartPolicy = cmp.Or(group.RestartPolicy, v1.RecreateGroupOnPodRestart)
 	group.SubdomainPolicy = cmp.Or(group.SubdomainPolicy, v1.SubdomainShared)
-	if sub := group.SubGroup; sub != nil {
-		group.SubGroup = &v1.SubGroup{Size: sub.Size, Type: cmp.Or(sub.Type, v1.SubGroupLeaderWorker), ExclusiveTopology: sub.ExclusiveTopology}
+	sub := group.SubGroup
+	if sub != nil {
+		group.SubGroup = &v1.SubGroup{
+			Size:              sub.Size,
+			Type:              cmp.Or(sub.Type, v1.SubGroupLeaderWorker),
+			ExclusiveTopology: sub.ExclusiveTopology,
+		}
 	}
 	retention := ptr.Deref(group.PersistentVolumeClaimRetentionPolicy, v1.ClaimRetentionPolicy{})
 	group.PersistentVolumeClaimRetentionPolicy = &v1.ClaimRetentionPolicy{
@@ -39,13 +44,19 @@ func settings(application *v1.Application) v1.Group {
 }
 
 // boundsOf works out a rolling update's counts for a number of groups.
-func boundsOf(application *v1.Application, replicas int32) Bounds {
+func boundsOf(application *v1.Application, replicas int32) rollBounds {
 	rolling := ptr.Deref(ptr.Deref(application.Group, v1.Group{}).RollingUpdate, v1.GroupRollingUpdate{})
 	count := func(value *intstr.IntOrString, unset int32, roundUp bool) int32 {
-		scaled, _ := intstr.GetScaledValueFromIntOrPercent(intstr.ValueOrDefault(value, intstr.FromInt32(unset)), int(replicas), roundUp)
+		value = intstr.ValueOrDefault(value, intstr.FromInt32(unset))
+		scaled, _ := intstr.GetScaledValueFromIntOrPercent(value, int(replicas), roundUp) // Validate reports a bad one.
 		return int32(min(max(scaled, 0), int(replicas)))
 	}
-	bounds := Bounds{Replicas: replicas, Unavailable: count(rolling.MaxUnavailable, 1, false), Surge: count(rolling.MaxSurge, 0, true), Partition: max(rolling.Partition, 0)}
+	bounds := rollBounds{
+		Replicas:    replicas,
+		Unavailable: count(rolling.MaxUnavailable, 1, false),
+		Surge:       count(rolling.MaxSurge, 0, true),
+		Partition:   max(rolling.Partition, 0),
+	}
 	if bounds.Unavailable+bounds.Surge == 0 {
 		bounds.Unavailable = 1
 	}
@@ -55,25 +66,37 @@ func boundsOf(application *v1.Application, replicas int32) Bounds {
 // Validate checks an application of groups for a Stack of some name. The error starts with a field of the application.
 func Validate(name string, application *v1.Application) error {
 	group := settings(application)
-	size := *group.Size
-	switch sub := group.SubGroup; {
-	case size < 1 || size > MaxSize:
-		return fmt.Errorf("group.size is %d: give 1 to %d", size, MaxSize)
-	case sub == nil:
-	case sub.Size < 1 || sub.Size > size || size%sub.Size != 0 && (size-1)%sub.Size != 0:
-		return fmt.Errorf("group.subGroup.size is %d: give a number that divides group.size, which is %d, or that less one", sub.Size, size)
-	case sub.Type == v1.SubGroupLeaderExcluded && (size == 1 || (size-1)%sub.Size != 0):
-		return fmt.Errorf("group.subGroup.size is %d, but LeaderExcluded needs it to divide the %d workers: change one of the sizes, or the type", sub.Size, size-1)
+	if err := checkSizes(*group.Size, group.SubGroup); err != nil {
+		return err
 	}
 	replicas := ptr.Deref(application.Replicas, 1)
 	if application.Autoscaler != nil {
 		replicas = max(replicas, application.Autoscaler.MaxReplicas)
 	}
 	return cmp.Or(
-		checkTemplate("podTemplate", &application.PodTemplate), checkTemplate("group.leaderTemplate", group.LeaderTemplate),
-		checkTopology("group", group.ExclusiveTopology), checkTopology("group.subGroup", ptr.Deref(group.SubGroup, v1.SubGroup{}).ExclusiveTopology),
-		checkClaims(group.VolumeClaimTemplates), checkRollingUpdate(group.RollingUpdate), checkScale(name, application, replicas),
+		checkTemplate("podTemplate", &application.PodTemplate),
+		checkTemplate("group.leaderTemplate", group.LeaderTemplate),
+		checkTopology("group", group.ExclusiveTopology),
+		checkTopology("group.subGroup", ptr.Deref(group.SubGroup, v1.SubGroup{}).ExclusiveTopology),
+		checkClaims(group.VolumeClaimTemplates),
+		checkRollingUpdate(group.RollingUpdate),
+		checkScale(name, application, replicas),
 	)
+}
+
+func checkSizes(size int32, sub *v1.SubGroup) error {
+	switch {
+	case size < 1 || size > MaxSize:
+		return fmt.Errorf("group.size is %d: give 1 to %d", size, MaxSize)
+	case sub == nil:
+	case sub.Size < 1 || sub.Size > size || size%sub.Size != 0 && (size-1)%sub.Size != 0:
+		return fmt.Errorf("group.subGroup.size is %d: "+
+			"give a number that divides group.size, which is %d, or that less one", sub.Size, size)
+	case sub.Type == v1.SubGroupLeaderExcluded && (size == 1 || (size-1)%sub.Size != 0):
+		return fmt.Errorf("group.subGroup.size is %d, but LeaderExcluded needs it to divide the %d workers: "+
+			"change one of the sizes, or the type", sub.Size, size-1)
+	}
+	return nil
 }
 
 func checkTemplate(field string, template *corev1.PodTemplateSpec) error {
@@ -97,8 +120,10 @@ func checkTopology(field, key string) error {
 func checkClaims(claims []v1.ClaimTemplate) error {
 	for i := range claims {
 		name := claims[i].Name
-		if validation.IsDNS1123Label(name) != nil || slices.ContainsFunc(claims[:i], func(earlier v1.ClaimTemplate) bool { return earlier.Name == name }) {
-			return fmt.Errorf("group.volumeClaimTemplates[%d].metadata.name is %q: give each a name of its own that is fit for a volume", i, name)
+		taken := slices.ContainsFunc(claims[:i], func(earlier v1.ClaimTemplate) bool { return earlier.Name == name })
+		if taken || validation.IsDNS1123Label(name) != nil {
+			return fmt.Errorf("group.volumeClaimTemplates[%d].metadata.name is %q: "+
+				"give each a name of its own that is fit for a volume", i, name)
 		}
 	}
 	return nil
@@ -108,10 +133,16 @@ func checkRollingUpdate(rolling *v1.GroupRollingUpdate) error {
 	if rolling == nil {
 		return nil
 	}
-	for i, value := range [...]*intstr.IntOrString{rolling.MaxUnavailable, rolling.MaxSurge} {
-		if count, err := intstr.GetScaledValueFromIntOrPercent(value, 100, true); value != nil && (err != nil || count < 0) {
-			return fmt.Errorf("group.rollingUpdate.%s is %q: give a count of 0 or more, or a percentage", [...]string{"maxUnavailable", "maxSurge"}[i], value.String())
-		}
+	return cmp.Or(checkCount("maxUnavailable", rolling.MaxUnavailable), checkCount("maxSurge", rolling.MaxSurge))
+}
+
+func checkCount(field string, value *intstr.IntOrString) error {
+	if value == nil {
+		return nil
+	}
+	count, err := intstr.GetScaledValueFromIntOrPercent(value, 100, true)
+	if err != nil || count < 0 {
+		return fmt.Errorf("group.rollingUpdate.%s is %q: give a count of 0 or more, or a percentage", field, value.String())
 	}
 	return nil
 }
@@ -120,15 +151,21 @@ func checkRollingUpdate(rolling *v1.GroupRollingUpdate) error {
 func checkScale(name string, application *v1.Application, replicas int32) error {
 	size := *settings(application).Size
 	if replicas < 0 || replicas > MaxReplicas || replicas*size > MaxPods {
-		return fmt.Errorf("replicas or autoscaler.maxReplicas comes to %d groups of %d pods, and a Stack may have %d groups and %d pods: lower it", replicas, size, MaxReplicas, MaxPods)
+		return fmt.Errorf("replicas or autoscaler.maxReplicas comes to %d groups of %d pods, "+
+			"and a Stack may have %d groups and %d pods: lower it", replicas, size, MaxReplicas, MaxPods)
 	}
-	last := max(replicas+boundsOf(application, replicas).Surge-1, 0)
-	longest := slices.MaxFunc([]string{podName(name, last, size-1), name + ServeSuffix}, func(a, b string) int { return len(a) - len(b) })
+	lastGroup := max(replicas+boundsOf(application, replicas).Surge-1, 0)
+	longest := podName(name, lastGroup, size-1)
+	if len(name+ServeSuffix) > len(longest) {
+		longest = name + ServeSuffix
+	}
 	switch {
 	case len(longest) > validation.DNS1123LabelMaxLength:
-		return fmt.Errorf("group needs the name %s, which has %d characters where %d are allowed: shorten the version or the StackSet's name", longest, len(longest), validation.DNS1123LabelMaxLength)
+		return fmt.Errorf("group needs the name %s, which has %d characters where %d are allowed: "+
+			"shorten the version or the StackSet's name", longest, len(longest), validation.DNS1123LabelMaxLength)
 	case strings.Contains(name, "."):
-		return errors.New("group needs host names, which may have no dot: use dashes in the version and in the StackSet's name")
+		return errors.New("group needs host names, which may have no dot: " +
+			"use dashes in the version and in the StackSet's name")
 	}
 	return nil
 }

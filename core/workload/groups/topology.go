@@ -58,16 +58,19 @@ func having(label, value string) metav1.LabelSelectorRequirement {
 }
 
 func term(topology string, requirements ...metav1.LabelSelectorRequirement) corev1.PodAffinityTerm {
-	return corev1.PodAffinityTerm{TopologyKey: topology, LabelSelector: &metav1.LabelSelector{MatchExpressions: requirements}}
+	return corev1.PodAffinityTerm{
+		TopologyKey:   topology,
+		LabelSelector: &metav1.LabelSelector{MatchExpressions: requirements},
+	}
 }
 
 func keepWith(spec *corev1.PodSpec, topology string, requirements ...metav1.LabelSelectorRequirement) {
-	terms := &made(&made(&spec.Affinity).PodAffinity).RequiredDuringSchedulingIgnoredDuringExecution
+	terms := &orNew(&orNew(&spec.Affinity).PodAffinity).RequiredDuringSchedulingIgnoredDuringExecution
 	*terms = append(*terms, term(topology, requirements...))
 }
 
 func keepFromOthers(spec *corev1.PodSpec, topology, label, value string) {
-	terms := &made(&made(&spec.Affinity).PodAntiAffinity).RequiredDuringSchedulingIgnoredDuringExecution
+	terms := &orNew(&orNew(&spec.Affinity).PodAntiAffinity).RequiredDuringSchedulingIgnoredDuringExecution
 	*terms = append(*terms, term(topology,
 		metav1.LabelSelectorRequirement{Key: label, Operator: metav1.LabelSelectorOpExists},
 		metav1.LabelSelectorRequirement{Key: label, Operator: metav1.LabelSelectorOpNotIn, Values: []string{value}}))

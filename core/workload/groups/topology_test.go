@@ -8,7 +8,10 @@ import (
 )
 
 func TestSubgroupsFollowTheirFirstMemberWithinTheGroup(t *testing.T) {
-	const inner, both = `size: 5, subGroup: {size: 2, exclusiveTopology: host}`, `exclusiveTopology: rack, size: 5, subGroup: {size: 2, exclusiveTopology: host}`
+	const (
+		inner = `size: 5, subGroup: {size: 2, exclusiveTopology: host}`
+		both  = `exclusiveTopology: rack, ` + inner
+	)
 	for name, c := range map[string]struct {
 		group  string
 		index  int32

@@ -17,7 +17,8 @@ const (
 	variableTPUPort  = "TPU_PROCESS_PORT"
 )
 
-// setVariables puts the group's first, as $(NAME) sees only earlier ones, and those for TPUs last.
+// setVariables adds to each container's environment. The group's variables go
+// first, because a $(NAME) sees only earlier ones, and those for TPUs go last.
 func (m *member) setVariables(spec *corev1.PodSpec) {
 	first := []corev1.EnvVar{
 		{Name: "LWS_LEADER_ADDRESS", Value: m.leaderName() + "." + m.subdomain() + "." + m.namespace},
@@ -43,7 +44,8 @@ func tpuContainers(spec *corev1.PodSpec) []*corev1.Container {
 	var requesting []*corev1.Container
 	for i := range spec.Containers {
 		resources := &spec.Containers[i].Resources
-		if limit, request := resources.Limits[resourceTPU], resources.Requests[resourceTPU]; !limit.IsZero() || !request.IsZero() {
+		limit, request := resources.Limits[resourceTPU], resources.Requests[resourceTPU]
+		if !limit.IsZero() || !request.IsZero() {
 			requesting = append(requesting, &spec.Containers[i])
 		}
 	}
@@ -60,7 +62,8 @@ func tpuPort(container *corev1.Container, position int) string {
 	return itoa(int32(defaultTPUPort + position))
 }
 
-// setTPUVariables lists each container of the group that has TPUs. With subgroups it lists each such pod of the subgroup.
+// setTPUVariables tells a container about its peers, which are all the containers of the group that have TPUs.
+// With subgroups, they are the first such container of each pod in the subgroup.
 func (m *member) setTPUVariables(container *corev1.Container, position int) {
 	if has(container.Env, variableTPUHosts) || has(container.Env, variableTPUID) {
 		return
@@ -72,7 +75,8 @@ func (m *member) setTPUVariables(container *corev1.Container, position int) {
 	var id int32
 	subgroup, inSubgroup := m.subgroup(m.index)
 	for peer := range *m.Group.Size {
-		if theirs, in := m.subgroup(peer); theirs != subgroup || in != inSubgroup {
+		theirs, in := m.subgroup(peer)
+		if theirs != subgroup || in != inSubgroup {
 			continue
 		}
 		host := podName(m.stack, m.group, peer) + "." + m.subdomain()
@@ -83,12 +87,16 @@ func (m *member) setTPUVariables(container *corev1.Container, position int) {
 			if peer == m.index && at == position {
 				id = int32(len(hosts))
 			}
-			hosts, addresses = append(hosts, host), append(addresses, host+":"+tpuPort(other, at))
+			hosts = append(hosts, host)
+			addresses = append(addresses, host+":"+tpuPort(other, at))
 		}
 	}
 	for _, variable := range [...]corev1.EnvVar{
-		{Name: variableTPUHosts, Value: strings.Join(hosts, ",")}, {Name: variableTPUID, Value: itoa(id)}, {Name: "TPU_NAME", Value: m.leaderName()},
-		{Name: "TPU_PROCESS_ADDRESSES", Value: strings.Join(addresses, ",")}, {Name: variableTPUPort, Value: tpuPort(container, position)},
+		{Name: variableTPUHosts, Value: strings.Join(hosts, ",")},
+		{Name: variableTPUID, Value: itoa(id)},
+		{Name: "TPU_NAME", Value: m.leaderName()},
+		{Name: "TPU_PROCESS_ADDRESSES", Value: strings.Join(addresses, ",")},
+		{Name: variableTPUPort, Value: tpuPort(container, position)},
 	} {
 		if !has(container.Env, variable.Name) {
 			container.Env = append(container.Env, variable)

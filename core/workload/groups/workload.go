@@ -3,9 +3,7 @@ package groups
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 
-	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,90 +15,11 @@ import (
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
-// The kinds of the workload's objects, beside Services.
-const (
-	KindPod      model.Kind = "Pod"
-	KindRevision model.Kind = "ControllerRevision"
-	KindClaim    model.Kind = "PersistentVolumeClaim"
-)
-
-// FlagGroups turns the workload on.
-const FlagGroups model.FlagName = "enable-group-support"
-
-// The topics of the workload's writes.
-const (
-	TopicPod      change.Topic = "Pod"
-	TopicClaim    change.Topic = "PersistentVolumeClaim"
-	TopicHeadless change.Topic = "HeadlessService"
-	TopicRevision change.Topic = "ControllerRevision"
-)
-
 // ServeSuffix ends the name of the Service that takes the traffic. The headless Service has the Stack's bare name.
 const ServeSuffix = "-serve"
 
 // Workload implements workload.Workload. Its unit is the group.
 type Workload struct{}
-
-// Feature implements workload.Workload.
-func (Workload) Feature() model.Feature {
-	const role = "groups"
-	return model.Feature{
-		Kinds: []model.KindInfo{{
-			Kind: KindRevision, Version: appsv1.SchemeGroupVersion, Plural: "controllerrevisions",
-			New:    func() model.Object { return &appsv1.ControllerRevision{} },
-			Writes: model.AllWrites(), Role: role, Flag: FlagGroups, Selector: v1.LabelRevision,
-		}, {
-			Kind: KindClaim, Version: corev1.SchemeGroupVersion, Plural: "persistentvolumeclaims",
-			New:    func() model.Object { return &corev1.PersistentVolumeClaim{} },
-			Writes: model.AllWrites(), Role: role, Flag: FlagGroups, Selector: v1.LabelClaimOf,
-			StackLabel: v1.LabelClaimOf, Shrink: model.Shrinker(shrinkClaim),
-		}, {
-			Kind: KindPod, Version: corev1.SchemeGroupVersion, Plural: "pods",
-			New:    func() model.Object { return &corev1.Pod{} },
-			Writes: model.AllWrites(), Role: role, Flag: FlagGroups, Selector: v1.LabelGroupIndex,
-			Shrink: model.Shrinker(shrinkPod),
-		}},
-		// The headless Service of one group goes with that group.
-		Rights: []model.Right{{Kind: model.KindService, Verbs: []model.Verb{model.VerbDelete}, Role: role}},
-		Flags: []model.Flag{{
-			Name: FlagGroups,
-			Help: "Run Stacks as leader/worker groups. It needs rights on pods, claims and ControllerRevisions.",
-		}},
-	}
-}
-
-func shrinkClaim(claim *corev1.PersistentVolumeClaim) {
-	claim.Spec = corev1.PersistentVolumeClaimSpec{}
-	claim.Status = corev1.PersistentVolumeClaimStatus{}
-}
-
-// shrinkPod keeps what tells whether a member is placed and ready, and why it has failed.
-func shrinkPod(pod *corev1.Pod) {
-	status := corev1.PodStatus{
-		Phase:                 pod.Status.Phase,
-		Reason:                pod.Status.Reason,
-		InitContainerStatuses: restartedOnly(pod.Status.InitContainerStatuses),
-		ContainerStatuses:     restartedOnly(pod.Status.ContainerStatuses),
-	}
-	for _, condition := range pod.Status.Conditions {
-		if condition.Type == corev1.PodReady {
-			status.Conditions = []corev1.PodCondition{{Type: condition.Type, Status: condition.Status}}
-		}
-	}
-	pod.Spec = corev1.PodSpec{Subdomain: pod.Spec.Subdomain, NodeName: pod.Spec.NodeName}
-	pod.Status = status
-}
-
-func restartedOnly(all []corev1.ContainerStatus) (kept []corev1.ContainerStatus) {
-	for i := range all {
-		if status := &all[i]; status.RestartCount > 0 {
-			kept = append(kept, corev1.ContainerStatus{
-				Name: status.Name, RestartCount: status.RestartCount, LastTerminationState: status.LastTerminationState,
-			})
-		}
-	}
-	return kept
-}
 
 // Traits implements workload.Workload.
 func (Workload) Traits() workload.Traits {
@@ -193,12 +112,14 @@ func (Workload) ScaleTarget(s *model.Stack) autoscalingv2.CrossVersionObjectRefe
 // Observe implements workload.Workload.
 func (Workload) Observe(s *model.Stack) workload.State {
 	state := workload.State{Selector: workload.NewSelector(s)}
-	if status := s.Status.Group; status != nil {
+	status := s.Status.Group
+	if status != nil {
 		counts := Count(s)
-		state.Exists, state.Observed = true, true
+		state.Exists = true
+		state.Observed = true
 		state.Current = s.SpecGeneration == status.Spec.Since && status.UpdateRevision == status.Spec.Revision
 		state.Size = status.Replicas
-		state.Replicas = counts.Led
+		state.Replicas = counts.Staying
 		state.Terminating = counts.Leaving
 		state.Updated = counts.Updated
 		state.Stopping = counts.Running
@@ -209,7 +130,8 @@ func (Workload) Observe(s *model.Stack) workload.State {
 		}
 	}
 	autoscaled := s.Spec.Autoscaler != nil && s.Owned.Get(model.KindHPA, s.Name) != nil
-	if asked := ptr.Deref(s.Spec.Replicas, 0); autoscaled && state.Size > 0 && asked > 0 {
+	asked := ptr.Deref(s.Spec.Replicas, 0)
+	if autoscaled && state.Size > 0 && asked > 0 {
 		state.Size = asked
 	}
 	if len(state.Selector) > 0 {
@@ -224,47 +146,17 @@ func (Workload) Conditions(s *model.Stack) []metav1.Condition { return Condition
 
 // Plan implements workload.Workload.
 func (Workload) Plan(b *change.Builder, s *model.Stack, target workload.Target) change.Task {
-	order := Order{
-		Replicas: target.Replicas, Selector: workload.NewSelector(s),
-		Size: target.BeforeResize, Template: target.BeforeNewPods,
-	}
 	// An autoscaler reads and writes the Stack's own replicas. They never go to 0, from which nothing would wake it.
 	resized := target.Replicas > 0 && ptr.Deref(s.Spec.Replicas, 0) != target.Replicas
-	if target.Autoscaled && resized && s.Spec.Group != nil && Off(b.Container) == "" {
+	if target.Autoscaled && resized && s.Spec.Group != nil && whyOff(b.Container) == "" {
 		intent := change.Intent{Owner: s.Stack, Topic: change.TopicStack, After: target.BeforeResize}
 		resize := func(want *v1.Stack) { want.Spec.Replicas = new(target.Replicas) }
-		order.Size = order.Size.And(change.Edit(b, s.Stack, intent, resize))
+		target.BeforeResize = target.BeforeResize.And(change.Edit(b, s.Stack, intent, resize))
 	}
-	return Run(b, s, order)
+	return run(b, s, target, workload.NewSelector(s))
 }
 
 // PlanRemoval implements workload.Workload.
 func (Workload) PlanRemoval(b *change.Builder, s *model.Stack, after change.Task) change.Task {
-	return Run(b, s, Order{Size: after, Template: change.Blocked()})
-}
-
-// handling is that of all writes to the objects of groups. They are too many for each
-// to be an event, and foreign ones are not cached, so their names cannot be looked up.
-func (p *planner) handling(topic change.Topic) change.Handling {
-	handling := change.Handling{Quiet: true, OnlyMetadataChanges: topic != TopicHeadless, NameTakenRemedy: "delete it"}
-	if topic == TopicClaim {
-		handling.NameTakenRemedy += fmt.Sprintf(", or lend it with the label %s=%s", v1.LabelClaimOf, p.s.Name)
-	}
-	return handling
-}
-
-func (p *planner) intent(topic change.Topic, after change.Task) change.Intent {
-	return change.Intent{Owner: p.s.Stack, Topic: topic, After: after, Handling: p.handling(topic)}
-}
-
-func (p *planner) createObject(want model.Object, topic change.Topic, after change.Task) change.Task {
-	write := change.Write{Verb: change.Create, Want: want, Subject: p.s.Stack, Topic: topic, Handling: p.handling(topic)}
-	return p.Add(write, after)
-}
-
-func (p *planner) removeObject(live model.Object, topic change.Topic, after change.Task) {
-	if live.GetDeletionTimestamp() == nil {
-		write := change.Write{Verb: change.Delete, Live: live, Subject: p.s.Stack, Topic: topic, Handling: p.handling(topic)}
-		p.Add(write, after)
-	}
+	return run(b, s, workload.Target{BeforeResize: after, BeforeNewPods: change.Blocked()}, nil)
 }
