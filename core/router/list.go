@@ -103,14 +103,13 @@ func (l List) AskedFor(set *v1.StackSet, s *model.Stack) bool {
 	})
 }
 
-// Hosts returns the host names of any router's object.
-func (l List) Hosts(route model.Object) []string {
+// LongestStackSuffix returns the length of the longest StackSuffix that any router has.
+func (l List) LongestStackSuffix() int {
+	longest := 0
 	for _, r := range l {
-		if hosts := r.Hosts(route); hosts != nil {
-			return hosts
-		}
+		longest = max(longest, len(r.Traits().StackSuffix))
 	}
-	return nil
+	return longest
 }
 
 // Fields names all routing blocks, as alternatives in a sentence.

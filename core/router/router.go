@@ -66,6 +66,8 @@ type Traits struct {
 	PerStack bool
 	// StatusOnly means that the router has no objects, and that something else reads status.traffic.
 	StatusOnly bool
+	// StackSuffix is what the router adds to a Stack's name for the object that carries its weight, if it has one.
+	StackSuffix string
 }
 
 // Routes is one router's objects in one container. The methods that take a builder plan writes; all others

@@ -13,100 +13,111 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
-	"k8s.io/client-go/dynamic"
 
 	"github.com/stackshift-io/stackshift/controller/kube"
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
-	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
 // admit works out what applying a manifest would store, or reports why it would be refused.
 func (r *run) admit(ctx context.Context, m *manifest) error {
 	if r.Cluster == nil {
-		if _, found, _ := unstructured.NestedFieldNoCopy(m.written.Object, "spec", "httpRoute"); found {
-			r.report.note("the CRD's CEL rules for spec.httpRoute are checked only by a cluster")
+		for _, path := range routingWithCELRules(m) {
+			r.report.note("the CRD's CEL rules for %s are checked only by a cluster", path)
 		}
 		r.admitLocally(m, m.written.Object)
 		return nil
 	}
-	api := r.Cluster.api.Resource(v1.SchemeGroupVersion.WithResource(plannedKinds[m.key.Kind].plural)).Namespace(m.key.Namespace)
-	live, err := api.Get(ctx, m.key.Name, metav1.GetOptions{})
+	live, err := r.Cluster.resourceOf(m.key).Get(ctx, m.key.Name, metav1.GetOptions{})
 	switch {
-	case err == nil:
-		if m.live = r.index.Get(m.key); m.live == nil {
-			m.live, _ = typed(m.key.Kind, live.Object)
-		}
 	case apierrors.IsNotFound(err):
-		live = nil
+		return r.admitByCluster(ctx, m, nil)
 	case apierrors.IsForbidden(err) && m.isTemplate():
-		r.report.note("you may not read %s, so it is planned as new, and checked against the built-in schema", refOf(m.key))
+		r.report.note("you may not read %s, so it is planned as new, and checked against the built-in schema",
+			refOf(m.key))
 		r.admitLocally(m, m.written.Object)
 		return nil
-	default:
+	case err != nil:
 		return fmt.Errorf("cannot read %s: %w", refOf(m.key), err)
 	}
-	patch, err := applyPatch(m, live)
+	m.live = r.index.Get(m.key)
+	if m.live == nil {
+		m.live, _ = toTyped(m.key.Kind, live.Object) // An object that cannot be read is planned as new.
+	}
+	return r.admitByCluster(ctx, m, live)
+}
+
+// admitByCluster asks the cluster for a dry run of the manifest. live is nil if the object does not exist.
+func (r *run) admitByCluster(ctx context.Context, m *manifest, live *unstructured.Unstructured) error {
+	patch, err := clientSidePatch(m, live)
 	if err != nil {
 		r.report.refuse(m.Errorf("", "cannot be merged with the cluster's object: %v", err))
 		return nil
 	}
-	stored, err := r.Cluster.rehearse(ctx, api, m, live != nil, patch)
+	stored, err := r.Cluster.dryRun(ctx, m, live != nil, patch)
 	if err == nil {
-		if m.stored, err = typed(m.key.Kind, stored.Object); err != nil {
+		m.stored, err = toTyped(m.key.Kind, stored.Object)
+		if err != nil {
 			r.report.refuse(m.Errorf("", "%v", err))
 		}
 		return nil
 	}
-	refusal, is := errors.AsType[*apierrors.StatusError](err)
-	switch {
-	case !is:
-	case unauthorised(refusal):
-		r.report.note("you may not apply %s, so it is merged here, and checked against the built-in schema and no admission policy", refOf(m.key))
-		return r.mergeLocally(m, live, patch)
-	case apierrors.IsNotFound(err) && r.namespaces[m.key.Namespace]:
-		r.report.note("namespace %s is yet to be made, so its objects are checked against the built-in schema and no admission policy", m.key.Namespace)
-		return r.mergeLocally(m, live, patch)
-	case refusal.ErrStatus.Code < http.StatusInternalServerError && !apierrors.IsTooManyRequests(err) && !apierrors.IsUnauthorized(err):
-		r.report.refuse(explainRefusal(m, &refusal.ErrStatus))
-		return nil
+
+	const checkedLocally = "checked against the built-in schema and no admission policy"
+	if refusal, ok := errors.AsType[*apierrors.StatusError](err); ok {
+		switch {
+		case lacksRights(refusal):
+			r.report.note("you may not apply %s, so it is merged here, and %s", refOf(m.key), checkedLocally)
+			return r.mergeLocally(m, live, patch)
+		case apierrors.IsNotFound(refusal) && r.newNamespaces[m.key.Namespace]:
+			r.report.note("namespace %s is yet to be made, so its objects are %s", m.key.Namespace, checkedLocally)
+			return r.mergeLocally(m, live, patch)
+		case objectsToManifest(refusal):
+			r.report.refuse(explainRefusal(m, &refusal.ErrStatus))
+			return nil
+		}
 	}
 	return fmt.Errorf("the dry run of %s failed: %w", refOf(m.key), err)
 }
 
-// applyPatch is that of kubectl apply: it sets what the manifest has, and removes only what the last one applied had.
-func applyPatch(m *manifest, live *unstructured.Unstructured) ([]byte, error) {
+// clientSidePatch returns the patch that kubectl apply would send. It sets what
+// the manifest has, and removes only what the last manifest to be applied had.
+func clientSidePatch(m *manifest, live *unstructured.Unstructured) ([]byte, error) {
+	written := change.Encode(m.written.Object)
 	if live == nil {
-		return change.Encode(m.written.Object), nil
+		return written, nil
 	}
 	// An annotation that stays keeps the patch from removing all annotations at once, with those of others.
-	last, modified := live.GetAnnotations()[corev1.LastAppliedConfigAnnotation], m.written.DeepCopy()
-	modified.SetAnnotations(change.Overlay(modified.GetAnnotations(), map[string]string{corev1.LastAppliedConfigAnnotation: string(change.Encode(m.written.Object))}))
-	return jsonmergepatch.CreateThreeWayJSONMergePatch([]byte(last), change.Encode(modified.Object), change.Encode(live.Object))
+	modified := m.written.DeepCopy()
+	record := map[string]string{corev1.LastAppliedConfigAnnotation: string(written)}
+	modified.SetAnnotations(change.Overlay(modified.GetAnnotations(), record))
+
+	lastApplied := []byte(live.GetAnnotations()[corev1.LastAppliedConfigAnnotation])
+	return jsonmergepatch.CreateThreeWayJSONMergePatch(
+		lastApplied, change.Encode(modified.Object), change.Encode(live.Object))
 }
 
-// rehearse is the only request that is not a read, and is always a dry run.
-func (c *Cluster) rehearse(ctx context.Context, api dynamic.ResourceInterface, m *manifest, exists bool, patch []byte) (*unstructured.Unstructured, error) {
-	options := metav1.PatchOptions{DryRun: []string{metav1.DryRunAll}, FieldValidation: metav1.FieldValidationStrict, FieldManager: c.FieldManager}
-	switch {
-	case c.FieldManager != "":
-		options.Force = new(true)
-		return api.Patch(ctx, m.key.Name, types.ApplyPatchType, change.Encode(m.written.Object), options)
-	case exists:
-		return api.Patch(ctx, m.key.Name, types.MergePatchType, patch, options)
+// lacksRights tells a lack of rights from a policy's objection to the manifest.
+// The API server gives both the same code and reason, so only its message differs.
+func lacksRights(refusal *apierrors.StatusError) bool {
+	if !apierrors.IsForbidden(refusal) {
+		return false
 	}
-	return api.Create(ctx, &m.written, metav1.CreateOptions{DryRun: options.DryRun, FieldValidation: options.FieldValidation})
-}
-
-// unauthorised tells a lack of rights from a policy's objection to the manifest, which has the same code.
-func unauthorised(refusal *apierrors.StatusError) bool {
 	message := refusal.ErrStatus.Message
-	return apierrors.IsForbidden(refusal) && (strings.Contains(message, " cannot patch resource ") || strings.Contains(message, " cannot create resource "))
+	return strings.Contains(message, " cannot patch resource ") || strings.Contains(message, " cannot create resource ")
 }
 
+// objectsToManifest reports whether a refusal is about the manifest, and not about the server or the user's login.
+func objectsToManifest(refusal *apierrors.StatusError) bool {
+	if apierrors.IsTooManyRequests(refusal) || apierrors.IsUnauthorized(refusal) {
+		return false
+	}
+	return refusal.ErrStatus.Code < http.StatusInternalServerError
+}
+
+// explainRefusal turns the API server's refusal into one problem for each field that it names.
 func explainRefusal(m *manifest, status *metav1.Status) error {
 	details := cmp.Or(status.Details, &metav1.StatusDetails{})
 	if status.Reason == metav1.StatusReasonNotFound && details.Kind != "namespaces" {
@@ -119,7 +130,7 @@ func explainRefusal(m *manifest, status *metav1.Status) error {
 			problems = append(problems, m.Errorf(cause.Field, "%s", withoutPlace(cause.Message)))
 		case cause.Field == "patch":
 			// The message repeats the whole object before it comes to the point.
-			if _, fields, found := strings.Cut(cause.Message, "strict decoding error: "); found {
+			if _, fields, ok := strings.Cut(cause.Message, "strict decoding error: "); ok {
 				problems = append(problems, m.Errorf("", "%s: remove it, or update the CRDs", fields))
 			}
 		}
@@ -127,6 +138,7 @@ func explainRefusal(m *manifest, status *metav1.Status) error {
 	return cmp.Or(errors.Join(problems...), m.Errorf("", "the cluster refuses it: %s", status.Message))
 }
 
+// mergeLocally applies the patch here, for a manifest of which the cluster can make no dry run.
 func (r *run) mergeLocally(m *manifest, live *unstructured.Unstructured, patch []byte) error {
 	if live == nil {
 		r.admitLocally(m, m.written.Object)
@@ -144,18 +156,22 @@ func (r *run) mergeLocally(m *manifest, live *unstructured.Unstructured, patch [
 	return nil
 }
 
+// admitLocally stands in for the API server: it checks an object's fields against the built-in CRD, and sets defaults.
 func (r *run) admitLocally(m *manifest, fields map[string]any) {
 	if err := conform(m, schemas[m.key.Kind](), fields, ""); err != nil {
 		r.report.refuse(err)
-	} else if obj, err := typed(m.key.Kind, fields); err != nil {
-		r.report.refuse(m.Errorf("", "%v", err))
-	} else {
-		m.stored = r.server.Store(m.live, obj)
+		return
 	}
+	obj, err := toTyped(m.key.Kind, fields)
+	if err != nil {
+		r.report.refuse(m.Errorf("", "%v", err))
+		return
+	}
+	m.stored = r.server.Store(m.live, obj)
 }
 
-// typed returns an object as the controller would hold it.
-func typed(kind model.Kind, fields map[string]any) (model.Object, error) {
+// toTyped returns an object as the controller would hold it.
+func toTyped(kind model.Kind, fields map[string]any) (model.Object, error) {
 	obj := plannedKinds[kind].empty()
 	if err := json.Unmarshal(change.Encode(fields), obj); err != nil {
 		return nil, fmt.Errorf("the controller could not read it: %w", err)

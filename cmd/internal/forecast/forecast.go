@@ -36,6 +36,7 @@ type Request struct {
 type run struct {
 	Request
 	report Report
+	// server answers the controller's writes, and sends nothing.
 	server dryrun.Client
 
 	// index is the cluster with the manifests laid over it, and then with the writes of those planned so far.
@@ -43,18 +44,34 @@ type run struct {
 	outages model.Outages
 	// unseen holds the kinds that the user may not list in a namespace, as keys with no name.
 	unseen map[model.Key]bool
-	// namespaces holds those that the files create.
-	namespaces map[string]bool
-	endpoints  model.Endpoints
+	// newNamespaces holds the namespaces that the files create.
+	newNamespaces map[string]bool
+	// endpoints holds those of EndpointsFile, and the one that stand-ins ask.
+	endpoints model.Endpoints
+}
+
+func newRun(request Request) *run {
+	return &run{
+		Request: request,
+		// The lists are empty and not nil, so that the JSON has [] and never null.
+		report: Report{
+			Offline:    request.Cluster == nil,
+			Items:      []Item{},
+			Problems:   []Problem{},
+			PassedOver: []Skipped{},
+			Notes:      []string{},
+		},
+		server:        dryrun.Client{Now: request.Now},
+		index:         model.NewIndex(builtin.Kinds()),
+		outages:       model.Outages{},
+		unseen:        map[model.Key]bool{},
+		newNamespaces: map[string]bool{},
+	}
 }
 
 // Run makes a plan. What is wrong with the manifests is in the report; an error means that there is no verdict.
 func Run(ctx context.Context, request Request) (*Report, error) {
-	r := &run{
-		Request: request, server: dryrun.Client{Now: request.Now},
-		report: Report{Offline: request.Cluster == nil, Items: []Item{}, Problems: []Problem{}, PassedOver: []Skipped{}, Notes: []string{}},
-		index:  model.NewIndex(builtin.Kinds()), outages: model.Outages{}, unseen: map[model.Key]bool{}, namespaces: map[string]bool{},
-	}
+	r := newRun(request)
 	r.readEndpoints()
 	manifests, configuration := r.read()
 	if err := r.load(ctx, manifests); err != nil {
@@ -93,11 +110,12 @@ func (r *run) planAll(ctx context.Context, manifests []*manifest) {
 	r.report.Items = items
 }
 
-// blind reports whether objects of a kind may exist without being in the index.
-func (r *run) blind(kind model.Kind, namespace string) bool {
-	return r.Cluster == nil || r.unseen[keyOf(kind, namespace, "")]
+// mayExistUnseen reports whether an object may exist although it is not in the index.
+func (r *run) mayExistUnseen(key model.Key) bool {
+	return r.Cluster == nil || r.unseen[keyOf(key.Kind, key.Namespace, "")]
 }
 
+// keyOf returns an object's key, which has no namespace if the kind is cluster-scoped.
 func keyOf(kind model.Kind, namespace, name string) model.Key {
 	if kind == model.KindClusterTemplate {
 		namespace = ""

@@ -25,10 +25,12 @@ type plannedKind struct {
 }
 
 var plannedKinds = map[model.Kind]plannedKind{
-	model.KindStackSet:        {"stacksets", func() model.Object { return &v1.StackSet{} }},
-	model.KindExperiment:      {"stackexperiments", func() model.Object { return &v1.StackExperiment{} }},
-	model.KindTemplate:        {"stackanalysistemplates", func() model.Object { return &v1.StackAnalysisTemplate{} }},
-	model.KindClusterTemplate: {"clusterstackanalysistemplates", func() model.Object { return &v1.ClusterStackAnalysisTemplate{} }},
+	model.KindStackSet:   {"stacksets", func() model.Object { return &v1.StackSet{} }},
+	model.KindExperiment: {"stackexperiments", func() model.Object { return &v1.StackExperiment{} }},
+	model.KindTemplate:   {"stackanalysistemplates", func() model.Object { return &v1.StackAnalysisTemplate{} }},
+	model.KindClusterTemplate: {
+		"clusterstackanalysistemplates", func() model.Object { return &v1.ClusterStackAnalysisTemplate{} },
+	},
 }
 
 // manifest is one object of the files.
@@ -47,6 +49,33 @@ func (m *manifest) isTemplate() bool {
 
 // read returns the manifests to plan, and the ConfigMaps and Secrets, of which only the names are read.
 func (r *run) read() (planned, configuration []*manifest) {
+	for _, d := range r.readDocuments() {
+		m, err := r.identify(d)
+		if err != nil {
+			r.report.refuse(err)
+			continue
+		}
+		_, isPlanned := plannedKinds[m.key.Kind]
+		version := d.Type().APIVersion
+		switch {
+		case isPlanned && version == v1.APIVersion:
+			planned = r.accept(planned, m)
+		case version == "v1" && (m.key.Kind == model.KindConfigMap || m.key.Kind == model.KindSecret):
+			configuration = append(configuration, m)
+		default:
+			// The kind may be cluster-scoped, so it gets no default namespace.
+			m.key.Namespace = m.written.GetNamespace()
+			if m.key.Kind == "Namespace" {
+				r.newNamespaces[m.key.Name] = true
+			}
+			r.report.passOver(m, "its kind is not planned")
+		}
+	}
+	return planned, configuration
+}
+
+// readDocuments returns the documents of all paths. It is a problem if there are none.
+func (r *run) readDocuments() []document.Document {
 	var documents []document.Document
 	for _, path := range r.Paths {
 		found, err := document.Read(path, r.Stdin)
@@ -55,104 +84,124 @@ func (r *run) read() (planned, configuration []*manifest) {
 	}
 	if len(documents) == 0 && len(r.report.Problems) == 0 {
 		names := slices.Clone(r.Paths)
-		if at := slices.Index(names, document.Stdin); at >= 0 {
-			names[at] = "stdin"
+		stdin := slices.Index(names, document.Stdin)
+		if stdin >= 0 {
+			names[stdin] = "stdin"
 		}
 		r.report.refuse(fmt.Errorf("there is no object in %s: check what made it", strings.Join(names, ", ")))
 	}
-	for _, d := range documents {
-		m, err := r.identify(d)
-		if err != nil {
-			r.report.refuse(err)
-			continue
-		}
-		_, ours := plannedKinds[m.key.Kind]
-		switch version := d.Type().APIVersion; {
-		case ours && version == v1.APIVersion:
-			planned = r.accept(planned, m)
-		case version == "v1" && (m.key.Kind == model.KindConfigMap || m.key.Kind == model.KindSecret):
-			configuration = append(configuration, m)
-		default:
-			if m.key.Namespace = m.written.GetNamespace(); m.key.Kind == "Namespace" {
-				r.namespaces[m.key.Name] = true
-			}
-			r.report.passOver(m, "its kind is not planned")
-		}
-	}
-	return planned, configuration
+	return documents
 }
 
-// identify refuses a slip in the type, which would otherwise pass for a kind that is not planned.
+// identify makes a manifest of a document, or says why the document is no Kubernetes object.
 func (r *run) identify(d document.Document) (*manifest, error) {
-	m, kind := &manifest{Document: d}, d.Type()
+	m := &manifest{Document: d}
 	if json.Unmarshal(d.JSON, &m.written.Object) != nil {
-		return nil, d.Errorf("", "this is no Kubernetes object: write a mapping with apiVersion and kind, and put objects in a List or between --- lines")
+		return nil, d.Errorf("", "this is no Kubernetes object: "+
+			"write a mapping with apiVersion and kind, and put objects in a List or between --- lines")
 	}
-	if kind.Kind == "" || kind.APIVersion == "" {
-		return nil, d.Errorf("", "apiVersion or kind is missing: check their spelling and indentation, or leave this file out")
+	written := d.Type()
+	if written.Kind == "" || written.APIVersion == "" {
+		return nil, d.Errorf("",
+			"apiVersion or kind is missing: check their spelling and indentation, or leave this file out")
 	}
-	if listAt(m.written.Object, "items") != nil && m.written.GetName() == "" {
-		return nil, d.Errorf("kind", `unknown kind %q: did you mean "List"?`, kind.Kind)
+	if err := checkTypeSpelling(m); err != nil {
+		return nil, err
 	}
-	for _, known := range []model.Kind{model.KindConfigMap, model.KindSecret} {
-		if kind.APIVersion == "v1" && kind.Kind != string(known) && document.Resembles(kind.Kind, string(known)) {
-			return nil, d.Errorf("kind", "unknown kind %q: did you mean %q?", kind.Kind, known)
-		}
-	}
-	// Other APIs have a kind StackSet too.
-	if label, _, _ := strings.Cut(kind.APIVersion, "."); !strings.Contains(kind.APIVersion, "/") || strings.HasPrefix(kind.APIVersion, "zalando") || document.Resembles(label, "zalando") {
-		for ours := range plannedKinds {
-			switch {
-			case !document.Resembles(kind.Kind, string(ours)):
-			case kind.Kind != string(ours):
-				return nil, d.Errorf("kind", "unknown kind %q: did you mean %q?", kind.Kind, ours)
-			case kind.APIVersion != v1.APIVersion:
-				return nil, d.Errorf("apiVersion", "is %q: use %s", kind.APIVersion, v1.APIVersion)
-			}
-		}
-	}
-	m.key = keyOf(model.Kind(kind.Kind), cmp.Or(m.written.GetNamespace(), r.Namespace), m.written.GetName())
+	namespace := cmp.Or(m.written.GetNamespace(), r.Namespace)
+	m.key = keyOf(model.Kind(written.Kind), namespace, m.written.GetName())
 	return m, nil
 }
 
+// checkTypeSpelling refuses a slip in kind or apiVersion, which would otherwise pass for a kind that is not planned.
+func checkTypeSpelling(m *manifest) error {
+	const misspelt = "unknown kind %q: did you mean %q?"
+	written := m.Type()
+	if listAt(m.written.Object, "items") != nil && m.written.GetName() == "" {
+		return m.Errorf("kind", misspelt, written.Kind, "List")
+	}
+	for _, known := range []string{string(model.KindConfigMap), string(model.KindSecret)} {
+		if written.APIVersion == "v1" && written.Kind != known && document.Resembles(written.Kind, known) {
+			return m.Errorf("kind", misspelt, written.Kind, known)
+		}
+	}
+	if isOtherAPI(written.APIVersion) {
+		return nil
+	}
+	for known := range plannedKinds {
+		if !document.Resembles(written.Kind, string(known)) {
+			continue
+		}
+		if written.Kind != string(known) {
+			return m.Errorf("kind", misspelt, written.Kind, known)
+		}
+		if written.APIVersion != v1.APIVersion {
+			return m.Errorf("apiVersion", "is %q: use %s", written.APIVersion, v1.APIVersion)
+		}
+	}
+	return nil
+}
+
+// isOtherAPI reports whether an apiVersion clearly names another project's group, which may have a kind StackSet too.
+func isOtherAPI(apiVersion string) bool {
+	hasGroup := strings.Contains(apiVersion, "/")
+	firstLabel, _, _ := strings.Cut(apiVersion, ".")
+	return hasGroup && !strings.HasPrefix(apiVersion, "zalando") && !document.Resembles(firstLabel, "zalando")
+}
+
 // accept adds a manifest to those to plan, if it is sound and for this controller.
+// It replaces an earlier one of the same object, as applying both would.
 func (r *run) accept(planned []*manifest, m *manifest) []*manifest {
 	if err := r.decode(m); err != nil {
 		r.report.refuse(err)
 		return planned
 	}
 	if !m.isTemplate() && !r.AnyController && !r.Options.Manages(&m.written) {
-		r.report.passOver(m, fmt.Sprintf("it is for the controller %q, and --controller-id is %q", m.written.GetAnnotations()[v1.AnnotationController], r.Options.ControllerID))
+		asked := m.written.GetAnnotations()[v1.AnnotationController]
+		reason := fmt.Sprintf("it is for the controller %q, and --controller-id is %q", asked, r.Options.ControllerID)
+		r.report.passOver(m, reason)
 		return planned
 	}
-	if at := slices.IndexFunc(planned, func(earlier *manifest) bool { return earlier.key == m.key }); at >= 0 {
-		r.report.passOver(planned[at], "it is written again at "+m.Position())
-		planned = slices.Delete(planned, at, at+1)
+	earlier := slices.IndexFunc(planned, func(other *manifest) bool { return other.key == m.key })
+	if earlier >= 0 {
+		r.report.passOver(planned[earlier], "it is written again at "+m.Position())
+		planned = slices.Delete(planned, earlier, earlier+1)
 	}
 	return append(planned, m)
 }
+
+// serverMetadata names the fields of metadata that an exported object has from its server.
+var serverMetadata = []string{"uid", "resourceVersion", "generation", "creationTimestamp", "managedFields", "selfLink"}
 
 // decode checks all that needs no schema, and drops what an exported object has from its server.
 func (r *run) decode(m *manifest) error {
 	// kubectl sends what it has parsed, and so 2.0 as 2.
 	m.JSON = change.Encode(m.written.Object)
-	if err := cmp.Or(m.Decode(plannedKinds[m.key.Kind].empty()), json.Unmarshal(m.JSON, &m.written.Object)); err != nil {
+	if err := m.Decode(plannedKinds[m.key.Kind].empty()); err != nil {
+		return err
+	}
+	if err := json.Unmarshal(m.JSON, &m.written.Object); err != nil {
 		return err
 	}
 	if m.key.Name == "" {
 		return m.Errorf("metadata.name", "is missing: add it")
 	}
 	if r.OnlyNamespace && m.key.Namespace != "" && m.key.Namespace != r.Namespace {
-		return m.Errorf("metadata.namespace", "is %q, but --namespace is %q: drop one of them", m.key.Namespace, r.Namespace)
+		return m.Errorf("metadata.namespace", "is %q, but --namespace is %q: drop one of them",
+			m.key.Namespace, r.Namespace)
 	}
 	delete(m.written.Object, "status")
-	for _, name := range []string{"uid", "resourceVersion", "generation", "creationTimestamp", "managedFields", "selfLink"} {
+	for _, name := range serverMetadata {
 		unstructured.RemoveNestedField(m.written.Object, "metadata", name)
 	}
 	m.written.SetGroupVersionKind(v1.SchemeGroupVersion.WithKind(string(m.key.Kind)))
 	m.written.SetNamespace(m.key.Namespace)
+
+	namespaced := m.key.Namespace != ""
+	faults := apivalidation.ValidateObjectMetaAccessor(
+		&m.written, namespaced, apivalidation.NameIsDNSSubdomain, field.NewPath("metadata"))
 	var problems []error
-	for _, fault := range apivalidation.ValidateObjectMetaAccessor(&m.written, m.key.Namespace != "", apivalidation.NameIsDNSSubdomain, field.NewPath("metadata")) {
+	for _, fault := range faults {
 		problems = append(problems, m.Errorf(fault.Field, "%s", fault.ErrorBody()))
 	}
 	return errors.Join(append(problems, checkArms(m))...)

@@ -16,44 +16,56 @@ import (
 // maxPasses is far more than a container takes to come to rest while nothing else moves.
 const maxPasses = 20
 
-// course is what the controller does to a container while no time passes and no pod starts.
-type course struct {
-	// states has the container after each pass.
-	states []*model.Container
+// history is what the controller does to a container while no time passes and no pod starts.
+type history struct {
+	passes []pass
+	// writes holds those of all passes, and stored what each of them leaves, which is nil for a deletion.
 	writes []change.Write
 	stored []model.Object
-	events []change.Event
-	rests  bool
+	// atRest means that the last pass wrote nothing.
+	atRest bool
 }
 
-func (c *course) end() *model.Container { return c.states[len(c.states)-1] }
+// pass is the outcome of one of the controller's passes.
+type pass struct {
+	after  *model.Container
+	events []change.Event
+}
 
-// follow runs passes until one writes nothing, and enters their writes into the index.
-func (r *run) follow(ctx context.Context, index *model.Index, c *model.Container) *course {
-	done, first := &course{}, len(r.server.Writes)
-	for len(done.states) < maxPasses && !done.rests {
-		before := len(r.server.Writes)
+// end returns the container as the last pass has left it.
+func (h *history) end() *model.Container { return h.passes[len(h.passes)-1].after }
+
+// runPasses runs passes until one writes nothing, and enters their writes into the index.
+func (r *run) runPasses(ctx context.Context, index *model.Index, c *model.Container) *history {
+	done := &history{}
+	for len(done.passes) < maxPasses && !done.atRest {
+		first := len(r.server.Writes)
 		result := controller.Pass(ctx, c, &r.server, func() time.Time { return r.Now })
-		for i := before; i < len(r.server.Writes); i++ {
-			if stored := r.server.Stored[i]; stored != nil {
-				index.Put(stored)
+		writes, stored := r.server.Writes[first:], r.server.Stored[first:]
+		for i, obj := range stored {
+			if obj == nil {
+				index.Delete(writes[i].Key())
 			} else {
-				index.Delete(r.server.Writes[i].Key())
+				index.Put(obj)
 			}
 		}
 		next := assemble.Container(index, model.OwnerOf(c.Owner))
 		next.Options, next.Outages, next.Memo = c.Options, c.Outages, result.Container.Memo
-		c, done.rests = next, len(r.server.Writes) == before
-		done.states, done.events = append(done.states, c), append(done.events, result.Events...)
+		c = next
+
+		done.passes = append(done.passes, pass{after: next, events: result.Events})
+		done.writes = append(done.writes, writes...)
+		done.stored = append(done.stored, stored...)
+		done.atRest = len(writes) == 0
 	}
-	done.writes, done.stored = r.server.Writes[first:], r.server.Stored[first:]
 	return done
 }
 
 // planOwner fills in what the controller would do for a StackSet or a free-standing experiment.
 func (r *run) planOwner(ctx context.Context, m *manifest, item *Item) {
 	if !r.Options.Enabled(m.key.Kind) {
-		r.report.refuse(m.Errorf("kind", "%s", (&model.Container{Surroundings: model.Surroundings{Options: &r.Options}}).Off(m.key.Kind)))
+		empty := model.Container{Surroundings: model.Surroundings{Options: &r.Options}}
+		r.report.refuse(m.Errorf("kind", "%s", empty.Off(m.key.Kind)))
 		return
 	}
 	standIns := r.assume(m)
@@ -67,31 +79,47 @@ func (r *run) planOwner(ctx context.Context, m *manifest, item *Item) {
 		r.report.note("%s belongs to a release, so what the controller does with it is not shown", refOf(m.key))
 		return
 	}
-	done := r.follow(ctx, r.index, start)
-	if !done.rests {
-		r.report.note("the controller would still be writing for %s after the %d passes that are shown", refOf(m.key), maxPasses)
+	done := r.runPasses(ctx, r.index, start)
+	if !done.atRest {
+		r.report.note("the controller would still be writing for %s after the %d passes that are shown",
+			refOf(m.key), maxPasses)
 	}
-	item.Changes = slices.DeleteFunc(netChanges(done), func(c Change) bool {
+	item.Changes = r.withoutUnseen(netChanges(done))
+	hideTime(item.Changes, r.Now)
+	item.Conditions = conditionsOf(start, done)
+
+	earlierProblems := len(r.report.Problems)
+	r.blameStalls(m, done.end().CurrentStack, item.Conditions)
+	set, ok := done.end().Owner.(*v1.StackSet)
+	if !ok {
+		return
+	}
+	item.Traffic = shiftsOf(start.StackSet, set)
+	item.Release = releaseOf(start.StackSet, set)
+	if len(r.report.Problems) == earlierProblems {
+		r.checkNextVersion(ctx, m, done.end())
+	}
+}
+
+// withoutUnseen drops the changes to kinds that the user may not list, since those objects may well exist already.
+func (r *run) withoutUnseen(changes []Change) []Change {
+	return slices.DeleteFunc(changes, func(c Change) bool {
 		unseen := r.unseen[keyOf(model.Kind(c.Kind), c.Namespace, "")]
 		if unseen {
-			r.report.note("you may not list the kind %s in %s, so its changes are left out, and the rest is planned as if there were none of it", c.Kind, c.Namespace)
+			r.report.note("you may not list the kind %s in %s, so its changes are left out, "+
+				"and the rest is planned as if there were none of it", c.Kind, c.Namespace)
 		}
 		return unseen
 	})
-	// The controller's stamps will have another time, and two plans of one state should be equal.
-	now := r.Now.UTC().Format(time.RFC3339Nano)
-	for _, c := range item.Changes {
+}
+
+// hideTime takes the plan's own time out of the diffs. The controller's
+// stamps will have another time, and two plans of one state should be equal.
+func hideTime(changes []Change, now time.Time) {
+	stamp := now.UTC().Format(time.RFC3339Nano)
+	for _, c := range changes {
 		for i := range c.Diff {
-			c.Diff[i] = strings.ReplaceAll(c.Diff[i], now, "(then)")
-		}
-	}
-	item.Conditions = conditionsOf(start, done)
-	problems := len(r.report.Problems)
-	r.judge(m, done.end(), item.Conditions)
-	if set, is := done.end().Owner.(*v1.StackSet); is {
-		item.Traffic, item.Release = shifts(start.StackSet, set), releaseOf(start.StackSet, set)
-		if len(r.report.Problems) == problems {
-			r.checkNextVersion(ctx, m, done.end())
+			c.Diff[i] = strings.ReplaceAll(c.Diff[i], stamp, "(then)")
 		}
 	}
 }

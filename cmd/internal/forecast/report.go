@@ -30,7 +30,7 @@ type Ref struct {
 }
 
 func refOf(key model.Key) Ref {
-	return Ref{plain(string(key.Kind)), plain(key.Namespace), plain(key.Name)}
+	return Ref{Kind: plain(string(key.Kind)), Namespace: plain(key.Namespace), Name: plain(key.Name)}
 }
 
 func (r Ref) String() string {
@@ -115,31 +115,42 @@ type Skipped struct {
 	Reason string `json:"reason"`
 }
 
-// refuse adds each of some joined errors as a problem.
+// refuse adds an error as a problem, or each part of a joined one. It ignores nil.
 func (r *Report) refuse(err error) {
-	if joined, is := err.(interface{ Unwrap() []error }); is {
+	if err == nil {
+		return
+	}
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
 		for _, part := range joined.Unwrap() {
 			r.refuse(part)
 		}
-	} else if placed, is := errors.AsType[*document.Error](err); is {
-		r.add(Problem(*placed))
-	} else if err != nil {
-		r.add(Problem{Message: err.Error()})
+		return
 	}
+	if placed, ok := errors.AsType[*document.Error](err); ok {
+		r.add(Problem(*placed))
+		return
+	}
+	r.add(Problem{Message: err.Error()})
 }
 
+// add records a problem, once.
 func (r *Report) add(p Problem) {
-	r.Problems = appendNew(r.Problems, Problem{plain(p.File), p.Line, plain(p.Path), plain(p.Message)})
+	printable := Problem{File: plain(p.File), Line: p.Line, Path: plain(p.Path), Message: plain(p.Message)}
+	r.Problems = appendNew(r.Problems, printable)
 }
 
+// note says, once, what was assumed or not checked.
 func (r *Report) note(format string, args ...any) {
 	r.Notes = appendNew(r.Notes, plain(fmt.Sprintf(format, args...)))
 }
 
+// passOver records that a manifest is not planned.
 func (r *Report) passOver(m *manifest, reason string) {
-	r.PassedOver = append(r.PassedOver, Skipped{refOf(m.key), plain(m.File), m.Line, plain(reason)})
+	skipped := Skipped{Ref: refOf(m.key), File: plain(m.File), Line: m.Line, Reason: plain(reason)}
+	r.PassedOver = append(r.PassedOver, skipped)
 }
 
+// appendNew appends an item unless the list has it already.
 func appendNew[T comparable](list []T, item T) []T {
 	if slices.Contains(list, item) {
 		return list

@@ -17,6 +17,7 @@ import (
 	"k8s.io/kube-openapi/pkg/validation/validate"
 	"sigs.k8s.io/yaml"
 
+	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/docs/install"
@@ -31,6 +32,7 @@ var schemas = func() map[model.Kind]func() *spec.Schema {
 	return all
 }()
 
+// parseCRD returns the schema of a CRD that is built into the binary.
 func parseCRD(plural string) *spec.Schema {
 	var crd struct {
 		Spec struct {
@@ -51,10 +53,10 @@ func parseCRD(plural string) *spec.Schema {
 
 // conform does to a value what the API server does, short of CEL rules: it drops nulls, sets defaults, and validates.
 func conform(m *manifest, schema *spec.Schema, value any, path string) error {
-	problems := complete(m, schema, value, path)
+	problems := normalise(m, schema, value, path)
 	var faults []*openapierrors.Validation
 	for _, err := range validate.NewSchemaValidator(schema, nil, path, strfmt.Default).Validate(value).Errors {
-		if fault, is := errors.AsType[*openapierrors.Validation](err); is {
+		if fault, ok := errors.AsType[*openapierrors.Validation](err); ok {
 			faults = append(faults, fault)
 		} else {
 			problems = append(problems, m.Errorf(path, "%v", err))
@@ -69,54 +71,83 @@ func conform(m *manifest, schema *spec.Schema, value any, path string) error {
 
 // withoutPlace drops the path with which the validator begins a message.
 func withoutPlace(message string) string {
-	if _, rest, found := strings.Cut(message, " in body "); found {
+	if _, rest, ok := strings.Cut(message, " in body "); ok {
 		return rest
 	}
 	return message
 }
 
-// complete changes the value in place, and finds the faults that only Kubernetes' extensions of OpenAPI define.
-func complete(m *manifest, schema *spec.Schema, value any, path string) (problems []error) {
+// normalise sets defaults and drops nulls, in place. It returns the faults that only
+// Kubernetes' extensions of OpenAPI define: unknown fields, and repeated items of a list.
+func normalise(m *manifest, schema *spec.Schema, value any, path string) []error {
 	switch value := value.(type) {
 	case map[string]any:
-		for name, property := range schema.Properties {
-			if value[name] == nil && property.Default != nil {
-				var fallback any
-				_ = json.Unmarshal(change.Encode(property.Default), &fallback) // This copies it, and makes whole numbers integers.
-				value[name] = fallback
-			}
-		}
-		open, _ := schema.Extensions.GetBool("x-kubernetes-preserve-unknown-fields")
-		for _, name := range slices.Sorted(maps.Keys(value)) {
-			at := strings.TrimPrefix(path+"."+name, ".")
-			property, known := schema.Properties[name]
-			if more := schema.AdditionalProperties; !known && more != nil && more.Schema != nil {
-				property, known = *more.Schema, true
-			}
-			switch {
-			case at == "metadata", !known && open:
-			case !known:
-				problems = append(problems, m.Errorf(at, "is not in the CRD's schema: remove it"))
-			case value[name] == nil:
-				delete(value, name)
-			default:
-				problems = append(problems, complete(m, &property, value[name], at)...)
-			}
-		}
+		return normaliseObject(m, schema, value, path)
 	case []any:
-		if schema.Items == nil || schema.Items.Schema == nil {
-			return nil
+		return normaliseList(m, schema, value, path)
+	}
+	return nil
+}
+
+func normaliseObject(m *manifest, schema *spec.Schema, fields map[string]any, path string) []error {
+	setDefaults(schema, fields)
+	keepsUnknown, _ := schema.Extensions.GetBool("x-kubernetes-preserve-unknown-fields")
+	var problems []error
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		fieldPath := strings.TrimPrefix(path+"."+name, ".")
+		property, known := propertyOf(schema, name)
+		switch {
+		case fieldPath == "metadata", !known && keepsUnknown:
+			// The CRD says nothing about what these hold.
+		case !known:
+			problems = append(problems, m.Errorf(fieldPath, "is not in the CRD's schema: remove it"))
+		case fields[name] == nil:
+			delete(fields, name)
+		default:
+			problems = append(problems, normalise(m, &property, fields[name], fieldPath)...)
 		}
-		seen := map[string]int{}
-		for i, item := range value {
-			at := fmt.Sprintf("%s[%d]", path, i)
-			problems = append(problems, complete(m, schema.Items.Schema, item, at)...)
-			key := identity(schema, item)
-			if first, taken := seen[key]; taken && key != "" {
-				problems = append(problems, m.Errorf(at, "repeats %s of item %d: keep one", key, first))
-			} else {
-				seen[key] = i
-			}
+	}
+	return problems
+}
+
+// setDefaults gives each field that is missing or null its default, if it has one.
+func setDefaults(schema *spec.Schema, fields map[string]any) {
+	for name, property := range schema.Properties {
+		if fields[name] != nil || property.Default == nil {
+			continue
+		}
+		// The way through JSON copies the default, and makes whole numbers integers.
+		var value any
+		_ = json.Unmarshal(change.Encode(property.Default), &value)
+		fields[name] = value
+	}
+}
+
+// propertyOf returns the schema of an object's field or of a map's entry. It reports false for an unknown field.
+func propertyOf(schema *spec.Schema, name string) (spec.Schema, bool) {
+	property, known := schema.Properties[name]
+	entries := schema.AdditionalProperties
+	if !known && entries != nil && entries.Schema != nil {
+		return *entries.Schema, true
+	}
+	return property, known
+}
+
+func normaliseList(m *manifest, schema *spec.Schema, items []any, path string) []error {
+	if schema.Items == nil || schema.Items.Schema == nil {
+		return nil
+	}
+	var problems []error
+	firstWith := map[string]int{}
+	for i, item := range items {
+		itemPath := fmt.Sprintf("%s[%d]", path, i)
+		problems = append(problems, normalise(m, schema.Items.Schema, item, itemPath)...)
+		key := identity(schema, item)
+		first, taken := firstWith[key]
+		if taken && key != "" {
+			problems = append(problems, m.Errorf(itemPath, "repeats %s of item %d: keep one", key, first))
+		} else {
+			firstWith[key] = i
 		}
 	}
 	return problems
@@ -124,7 +155,8 @@ func complete(m *manifest, schema *spec.Schema, value any, path string) (problem
 
 // identity returns what no two items of a list may share, or "" if they may be alike.
 func identity(list *spec.Schema, item any) string {
-	switch kind, _ := list.Extensions.GetString("x-kubernetes-list-type"); kind {
+	listType, _ := list.Extensions.GetString("x-kubernetes-list-type")
+	switch listType {
 	case "set":
 		return string(change.Encode(item))
 	case "map":
@@ -139,21 +171,63 @@ func identity(list *spec.Schema, item any) string {
 	return ""
 }
 
-// checkArms holds the pod templates of a StackSet's arms to the schema of StackExperiments. The API server does so only once the step is reached.
+// checkArms holds the pod templates of a StackSet's arms to the schema of
+// StackExperiments. The API server does so only once the step is reached.
 func checkArms(m *manifest) error {
 	var problems []error
 	for i, step := range listAt(m.written.Object, "spec", "release", "steps") {
 		for j, arm := range listAt(step, "experiment", "arms") {
-			if fields, _ := arm.(map[string]any); fields["podTemplate"] != nil {
-				schema := schemas[model.KindExperiment]().Properties["spec"].Properties["arms"].Items.Schema.Properties["podTemplate"]
-				path := fmt.Sprintf("spec.release.steps[%d].experiment.arms[%d].podTemplate", i, j)
-				problems = append(problems, conform(m, &schema, runtime.DeepCopyJSONValue(fields["podTemplate"]), path))
+			fields, _ := arm.(map[string]any)
+			podTemplate := fields["podTemplate"]
+			if podTemplate == nil {
+				continue
 			}
+			arms := schemaAt(schemas[model.KindExperiment](), "spec", "arms")
+			schema := schemaAt(arms.Items.Schema, "podTemplate")
+			path := fmt.Sprintf("spec.release.steps[%d].experiment.arms[%d].podTemplate", i, j)
+			problems = append(problems, conform(m, schema, runtime.DeepCopyJSONValue(podTemplate), path))
 		}
 	}
 	return errors.Join(problems...)
 }
 
+// routingWithCELRules returns the paths of the manifest's routing blocks for which the CRD has CEL rules.
+func routingWithCELRules(m *manifest) []string {
+	var paths []string
+	for _, router := range builtin.Routers() {
+		for _, path := range router.Fields() {
+			names := strings.Split(path, ".")
+			_, written, _ := unstructured.NestedFieldNoCopy(m.written.Object, names...)
+			if written && hasCELRules(schemaAt(schemas[m.key.Kind](), names...)) {
+				paths = append(paths, path)
+			}
+		}
+	}
+	return paths
+}
+
+// hasCELRules reports whether a schema, or that of any field or item below it, has a CEL rule.
+func hasCELRules(schema *spec.Schema) bool {
+	if _, ok := schema.Extensions["x-kubernetes-validations"]; ok {
+		return true
+	}
+	for _, property := range schema.Properties {
+		if hasCELRules(&property) {
+			return true
+		}
+	}
+	return schema.Items != nil && schema.Items.Schema != nil && hasCELRules(schema.Items.Schema)
+}
+
+// schemaAt returns the schema of the field at a path. It is empty if there is no such field.
+func schemaAt(schema *spec.Schema, path ...string) *spec.Schema {
+	for _, name := range path {
+		schema = new(schema.Properties[name])
+	}
+	return schema
+}
+
+// listAt returns the list at a path below a JSON value, or nil if there is none.
 func listAt(node any, path ...string) []any {
 	fields, _ := node.(map[string]any)
 	found, _, _ := unstructured.NestedFieldNoCopy(fields, path...)

@@ -8,14 +8,16 @@ import (
 	"github.com/stackshift-io/stackshift/cmd/internal/document"
 )
 
-// page is text in the making. All its lines go through line, so that nothing from a file or the cluster can steer a terminal.
+// page is text in the making. All its lines go through line,
+// so that nothing from a file or the cluster can steer a terminal.
 type page struct{ strings.Builder }
 
 func (p *page) line(format string, args ...any) {
 	p.WriteString(plain(fmt.Sprintf(format, args...)) + "\n")
 }
 
-// plain is change.Plain without its limit on length. The report's fields pass through it too, as JSON leaves some controls unescaped.
+// plain is change.Plain without its limit on length.
+// The report's fields pass through it too, as JSON leaves some controls unescaped.
 func plain(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsPrint(r) {
@@ -28,25 +30,8 @@ func plain(text string) string {
 // Text returns the report for people. The fields of new objects are shown only if it is to be full.
 func (r *Report) Text(full bool) string {
 	var p page
-	counts := map[Action]int{}
 	for i := range r.Items {
-		item := &r.Items[i]
-		p.line("%s %s (%s:%d)", item.Action, item.Ref, item.File, item.Line)
-		p.diff(&item.Change, "    ", full)
-		counts[item.Action]++
-		for _, c := range item.Changes {
-			p.line("  %s %s %s", c.Action, c.Kind, c.Name)
-			p.diff(&c, "      ", full)
-			counts[c.Action]++
-		}
-		for _, shift := range item.Traffic {
-			p.line("  traffic %s: %v%% to %v%%", shift.Stack, shift.From, shift.To)
-		}
-		p.release(item.Release)
-		for _, c := range item.Conditions {
-			p.line("  %s %s %s %s (%s): %s", c.Kind, c.Name, map[bool]string{true: "becomes", false: "stays"}[c.New], c.Type, c.Reason, c.Message)
-		}
-		p.line("")
+		p.item(&r.Items[i], full)
 	}
 	for _, skipped := range r.PassedOver {
 		p.line("passed over: %s (%s:%d), as %s", skipped.Ref, skipped.File, skipped.Line, skipped.Reason)
@@ -62,9 +47,44 @@ func (r *Report) Text(full bool) string {
 		}
 	}
 	if r.Valid {
-		p.line("%d to create, %d to change, %d to delete, before any pod starts or any time passes", counts[Create], counts[Update]+counts[Replace], counts[Delete])
+		counts := r.countActions()
+		p.line("%d to create, %d to change, %d to delete, before any pod starts or any time passes",
+			counts[Create], counts[Update]+counts[Replace], counts[Delete])
 	}
 	return p.String()
+}
+
+// countActions counts the manifests' own objects together with those that the controller writes.
+func (r *Report) countActions() map[Action]int {
+	counts := map[Action]int{}
+	for i := range r.Items {
+		counts[r.Items[i].Action]++
+		for _, c := range r.Items[i].Changes {
+			counts[c.Action]++
+		}
+	}
+	return counts
+}
+
+func (p *page) item(item *Item, full bool) {
+	p.line("%s %s (%s:%d)", item.Action, item.Ref, item.File, item.Line)
+	p.diff(&item.Change, "    ", full)
+	for _, c := range item.Changes {
+		p.line("  %s %s %s", c.Action, c.Kind, c.Name)
+		p.diff(&c, "      ", full)
+	}
+	for _, shift := range item.Traffic {
+		p.line("  traffic %s: %v%% to %v%%", shift.Stack, shift.From, shift.To)
+	}
+	p.release(item.Release)
+	for _, c := range item.Conditions {
+		verb := "stays"
+		if c.New {
+			verb = "becomes"
+		}
+		p.line("  %s %s %s %s (%s): %s", c.Kind, c.Name, verb, c.Type, c.Reason, c.Message)
+	}
+	p.line("")
 }
 
 func (p *page) diff(c *Change, indent string, full bool) {
@@ -79,7 +99,11 @@ func (p *page) release(r *Release) {
 	if r == nil {
 		return
 	}
-	p.line("  release of %s from %s %s: %s at step %d", r.Candidate, r.Stable, map[bool]string{true: "starts", false: "is under way"}[r.Starts], r.Phase, r.Step)
+	progress := "is under way"
+	if r.Starts {
+		progress = "starts"
+	}
+	p.line("  release of %s from %s %s: %s at step %d", r.Candidate, r.Stable, progress, r.Phase, r.Step)
 	for i, step := range r.Steps {
 		p.line("      %d  %s", i+1, step)
 	}

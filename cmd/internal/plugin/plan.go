@@ -17,6 +17,7 @@ import (
 	"github.com/stackshift-io/stackshift/core/model"
 )
 
+// planFlags is the request as the flags give it, with the flags that only the command itself reads.
 type planFlags struct {
 	forecast.Request
 	offline, full, serverSide bool
@@ -30,7 +31,9 @@ func (e *env) newPlan() *cobra.Command {
 		Short: "Check manifests, and show what the controller would do with them",
 		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			p.Stdin, p.Now, p.AnyController = command.InOrStdin(), time.Now(), !command.Flags().Changed("controller-id")
+			p.Stdin = command.InOrStdin()
+			p.Now = time.Now()
+			p.AnyController = !command.Flags().Changed("controller-id")
 			if command.Flags().Changed("field-manager") && !p.serverSide {
 				return failure.Refuse("--field-manager has no effect: add --server-side")
 			}
@@ -43,8 +46,10 @@ func (e *env) newPlan() *cobra.Command {
 	flags.BoolVar(&p.full, "full", false, "Also show the fields of new objects")
 	flags.BoolVar(&p.serverSide, "server-side", false, "Merge as kubectl apply --server-side --force-conflicts would")
 	flags.StringVar(&p.fieldManager, "field-manager", "kubectl", "The manager that applies the files, with --server-side")
-	flags.StringSliceVar(&p.AssumedTemplates, "assume-template", nil, "An analysis template that counts as there. Repeatable")
-	flags.StringVar(&p.EndpointsFile, "analysis-endpoints", "", "The controller's file. Without it, endpoint names are not checked")
+	flags.StringSliceVar(&p.AssumedTemplates, "assume-template", nil,
+		"An analysis template that counts as there. Repeatable")
+	flags.StringVar(&p.EndpointsFile, "analysis-endpoints", "",
+		"The controller's file. Without it, endpoint names are not checked")
 	addControllerFlags(command, &p.Options)
 	e.addOutputFlag(command)
 	return command
@@ -80,7 +85,8 @@ func (p *planFlags) validate() error {
 	}
 	for _, domain := range p.Options.ClusterDomains {
 		if validation.IsDNS1123Subdomain(domain) != nil {
-			return failure.Refuse("--cluster-domain %q is no DNS name: give one like example.org, and repeat the flag for more", domain)
+			return failure.Refuse("--cluster-domain %q is no DNS name: "+
+				"give one like example.org, and repeat the flag for more", domain)
 		}
 	}
 	return nil
@@ -90,7 +96,8 @@ func (e *env) plan(ctx context.Context, p *planFlags) error {
 	if err := p.validate(); err != nil {
 		return err
 	}
-	p.Namespace, p.OnlyNamespace = cmp.Or(*e.kube.Namespace, metav1.NamespaceDefault), *e.kube.Namespace != ""
+	p.Namespace = cmp.Or(*e.kube.Namespace, metav1.NamespaceDefault)
+	p.OnlyNamespace = *e.kube.Namespace != ""
 	if !p.offline {
 		if err := e.connectPlan(p); err != nil {
 			return err
@@ -100,8 +107,11 @@ func (e *env) plan(ctx context.Context, p *planFlags) error {
 	if err != nil {
 		return err
 	}
-	if err := show(e, report, report.Text(p.full)); err != nil || report.Valid {
+	if err := show(e, report, report.Text(p.full)); err != nil {
 		return err
+	}
+	if report.Valid {
+		return nil
 	}
 	if len(report.Problems) == 1 {
 		return failure.Refuse("the manifests have a problem")
@@ -109,18 +119,26 @@ func (e *env) plan(ctx context.Context, p *planFlags) error {
 	return failure.Refuse("the manifests have %d problems", len(report.Problems))
 }
 
+// connectPlan gives the request its cluster, and the namespace of the flag or else of the kubeconfig.
 func (e *env) connectPlan(p *planFlags) error {
 	kubeconfig := e.kube.ToRawKubeConfigLoader()
 	config, err := kubeconfig.ClientConfig()
 	if err != nil {
 		return err
 	}
-	config.WarningHandler, config.QPS, config.Burst = cluster.Warn(e.notes.Warn), 50, 100
-	if p.Namespace, _, err = kubeconfig.Namespace(); err != nil {
+	config.WarningHandler = cluster.Warn(e.notes.Warn)
+	// A plan lists every kind in each namespace, which the client's default rate would slow down.
+	config.QPS, config.Burst = 50, 100
+	p.Namespace, _, err = kubeconfig.Namespace()
+	if err != nil {
 		return err
 	}
-	if p.Cluster, err = forecast.Connect(config); err == nil && p.serverSide {
+	p.Cluster, err = forecast.Connect(config)
+	if err != nil {
+		return err
+	}
+	if p.serverSide {
 		p.Cluster.FieldManager = p.fieldManager
 	}
-	return err
+	return nil
 }

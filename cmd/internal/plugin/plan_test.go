@@ -51,18 +51,22 @@ func TestEveryExamplePlansOffline(t *testing.T) {
 	if paths == nil {
 		t.Fatal("there are no examples")
 	}
+	// An example names those that it depends on in a comment that begins with "Needs".
+	needs := regexp.MustCompile(`Needs .*`)
+	exampleName := regexp.MustCompile(`\d\d-[-a-z]+\.yaml`)
 	for _, path := range paths {
 		text, err := os.ReadFile(path)
 		if err != nil {
 			t.Fatal(err)
 		}
-		files := []string{path}
-		for _, needed := range regexp.MustCompile(`\d\d-[-a-z]+\.yaml`).FindAllString(regexp.MustCompile(`Needs .*`).FindString(string(text)), -1) {
-			files = append(files, examples+needed)
+		line := "plan --offline -o json --analysis-endpoints " + examples + "controller/endpoints.yaml -f " + path
+		for _, needed := range exampleName.FindAllString(needs.FindString(string(text)), -1) {
+			line += " -f " + examples + needed
 		}
-		code, stdout, stderr := offline(t, "kubectl-stackset", "plan --offline -o json --analysis-endpoints "+examples+"controller/endpoints.yaml -f "+strings.Join(files, " -f "))
+		code, stdout, stderr := offline(t, "kubectl-stackset", line)
 		var report forecast.Report
-		if err := json.Unmarshal([]byte(stdout), &report); err != nil || code != 0 || !report.Valid || len(report.Items) == 0 || len(report.PassedOver) > 0 {
+		err = json.Unmarshal([]byte(stdout), &report)
+		if err != nil || code != 0 || !report.Valid || len(report.Items) == 0 || len(report.PassedOver) > 0 {
 			t.Errorf("%s: exit %d with %s%+v%+v: %v", path, code, stderr, report.Problems, report.PassedOver, err)
 		}
 	}
@@ -72,51 +76,187 @@ func TestPlanRefusesBadManifests(t *testing.T) {
 	const arm = "from: Candidate"
 	compare := "\n---\n" + edited(t, "19")
 	for name, test := range map[string]struct{ text, flags, want string }{
-		"nothing":                 {"# empty\n", "", "there is no object in f"},
-		"no YAML":                 {"a: [\n", "", "this is not YAML"},
-		"no object":               {"- a\n", "", "f:1: this is no Kubernetes object"},
-		"no kind":                 {edited(t, "01", "kind:", "Kind:"), "", "f:3: apiVersion or kind is missing"},
-		"misspelt kind":           {edited(t, "01", "kind: StackSet", "kind: Stackset"), "", `f:4: kind: unknown kind "Stackset": did you mean "StackSet"?`},
-		"misspelt List":           {"apiVersion: v1\nkind: list\nitems: [{}]\n", "", `f:2: kind: unknown kind "list": did you mean "List"?`},
-		"repeated field":          {edited(t, "01", "replicas: 3", "replicas: 3\n      replicas: 4"), "", "f:23: spec.stackTemplate.spec.replicas: is already set on line 22"},
-		"misspelt ConfigMap":      {edited(t, "07", "kind: ConfigMap", "kind: Configmap"), "", `f:4: kind: unknown kind "Configmap": did you mean "ConfigMap"?`},
-		"misspelt group":          {edited(t, "01", "zalando.org", "zalando.io"), "", `f:3: apiVersion: is "zalando.io/v1": use zalando.org/v1`},
-		"misspelt field":          {edited(t, "01", "replicas", "replcas"), "", `f:22: spec.stackTemplate.spec.replcas: unknown field: did you mean "replicas"?`},
-		"misspelt in an arm":      {edited(t, "21", arm, "podTemplate: {spec: {containers: [{name: a, imgae: b}]}}"), "", `f:22: spec.release.steps[0].experiment.arms[1].podTemplate.spec.containers[0].imgae: unknown field: did you mean "image"?`},
-		"schema of an arm":        {edited(t, "21", arm, "podTemplate: {spec: {containers: [{image: b}]}}"), "", "f:22: spec.release.steps[0].experiment.arms[1].podTemplate.spec.containers[0].name: is required"},
-		"endless quantity":        {edited(t, "01", "64Mi", `"1e-999999999"`), "", "resources.requests.memory: has an exponent of more than three digits"},
-		"no name":                 {edited(t, "01", "  name: my-app\n", ""), "", "f:5: metadata.name: is missing"},
-		"bad name":                {edited(t, "01", "name: my-app", "name: My_App"), "", `f:6: metadata.name: Invalid value: "My_App"`},
-		"other namespace":         {edited(t, "01", "  labels:", "  namespace: a\n  labels:"), "-n b", `f:7: metadata.namespace: is "a", but --namespace is "b"`},
-		"required":                {edited(t, "12", "  stackLifecycle: {}\n", ""), "", "spec.stackLifecycle: is required"},
-		"required but null":       {edited(t, "12", "stackLifecycle: {}", "stackLifecycle:"), "", "f:20: spec.stackLifecycle: is required"},
-		"maximum":                 {edited(t, "12", "weight: 50", "weight: 150"), "", "f:18: spec.release.steps[1].weight: should be less than or equal to 100"},
-		"enum":                    {edited(t, "12", "NewStack", "Restart"), "", "f:22: spec.stackTemplate.onChange: should be one of"},
-		"pattern":                 {edited(t, "01", "version: v1", "version: V1"), "", "f:21: spec.stackTemplate.spec.version: should match"},
-		"repeated key of a list":  {edited(t, "21", "name: canary", "name: baseline"), "", `f:21: spec.release.steps[0].experiment.arms[1]: repeats name "baseline" of item 0`},
-		"version with a dot":      {edited(t, "01", "version: v1", "version: v1.1"), "", "f:21: cannot create Stack my-app-v1.1"},
-		"port that no pod has":    {edited(t, "01", "backendPort: 8080", "backendPort: 81"), "", "Stack my-app-v1: "},
-		"another's Stack":         {edited(t, "02", "stackName: my-app-v1", "stackName: v1"), "", `f:14: spec.traffic names "v1"`},
-		"feature off":             {edited(t, "05"), "--enable-routegroup-support=false", "start the controller with --enable-routegroup-support"},
-		"experiments off":         {edited(t, "23"), "--enable-analysis-support=false", "start the controller with --enable-analysis-support"},
-		"invalid step":            {edited(t, "15", "^staff$", "(staff"), "", "f:22: spec.release.steps[0].match[1].cookies[0].regex is no RE2 pattern"},
-		"mirror in central mode":  {edited(t, "16"), "--annotated-traffic-segments", "f:16: at the next version: spec.release.steps[0]: mirror needs traffic segments"},
-		"match with no router":    {edited(t, "15", "ingress:\n    hosts:\n      - profile.example.org", "externalIngress:"), "", "match and mirror need spec.ingress"},
-		"unknown template":        {edited(t, "21"), "", `f:16: at the next version: spec.release.steps[0]: analysis with StackAnalysisTemplate "compare": there is no such template`},
-		"unknown argument":        {edited(t, "21", `baseline: "{{`, `base: "{{`) + compare, "", `args has "base", which the template does not take`},
-		"unknown arm":             {edited(t, "21", "arms.canary.", "arms.canry.") + compare, "", "{{arms.canry.routeId}} is unknown"},
-		"arm, assumed template":   {edited(t, "21", "arms.canary.", "arms.canry."), "--assume-template=compare", "{{arms.canry.routeId}} is unknown"},
-		"step that cannot end":    {edited(t, "20", "template: latency", "template: error-rate") + "---\n" + edited(t, "17"), "", "nothing can end it"},
-		"placeholder":             {edited(t, "18", "{{args.window}}", "{{args.widow}}"), "", "{{args.widow}} is no argument of the template"},
-		"condition":               {edited(t, "18", "result <=", "reslt <="), "", "f:21: spec.metrics[0] (latency): successCondition"},
-		"metric that cannot fail": {edited(t, "18", "failureLimit: 1", "failureLimit: 5"), "", "so the metric cannot fail"},
-		"cluster template":        {edited(t, "18", "kind: Stack", "kind: ClusterStack", "failureLimit: 1", "failureLimit: 5"), "", "so the metric cannot fail"},
-		"unknown endpoint":        {edited(t, "18", "endpoint: main", "endpoint: mian"), "--analysis-endpoints=" + examples + "controller/endpoints.yaml", `endpoint "mian" is not one`},
-		"another's endpoint":      {edited(t, "18", "endpoint: main", "endpoint: checkout-tests"), "--analysis-endpoints=" + examples + "controller/endpoints.yaml", `endpoint "checkout-tests" is not one`},
-		"experiment":              {edited(t, "23", "arms.trial.", "arms.trail."), "", "{{arms.trail.service}} is unknown"},
+		"nothing": {
+			text: "# empty\n",
+			want: "there is no object in f",
+		},
+		"no YAML": {
+			text: "a: [\n",
+			want: "this is not YAML",
+		},
+		"no object": {
+			text: "- a\n",
+			want: "f:1: this is no Kubernetes object",
+		},
+		"no kind": {
+			text: edited(t, "01", "kind:", "Kind:"),
+			want: "f:3: apiVersion or kind is missing",
+		},
+		"misspelt kind": {
+			text: edited(t, "01", "kind: StackSet", "kind: Stackset"),
+			want: `f:4: kind: unknown kind "Stackset": did you mean "StackSet"?`,
+		},
+		"misspelt List": {
+			text: "apiVersion: v1\nkind: list\nitems: [{}]\n",
+			want: `f:2: kind: unknown kind "list": did you mean "List"?`,
+		},
+		"repeated field": {
+			text: edited(t, "01", "replicas: 3", "replicas: 3\n      replicas: 4"),
+			want: "f:23: spec.stackTemplate.spec.replicas: is already set on line 22",
+		},
+		"misspelt ConfigMap": {
+			text: edited(t, "07", "kind: ConfigMap", "kind: Configmap"),
+			want: `f:4: kind: unknown kind "Configmap": did you mean "ConfigMap"?`,
+		},
+		"misspelt group": {
+			text: edited(t, "01", "zalando.org", "zalando.io"),
+			want: `f:3: apiVersion: is "zalando.io/v1": use zalando.org/v1`,
+		},
+		"misspelt field": {
+			text: edited(t, "01", "replicas", "replcas"),
+			want: `f:22: spec.stackTemplate.spec.replcas: unknown field: did you mean "replicas"?`,
+		},
+		"misspelt in an arm": {
+			text: edited(t, "21", arm, "podTemplate: {spec: {containers: [{name: a, imgae: b}]}}"),
+			want: `f:22: spec.release.steps[0].experiment.arms[1].podTemplate.spec.containers[0].imgae: ` +
+				`unknown field: did you mean "image"?`,
+		},
+		"schema of an arm": {
+			text: edited(t, "21", arm, "podTemplate: {spec: {containers: [{image: b}]}}"),
+			want: "f:22: spec.release.steps[0].experiment.arms[1].podTemplate.spec.containers[0].name: is required",
+		},
+		"endless quantity": {
+			text: edited(t, "01", "64Mi", `"1e-999999999"`),
+			want: "resources.requests.memory: has an exponent of more than three digits",
+		},
+		"no name": {
+			text: edited(t, "01", "  name: my-app\n", ""),
+			want: "f:5: metadata.name: is missing",
+		},
+		"bad name": {
+			text: edited(t, "01", "name: my-app", "name: My_App"),
+			want: `f:6: metadata.name: Invalid value: "My_App"`,
+		},
+		"other namespace": {
+			text:  edited(t, "01", "  labels:", "  namespace: a\n  labels:"),
+			flags: "-n b",
+			want:  `f:7: metadata.namespace: is "a", but --namespace is "b"`,
+		},
+		"required": {
+			text: edited(t, "12", "  stackLifecycle: {}\n", ""),
+			want: "spec.stackLifecycle: is required",
+		},
+		"required but null": {
+			text: edited(t, "12", "stackLifecycle: {}", "stackLifecycle:"),
+			want: "f:20: spec.stackLifecycle: is required",
+		},
+		"maximum": {
+			text: edited(t, "12", "weight: 50", "weight: 150"),
+			want: "f:18: spec.release.steps[1].weight: should be less than or equal to 100",
+		},
+		"enum": {
+			text: edited(t, "12", "NewStack", "Restart"),
+			want: "f:22: spec.stackTemplate.onChange: should be one of",
+		},
+		"pattern": {
+			text: edited(t, "01", "version: v1", "version: V1"),
+			want: "f:21: spec.stackTemplate.spec.version: should match",
+		},
+		"repeated key of a list": {
+			text: edited(t, "21", "name: canary", "name: baseline"),
+			want: `f:21: spec.release.steps[0].experiment.arms[1]: repeats name "baseline" of item 0`,
+		},
+		"version with a dot": {
+			text: edited(t, "01", "version: v1", "version: v1.1"),
+			want: "f:21: cannot create Stack my-app-v1.1",
+		},
+		"port that no pod has": {
+			text: edited(t, "01", "backendPort: 8080", "backendPort: 81"),
+			want: "Stack my-app-v1: ",
+		},
+		"another's Stack": {
+			text: edited(t, "02", "stackName: my-app-v1", "stackName: v1"),
+			want: `f:14: spec.traffic names "v1"`,
+		},
+		"feature off": {
+			text:  edited(t, "05"),
+			flags: "--enable-routegroup-support=false",
+			want:  "start the controller with --enable-routegroup-support",
+		},
+		"experiments off": {
+			text:  edited(t, "23"),
+			flags: "--enable-analysis-support=false",
+			want:  "start the controller with --enable-analysis-support",
+		},
+		"invalid step": {
+			text: edited(t, "15", "^staff$", "(staff"),
+			want: "f:22: spec.release.steps[0].match[1].cookies[0].regex is no RE2 pattern",
+		},
+		"mirror in central mode": {
+			text:  edited(t, "16"),
+			flags: "--annotated-traffic-segments",
+			want:  "f:16: at the next version: spec.release.steps[0]: mirror needs traffic segments",
+		},
+		"match with no router": {
+			text: edited(t, "15", "ingress:\n    hosts:\n      - profile.example.org", "externalIngress:"),
+			want: "match and mirror need spec.ingress",
+		},
+		"unknown template": {
+			text: edited(t, "21"),
+			want: `f:16: at the next version: spec.release.steps[0]: analysis with StackAnalysisTemplate "compare": ` +
+				`there is no such template`,
+		},
+		"unknown argument": {
+			text: edited(t, "21", `baseline: "{{`, `base: "{{`) + compare,
+			want: `args has "base", which the template does not take`,
+		},
+		"unknown arm": {
+			text: edited(t, "21", "arms.canary.", "arms.canry.") + compare,
+			want: "{{arms.canry.routeId}} is unknown",
+		},
+		"arm, assumed template": {
+			text:  edited(t, "21", "arms.canary.", "arms.canry."),
+			flags: "--assume-template=compare",
+			want:  "{{arms.canry.routeId}} is unknown",
+		},
+		"step that cannot end": {
+			text: edited(t, "20", "template: latency", "template: error-rate") + "---\n" + edited(t, "17"),
+			want: "nothing can end it",
+		},
+		"placeholder": {
+			text: edited(t, "18", "{{args.window}}", "{{args.widow}}"),
+			want: "{{args.widow}} is no argument of the template",
+		},
+		"condition": {
+			text: edited(t, "18", "result <=", "reslt <="),
+			want: "f:21: spec.metrics[0] (latency): successCondition",
+		},
+		"metric that cannot fail": {
+			text: edited(t, "18", "failureLimit: 1", "failureLimit: 5"),
+			want: "so the metric cannot fail",
+		},
+		"cluster template": {
+			text: edited(t, "18", "kind: Stack", "kind: ClusterStack", "failureLimit: 1", "failureLimit: 5"),
+			want: "so the metric cannot fail",
+		},
+		"unknown endpoint": {
+			text:  edited(t, "18", "endpoint: main", "endpoint: mian"),
+			flags: "--analysis-endpoints=" + examples + "controller/endpoints.yaml",
+			want:  `endpoint "mian" is not one`,
+		},
+		"another's endpoint": {
+			text:  edited(t, "18", "endpoint: main", "endpoint: checkout-tests"),
+			flags: "--analysis-endpoints=" + examples + "controller/endpoints.yaml",
+			want:  `endpoint "checkout-tests" is not one`,
+		},
+		"experiment": {
+			text: edited(t, "23", "arms.trial.", "arms.trail."),
+			want: "{{arms.trail.service}} is unknown",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if code, output := planText(t, test.text, test.flags); code != 2 || !strings.Contains(output, test.want) {
+			code, output := planText(t, test.text, test.flags)
+			if code != 2 || !strings.Contains(output, test.want) {
 				t.Errorf("exit %d, want 2 with %s, in\n%s", code, test.want, output)
 			}
 		})
@@ -126,24 +266,76 @@ func TestPlanRefusesBadManifests(t *testing.T) {
 func TestPlanSaysWhatItAssumes(t *testing.T) {
 	const other = "  annotations: {stackset-controller.zalando.org/controller: b}\n  labels:"
 	for name, test := range map[string]struct{ text, flags, want string }{
-		"default of the schema":  {edited(t, "01"), "--full", `+ spec.stackTemplate.spec.podTemplate.spec.containers[0].ports[0].protocol: "TCP"`},
-		"cluster domain":         {edited(t, "01"), "--cluster-domain=example.org", "  create Ingress my-app-v1\n"},
-		"pods of groups":         {edited(t, "24"), "", "  create Pod llm-v1-1-1\n"},
-		"exported":               {edited(t, "01", "  labels:", "  uid: a\n  resourceVersion: '7'\n  labels:") + "status: {observedStackVersion: v1}\n", "", "  create Stack my-app-v1\n"},
-		"longest name":           {edited(t, "12", "name: checkout", "name: "+strings.Repeat("a", 60)), "", " to create"},
-		"other kind":             {edited(t, "01") + "---\napiVersion: apps/v1\nkind: StatefulSet\nmetadata: {name: db}\n", "", "passed over: StatefulSet db (f:39), as its kind is not planned"},
-		"another API's StackSet": {"apiVersion: cloud.example.org/v1\nkind: StackSet\nmetadata: {name: a}\n", "", "passed over: StackSet a (f:1)"},
-		"written twice":          {edited(t, "01") + "---\n" + edited(t, "02"), "", "passed over: StackSet default/my-app (f:3), as it is written again at f:41"},
-		"any controller":         {edited(t, "01", "  labels:", other), "", "  create Stack my-app-v1\n"},
-		"other controller":       {edited(t, "01", "  labels:", other), "--controller-id=a", `as it is for the controller "b"`},
-		"endpoints":              {edited(t, "17"), "", "note: endpoint names are not checked"},
-		"template":               {edited(t, "20"), "--assume-template=latency,error-rate", "note: StackAnalysisTemplate default/latency is taken to exist"},
-		"configuration":          {edited(t, "07", "name: billing-v1-database", "name: spare"), "", "note: Secret default/billing-v1-database is not in the files, and is taken to exist"},
-		"Stack of an arm":        {edited(t, "21", "from: Stable", "stackName: old-v1"), "--assume-template=compare", "note: Stack default/old-v1 is taken to exist"},
-		"arms in a template":     {edited(t, "19", "stable.routeId", "arms.a.routeId"), "", "create StackAnalysisTemplate"},
+		"default of the schema": {
+			text:  edited(t, "01"),
+			flags: "--full",
+			want:  `+ spec.stackTemplate.spec.podTemplate.spec.containers[0].ports[0].protocol: "TCP"`,
+		},
+		"cluster domain": {
+			text:  edited(t, "01"),
+			flags: "--cluster-domain=example.org",
+			want:  "  create Ingress my-app-v1\n",
+		},
+		"pods of groups": {
+			text: edited(t, "24"),
+			want: "  create Pod llm-v1-1-1\n",
+		},
+		"exported": {
+			text: edited(t, "01", "  labels:", "  uid: a\n  resourceVersion: '7'\n  labels:") +
+				"status: {observedStackVersion: v1}\n",
+			want: "  create Stack my-app-v1\n",
+		},
+		"longest name": {
+			text: edited(t, "12", "name: checkout", "name: "+strings.Repeat("a", 60)),
+			want: " to create",
+		},
+		"other kind": {
+			text: edited(t, "01") + "---\napiVersion: apps/v1\nkind: StatefulSet\nmetadata: {name: db}\n",
+			want: "passed over: StatefulSet db (f:39), as its kind is not planned",
+		},
+		"another API's StackSet": {
+			text: "apiVersion: cloud.example.org/v1\nkind: StackSet\nmetadata: {name: a}\n",
+			want: "passed over: StackSet a (f:1)",
+		},
+		"written twice": {
+			text: edited(t, "01") + "---\n" + edited(t, "02"),
+			want: "passed over: StackSet default/my-app (f:3), as it is written again at f:41",
+		},
+		"any controller": {
+			text: edited(t, "01", "  labels:", other),
+			want: "  create Stack my-app-v1\n",
+		},
+		"other controller": {
+			text:  edited(t, "01", "  labels:", other),
+			flags: "--controller-id=a",
+			want:  `as it is for the controller "b"`,
+		},
+		"endpoints": {
+			text: edited(t, "17"),
+			want: "note: endpoint names are not checked",
+		},
+		"template": {
+			text:  edited(t, "20"),
+			flags: "--assume-template=latency,error-rate",
+			want:  "note: StackAnalysisTemplate default/latency is taken to exist",
+		},
+		"configuration": {
+			text: edited(t, "07", "name: billing-v1-database", "name: spare"),
+			want: "note: Secret default/billing-v1-database is not in the files, and is taken to exist",
+		},
+		"Stack of an arm": {
+			text:  edited(t, "21", "from: Stable", "stackName: old-v1"),
+			flags: "--assume-template=compare",
+			want:  "note: Stack default/old-v1 is taken to exist",
+		},
+		"arms in a template": {
+			text: edited(t, "19", "stable.routeId", "arms.a.routeId"),
+			want: "create StackAnalysisTemplate",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if code, output := planText(t, test.text, test.flags); code != 0 || !strings.Contains(output, test.want) {
+			code, output := planText(t, test.text, test.flags)
+			if code != 0 || !strings.Contains(output, test.want) {
 				t.Errorf("exit %d, want 0 with %s, in\n%s", code, test.want, output)
 			}
 		})
@@ -153,12 +345,15 @@ func TestPlanSaysWhatItAssumes(t *testing.T) {
 func TestPlanReadsFilesAsPeopleSaveThem(t *testing.T) {
 	plain := edited(t, "22")
 	_, want := planText(t, plain, "--full")
-	if code, have := planText(t, "\uFEFF"+strings.ReplaceAll(plain, "\n", "\r\n"), "--full"); code != 0 || have != want {
+	code, have := planText(t, "\uFEFF"+strings.ReplaceAll(plain, "\n", "\r\n"), "--full")
+	if code != 0 || have != want {
 		t.Errorf("exit %d with\n%swant\n%s", code, have, want)
 	}
 	// The API server leaves the type out of the items of a list, and some tools write a point in whole numbers.
-	const list = `{"apiVersion": "zalando.org/v1", "kind": "StackAnalysisTemplateList", "items": [{"metadata": {"name": "a"}, "spec": {"metrics": [{"name": "a", "count": 1.0, "web": {"endpoint": "a"}}]}}]}`
-	if code, have := planText(t, list, ""); code != 0 || !strings.Contains(have, "create StackAnalysisTemplate default/a (f:1)") {
+	const list = `{"apiVersion": "zalando.org/v1", "kind": "StackAnalysisTemplateList", "items": [` +
+		`{"metadata": {"name": "a"}, "spec": {"metrics": [{"name": "a", "count": 1.0, "web": {"endpoint": "a"}}]}}]}`
+	code, have = planText(t, list, "")
+	if code != 0 || !strings.Contains(have, "create StackAnalysisTemplate default/a (f:1)") {
 		t.Errorf("exit %d with\n%s", code, have)
 	}
 }
@@ -178,7 +373,8 @@ func TestPlanPrintsNoSecretAndNoControlCharacter(t *testing.T) {
 		"apiVersion: v1\nkind: " + escape + "\nmetadata: {name: " + escape + "}\n",
 	} {
 		for _, flags := range []string{"--full", "-o json", "-o yaml"} {
-			if _, output := planText(t, text, flags); output == "" || strings.Contains(output, "hunter2") || strings.ContainsFunc(output, steers) {
+			_, output := planText(t, text, flags)
+			if output == "" || strings.Contains(output, "hunter2") || strings.ContainsFunc(output, steers) {
 				t.Errorf("%s gives %q", flags, output)
 			}
 		}
@@ -194,7 +390,8 @@ func TestPlanRefusesWrongFlags(t *testing.T) {
 		"plan -f a --cluster-domain=a,b":    "is no DNS name",
 		"plan -f absent.yaml --offline":     "open absent.yaml",
 	} {
-		if code, stdout, stderr := offline(t, "kubectl-stackset", line); code != 2 || !strings.Contains(stdout+stderr, want) {
+		code, stdout, stderr := offline(t, "kubectl-stackset", line)
+		if code != 2 || !strings.Contains(stdout+stderr, want) {
 			t.Errorf("%s: exit %d with %q and %q, want 2 with %q", line, code, stdout, stderr, want)
 		}
 	}

@@ -103,7 +103,12 @@ func checkSyncedAnnotation(key string) error {
 
 // Traits implements router.Router.
 func (Router) Traits() router.Traits {
-	return router.Traits{Noun: "Ingress or RouteGroup", Remedy: "it an ingress or routegroup", PerStack: true}
+	return router.Traits{
+		Noun:        "Ingress or RouteGroup",
+		Remedy:      "it an ingress or routegroup",
+		PerStack:    true,
+		StackSuffix: SegmentSuffix,
+	}
 }
 
 // Fields implements router.Router.
