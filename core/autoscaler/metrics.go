@@ -1,7 +1,7 @@
 package autoscaler
 
 import (
-	"crypto/sha1" //nolint:gosec // A label value that the metrics adapter expects; it protects nothing.
+	"crypto/sha1"
 	"encoding/hex"
 	"fmt"
 	"slices"
