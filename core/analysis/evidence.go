@@ -28,29 +28,16 @@ func (r *Run) evidence(m runMetric) *evidence {
 	deadline, waiting := r.noDataDeadline(&m.Metric)
 	e.noDataTimedOut = waiting && !e.last.At.Time.Before(deadline)
 
-	_, e.cumulative = m.provider.(Cumulative)
+	cumulative, isCumulative := m.provider.(Cumulative)
+	e.cumulative = isCumulative
 	// A message on the last measurement tells of trouble, which a provider's summary would hide.
-	if e.last.Message == "" {
-		e.summary = r.cumulativeSummary(&m.Metric)
+	if isCumulative && e.last.Message == "" {
+		e.summary = cumulative.Summary(&m.Metric)
 	}
 	if e.summary == "" {
 		e.summary = summarize(m.Spec, &m.Status)
 	}
 	return e
-}
-
-// cumulativeSummary returns the summary of the provider whose evidence a metric's status holds, if any.
-func (r *Run) cumulativeSummary(m *Metric) string {
-	for _, provider := range r.Providers {
-		cumulative, ok := provider.(Cumulative)
-		if !ok {
-			continue
-		}
-		if summary := cumulative.Summary(m); summary != "" {
-			return summary
-		}
-	}
-	return ""
 }
 
 // summarize sets the counts of a metric's measurements against its limits.

@@ -33,9 +33,7 @@ func newFixture(t *testing.T) *fixture {
 func newFixtureWith(t *testing.T, options model.Options) *fixture {
 	t.Helper()
 	f := &fixture{sim.New(sim.Config{Options: options}), t}
-	trace := sim.NewTrace(t)
 	t.Cleanup(func() {
-		trace.Add(f.Simulation)
 		if !t.Failed() {
 			f.settle()
 			f.Restart()

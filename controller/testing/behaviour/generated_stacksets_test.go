@@ -58,7 +58,6 @@ func TestGeneratedStackSets(t *testing.T) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			ran++
 			s, g := begin(), newGenerator(seed)
-			defer sim.NewTrace(t).Add(s)
 			s.Put(g.stackSet())
 			s.Step()
 			wantEqual(t, "the sound StackSet's weights after one pass", s.Reported(), sim.Split{"v1": 30, "v2": 70})

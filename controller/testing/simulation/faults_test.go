@@ -37,29 +37,6 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-// tracedOrder is the order of the kinds in which the golden trace was recorded.
-var tracedOrder = []model.Kind{
-	"StackSet",
-	"StackExperiment",
-	"Stack",
-	"Deployment",
-	"CloneSet",
-	"Service",
-	"HorizontalPodAutoscaler",
-	"Ingress",
-	"RouteGroup",
-	"HTTPRoute",
-	"ConfigMap",
-	"Secret",
-	"PlatformCredentialsSet",
-	"StackAnalysisTemplate",
-	"ClusterStackAnalysisTemplate",
-	"Job",
-	"ControllerRevision",
-	"PersistentVolumeClaim",
-	"Pod",
-}
-
 // trial plays one story in many ways, and compares each ending with the faultless one.
 type trial struct {
 	plot Scenario
@@ -71,7 +48,6 @@ type trial struct {
 	kinds map[model.Kind]bool
 	// sampled gives each write one fault, chosen by the seed, in place of each.
 	sampled bool
-	trace   *Trace
 }
 
 func newTrial(t *testing.T, s story) *trial {
@@ -81,18 +57,13 @@ func newTrial(t *testing.T, s story) *trial {
 	if err := now.Play(s.stage); err != nil {
 		t.Fatalf("setting the stage: %v", err)
 	}
-	tr := &trial{plot: s.plot, kinds: map[model.Kind]bool{}, trace: &Trace{}}
-	if *runs == defaultRuns && *seed == 1 {
-		tr.trace = NewTrace(t)
-	}
-	tr.trace.Add(now)
+	tr := &trial{plot: s.plot, kinds: map[model.Kind]bool{}}
 	for i := range s.plot {
 		tr.starts = append(tr.starts, now)
 		now = now.Fork(config)
 		if err := now.Play(s.plot[i : i+1]); err != nil {
 			t.Fatalf("without faults, from act %d: %v", i, err)
 		}
-		tr.trace.Add(now)
 		tr.writes = append(tr.writes, now.Writes())
 		for _, r := range now.history {
 			tr.kinds[model.KindOf(r.object)] = true
@@ -120,9 +91,6 @@ func (tr *trial) play(config Config) error { return tr.playFrom(0, config) }
 func (tr *trial) playFrom(act int, config Config) error {
 	config.Options = DefaultOptions()
 	s := tr.starts[act].Fork(config)
-	if *runs == defaultRuns && *seed == 1 {
-		defer tr.trace.Add(s)
-	}
 	if err := s.Play(tr.plot[act:]); err != nil {
 		return err
 	}
@@ -160,7 +128,7 @@ func (tr *trial) eachFault(config Config, faults ...Fault) error {
 
 // eachLag returns the first failure among the runs in which one kind's cache lags.
 func (tr *trial) eachLag(config Config) error {
-	for _, kind := range tracedOrder {
+	for _, kind := range DefaultOptions().EnabledKinds() {
 		if !tr.kinds[kind] {
 			continue
 		}
@@ -177,7 +145,7 @@ func (tr *trial) atRandom() error {
 	for run := range uint64(*runs) {
 		random := rand.New(rand.NewPCG(*seed+run, 0))
 		config := Config{Faults: Faults{}, Lag: map[model.Kind]time.Duration{}}
-		for _, kind := range tracedOrder {
+		for _, kind := range DefaultOptions().EnabledKinds() {
 			config.Lag[kind] = time.Duration(random.IntN(3)) * Round
 		}
 		// No process can fence a write that is still on its way when another process dies.
