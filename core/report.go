@@ -41,6 +41,7 @@ func Report(d *Decision, outcomes []change.Outcome, now time.Time) Account {
 
 	in := status.Input{
 		Findings: slices.Concat(d.pass.failures, d.findings, change.Failures(d.Writes, outcomes)),
+		Refused:  change.RefusedUpdates(d.Writes, outcomes),
 		Planned:  d.stacks,
 	}
 	if d.stacks != nil {

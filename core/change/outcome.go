@@ -74,6 +74,24 @@ func Failures(writes []Write, outcomes []Outcome) []Finding {
 	return findings
 }
 
+// RefusedUpdate is a finding about an update that the API server will go on refusing.
+type RefusedUpdate struct {
+	Key model.Key
+	Finding
+}
+
+// RefusedUpdates returns those of the failures that are refused updates, each with the object that it was for.
+func RefusedUpdates(writes []Write, outcomes []Outcome) []RefusedUpdate {
+	var refused []RefusedUpdate
+	for i := range outcomes {
+		w, outcome := &writes[i], &outcomes[i]
+		if w.Verb == Update && outcome.Failed() && outcome.Cause == Rejected {
+			refused = append(refused, RefusedUpdate{w.Key(), failure(w, outcome)})
+		}
+	}
+	return refused
+}
+
 func failure(w *Write, outcome *Outcome) Finding {
 	action := string(w.Verb)
 	if w.Verb == UpdateStatus {

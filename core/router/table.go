@@ -190,10 +190,15 @@ func (t *Table) Converting() bool {
 	return slices.ContainsFunc(t.members, func(m member) bool { return m.state.Converting })
 }
 
+// CarriesWeights reports whether an object, which need not exist, is one that would carry weights.
+func (t *Table) CarriesWeights(key model.Key) bool {
+	return slices.ContainsFunc(t.routers, func(r Router) bool { return r.CarriesWeights(t.Container, key) })
+}
+
 // Unreadable says why the routes may be other than they seem, so that no traffic may move. It is empty if they are not.
 func (t *Table) Unreadable() string {
 	for _, key := range t.Unsettled {
-		if slices.ContainsFunc(t.routers, func(r Router) bool { return r.CarriesWeights(t.Container, key) }) {
+		if t.CarriesWeights(key) {
 			return "a write to " + string(key.Kind) + " " + key.Name + " got no answer, and may yet be made"
 		}
 	}

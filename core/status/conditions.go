@@ -34,6 +34,9 @@ func (r *reporter) observation(
 	if warning, warned := r.condition(subject, change.Warning); warned {
 		conditions = append(conditions, warning)
 	}
+	if refusal, refused := r.weightsRefused(subject); refused {
+		conditions = append(conditions, refusal)
+	}
 	conditions = append(conditions, further...)
 	for i := range conditions {
 		condition := &conditions[i]
@@ -92,6 +95,21 @@ func (r *reporter) condition(subject model.Object, severity change.Severity) (me
 	}
 	condition.Message = strings.Join(messages, "; ")
 	return condition, messages != nil
+}
+
+// weightsRefused singles out the refusal that stops a switch. Stalled
+// cannot tell: its reason is the same for every object, and is that of the first finding only.
+func (r *reporter) weightsRefused(subject model.Object) (metav1.Condition, bool) {
+	for i := range r.refused {
+		refusal := &r.refused[i]
+		if r.now != nil && refusal.Subject.GetUID() == subject.GetUID() && r.now.Routes.CarriesWeights(refusal.Key) {
+			return metav1.Condition{
+				Type: v1.ConditionWeightsRefused, Status: metav1.ConditionTrue,
+				Reason: string(refusal.Reason), Message: refusal.Message,
+			}, true
+		}
+	}
+	return metav1.Condition{}, false
 }
 
 // unlessPruned returns the observation to compare with a live one, for an object whose CRD has dropped conditions.

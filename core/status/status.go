@@ -25,6 +25,8 @@ type Planned struct {
 type Input struct {
 	// Findings holds those of the plan, and those about its failed writes.
 	Findings []change.Finding
+	// Refused holds the updates that the API server has refused.
+	Refused []change.RefusedUpdate
 	// Planned is nil if the Stacks were not planned. Their statuses then stay as they are.
 	Planned *Planned
 	// Now is the container as the plan's writes have left it, if Planned is set.
@@ -52,13 +54,14 @@ type reporter struct {
 	change.Builder
 	planned *Planned
 	now     *observed.State
+	refused []change.RefusedUpdate
 	// actual has the order of now.
 	actual traffic.Weights
 }
 
 // Report plans the statuses. The scope's container is the one that the plan's writes have left.
 func Report(scope *change.Scope, in Input) Told {
-	r := reporter{Builder: change.Builder{Scope: scope}, planned: in.Planned, now: in.Now}
+	r := reporter{Builder: change.Builder{Scope: scope}, planned: in.Planned, now: in.Now, refused: in.Refused}
 	r.Findings = in.Findings
 	var told Told
 	var stacks []stackReport

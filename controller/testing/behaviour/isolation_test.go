@@ -7,11 +7,13 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	sim "github.com/stackshift-io/stackshift/controller/testing/simulation"
 	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/router/gateway"
 	"github.com/stackshift-io/stackshift/core/router/skipper"
 	"github.com/stackshift-io/stackshift/core/workload/deployment"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
@@ -94,6 +96,7 @@ func TestARefusedIngressHoldsBackNoOtherObject(t *testing.T) {
 		f.wantAll(kind, "app-v1")
 	}
 	f.wantStalled(f.stack("v1"), v1.ReasonWriteRefused, "Ingress app-v1", "denied by policy")
+	wantEqual(t, "WeightsRefused for a route without weights", weightsRefused(f.stack("v1")), false)
 	f.relent()
 	f.wantHealthy(f.stack("v1"))
 }
@@ -150,4 +153,34 @@ func TestAnUnroutedStackNeedsReadyPods(t *testing.T) {
 	clear(f.ReadyAtMost)
 	f.settle()
 	wantEqual(t, "readyStacks", f.set().Status.ReadyStacks, 1)
+}
+
+func weightsRefused(obj model.Object) bool {
+	return meta.IsStatusConditionTrue(model.Conditions(obj), v1.ConditionWeightsRefused)
+}
+
+func TestARefusedChangeOfWeightsHasAConditionOfItsOwn(t *testing.T) {
+	receiver := func(f *fixture) model.Object { return f.stack("v2") }
+	stackSet := func(f *fixture) model.Object { return f.set() }
+	for name, test := range map[string]struct {
+		router sim.Option
+		kind   model.Kind
+		route  string
+		owner  func(*fixture) model.Object
+	}{
+		"segments": {sim.ViaIngress, skipper.KindIngress, "app-v2-traffic-segment", receiver},
+		"central":  {sim.Annotated(v1.AnnotationTrafficSegments, "central"), skipper.KindIngress, sim.App, stackSet},
+		"gateway":  {sim.ViaGateway, gateway.KindHTTPRoute, sim.App, stackSet},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := deploySplit(t, sim.Split{"v1": 80, "v2": 20}, test.router)
+			f.refuse(test.kind, test.route)
+			f.Change(sim.Traffic(sim.Split{"v1": 20, "v2": 80}))
+			f.struggle()
+			f.wantCondition(test.owner(f), v1.ConditionWeightsRefused, v1.ReasonWriteRefused, test.route, "denied by policy")
+			wantEqual(t, "WeightsRefused on another Stack", weightsRefused(f.stack("v1")), false)
+			f.relent()
+			wantEqual(t, "WeightsRefused after the switch", weightsRefused(test.owner(f)), false)
+		})
+	}
 }
