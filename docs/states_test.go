@@ -30,10 +30,12 @@ func TestReleaseStatesPageDrawsTheTransitions(t *testing.T) {
 			triggers[key] = append(triggers[key], string(transition.On))
 		}
 	}
-	want := "stateDiagram-v2\n    [*] --> Idle\n"
+	var diagram strings.Builder
+	diagram.WriteString("stateDiagram-v2\n    [*] --> Idle\n")
 	for _, key := range arrows {
-		want += fmt.Sprintf("    %s --> %s: %s\n", key.from, key.to, strings.Join(triggers[key], ", "))
+		fmt.Fprintf(&diagram, "    %s --> %s: %s\n", key.from, key.to, strings.Join(triggers[key], ", "))
 	}
+	want := diagram.String()
 	if page := read(t, "internals/release-states.md"); !strings.Contains(page, "```mermaid\n"+want+"```\n") {
 		t.Errorf("internals/release-states.md must have this diagram:\n%s", want)
 	}

@@ -18,9 +18,10 @@ import (
 
 var percents = fixtures.Percents
 
-func threeStacks(first, second, third v1.Weight) *app {
+// threeStacks returns an application whose third Stack has no traffic.
+func threeStacks(first, second v1.Weight) *app {
 	return fixtures.NewApp(
-		version{Percent: first, Pods: 3}, version{Percent: second, Pods: 3}, version{Percent: third, Pods: 3},
+		version{Percent: first, Pods: 3}, version{Percent: second, Pods: 3}, version{Pods: 3},
 	)
 }
 
@@ -77,7 +78,7 @@ func TestAdmit(t *testing.T) {
 			unready(2)(a)
 		}, percents(0, 0, 100), true, ""},
 	} {
-		a := threeStacks(60, 40, 0)
+		a := threeStacks(60, 40)
 		c.edit(a)
 		got := admit(a, desired.Weighted(c.next))
 		var want traffic.Weights
@@ -90,14 +91,14 @@ func TestAdmit(t *testing.T) {
 }
 
 func TestAdmitNamesEveryUnreadyGainer(t *testing.T) {
-	a := threeStacks(100, 0, 0)
+	a := threeStacks(100, 0)
 	unready(0, 1, 2)(a)
 	got := admit(a, desired.Weighted(percents(50, 25, 25)))
 	fixtures.Expect(t, "the message", got.Changes.Findings[0].Message, "stacks not ready: app-v2, app-v3")
 }
 
 func TestAdmitRefusesAStackThatNoRouteReaches(t *testing.T) {
-	a := threeStacks(100, 0, 0)
+	a := threeStacks(100, 0)
 	byIngress(0)(a)
 	got := admit(a, desired.Weighted(percents(0, 100, 0)))
 	fixtures.Expect(t, "the findings", fixtures.Summary(got.Changes), "app-v2 Stalled NotRoutable; "+waiting)
@@ -115,7 +116,7 @@ func TestAdmitWhileNothingServes(t *testing.T) {
 		"the desired one if none is ready": {unready(0, 1, 2), false, percents(0, 0, 100), ""},
 		"a last resort is not judged":      {unready(2), true, percents(0, 0, 100), ""},
 	} {
-		a := threeStacks(0, 0, 0)
+		a := threeStacks(0, 0)
 		c.edit(a)
 		want := desired.Weighted(percents(0, 0, 100))
 		want.LastResort = c.lastResort
@@ -142,7 +143,7 @@ func TestAdmitMatchAndMirror(t *testing.T) {
 		"a match beside invalid routes":  {invalidate, match, true},
 		"a mirror of invalid routes":     {invalidate, mirror, false},
 	} {
-		a := threeStacks(100, 0, 0)
+		a := threeStacks(100, 0)
 		c.edit(a)
 		want := desired.Weighted(percents(100, 0, 0))
 		want.MatchAndMirror = c.asked
@@ -152,7 +153,7 @@ func TestAdmitMatchAndMirror(t *testing.T) {
 
 // Each fact is added to those before it, and must outweigh them.
 func TestFallbackOrderOfPreference(t *testing.T) {
-	a := threeStacks(0, 0, 0)
+	a := threeStacks(0, 0)
 	expect := func(what string, want ...traffic.Weight) {
 		t.Helper()
 		_, o := a.Observe()

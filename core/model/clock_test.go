@@ -14,8 +14,8 @@ func TestClockRemembersTheEarliestDeadlineToCome(t *testing.T) {
 	fixtures.Expect(t, "the present has passed", clock.Passed(now), true)
 	fixtures.Expect(t, "an unwatched deadline has passed", clock.PassedUnwatched(now.Add(time.Second)), false)
 	fixtures.Expect(t, "the deadline after those", clock.NextDeadline(), time.Time{})
-	for _, minutes := range []time.Duration{2, 1, 3} {
-		fixtures.Expect(t, "the future has passed", clock.Passed(now.Add(minutes*time.Minute)), false)
+	for _, ahead := range []time.Duration{2 * time.Minute, time.Minute, 3 * time.Minute} {
+		fixtures.Expect(t, "the future has passed", clock.Passed(now.Add(ahead)), false)
 	}
 	fixtures.Expect(t, "the next deadline", clock.NextDeadline(), now.Add(time.Minute))
 	fixtures.Expect(t, "a stored time", model.NewClock(now.Add(999*time.Millisecond)).Stored().Time, now)
