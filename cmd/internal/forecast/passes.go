@@ -116,10 +116,10 @@ func (r *run) withoutUnseen(changes []Change) []Change {
 // hideTime takes the plan's own time out of the diffs. The controller's
 // stamps will have another time, and two plans of one state should be equal.
 func hideTime(changes []Change, now time.Time) {
-	stamp := now.UTC().Format(time.RFC3339Nano)
+	stamps := strings.NewReplacer(now.UTC().Format(time.RFC3339Nano), "(then)", now.UTC().Format(time.RFC3339), "(then)")
 	for _, c := range changes {
 		for i := range c.Diff {
-			c.Diff[i] = strings.ReplaceAll(c.Diff[i], stamp, "(then)")
+			c.Diff[i] = stamps.Replace(c.Diff[i])
 		}
 	}
 }
