@@ -106,6 +106,9 @@ func (c *Cache) swap(key model.Key, obj model.Object) {
 		c.index.Delete(key)
 	} else {
 		c.shared.share(obj)
+		if parent, owned := builtin.Kinds().Parent(obj); owned {
+			shareWithOwner(obj, c.index.Owner(parent))
+		}
 		c.index.Put(obj)
 	}
 	c.shared.release(old)

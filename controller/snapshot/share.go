@@ -9,7 +9,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/stackshift-io/stackshift/core/builtin"
+	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/template"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -28,13 +30,50 @@ func (s *sharedMaps) release(obj model.Object) {
 	forEachMap(obj, s.texts.release, s.resources.release)
 }
 
+// shareWithOwner has an object use its owner's copy of what it repeats. Most objects have the name of their Stack,
+// and the newest Stack has the template of its StackSet. One copy saves memory, and is quick to compare.
+// Nobody else may be reading the object yet. The owner is nil if it has not arrived.
+func shareWithOwner(obj, owner model.Object) {
+	meta := metadataOf(obj)
+	if meta == nil || owner == nil {
+		return
+	}
+	shareText(&meta.Namespace, owner.GetNamespace())
+	shareText(&meta.Name, owner.GetName())
+	for i := range meta.OwnerReferences {
+		shareText(&meta.OwnerReferences[i].Name, owner.GetName())
+		shareText(&meta.OwnerReferences[i].UID, owner.GetUID())
+	}
+	stack, isStack := obj.(*v1.Stack)
+	set, isSet := owner.(*v1.StackSet)
+	if isStack && isSet && stack.Labels[v1.LabelStackVersion] == template.Version(set) {
+		own, offered := &stack.Spec.Application, &set.Spec.StackTemplate.Spec.Application
+		if change.Identical(own, offered) {
+			*own = *offered
+		}
+	}
+}
+
+func shareText[Text ~string](text *Text, known Text) {
+	if *text == known {
+		*text = known
+	}
+}
+
+// metadataOf returns the metadata of a typed object, and nil for any other.
+func metadataOf(obj model.Object) *metav1.ObjectMeta {
+	accessor, ok := obj.(metav1.ObjectMetaAccessor)
+	if !ok {
+		return nil
+	}
+	meta, _ := accessor.GetObjectMeta().(*metav1.ObjectMeta)
+	return meta
+}
+
 // forEachMap visits the maps of an object that are worth sharing.
 func forEachMap(obj model.Object, text func(*map[string]string), resources func(*corev1.ResourceList)) {
-	var meta *metav1.ObjectMeta
 	var pod *corev1.PodTemplateSpec
-	if accessor, ok := obj.(metav1.ObjectMetaAccessor); ok {
-		meta, _ = accessor.GetObjectMeta().(*metav1.ObjectMeta)
-	}
+	meta := metadataOf(obj)
 	if meta == nil {
 		return
 	}

@@ -7,6 +7,10 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/stackshift-io/stackshift/core/model"
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
 func deployment(name, team, memory string) *appsv1.Deployment {
@@ -59,5 +63,28 @@ func TestCacheKeepsAMapOnlyWhileItIsUsed(t *testing.T) {
 	cache.Replace("Deployment", nil, "9")
 	if left := len(cache.shared.texts.byHash) + len(cache.shared.resources.byHash); left != 0 {
 		t.Errorf("%d maps outlive their objects", left)
+	}
+}
+
+func TestAStackSharesOnlyATemplateThatItEquals(t *testing.T) {
+	application := func(image string) (a v1.Application) {
+		a.PodTemplate.Spec.Containers = []corev1.Container{{Name: "app", Image: image}}
+		return a
+	}
+	for image, wantShared := range map[string]bool{"offered": true, "edited": false} {
+		set := &v1.StackSet{ObjectMeta: metav1.ObjectMeta{Name: "app", UID: "set"}}
+		set.Spec.StackTemplate.Spec.Version, set.Spec.StackTemplate.Spec.Application = "v1", application("offered")
+		made := &v1.Stack{ObjectMeta: metav1.ObjectMeta{Name: "app-v1"}}
+		made.Labels, made.Spec.Application = map[string]string{v1.LabelStackVersion: "v1"}, application(image)
+		made.OwnerReferences = []metav1.OwnerReference{model.Reference(set)}
+		before := made.DeepCopy()
+		shareWithOwner(made, set)
+		if !reflect.DeepEqual(made, before) {
+			t.Errorf("%s: sharing has changed %v to %v", image, before, made)
+		}
+		shared := &made.Spec.PodTemplate.Spec.Containers[0] == &set.Spec.StackTemplate.Spec.PodTemplate.Spec.Containers[0]
+		if shared != wantShared {
+			t.Errorf("%s: shared is %v, want %v", image, shared, wantShared)
+		}
 	}
 }

@@ -9,11 +9,13 @@ import (
 )
 
 // Equal reports whether two values of an API type mean the same, in every field that the type has or will have.
-//
-// It tries three comparisons, each slower and more forgiving than the last. A value at rest is usually a plain copy of
-// the live one, which the first sees at once. Only the last knows that equal times and quantities may be spelt apart.
-func Equal[T any](a, b *T) bool {
-	return bytes.Equal(memoryOf(a), memoryOf(b)) || reflect.DeepEqual(a, b) || equality.Semantic.DeepEqual(a, b)
+// It knows that equal times and quantities may be spelt apart.
+func Equal[T any](a, b *T) bool { return Identical(a, b) || equality.Semantic.DeepEqual(a, b) }
+
+// Identical reports whether two values are the same, down to their spelling. At rest one is usually
+// a plain copy of the other, which their bytes show at a fraction of the cost of reflection.
+func Identical[T any](a, b *T) bool {
+	return bytes.Equal(memoryOf(a), memoryOf(b)) || reflect.DeepEqual(a, b)
 }
 
 // memoryOf returns the bytes of a value itself, and not of what it points to. It is empty for nil.

@@ -1,8 +1,6 @@
 package template
 
 import (
-	"reflect"
-
 	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
@@ -19,7 +17,7 @@ func PlanEdit(scope *change.Scope) (change.Set, model.SpecPair) {
 	}
 	s := &c.Stacks[i]
 	specs := model.SpecPair{Stack: s.UID, StackGeneration: s.Generation, SetGeneration: set.Generation}
-	sameSpec := specs == c.Memo.SpecMatch || reflect.DeepEqual(applicationFor(set, s), &s.Spec.Application)
+	sameSpec := specs == c.Memo.SpecMatch || change.Identical(applicationFor(set, s), &s.Spec.Application)
 	if sameSpec && change.Includes(s.Annotations, set.Spec.StackTemplate.Metadata.Annotations) {
 		return change.Set{}, specs
 	}
