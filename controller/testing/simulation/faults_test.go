@@ -128,7 +128,7 @@ func (tr *trial) eachFault(config Config, faults ...Fault) error {
 
 // eachLag returns the first failure among the runs in which one kind's cache lags.
 func (tr *trial) eachLag(config Config) error {
-	for _, kind := range DefaultOptions().EnabledKinds() {
+	for _, kind := range new(DefaultOptions()).EnabledKinds() {
 		if !tr.kinds[kind] {
 			continue
 		}
@@ -145,7 +145,7 @@ func (tr *trial) atRandom() error {
 	for run := range uint64(*runs) {
 		random := rand.New(rand.NewPCG(*seed+run, 0))
 		config := Config{Faults: Faults{}, Lag: map[model.Kind]time.Duration{}}
-		for _, kind := range DefaultOptions().EnabledKinds() {
+		for _, kind := range new(DefaultOptions()).EnabledKinds() {
 			config.Lag[kind] = time.Duration(random.IntN(3)) * Round
 		}
 		// No process can fence a write that is still on its way when another process dies.
