@@ -59,7 +59,7 @@ func (r *stackRun) plan() change.Task {
 	switch {
 	case r.s.Live.Podless:
 		autoscaled = r.planForwarding()
-	case r.size.Overridden:
+	case r.size.Imposed:
 		// The autoscaler goes first, as it would undo a size that is outside its old bounds.
 		autoscaled = r.planAutoscaler()
 		target.BeforeResize = target.BeforeResize.And(change.Task{Writes: autoscaled.Writes})

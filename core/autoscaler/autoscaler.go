@@ -81,7 +81,7 @@ func Plan(b *change.Builder, stack *observed.Stack, size sizing.Size, load Load,
 
 // boundsDue reports whether a bound differs that the planner decides. Outside a release the maximum is the spec's.
 func boundsDue(live *autoscalingv2.HorizontalPodAutoscaler, size sizing.Size) bool {
-	return ptr.Deref(live.Spec.MinReplicas, 1) != size.Min || size.Overridden && live.Spec.MaxReplicas != size.Max
+	return ptr.Deref(live.Spec.MinReplicas, 1) != size.Min || size.Imposed && live.Spec.MaxReplicas != size.Max
 }
 
 // differences does not count metrics or a behaviour that the spec leaves out, as the API server fills those in.

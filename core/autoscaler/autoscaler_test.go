@@ -85,7 +85,7 @@ func TestPlan(t *testing.T) {
 			update + ": 5 to 8 of app-v1, 2 metrics, weight 100", ""},
 		"a weight": {func(s *scene) { s.weight = 25 * traffic.Percent },
 			update + ": 2 to 8 of app-v1, 2 metrics, weight 25", ""},
-		"the maximum of a release": {func(s *scene) { s.size.Max, s.size.Overridden = 3, true },
+		"the maximum of a release": {func(s *scene) { s.size.Max, s.size.Imposed = 3, true },
 			update + ": 2 to 3 of app-v1, 2 metrics, weight 100", ""},
 		"an edited maximum": {func(s *scene) { s.live.Spec.MaxReplicas = 3 }, restored, drifted},
 		"an edited target":  {func(s *scene) { s.live.Spec.ScaleTargetRef.Name = "other" }, restored, drifted},

@@ -1,5 +1,6 @@
 // Package builtin is the one list of routers, workloads and providers. No other package
-// of the product imports one of them, so adding one takes its package and a line here.
+// of the product imports one of them, so the planner needs no change for a new one.
+// The pages docs/internals/adding-a-*.md list the steps.
 package builtin
 
 import (

@@ -15,7 +15,7 @@ type State struct {
 	Stacks []Stack
 	// Next is the weights to move to now. A release may be on its way to the Stacks' desired weights in several rounds.
 	Next traffic.Weights
-	// LastResort means that nothing serves and nothing is asked for, so that Next is merely the best that can be done.
+	// LastResort means that nothing serves. Next is then the gate's fallback, which is admitted even if it is not ready.
 	LastResort bool
 	// MatchAndMirror is the requests that are to reach a candidate beside its weight.
 	MatchAndMirror router.MatchAndMirror

@@ -46,7 +46,10 @@ func CheckAt(o *observed.State, stack int, want desired.Size, floor int32) Short
 }
 
 func invalidSpec(o *observed.State, stack int, _ sizing.Size) string {
-	if s := &o.Stacks[stack]; s.InvalidRoutes || s.Leaving() {
+	switch s := &o.Stacks[stack]; {
+	case s.Leaving():
+		return "it is being deleted"
+	case s.InvalidRoutes: // An invalid spec has invalid routes too.
 		return "its spec is invalid"
 	}
 	return ""

@@ -2,7 +2,9 @@
 // only if it has enough ready units for the size that is planned in this pass, and all its objects.
 //
 // Only the Stacks that gain are judged, so a fix can ship however unwell the Stack is that it replaces.
-// The one exception is when nothing serves at all: there is then nothing to protect, and Fallback chooses.
+//
+// Two cases skip the checks. When nothing serves at all there is nothing to protect, and Fallback chooses.
+// The share of a deleted Stack is spread by router.FillUp while the routes are read, so the gate sees no growth.
 package gate
 
 import (

@@ -58,7 +58,7 @@ func (m *machine) followDamage() {
 
 // followLosses deals with a candidate or a stable Stack that is not there.
 func (m *machine) followLosses() {
-	if m.state.HasCandidate() && m.candidate() == none {
+	if m.state.Advancing() && m.candidate() == none {
 		m.abort(Failure, v1.ReasonCandidateDeleted, "the Stack was deleted")
 	}
 	if m.stable() != none {
@@ -71,9 +71,9 @@ func (m *machine) followLosses() {
 	}
 	m.elect(untested)
 	switch {
-	case m.state.HasCandidate() && m.status.Stable == m.status.Candidate:
+	case m.state.Advancing() && m.status.Stable == m.status.Candidate:
 		m.fire(StableReplaced)
-	case !m.state.HasCandidate() || m.status.Stable == "":
+	case !m.state.Advancing() || m.status.Stable == "":
 		m.fire(Abandoned)
 	}
 }
@@ -104,7 +104,7 @@ func (m *machine) followVersion() {
 		m.changeTarget(m.o.CurrentStack)
 	}
 	target := m.target()
-	if !m.status.Pending || target == none || m.status.Stable == "" || m.state.HasCandidate() {
+	if !m.status.Pending || target == none || m.status.Stable == "" || m.state.Advancing() {
 		return
 	}
 	// Being superseded is no verdict on a Stack, so naming it again is enough to try again.
@@ -123,19 +123,19 @@ func (m *machine) followVersion() {
 func (m *machine) changeTarget(target string) {
 	if m.status.Overridden {
 		// A candidate that was given traffic by hand has not passed its steps, unless it was given all.
-		if stable := m.stable(); !m.state.HasCandidate() || stable == none || m.weights[stable] == 0 {
+		if stable := m.stable(); !m.state.Advancing() || stable == none || m.weights[stable] == 0 {
 			m.elect(none)
 		}
 		m.status.Overridden = false
 	}
-	if m.state.HasCandidate() && m.status.Candidate == m.status.Stable {
+	if m.state.Advancing() && m.status.Candidate == m.status.Stable {
 		m.fire(Abandoned)
 	}
 	if m.status.Candidate != target {
 		m.abort(Superseded, v1.ReasonSuperseded, "the spec went on to "+target)
 	}
 	m.status.Target = target
-	m.status.Pending = !m.state.HasCandidate()
+	m.status.Pending = !m.state.Advancing()
 }
 
 // followEdits acts on changes of spec.release and spec.traffic.

@@ -135,7 +135,7 @@ func (v *view) arms(step *v1.Step) map[int]traffic.Weight {
 
 // planExperiments makes the object of each run that has none, and passes on what stalls the others.
 func planExperiments(b *change.Builder, v *view) {
-	if !v.state.HasCandidate() {
+	if !v.state.Advancing() {
 		return
 	}
 	off := v.o.Off(model.KindExperiment)

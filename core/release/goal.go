@@ -41,7 +41,7 @@ func (g *goal) isArm(stack int) bool {
 // goal works the goal out. Under an override the weights are those given or, if there are none, the present ones.
 func (v *view) goal(override traffic.Weights) *goal {
 	g := &goal{stacks: make([]desired.Stack, len(v.weights)), stable: v.stable(), candidate: none}
-	if v.state.HasCandidate() {
+	if v.state.Advancing() {
 		g.candidate = v.candidate()
 	}
 	var step resolvedStep

@@ -15,9 +15,9 @@ import (
 // followProgress goes through as many steps as have passed, and ends an attempt that has nothing left to do.
 func (m *machine) followProgress() {
 	m.noteWeights()
-	for m.state.HasCandidate() {
+	for m.state.Advancing() {
 		m.noteRouting()
-		if !m.state.HasCandidate() || m.status.StepRoutedAt == nil {
+		if !m.state.Advancing() || m.status.StepRoutedAt == nil {
 			break
 		}
 		m.openRuns()

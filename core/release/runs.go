@@ -115,7 +115,7 @@ func (m *machine) closeRuns() {
 // followRuns records what the experiments have come to.
 func (m *machine) followRuns() {
 	status := m.status
-	if !m.state.HasCandidate() {
+	if !m.state.Advancing() {
 		m.closeRuns() // Only a status that was edited by hand has any.
 	}
 	// The routes are a person's, so the step is judged afresh once they are the release's again.
@@ -124,7 +124,7 @@ func (m *machine) followRuns() {
 		status.Reruns++
 	}
 	for _, run := range runsOf(status) {
-		if m.state.HasCandidate() && !run.Phase.Final() {
+		if m.state.Advancing() && !run.Phase.Final() {
 			m.followRun(run)
 		}
 	}

@@ -4,8 +4,8 @@
 // recorded status into weights, sizes, match and mirror, which then pass the gate like any others.
 // Nothing is acted on before it is recorded, so any write may be a process's last.
 //
-// This file has the states and all transitions between them. Three things can hold in any state, and are
-// fields of the status instead: Pending (a version waits to start), Held (a pause) and Overridden (weights by hand).
+// This file has the states and all transitions between them. Three facts are fields of the status
+// and not states: Pending (a version waits to start), Held (a pause) and Overridden (weights by hand).
 package release
 
 import (
@@ -116,8 +116,8 @@ func (s State) On(trigger Trigger) (State, bool) {
 	return s, false
 }
 
-// HasCandidate reports whether a Stack is on its way to being stable.
-func (s State) HasCandidate() bool { return s == Stepping || s == Promoting || s == RollingBack }
+// Advancing reports whether a Stack is on its way to being stable.
+func (s State) Advancing() bool { return s == Stepping || s == Promoting || s == RollingBack }
 
 // StateOf reads the state from a stored status, which may be nil. This is
 // the only place where the status's phase is an input; elsewhere it is a label.

@@ -95,8 +95,8 @@ func (NoRoutes) PlanMatchAndMirror(*change.Builder, MatchAndMirror, change.Task)
 // PlanPreview implements Routes.
 func (NoRoutes) PlanPreview(*change.Builder, int) {}
 
-// PlanCleanup implements Routes.
-func (NoRoutes) PlanCleanup(*change.Builder, change.Task) {}
+// PlanConversionEnd implements Routes.
+func (NoRoutes) PlanConversionEnd(*change.Builder, change.Task) {}
 
 // PlanRemoval implements Routes.
 func (NoRoutes) PlanRemoval(*change.Builder, change.Task) {}

@@ -77,7 +77,7 @@ func (f *fake) PlanWeights(_ *change.Builder, goal router.Goal) change.Task {
 	return change.Task{}
 }
 
-func (f *fake) PlanCleanup(*change.Builder, change.Task) { f.cleaned = true }
+func (f *fake) PlanConversionEnd(*change.Builder, change.Task) { f.cleaned = true }
 
 func (f *fake) PlanRemoval(*change.Builder, change.Task) { f.removed = true }
 

@@ -12,7 +12,7 @@ func (m *member) lags() bool { return m.leaving && m.traits.PerStack }
 
 // merge is the one rule for reading routers that stand side by side. One of them leads, and its weights are the actual
 // ones. The others can only make the planner more careful: a Stack serves if any router may send it a request,
-// drains from the latest change in any, and passes the gate if its route would grow in any.
+// drains from the latest change in any, and must be judged by the gate if its route would grow in any.
 func (t *Table) merge() []Share {
 	lead := t.lead()
 	if lead == nil {

@@ -53,7 +53,7 @@ func TestOtherRoutersOnlyMakeThePlannerMoreCareful(t *testing.T) {
 			half, []*fake{lagging(quarter)}, share{Weight: 5000, Ungated: 2500, Serving: true},
 		},
 		"one has left the Stack out": {half, []*fake{lagging(share{LeftOut: true})}, half},
-		"one repeats the fallback":   {half, []*fake{{state: router.State{Shares: []share{quarter}}}}, half},
+		"one repeats the assumed":    {half, []*fake{{state: router.State{Shares: []share{quarter}}}}, half},
 		"one cannot acknowledge, and dates its write": {
 			share{ChangedAt: noon}, []*fake{beside(share{ChangedAt: later})}, share{ChangedAt: later},
 		},

@@ -67,6 +67,7 @@ func (t *Table) Retiring() bool {
 
 // PlanRetirement is the one rule for removing routers. One that the StackSet has dropped goes once all that it
 // asks for could have served alone for the switch TTL, which gives clients and DNS the time to follow.
+// It also lets each router end a conversion between modes of its own.
 // The caller must make sure that the routes carry their goal, and that nothing moves in this pass.
 func (t *Table) PlanRetirement(b *change.Builder, after change.Task) {
 	for i := range t.members {
@@ -76,7 +77,7 @@ func (t *Table) PlanRetirement(b *change.Builder, after change.Task) {
 	}
 	for i := range t.members {
 		if m := &t.members[i]; !m.leaving {
-			m.PlanCleanup(b, after)
+			m.PlanConversionEnd(b, after)
 		}
 	}
 }

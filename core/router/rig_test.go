@@ -89,7 +89,7 @@ func (r *rig) read() *router.Table { return r.routers.Read(r.input()) }
 // routes reads the sample's router without a Table, and returns a builder for its plans.
 func (r *rig) routes() (router.Routes, *change.Builder) {
 	in := r.input()
-	return r.router.Read(in, router.Role{Fallback: router.Reported(in.Container)}), r.builder(in)
+	return r.router.Read(in, router.Role{Assumed: router.Reported(in.Container)}), r.builder(in)
 }
 
 func (r *rig) builder(in *router.Input) *change.Builder {

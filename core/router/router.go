@@ -101,8 +101,8 @@ type Routes interface {
 	PlanMatchAndMirror(b *change.Builder, asked MatchAndMirror, gate change.Task) change.Task
 	// PlanPreview plans the routes that reach a Stack under its own host name, whatever its weight.
 	PlanPreview(b *change.Builder, stack int)
-	// PlanCleanup plans the deletion of objects that the router has replaced by others of its own.
-	PlanCleanup(b *change.Builder, after change.Task)
+	// PlanConversionEnd plans the deletion of objects that the router has replaced by others of its own.
+	PlanConversionEnd(b *change.Builder, after change.Task)
 	// PlanRemoval plans the deletion of all the objects that carry weights.
 	PlanRemoval(b *change.Builder, after change.Task)
 }
@@ -121,8 +121,8 @@ const (
 
 // Role is where a router stands among the others of a container.
 type Role struct {
-	// Fallback is the weights to assume where the router's own objects say nothing.
-	Fallback traffic.Weights
+	// Assumed is the weights to assume where the router's own objects say nothing.
+	Assumed traffic.Weights
 	// Leaving means that the StackSet has dropped the router. It keeps what it has up to date, and creates nothing.
 	Leaving bool
 	// ReplacedBy is the Noun of a router that takes the place of a leaving one, if any.
@@ -133,13 +133,13 @@ type Role struct {
 type State struct {
 	// Shares has an entry for each Stack. It is nil if the router has nothing to say about weights.
 	Shares []Share
-	// OwnWeights means that the weights are the router's own word, and not just the fallback repeated.
+	// OwnWeights means that the weights are the router's own word, and not just Role.Assumed repeated.
 	OwnWeights bool
 	// Exists means that there are objects which carry weights.
 	Exists bool
 	// Unconfirmed says why the proxies may not be doing what the objects say. It is empty if they are.
 	Unconfirmed string
-	// Converting means that the router is replacing its objects by others of its own. PlanCleanup ends that.
+	// Converting means that the router is replacing its objects by others of its own. PlanConversionEnd ends that.
 	Converting bool
 }
 

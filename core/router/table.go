@@ -39,11 +39,11 @@ func (l List) Read(in *Input) *Table {
 	t := &Table{Input: in, routers: l, reported: Reported(in.Container), members: make([]member, 0, 1)}
 	routing := &in.StackSet.Spec.Routing
 	successor := l.successor(routing)
-	fallback := t.reported
+	assumed := t.reported
 	for i, r := range slices.Backward(l) {
 		m := member{traits: r.Traits(), asked: asks(routing, r)}
 		m.leaving = !m.asked && (successor != "" || !m.traits.PerStack)
-		role := Role{Fallback: fallback, Leaving: m.leaving}
+		role := Role{Assumed: assumed, Leaving: m.leaving}
 		if m.leaving {
 			role.ReplacedBy = successor
 		}
@@ -54,7 +54,7 @@ func (l List) Read(in *Input) *Table {
 		m.state = m.State()
 		t.members = append(t.members, m)
 		if m.state.Shares != nil && i > 0 {
-			fallback = WeightsOf(m.state.Shares)
+			assumed = WeightsOf(m.state.Shares)
 		}
 	}
 	slices.Reverse(t.members)

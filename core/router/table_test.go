@@ -17,18 +17,18 @@ func TestARoutersRole(t *testing.T) {
 		first, second fake
 		want          router.Role
 	}{
-		"asked for": {fake{}, fake{noun: "b"}, router.Role{Fallback: status}},
+		"asked for": {fake{}, fake{noun: "b"}, router.Role{Assumed: status}},
 		"before one with weights": {
-			fake{}, fake{state: own(steady(all, 0))}, router.Role{Fallback: traffic.Weights{all, 0}},
+			fake{}, fake{state: own(steady(all, 0))}, router.Role{Assumed: traffic.Weights{all, 0}},
 		},
-		"replaced": {fake{dropped: true}, fake{noun: "b"}, router.Role{Fallback: status, Leaving: true, ReplacedBy: "b"}},
-		"dropped":  {fake{dropped: true}, fake{dropped: true}, router.Role{Fallback: status, Leaving: true}},
+		"replaced": {fake{dropped: true}, fake{noun: "b"}, router.Role{Assumed: status, Leaving: true, ReplacedBy: "b"}},
+		"dropped":  {fake{dropped: true}, fake{dropped: true}, router.Role{Assumed: status, Leaving: true}},
 		"per Stack and replaced": {
 			fake{dropped: true, perStack: true}, fake{noun: "b"},
-			router.Role{Fallback: status, Leaving: true, ReplacedBy: "b"},
+			router.Role{Assumed: status, Leaving: true, ReplacedBy: "b"},
 		},
 		"per Stack, beside one without objects": {
-			fake{dropped: true, perStack: true}, fake{noun: "b", statusOnly: true}, router.Role{Fallback: status},
+			fake{dropped: true, perStack: true}, fake{noun: "b", statusOnly: true}, router.Role{Assumed: status},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

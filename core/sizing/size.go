@@ -35,8 +35,8 @@ type Size struct {
 	Autoscaled bool
 	Min, Max   int32
 
-	// Overridden means that a desired size has set the replicas and the bounds.
-	Overridden bool
+	// Imposed means that a desired size has set the replicas and the bounds.
+	Imposed bool
 	// Capped means that the autoscaler's maximum is less than what was needed.
 	Capped bool
 	// KeptUp means that the spec asks for no replicas, but the Stack is in use and keeps those that it has.
@@ -84,11 +84,11 @@ func overridden(s *observed.Stack, needs Needs) Size {
 	want, autoscaler := needs.Desired, s.Spec.Autoscaler
 	switch {
 	case want.Mode == desired.Retire || want.Replicas <= 0 && needs.InUse:
-		return Size{Replicas: s.Live.Size, Overridden: true}
+		return Size{Replicas: s.Live.Size, Imposed: true}
 	case autoscaler != nil && want.Mode != desired.Hold:
 		return withMinimum(autoscaler, want, s.Live.Size)
 	}
-	size := Size{Replicas: want.Replicas, Overridden: true}
+	size := Size{Replicas: want.Replicas, Imposed: true}
 	if want.Mode == desired.AtLeast {
 		size.Replicas = max(size.Replicas, ptr.Deref(s.Spec.Replicas, 1))
 	}
@@ -104,7 +104,7 @@ func overridden(s *observed.Stack, needs Needs) Size {
 
 // withMinimum makes a desired size the minimum of an autoscaler, which stays free above it.
 func withMinimum(autoscaler *v1.Autoscaler, want desired.Size, live int32) Size {
-	size := Size{Overridden: true, Autoscaled: true, Max: autoscaler.MaxReplicas}
+	size := Size{Imposed: true, Autoscaled: true, Max: autoscaler.MaxReplicas}
 	size.Capped = want.Replicas > size.Max
 	size.Min = min(max(want.Replicas, 1), size.Max)
 	if want.Mode == desired.AtLeast {

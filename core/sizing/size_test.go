@@ -34,14 +34,14 @@ func asked(mode desired.Mode, replicas int32) desired.Size {
 }
 
 func autoscaled(replicas, least, most int32) size {
-	return size{Replicas: replicas, Autoscaled: true, Min: least, Max: most, Overridden: true}
+	return size{Replicas: replicas, Autoscaled: true, Min: least, Max: most, Imposed: true}
 }
 
 func TestPrecedence(t *testing.T) {
 	s, hold := stackOf(4, 6, nil), asked(desired.Hold, 2)
 	fixtures.Expect(t, "the spec", sizing.Of(s, needs{}), size{Replicas: 4})
 	fixtures.Expect(t, "a floor", sizing.Of(s, needs{Floor: 8}), size{Replicas: 8, Floor: 8})
-	fixtures.Expect(t, "a desired size", sizing.Of(s, needs{Floor: 8, Desired: hold}), size{Replicas: 2, Overridden: true})
+	fixtures.Expect(t, "a desired size", sizing.Of(s, needs{Floor: 8, Desired: hold}), size{Replicas: 2, Imposed: true})
 	fixtures.Expect(t, "scaling down", sizing.Of(s, needs{Floor: 8, Desired: hold, ScaledDown: true}), size{})
 	s.Live.Podless = true
 	fixtures.Expect(t, "forwarding", sizing.Of(s, needs{Floor: 8, Desired: hold, InUse: true}), size{})
@@ -95,12 +95,12 @@ func TestEachMode(t *testing.T) {
 		"too many instead":       {asked(desired.Instead, 12), 12, capped},
 		"held at a few":          {asked(desired.Hold, 2), 2, autoscaled(2, 2, 2)},
 		"held above the maximum": {asked(desired.Hold, 12), 12, autoscaled(12, 12, 12)},
-		"held at zero":           {asked(desired.Hold, 0), 0, size{Overridden: true}},
+		"held at zero":           {asked(desired.Hold, 0), 0, size{Imposed: true}},
 		"held without shrinking": {noShrink, 6, autoscaled(6, 6, 6)},
-		"retired":                {asked(desired.Retire, 0), 6, size{Replicas: 6, Overridden: true}},
+		"retired":                {asked(desired.Retire, 0), 6, size{Replicas: 6, Imposed: true}},
 	} {
 		n := needs{Desired: c.desired}
-		fixtures.Expect(t, name, sizing.Of(stackOf(4, 6, nil), n), size{Replicas: c.without, Overridden: true})
+		fixtures.Expect(t, name, sizing.Of(stackOf(4, 6, nil), n), size{Replicas: c.without, Imposed: true})
 		fixtures.Expect(t, name+", with an autoscaler", sizing.Of(stackOf(4, 6, threeToTen()), n), c.withAutoscaler)
 	}
 }

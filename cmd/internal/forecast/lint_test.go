@@ -26,11 +26,11 @@ func TestOnlyStallsThatAreTheManifestsFaultAreProblems(t *testing.T) {
 	} {
 		r := newRun(Request{})
 		r.blameStalls(manifestOf(t, stackSet), "app-v1", []Condition{test.condition})
-		var got string
+		var messages []string
 		for _, problem := range r.report.Problems {
-			got += problem.Message
+			messages = append(messages, problem.Message)
 		}
-		if got != test.want {
+		if got := strings.Join(messages, "\n"); got != test.want {
 			t.Errorf("%s: got %q, want %q", name, got, test.want)
 		}
 	}
@@ -66,10 +66,11 @@ func TestFaultsThatTheControllerWouldNoticeOnlyLater(t *testing.T) {
 		"a sound template":      {analysisTemplate("result > 0.0"), ""},
 		"a fault in a template": {analysisTemplate("reslt > 0.0"), "6 spec.metrics[0] (up): successCondition"},
 	} {
-		var got string
+		var problems []string
 		for _, problem := range plan(t, requestFor(test.text)).Problems {
-			got += fmt.Sprintf("%d %s", problem.Line, problem.Message)
+			problems = append(problems, fmt.Sprintf("%d %s", problem.Line, problem.Message))
 		}
+		got := strings.Join(problems, "\n")
 		if !strings.HasPrefix(got, test.want) || test.want == "" && got != "" {
 			t.Errorf("%s: got %q, want %q", name, got, test.want)
 		}

@@ -59,10 +59,12 @@ func TestEveryExamplePlansOffline(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		line := "plan --offline -o json --analysis-endpoints " + examples + "controller/endpoints.yaml -f " + path
+		files := []string{path}
 		for _, needed := range exampleName.FindAllString(needs.FindString(string(text)), -1) {
-			line += " -f " + examples + needed
+			files = append(files, examples+needed)
 		}
+		line := "plan --offline -o json --analysis-endpoints " + examples + "controller/endpoints.yaml -f " +
+			strings.Join(files, " -f ")
 		code, stdout, stderr := offline(t, "kubectl-stackset", line)
 		var report forecast.Report
 		err = json.Unmarshal([]byte(stdout), &report)

@@ -139,7 +139,7 @@ func (Router) Read(in *router.Input, role router.Role) router.Routes {
 	live := model.Find[*gwv1.HTTPRoute](in.Owned, in.StackSet.Name)
 	switch {
 	case live != nil || !role.Leaving:
-		return readRoute(in, live, role.Fallback)
+		return readRoute(in, live, role.Assumed)
 	case slices.ContainsFunc(in.Stacks, func(s model.Stack) bool { return livePreview(&s) != nil }):
 		return leftoverPreviews{in: in}
 	}

@@ -38,12 +38,12 @@ type route struct {
 	answers answers
 }
 
-func readRoute(in *router.Input, live *gwv1.HTTPRoute, fallback traffic.Weights) *route {
+func readRoute(in *router.Input, live *gwv1.HTTPRoute, assumed traffic.Weights) *route {
 	r := &route{in: in, block: in.StackSet.Spec.HTTPRoute, live: live, shares: make([]router.Share, len(in.Stacks))}
 	if r.block != nil {
 		r.blockHash = model.Hash(r.block)
 	}
-	weights := router.FillUp(in.Container, fallback)
+	weights := router.FillUp(in.Container, assumed)
 	if live != nil {
 		r.answers = readAnswers(live)
 		r.readReached()

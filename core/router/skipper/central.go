@@ -27,7 +27,7 @@ type central struct {
 	carried                      []router.Share
 }
 
-func readCentral(in *router.Input, fallback traffic.Weights) mode {
+func readCentral(in *router.Input, assumed traffic.Weights) mode {
 	r := &central{
 		in:      in,
 		ingress: model.Find[*networkingv1.Ingress](in.Owned, in.StackSet.Name),
@@ -38,10 +38,10 @@ func readCentral(in *router.Input, fallback traffic.Weights) mode {
 	for _, live := range r.objects() {
 		changedAt = model.Later(changedAt, model.EndOfSecond(annotatedTime(live, v1.AnnotationUpdated)))
 	}
-	fallback = router.FillUp(in.Container, fallback)
+	assumed = router.FillUp(in.Container, assumed)
 	byIngress, byGroup := r.ingressAmounts(), r.groupAmounts()
-	ofIngress, ofGroup := r.weigh(byIngress, fallback), r.weigh(byGroup, fallback)
-	r.ingressWeights = orElse(ofIngress, orElse(ofGroup, fallback))
+	ofIngress, ofGroup := r.weigh(byIngress, assumed), r.weigh(byGroup, assumed)
+	r.ingressWeights = orElse(ofIngress, orElse(ofGroup, assumed))
 	r.groupWeights = orElse(ofGroup, r.ingressWeights)
 	for i := range r.carried {
 		name, first, second := in.Stacks[i].Name, r.ingressWeights[i], r.groupWeights[i]
@@ -56,9 +56,9 @@ func readCentral(in *router.Input, fallback traffic.Weights) mode {
 	return r
 }
 
-func orElse(weights, fallback traffic.Weights) traffic.Weights {
+func orElse(weights, assumed traffic.Weights) traffic.Weights {
 	if weights == nil {
-		return fallback
+		return assumed
 	}
 	return weights
 }
@@ -106,27 +106,27 @@ func (r *central) groupAmounts() amounts {
 }
 
 // weigh turns an object's amounts into weights. It returns nil if they give no lasting Stack any traffic.
-func (r *central) weigh(found amounts, fallback traffic.Weights) traffic.Weights {
+func (r *central) weigh(found amounts, assumed traffic.Weights) traffic.Weights {
 	relative := make([]v1.Weight, len(r.in.Stacks))
 	var sum v1.Weight
 	known := 0
-	nearFallback := true
+	nearAssumed := true
 	for i := range r.in.Stacks {
 		if s := &r.in.Stacks[i]; !s.Leaving() && found[s.Name] > 0 {
 			relative[i] = found[s.Name]
 			known++
 			sum += relative[i]
 		}
-		nearFallback = nearFallback && math.Abs(float64(fallback[i].AsPercent()-relative[i])) <= 1
+		nearAssumed = nearFallback && math.Abs(float64(assumed[i].AsPercent()-relative[i])) <= 1
 	}
 	switch {
 	case known == 0:
 		return nil
 	case known < len(found):
 		return traffic.Normalise(relative, traffic.PrecisionOf(r.in.StackSet))
-	case sum < 99.999 && nearFallback:
+	case sum < 99.999 && nearAssumed:
 		// Zalando's controller writes 28.999999999999996 as 28. The status still knows that it meant 29.
-		return fallback
+		return assumed
 	}
 	return traffic.Normalise(relative, traffic.Finest)
 }

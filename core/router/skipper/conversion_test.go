@@ -55,7 +55,7 @@ func TestTheEndOfAConversion(t *testing.T) {
 			addIngress(f.second, "0, 0")
 			c.edit(f)
 			b := f.builder()
-			f.read().PlanCleanup(b, change.Task{})
+			f.read().PlanConversionEnd(b, change.Task{})
 			var removed []string
 			for _, w := range b.Writes {
 				wantEqual(t, "the verb", w.Verb, change.Delete)

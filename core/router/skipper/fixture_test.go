@@ -99,7 +99,7 @@ func (f fixture) addCentralGroup(first, second int) {
 
 // read takes status.traffic to give the Stacks 29% and 71%.
 func (f fixture) read() *routes {
-	return readRoutes(f.Input, router.Role{Fallback: traffic.Weights{2900, 7100}})
+	return readRoutes(f.Input, router.Role{Assumed: traffic.Weights{2900, 7100}})
 }
 
 func (f fixture) builder() *change.Builder {

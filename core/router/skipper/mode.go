@@ -24,8 +24,8 @@ type mode interface {
 	segment(stack int) (traffic.Segment, bool)
 	// completeSince is since when the mode has had every object that it needs to serve alone.
 	completeSince() (time.Time, bool)
-	// planWeights plans the writes that put the goal into the objects. A mode that
-	// is being replaced keeps what it has up to date, and creates nothing.
+	// planWeights plans the writes that put the goal into the objects. replaced is set once the other mode
+	// can serve alone, or when Skipper is being left. The mode then keeps what it has up to date, and creates nothing.
 	planWeights(b *change.Builder, goal router.Goal, replaced bool) change.Task
 	// planRemoval plans the deletion of all the mode's objects.
 	planRemoval(b *change.Builder, after change.Task)

@@ -15,7 +15,7 @@ import (
 //
 // A conversion from one mode to the other goes like this. The active mode starts from the weights of the outgoing
 // one, and makes its objects. Both then carry every switch. Once the active mode has been complete for the
-// switch TTL, and would lose no host or path, PlanCleanup deletes the objects of the outgoing one.
+// switch TTL, and would lose no host or path, PlanConversionEnd deletes the objects of the outgoing one.
 type routes struct {
 	in   *router.Input
 	role router.Role
@@ -35,13 +35,14 @@ func readRoutes(in *router.Input, role router.Role) *routes {
 	if r.mode == modeCentral {
 		readActive, readOutgoing, converting = readCentral, readSegments, r.hasSegments
 	}
+	// Skipper has the say even before it has objects, as it knows how to fill the holes between its segments.
 	r.state = router.State{OwnWeights: true, Exists: hasCentral || r.hasSegments, Converting: converting}
 	if converting {
-		r.outgoing = readOutgoing(in, role.Fallback)
+		r.outgoing = readOutgoing(in, role.Assumed)
 		r.active = readActive(in, router.WeightsOf(r.outgoing.shares()))
 		r.state.Shares = mergeModes(r.active.shares(), r.outgoing.shares())
 	} else {
-		r.active = readActive(in, role.Fallback)
+		r.active = readActive(in, role.Assumed)
 		r.state.Shares = r.active.shares()
 	}
 	for i := range r.state.Shares {
@@ -52,7 +53,9 @@ func readRoutes(in *router.Input, role router.Role) *routes {
 	return r
 }
 
-// mergeModes keeps the active mode's weights, and is as careful as either mode in all else.
+// mergeModes keeps the active mode's weights. A Stack serves, drains and is gated as the more careful mode says.
+// The outgoing mode's weights make no share uncertain: it creates no route for a new Stack, so it may never agree
+// again, and its removal waits for the end of that very switch.
 func mergeModes(active, outgoing []router.Share) []router.Share {
 	merged := make([]router.Share, len(active))
 	for i, share := range active {
@@ -150,8 +153,8 @@ func (r *routes) nothingToRoute() bool {
 	return len(r.in.Stacks) == 0 || !model.Routed(&r.in.StackSet.Spec.Routing)
 }
 
-// PlanCleanup ends a conversion, once that is due.
-func (r *routes) PlanCleanup(b *change.Builder, after change.Task) {
+// PlanConversionEnd ends a conversion, once that is due.
+func (r *routes) PlanConversionEnd(b *change.Builder, after change.Task) {
 	if r.outgoing == nil {
 		return
 	}

@@ -65,7 +65,7 @@ type segmentObject struct {
 
 func (o *segmentObject) at(target traffic.Segment) bool { return o.readable && o.segment == target }
 
-func readSegments(in *router.Input, fallback traffic.Weights) mode {
+func readSegments(in *router.Input, assumed traffic.Weights) mode {
 	n := len(in.Stacks)
 	r := &segments{in: in, stacks: make([]stackSegment, n), carried: make([]router.Share, n), hole: traffic.Total}
 	live := make([]traffic.Segment, n)
@@ -83,7 +83,7 @@ func readSegments(in *router.Input, fallback traffic.Weights) mode {
 			r.hole -= weights[i]
 		}
 	}
-	r.fillHole(weights, fallback)
+	r.fillHole(weights, assumed)
 	for i, weight := range router.FillUp(in.Container, weights) {
 		share := &r.carried[i]
 		share.Weight = weight
@@ -94,14 +94,14 @@ func readSegments(in *router.Input, fallback traffic.Weights) mode {
 	return r
 }
 
-// fillHole adds to the weights what the fallback says is missing. It can do no more than fill the hole, or a stale
+// fillHole adds to the weights what the assumed ones say is missing. It can do no more than fill the hole, or a stale
 // status would get past the gate. Stacks that have lost their routes come before those whose routes were narrowed.
-func (r *segments) fillHole(weights, fallback traffic.Weights) {
+func (r *segments) fillHole(weights, assumed traffic.Weights) {
 	unclaimed := r.hole
 	for _, lost := range [2]bool{true, false} {
 		for i := range weights {
 			if r.stacks[i].lost() == lost {
-				claim := min(max(fallback[i]-weights[i], 0), unclaimed)
+				claim := min(max(assumed[i]-weights[i], 0), unclaimed)
 				weights[i] += claim
 				unclaimed -= claim
 			}

@@ -47,6 +47,6 @@ func TestALeavingStackLosesItsWeightAndStillServes(t *testing.T) {
 	addIngress(f.first, "0, 0.3")
 	addIngress(f.second, "0.3, 1")
 	f.second.DeletionTimestamp = &metav1.Time{Time: noon}
-	shares := readRoutes(f.Input, router.Role{Fallback: router.Reported(f.Container)}).State().Shares
+	shares := readRoutes(f.Input, router.Role{Assumed: router.Reported(f.Container)}).State().Shares
 	wantEqual(t, "the shares", shares, []router.Share{steady(10000), {Ungated: 7000, Serving: true}})
 }
