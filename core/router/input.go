@@ -28,11 +28,11 @@ type Backend struct {
 	Invalid bool
 }
 
-// PortNumber returns a Stack's port as a number, or the assumed one for a name that its Service lacks.
-func (in *Input) PortNumber(stack, assumed int) int {
+// PortNumber returns a Stack's port as a number, or the fallback for a name that its Service lacks.
+func (in *Input) PortNumber(stack, fallback int) int {
 	s, backend := &in.Stacks[stack], &in.Backends[stack]
 	if !backend.HasPort {
-		return assumed
+		return fallback
 	}
 	if backend.Port.Type == intstr.Int {
 		return int(backend.Port.IntVal)
@@ -44,7 +44,7 @@ func (in *Input) PortNumber(stack, assumed int) int {
 			}
 		}
 	}
-	return assumed
+	return fallback
 }
 
 // StackBehind returns the position of the Stack whose Service has a name, or else that has the name itself.
