@@ -117,7 +117,7 @@ func (r *central) weigh(found amounts, assumed traffic.Weights) traffic.Weights 
 			known++
 			sum += relative[i]
 		}
-		nearAssumed = nearFallback && math.Abs(float64(assumed[i].AsPercent()-relative[i])) <= 1
+		nearAssumed = nearAssumed && math.Abs(float64(assumed[i].AsPercent()-relative[i])) <= 1
 	}
 	switch {
 	case known == 0:
