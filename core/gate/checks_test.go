@@ -40,6 +40,7 @@ func pending(message string) gate.Shortfall {
 
 var (
 	invalid   = gate.Shortfall{Reason: v1.ReasonInvalidSpec, Message: "its spec is invalid"}
+	deleted   = gate.Shortfall{Reason: v1.ReasonInvalidSpec, Message: "it is being deleted"}
 	noneReady = notReady("0 of the 3 pods it needs are updated and ready")
 	twoReady  = notReady("2 of the 3 pods it needs are updated and ready")
 	noAnswer  = pending("a write to its Deployment got no answer, and may yet be made")
@@ -58,7 +59,7 @@ func TestEachCheck(t *testing.T) {
 		want gate.Shortfall
 	}{
 		"healthy":             {edit: unchanged},
-		"being deleted":       {func(a *app) { a.Stacks[0].DeletionTimestamp = fixtures.Ago(0) }, invalid},
+		"being deleted":       {func(a *app) { a.Stacks[0].DeletionTimestamp = fixtures.Ago(0) }, deleted},
 		"an unready pod":      {func(a *app) { a.Stacks[0].Run(3, 2) }, twoReady},
 		"an outdated pod":     {func(a *app) { a.Stacks[0].Deployment.Status.UpdatedReplicas = 2 }, twoReady},
 		"no workload":         {func(a *app) { a.Stacks[0].Deployment = nil }, noneReady},
