@@ -42,6 +42,7 @@ func Features() []model.Feature {
 	for _, r := range routers {
 		features = append(features, r.Feature())
 	}
+	features = append(features, model.Templates())
 	for _, p := range providers {
 		features = append(features, p.Feature())
 	}

@@ -66,14 +66,6 @@ func Common() Feature {
 			Encoding: JSON, New: func() Object { return &v1.PlatformCredentialsSet{} },
 			Writes: createAndPatch, Role: "credentials", Flag: FlagCredentials,
 			Shrink: Shrinker(func(obj *v1.PlatformCredentialsSet) { obj.Status = v1.PlatformCredentialsStatus{} }),
-		}, {
-			Kind: KindTemplate, Version: v1.SchemeGroupVersion, Plural: "stackanalysistemplates",
-			Encoding: JSON, New: func() Object { return &v1.StackAnalysisTemplate{} },
-			Flag: FlagAnalysis, Needs: KindExperiment,
-		}, {
-			Kind: KindClusterTemplate, Version: v1.SchemeGroupVersion, Plural: "clusterstackanalysistemplates",
-			Encoding: JSON, New: func() Object { return &v1.ClusterStackAnalysisTemplate{} },
-			Flag: FlagAnalysis, Needs: KindExperiment, ClusterScoped: true,
 		}},
 		Flags: []Flag{
 			{Name: FlagConfigMaps, Help: "Adopt and create the ConfigMaps in configurationResources."},
@@ -81,4 +73,17 @@ func Common() Feature {
 			{Name: FlagCredentials, Help: "Create the PlatformCredentialsSets in configurationResources."},
 		},
 	}
+}
+
+// Templates declares the kinds that say what an analysis measures.
+func Templates() Feature {
+	return Feature{Kinds: []KindInfo{{
+		Kind: KindTemplate, Version: v1.SchemeGroupVersion, Plural: "stackanalysistemplates",
+		Encoding: JSON, New: func() Object { return &v1.StackAnalysisTemplate{} },
+		Flag: FlagAnalysis, Needs: KindExperiment,
+	}, {
+		Kind: KindClusterTemplate, Version: v1.SchemeGroupVersion, Plural: "clusterstackanalysistemplates",
+		Encoding: JSON, New: func() Object { return &v1.ClusterStackAnalysisTemplate{} },
+		Flag: FlagAnalysis, Needs: KindExperiment, ClusterScoped: true,
+	}}}
 }
