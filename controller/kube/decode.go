@@ -4,6 +4,7 @@ import (
 	stdjson "encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"unicode"
@@ -12,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/quantity"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -19,10 +21,7 @@ import (
 // beyond 32 bits. Such an object keeps its metadata, so that only its own StackSet suffers.
 func (e *endpoint) decode(raw []byte) (model.Object, error) {
 	obj := e.New()
-	problem := checkQuantities(raw)
-	if problem == nil {
-		problem = json.Unmarshal(raw, obj)
-	}
+	problem := unmarshal(raw, obj)
 	if problem == nil && e.Encoding != model.MetadataOnly {
 		return Shrink(obj), nil
 	}
@@ -40,8 +39,16 @@ func (e *endpoint) decode(raw []byte) (model.Object, error) {
 		stub.OwnerReferences = nil
 		return Shrink(stub), nil
 	}
-	message := fmt.Sprintf("the spec cannot be read: %s. Correct that value", explain(problem))
+	message := "the spec cannot be read: " + explain(problem)
 	return Shrink(&model.Unreadable{Object: readable, Problem: message}), nil
+}
+
+// unmarshal decodes JSON, unless it has a quantity that would take too long.
+func unmarshal(raw []byte, into any) error {
+	if err := quantity.Check(raw, reflect.TypeOf(into)); err != nil {
+		return err
+	}
+	return json.Unmarshal(raw, into)
 }
 
 // withoutSpec returns the metadata and status of an object of this API, and nil for any other kind.
@@ -64,19 +71,24 @@ func withoutSpec(stub *model.Stub, raw []byte) model.Object {
 
 // explain names the field as a manifest does. The decoder's path also has the names of embedded Go types.
 func explain(problem error) string {
+	if _, hasRemedy := errors.AsType[*quantity.Error](problem); hasRemedy {
+		return problem.Error()
+	}
+	const remedy = ". Correct that value"
 	mismatch, ok := errors.AsType[*stdjson.UnmarshalTypeError](problem)
 	if !ok {
-		return problem.Error()
+		return problem.Error() + remedy
 	}
 	isGoType := func(name string) bool { return strings.IndexFunc(name, unicode.IsUpper) == 0 }
 	path := slices.DeleteFunc(strings.Split(mismatch.Field, "."), isGoType)
-	return fmt.Sprintf("the %s in %s does not fit the type %s", mismatch.Value, strings.Join(path, "."), mismatch.Type)
+	field := strings.Join(path, ".")
+	return fmt.Sprintf("the %s in %s does not fit the type %s", mismatch.Value, field, mismatch.Type) + remedy
 }
 
 func statusOf[Status any](raw []byte) Status {
 	var holder struct {
 		Status Status `json:"status"`
 	}
-	_ = json.Unmarshal(raw, &holder) // What can be read of it is better than nothing.
+	_ = unmarshal(raw, &holder) // What can be read of it is better than nothing.
 	return holder.Status
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/stackshift-io/stackshift/controller/testing/timebound"
 	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/router/skipper"
@@ -80,9 +81,10 @@ func TestSpecThatGoCannotHoldIsUnreadable(t *testing.T) {
 			container(`"resources": {"requests": {"metadata": "1e-999999999"}}`),
 			"requests.metadata",
 		},
+		"quantity behind a space": {container(`"resources": {"limits": {"cpu": " 1e-999999999"}}`), "limits.cpu"},
 		"first of many": {
 			container(`"resources": {"requests": {"c": "1e9999", "a": "1e9999", "b": "1e9999"}}`),
-			"requests.a ",
+			"requests.c ",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -174,6 +176,27 @@ func TestTheKindsOfAnalysisMayBeUnreadable(t *testing.T) {
 		}
 		if experiment, ok := unreadable.Object.(*v1.StackExperiment); ok && !experiment.Status.Accepted {
 			t.Error("the experiment has lost its status")
+		}
+	}
+}
+
+func TestACostlyQuantityInAStatusIsNotParsedEither(t *testing.T) {
+	defer timebound.Watch(t)()
+	const arm = `{"podTemplate": {"spec": {"overhead": {"cpu": " 1e-999999999"}}}}`
+	obj := decodeOwned(t, model.KindStackSet,
+		`"status": {"release": {"plan": {"steps": [{"experiment": {"arms": [`+arm+`]}}]}}}`)
+	if unreadable, ok := obj.(*model.Unreadable); !ok || !strings.Contains(unreadable.Problem, "status.release.plan") {
+		t.Errorf("decoded %#v", obj)
+	}
+}
+
+func TestADurationAsLongAsAnObjectIsReadOrRefusedQuickly(t *testing.T) {
+	defer timebound.Watch(t)()
+	for unit, readable := range map[string]bool{"1s": true, "9h": false} {
+		obj := decodeOwned(t, model.KindStackSet,
+			`"spec": {"release": {"stepDeadline": "`+strings.Repeat(unit, 750_000)+`"}}`)
+		if _, got := obj.(*v1.StackSet); got != readable {
+			t.Errorf("750,000 times %s: readable is %t", unit, got)
 		}
 	}
 }

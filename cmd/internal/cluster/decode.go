@@ -4,16 +4,18 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/stackshift-io/stackshift/core/quantity"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
-// decodeStackSet keeps only the fields of the template that the tools need. The rest
-// holds quantities, of which the schema admits some, such as 1e-999999999, that take hours to parse.
+// decodeStackSet keeps only the fields of the template that the tools need,
+// so that a value in the rest which cannot be read does not hide them.
 func (c *Client) decodeStackSet(object *unstructured.Unstructured) *v1.StackSet {
 	set := &v1.StackSet{}
 	keepOnly(object, []string{"spec", "stackTemplate", "spec"}, "version", "workload", "group", "configurationResources")
@@ -24,7 +26,7 @@ func (c *Client) decodeStackSet(object *unstructured.Unstructured) *v1.StackSet 
 	return set
 }
 
-// decodeStack leaves out most of the spec, whose quantities could take hours to parse.
+// decodeStack leaves out most of the spec, for the same reason.
 func (c *Client) decodeStack(object *unstructured.Unstructured) *v1.Stack {
 	stack := &v1.Stack{}
 	decodeSection(c, object, &stack.ObjectMeta, "metadata")
@@ -35,8 +37,7 @@ func (c *Client) decodeStack(object *unstructured.Unstructured) *v1.Stack {
 	return stack
 }
 
-// decodeExperiment leaves out the pod templates, and the status's copies of analysis templates, which may hold more.
-// Both hold quantities that could take hours to parse.
+// decodeExperiment leaves out the pod templates, and the status's copies of analysis templates.
 func (c *Client) decodeExperiment(object *unstructured.Unstructured) *v1.StackExperiment {
 	experiment := &v1.StackExperiment{}
 	keepOnly(object, []string{"spec"}, "candidate")
@@ -70,6 +71,9 @@ func decodeSection[Section any](c *Client, object *unstructured.Unstructured, in
 	fields, _ := object.Object[section].(map[string]any)
 	for name, value := range fields {
 		raw, err := json.Marshal(map[string]any{name: value})
+		if err == nil {
+			err = quantity.Check(raw, reflect.TypeFor[Section]())
+		}
 		if err == nil {
 			err = json.Unmarshal(raw, into)
 		}

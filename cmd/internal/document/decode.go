@@ -4,28 +4,23 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"regexp"
 	"slices"
 
 	syntax "go.yaml.in/yaml/v3"
 	strictjson "sigs.k8s.io/json"
-)
 
-// longExponent matches the end of a quantity such as 1e-999999999, which would take hours to parse.
-var longExponent = regexp.MustCompile(`[0-9.][eE][+-]?[0-9]{4,}\s*"`)
+	"github.com/stackshift-io/stackshift/core/quantity"
+)
 
 // Decode fills what a pointer points at, as the API server would under strict validation.
 // The error has a line for each field that is unknown, repeated or of a wrong type.
 func (d Document) Decode(into any) error {
 	problems := d.repeatedWithin(d.root, "")
-	// The decoder must never see a quantity with a long exponent, so look for one first.
-	if longExponent.Match(d.JSON) {
-		found := d.explain(d.JSON, reflect.TypeOf(into), d.locate(""))
-		if found != nil {
-			return errors.Join(append(problems, found...)...)
-		}
+	var refusals []error
+	err := quantity.Check(d.JSON, reflect.TypeOf(into))
+	if err == nil {
+		refusals, err = strictjson.UnmarshalStrict(d.JSON, into)
 	}
-	refusals, err := strictjson.UnmarshalStrict(d.JSON, into)
 	if err != nil {
 		refusals = append(refusals, err)
 	}

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/api/resource"
+	"github.com/stackshift-io/stackshift/core/quantity"
 )
 
 // Explain returns what Decode would find wrong with the part of the document at a path, if it had the type t.
@@ -30,9 +30,10 @@ func (d Document) explain(raw json.RawMessage, t reflect.Type, at location) []er
 	var entries map[string]json.RawMessage
 	var items []json.RawMessage
 	switch {
-	case t == reflect.TypeFor[resource.Quantity]() && longExponent.Match(raw):
-		return problem("has an exponent of more than three digits: give a quantity such as 64Mi")
 	case reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]()):
+		if refusal, costly := errors.AsType[*quantity.Error](quantity.Check(raw, t)); costly {
+			return problem(refusal.Problem)
+		}
 		if err := json.Unmarshal(raw, reflect.New(t).Interface()); err != nil {
 			return problem(fmt.Sprintf("is no %s: %v", t.Name(), err))
 		}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"reflect"
 	"strings"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
@@ -19,6 +20,7 @@ import (
 	"github.com/stackshift-io/stackshift/controller/kube"
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/quantity"
 )
 
 // admit works out what applying a manifest would store, or reports why it would be refused.
@@ -173,7 +175,12 @@ func (r *run) admitLocally(m *manifest, fields map[string]any) {
 // toTyped returns an object as the controller would hold it.
 func toTyped(kind model.Kind, fields map[string]any) (model.Object, error) {
 	obj := plannedKinds[kind].empty()
-	if err := json.Unmarshal(change.Encode(fields), obj); err != nil {
+	raw := change.Encode(fields)
+	err := quantity.Check(raw, reflect.TypeOf(obj))
+	if err == nil {
+		err = json.Unmarshal(raw, obj)
+	}
+	if err != nil {
 		return nil, fmt.Errorf("the controller could not read it: %w", err)
 	}
 	return kube.Shrink(obj), nil

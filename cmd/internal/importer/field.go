@@ -13,6 +13,7 @@ import (
 	strictjson "sigs.k8s.io/json"
 
 	"github.com/stackshift-io/stackshift/cmd/internal/document"
+	"github.com/stackshift-io/stackshift/core/quantity"
 )
 
 // field is a path in an input object and the value there, which is nil if the object has none.
@@ -151,7 +152,12 @@ func decode[T any](f field, value any) (into T) {
 			return into
 		}
 	}
-	unknown, err := strictjson.UnmarshalStrict(encode(value), &into)
+	raw := encode(value)
+	if err := quantity.Check(raw, reflect.TypeFor[T]()); err != nil {
+		f.fail("%v", err)
+		return into
+	}
+	unknown, err := strictjson.UnmarshalStrict(raw, &into)
 	if err != nil {
 		f.fail("%v", err)
 	}

@@ -2,6 +2,7 @@ package groups
 
 import (
 	"encoding/json"
+	"reflect"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/quantity"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -44,12 +46,23 @@ func (in *inputs) revision(hash string) *revision {
 	if known, read := in.revisions[hash]; read {
 		return known
 	}
-	r := &revision{}
-	live := in.storedRevision(hash)
-	if live == nil || json.Unmarshal(live.Data.Raw, r) != nil || r.Group.Size == nil || !r.valid() {
-		r = nil
+	var r *revision
+	if live := in.storedRevision(hash); live != nil {
+		r = decodeRevision(live.Data.Raw)
 	}
 	in.revisions[hash] = r
+	return r
+}
+
+// decodeRevision trusts nothing, as no schema checks a ControllerRevision's data, and a tenant may write it.
+func decodeRevision(raw []byte) *revision {
+	r := &revision{}
+	if quantity.Check(raw, reflect.TypeOf(r)) != nil || json.Unmarshal(raw, r) != nil {
+		return nil
+	}
+	if r.Group.Size == nil || !r.valid() {
+		return nil
+	}
 	return r
 }
 
