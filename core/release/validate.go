@@ -4,12 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp/syntax"
+	"slices"
 	"strings"
 	"unicode"
 
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/stackshift-io/stackshift/core/pattern"
 	"github.com/stackshift-io/stackshift/core/traffic"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
@@ -25,6 +26,28 @@ func Validate(plan *v1.Release) error {
 	if len(plan.Analysis) > 0 && len(plan.Steps) == 0 {
 		return errors.New("spec.release.analysis runs beside the steps, and there are none: add one")
 	}
+	if classes := unicodeClasses(plan); classes > maxUnicodeClasses {
+		return fmt.Errorf(`spec.release.steps has %d Unicode classes such as \pL in its regex fields, `+
+			"and the limit is %d: use fewer", classes, maxUnicodeClasses)
+	}
+	return checkSteps(plan)
+}
+
+// maxUnicodeClasses is for all the patterns of a plan, which are parsed in every pass.
+const maxUnicodeClasses = 1000
+
+func unicodeClasses(plan *v1.Release) (classes int) {
+	for i := range plan.Steps {
+		for _, match := range plan.Steps[i].Match {
+			for _, test := range slices.Concat(match.Headers, match.Cookies) {
+				classes += pattern.Classes(test.Regex)
+			}
+		}
+	}
+	return classes
+}
+
+func checkSteps(plan *v1.Release) error {
 	var weight traffic.Weight
 	for i := range plan.Steps {
 		step := &plan.Steps[i]
@@ -81,8 +104,8 @@ func checkTests(tests []v1.ValueMatch) error {
 		case strings.ContainsFunc(test.Value+test.Regex, unicode.IsControl):
 			return fmt.Errorf("[%d] has a control character, which no request can have: remove it", i)
 		}
-		if _, err := syntax.Parse(test.Regex, syntax.Perl); err != nil {
-			return fmt.Errorf("[%d].regex is no RE2 pattern: %w; correct it", i, err)
+		if _, err := pattern.Check(test.Regex); err != nil {
+			return fmt.Errorf("[%d].regex %w", i, err)
 		}
 	}
 	return nil

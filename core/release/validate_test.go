@@ -1,11 +1,13 @@
 package release_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/stackshift-io/stackshift/controller/testing/timebound"
 	"github.com/stackshift-io/stackshift/core/release"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
@@ -43,5 +45,20 @@ func TestValidateNamesTheField(t *testing.T) {
 		if (err == nil) != (field == "") || err != nil && !strings.HasPrefix(err.Error(), "spec.release."+field+" ") {
 			t.Errorf("%s gives %v, want an error only for the field %q", text, err, field)
 		}
+	}
+}
+
+func TestCostlyPatternsDoNotHoldUpAPass(t *testing.T) {
+	defer timebound.Watch(t)()
+	planWith := func(regex string) *v1.Release {
+		match := v1.Match{Headers: slices.Repeat([]v1.ValueMatch{{Name: "X-A", Regex: regex}}, 10)}
+		return &v1.Release{Steps: slices.Repeat([]v1.Step{{Match: slices.Repeat([]v1.Match{match}, 10)}}, 5)}
+	}
+	if err := release.Validate(planWith("(?i)" + strings.Repeat(`[B-\x{1E942}]`, 70))); err != nil {
+		t.Errorf("valid patterns that ignore case: %v", err)
+	}
+	err := release.Validate(planWith(strings.Repeat(`[\pL]`, 200)))
+	if err == nil || !strings.Contains(err.Error(), "100000 Unicode classes") {
+		t.Errorf("got %v, want a refusal of the classes", err)
 	}
 }

@@ -3,6 +3,7 @@ package condition
 import (
 	"errors"
 	"fmt"
+	"unicode/utf8"
 
 	"cel.dev/cel-go/cel"
 	celast "cel.dev/cel-go/common/ast"
@@ -19,6 +20,8 @@ type expression struct {
 	// field is the condition's name in the metric, with which its errors start.
 	field   string
 	program cel.Program
+	// meter is spent by the one evaluation that an expression is compiled for.
+	meter *meter
 	// needsOneValue means that the expression reads result, which exists only if there is one value.
 	needsOneValue bool
 }
@@ -37,28 +40,48 @@ func compile(field, text string, valueType ValueType, args map[string]string) (*
 }
 
 func compileText(text string, valueType *cel.Type, args map[string]string) (*expression, error) {
-	env, err := cel.NewEnv(
+	m := &meter{compiled: map[string]compiledPattern{}}
+	env, err := cel.NewEnv(append(m.functions(),
 		cel.CrossTypeNumericComparisons(true),
 		cel.Variable("result", valueType),
 		cel.Variable("results", cel.ListType(valueType)),
 		cel.Variable("args", cel.MapType(cel.StringType, cel.StringType)),
-	)
+	)...)
 	if err != nil {
 		return nil, err
 	}
-	ast, issues := env.Compile(text)
-	if issues.Err() != nil {
-		return nil, fmt.Errorf("does not compile: %s. Write CEL such as result < double(args.limit)",
-			issues.Errors()[0].Message)
+	ast, err := typeCheck(env, text)
+	if err != nil {
+		return nil, err
 	}
 	if err := check(env, ast, args); err != nil {
 		return nil, err
 	}
-	program, err := env.Program(ast, cel.CostLimit(costLimit))
+	instrument(ast.NativeRep())
+	program, err := env.Program(ast, cel.CostLimit(costLimit), cel.CostTracking(m))
 	if err != nil {
 		return nil, err
 	}
-	return &expression{program: program, needsOneValue: reads(ast, "result")}, nil
+	return &expression{program: program, meter: m, needsOneValue: reads(ast, "result")}, nil
+}
+
+// typeCheck checks the limits of each phase of the compiler before that phase runs.
+func typeCheck(env *cel.Env, text string) (*cel.Ast, error) {
+	if utf8.RuneCountInString(text) > maxLength {
+		return nil, fmt.Errorf("has over %d characters: shorten it", maxLength)
+	}
+	ast, issues := env.Parse(text)
+	if issues.Err() == nil {
+		if err := checkShape(ast.NativeRep()); err != nil {
+			return nil, err
+		}
+		ast, issues = env.Check(ast)
+	}
+	if issues.Err() != nil {
+		return nil, fmt.Errorf("does not compile: %s. Write CEL such as result < double(args.limit)",
+			issues.Errors()[0].Message)
+	}
+	return ast, nil
 }
 
 // check refuses an expression that compiles but could not judge a result.
@@ -120,6 +143,10 @@ func (e *expression) holds(values []any, args map[string]string) (bool, error) {
 			e.field, len(values))
 	}
 	out, _, err := e.program.Eval(map[string]any{"result": values[0], "results": values, "args": args})
+	if e.meter.exhausted() {
+		return false, fmt.Errorf("%s has reached the limit of work on this result: narrow the result, or simplify it",
+			e.field)
+	}
 	if err == nil {
 		if holds, ok := out.Value().(bool); ok {
 			return holds, nil

@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/stackshift-io/stackshift/controller/testing/timebound"
 	"github.com/stackshift-io/stackshift/core/analysis/web"
 	"github.com/stackshift-io/stackshift/core/model"
 )
@@ -75,4 +76,21 @@ func TestJSONPath(t *testing.T) {
 			}
 		})
 	}
+}
+
+func FuzzAJSONPathIsEvaluatedOrRefusedQuickly(f *testing.F) {
+	for _, seed := range []string{
+		"{.a[*].b}", "{..b}", "{.a[?(@.b>1)].c[0,1]}", "{.a[1:0]}", "{.a[::0]}", "{.a[-9223372036854775808:]}",
+		"{" + strings.Repeat("['a','a']", 100) + "}", "{" + strings.Repeat(".a[?(@", 100) + strings.Repeat(")]", 100) + "}",
+	} {
+		f.Add(seed)
+	}
+	body := []byte(`{"a": [` + strings.Repeat(`{"b": 2, "c": [[1], "text", null], "a": {"a": [{}]}},`, 200) + `7]}`)
+	f.Fuzz(func(t *testing.T, path string) {
+		defer timebound.Watch(t)()
+		values, err := web.Call{JSONPath: path}.Decode(model.HTTPReply{Status: http.StatusOK, Body: body})
+		if len(values) > model.MaxValues || err != nil && values != nil {
+			t.Errorf("%d values, with the error %v", len(values), err)
+		}
+	})
 }
