@@ -2,14 +2,11 @@
 package main
 
 import (
-	"context"
 	"os"
-	"os/signal"
 	"runtime/debug"
-	"syscall"
+	"time"
 
-	_ "k8s.io/client-go/plugin/pkg/client/auth" // Accept the kubeconfigs that kubectl accepts.
-
+	"github.com/stackshift-io/stackshift/cmd/internal/interrupt"
 	"github.com/stackshift-io/stackshift/cmd/internal/plugin"
 )
 
@@ -20,8 +17,6 @@ func main() {
 	if info, built := debug.ReadBuildInfo(); version == "" && built {
 		version = info.Main.Version
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, os.Interrupt)
-	code := plugin.Run(ctx, version, os.Args, os.Stdout, os.Stderr)
-	stop()
-	os.Exit(code)
+	ctx := interrupt.Context(time.Second, plugin.ExitInterrupted)
+	os.Exit(plugin.Run(ctx, version, os.Args, os.Stdout, os.Stderr))
 }

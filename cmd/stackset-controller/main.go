@@ -5,14 +5,14 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/signal"
 	"runtime/debug"
-	"syscall"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/sirupsen/logrus"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/stackshift-io/stackshift/cmd/internal/interrupt"
 	"github.com/stackshift-io/stackshift/controller"
 	"github.com/stackshift-io/stackshift/controller/dryrun"
 	"github.com/stackshift-io/stackshift/controller/endpoint"
@@ -44,10 +44,8 @@ func main() {
 	}
 	s.options.Endpoints = endpoints.Known()
 	log := newLogger(s)
-	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, os.Interrupt)
-	err = run(ctx, s, endpoints, log)
-	stop()
-	if err != nil {
+	// The grace leaves time to give up the lease, and ends before a kubelet's own.
+	if err := run(interrupt.Context(25*time.Second, 1), s, endpoints, log); err != nil {
 		log.WithError(err).Fatal("Stopped")
 	}
 }

@@ -129,12 +129,15 @@ var exitCodes = map[failure.Kind]int{
 	failure.Declined:   7,
 }
 
+// ExitInterrupted is the exit code after a signal.
+const ExitInterrupted = 130
+
 func exitCode(err error) int {
 	if code, known := exitCodes[failure.KindOf(err)]; known {
 		return code
 	}
 	if errors.Is(err, context.Canceled) {
-		return 130
+		return ExitInterrupted
 	}
 	return 1
 }
