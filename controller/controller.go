@@ -74,9 +74,11 @@ type Controller struct {
 	source snapshot.Source
 	// watched is the source if that is the watched one, and nil otherwise.
 	watched atomic.Pointer[snapshot.Watched]
+	// sourceChosen is set after source, for the probes, which run on other goroutines.
+	sourceChosen atomic.Bool
 	// earlyTick brings the next tick forward.
 	earlyTick chan struct{}
-	// hangingSlots is a semaphore that keeps the StackSets whose writes hang to half of the workers.
+	// hangingSlots is a semaphore that keeps the StackSets whose writes or plans hang to half of the workers.
 	hangingSlots chan struct{}
 	// readError is why the last attempt to read the cluster failed. It points to nil after a success.
 	readError atomic.Pointer[error]
@@ -126,25 +128,29 @@ func (c *Controller) Run(ctx context.Context) error {
 	} else {
 		c.source = snapshot.NewListed(c.Scope())
 	}
+	c.sourceChosen.Store(true)
 	loops.Go(func() { c.dispatch(ctx) })
 	c.tickUntilDone(ctx)
 	return nil
 }
 
-// Alive fails if the dispatcher has waited for a worker for longer than any pass may take.
+// Alive fails if the dispatcher has waited for a worker for longer than any pass may take, or if reading is stuck.
 // An API server that is down does not fail it, as a restart would not help.
 func (c *Controller) Alive() error {
 	limit := 2*(applyDeadline+2*reportDeadline) + 5*c.Interval
 	if c.queue.StalledFor() > limit {
 		return fmt.Errorf("no worker has been free for %s", limit)
 	}
+	if c.sourceChosen.Load() {
+		return c.source.Stuck()
+	}
 	return nil
 }
 
-// Ready fails while the controller has no whole view of the cluster.
+// Ready fails while the controller has no whole view of the cluster, or a watch has stopped.
 func (c *Controller) Ready() error {
 	if watched := c.watched.Load(); watched != nil {
-		return watched.Err()
+		return watched.Ready()
 	}
 	return *c.readError.Load()
 }

@@ -23,8 +23,11 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/stackshift-io/stackshift/controller/metrics"
+	"github.com/stackshift-io/stackshift/controller/snapshot"
+	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/workload/cloneset"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -94,6 +97,9 @@ func (s *memoryServer) Watch(
 			watcher.Modify(copyOf(obj))
 		}
 	}
+	if options.TimeoutSeconds != nil {
+		time.AfterFunc(time.Duration(*options.TimeoutSeconds)*time.Second, watcher.Stop)
+	}
 	s.watchers[kind] = append(s.watchers[kind], watcher)
 	return watcher, nil
 }
@@ -132,13 +138,16 @@ func (s *memoryServer) Patch(_ context.Context, key model.Key, patch []byte, _ .
 	return s.store(patched), nil
 }
 
-func (s *memoryServer) addStackSet(t *testing.T, namespace, name string) {
+func (s *memoryServer) addStackSet(t *testing.T, namespace, name string, edits ...func(*v1.StackSet)) {
 	t.Helper()
 	set := &v1.StackSet{}
 	if err := yaml.UnmarshalStrict([]byte(strings.ReplaceAll(restingStackSet, "placeholder", name)), set); err != nil {
 		t.Fatal(err)
 	}
 	set.Namespace = namespace
+	for _, edit := range edits {
+		edit(set)
+	}
 	if _, err := s.Create(t.Context(), set); err != nil {
 		t.Fatal(err)
 	}
@@ -165,17 +174,29 @@ func (s *memoryServer) after(duration time.Duration) tally {
 // withRunningController runs a controller over a server with one StackSet, on a clock that moves only when the test
 // waits. At the end the controller must stop, and leave no goroutine behind.
 func withRunningController(t *testing.T, cannotWatch bool, test func(*testing.T, *memoryServer)) {
+	withTroubledServer(t, cannotWatch, trouble{}, func(t *testing.T, server *troubledServer, _ *Controller) {
+		test(t, server.memoryServer)
+	})
+}
+
+// withTroubledServer is withRunningController for a server that has some trouble from the start.
+func withTroubledServer(
+	t *testing.T, cannotWatch bool, first trouble, test func(*testing.T, *troubledServer, *Controller),
+) {
 	synctest.Test(t, func(t *testing.T) {
-		server := &memoryServer{
+		server := &troubledServer{fault: first, memoryServer: &memoryServer{
 			cannotWatch: cannotWatch,
 			objects:     map[model.Key]model.Object{},
 			watchers:    map[model.Kind][]*watch.RaceFreeFakeWatcher{},
-		}
+		}}
+		options := restingOptions()
+		options.Flags = model.DefaultValues(builtin.Flags())
+		options.Flags[builtin.Kinds().Info(cloneset.KindCloneSet).Flag] = []string{"true"}
 		server.addStackSet(t, "shop", "first")
 		log, _ := logtest.NewNullLogger()
 		loop := New(Config{
 			Cluster:         server,
-			Options:         restingOptions(),
+			Options:         options,
 			Source:          SourceAuto,
 			Interval:        testInterval,
 			Workers:         4,
@@ -193,7 +214,7 @@ func withRunningController(t *testing.T, cannotWatch bool, test func(*testing.T,
 		go func() { stopped <- loop.Run(ctx) }()
 		synctest.Wait()
 
-		test(t, server)
+		test(t, server, loop)
 
 		if ready, alive := loop.Ready(), loop.Alive(); ready != nil || alive != nil {
 			t.Errorf("the probes fail with %v and %v", ready, alive)
@@ -242,4 +263,36 @@ func TestAFailingStackSetBacksOffAndHoldsUpNoOther(t *testing.T) {
 			t.Errorf("there were %d tries in ten of the longest back-offs, want 10", tries)
 		}
 	})
+}
+
+// slowWriter takes a second of its clock for each batch of writes.
+type slowWriter struct {
+	instantServer
+	now time.Time
+}
+
+func (w *slowWriter) Apply(ctx context.Context, writes []change.Write) []change.Outcome {
+	w.now = w.now.Add(time.Second)
+	return w.instantServer.Apply(ctx, writes)
+}
+
+func TestAPassTellsTheTimeOfPlanningFromThatOfWrites(t *testing.T) {
+	set := &v1.StackSet{}
+	if err := yaml.UnmarshalStrict([]byte(restingStackSet), set); err != nil {
+		t.Fatal(err)
+	}
+	writer := &slowWriter{instantServer{cache: snapshot.NewCache(restingOptions(), ignoreChange)}, restingTime()}
+	writer.cache.Put(set)
+	container, err := writer.cache.Container(model.OwnerOf(set), &snapshot.Barrier{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	// Each look at the clock takes a millisecond.
+	result := Pass(t.Context(), container, writer, func() time.Time {
+		writer.now = writer.now.Add(time.Millisecond)
+		return writer.now
+	})
+	if writer.writes == 0 || result.Planning <= 0 || result.Planning >= time.Second {
+		t.Errorf("planning took %s beside %d writes", result.Planning, writer.writes)
+	}
 }

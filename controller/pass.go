@@ -36,19 +36,25 @@ type Result struct {
 	SwitchedAt time.Time
 	// Failed means that some write was not applied.
 	Failed bool
+	// Planning is the time that the pass took, less that of its writes.
+	Planning time.Duration
 }
 
 // Pass plans one container, applies the plan, and reports.
 // The daemon, its dry run and the simulation all go through here.
 func Pass(ctx context.Context, c *model.Container, writer Writer, now func() time.Time) Result {
 	var result Result
+	began := now()
+	var writing time.Duration
 	apply := func(writes []change.Write, deadline time.Duration) []change.Outcome {
 		if len(writes) == 0 {
 			return nil
 		}
 		ctx, cancel := context.WithTimeout(ctx, deadline)
 		defer cancel()
+		sent := now()
 		outcomes := writer.Apply(ctx, writes)
+		writing += now().Sub(sent)
 		result.Failed = result.Failed || !change.AllApplied(outcomes)
 		return outcomes
 	}
@@ -72,6 +78,7 @@ func Pass(ctx context.Context, c *model.Container, writer Writer, now func() tim
 	for _, failure := range change.Failures(account.Writes, outcomes) {
 		result.Events = append(result.Events, failure.AsEvent())
 	}
+	result.Planning = now().Sub(began) - writing
 	return result
 }
 

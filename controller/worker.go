@@ -16,6 +16,8 @@ import (
 const (
 	// hangingPass is how long a failed pass must have taken for its StackSet to count as hanging.
 	hangingPass = 10 * time.Second
+	// costlyPlanning is how long the planning of a pass must have taken for the same, whether or not it failed.
+	costlyPlanning = time.Second
 	// hangingRetry is when a hanging StackSet tries again to get one of the workers that such StackSets share.
 	hangingRetry = time.Second
 )
@@ -31,7 +33,7 @@ type ownerState struct {
 	backoff backoff
 	// behindSince is since when the source has lacked one of the StackSet's writes, or zero if it has them all.
 	behindSince time.Time
-	// hanging means that the last pass failed, and took longer than hangingPass to do so.
+	// hanging means that the last pass failed, and took longer than hangingPass to do so, or was costly to plan.
 	hanging bool
 	// postponed means that the last pass left readings out, which count as new to the next.
 	postponed bool
@@ -125,7 +127,7 @@ func (c *Controller) work(ctx context.Context, turn *queue.Turn) {
 
 	took := time.Since(began)
 	c.Metrics.PassDuration.Observe(took.Seconds())
-	state.hanging = result.Failed && took > hangingPass
+	state.hanging = result.Failed && took > hangingPass || result.Planning > costlyPlanning
 	if result.Failed {
 		c.backOff(owner, state, result.Container, result.RecheckAt)
 		return

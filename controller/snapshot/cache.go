@@ -91,6 +91,13 @@ func (c *Cache) setOutage(kind model.Kind, outage model.Outage) model.Outage {
 	return before
 }
 
+// currentOutages returns the outages, which the caller must not change.
+func (c *Cache) currentOutages() model.Outages {
+	c.mutex.RLock()
+	defer c.mutex.RUnlock()
+	return c.outages
+}
+
 // get returns a cached object, or nil.
 func (c *Cache) get(key model.Key) model.Object {
 	c.mutex.RLock()

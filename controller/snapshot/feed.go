@@ -5,14 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"sync/atomic"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/apis/meta/internalversion"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/stackshift-io/stackshift/controller/kube"
@@ -26,11 +23,21 @@ type feed struct {
 	kind   model.Kind
 	// listSlot is shared by all feeds. It lets one kind be listed at a time, which keeps the peak of memory low.
 	listSlot chan struct{}
+
+	// open and failures belong to the reflector's calls, which come one at a time.
+	open     *openWatch
+	failures failures
+
+	pulse pulse
+	// stopped means that a watch was overdue, and that none has shown any progress since.
+	stopped atomic.Bool
 }
 
 const (
 	// outageRetry is how often an optional kind that is not to be had is tried again.
 	outageRetry = 10 * time.Second
+	// quickRetry is for an optional kind that fails alone. Everybody is held until it is known whether that lasts.
+	quickRetry = 100 * time.Millisecond
 	// healthyWatch is how long a watch must have lasted for the back-off to start afresh.
 	healthyWatch = time.Minute
 )
@@ -61,18 +68,22 @@ func (f *feed) run(ctx context.Context) {
 		if ctx.Err() != nil {
 			return
 		}
+		f.closeWatch()
+		if err == nil {
+			err = f.judge(ctx, fmt.Errorf("the watch of %s %w", f.kind, errEnded), 0)
+		} else if f.stopped.Load() && !f.failing() {
+			f.source.setBroken(f.kind, err)
+		}
+		f.pulse.rest()
 		if time.Since(began) > healthyWatch {
 			backoff = retryBackoff()
 		}
 		pause := backoff.Step()
 		if outage, ok := f.source.scope.outage(f.kind, err); ok {
-			f.setOutage(outage)
-			f.source.cache.Replace(f.kind, nil, "")
-			f.source.setBroken(f.kind, nil)
+			f.beginOutage(outage)
 			pause = outageRetry
-		} else if err == nil {
-			ended := fmt.Errorf("the watch of %s has ended, and the kind is being listed again", f.kind)
-			f.source.setBroken(f.kind, ended)
+		} else if f.failures > 0 {
+			pause = quickRetry
 		}
 		select {
 		case <-ctx.Done():
@@ -82,72 +93,62 @@ func (f *feed) run(ctx context.Context) {
 	}
 }
 
+// beginOutage lets the planning go on without the kind.
+func (f *feed) beginOutage(outage model.Outage) {
+	f.setOutage(outage)
+	f.source.cache.Replace(f.kind, nil, "")
+	f.source.setBroken(f.kind, nil)
+}
+
+func (f *feed) failing() bool { return f.source.cache.currentOutages()[f.kind] == model.Failing }
+
 // setOutage records why the kind is not to be had, or with "" that it is, and logs a change.
 func (f *feed) setOutage(outage model.Outage) {
 	before := f.source.cache.setOutage(f.kind, outage)
 	f.source.scope.logOutage(f.kind, before, outage)
 }
 
-// IsWatchListSemanticsUnSupported keeps the reflector to plain lists, which list makes consistent.
-func (*feed) IsWatchListSemanticsUnSupported() bool { return true }
+var errEnded = errors.New("has ended, and the kind is being listed again")
 
-// list ignores the version that the reflector asks for, and always reads the present. The first view
-// of a new process must hold all that the previous one wrote, since barriers die with their process.
-func (f *feed) list(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
-	select {
-	case f.listSlot <- struct{}{}:
-		defer func() { <-f.listSlot }()
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-	all := &internalversion.List{}
+// judge takes the result of a read, and returns the error for the reflector. After a failure it marks the kind as
+// broken, so that nothing is planned from a view that has stopped, unless the error is one that begins an outage.
+func (f *feed) judge(ctx context.Context, err error, took time.Duration) error {
 	scope := &f.source.scope
-	version, err := scope.Reader.List(ctx, f.kind, scope.Namespace, func(obj model.Object) {
-		all.Items = append(all.Items, reuse(f.source.cache.get(model.KeyOf(obj)), obj))
-	})
-	all.ResourceVersion = version
-	f.noteFailure(ctx, err)
-	return all, err
-}
-
-// watch starts to follow the kind. Only from then on may the cache be planned from.
-func (f *feed) watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-	changes, err := f.source.scope.Reader.Watch(ctx, f.kind, f.source.scope.Namespace, options)
-	if err == nil {
-		f.setOutage("")
-		f.source.setBroken(f.kind, nil)
+	if _, isOutage := scope.outage(f.kind, err); isOutage || err == nil || ctx.Err() != nil {
+		return err
 	}
-	f.noteFailure(ctx, err)
-	return changes, err
-}
-
-// noteFailure marks the kind as broken after a failed read, so that nothing is planned from a view that has stopped.
-func (f *feed) noteFailure(ctx context.Context, err error) {
-	if err == nil || ctx.Err() != nil {
-		return
-	}
-	if _, ok := f.source.scope.outage(f.kind, err); ok {
-		return
+	if f.failing() {
+		return errLasting
 	}
 	f.source.setBroken(f.kind, err)
 	// An expired version is routine: the kind is listed again, and nobody has to hear of it.
-	if !apierrors.IsResourceExpired(err) {
+	if !apierrors.IsResourceExpired(err) && !errors.Is(err, errEnded) {
 		f.source.listener.Failed(err)
 	}
+	// The reflector would answer some causes with a new watch and no list, which must not happen once an
+	// outage has emptied the cache. So it learns no cause from a kind that fails alone, and always returns.
+	switch {
+	case f.failures.add(ctx, scope, f.kind, took):
+		return errLasting
+	case f.failures > 0:
+		return errors.New(err.Error())
+	}
+	return err
 }
 
 var errNotAnObject = errors.New("the watch gave something that is not an object")
 
 // Add implements cache.ReflectorStore.
-func (f *feed) Add(item any) error { return withObject(item, f.source.cache.Put) }
+func (f *feed) Add(item any) error { return f.withObject(item, f.source.cache.Put) }
 
 // Update implements cache.ReflectorStore.
 func (f *feed) Update(item any) error { return f.Add(item) }
 
 // Delete implements cache.ReflectorStore.
-func (f *feed) Delete(item any) error { return withObject(item, f.source.cache.Delete) }
+func (f *feed) Delete(item any) error { return f.withObject(item, f.source.cache.Delete) }
 
-func withObject(item any, use func(model.Object)) error {
+func (f *feed) withObject(item any, use func(model.Object)) error {
+	f.stopped.Store(false)
 	obj, ok := item.(model.Object)
 	if !ok {
 		return errNotAnObject
@@ -175,6 +176,7 @@ func (*feed) Resync() error { return nil }
 
 // Bookmark implements cache.ReflectorBookmarkStore.
 func (f *feed) Bookmark(version string) error {
+	f.stopped.Store(false)
 	f.source.cache.Advance(f.kind, version)
 	return nil
 }

@@ -13,6 +13,9 @@ import (
 type Listed struct {
 	scope Scope
 	view  atomic.Pointer[listing]
+	pulse pulse
+	// retries has the result of a list in the background for each failing kind. Only Tick uses it.
+	retries map[model.Kind]chan error
 }
 
 // listing is the world as one round of lists saw it. It never changes.
@@ -23,15 +26,20 @@ type listing struct {
 }
 
 // NewListed returns a source that has read nothing yet.
-func NewListed(scope Scope) *Listed { return &Listed{scope: scope} }
+func NewListed(scope Scope) *Listed {
+	return &Listed{scope: scope, retries: map[model.Kind]chan error{}}
+}
 
-// Tick implements Source. If any list fails, nothing of the round is used.
+// Tick implements Source. If a list fails, other than by an outage, nothing of the round is used.
 func (l *Listed) Tick(ctx context.Context) ([]model.Owner, error) {
 	previous := l.view.Load()
 	if previous == nil {
 		previous = &listing{index: model.NewIndex(builtin.Kinds())}
 	}
-	next, err := listAll(ctx, &l.scope, previous.index)
+	all := lister{scope: &l.scope, known: previous.index, pulse: &l.pulse, skips: func(kind model.Kind) bool {
+		return previous.outages[kind] == model.Failing && !l.hasRecovered(ctx, kind)
+	}}
+	next, err := all.list(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -43,6 +51,32 @@ func (l *Listed) Tick(ctx context.Context) ([]model.Owner, error) {
 	l.view.Store(next)
 	return managedOwners(next.index, l.scope.Options), nil
 }
+
+// hasRecovered reports whether the last retry of a failing kind has ended its failure, and otherwise sees that one
+// is under way. Retries run beside the ticks, which would else wait for a list that hangs.
+func (l *Listed) hasRecovered(ctx context.Context, kind model.Kind) bool {
+	if retry := l.retries[kind]; retry != nil {
+		select {
+		case err := <-retry:
+			delete(l.retries, kind)
+			if _, otherOutage := l.scope.outage(kind, err); err == nil || otherOutage {
+				return true
+			}
+		default:
+			return false
+		}
+	}
+	retry := make(chan error, 1)
+	l.retries[kind] = retry
+	go func() {
+		_, err := l.scope.Reader.List(ctx, kind, l.scope.Namespace, func(model.Object) {})
+		retry <- err
+	}()
+	return false
+}
+
+// Stuck implements Source.
+func (l *Listed) Stuck() error { return l.pulse.stuck() }
 
 // Container implements Source. A list shows every write that ended before it began.
 func (l *Listed) Container(owner model.Owner, barrier *Barrier) (*model.Container, error) {
@@ -66,26 +100,67 @@ func (l *listing) container(owner model.Owner, barrier *Barrier, options *model.
 	return c, err
 }
 
-// listAll reads every kind of a scope. Objects that are unchanged since known was read are shared with it,
-// so that holding two listings costs little more than holding one.
-func listAll(ctx context.Context, scope *Scope, known *model.Index) (*listing, error) {
-	next := &listing{began: scope.Now(), index: model.NewDraft(builtin.Kinds()), outages: model.Outages{}}
-	for _, kind := range scope.Kinds {
+// lister reads every kind of a scope.
+type lister struct {
+	scope *Scope
+	// known holds an earlier listing. The objects that are unchanged since
+	// are shared with it, so that holding two listings costs little more than holding one.
+	known *model.Index
+	// skips reports whether a kind is known to be failing.
+	skips func(model.Kind) bool
+	pulse *pulse
+}
+
+func (l *lister) list(ctx context.Context) (*listing, error) {
+	defer l.pulse.rest()
+	next := &listing{began: l.scope.Now(), index: model.NewDraft(builtin.Kinds()), outages: model.Outages{}}
+	for _, kind := range l.scope.Kinds {
 		if outage := next.outages[model.KindExperiment]; outage != "" && servesExperiments(kind) {
 			// A cluster without analysis pays for one refused list on each tick, not for four.
 			next.outages[kind] = outage
 			continue
 		}
-		_, err := scope.Reader.List(ctx, kind, scope.Namespace, func(obj model.Object) {
-			next.index.Put(reuse(known.Get(model.KeyOf(obj)), obj))
-		})
-		if outage, ok := scope.outage(kind, err); ok {
+		objects, err := l.listKind(ctx, kind)
+		if outage, ok := l.scope.outage(kind, err); ok {
 			next.outages[kind] = outage
 		} else if err != nil {
 			return nil, err
 		}
+		for _, obj := range objects {
+			next.index.Put(obj)
+		}
 	}
 	return next, nil
+}
+
+// listKind returns all objects of a kind or none. It tries again while an optional kind fails alone.
+func (l *lister) listKind(ctx context.Context, kind model.Kind) ([]model.Object, error) {
+	if l.skips(kind) {
+		return nil, errLasting
+	}
+	var failed failures
+	for {
+		var objects []model.Object
+		began := time.Now()
+		l.pulse.beat(kind)
+		_, err := l.scope.Reader.List(ctx, kind, l.scope.Namespace, func(obj model.Object) {
+			l.pulse.beat(kind)
+			objects = append(objects, reuse(l.known.Get(model.KeyOf(obj)), obj))
+		})
+		if err == nil {
+			return objects, nil
+		}
+		if _, isOutage := l.scope.outage(kind, err); isOutage {
+			return nil, err
+		}
+		if failed.add(ctx, l.scope, kind, time.Since(began)) {
+			l.scope.Log.WithError(err).Errorf("Cannot list the kind %s", kind)
+			return nil, errLasting
+		}
+		if failed == 0 {
+			return nil, err
+		}
+	}
 }
 
 // reuse returns the known object if it has the version of the one just read, and else the new one. Known may be nil.

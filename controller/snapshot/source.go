@@ -9,12 +9,10 @@ import (
 	"time"
 
 	"github.com/sirupsen/logrus"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
 
 	"github.com/stackshift-io/stackshift/core/assemble"
-	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/model"
 )
 
@@ -26,6 +24,8 @@ type Source interface {
 	// Container returns a StackSet's container from a view that holds all writes in the barrier.
 	// It fails with ErrGone, with ErrBehind, or with the error that keeps some kind from being read.
 	Container(owner model.Owner, barrier *Barrier) (*model.Container, error)
+	// Stuck fails if reading has made no progress for longer than any request may take.
+	Stuck() error
 }
 
 var (
@@ -53,41 +53,6 @@ type Scope struct {
 	Namespace string
 	Now       func() time.Time
 	Log       logrus.FieldLogger
-}
-
-// outage reports whether an error means that an optional kind is not to be had in this cluster, and why.
-// Any other error is a failed read, and so is every error about a required kind.
-func (s *Scope) outage(kind model.Kind, err error) (model.Outage, bool) {
-	if s.Options.Kinds.Info(kind).Flag == "" {
-		return "", false
-	}
-	switch {
-	case apierrors.IsNotFound(err):
-		return model.NotInstalled, true
-	case apierrors.IsForbidden(err):
-		return model.Forbidden, true
-	}
-	return "", false
-}
-
-// servesExperiments reports whether a kind is of no use without experiments.
-func servesExperiments(kind model.Kind) bool {
-	return builtin.Kinds().Info(kind).Needs == model.KindExperiment
-}
-
-// logOutage logs that a kind has become unavailable, or available again.
-func (s *Scope) logOutage(kind model.Kind, before, now model.Outage) {
-	switch {
-	case before == now:
-	case now == "":
-		s.Log.Infof("%s support is on again", kind)
-	case (kind == model.KindExperiment || servesExperiments(kind)) && len(s.Options.Endpoints) == 0,
-		s.Options.Kinds.Info(kind).OftenAbsent && now == model.NotInstalled:
-		// The kind is on by default, and nothing shows that this operator wants it.
-		s.Log.Infof("%s support is off, as %s", kind, now)
-	default:
-		s.Log.Warnf("%s support is off, as %s", kind, now)
-	}
 }
 
 // managedOwners returns the owners that belong to this controller. They are in the order of a list,

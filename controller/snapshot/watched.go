@@ -18,6 +18,7 @@ type Watched struct {
 	scope    Scope
 	cache    *Cache
 	listener Listener
+	feeds    []*feed
 
 	mutex sync.RWMutex
 	// broken holds the kinds that are not being followed, and why.
@@ -51,8 +52,10 @@ func NewWatched(scope Scope, listener Listener) *Watched {
 		listener: listener,
 		broken:   map[model.Kind]error{},
 	}
+	listSlot := make(chan struct{}, 1)
 	for _, kind := range scope.Kinds {
 		w.broken[kind] = errNotRead
+		w.feeds = append(w.feeds, &feed{source: w, kind: kind, listSlot: listSlot})
 	}
 	return w
 }
@@ -60,9 +63,7 @@ func NewWatched(scope Scope, listener Listener) *Watched {
 // Run follows every kind until the context ends.
 func (w *Watched) Run(ctx context.Context) {
 	var feeds sync.WaitGroup
-	listSlot := make(chan struct{}, 1)
-	for _, kind := range w.scope.Kinds {
-		f := &feed{source: w, kind: kind, listSlot: listSlot}
+	for _, f := range w.feeds {
 		feeds.Go(func() { f.run(ctx) })
 	}
 	feeds.Wait()
@@ -77,6 +78,26 @@ func (w *Watched) Err() error {
 	}
 	for _, kind := range w.scope.Kinds {
 		if err := w.broken[kind]; err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Ready is Err, but it also fails while a watch has stopped. Lists then still bring the view up to date, but seldom.
+func (w *Watched) Ready() error {
+	for _, f := range w.feeds {
+		if f.stopped.Load() && w.cache.currentOutages()[f.kind] == "" {
+			return f.errOverdue()
+		}
+	}
+	return w.Err()
+}
+
+// Stuck implements Source.
+func (w *Watched) Stuck() error {
+	for _, f := range w.feeds {
+		if err := f.pulse.stuck(); err != nil {
 			return err
 		}
 	}
@@ -128,7 +149,12 @@ func (w *Watched) Live(ctx context.Context, owner model.Owner, barrier *Barrier)
 	if w.live == nil || w.live.namespace != owner.Namespace || !w.live.began.After(barrier.lastWrite) {
 		scope := w.scope
 		scope.Namespace = owner.Namespace
-		read, err := listAll(ctx, &scope, model.NewIndex(builtin.Kinds()))
+		outages := w.cache.currentOutages()
+		all := lister{
+			scope: &scope, known: model.NewIndex(builtin.Kinds()), pulse: &pulse{},
+			skips: func(kind model.Kind) bool { return outages[kind] == model.Failing },
+		}
+		read, err := all.list(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -148,24 +174,34 @@ var ErrCannotWatch = errors.New("cannot use watches")
 // CheckWatch tries a watch on every kind. An error other than ErrCannotWatch leaves the question open.
 func CheckWatch(ctx context.Context, scope Scope) error {
 	for _, kind := range scope.Kinds {
-		version, err := scope.Reader.Version(ctx, kind, scope.Namespace)
-		if _, ok := scope.outage(kind, err); ok {
-			continue
-		}
-		if err != nil {
+		err := checkWatch(ctx, &scope, kind)
+		// Any other trouble of an optional kind is for its feed to deal with.
+		if errors.Is(err, ErrCannotWatch) || err != nil && !scope.optional(kind) {
 			return err
 		}
-		if !reached(version, version) {
-			return fmt.Errorf("%w: the version %q of the %s list cannot be compared", ErrCannotWatch, version, kind)
-		}
-		changes, err := scope.Reader.Watch(ctx, kind, scope.Namespace, metav1.ListOptions{ResourceVersion: version})
-		if apierrors.IsForbidden(err) || apierrors.IsMethodNotSupported(err) {
-			return fmt.Errorf("%w: %w", ErrCannotWatch, err)
-		}
-		if err != nil {
-			return err
-		}
+	}
+	return ctx.Err()
+}
+
+func checkWatch(ctx context.Context, scope *Scope, kind model.Kind) error {
+	if scope.optional(kind) {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, patience)
+		defer cancel()
+	}
+	version, err := scope.Reader.Version(ctx, kind, scope.Namespace)
+	if err != nil {
+		return err
+	}
+	if !reached(version, version) {
+		return fmt.Errorf("%w: the version %q of the %s list cannot be compared", ErrCannotWatch, version, kind)
+	}
+	changes, err := scope.Reader.Watch(ctx, kind, scope.Namespace, metav1.ListOptions{ResourceVersion: version})
+	if apierrors.IsForbidden(err) || apierrors.IsMethodNotSupported(err) {
+		return fmt.Errorf("%w: %w", ErrCannotWatch, err)
+	}
+	if err == nil {
 		changes.Stop()
 	}
-	return nil
+	return err
 }

@@ -51,7 +51,12 @@ const (
 	NotInstalled Outage = "its CRD is not installed"
 	// Forbidden means that objects of the kind may exist unseen.
 	Forbidden Outage = "the controller's role may not list it"
+	// Failing is for any other error that lasts while the API server answers for other kinds.
+	Failing Outage = "the API server keeps failing to list or watch it"
 )
+
+// HidesObjects reports whether objects of the kind may exist unseen.
+func (o Outage) HidesObjects() bool { return o != "" && o != NotInstalled }
 
 // Outages holds the optional kinds that cannot be read.
 type Outages map[Kind]Outage

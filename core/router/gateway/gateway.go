@@ -128,7 +128,7 @@ func (Router) CarriesWeights(c *model.Container, key model.Key) bool {
 
 // Hidden implements router.Router.
 func (Router) Hidden(c *model.Container) string {
-	if c.StackSet.Spec.HTTPRoute != nil && c.Outages[KindHTTPRoute] == model.Forbidden {
+	if c.StackSet.Spec.HTTPRoute != nil && c.Outages[KindHTTPRoute].HidesObjects() {
 		return "HTTPRoutes cannot be read"
 	}
 	return ""

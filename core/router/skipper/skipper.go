@@ -165,7 +165,7 @@ func (Router) CarriesWeights(c *model.Container, key model.Key) bool {
 
 // Hidden implements router.Router.
 func (Router) Hidden(c *model.Container) string {
-	if c.Outages[KindRouteGroup] != model.Forbidden {
+	if !c.Outages[KindRouteGroup].HidesObjects() {
 		return ""
 	}
 	usesGroup := func(s model.Stack) bool { return s.Spec.RouteGroup != nil }
