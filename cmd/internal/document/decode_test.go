@@ -1,9 +1,11 @@
 package document
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
+	"github.com/stackshift-io/stackshift/controller/testing/timebound"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -63,5 +65,18 @@ func TestErrorfFindsTheLine(t *testing.T) {
 		if have := d.Errorf(path, "bad").Error(); have != want {
 			t.Errorf("have %s, want %s", have, want)
 		}
+	}
+}
+
+func TestAHugeMappingIsExplainedUpToALimit(t *testing.T) {
+	var entries strings.Builder
+	for i := range 30_000 {
+		fmt.Fprintf(&entries, "k%d: a, ", i)
+	}
+	d := parseOne(t, "metadata: {labels: {"+entries.String()+"}}\nspec: {"+entries.String()+"}")
+	defer timebound.Watch(t)()
+	err := d.Decode(&v1.StackSet{})
+	if lines := strings.Count(fmt.Sprint(err), "unknown field"); lines != maxProblems {
+		t.Errorf("%d problems are named, want %d", lines, maxProblems)
 	}
 }

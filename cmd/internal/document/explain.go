@@ -13,6 +13,9 @@ import (
 	"github.com/stackshift-io/stackshift/core/quantity"
 )
 
+// maxProblems is where the explanation of a mapping or a list stops. Each problem takes a search for its line.
+const maxProblems = 100
+
 // Explain returns what Decode would find wrong with the part of the document at a path, if it had the type t.
 // It serves documents that have no Go type as a whole.
 func (d Document) Explain(path string, part []byte, t reflect.Type) error {
@@ -51,11 +54,17 @@ func (d Document) explain(raw json.RawMessage, t reflect.Type, at location) []er
 func (d Document) explainEntries(entries map[string]json.RawMessage, t reflect.Type, at location) (problems []error) {
 	known := fieldsOf(t)
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
-		entry := at.field(name)
+		if len(problems) >= maxProblems {
+			break
+		}
 		entryType := known[name]
 		if t.Kind() == reflect.Map {
 			entryType = t.Elem()
+			if d.explain(entries[name], entryType, location{}) == nil {
+				continue // A map may be huge, so only an entry with a problem is searched for.
+			}
 		}
+		entry := at.field(name)
 		if entryType == nil {
 			remedy := suggest(name, slices.Sorted(maps.Keys(known)))
 			problems = append(problems, d.problem(entry.key, entry.path, "unknown field: "+remedy))
@@ -68,6 +77,9 @@ func (d Document) explainEntries(entries map[string]json.RawMessage, t reflect.T
 
 func (d Document) explainItems(items []json.RawMessage, itemType reflect.Type, at location) (problems []error) {
 	for i, item := range items {
+		if len(problems) >= maxProblems {
+			break
+		}
 		problems = append(problems, d.explain(item, itemType, at.item(i))...)
 	}
 	return problems
