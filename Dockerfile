@@ -1,3 +1,4 @@
+# `make image` builds the same image without Docker. A test in e2e/image holds the two together.
 FROM --platform=$BUILDPLATFORM golang:1.26.8 AS build
 WORKDIR /src
 COPY go.mod go.sum ./

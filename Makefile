@@ -11,6 +11,7 @@ SEED       ?= $(shell printf %d 0x$$(git rev-parse HEAD 2>/dev/null | cut -c 1-7
 SIMULATION := /controller/testing/simulation
 
 DIST      ?= .build/dist
+ARCHIVE   ?= .build/image.tar
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
 CACHE        := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/stackshift
@@ -96,8 +97,9 @@ demo: ## Promote a good version and roll back a bad one, by analysis of live tra
 sandbox: ## Start a local cluster with the controller, and leave it up
 	cd e2e && go run ./cmd/sandbox
 
-image: ## Build the container image IMAGE:VERSION (needs Docker)
-	docker build --build-arg VERSION=$(VERSION) --tag $(IMAGE):$(VERSION) .
+image: ## Build the image IMAGE:VERSION for the Linux PLATFORMS into ARCHIVE, or with PUSH=true push it
+	cd e2e && go run ./cmd/image -image "$(IMAGE)" -version "$(VERSION)" -archive "$(abspath $(ARCHIVE))" \
+		-push=$(or $(PUSH),false) $(filter-out darwin/%,$(PLATFORMS))
 
 # conda-forge's build installs in seconds; compiling the same version takes minutes.
 $(LINT):
