@@ -41,7 +41,9 @@ func Owners() Feature {
 
 // Common declares the other kinds that any StackSet may have, whatever runs and routes it.
 func Common() Feature {
-	// Services and configuration go only with their Stack, by garbage collection.
+	// Services and configuration go only with their Stack, by garbage collection. Configuration needs delete all the
+	// same: under the admission plugin OwnerReferencesPermissionEnforcement, only those who may delete an object may
+	// change its owners, as adopting and sharing do.
 	createAndPatch := []Verb{VerbCreate, VerbPatch}
 	return Feature{
 		Kinds: []KindInfo{{
@@ -56,15 +58,15 @@ func Common() Feature {
 		}, {
 			Kind: KindConfigMap, Version: corev1.SchemeGroupVersion, Plural: "configmaps",
 			New:    func() Object { return &corev1.ConfigMap{} },
-			Writes: createAndPatch, Role: "configmaps", Flag: FlagConfigMaps,
+			Writes: AllWrites(), Role: "configmaps", Flag: FlagConfigMaps,
 		}, {
 			Kind: KindSecret, Version: corev1.SchemeGroupVersion, Plural: "secrets",
 			Encoding: MetadataOnly, New: func() Object { return &Stub{} },
-			Writes: []Verb{VerbPatch}, Role: "secrets", Flag: FlagSecrets,
+			Writes: []Verb{VerbPatch, VerbDelete}, Role: "secrets", Flag: FlagSecrets,
 		}, {
 			Kind: KindCredentials, Version: v1.SchemeGroupVersion, Plural: "platformcredentialssets",
 			Encoding: JSON, New: func() Object { return &v1.PlatformCredentialsSet{} },
-			Writes: createAndPatch, Role: "credentials", Flag: FlagCredentials,
+			Writes: AllWrites(), Role: "credentials", Flag: FlagCredentials,
 			Shrink: Shrinker(func(obj *v1.PlatformCredentialsSet) { obj.Status = v1.PlatformCredentialsStatus{} }),
 		}},
 		Flags: []Flag{

@@ -20,6 +20,9 @@ type Owner struct {
 func OwnerOf(obj Object) Owner { return Owner{Namespace: obj.GetNamespace(), UID: obj.GetUID()} }
 
 // Reference returns the owner reference that points at a StackSet, Stack or StackExperiment.
+//
+// It does not set blockOwnerDeletion. Under the admission plugin OwnerReferencesPermissionEnforcement that takes the
+// right to update the owner's finalizers, so a controller with an earlier role could no longer create anything.
 func Reference(owner Object) metav1.OwnerReference {
 	return metav1.OwnerReference{
 		APIVersion: v1.APIVersion, Kind: string(KindOf(owner)), Name: owner.GetName(), UID: owner.GetUID(),

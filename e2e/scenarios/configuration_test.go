@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/stackshift-io/stackshift/e2e/sandbox/apiproxy"
 	zv1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
@@ -140,4 +141,34 @@ func TestRefusedAdoptionHoldsBackNoPod(t *testing.T) {
 
 	assert.Contains(t, a.awaitStack("v1", zv1.ConditionStalled).Message, `cannot patch resource "configmaps"`)
 	a.awaitReplicas("v1", 1)
+}
+
+// Sharing changes the owners of every kind of configuration, which takes the right to delete it. The controller
+// never uses that right, so a role without it is enough wherever the API server does not ask for it.
+func TestEveryKindOfConfigurationIsSharedWithTheShippedRights(t *testing.T) {
+	s := newScenarioWithRole(t, fullRole(t),
+		"--enable-configmap-support", "--enable-secret-support", "--enable-pcs-support")
+	createConfigMap(s, "app-v1-a")
+	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "app-v1-keys"}}
+	_, err := s.cluster.Kube.CoreV1().Secrets(s.namespace).Create(t.Context(), secret, metav1.CreateOptions{})
+	require.NoError(t, err)
+	secretRef := zv1.ConfigurationResource{SecretRef: &corev1.LocalObjectReference{Name: secret.Name}}
+	a := s.deploy("app", configuredBy(configMapRef("app-v1-a"), secretRef, inlineCredentials("app-v1-tokens")),
+		func(set *zv1.StackSet) { set.Spec.StackTemplate.OnChange = zv1.OnChangeNewStack })
+
+	a.update(func(set *zv1.StackSet) { set.Spec.StackTemplate.Spec.PodTemplate.Spec.Containers[0].Image = "next" })
+
+	for name, resource := range map[string]schema.GroupVersionResource{
+		"app-v1-a":      configMapResource,
+		"app-v1-keys":   secretResource,
+		"app-v1-tokens": zv1.SchemeGroupVersion.WithResource("platformcredentialssets"),
+	} {
+		s.eventually(func(c *assert.CollectT) {
+			shared, err := s.cluster.Dynamic.Resource(resource).Namespace(s.namespace).
+				Get(t.Context(), name, metav1.GetOptions{})
+			require.NoError(c, err)
+			assert.Len(c, shared.GetOwnerReferences(), 2, name)
+		})
+	}
+	assert.Empty(t, s.daemon.API.Requests(func(r apiproxy.Request) bool { return r.Verb == "delete" }))
 }

@@ -28,6 +28,8 @@ func (c *ControlPlane) startAPIServer(ctx context.Context) error {
 			"--service-account-issuer=" + c.admin.Host,
 			"--service-account-key-file=" + c.file(signingKeyFile),
 			"--service-account-signing-key-file=" + c.file(signingKeyFile),
+			// Hardened clusters and OpenShift have this plugin, which asks for further rights to set an owner reference.
+			"--enable-admission-plugins=OwnerReferencesPermissionEnforcement",
 			// Nothing would lift the taint that this plugin puts on a new node.
 			"--disable-admission-plugins=TaintNodesByCondition",
 		},

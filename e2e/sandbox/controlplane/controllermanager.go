@@ -22,6 +22,8 @@ func (c *ControlPlane) StartControllerManager(ctx context.Context, autoscaling b
 		"namespace-controller",
 		"serviceaccount-controller",
 		"persistentvolumeclaim-protection-controller",
+		"disruption-controller",
+		"resourcequota-controller",
 	}
 	if autoscaling {
 		controllers = append(controllers, "horizontal-pod-autoscaler-controller")

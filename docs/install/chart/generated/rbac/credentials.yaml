@@ -8,7 +8,7 @@ rules:
   # make generate writes these rules from the declarations in core/builtin.
   - apiGroups: ["zalando.org"]
     resources: [platformcredentialssets]
-    verbs: [get, list, watch, create, patch]
+    verbs: [get, list, watch, create, patch, delete]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
