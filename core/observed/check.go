@@ -80,7 +80,7 @@ func checkRouting(c *model.Container, s *model.Stack) (Checked, *change.Problem)
 		return Checked{InvalidRoutes: service.Live(s) != nil}, problem
 	}
 	for _, r := range routers {
-		if problem := r.CheckStack(s); problem != nil {
+		if problem := r.CheckStack(c, s); problem != nil {
 			return Checked{InvalidRoutes: true, Ports: ports}, problem
 		}
 	}

@@ -29,7 +29,7 @@ func (Defaults) CheckNew(*v1.Routing) error { return nil }
 func (Defaults) CheckName(*model.Container, string) error { return nil }
 
 // CheckStack implements Router.
-func (Defaults) CheckStack(*model.Stack) *change.Problem { return nil }
+func (Defaults) CheckStack(*model.Container, *model.Stack) *change.Problem { return nil }
 
 // Unavailable implements Router.
 func (Defaults) Unavailable(*model.Container, *v1.Routing) *change.Problem { return nil }

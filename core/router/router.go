@@ -35,7 +35,7 @@ type Router interface {
 	// CheckName refuses a name for a new Stack if its routes would clash with those of another.
 	CheckName(c *model.Container, stack string) error
 	// CheckStack refuses a Stack's blocks if they do not fit that Stack.
-	CheckStack(s *model.Stack) *change.Problem
+	CheckStack(c *model.Container, s *model.Stack) *change.Problem
 	// Unavailable reports a block that has no effect, because the router cannot use its kind.
 	Unavailable(c *model.Container, routing *v1.Routing) *change.Problem
 

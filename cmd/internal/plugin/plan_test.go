@@ -194,6 +194,10 @@ func TestPlanRefusesBadManifests(t *testing.T) {
 			text: edited(t, "15", "^staff$", "(staff"),
 			want: "f:22: spec.release.steps[0].match[1].cookies[0].regex is no RE2 pattern",
 		},
+		"a filter that Skipper cannot parse": {
+			text: edited(t, "09", `"DENY")`, `"DENY"`),
+			want: `spec.ingress.metadata.annotations["zalando.org/skipper-filter"] has a syntax error`,
+		},
 		"mirror in central mode": {
 			text:  edited(t, "16"),
 			flags: "--annotated-traffic-segments",

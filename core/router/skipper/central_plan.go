@@ -102,6 +102,12 @@ func (p *centralPlan) renderIngress(weights traffic.Weights) change.Task {
 		return change.Task{}
 	}
 	block := p.in.StackSet.Spec.Ingress
+	if checkAnnotations(block.Metadata.Annotations, everyKey) != nil {
+		if p.ingress == nil {
+			return change.Blocked()
+		}
+		return p.reweighIngress(weights)
+	}
 	desired := p.desired(TopicIngress)
 	desired.Annotations = block.Metadata.Annotations
 	desired.Computed = []change.Annotation{{Key: annotationAuthoritative, Value: "false"}, p.weightsAnnotation(weights)}
@@ -168,12 +174,11 @@ func (p *centralPlan) renderGroup(weights traffic.Weights) change.Task {
 		return change.Task{}
 	}
 	block := p.in.StackSet.Spec.RouteGroup
-	for i := range p.in.Stacks {
-		problem := checkBackends(block, &p.in.Stacks[i])
-		if problem == nil {
-			continue
-		}
+	problem := p.backendProblem(block)
+	if problem != nil {
 		p.b.Note(problem.About(p.in.StackSet))
+	}
+	if problem != nil || checkGroup(block) != nil {
 		if p.group == nil {
 			return change.Blocked()
 		}
@@ -191,6 +196,15 @@ func (p *centralPlan) renderGroup(weights traffic.Weights) change.Task {
 		desired = p.withDue(desired, p.group, func() bool { return p.groupHolds(spec) })
 	}
 	return groupObject{p.group, desired, spec}.sync(p.b)
+}
+
+func (p *centralPlan) backendProblem(block *v1.RouteGroup) *change.Problem {
+	for i := range p.in.Stacks {
+		if problem := checkBackends(block, &p.in.Stacks[i]); problem != nil {
+			return problem
+		}
+	}
+	return nil
 }
 
 // groupHolds also accepts the spec as Zalando's controller writes it, with the StackSet's port for every Stack.

@@ -49,8 +49,13 @@ func (Router) CheckName(c *model.Container, stack string) error {
 	return nil
 }
 
-// CheckNew implements router.Router. A segment of the user's own would narrow the Stack's, and leave a gap.
+// CheckNew implements router.Router.
 func (Router) CheckNew(routing *v1.Routing) error {
+	return cmp.Or(checkSyntax(routing), checkOwnSegments(routing))
+}
+
+// checkOwnSegments refuses a segment of the user's own, which would narrow the Stack's and leave a gap.
+func checkOwnSegments(routing *v1.Routing) error {
 	const refusal = "spec.%s has a TrafficSegment predicate, which is the controller's to set: " +
 		"remove it, and use spec.traffic"
 	isSegment := func(predicate string) bool { return strings.Contains(predicate, predicateOpening) }
@@ -69,7 +74,12 @@ func (Router) CheckNew(routing *v1.Routing) error {
 }
 
 // CheckStack implements router.Router.
-func (Router) CheckStack(s *model.Stack) *change.Problem { return checkBackends(s.Spec.RouteGroup, s) }
+func (Router) CheckStack(c *model.Container, s *model.Stack) *change.Problem {
+	if err := checkStackSyntax(c, s); err != nil {
+		return &change.Problem{Reason: v1.ReasonInvalidSpec, Event: change.EventFailedManageStack, Message: err.Error()}
+	}
+	return checkBackends(s.Spec.RouteGroup, s)
+}
 
 // checkBackends refuses an additional backend that would send traffic to a Stack past its weight.
 func checkBackends(block *v1.RouteGroup, s *model.Stack) *change.Problem {

@@ -225,10 +225,7 @@ func (r *routes) renderCopy(wanted *routeCopy, kind model.Kind, after change.Tas
 
 func (c *routeCopy) ingress(desired change.Desired) ingressObject {
 	prepend := func(key, ours, joint string) {
-		if own := desired.Annotations[key]; own != "" {
-			ours += joint + own
-		}
-		desired.Annotations[key] = ours
+		desired.Annotations[key] = joinExpressions(ours, joint, desired.Annotations[key])
 	}
 	prepend(annotationPredicate, strings.Join(c.predicates, " && "), " && ")
 	if c.filter != "" {

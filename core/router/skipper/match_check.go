@@ -1,6 +1,7 @@
 package skipper
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -22,10 +23,16 @@ func (r *routes) CheckMatchAndMirror(asked router.MatchAndMirror) error {
 	case r.hasCustomRoutes(stable) || r.hasCustomRoutes(candidate):
 		return fmt.Errorf("match and mirror would outrank the routes in the annotation %s, "+
 			"and so get round any that deny a request: use spec.routegroup for those", annotationRoutes)
-	case asked.Mirror > 0:
-		return r.checkMirror(asked)
 	}
-	return nil
+	if err := r.checkSource(candidate); err != nil || asked.Mirror == 0 {
+		return err
+	}
+	return cmp.Or(r.checkMirror(asked), r.checkSource(stable))
+}
+
+// checkSource says why a Stack's routes cannot be copied, if so.
+func (r *routes) checkSource(s *model.Stack) error {
+	return cmp.Or(checkAnnotations(r.effectiveAnnotations(s, KindIngress), everyKey), checkGroup(s.Spec.RouteGroup))
 }
 
 func (r *routes) hasCustomRoutes(s *model.Stack) bool {

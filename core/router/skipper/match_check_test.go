@@ -9,7 +9,7 @@ import (
 
 func TestWhatRefusesAMatchOrAMirror(t *testing.T) {
 	annotate := func(key string) func(fixture) {
-		return func(f fixture) { f.first.Spec.Ingress.Metadata.Annotations = map[string]string{key: "x"} }
+		return func(f fixture) { f.first.Spec.Ingress.Metadata.Annotations = map[string]string{key: "X()"} }
 	}
 	onlyGet := func(f fixture) {
 		route := &f.second.Spec.RouteGroup.Routes[0]
@@ -28,7 +28,10 @@ func TestWhatRefusesAMatchOrAMirror(t *testing.T) {
 		"a host is lost":    {func(f fixture) { f.first.Spec.Ingress.Hosts[0] = "b" }, "", "hosts and paths"},
 		"another path":      {func(f fixture) { f.second.Spec.Ingress.Path = "/a" }, "", "hosts and paths"},
 		"another predicate": {annotate(annotationPredicate), "", "methods and predicates"},
-		"another method":    {onlyGet, "", "methods and predicates"},
+		"a syntax error": {
+			func(f fixture) { f.second.Spec.RouteGroup.Routes[0].Filters = []string{"x"} }, "syntax error", "syntax error",
+		},
+		"another method": {onlyGet, "", "methods and predicates"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(viaBoth)

@@ -113,6 +113,7 @@ func (r *routes) PlanWeights(b *change.Builder, goal router.Goal) change.Task {
 	if r.role.Leaving {
 		return r.planWeightsWhileLeaving(b, goal)
 	}
+	reportSyntax(b, r.in.Container)
 	if goal.Beside != "" && hasBlock(&r.in.StackSet.Spec.Routing) {
 		r.warnOfUnreached(b, goal)
 	}

@@ -16,12 +16,15 @@ type segmentPlan struct {
 	b        *change.Builder
 	replaced bool
 	targets  []traffic.Segment
+	// syncBroken means that Skipper cannot parse an annotation which every Ingress takes from the StackSet.
+	syncBroken bool
 }
 
 func (r *segments) planWeights(b *change.Builder, goal router.Goal, replaced bool) change.Task {
 	// With no goal, the weights are the owned widths, so that packing them only trims overlaps.
 	weights := goal.WeightsOr(r.carried)
 	p := segmentPlan{segments: r, b: b, replaced: replaced, targets: r.layout.Pack(weights)}
+	p.syncBroken = checkSynced(r.in.Container) != nil
 	p.warnOfDifferences(weights)
 
 	var all change.Task
@@ -62,7 +65,8 @@ func (p *segmentPlan) toBeMade(stack int, f form) bool {
 
 // renderable reports whether an object can be rendered from its Stack's spec.
 func (p *segmentPlan) renderable(stack int, f form) bool {
-	return p.stacks[stack].objects[f].wanted && !p.in.Backends[stack].Invalid && !p.in.Stacks[stack].Leaving()
+	invalid := p.in.Backends[stack].Invalid || f == asIngress && p.syncBroken
+	return p.stacks[stack].objects[f].wanted && !invalid && !p.in.Stacks[stack].Leaving()
 }
 
 // drained reports whether the drain time has passed since a Stack's segment was last written.

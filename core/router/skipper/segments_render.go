@@ -47,9 +47,7 @@ func (p *segmentPlan) renderIngress(stack int, desired change.Desired, predicate
 	if slices.Contains(syncedKeys(p.in.Container), annotationPredicate) {
 		own = ofStackSet[annotationPredicate]
 	}
-	if own != "" {
-		predicate += " && " + own
-	}
+	predicate = joinExpressions(predicate, " && ", own)
 	breaksTie := p.breakTie(stack)
 	if breaksTie {
 		predicate += tieBreaker
