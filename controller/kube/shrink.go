@@ -18,7 +18,7 @@ func Shrink(obj model.Object) model.Object {
 	case kind == model.KindSecret || kind == model.KindConfigMap && (!owned || !change.Managed(obj)):
 		return configurationStub(obj)
 	case !owned && !model.IsRoot(obj) && kind != model.KindTemplate && kind != model.KindClusterTemplate:
-		return model.StubOf(obj)
+		return foreign(obj)
 	}
 	obj.SetManagedFields(nil)
 	delete(obj.GetAnnotations(), corev1.LastAppliedConfigAnnotation)
@@ -26,6 +26,17 @@ func Shrink(obj model.Object) model.Object {
 		shrink(obj)
 	}
 	return obj
+}
+
+// foreign returns what is kept of an object that belongs to no container.
+func foreign(obj model.Object) model.Object {
+	stub := model.StubOf(obj)
+	if outline := builtin.Kinds().Info(model.KindOf(obj)).Outline; outline != nil {
+		if kept := outline(obj, stub.ObjectMeta); kept != nil {
+			return kept
+		}
+	}
+	return stub
 }
 
 // configurationStub is enough to adopt an object. Other annotations go, as one may hold a copy of the data.

@@ -75,7 +75,7 @@ func With(c *model.Container, written model.Objects, deleted []model.Key) *model
 		index.Delete(key)
 	}
 	next := Container(index, model.OwnerOf(c.Owner))
-	next.Surroundings = c.Surroundings
+	next.Surroundings, next.Neighbours = c.Surroundings, c.Neighbours
 	next.Unreadable = cmp.Or(next.Unreadable, c.Unreadable)
 	return next
 }
@@ -102,6 +102,7 @@ func (a *assembly) addStackSet(set *v1.StackSet, problem string) {
 	a.finishExperiments()
 	a.CurrentStack = set.Name + "-" + template.CurrentVersion(&a.Container)
 	a.lookUpForStackSet()
+	a.lookUpNeighbours()
 	if _, exists := a.StackIndex(a.CurrentStack); !exists {
 		// The Stack may be created in this pass, and is then planned from this container.
 		a.lookUpForStack(a.CurrentStack, &set.Spec.StackTemplate.Spec.Application, &set.Spec.Routing, nil)

@@ -31,6 +31,9 @@ type Container struct {
 	// Others holds the objects that have a name which something in the container wants or refers to,
 	// but that have another owner or none.
 	Others Objects
+	// Neighbours holds the routes of other applications, of any namespace, on the StackSet's hosts. It is
+	// filled only while a match or mirror may be due. They are no part of the container, and Each leaves them out.
+	Neighbours Objects
 }
 
 // Surroundings is the part of a container that comes from the process, and not from the cluster's objects.

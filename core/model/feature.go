@@ -75,6 +75,10 @@ type KindInfo struct {
 	Selector string
 	// Shrink, if set, drops from a newly read object what no plan looks at.
 	Shrink func(Object)
+	// Hosts is set for a kind of route. It returns the hosts that an object serves, or EveryHost, and nil for a stub.
+	Hosts func(Object) []string
+	// Outline, if set, returns what is kept of a foreign object with its identity, or nil to keep only that.
+	Outline func(obj Object, identity metav1.ObjectMeta) Object
 	// Pods, if set, returns an object's pod template and selector, whose maps the cache shares between objects.
 	Pods func(Object) (*corev1.PodTemplateSpec, *metav1.LabelSelector)
 
@@ -89,6 +93,9 @@ type KindInfo struct {
 	// the place of an owner reference for objects that may outlive their Stack.
 	StackLabel string
 }
+
+// EveryHost stands for the hosts of a route that names none.
+const EveryHost = ""
 
 // Shrinker turns a function for one Go type into a KindInfo.Shrink, which leaves a stub of the kind alone.
 func Shrinker[T Object](shrink func(T)) func(Object) {

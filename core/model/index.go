@@ -18,7 +18,9 @@ type Index struct {
 	owners map[Owner]Object
 	// A list in children is replaced, never changed, as containers share it. Only a draft's are changed in place.
 	children map[Owner]Objects
-	draft    bool
+	// byHost holds the routes. Its lists are changed in place.
+	byHost map[string]Objects
+	draft  bool
 }
 
 type place struct{ namespace, name string }
@@ -30,6 +32,7 @@ func NewIndex(kinds *Kinds) *Index {
 		byKind:   map[Kind]map[place]Object{},
 		owners:   map[Owner]Object{},
 		children: map[Owner]Objects{},
+		byHost:   map[string]Objects{},
 	}
 }
 
@@ -69,6 +72,16 @@ func (x *Index) Labelled(stack *v1.Stack) Objects {
 	return x.children[labelOwner(stack.Namespace, stack.Name)]
 }
 
+// OnHost yields the routes that serve a host, in no order. One that names the host twice comes twice.
+func (x *Index) OnHost(host string) iter.Seq[Object] { return slices.Values(x.byHost[host]) }
+
+func (x *Index) hostsOf(obj Object) []string {
+	if hosts := x.kinds.Info(KindOf(obj)).Hosts; hosts != nil {
+		return hosts(obj)
+	}
+	return nil
+}
+
 // Put adds an object, replacing one of the same key.
 func (x *Index) Put(obj Object) {
 	key := KeyOf(obj)
@@ -77,6 +90,9 @@ func (x *Index) Put(obj Object) {
 		x.byKind[key.Kind] = map[place]Object{}
 	}
 	x.byKind[key.Kind][place{key.Namespace, key.Name}] = obj
+	for _, host := range x.hostsOf(obj) {
+		x.byHost[host] = append(x.byHost[host], obj)
+	}
 	parent, owned := x.kinds.Parent(obj)
 	ownsOnceOwned := key.Kind == KindStack || x.kinds.Info(key.Kind).OwnsForStack != nil
 	if key.Kind == KindStackSet || key.Kind == KindExperiment || owned && ownsOnceOwned {
@@ -99,6 +115,12 @@ func (x *Index) Delete(key Key) {
 	}
 	delete(x.byKind[key.Kind], place{key.Namespace, key.Name})
 	delete(x.owners, OwnerOf(obj))
+	for _, host := range x.hostsOf(obj) {
+		x.byHost[host] = slices.DeleteFunc(x.byHost[host], func(route Object) bool { return route == obj })
+		if len(x.byHost[host]) == 0 {
+			delete(x.byHost, host)
+		}
+	}
 	if parent, owned := x.kinds.Parent(obj); owned {
 		siblings := x.children[parent]
 		if len(siblings) == 1 {

@@ -89,7 +89,17 @@ func (v *view) atLastStep() bool { return int(v.status.Step) == len(v.status.Pla
 // stepPassed reports whether a routed step may be left. It is judged, then waited for, and then approved.
 func (v *view) stepPassed() bool {
 	step := v.step()
-	return v.status.Held == "" && v.judgedWell() && v.waited(&step) && (!step.Approve || v.status.StepApproved)
+	met := v.status.Held == "" && v.judgedWell() && v.waited(&step) && (!step.Approve || v.status.StepApproved)
+	return met && v.withdrawn() == nil
+}
+
+// withdrawn says why the routes have stopped matching or mirroring for a step that was routed, if they have.
+func (v *view) withdrawn() error {
+	if v.state != Stepping || v.status.StepRoutedAt == nil || v.status.Overridden ||
+		v.stable() == none || v.candidate() == none {
+		return nil
+	}
+	return v.o.Routes.CheckMatchAndMirror(v.matchAndMirror(new(v.step().Step), v.candidate()))
 }
 
 func (v *view) waited(step *resolvedStep) bool {

@@ -14,6 +14,9 @@ func report(b *change.Builder, v *view, g *goal) {
 	if err := v.invalid(); err != nil {
 		b.Stall(v.set, v1.ReasonInvalidSpec, EventStalled, "%v", err)
 	}
+	if err := v.withdrawn(); err != nil {
+		b.Stall(v.set, v1.ReasonInvalidSpec, EventStalled, "%s cannot go on: %v", v.stepName(), err)
+	}
 	reportLackOfRoom(b, v, g)
 	status, current, record := v.status, v.o.CurrentStack, v.targetRecord()
 	deleted := v.o.FindVersion(current) == none && v.set.Status.ObservedStackVersion == v.o.CurrentVersion()

@@ -46,6 +46,9 @@ func (Defaults) Annotation(*model.Container) change.Annotation { return change.A
 // Hosts implements Router.
 func (Defaults) Hosts(model.Object) []string { return nil }
 
+// NeighbourHosts implements Router.
+func (Defaults) NeighbourHosts(*v1.Routing) []string { return nil }
+
 // CarriesWeights implements Router.
 func (Defaults) CarriesWeights(*model.Container, model.Key) bool { return false }
 

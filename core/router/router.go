@@ -46,6 +46,9 @@ type Router interface {
 	Annotation(c *model.Container) change.Annotation
 	// Hosts returns the host names of one of the router's objects, and nil for any other object.
 	Hosts(route model.Object) []string
+	// NeighbourHosts returns the hosts, as KindInfo.Hosts gives them, on which another
+	// application's route could lose requests to a match or mirror on the routes of some blocks.
+	NeighbourHosts(routing *v1.Routing) []string
 
 	// CarriesWeights reports whether an object, which need not exist, is one that would carry weights.
 	CarriesWeights(c *model.Container, key model.Key) bool

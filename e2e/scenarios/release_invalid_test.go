@@ -90,3 +90,16 @@ func TestReleaseBehindAnExternalIngressHasOnlyWeights(t *testing.T) {
 	a.awaitApprovalOf("v2", 1)
 	assert.Equal(t, weights{"v1": 80, "v2": 20}, a.actualWeights(t))
 }
+
+func TestReleaseOfAFilterWithASyntaxErrorIsRefused(t *testing.T) {
+	const key, filter = "zalando.org/skipper-filter", `setResponseHeader("X-A", "b"`
+	a := newScenario(t).deployReleased(`steps: [{weight: 50}]`)
+	a.underLoad(func() {
+		a.update(version("v2"), ingressAnnotation(key, filter))
+		assert.Contains(t, a.await(zv1.ConditionStalled).Message, "syntax error")
+		assert.Equal(t, []string{"app-v1"}, a.names(t, stacks))
+
+		a.update(ingressAnnotation(key, filter+")"))
+		a.awaitStable("v2")
+	})
+}

@@ -3,6 +3,7 @@ package behaviour_test
 import (
 	"strings"
 	"testing"
+	"time"
 
 	rgv1 "github.com/szuecs/routegroup-client/apis/zalando.org/v1"
 	networkingv1 "k8s.io/api/networking/v1"
@@ -10,6 +11,7 @@ import (
 	sim "github.com/stackshift-io/stackshift/controller/testing/simulation"
 	"github.com/stackshift-io/stackshift/core/release"
 	"github.com/stackshift-io/stackshift/core/router/skipper"
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
 func TestMatchTextStaysText(t *testing.T) {
@@ -54,4 +56,24 @@ func TestMatchAndMirrorPassTheGateAndLastOneStep(t *testing.T) {
 		"delete Ingress app-v2-traffic-shadow",
 	)
 	wantRoutes(false)
+}
+
+func TestAMatchGivesWayToANeighbourThatComesDuringItsStep(t *testing.T) {
+	f := deployWithPlan(t, `steps: [{match: [{headers: [{name: a, value: b}]}], wait: 1m}, {approve: true}]`)
+	f.change(sim.Version("v2"))
+	f.wantExists(skipper.KindIngress, "app-v2-traffic-match-0", true)
+
+	neighbour := &networkingv1.Ingress{Spec: *get[*networkingv1.Ingress](f, "app-v1-traffic-segment").Spec.DeepCopy()}
+	neighbour.Name = "api"
+	neighbour.Annotations = map[string]string{keyPredicate: `Method("POST")`}
+	f.Put(neighbour)
+	f.settle()
+	f.wantExists(skipper.KindIngress, "app-v2-traffic-match-0", false)
+	f.wantStalled(f.set(), v1.ReasonInvalidSpec, "step 1 of 2 cannot go on", "would take requests from Ingress")
+	f.wait(2 * time.Minute)
+	wantEqual(t, "the step", f.Release().Step, 1)
+
+	f.Delete(skipper.KindIngress, "api")
+	f.settle()
+	f.wantPhase(v1.PhasePaused, v1.ReasonAwaitingApproval, 2)
 }

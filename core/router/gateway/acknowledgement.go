@@ -35,7 +35,7 @@ type answers struct {
 func readAnswers(live *gwv1.HTTPRoute) answers {
 	var a answers
 	for i := range live.Spec.ParentRefs {
-		a.readParent(live, parentOf(live, &live.Spec.ParentRefs[i]))
+		a.readParent(live, parentOf(live.Namespace, &live.Spec.ParentRefs[i]))
 	}
 	generation, at, _ := strings.Cut(live.Annotations[v1.AnnotationAcknowledged], " ")
 	a.recordedAt, _ = time.Parse(time.RFC3339, at) // A mangled record is made again.
@@ -52,7 +52,7 @@ func (a *answers) readParent(live *gwv1.HTTPRoute, p parent) {
 	heard, answered := false, false
 	for i := range live.Status.Parents {
 		status := &live.Status.Parents[i]
-		if parentOf(live, &status.ParentRef) != p {
+		if parentOf(live.Namespace, &status.ParentRef) != p {
 			continue
 		}
 		heard = true
@@ -105,11 +105,11 @@ type parent struct {
 	port      gwv1.PortNumber
 }
 
-func parentOf(live *gwv1.HTTPRoute, ref *gwv1.ParentReference) parent {
+func parentOf(routeNamespace string, ref *gwv1.ParentReference) parent {
 	return parent{
 		group:     ptr.Deref(ref.Group, gwv1.GroupName),
 		kind:      ptr.Deref(ref.Kind, "Gateway"),
-		namespace: ptr.Deref(ref.Namespace, gwv1.Namespace(live.Namespace)),
+		namespace: ptr.Deref(ref.Namespace, gwv1.Namespace(routeNamespace)),
 		name:      ref.Name,
 		section:   ptr.Deref(ref.SectionName, ""),
 		port:      ptr.Deref(ref.Port, 0),

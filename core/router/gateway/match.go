@@ -42,7 +42,10 @@ func (r *route) CheckMatchAndMirror(asked router.MatchAndMirror) error {
 		return err
 	}
 	rules := specOf(r.block, nil, []gwv1.HTTPBackendRef{{}}).Rules
-	return checkRules(withMatchAndMirror(rules, asked, r.backend(asked.Candidate, 100)))
+	if err := checkRules(withMatchAndMirror(rules, asked, r.backend(asked.Candidate, 100))); err != nil {
+		return err
+	}
+	return r.checkNeighbours(rules, asked.Match)
 }
 
 // checkRules holds the rules that a match or mirror gives against the Gateway API's limits.

@@ -18,6 +18,7 @@ const (
 	annotationFilter    = annotationPrefix + "filter"
 	annotationRoutes    = annotationPrefix + "routes"
 	annotationBackend   = annotationPrefix + "backend"
+	annotationPathMode  = annotationPrefix + "ingress-path-mode"
 	// annotationRateLimit holds filters that go before the others. If it does not parse, Skipper drops them all.
 	annotationRateLimit = "zalando.org/ratelimit"
 

@@ -118,13 +118,16 @@ func readCopies(c *model.Container) []liveCopy {
 			if !ofStack || !ofTraffic {
 				continue
 			}
-			isCopy := purpose == tapName || purpose == shadowName || strings.HasPrefix(purpose, matchPrefix)
-			if isCopy && isRouteKind(model.KindOf(live)) {
+			if isPurposeOfCopy(purpose) && isRouteKind(model.KindOf(live)) {
 				copies = append(copies, liveCopy{live, i, purpose})
 			}
 		}
 	}
 	return copies
+}
+
+func isPurposeOfCopy(purpose string) bool {
+	return purpose == tapName || purpose == shadowName || strings.HasPrefix(purpose, matchPrefix)
 }
 
 // markCopiedRoutes marks as serving the Stacks that a live copy sends requests to.

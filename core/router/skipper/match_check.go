@@ -24,10 +24,11 @@ func (r *routes) CheckMatchAndMirror(asked router.MatchAndMirror) error {
 		return fmt.Errorf("match and mirror would outrank the routes in the annotation %s, "+
 			"and so get round any that deny a request: use spec.routegroup for those", annotationRoutes)
 	}
-	if err := r.checkSource(candidate); err != nil || asked.Mirror == 0 {
+	err := cmp.Or(r.checkSource(candidate), r.checkNeighbours(stable), r.checkNeighbours(candidate))
+	if asked.Mirror == 0 {
 		return err
 	}
-	return cmp.Or(r.checkMirror(asked), r.checkSource(stable))
+	return cmp.Or(r.checkMirror(asked), r.checkSource(stable), err)
 }
 
 // checkSource says why a Stack's routes cannot be copied, if so.

@@ -26,6 +26,8 @@ type routes struct {
 	// copies holds the live routes of match and mirror.
 	copies []liveCopy
 	state  router.State
+	// outranked keeps the answers of checkNeighbours, which a pass asks for each step and many times over.
+	outranked map[*model.Stack]error
 }
 
 func readRoutes(in *router.Input, role router.Role) *routes {
