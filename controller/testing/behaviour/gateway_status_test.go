@@ -8,6 +8,7 @@ import (
 	gwv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	sim "github.com/stackshift-io/stackshift/controller/testing/simulation"
+	"github.com/stackshift-io/stackshift/core/router/gateway"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -138,4 +139,26 @@ func TestADrainOutlastsTheNextWriteAndAnOldIdleTime(t *testing.T) {
 func TestANewHTTPRouteFollowsItsService(t *testing.T) {
 	f := newFixture(t)
 	wantOrder(t, f.sentDuring(func() { f.create(sim.ViaGateway) }), "create Service app-v1", "create HTTPRoute app")
+}
+
+func TestAMeshThatNamesNoGenerationIsAcknowledgedByTime(t *testing.T) {
+	f := newFixture(t)
+	f.Gateway.OmitsGeneration = true
+	f.create(sim.ViaGateway, httpRoute(`parentRefs: [{group: core, kind: Service, name: linkerd, port: 8080}]`))
+	f.wait(time.Hour)
+	f.wantCondition(f.set(), v1.ConditionReconciling, v1.ReasonRouteUnacknowledged, "no observedGeneration")
+	f.wantAll(gateway.KindHTTPRoute, sim.App)
+
+	f.change(httpRoute(`acknowledgeAfterSeconds: 60`), sim.Version("v2"))
+	f.wait(time.Minute)
+	f.wantHealthy(f.set())
+
+	f.change(sim.Traffic(sim.Split{"v1": 50, "v2": 50}))
+	f.Restart()
+	f.wait(30 * time.Second)
+	f.wantWeights(sim.Split{"v1": 100})
+	f.wantCondition(f.set(), v1.ConditionReconciling, v1.ReasonRouteUnacknowledged, "is given 1m0s")
+	f.wait(30 * time.Second)
+	f.wantWeights(sim.Split{"v1": 50, "v2": 50})
+	f.wantHealthy(f.set())
 }

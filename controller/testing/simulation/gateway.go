@@ -17,6 +17,8 @@ import (
 type Gateway struct {
 	// Silent keeps the gateway from writing any status.
 	Silent bool
+	// OmitsGeneration leaves observedGeneration out of the conditions, as some meshes do.
+	OmitsGeneration bool
 	// Rejects, if set, is the reason with which the gateway rejects every route.
 	Rejects gwv1.RouteConditionReason
 }
@@ -56,6 +58,9 @@ func (s *Simulation) judge(route *gwv1.HTTPRoute) (parents []gwv1.RouteParentSta
 			Reason:             cmp.Or(string(objection), string(kind)),
 			ObservedGeneration: route.Generation,
 			LastTransitionTime: metav1.NewTime(s.Now.Add(s.GatewayLag).Truncate(time.Second)),
+		}
+		if s.Gateway.OmitsGeneration {
+			c.ObservedGeneration = 0
 		}
 		if objection != "" {
 			c.Status = metav1.ConditionFalse

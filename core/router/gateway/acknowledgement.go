@@ -3,6 +3,7 @@ package gateway
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -21,6 +22,11 @@ import (
 type answers struct {
 	// rejection or silence says why they have not all accepted it.
 	rejection, silence string
+	// delay is after how long a parent that names no generation counts as following the present one. Zero is never.
+	// It stands on the route, so that it still holds for one whose block is gone.
+	delay time.Duration
+	// timed is one such parent, if there is a delay.
+	timed string
 	// controllers holds those that have ever answered for a parent, and unheard means that some parent has none.
 	controllers []gwv1.GatewayController
 	unheard     bool
@@ -34,12 +40,15 @@ type answers struct {
 
 func readAnswers(live *gwv1.HTTPRoute) answers {
 	var a answers
+	if text, present := live.Annotations[v1.AnnotationAcknowledgeAfter]; present {
+		seconds, _ := strconv.ParseUint(text, 10, 16) // A mangled one is written again.
+		a.delay = time.Duration(seconds) * time.Second
+	}
 	for i := range live.Spec.ParentRefs {
 		a.readParent(live, parentOf(live.Namespace, &live.Spec.ParentRefs[i]))
 	}
-	generation, at, _ := strings.Cut(live.Annotations[v1.AnnotationAcknowledged], " ")
-	a.recordedAt, _ = time.Parse(time.RFC3339, at) // A mangled record is made again.
-	a.recorded = a.accepted() && !a.recordedAt.IsZero() && generation == strconv.FormatInt(live.Generation, 10)
+	recordedAt, current := readRecord(live, v1.AnnotationAcknowledged)
+	a.recordedAt, a.recorded = recordedAt, current && a.accepted()
 	// A gateway's clock may be off, and some renew the time with every status, so our own times bound theirs.
 	a.acceptedAt = model.Later(a.acceptedAt, live.CreationTimestamp.Time)
 	if a.acceptedAt.After(a.recordedAt) {
@@ -48,8 +57,16 @@ func readAnswers(live *gwv1.HTTPRoute) answers {
 	return a
 }
 
+// readRecord returns the time in an annotation that holds a generation and a time, and whether that generation
+// is the present one. A mangled record is of none, and so is made again.
+func readRecord(live *gwv1.HTTPRoute, key string) (at time.Time, current bool) {
+	generation, text, _ := strings.Cut(live.Annotations[key], " ")
+	at, err := time.Parse(time.RFC3339, text)
+	return at, err == nil && generation == strconv.FormatInt(live.Generation, 10)
+}
+
 func (a *answers) readParent(live *gwv1.HTTPRoute, p parent) {
-	heard, answered := false, false
+	heard, answered, versioned := false, false, false
 	for i := range live.Status.Parents {
 		status := &live.Status.Parents[i]
 		if parentOf(live.Namespace, &status.ParentRef) != p {
@@ -58,6 +75,12 @@ func (a *answers) readParent(live *gwv1.HTTPRoute, p parent) {
 		heard = true
 		a.controllers = append(a.controllers, status.ControllerName)
 		accepted, rejected := verdict(status.Conditions, live.Generation)
+		if slices.ContainsFunc(status.Conditions, namesGeneration) {
+			versioned = true
+		} else if a.delay > 0 {
+			// Its acceptance may be of any generation, and proves nothing. Its rejection is reason enough to wait.
+			_, rejected = verdict(status.Conditions, 0)
+		}
 		if accepted != nil {
 			answered = true
 			a.acceptedAt = model.Later(a.acceptedAt, accepted.LastTransitionTime.Time)
@@ -68,11 +91,32 @@ func (a *answers) readParent(live *gwv1.HTTPRoute, p parent) {
 		}
 	}
 	a.unheard = a.unheard || !heard
-	if !answered && a.silence == "" {
-		a.silence = fmt.Sprintf("%s has yet to acknowledge HTTPRoute %s", p, live.Name)
+	if !answered {
+		a.await(live, p, heard, versioned)
 	}
 }
 
+func namesGeneration(condition metav1.Condition) bool { return condition.ObservedGeneration != 0 }
+
+// await notes a parent that has not accepted the present generation.
+// heard means that it has written a status, and versioned that this names a generation.
+func (a *answers) await(live *gwv1.HTTPRoute, p parent, heard, versioned bool) {
+	const remedy = "set spec.httpRoute.acknowledgeAfterSeconds"
+	silence := fmt.Sprintf("%s has yet to acknowledge HTTPRoute %s", p, live.Name)
+	switch {
+	case versioned:
+	case a.delay > 0:
+		a.timed = cmp.Or(a.timed, p.String())
+		return
+	case heard:
+		silence += ", as its status has no observedGeneration to say which change it means: " + remedy
+	case p.inMesh():
+		silence += ": if the mesh writes no status, " + remedy
+	}
+	a.silence = cmp.Or(a.silence, silence)
+}
+
+// accepted reports whether nothing but time stands before the acknowledgement.
 func (a *answers) accepted() bool { return a.rejection == "" && a.silence == "" }
 
 // verdict returns the conditions by which a gateway accepts or rejects one generation, if it does.
@@ -106,8 +150,12 @@ type parent struct {
 }
 
 func parentOf(routeNamespace string, ref *gwv1.ParentReference) parent {
+	group := ptr.Deref(ref.Group, gwv1.GroupName)
+	if group == "core" {
+		group = "" // A mesh may write either for the group of a Service.
+	}
 	return parent{
-		group:     ptr.Deref(ref.Group, gwv1.GroupName),
+		group:     group,
 		kind:      ptr.Deref(ref.Kind, "Gateway"),
 		namespace: ptr.Deref(ref.Namespace, gwv1.Namespace(routeNamespace)),
 		name:      ref.Name,
@@ -115,6 +163,9 @@ func parentOf(routeNamespace string, ref *gwv1.ParentReference) parent {
 		port:      ptr.Deref(ref.Port, 0),
 	}
 }
+
+// inMesh reports whether the parent is a name that callers in a mesh dial. Its routes take no notice of host names.
+func (p parent) inMesh() bool { return p.kind == "Service" || p.kind == "ServiceEntry" }
 
 func (p parent) String() string {
 	name := fmt.Sprintf("%s %s/%s", p.kind, p.namespace, p.name)
@@ -135,20 +186,39 @@ func (r *route) unconfirmed() string {
 	case r.live == nil:
 		return "HTTPRoute " + r.in.StackSet.Name + " does not exist yet"
 	}
-	return cmp.Or(r.answers.rejection, r.answers.silence,
+	return cmp.Or(r.answers.rejection, r.answers.silence, r.delayed(),
 		"the acknowledgement of HTTPRoute "+r.live.Name+" is not noted yet")
 }
 
+// delayed says which parent is being given time, if any.
+func (r *route) delayed() string {
+	if r.answers.timed == "" || r.answers.recorded {
+		return ""
+	}
+	return fmt.Sprintf("%s is given %s to follow HTTPRoute %s", r.answers.timed, r.answers.delay, r.live.Name)
+}
+
 // recordAcknowledgement stores when the last gateway accepted the route, as no gateway does. Drains count from it.
+// The delay of a timed parent counts from a record of its own, made when the generation is seen with no objection.
 func (r *route) recordAcknowledgement(b *change.Builder) {
 	if r.live == nil || r.answers.recorded || !r.answers.accepted() {
+		return
+	}
+	since, awaited := readRecord(r.live, v1.AnnotationAwaited)
+	timed := r.answers.timed != ""
+	if timed && awaited && !b.Clock.Passed(since.Add(r.answers.delay)) {
 		return
 	}
 	intent := change.Intent{Owner: r.in.StackSet, Topic: TopicHTTPRoute}
 	intent.Handling = change.Handling{Quiet: true, HarmlessIfLate: true}
 	record := fmt.Sprintf("%d %s", r.live.Generation, b.Clock.Text(time.RFC3339Nano))
 	change.Edit(b, r.live, intent, func(want *gwv1.HTTPRoute) {
+		if timed && !awaited {
+			change.Annotate(want, change.Annotation{Key: v1.AnnotationAwaited, Value: record})
+			return
+		}
 		change.Annotate(want, change.Annotation{Key: v1.AnnotationAcknowledged, Value: record})
+		change.Annotate(want, change.Annotation{Key: v1.AnnotationAwaited, Absent: true})
 		change.Annotate(want, change.Annotation{Key: v1.AnnotationEarlierBackends, Absent: true})
 	})
 }
@@ -157,7 +227,10 @@ func (r *route) reportAnswers(b *change.Builder) {
 	if r.answers.rejection != "" {
 		b.Stall(r.in.StackSet, v1.ReasonRouteRejected, TopicHTTPRoute.Failure(),
 			"%s. See spec.httpRoute and the Gateway", r.answers.rejection)
-	} else if r.answers.silence != "" {
-		b.Wait(r.in.StackSet, v1.ReasonRouteUnacknowledged, "", "%s", r.answers.silence)
+		return
+	}
+	awaited := cmp.Or(r.answers.silence, r.delayed())
+	if awaited != "" {
+		b.Wait(r.in.StackSet, v1.ReasonRouteUnacknowledged, "", "%s", awaited)
 	}
 }

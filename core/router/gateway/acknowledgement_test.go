@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -97,6 +98,56 @@ func TestOurOwnTimesBoundTheGatewaysClock(t *testing.T) {
 			live.Status.Parents[0].Conditions[0].LastTransitionTime = metav1.NewTime(c.claimed)
 			if since, complete := read(in, live).CompleteSince(); !complete || !since.Equal(c.want) {
 				t.Errorf("complete is %v since %v, want since %v", complete, since, c.want)
+			}
+		})
+	}
+}
+
+func TestAParentThatNamesNoGeneration(t *testing.T) {
+	const timed = "Service shop/linkerd is given 30s to follow HTTPRoute app"
+	mesh := gwv1.ParentReference{Group: new(gwv1.Group("core")), Kind: new(gwv1.Kind("Service")), Name: "linkerd"}
+	says := func(generation int64, conditions ...string) []gwv1.RouteParentStatus {
+		status := answer("", generation, conditions...)
+		status.ParentRef = mesh
+		status.ParentRef.Group = new(gwv1.Group)
+		return []gwv1.RouteParentStatus{status}
+	}
+	accepts := says(0, isAccepted, isResolved)
+	for name, c := range map[string]struct {
+		answers        []gwv1.RouteParentStatus
+		delay, awaited string
+		// records is the annotation that is set to the present generation and time, if any.
+		unconfirmed, records string
+	}{
+		"by default":            {accepts, "", "", "no observedGeneration to say which change it means: set spec", ""},
+		"silent by default":     {nil, "", "", "if the mesh writes no status, set spec.httpRoute.acknowledgeAfter", ""},
+		"first seen":            {accepts, "30", "", timed, v1.AnnotationAwaited},
+		"an earlier generation": {accepts, "30", "1 2026-01-01T11:00:00Z", timed, v1.AnnotationAwaited},
+		"too early":             {accepts, "30", "2 2026-01-01T11:59:31Z", timed, ""},
+		"due":                   {accepts, "30", "2 2026-01-01T11:59:29Z", timed, v1.AnnotationAcknowledged},
+		"silent and due":        {nil, "30", "2 2026-01-01T11:59:29Z", timed, v1.AnnotationAcknowledged},
+		"it rejects":            {says(0, "Accepted False Conflicted"), "30", "2 2026-01-01T11:00:00Z", "rejects", ""},
+		"it names one":          {says(1, isAccepted, isResolved), "30", "2 2026-01-01T11:00:00Z", "has yet to", ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			in := newInput()
+			in.StackSet.Spec.HTTPRoute.ParentRefs = []gwv1.ParentReference{mesh}
+			live := liveRoute(in, c.answers...)
+			live.Annotations = map[string]string{v1.AnnotationAcknowledgeAfter: c.delay, v1.AnnotationAwaited: c.awaited}
+			r, b := read(in, live), newBuilder(in)
+			wantWords(t, r.State().Unconfirmed, c.unconfirmed)
+
+			r.recordAcknowledgement(b)
+			var records []string
+			for _, w := range b.Writes {
+				for key, value := range w.Want.GetAnnotations() {
+					if value == recordOfNoon {
+						records = append(records, key)
+					}
+				}
+			}
+			if strings.Join(records, " ") != c.records {
+				t.Errorf("%q is recorded, want %q", records, c.records)
 			}
 		})
 	}

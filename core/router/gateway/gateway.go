@@ -84,7 +84,10 @@ func checkBlock(block *v1.HTTPRoute) error {
 		return errors.New("spec.httpRoute.rules all redirect, so no request would reach a Stack: " +
 			"add a rule without RequestRedirect")
 	}
-	for _, key := range [...]string{v1.AnnotationAcknowledged, v1.AnnotationEarlierBackends} {
+	reserved := [...]string{
+		v1.AnnotationAcknowledged, v1.AnnotationAcknowledgeAfter, v1.AnnotationAwaited, v1.AnnotationEarlierBackends,
+	}
+	for _, key := range reserved {
 		if _, set := block.Metadata.Annotations[key]; set {
 			return fmt.Errorf("spec.httpRoute.metadata.annotations has %s, which is the controller's: remove it", key)
 		}

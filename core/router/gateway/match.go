@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -26,6 +27,12 @@ const (
 // traefik reports a route with a RequestMirror as accepted, and then fails every request of the rule.
 const traefik gwv1.GatewayController = "traefik.io/gateway-controller"
 
+// isContour goes by the domain, as the rest of Contour's name can be configured.
+// Contour accepts a RequestMirror with any percentage, and then mirrors every request.
+func isContour(controller gwv1.GatewayController) bool {
+	return strings.HasPrefix(string(controller), "projectcontour.io/")
+}
+
 func (r *route) CheckMatchAndMirror(asked router.MatchAndMirror) error {
 	switch {
 	case !r.wanted():
@@ -34,11 +41,8 @@ func (r *route) CheckMatchAndMirror(asked router.MatchAndMirror) error {
 		return errors.New("match and mirror cannot reach a forwarding Stack through an HTTPRoute: remove them")
 	case slices.ContainsFunc(asked.Match, func(match v1.Match) bool { return len(match.Cookies) > 0 }):
 		return errors.New("match has cookies, which an HTTPRoute cannot test: use a header")
-	case asked.Mirror > 0 && slices.Contains(r.answers.controllers, traefik):
-		return errors.New("mirror would fail every request, as Traefik serves the HTTPRoute and has no RequestMirror: " +
-			"use match or a weight")
 	}
-	if err := checkBlock(r.block); err != nil {
+	if err := cmp.Or(r.checkMirror(asked.Mirror), checkBlock(r.block)); err != nil {
 		return err
 	}
 	rules := specOf(r.block, nil, []gwv1.HTTPBackendRef{{}}).Rules
@@ -46,6 +50,21 @@ func (r *route) CheckMatchAndMirror(asked router.MatchAndMirror) error {
 		return err
 	}
 	return r.checkNeighbours(rules, asked.Match)
+}
+
+// checkMirror refuses a share that one of the route's gateways is known to accept and then get wrong.
+func (r *route) checkMirror(share traffic.Weight) error {
+	switch {
+	case share == 0:
+		return nil
+	case slices.Contains(r.answers.controllers, traefik):
+		return errors.New("mirror would fail every request, as Traefik serves the HTTPRoute and has no RequestMirror: " +
+			"use match or a weight")
+	case share < traffic.Total && slices.ContainsFunc(r.answers.controllers, isContour):
+		return errors.New("mirror would copy every request, as Contour serves the HTTPRoute and ignores the percentage: " +
+			"set it to 100, or use match or a weight")
+	}
+	return nil
 }
 
 // checkRules holds the rules that a match or mirror gives against the Gateway API's limits.
@@ -176,8 +195,9 @@ func (r *route) needsNothingFor(asked router.MatchAndMirror) bool {
 
 // canAdd reports whether a match or mirror can be added now. PlanWeights must first have taken away any
 // earlier one, and a mirror waits until every gateway has been heard, as only that shows whether it can mirror.
+// One that never answers has had its say once its delay is over.
 func (r *route) canAdd(asked router.MatchAndMirror) bool {
-	return r.holds(router.MatchAndMirror{}) && (asked.Mirror == 0 || !r.answers.unheard)
+	return r.holds(router.MatchAndMirror{}) && (asked.Mirror == 0 || !r.answers.unheard || r.answers.recorded)
 }
 
 func (r *route) HasMatchAndMirror(asked router.MatchAndMirror) bool {

@@ -17,7 +17,9 @@ func livePreview(s *model.Stack) *gwv1.HTTPRoute { return model.Find[*gwv1.HTTPR
 // PlanPreview follows the StackSet's present block, and not the one that is frozen in the Stack.
 func (r *route) PlanPreview(b *change.Builder, stack int) {
 	s := &r.in.Stacks[stack]
-	if r.inUse() && !r.renderable() && !s.Forwards() {
+	live := livePreview(s)
+	takesCallers := live != nil && slices.ContainsFunc(live.Spec.ParentRefs, inMesh)
+	if r.inUse() && !r.renderable() && !s.Forwards() && !takesCallers {
 		// Like the StackSet's route, it stays as it is while the block is invalid, or until another router has taken over.
 		return
 	}
@@ -26,8 +28,8 @@ func (r *route) PlanPreview(b *change.Builder, stack int) {
 		removePreview(b, s)
 		return
 	}
-	live := livePreview(s)
 	spec := specOf(r.block, hostnames, []gwv1.HTTPBackendRef{r.backend(stack, 100)})
+	spec.ParentRefs = slices.DeleteFunc(slices.Clone(spec.ParentRefs), inMesh)
 	desired := change.ForStack(s, s.Name, TopicHTTPRoute)
 	desired.Labels = change.Overlay(s.Labels, r.block.Metadata.Labels)
 	desired.Annotations = r.block.Metadata.Annotations
@@ -36,8 +38,14 @@ func (r *route) PlanPreview(b *change.Builder, stack int) {
 	change.Sync(b, live, desired, func(want *gwv1.HTTPRoute) { want.Spec = spec })
 }
 
+// inMesh reports whether a preview must stay off a parent, where it would take all callers and not just its own host's.
+func inMesh(ref gwv1.ParentReference) bool { return parentOf("", &ref).inMesh() }
+
+func isGateway(ref gwv1.ParentReference) bool { return !inMesh(ref) }
+
 func (r *route) previewHostnames(s *model.Stack) []gwv1.Hostname {
-	if !r.wanted() || s.Forwards() || s.IsArm() && !model.Routed(&s.Spec.Routing) {
+	unrouted := s.Forwards() || s.IsArm() && !model.Routed(&s.Spec.Routing)
+	if unrouted || !r.renderable() || !slices.ContainsFunc(r.block.ParentRefs, isGateway) {
 		return nil
 	}
 	served := func(host string) bool {

@@ -56,3 +56,47 @@ func TestPreviews(t *testing.T) {
 		})
 	}
 }
+
+func TestAPreviewStaysOffAMesh(t *testing.T) {
+	public := gwv1.ParentReference{Name: "public"}
+	mesh := gwv1.ParentReference{Group: new(gwv1.Group), Kind: new(gwv1.Kind("Service")), Name: "app"}
+	both := []gwv1.ParentReference{public, mesh}
+	for name, c := range map[string]struct {
+		parents, live []gwv1.ParentReference
+		invalid       bool
+		want          []string
+	}{
+		"beside a gateway":       {both, nil, false, []string{"create", "public"}},
+		"alone":                  {both[1:], nil, false, nil},
+		"one that is there":      {both, both, false, []string{"update", "public"}},
+		"one on the mesh alone":  {both[1:], both[1:], false, []string{"delete"}},
+		"under an invalid block": {both, both, true, []string{"delete"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			in := newInput()
+			in.StackSet.Spec.HTTPRoute.ParentRefs = c.parents
+			if c.invalid {
+				in.StackSet.Spec.HTTPRoute.BackendPort = 0
+			}
+			if c.live != nil {
+				live := &gwv1.HTTPRoute{ObjectMeta: metav1.ObjectMeta{Name: "app-v1"}}
+				live.Spec.ParentRefs = c.live
+				in.Stacks[0].Owned = model.Objects{live}
+			}
+			b := newBuilder(in)
+			read(in, nil).PlanPreview(b, 0)
+			var got []string
+			for _, w := range b.Writes {
+				got = append(got, fmt.Sprint(w.Verb))
+				if want, is := w.Want.(*gwv1.HTTPRoute); is {
+					for _, ref := range want.Spec.ParentRefs {
+						got = append(got, string(ref.Name))
+					}
+				}
+			}
+			if !slices.Equal(got, c.want) {
+				t.Errorf("the verb and the parents are %q, want %q", got, c.want)
+			}
+		})
+	}
+}

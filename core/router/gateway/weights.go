@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -91,6 +92,7 @@ func (r *route) render(
 	desired.Computed = []change.Annotation{
 		{Key: v1.AnnotationRouteHash, Value: r.blockHash},
 		{Key: v1.AnnotationTrial, Value: r.identify(extra), Absent: extra.Empty()},
+		delayAnnotation(r.block),
 	}
 	spec := specOf(r.block, r.block.Hostnames, r.backends(weights))
 	if !extra.Empty() {
@@ -98,6 +100,13 @@ func (r *route) render(
 	}
 	desired.Due = r.live != nil && !equality.Semantic.DeepEqual(&spec, &r.live.Spec)
 	return desired, func(want *gwv1.HTTPRoute) { want.Spec = spec }
+}
+
+func delayAnnotation(block *v1.HTTPRoute) change.Annotation {
+	if block.AcknowledgeAfterSeconds <= 0 {
+		return change.Annotation{Key: v1.AnnotationAcknowledgeAfter, Absent: true}
+	}
+	return change.Annotation{Key: v1.AnnotationAcknowledgeAfter, Value: strconv.Itoa(int(block.AcknowledgeAfterSeconds))}
 }
 
 // reweigh moves the weights and ends any match or mirror, and leaves the rest of the live route as it is.

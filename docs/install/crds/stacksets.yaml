@@ -88,6 +88,14 @@ spec:
                 description: HTTPRoute routes through the Gateway API. It may stand
                   beside Ingress or RouteGroup, and then has the same weights.
                 properties:
+                  acknowledgeAfterSeconds:
+                    description: |-
+                      AcknowledgeAfterSeconds is for parents that write no status, or one without observedGeneration. Unless
+                      such a parent rejects the route, it counts as following each change after this time. By default it never does.
+                    format: int32
+                    maximum: 3600
+                    minimum: 1
+                    type: integer
                   backendPort:
                     description: BackendPort is the number of a port of the Stack's
                       Service.
@@ -9444,11 +9452,6 @@ spec:
                                     type: array
                                     x-kubernetes-list-type: atomic
                                   windowsOptions:
-                                    description: |-
-                                      The Windows specific settings applied to all containers.
-                                      If unspecified, the options within a container's SecurityContext will be used.
-                                      If set in both SecurityContext and PodSecurityContext, the value specified in SecurityContext takes precedence.
-                                      Note that this field cannot be set when spec.os.name is linux.
                                     properties:
                                       gmsaCredentialSpec:
                                         type: string

@@ -49,6 +49,10 @@ const (
 	// AnnotationAcknowledged is the generation of an HTTPRoute that all its gateways have accepted,
 	// and when that was seen.
 	AnnotationAcknowledged = "stackset-controller.zalando.org/acknowledged"
+	// AnnotationAcknowledgeAfter is the acknowledgeAfterSeconds of the block that an HTTPRoute was made from.
+	AnnotationAcknowledgeAfter = "stackset-controller.zalando.org/acknowledge-after"
+	// AnnotationAwaited is the generation of an HTTPRoute whose timed acknowledgement is awaited, and since when.
+	AnnotationAwaited = "stackset-controller.zalando.org/awaited"
 	// AnnotationEarlierBackends lists the Services that a gateway may reach until it has acknowledged an HTTPRoute.
 	AnnotationEarlierBackends = "stackset-controller.zalando.org/earlier-backends"
 	// AnnotationRouteHash identifies the block that an HTTPRoute was made from.

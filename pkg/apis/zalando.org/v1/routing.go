@@ -74,6 +74,12 @@ type HTTPRoute struct {
 	// +optional
 	// +kubebuilder:validation:MaxItems=16
 	Rules []HTTPRouteRule `json:"rules,omitempty"`
+	// AcknowledgeAfterSeconds is for parents that write no status, or one without observedGeneration. Unless
+	// such a parent rejects the route, it counts as following each change after this time. By default it never does.
+	// +optional
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=3600
+	AcknowledgeAfterSeconds int32 `json:"acknowledgeAfterSeconds,omitempty"`
 }
 
 // RouteMetadata is the labels and annotations of a route.
