@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"net/http"
 	"os"
 	"regexp"
 	"slices"
@@ -20,7 +21,7 @@ import (
 	zv1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
-var readyMadeTemplates = []string{"17-error-rate.yaml", "18-latency.yaml", "19-compare.yaml"}
+var readyMadeTemplates = []string{"17-error-rate.yaml", "18-latency.yaml", "19-compare.yaml", "28-mirror-health.yaml"}
 
 // exampleAnalyses runs each file that has an analysis.
 var exampleAnalyses = map[string]func(t *testing.T, file string){
@@ -105,6 +106,51 @@ func TestReadyMadeTemplatesTellGoodFromBad(t *testing.T) {
 			for a := range flaws {
 				a.awaitEnd("v2", zv1.ReasonPromoted)
 			}
+		})
+	}
+}
+
+func TestReadyMadeTemplateJudgesAMirrorStep(t *testing.T) {
+	t.Parallel()
+	for router, edits := range map[string][]edit{"Ingress": nil, "RouteGroup": {swapToRouteGroup}} {
+		t.Run(router, func(t *testing.T) {
+			s := newMonitoredScenario(t, routeGroupsFlag)
+			a := s.deployReleased(`steps: [{mirror: 100, analysis: [{template: mirror-health}]}]`, edits...)
+			a.keepLoaded(requestsPerSecond)
+			a.update(version("v2"), podAnnotation(nodes.LatencyAnnotation, "600ms"))
+			a.awaitEnd("v2", zv1.ReasonAnalysisFailed)
+			a.update(version("v3"), podAnnotation(nodes.LatencyAnnotation, "0s"))
+			a.awaitEnd("v3", zv1.ReasonPromoted)
+		})
+	}
+}
+
+// Skipper counts these requests of the stable Stack under other ids than that of its segment.
+func TestRouteIDCoversTheTapAndPlainHTTP(t *testing.T) {
+	const analysis = `analysis: [{template: latency, args: {route: "{{stable.routeId}}"}}]`
+	withoutRedirect := ingressAnnotation("zalando.org/skipper-ingress-redirect", "false")
+	t.Parallel()
+	for name, c := range map[string]struct {
+		step  string
+		edits []edit
+	}{
+		"the tap of an Ingress":   {"mirror: 100", nil},
+		"the tap of a RouteGroup": {"mirror: 100", []edit{swapToRouteGroup}},
+		"plain HTTP":              {"replicas: 1", []edit{withoutRedirect}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newMonitoredScenario(t, routeGroupsFlag)
+			a := s.deployReleased(`steps: [{`+c.step+`, `+analysis+`}]`, c.edits...)
+			a.update(version("v2"))
+			a.awaitStatus(func(t *assert.CollectT, status *zv1.ReleaseStatus) { assert.NotNil(t, status.StepRoutedAt) })
+			require.NoError(t, a.front.Sync(patiently(t)))
+
+			target := a.target(a.host)
+			target.Header = http.Header{"X-Forwarded-Proto": {"http"}}
+			generator, err := load.Start(t.Context(), target, requestsPerSecond)
+			require.NoError(t, err)
+			defer generator.Stop()
+			a.awaitEnd("v2", zv1.ReasonPromoted)
 		})
 	}
 }

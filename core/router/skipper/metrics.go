@@ -60,14 +60,27 @@ func (r *routes) RouteIDs(s *model.Stack) string {
 	if central && routing.RouteGroup != nil {
 		return "" // The id has the backend's position, which moves with the weights.
 	}
-	word := strings.NewReplacer("-", "_", ".", "_").Replace
-	namespace := "(internal_)?" + word(s.Namespace)
+	// Skipper repeats a route under kubeew for east-west traffic. An Ingress that turns off the redirect
+	// to HTTPS gets a second route for plain HTTP. The redirects themselves never reach a Stack, and are left out.
+	namespace := "(internal_)?" + idWord(s.Namespace)
 	var patterns []string
 	if routing.Ingress != nil {
-		patterns = append(patterns, "kube_"+namespace+"__.*__"+word(s.ServiceName))
+		patterns = append(patterns, "kube(ew)?_"+namespace+"__.*__"+idWord(s.ServiceName)+"(_disable_https_redirect)?")
 	}
 	if routing.RouteGroup != nil {
-		patterns = append(patterns, "kube_rg__"+namespace+"__"+word(s.Name)+"(_traffic_(segment|shadow|match_[0-9]+))?__.*")
+		patterns = append(patterns, "kube(ew)?_rg__"+namespace+"__("+r.groupNames(s)+")__[A-Za-z]+__[0-9]+_[0-9]+")
 	}
 	return "(" + strings.Join(patterns, "|") + ")"
 }
+
+// groupNames returns a pattern for the names of the RouteGroups that lead to a Stack. The tap leads to the
+// stable Stack under the candidate's name. It counts before it exists, as an analysis keeps its pattern to its end.
+func (r *routes) groupNames(s *model.Stack) string {
+	names := idWord(s.Name) + "(_traffic_(segment|shadow|match_[0-9]+))?"
+	if release := r.in.StackSet.Status.Release; release != nil && release.Stable == s.Name && release.Candidate != "" {
+		names += "|" + idWord(release.Candidate+copyInfix+tapName)
+	}
+	return names
+}
+
+func idWord(name string) string { return strings.NewReplacer("-", "_", ".", "_").Replace(name) }

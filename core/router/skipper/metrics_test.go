@@ -2,6 +2,7 @@ package skipper
 
 import (
 	"regexp"
+	"slices"
 	"testing"
 
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
@@ -13,9 +14,19 @@ func TestRouteIDs(t *testing.T) {
 		internal = "kube_internal_my_shop__app__app_example_org____app_v1"
 		group    = "kube_rg__my_shop__app_v1_traffic_segment__all__0_0"
 		match    = "kube_rg__my_shop__app_v1_traffic_match_0__all__0_0"
+		plain    = segment + "_disable_https_redirect"
+		eastWest = "kubeew_my_shop__app_v1_traffic_segment__app_example_org____app_v1"
+		tap      = "kube_my_shop__app_v2_traffic_tap__app_example_org____app_v1"
+		groupTap = "kube_rg__my_shop__app_v2_traffic_tap__get__0_0"
 	)
+	ofIngresses := []string{segment, internal, plain, eastWest, tap}
+	ofGroups := []string{group, match, groupTap}
 	ids := []string{
-		segment, internal, group, match,
+		segment, internal, plain, eastWest, tap, group, match, groupTap,
+		segment + "_https_redirect",
+		group + "_https_redirect",
+		"kube_my_shop__app_v2_traffic_shadow__app_example_org____app_v2",
+		"kube_rg__my_shop__app_v1_traffic_tap__all__0_0",
 		"kube_my_shop__app_v10_traffic_segment__app_example_org____app_v10",
 		"kube_other__app_v1_traffic_segment__app_example_org____app_v1",
 		"kube_rg__my_shop__app_v10_traffic_segment__all__0_0",
@@ -25,16 +36,17 @@ func TestRouteIDs(t *testing.T) {
 		mode   string
 		want   []string
 	}{
-		"Ingresses":            {viaIngress, "true", []string{segment, internal}},
-		"RouteGroups":          {viaGroup, "true", []string{group, match}},
-		"both":                 {viaBoth, "true", []string{segment, internal, group, match}},
-		"a central Ingress":    {viaIngress, "central", []string{segment, internal}},
+		"Ingresses":            {viaIngress, "true", ofIngresses},
+		"RouteGroups":          {viaGroup, "true", ofGroups},
+		"both":                 {viaBoth, "true", slices.Concat(ofIngresses, ofGroups)},
+		"a central Ingress":    {viaIngress, "central", ofIngresses},
 		"a central RouteGroup": {viaBoth, "central", nil},
 		"no block":             {func() v1.Routing { return v1.Routing{} }, "true", nil},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(c.blocks)
 			f.setMode(c.mode)
+			f.StackSet.Status.Release = &v1.ReleaseStatus{Stable: "app-v1", Candidate: "app-v2"}
 			pattern := f.read().RouteIDs(f.first)
 			wantEqual(t, "whether there is a pattern", pattern != "", c.want != nil)
 			// Prometheus anchors a pattern at both ends.
