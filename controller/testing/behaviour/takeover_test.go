@@ -76,3 +76,23 @@ func TestInheritedDriftWaitsForTheNextGeneration(t *testing.T) {
 	wantEqual(t, "maxReplicas", f.hpa("v1").Spec.MaxReplicas, 5)
 	f.wantHealthy(f.stack("v1"))
 }
+
+func TestTakeoverPassesOverATimeStampThatLeakedIntoTheBlock(t *testing.T) {
+	f := deploySplit(t, sim.Split{"v1": 70, "v2": 30}, sim.ViaBoth, inCentralMode)
+	f.Change(func(set *v1.StackSet) {
+		leaked := map[string]string{"stackset-controller.zalando.org/updated-timestamp": "2025-01-01T00:00:00Z"}
+		set.Spec.Ingress.Metadata.Annotations, set.Spec.RouteGroup.Metadata.Annotations = leaked, leaked
+	})
+	f.Change(func(set *v1.StackSet) { set.Status.Observation = v1.Observation{} })
+	f.inherit()
+	wantEqual(t, "writes", f.sentDuring(f.settle), nil)
+	f.wantHealthy(f.set())
+}
+
+func TestRoutingAddedWithANewVersionLeadsToThatVersion(t *testing.T) {
+	f := deploy(t, sim.Unrouted)
+	f.change(sim.ViaIngress, sim.Version("v2"))
+	f.wantWeights(sim.Split{"v2": 100})
+	f.wantSegments("", "0.00, 1.00")
+	f.wantExists(skipper.KindIngress, "app-v1-traffic-segment", false)
+}

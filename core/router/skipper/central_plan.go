@@ -90,11 +90,20 @@ func (p *centralPlan) withDue(desired change.Desired, live model.Object, holdsWa
 	case !change.Managed(live):
 		set := p.in.StackSet
 		edited := set.Status.ObservedGeneration != 0 && set.Status.ObservedGeneration != set.Generation
-		holdsMetadata := change.Includes(live.GetLabels(), desired.Labels) &&
-			change.Includes(live.GetAnnotations(), desired.Annotations)
-		desired.Due = edited || !holdsWanted() || !holdsMetadata
+		desired.Due = edited || !holdsWanted() || !holdsMetadata(live, &desired)
 	}
 	return desired
+}
+
+// holdsMetadata passes over the annotations that the controller sets, whatever the block says of them.
+// Zalando's controller leaks its time stamp into the block, where it soon differs from the one on the route.
+func holdsMetadata(live model.Object, desired *change.Desired) bool {
+	annotations := change.Overlay(desired.Annotations)
+	delete(annotations, desired.Stamp.Key)
+	for _, computed := range desired.Computed {
+		delete(annotations, computed.Key)
+	}
+	return change.Includes(live.GetLabels(), desired.Labels) && change.Includes(live.GetAnnotations(), annotations)
 }
 
 func (p *centralPlan) renderIngress(weights traffic.Weights) change.Task {
