@@ -41,11 +41,12 @@ The controller serves two probes and its metrics on ´--metrics-address´.
 
 ## Probes
 
-´/healthz´ answers 503 if no worker has come free for longer than any pass may take. An API server that is down
-leaves it at 200.
+´/healthz´ answers 503 if no worker has come free for longer than any pass may take, or if the reading of a kind has
+shown no sign of life for two minutes. An API server that is down leaves it at 200.
 
-´/readyz´ also answers 503 while the controller lacks a whole view of the cluster. A standby replica is ready as long
-as it can use the Lease.
+´/readyz´ also answers 503 while the controller lacks a whole view of the cluster, and from 75 seconds after a watch
+has begun and then stopped, until one makes progress again. A standby replica is ready as long as it can use the
+Lease.
 
 Add ´?full=1´ to a probe to see why it fails.
 
