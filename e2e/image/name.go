@@ -2,6 +2,7 @@ package image
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/google/go-containerregistry/pkg/name"
 )
@@ -14,6 +15,12 @@ func ParseName(text string) (Name, error) {
 	tag, err := name.NewTag(text)
 	if err != nil {
 		return Name{}, fmt.Errorf("%q is no image name, such as registry.example.org/app:v1.0.0: %w", text, err)
+	}
+	// Docker and the kubelet take a bare "localhost" for a registry. The library takes it for a user of Docker Hub.
+	if strings.HasPrefix(text, "localhost/") {
+		registry, err := name.NewRegistry("localhost")
+		repository := strings.TrimPrefix(tag.RepositoryStr(), "localhost/")
+		return Name{registry.Repo(repository).Tag(tag.TagStr())}, err
 	}
 	return Name{tag}, nil
 }
