@@ -13,6 +13,7 @@ require (
 	github.com/stackshift-io/stackshift v0.0.0
 	github.com/stretchr/testify v1.12.1
 	github.com/szuecs/routegroup-client v0.34.1
+	github.com/vishvananda/netlink v1.3.1
 	github.com/yuin/gopher-lua v1.1.1
 	github.com/zalando/skipper v0.22.104
 	go.etcd.io/etcd/api/v3 v3.7.0
@@ -134,6 +135,7 @@ require (
 	github.com/uber/jaeger-client-go v2.30.0+incompatible // indirect
 	github.com/uber/jaeger-lib v2.4.1+incompatible // indirect
 	github.com/vbatts/tar-split v0.12.1 // indirect
+	github.com/vishvananda/netns v0.0.5 // indirect
 	github.com/x448/float16 v0.8.4 // indirect
 	github.com/xiang90/probing v0.0.0-20221125231312-a49e3df8f510 // indirect
 	github.com/xlab/treeprint v1.2.0 // indirect

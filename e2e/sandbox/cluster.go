@@ -1,5 +1,6 @@
 // Package sandbox runs a real Kubernetes cluster on loopback, without Docker
-// or root. Only its nodes and OpenKruise are simulated.
+// or root. Only its nodes and OpenKruise are simulated. As root on Linux, it
+// can have a real node instead.
 package sandbox
 
 import (
@@ -29,6 +30,7 @@ import (
 	"github.com/stackshift-io/stackshift/e2e/sandbox/manifest"
 	"github.com/stackshift-io/stackshift/e2e/sandbox/nodes"
 	"github.com/stackshift-io/stackshift/e2e/sandbox/process"
+	"github.com/stackshift-io/stackshift/e2e/sandbox/realnode"
 	"github.com/stackshift-io/stackshift/e2e/sandbox/router"
 	zv1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 	"github.com/stackshift-io/stackshift/pkg/client/clientset/versioned"
@@ -41,6 +43,9 @@ type Options struct {
 	APIServerOnly bool
 	// Scheduler has kube-scheduler place the pods. Without it all go to one node, whatever they ask for.
 	Scheduler bool
+	// RealNode runs the pods as containers, on one node with the scheduler. Only a process that
+	// RunWithRealNode has started may ask for it, and only once.
+	RealNode bool
 	// Autoscaling runs the HPA controller. It has no metrics, so it only enforces each HPA's bounds.
 	Autoscaling bool
 	// EditCRDs gets the default CRDs and returns those to install.
@@ -59,6 +64,8 @@ type Cluster struct {
 	Dynamic dynamic.Interface
 	// Router is nil with APIServerOnly.
 	Router *router.Router
+	// Node is nil without RealNode.
+	Node *realnode.Node
 
 	repository string
 	group      *process.Group
@@ -74,6 +81,11 @@ type Cluster struct {
 func Start(ctx context.Context, o Options) (_ *Cluster, err error) {
 	if o.Progress == nil {
 		o.Progress = io.Discard
+	}
+	if o.RealNode {
+		if err := realnode.Enter(); err != nil {
+			return nil, err
+		}
 	}
 	programs, err := binaries.Find(ctx, o.Progress)
 	if err != nil {
@@ -93,7 +105,7 @@ func Start(ctx context.Context, o Options) (_ *Cluster, err error) {
 }
 
 func (c *Cluster) start(ctx context.Context, programs binaries.Paths, o Options) (err error) {
-	if c.ControlPlane, err = controlplane.Start(ctx, c.group, programs); err != nil {
+	if c.ControlPlane, err = controlplane.Start(ctx, c.group, programs, o.podNetwork()); err != nil {
 		return err
 	}
 	if err := c.connect(); err != nil {
@@ -108,10 +120,13 @@ func (c *Cluster) start(ctx context.Context, programs binaries.Paths, o Options)
 	if err := c.StartControllerManager(ctx, o.Autoscaling); err != nil {
 		return err
 	}
-	if o.Scheduler {
+	if o.Scheduler || o.RealNode {
 		if err := c.StartScheduler(ctx); err != nil {
 			return err
 		}
+	}
+	if o.RealNode {
+		return c.startRealNode(ctx)
 	}
 	if c.nodes, err = nodes.Start(ctx, c.Kube, !o.Scheduler); err != nil {
 		return err
@@ -157,7 +172,7 @@ func (c *Cluster) Target(host string) load.Target {
 }
 
 // Received returns how many requests for a path have reached the pods of a
-// version, whether or not a client got their answer.
+// version, whether or not a client got their answer. Only simulated pods count them.
 func (c *Cluster) Received(namespace, version, path string) int {
 	return c.nodes.Received(namespace, version, path)
 }
@@ -185,6 +200,9 @@ func (c *Cluster) Close() error {
 	}
 	if c.nodes != nil {
 		c.nodes.Close()
+	}
+	if c.Node != nil {
+		c.Node.Close()
 	}
 	if c.ControlPlane != nil {
 		c.ControlPlane.Close()

@@ -13,6 +13,11 @@ import (
 	"github.com/stackshift-io/stackshift/e2e/sandbox/manifest"
 )
 
+const (
+	routeGroupModule = "github.com/szuecs/routegroup-client"
+	routeGroupCRD    = "zalando.org_routegroups.yaml"
+)
+
 //go:embed platformcredentialssets.yaml
 var platformCredentialsSetCRD []byte
 
@@ -28,11 +33,11 @@ func (c *Cluster) defaultCRDs(ctx context.Context) (CRDs, error) {
 	if len(paths) == 0 {
 		return nil, fmt.Errorf("no CRDs in %s", c.Path("docs/install/crds"))
 	}
-	routeGroups, err := moduleDir(ctx, "github.com/szuecs/routegroup-client")
+	routeGroups, err := moduleDir(ctx, routeGroupModule)
 	if err != nil {
 		return nil, err
 	}
-	crds, err := manifest.Read(append(paths, filepath.Join(routeGroups, "zalando.org_routegroups.yaml"))...)
+	crds, err := manifest.Read(append(paths, filepath.Join(routeGroups, routeGroupCRD))...)
 	if err != nil {
 		return nil, err
 	}

@@ -10,12 +10,17 @@ import (
 	"strings"
 
 	"github.com/stackshift-io/stackshift/e2e/sandbox/process"
+	"github.com/stackshift-io/stackshift/e2e/sandbox/userns"
 )
 
 const productModule = "github.com/stackshift-io/stackshift"
 
 // moduleDir asks the go command where a dependency of the e2e module is.
+// Beside a real node, which cannot read the module cache, it returns the staged part.
 func moduleDir(ctx context.Context, module string) (string, error) {
+	if userns.IsChild() {
+		return userns.Staged(module), nil
+	}
 	out, err := exec.CommandContext(ctx, "go", "list", "-m", "-f", "{{.Dir}}", module).Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		return "", fmt.Errorf("locate %s (the sandbox must be run from within e2e/): %s", module, exit.Stderr)
@@ -29,6 +34,9 @@ func (c *Cluster) Path(name string) string { return filepath.Join(c.repository, 
 // Build compiles a command of the product, such as "stackset-controller", once
 // per cluster, and returns the binary's path.
 func (c *Cluster) Build(ctx context.Context, command string) (string, error) {
+	if userns.IsChild() {
+		return exec.LookPath(command) // Rerun.Commands has named it.
+	}
 	c.building.Lock()
 	defer c.building.Unlock()
 	binary := filepath.Join(c.group.Dir(), command)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stackshift-io/stackshift/controller/testing/invariants"
 	"github.com/stackshift-io/stackshift/e2e/sandbox/apiproxy"
+	"github.com/stackshift-io/stackshift/e2e/sandbox/controlplane"
 )
 
 // checkInvariants shows the checker the namespace after every single change.
@@ -20,6 +21,11 @@ func (s *scenario) checkInvariants(ctx context.Context) {
 	for _, d := range s.daemons {
 		commits = append(commits, d.API.Commits()...)
 	}
+	var podRequests []controlplane.PodRequest
+	if s.cluster.Node != nil {
+		podRequests, err = s.cluster.PodRequests()
+		assert.NoError(s.t, err)
+	}
 
 	checker := invariants.New(s.checker)
 	for _, change := range changes {
@@ -27,10 +33,11 @@ func (s *scenario) checkInvariants(ctx context.Context) {
 		if change.Resource == "events" {
 			continue
 		}
+		byDaemon := slices.ContainsFunc(commits, change.CausedBy)
 		for _, violation := range checker.Observe(invariants.Change{
 			Old:          change.Old,
 			New:          change.New,
-			ByController: slices.ContainsFunc(commits, change.CausedBy),
+			ByController: byDaemon || slices.ContainsFunc(podRequests, madeBy(change)),
 			At:           change.At,
 		}) {
 			s.t.Errorf("%s: %v", change, violation)

@@ -13,6 +13,7 @@ import (
 	"github.com/stackshift-io/stackshift/e2e/sandbox/gateway"
 	"github.com/stackshift-io/stackshift/e2e/sandbox/netns"
 	"github.com/stackshift-io/stackshift/e2e/sandbox/nodes"
+	"github.com/stackshift-io/stackshift/e2e/sandbox/userns"
 )
 
 // shared is the cluster of every scenario that brings no other.
@@ -32,6 +33,11 @@ func run(m *testing.M) (err error) {
 	sandbox.LogTo(io.Discard)
 	ctx := context.Background()
 	options := sandbox.Options{Progress: os.Stderr}
+	// TestOnARealNode runs this binary again, in namespaces where it starts a cluster of its own.
+	if userns.IsChild() {
+		m.Run()
+		return nil
+	}
 	// TestThroughTraefik runs this binary again, in a network namespace.
 	if netns.IsChild() {
 		if err := netns.Enter(nodes.PodRange); err != nil {

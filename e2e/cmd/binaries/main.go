@@ -11,6 +11,7 @@ import (
 
 	"github.com/stackshift-io/stackshift/e2e/sandbox/binaries"
 	"github.com/stackshift-io/stackshift/e2e/sandbox/netns"
+	"github.com/stackshift-io/stackshift/e2e/sandbox/userns"
 )
 
 func main() {
@@ -57,12 +58,22 @@ func installOptional(ctx context.Context) error {
 
 // reportSkipped says what go test says only with -v.
 func reportSkipped() {
+	var reported string
 	for _, program := range binaries.Optional {
-		if _, err := program.Find(); err != nil {
-			fmt.Printf("SKIPPED: %s.\n  %v\n", program.Tests, err)
+		_, err := program.Find()
+		if err == nil {
+			continue
 		}
+		if program.Tests != reported {
+			fmt.Printf("SKIPPED: %s.\n", program.Tests)
+			reported = program.Tests
+		}
+		fmt.Printf("  %v\n", err)
 	}
 	if err := netns.Check(context.Background()); err != nil {
 		fmt.Printf("SKIPPED: %s.\n  %v\n", binaries.Traefik.Tests, err)
+	}
+	if err := userns.Check(context.Background()); err != nil {
+		fmt.Printf("SKIPPED: %s.\n  %v\n", binaries.RealNodeTests, err)
 	}
 }

@@ -1,6 +1,7 @@
 package binaries
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -9,14 +10,14 @@ import (
 	"path/filepath"
 )
 
-// unpackDebian takes the files of one package, without its dependencies. None
-// of its scripts runs, so it needs no root and starts no service.
-func unpackDebian(ctx context.Context, progress io.Writer, name, dir string) error {
+// unpackDebian takes the files of one package and of DebianLibraries, without other
+// dependencies. No script runs, so it needs no root and starts no service.
+func (p Program) unpackDebian(ctx context.Context, progress io.Writer, name, dir string) error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
 	fmt.Fprintf(progress, "Unpacking Debian's %s into %s\n", name, dir)
-	download := exec.CommandContext(ctx, "apt-get", "download", name)
+	download := exec.CommandContext(ctx, "apt-get", append([]string{"download", name}, p.DebianLibraries...)...)
 	download.Dir = dir
 	if _, err := output(download); err != nil {
 		return err
@@ -30,5 +31,5 @@ func unpackDebian(ctx context.Context, progress io.Writer, name, dir string) err
 			return err
 		}
 	}
-	return os.Symlink("usr/bin", filepath.Join(dir, "bin"))
+	return os.Symlink(cmp.Or(p.DebianDir, "usr/bin"), filepath.Join(dir, "bin"))
 }

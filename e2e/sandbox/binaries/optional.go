@@ -22,6 +22,12 @@ type Program struct {
 	Tests string
 	// Conda is a package of conda-forge with its version, and Debian one of Debian. Either may be empty.
 	Conda, Debian string
+	// DebianDir is where Debian's package has the program, if not in usr/bin.
+	DebianDir string
+	// DebianLibraries are the packages of the libraries that it needs and a small system lacks.
+	DebianLibraries []string
+	// CacheOnly is true if a program of that name on PATH must not be taken.
+	CacheOnly bool
 }
 
 // Prometheus is the server.
@@ -44,7 +50,7 @@ var Promtool = Program{Name: "promtool", Tests: "the tests of the alert rules", 
 var Helm = Program{Name: "helm", Tests: "the tests of the Helm chart", Conda: "kubernetes-helm=4.2.0"}
 
 // Optional lists every Program, for CI to install and for `make test` to report.
-var Optional = []Program{Prometheus, Traefik, Promtool, Helm}
+var Optional = append([]Program{Prometheus, Traefik, Promtool, Helm}, RealNode...)
 
 // origin is a package that has a program.
 type origin struct {
@@ -56,13 +62,13 @@ type origin struct {
 func (p Program) origins() []origin {
 	return slices.DeleteFunc([]origin{
 		{strings.ReplaceAll(p.Conda, "=", "-"), p.Conda, installConda},
-		{p.Debian + "-debian", p.Debian, unpackDebian},
+		{p.Debian + "-debian", p.Debian, p.unpackDebian},
 	}, func(o origin) bool { return o.name == "" })
 }
 
 // Find returns the program's path, from PATH or else from the cache.
 func (p Program) Find() (string, error) {
-	if path, err := exec.LookPath(p.Name); err == nil {
+	if path, err := exec.LookPath(p.Name); err == nil && !p.CacheOnly {
 		return path, nil
 	}
 	for _, from := range p.origins() {
@@ -70,7 +76,11 @@ func (p Program) Find() (string, error) {
 			return entry.program(p.Name), nil
 		}
 	}
-	return "", fmt.Errorf("%s is not installed: put it on PATH, or run `go run ./cmd/binaries -optional` in e2e/", p.Name)
+	remedy := "run `go run ./cmd/binaries -optional` in e2e/"
+	if !p.CacheOnly {
+		remedy = "put it on PATH, or " + remedy
+	}
+	return "", fmt.Errorf("%s is not installed: %s", p.Name, remedy)
 }
 
 // Install is Find, but puts a missing program into the cache: conda-forge's build, or else Debian's.

@@ -10,17 +10,18 @@ import (
 )
 
 func (c *ControlPlane) startAPIServer(ctx context.Context) error {
+	podFlags, err := c.podFlags()
+	if err != nil {
+		return err
+	}
 	server, err := c.group.Start(process.Command{
 		Path: c.programs.APIServer,
 		Log:  c.file("kube-apiserver.log"),
-		Args: []string{
+		Args: append([]string{
 			"--etcd-servers=http://" + c.etcd.Clients[0].Addr().String(),
 			"--bind-address=" + c.address.Addr().String(),
 			"--advertise-address=" + c.address.Addr().String(),
 			fmt.Sprint("--secure-port=", c.address.Port()),
-			// The kubernetes Service cannot have a loopback endpoint.
-			"--endpoint-reconciler-type=none",
-			"--service-cluster-ip-range=10.96.0.0/16",
 			"--tls-cert-file=" + c.file(servingCertFile),
 			"--tls-private-key-file=" + c.file(servingKeyFile),
 			"--token-auth-file=" + c.file(tokensFile),
@@ -32,7 +33,7 @@ func (c *ControlPlane) startAPIServer(ctx context.Context) error {
 			"--enable-admission-plugins=OwnerReferencesPermissionEnforcement",
 			// Nothing would lift the taint that this plugin puts on a new node.
 			"--disable-admission-plugins=TaintNodesByCondition",
-		},
+		}, podFlags...),
 	})
 	if err != nil {
 		return err

@@ -28,6 +28,10 @@ func (c *ControlPlane) StartControllerManager(ctx context.Context, autoscaling b
 	if autoscaling {
 		controllers = append(controllers, "horizontal-pod-autoscaler-controller")
 	}
+	if c.pods != nil {
+		// The kubelet starts no pod before it can mount the ConfigMap that this one writes.
+		controllers = append(controllers, "root-ca-certificate-publisher-controller")
+	}
 	manager, err := c.group.Start(process.Command{
 		Path: c.programs.ControllerManager,
 		Log:  c.file("kube-controller-manager.log"),

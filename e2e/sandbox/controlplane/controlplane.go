@@ -1,5 +1,5 @@
 // Package controlplane runs etcd, kube-apiserver, kube-controller-manager and
-// kube-scheduler on loopback.
+// kube-scheduler, on loopback or on the network of a real node.
 package controlplane
 
 import (
@@ -21,6 +21,7 @@ import (
 type ControlPlane struct {
 	group    *process.Group
 	programs binaries.Paths
+	pods     *PodNetwork
 	address  netip.AddrPort
 	admin    *rest.Config
 	client   kubernetes.Interface
@@ -32,10 +33,12 @@ type ControlPlane struct {
 	scheduler         *process.Process
 }
 
-// Start returns once the API server is ready.
-func Start(ctx context.Context, group *process.Group, programs binaries.Paths) (_ *ControlPlane, err error) {
-	c := &ControlPlane{group: group, programs: programs}
-	if c.address, err = process.FreeAddress(ctx); err != nil {
+// Start returns once the API server is ready. pods is nil unless the cluster runs real ones.
+func Start(
+	ctx context.Context, group *process.Group, programs binaries.Paths, pods *PodNetwork,
+) (_ *ControlPlane, err error) {
+	c := &ControlPlane{group: group, programs: programs, pods: pods}
+	if c.address, err = c.chooseAddress(ctx); err != nil {
 		return nil, err
 	}
 	if err := c.writeCredentials(); err != nil {

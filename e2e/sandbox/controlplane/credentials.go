@@ -22,7 +22,7 @@ const (
 
 // writeCredentials makes up the cluster's keys and its administrator.
 func (c *ControlPlane) writeCredentials() error {
-	servingCert, servingKey, err := cert.GenerateSelfSignedCertKey(c.address.Addr().String(), nil, nil)
+	servingCert, servingKey, err := cert.GenerateSelfSignedCertKey(c.address.Addr().String(), c.otherIPs(), nil)
 	if err != nil {
 		return err
 	}

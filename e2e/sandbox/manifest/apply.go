@@ -60,6 +60,11 @@ func (a *Applier) Apply(ctx context.Context, namespace string, objects ...*unstr
 func (a *Applier) apply(ctx context.Context, namespace string, object *unstructured.Unstructured) error {
 	kind := object.GroupVersionKind()
 	mapping, err := a.mapper.RESTMapping(kind.GroupKind(), kind.Version)
+	if meta.IsNoMatchError(err) {
+		// Somebody else, such as Helm, may have installed the kind since the last discovery.
+		a.mapper.Reset()
+		mapping, err = a.mapper.RESTMapping(kind.GroupKind(), kind.Version)
+	}
 	if err != nil {
 		return err
 	}

@@ -42,18 +42,24 @@ func Check(ctx context.Context) error {
 // Command returns this program with other arguments, to be run in a new namespace.
 func Command(ctx context.Context, args ...string) (*exec.Cmd, error) {
 	self, selfErr := os.Executable()
-	parent, parentErr := os.Readlink(ownNamespace)
-	if err := errors.Join(Check(ctx), selfErr, parentErr); err != nil {
+	mark, markErr := ChildVariable()
+	if err := errors.Join(Check(ctx), selfErr, markErr); err != nil {
 		return nil, err
 	}
 	cmd := exec.CommandContext(ctx, self, args...)
-	cmd.Env = append(os.Environ(), parentVariable+"="+parent)
+	cmd.Env = append(os.Environ(), mark)
 	cmd.SysProcAttr = isolated()
 	return cmd, nil
 }
 
-// Enter brings up the loopback interface, with every address of a range besides
-// its own. It touches no network but a new one that Command made.
+// ChildVariable returns the entry for a child's environment that lets it Enter a new namespace.
+func ChildVariable() (string, error) {
+	own, err := os.Readlink(ownNamespace)
+	return parentVariable + "=" + own, err
+}
+
+// Enter brings up the loopback interface, with every address of a range besides its own, or with
+// none for the zero Prefix. It touches no network but a new one that was made for this process.
 func Enter(addresses netip.Prefix) error {
 	own, ownErr := os.Readlink(ownNamespace)
 	interfaces, listErr := net.Interfaces()
@@ -93,6 +99,9 @@ func configureLoopback(addresses netip.Prefix) error {
 		return err
 	}
 	up.SetUint16(unix.IFF_UP)
+	if !addresses.IsValid() {
+		return unix.IoctlIfreq(socket, unix.SIOCSIFFLAGS, up)
+	}
 	return errors.Join(
 		address.SetInet4Addr(addresses.Addr().Next().AsSlice()),
 		mask.SetInet4Addr(net.CIDRMask(addresses.Bits(), addresses.Addr().BitLen())),

@@ -63,6 +63,9 @@ func onHangUp(script string, args ...string) (*exec.Cmd, *os.File, error) {
 // Dir returns the group's temporary directory.
 func (g *Group) Dir() string { return g.dir }
 
+// Presence returns a file for a process outside the group to inherit. The directory stays until that has ended.
+func (g *Group) Presence() *os.File { return g.presence }
+
 // Close kills what still runs and removes the directory.
 func (g *Group) Close() error {
 	err := errors.Join(g.lifeline.Close(), g.presence.Close())

@@ -1,9 +1,10 @@
 // Package router embeds Skipper, routing by the cluster's Ingresses and
-// RouteGroups to simulated pods.
+// RouteGroups to its pods.
 package router
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log"
 	"net/http"
@@ -29,6 +30,8 @@ import (
 	"github.com/zalando/skipper/routing"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
+
+	"github.com/stackshift-io/stackshift/e2e/sandbox/netns"
 )
 
 // Options connect the router to a cluster.
@@ -36,7 +39,8 @@ type Options struct {
 	Config *rest.Config
 	// Revision returns a number that grows with every change to the cluster.
 	Revision func() int64
-	Resolve  Resolver
+	// Resolve is nil for real pods, which are dialled at their own addresses. That needs a network namespace.
+	Resolve Resolver
 }
 
 // Router is a running Skipper.
@@ -53,6 +57,9 @@ type Router struct {
 
 // Start returns once the router has read the cluster.
 func Start(ctx context.Context, o Options) (_ *Router, err error) {
+	if o.Resolve == nil && !netns.Entered() {
+		return nil, errors.New("a router dials the pods' addresses only in a network namespace made by package netns")
+	}
 	r := new(Router)
 	if r.api, err = plainAPI(o.Config); err != nil {
 		return nil, err
@@ -82,7 +89,10 @@ func Start(ctx context.Context, o Options) (_ *Router, err error) {
 		EndpointRegistry:  endpoints,
 		AccessLogDisabled: true,
 		CustomHttpRoundTripperWrap: func(next http.RoundTripper) http.RoundTripper {
-			return countingTransport{&r.counted, podTransport{resolve: o.Resolve, next: next}}
+			if o.Resolve != nil {
+				next = podTransport{resolve: o.Resolve, next: next}
+			}
+			return countingTransport{&r.counted, next}
 		},
 	})
 	r.server = httptest.NewServer(r.proxy)
