@@ -88,6 +88,7 @@ func (d *Decision) planStacks(scope *change.Scope, o *observed.State, earlier ch
 		earlier, desiring, floors.Changes, admitted.Changes, recorded.Changes, routed.Changes,
 		sizes.Changes, running.Changes, retiring, measuring, writingBack, editing, removing,
 	)
+	all = change.Combine(all, untrack(scope, all))
 	d.Measurements = measurements
 	d.specMatch = specMatch
 	d.Switch = all.Positions(routed.Switch)

@@ -50,7 +50,7 @@ func ForStack(s *model.Stack, name string, topic Topic) Desired {
 
 // ForStackSet describes an object that a StackSet owns, and that has its name and labels.
 func ForStackSet(set *v1.StackSet, topic Topic) Desired {
-	labels := Overlay(map[string]string{v1.LabelStackSet: set.Name}, set.Labels)
+	labels := Overlay(map[string]string{v1.LabelStackSet: set.Name}, Untracked(set.Labels))
 	return Desired{Intent: Intent{Owner: set, Topic: topic}, Name: set.Name, Labels: labels}
 }
 
@@ -92,6 +92,7 @@ func (d *Desired) compare(live model.Object) difference {
 // Sync plans the write, if any, that makes an object as desired. live is nil if the
 // object is missing. setSpec gets a shallow copy, so it must replace what it changes.
 func Sync[T any, P Pointer[T]](b *Builder, live P, desired Desired, setSpec func(P)) Task {
+	desired.dropTrackingKeys()
 	if live == nil {
 		return create(b, &desired, setSpec)
 	}
@@ -113,6 +114,7 @@ func InSync[T any, P Pointer[T]](c *model.Container, live P, desired Desired, se
 	if live == nil {
 		return false
 	}
+	desired.dropTrackingKeys()
 	return desired.compare(live) != different || changesNothing(&c.Memo, live, rendered(live, &desired, setSpec))
 }
 
@@ -159,4 +161,12 @@ func (i *Intent) add(b *Builder, w Write) Task {
 	Annotate(w.Want, i.Stamp)
 	w.Subject, w.Topic, w.Handling = i.Owner, i.Topic, i.Handling
 	return b.Add(w, i.After)
+}
+
+// EditMetadata is Edit for the labels and annotations of an object of any kind.
+func EditMetadata(b *Builder, live model.Object, intent Intent, labels, annotations map[string]string) Task {
+	want, _ := live.DeepCopyObject().(model.Object)
+	want.SetLabels(labels)
+	want.SetAnnotations(annotations)
+	return update(b, live, want, &intent)
 }

@@ -178,7 +178,7 @@ func (it *item) adopt() change.Task {
 	generation := map[string]string{v1.AnnotationStackGeneration: strconv.FormatInt(s.Generation, 10)}
 	change.Edit(it.b, live, it.intent(), func(want *model.Stub) {
 		want.OwnerReferences = []metav1.OwnerReference{model.Reference(s.Stack)}
-		want.Labels = change.Overlay(s.Labels, live.Labels)
+		want.Labels = change.Overlay(change.Untracked(s.Labels), live.Labels)
 		want.Annotations = change.Overlay(generation, live.Annotations)
 	})
 	// The object is there for the pods to use, so they need not wait for the adoption.

@@ -35,12 +35,13 @@ func (v *view) render(arm *v1.ArmStatus) (*model.Stack, error) {
 	if err != nil {
 		return nil, fmt.Errorf("arms[%d].%w", at, err)
 	}
+	labels := change.Overlay(change.Untracked(source.Labels), map[string]string{v1.LabelStackVersion: arm.Stack})
 	stack := &v1.Stack{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace:       v.Namespace,
 			Name:            arm.Stack,
 			OwnerReferences: []metav1.OwnerReference{model.Reference(v.StackExperiment)},
-			Labels:          change.Overlay(source.Labels, map[string]string{v1.LabelStackVersion: arm.Stack}),
+			Labels:          labels,
 			Annotations:     WithController(v.StackExperiment, map[string]string{v1.AnnotationArm: arm.Name}),
 		},
 		Spec: v1.StackSpec{Application: *armApplication(&source.Spec.Application, spec)},

@@ -163,7 +163,7 @@ func (v *view) newExperiment(run *v1.Run) *v1.StackExperiment {
 			Namespace:       v.set.Namespace,
 			Name:            run.Experiment,
 			OwnerReferences: []metav1.OwnerReference{model.Reference(v.set)},
-			Labels:          change.Overlay(v.set.Labels, map[string]string{v1.LabelStackSet: v.set.Name}),
+			Labels:          change.Overlay(change.Untracked(v.set.Labels), map[string]string{v1.LabelStackSet: v.set.Name}),
 			Annotations:     experiment.WithController(v.set, map[string]string{v1.AnnotationSpecHash: model.Hash(spec)}),
 		},
 		Spec: *spec,

@@ -114,7 +114,7 @@ func newStack(c *model.Container) *v1.Stack {
 		ObjectMeta: metav1.ObjectMeta{
 			Name:            c.CurrentStack,
 			Namespace:       set.Namespace,
-			Labels:          change.Overlay(set.Labels, identity),
+			Labels:          change.Overlay(change.Untracked(set.Labels), identity),
 			Annotations:     annotations,
 			OwnerReferences: []metav1.OwnerReference{model.Reference(set)},
 		},

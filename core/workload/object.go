@@ -49,7 +49,9 @@ func ResizeOnly(state *State, target Target) bool {
 // PodTemplate returns the Stack's pod template for such an object, which had another one before.
 func PodTemplate(s *model.Stack, selector map[string]string, previous *corev1.PodTemplateSpec) corev1.PodTemplateSpec {
 	template := corev1.PodTemplateSpec{Spec: s.Spec.PodTemplate.Spec}
-	template.Labels = change.Overlay(s.Labels, s.Spec.PodTemplate.Labels, selector)
+	// A template that has a deploy tool's labels keeps them, since dropping them would restart the pods.
+	tracking := change.Tracking(previous.Labels)
+	template.Labels = change.Overlay(change.Untracked(s.Labels), tracking, s.Spec.PodTemplate.Labels, selector)
 	template.Annotations = s.Spec.PodTemplate.Annotations
 	if restartedAt, restarted := previous.Annotations[annotationRestartedAt]; restarted {
 		template.Annotations = change.Overlay(map[string]string{annotationRestartedAt: restartedAt}, template.Annotations)

@@ -142,6 +142,7 @@ func (c *Checker) checkKeys(w *write, owned bool) {
 	if owned {
 		claimed, _ = readManagedKeys(w.new)
 	}
+	labels = slices.DeleteFunc(labels, func(key string) bool { return withdrawsToolLabel(w, key, owned) })
 	for _, key := range labels {
 		_, set := w.new.GetLabels()[key]
 		ours := slices.Contains(recorded.Labels, key) || (set && slices.Contains(claimed.Labels, key))
@@ -157,6 +158,15 @@ func (c *Checker) checkKeys(w *write, owned bool) {
 			w.violatef(HandsOff, "does not keep the foreign annotation %s", key)
 		}
 	}
+}
+
+// withdrawsToolLabel reports whether w removes a label by which kubectl, kapp or Argo CD
+// would prune an object of the controller's. These are the tools that the tests play.
+func withdrawsToolLabel(w *write, key string, owned bool) bool {
+	_, stays := w.new.GetLabels()[key]
+	prunedBy := key == "applyset.kubernetes.io/part-of" || key == "kapp.k14s.io/app" ||
+		key == "app.kubernetes.io/instance" && isClaim(w.old)
+	return owned && !stays && prunedBy
 }
 
 // oursByConvention covers the annotations of objects made before keys were recorded.

@@ -58,7 +58,8 @@ func (w *writer) createClaims(m *member, after change.Task) change.Task {
 		}
 		want := &corev1.PersistentVolumeClaim{ObjectMeta: w.metadata(name), Spec: template.Spec}
 		want.Labels = change.Overlay(m.Labels, template.Labels, m.place(), map[string]string{v1.LabelClaimOf: w.stack.Name})
-		want.Annotations = template.Annotations
+		want.Labels = change.UntrackedWithoutOwner(want.Labels)
+		want.Annotations = change.Untracked(template.Annotations)
 		if w.retention().WhenDeleted != v1.ClaimDelete {
 			want.OwnerReferences = nil
 		}
@@ -67,7 +68,7 @@ func (w *writer) createClaims(m *member, after change.Task) change.Task {
 	return all
 }
 
-// applyRetention applies the retention policy.
+// applyRetention applies the retention policy, and keeps deploy tools from pruning the claims.
 // A claim that somebody else has lent by its label has no index, and is never touched.
 func (w *writer) applyRetention(groups []*group) {
 	if len(w.claims) == 0 || w.stack.Spec.Group == nil {
@@ -82,10 +83,15 @@ func (w *writer) applyRetention(groups []*group) {
 		}
 		index := parseIndex(claim.Labels[v1.LabelGroupIndex])
 		hasGroup := func(g *group) bool { return g.index == index }
+		untracked := change.UntrackedWithoutOwner(claim.Labels)
 		switch {
 		case index < 0:
 		case w.scaledAway(claim, w.status) && !slices.ContainsFunc(groups, hasGroup):
 			w.removeObject(claim, TopicClaim, w.recorded)
+		case len(untracked) < len(claim.Labels):
+			// These go before the owner does, so that no deploy tool ever sees its label on a claim without one.
+			relabel := func(want *corev1.PersistentVolumeClaim) { want.Labels = untracked }
+			change.Edit(w.b, claim, w.intent(TopicClaim, change.Task{}), relabel)
 		case slices.ContainsFunc(claim.OwnerReferences, ours) != goesWithStack:
 			change.Edit(w.b, claim, w.intent(TopicClaim, change.Task{}), func(want *corev1.PersistentVolumeClaim) {
 				want.OwnerReferences = slices.DeleteFunc(slices.Clone(want.OwnerReferences), ours)

@@ -123,7 +123,7 @@ func (m *member) pod() *corev1.Pod {
 }
 
 func (m *member) labels() map[string]string {
-	labels := change.Overlay(m.Labels, m.template(m.index).Labels)
+	labels := change.Overlay(change.Untracked(m.Labels), m.template(m.index).Labels)
 	maps.DeleteFunc(labels, func(key, _ string) bool { return key == v1.LabelServing || strings.HasPrefix(key, lws) })
 	podIndex := m.index
 	if podIndex == 0 {

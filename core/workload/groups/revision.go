@@ -94,11 +94,11 @@ func (w *writer) storeRevision(after change.Task) {
 		return
 	}
 	data := revisionOf(&s.Spec.Application)
-	data.Labels = s.Labels
+	data.Labels = change.Untracked(s.Labels)
 	want := &appsv1.ControllerRevision{
 		ObjectMeta: w.metadata(name), Data: runtime.RawExtension{Raw: change.Encode(data)}, Revision: s.Generation,
 	}
-	want.Labels = change.Overlay(s.Labels, map[string]string{v1.LabelRevision: hash, labelRevision: hash})
+	want.Labels = change.Overlay(data.Labels, map[string]string{v1.LabelRevision: hash, labelRevision: hash})
 	w.createObject(want, TopicRevision, after)
 }
 
