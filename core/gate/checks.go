@@ -101,7 +101,8 @@ func unitsNeeded(size sizing.Size, live int32, minReadyPercent int) int32 {
 	if minReadyPercent <= 0 || minReadyPercent > 100 {
 		minReadyPercent = 100
 	}
-	share := (int64(max(size.Replicas, live))*int64(minReadyPercent) + 99) / 100
+	// An autoscaler is about to raise a smaller workload to its minimum.
+	share := (int64(max(size.Replicas, size.Min, live))*int64(minReadyPercent) + 99) / 100
 	return max(int32(share), size.Floor)
 }
 

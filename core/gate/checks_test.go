@@ -130,3 +130,10 @@ func TestHowManyPodsMustBeReady(t *testing.T) {
 		}
 	}
 }
+
+func TestAStackBelowItsAutoscalersMinimumIsNotReady(t *testing.T) {
+	a := fixtures.NewApp(version{Pods: 1})
+	_, o := a.Observe()
+	size := sizing.Size{Replicas: 1, Autoscaled: true, Min: 4, Max: 8}
+	fixtures.Expect(t, "shortfall", gate.Check(o, 0, size), notReady("1 of the 4 pods it needs are updated and ready"))
+}

@@ -8,6 +8,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/stackshift-io/stackshift/core/change"
+	"github.com/stackshift-io/stackshift/core/sizing"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -146,12 +147,14 @@ func (m *machine) start(candidate int, rollback bool) {
 	}
 }
 
-// baseSize returns the stable Stack's size. One that forwards has none, so the candidate's own stands in.
+// baseSize returns the stable Stack's size, and at least its autoscaler's minimum.
+// One that forwards has none, so the candidate's own stands in.
 func (v *view) baseSize(candidate int) int32 {
 	stable := &v.o.Stacks[v.stable()]
-	size := cmp.Or(stable.Live.Size, ptr.Deref(stable.Spec.Replicas, 1))
+	size := max(cmp.Or(stable.Live.Size, ptr.Deref(stable.Spec.Replicas, 1)), sizing.Minimum(&stable.Spec.Application))
 	if stable.Live.Podless {
-		size = ptr.Deref(v.o.Stacks[candidate].Spec.Replicas, 1)
+		own := &v.o.Stacks[candidate].Spec.Application
+		size = max(ptr.Deref(own.Replicas, 1), sizing.Minimum(own))
 	}
 	return min(max(size, 1), maxReplicas)
 }

@@ -77,7 +77,19 @@ func fromSpec(application *v1.Application, floor int32) Size {
 		size.Replicas = size.Floor
 		size.Min = max(size.Min, size.Floor)
 	}
+	if size.Replicas > 0 {
+		size.Replicas = max(size.Replicas, Minimum(application))
+	}
 	return size
+}
+
+// Minimum returns the size below which an application's autoscaler does not leave it, or 0 if it has none.
+func Minimum(application *v1.Application) int32 {
+	autoscaler := application.Autoscaler
+	if autoscaler == nil {
+		return 0
+	}
+	return min(ptr.Deref(autoscaler.MinReplicas, 1), autoscaler.MaxReplicas)
 }
 
 func overridden(s *observed.Stack, needs Needs) Size {

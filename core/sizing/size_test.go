@@ -63,6 +63,12 @@ func TestSizeFromSpec(t *testing.T) {
 		"woken for the autoscaler": {
 			stackOf(4, 0, threeToTen()), needs{}, size{Replicas: 4, Autoscaled: true, Min: 3, Max: 10},
 		},
+		"started at the minimum": {
+			stackOf(1, 0, threeToTen()), needs{}, size{Replicas: 3, Autoscaled: true, Min: 3, Max: 10},
+		},
+		"started at the minimum above a floor": {
+			stackOf(1, 0, threeToTen()), needs{Floor: 2}, size{Replicas: 3, Floor: 2, Autoscaled: true, Min: 3, Max: 10},
+		},
 		"a floor raises the minimum": {
 			stackOf(4, 5, threeToTen()), needs{Floor: 8}, size{Replicas: 5, Floor: 8, Autoscaled: true, Min: 8, Max: 10},
 		},

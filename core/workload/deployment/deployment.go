@@ -83,8 +83,9 @@ func (Workload) Observe(s *model.Stack) workload.State {
 	state.Replicas = live.Status.Replicas
 	state.Ready = live.Status.ReadyReplicas
 	state.Updated = live.Status.UpdatedReplicas
-	// A Deployment does not say how many pods are both.
-	state.UpdatedReady = min(state.Ready, state.Updated)
+	// A Deployment does not say how many pods are both, so each pod of an older template is taken to be a ready one.
+	outdated := max(state.Replicas-state.Updated, 0)
+	state.UpdatedReady = min(max(state.Ready-outdated, 0), state.Updated)
 	state.Available = live.Status.AvailableReplicas
 	state.Terminating = ptr.Deref(live.Status.TerminatingReplicas, 0)
 	return state

@@ -26,6 +26,14 @@ func TestObserve(t *testing.T) {
 			func(d *appsv1.Deployment) { d.Status.UpdatedReplicas = 1 },
 			func(s *workload.State) { s.Updated, s.UpdatedReady = 1, 1 },
 		},
+		"only the old pod is ready": {
+			func(d *appsv1.Deployment) {
+				d.Status = appsv1.DeploymentStatus{
+					ObservedGeneration: d.Generation, Replicas: 2, UpdatedReplicas: 1, ReadyReplicas: 1, AvailableReplicas: 1,
+				}
+			},
+			func(s *workload.State) { s.Replicas, s.Updated, s.Ready, s.Available, s.UpdatedReady = 2, 1, 1, 1, 0 },
+		},
 		"few are ready": {
 			func(d *appsv1.Deployment) { d.Status.ReadyReplicas = 2 },
 			func(s *workload.State) { s.Ready, s.UpdatedReady = 2, 2 },
