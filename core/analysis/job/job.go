@@ -7,6 +7,7 @@ package job
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
@@ -99,7 +100,7 @@ func outcome(m *analysis.Metric, clock *model.Clock) (v1.Verdict, string) {
 	end := finalCondition(model.Find[*batchv1.Job](m.Experiment.Owned, name))
 	deadline := m.Status.JobSince.Add(time.Duration(deadlineSeconds(m.Spec.Job))*time.Second + gracePeriod)
 	switch {
-	case end != nil && end.Type == batchv1.JobComplete:
+	case end != nil && (end.Type == batchv1.JobComplete || end.Type == batchv1.JobSuccessCriteriaMet):
 		return v1.VerdictSuccessful, "Job " + name + " completed"
 	case end != nil:
 		return v1.VerdictFailed, "Job " + name + " failed: " + end.Reason
@@ -110,13 +111,17 @@ func outcome(m *analysis.Metric, clock *model.Clock) (v1.Verdict, string) {
 }
 
 // finalCondition returns the condition that says how a Job has ended. It is nil if the Job has not, or is nil.
+// FailureTarget and SuccessCriteriaMet count: they are final, and the other two follow only once every pod has stopped.
 func finalCondition(job *batchv1.Job) *batchv1.JobCondition {
 	if job == nil {
 		return nil
 	}
+	final := []batchv1.JobConditionType{
+		batchv1.JobComplete, batchv1.JobSuccessCriteriaMet, batchv1.JobFailed, batchv1.JobFailureTarget,
+	}
 	for i := range job.Status.Conditions {
 		c := &job.Status.Conditions[i]
-		if c.Status == corev1.ConditionTrue && (c.Type == batchv1.JobComplete || c.Type == batchv1.JobFailed) {
+		if c.Status == corev1.ConditionTrue && slices.Contains(final, c.Type) {
 			return c
 		}
 	}

@@ -86,9 +86,13 @@ func TestOutcomes(t *testing.T) {
 		want        v1.Verdict
 		wantMessage string
 	}{
-		"complete":        {end: batchv1.JobComplete, want: v1.VerdictSuccessful, wantMessage: "completed"},
-		"complete, late":  {end: batchv1.JobComplete, after: time.Hour, want: v1.VerdictSuccessful},
-		"failed":          {end: batchv1.JobFailed, want: v1.VerdictFailed, wantMessage: "failed: Why"},
+		"complete":       {end: batchv1.JobComplete, want: v1.VerdictSuccessful, wantMessage: "completed"},
+		"complete, late": {end: batchv1.JobComplete, after: time.Hour, want: v1.VerdictSuccessful},
+		"failed":         {end: batchv1.JobFailed, want: v1.VerdictFailed, wantMessage: "failed: Why"},
+
+		"failed, and its pods are stopping": {end: batchv1.JobFailureTarget, want: v1.VerdictFailed, wantMessage: "Why"},
+		"passed, and its pods are stopping": {end: batchv1.JobSuccessCriteriaMet, want: v1.VerdictSuccessful},
+
 		"suspended":       {end: batchv1.JobSuspended},
 		"running":         {after: deadline - time.Second},
 		"never ends":      {after: deadline, want: v1.VerdictError, wantMessage: "did not end by its deadline"},
@@ -153,12 +157,26 @@ func TestAJobGetsDefaultsAndThePlaceholders(t *testing.T) {
 	}}}
 	wantSpec := batchv1.JobSpec{
 		ActiveDeadlineSeconds: new(int64(600)),
+		BackoffLimit:          new(int32(0)),
 		Template: corev1.PodTemplateSpec{
 			Spec: corev1.PodSpec{RestartPolicy: corev1.RestartPolicyNever, InitContainers: want, Containers: want},
 		},
 	}
 	if difference := cmp.Diff(wantSpec, jobOf(m, "").Spec); difference != "" {
 		t.Errorf("(-want +got):\n%s", difference)
+	}
+}
+
+func TestAJobIsRetriedOnlyIfThatIsAskedFor(t *testing.T) {
+	for text, want := range map[string]*int32{
+		aJob: new(int32(0)),
+		strings.Replace(aJob, "{", "{backoffLimit: 2, ", 1):                      new(int32(2)),
+		strings.Replace(aJob, "{", "{backoffLimitPerIndex: 1, ", 1):              nil,
+		strings.Replace(aJob, "spec: {", "spec: {restartPolicy: OnFailure, ", 1): nil,
+	} {
+		if difference := cmp.Diff(want, jobOf(underWay(t, text), "").Spec.BackoffLimit); difference != "" {
+			t.Errorf("backoffLimit of %s (-want +got):\n%s", text, difference)
+		}
 	}
 }
 

@@ -72,6 +72,11 @@ func render(m *analysis.Metric) *batchv1.Job {
 
 	pod := &job.Spec.Template.Spec
 	pod.RestartPolicy = cmp.Or(pod.RestartPolicy, corev1.RestartPolicyNever)
+	// Kubernetes' default of six retries would let a test pass on its seventh try.
+	asksForRetries := job.Spec.BackoffLimitPerIndex != nil || pod.RestartPolicy == corev1.RestartPolicyOnFailure
+	if job.Spec.BackoffLimit == nil && !asksForRetries {
+		job.Spec.BackoffLimit = new(int32(0))
+	}
 	// The placeholders come first, so that a container's own variables can refer to them or replace them.
 	variables := environment(m.Placeholders)
 	for _, containers := range [...][]corev1.Container{pod.InitContainers, pod.Containers} {
