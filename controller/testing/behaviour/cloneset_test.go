@@ -84,3 +84,36 @@ func TestSettingsOfTheOtherWorkloadAreRefused(t *testing.T) {
 		f.wantStalled(f.stack("v1"), v1.ReasonInvalidSpec, field)
 	}
 }
+
+func TestEachNameInPodsToDeleteIsPassedOnOnce(t *testing.T) {
+	strategy := func(names string) *runtime.RawExtension {
+		return &runtime.RawExtension{Raw: []byte(`{"podsToDelete":[` + names + `]}`)}
+	}
+	f := deploy(t, template(`{workload: CloneSet, cloneSet: {scaleStrategy: {podsToDelete: [app-v1-abcde]}}}`))
+	live := func() *runtime.RawExtension { return get[*cloneset.CloneSet](f, "app-v1").Spec.ScaleStrategy }
+	wantEqual(t, "the strategy of a new CloneSet", live(), nil)
+
+	edit(f, "app-v1", func(s *v1.Stack) { s.Spec.CloneSet.ScaleStrategy = strategy(`"app-v1-abcde","app-v1-fghij"`) })
+	wantEqual(t, "the strategy after a name was added", live(), strategy(`"app-v1-fghij"`))
+	edit(f, "app-v1", func(s *v1.Stack) { s.Spec.MinReadySeconds = 1 })
+	wantEqual(t, "the strategy before Kruise has acted", live(), strategy(`"app-v1-fghij"`))
+
+	f.Restart()
+	wantEqual(t, "writes after Kruise has removed the name", f.sentDuring(func() {
+		edit(f, "app-v1", func(set *cloneset.CloneSet) { set.Spec.ScaleStrategy = nil })
+	}), nil)
+	edit(f, "app-v1", func(s *v1.Stack) { s.Spec.MinReadySeconds = 0 })
+	wantEqual(t, "the strategy after a later edit", live(), nil)
+}
+
+func TestFieldsOfKruisesBetaAPIAreReported(t *testing.T) {
+	for settings, words := range map[string][]string{
+		`updateStrategy: {rollingUpdate: {partition: 1}}`: {"spec.cloneSet.updateStrategy.rollingUpdate", "move its fields"},
+		`scaleStrategy: {enablePVCReuse: false}`:          {"spec.cloneSet.scaleStrategy.enablePVCReuse", "disablePVCReuse"},
+		`scaleStrategy: {excludePreparingDelete: true}`:   {"spec.cloneSet.scaleStrategy.excludePreparingDelete", "label"},
+	} {
+		f := deploy(t, template(`{workload: CloneSet, cloneSet: {`+settings+`}}`))
+		f.wantCondition(f.stack("v1"), v1.ConditionWarning, v1.ReasonConfigurationIgnored, words...)
+		wantEqual(t, "settings", get[*cloneset.CloneSet](f, "app-v1").Spec.CloneSet, v1.CloneSet{})
+	}
+}

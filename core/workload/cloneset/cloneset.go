@@ -5,7 +5,6 @@ import (
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/utils/ptr"
 
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
@@ -79,7 +78,12 @@ func (Workload) Observe(s *model.Stack) workload.State {
 	state.Replicas = live.Status.Replicas
 	state.Ready = live.Status.ReadyReplicas
 	state.Updated = live.Status.UpdatedReplicas
+	// The pods that a partition holds back are as the spec wants them, and may stay so for good.
+	outdatedReady := max(live.Status.ReadyReplicas-live.Status.UpdatedReadyReplicas, 0)
 	state.UpdatedReady = live.Status.UpdatedReadyReplicas
+	if outdatedReady > 0 {
+		state.UpdatedReady += min(outdatedReady, heldByPartition(live.Spec.UpdateStrategy, state.Size))
+	}
 	state.Available = live.Status.AvailableReplicas
 	return state
 }
@@ -96,9 +100,11 @@ func (w Workload) Plan(b *change.Builder, s *model.Stack, target workload.Target
 		intent := change.Intent{Owner: s.Stack, Topic: TopicCloneSet, After: target.BeforeResize}
 		return change.Edit(b, live, intent, func(want *CloneSet) { want.Spec.Replicas = new(target.Replicas) })
 	}
-	settings := ptr.Deref(s.Spec.CloneSet, v1.CloneSet{})
+	settings := lastingSettings(b, s)
+	deletions := deletionsOf(s, live, &state)
 	settingsDrifted := state.Current && !holdsSettings(&live.Spec.CloneSet, &settings)
 	desired := workload.DesiredObject(s, TopicCloneSet, &state, target)
+	desired.Computed = []change.Annotation{deletions.record}
 	desired.Drifted = settingsDrifted || state.Current && live.Spec.MinReadySeconds != s.Spec.MinReadySeconds
 	return change.Sync(b, live, desired, func(want *CloneSet) {
 		want.Spec.Replicas = new(target.Replicas)
@@ -108,6 +114,7 @@ func (w Workload) Plan(b *change.Builder, s *model.Stack, target workload.Target
 		}
 		if !state.Current || settingsDrifted {
 			want.Spec.CloneSet = settings
+			want.Spec.ScaleStrategy = withPodsToDelete(settings.ScaleStrategy, deletions.pending)
 		}
 		if !state.Current {
 			want.Spec.Template = workload.PodTemplate(s, state.Selector, &want.Spec.Template)

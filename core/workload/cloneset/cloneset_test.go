@@ -38,6 +38,7 @@ func newApp() (*fixtures.App, *cloneset.CloneSet) {
 
 func TestObserveTakesKruisesCounts(t *testing.T) {
 	app, live := newApp()
+	live.Spec.UpdateStrategy = nil
 	live.Status = cloneset.Status{
 		ObservedGeneration: 1, Replicas: 7, ReadyReplicas: 6, AvailableReplicas: 5,
 		UpdatedReplicas: 4, UpdatedReadyReplicas: 2,
@@ -101,4 +102,15 @@ func TestADeepCopySharesNothing(t *testing.T) {
 	clear(copied.Spec.Template.Labels)
 	copy(copied.Spec.UpdateStrategy.Raw, `{"partition":2`)
 	fixtures.Expect(t, "the original", string(change.Encode(live)), before)
+}
+
+func TestReadyPodsThatAPartitionHoldsBackCount(t *testing.T) {
+	// The three pods are ready, and none is updated.
+	for partition, want := range map[string]int32{`0`: 0, `1`: 1, `9`: 3, `"50%"`: 2, `"99%"`: 2, `"100%"`: 3, `"x"`: 0} {
+		app, live := newApp()
+		live.Spec.UpdateStrategy = &runtime.RawExtension{Raw: []byte(`{"partition":` + partition + `}`)}
+		live.Status = cloneset.Status{Replicas: 3, ReadyReplicas: 3}
+		state := cloneset.Workload{}.Observe(&app.Container().Stacks[0])
+		fixtures.Expect(t, "partition "+partition, state.UpdatedReady, want)
+	}
 }

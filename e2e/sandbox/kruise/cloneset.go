@@ -11,8 +11,10 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/client-go/tools/cache"
 )
 
@@ -26,8 +28,12 @@ type cloneSet struct {
 		Selector        metav1.LabelSelector   `json:"selector"`
 		Template        corev1.PodTemplateSpec `json:"template"`
 		UpdateStrategy  struct {
-			Paused bool `json:"paused"`
+			Paused    bool               `json:"paused"`
+			Partition intstr.IntOrString `json:"partition"`
 		} `json:"updateStrategy"`
+		ScaleStrategy struct {
+			PodsToDelete []string `json:"podsToDelete"`
+		} `json:"scaleStrategy"`
 	} `json:"spec"`
 	Status status `json:"status"`
 }
@@ -70,6 +76,9 @@ func (c *Controller) sync(ctx context.Context, key cache.ObjectName) error {
 	if err != nil {
 		return err
 	}
+	if len(set.Spec.ScaleStrategy.PodsToDelete) > 0 {
+		return c.deleteNamed(ctx, live, set, clones)
+	}
 	if clones, err = c.resize(ctx, set, revision, clones); err != nil {
 		return err
 	}
@@ -81,6 +90,23 @@ func (c *Controller) sync(ctx context.Context, key cache.ObjectName) error {
 		return err
 	}
 	_, err = c.sets.Namespace(key.Namespace).UpdateStatus(ctx, live, metav1.UpdateOptions{})
+	return err
+}
+
+// deleteNamed deletes the pods in podsToDelete, and empties that list. The edit brings the next sync.
+func (c *Controller) deleteNamed(
+	ctx context.Context, live *unstructured.Unstructured, set *cloneSet, clones []clone,
+) error {
+	for _, pod := range clones {
+		if !slices.Contains(set.Spec.ScaleStrategy.PodsToDelete, pod.name) {
+			continue
+		}
+		if err := c.kube.CoreV1().Pods(set.Namespace).Delete(ctx, pod.name, metav1.DeleteOptions{}); err != nil {
+			return err
+		}
+	}
+	unstructured.RemoveNestedField(live.Object, "spec", "scaleStrategy", "podsToDelete")
+	_, err := c.sets.Namespace(set.Namespace).Update(ctx, live, metav1.UpdateOptions{})
 	return err
 }
 
@@ -120,13 +146,18 @@ func (c *Controller) clonesOf(ctx context.Context, set *cloneSet, revision strin
 }
 
 // resize returns the pods that there are afterwards.
-// An outdated pod goes if it is not ready, or once all are available.
+// An outdated pod goes if it is not ready, or once all are available, unless the partition holds it back.
 func (c *Controller) resize(ctx context.Context, set *cloneSet, revision string, clones []clone) ([]clone, error) {
 	slices.SortStableFunc(clones, func(a, b clone) int {
 		return cmp.Or(cmp.Compare(b.ready, a.ready), cmp.Compare(b.updated, a.updated))
 	})
 	keep := min(len(clones), set.Spec.Replicas)
-	if keep == set.Spec.Replicas && keep > 0 && !set.Spec.UpdateStrategy.Paused {
+	partition, err := intstr.GetScaledValueFromIntOrPercent(&set.Spec.UpdateStrategy.Partition, set.Spec.Replicas, true)
+	if err != nil {
+		return nil, err
+	}
+	outdated := keep - int(statusOf(set, clones[:keep]).UpdatedReplicas)
+	if keep == set.Spec.Replicas && outdated > max(partition, 0) && !set.Spec.UpdateStrategy.Paused {
 		worst := clones[keep-1]
 		if worst.updated == 0 && (worst.ready == 0 || statusOf(set, clones[:keep]).AvailableReplicas == int32(keep)) {
 			keep--

@@ -59,6 +59,8 @@ const (
 	AnnotationRouteHash = "stackset-controller.zalando.org/route-hash"
 	// AnnotationTrial identifies the match and mirror in an HTTPRoute.
 	AnnotationTrial = "stackset-controller.zalando.org/trial"
+	// AnnotationPodsToDelete lists the names in a Stack's podsToDelete that its CloneSet is not to be given again.
+	AnnotationPodsToDelete = "stackset-controller.zalando.org/pods-to-delete"
 	// AnnotationFence is written to make an unanswered write conflict, should it arrive late.
 	AnnotationFence = "stackset-controller.zalando.org/fence"
 )
