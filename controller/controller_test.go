@@ -46,7 +46,11 @@ type memoryServer struct {
 	watchers map[model.Kind][]*watch.RaceFreeFakeWatcher
 	// refused counts the creations in the namespace "broken", which all fail.
 	refused int
+	// throttled counts those in the namespace "busy", which are told to come again after throttleSeconds.
+	throttled int
 }
+
+const throttleSeconds = 7
 
 func copyOf(obj model.Object) model.Object {
 	copied, _ := obj.DeepCopyObject().(model.Object)
@@ -111,6 +115,10 @@ func (s *memoryServer) Create(_ context.Context, obj model.Object) (model.Object
 		s.refused++
 		return nil, apierrors.NewBadRequest("no")
 	}
+	if obj.GetNamespace() == "busy" && model.KindOf(obj) != model.KindStackSet {
+		s.throttled++
+		return nil, apierrors.NewTooManyRequests("later", throttleSeconds)
+	}
 	if s.objects[model.KeyOf(obj)] != nil {
 		return nil, apierrors.NewAlreadyExists(schema.GroupResource{}, obj.GetName())
 	}
@@ -154,7 +162,7 @@ func (s *memoryServer) addStackSet(t *testing.T, namespace, name string, edits .
 }
 
 // tally is what a memoryServer has come to.
-type tally struct{ services, writes, refused int }
+type tally struct{ services, writes, refused, throttled int }
 
 // after lets time go by on the test's clock, and waits until the controller is idle.
 func (s *memoryServer) after(duration time.Duration) tally {
@@ -162,7 +170,7 @@ func (s *memoryServer) after(duration time.Duration) tally {
 	synctest.Wait()
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	counts := tally{writes: len(s.history), refused: s.refused}
+	counts := tally{writes: len(s.history), refused: s.refused, throttled: s.throttled}
 	for key := range s.objects {
 		if key.Kind == model.KindService {
 			counts.services++
@@ -261,6 +269,24 @@ func TestAFailingStackSetBacksOffAndHoldsUpNoOther(t *testing.T) {
 		settled := server.after(5 * maxBackoff)
 		if tries := server.after(10*maxBackoff).refused - settled.refused; tries != 10 {
 			t.Errorf("there were %d tries in ten of the longest back-offs, want 10", tries)
+		}
+	})
+}
+
+func TestRetryAfterOutlastsTheBackOffAndAnEdit(t *testing.T) {
+	withRunningController(t, false, func(t *testing.T, server *memoryServer) {
+		server.addStackSet(t, "busy", "app")
+		server.addStackSet(t, "shop", "second")
+		server.after(time.Second)
+		key := model.Key{Kind: model.KindStackSet, Namespace: "busy", Name: "app"}
+		if _, err := server.Patch(t.Context(), key, []byte(`{"metadata": {"annotations": {"a": "b"}}}`)); err != nil {
+			t.Fatal(err)
+		}
+		if early := server.after((throttleSeconds - 2) * time.Second); early.throttled != 1 || early.services != 2 {
+			t.Errorf("before the wait is over the server has %+v, want one try and two Services", early)
+		}
+		if tries := server.after(time.Second).throttled; tries != 2 {
+			t.Errorf("there were %d tries by the end of the wait, want 2", tries)
 		}
 	})
 }

@@ -103,7 +103,7 @@ func (c *Controller) work(ctx context.Context, turn *queue.Turn) {
 	}()
 
 	if c.backingOff(owner, state, began) {
-		c.queueAt(owner, state.backoff.until)
+		c.queueAt(owner, model.Later(state.backoff.until, state.applier.RetryAt))
 		return
 	}
 	if state.hanging {

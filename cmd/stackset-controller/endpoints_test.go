@@ -69,7 +69,8 @@ func TestBadEndpointsAreRefusedByField(t *testing.T) {
 		named + "url: prometheus:9090":                  ":3: endpoints[0].url: is missing or no HTTP URL",
 		named + "url: http://a:99999":                   "url: has no valid port",
 		named + "url: http://me:hunter2@a":              "url: holds a user or password",
-		named + "url: http://a?key=hunter2":             "url: has a query",
+		named + "url: http://a?key=hunter2%":            "url: has a query that cannot be read",
+		named + "url: http://a#hunter2":                 "url: has a fragment",
 		named + "url: http://a/b/../c":                  "url: has ..",
 		named + "url: http://a\n  tls: {serverName: a}": ":4: endpoints[0].tls: has no effect",
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/stackshift-io/stackshift/controller/snapshot"
@@ -29,6 +30,8 @@ const (
 	writeTimeout = 15 * time.Second
 	// shutdownGrace lets a write in flight finish at shutdown, so that the next process meets no late one.
 	shutdownGrace = 2 * time.Second
+	// maxRetryAfter is more than the API server's flow control ever asks for, and bounds how long an abort can be held up.
+	maxRetryAfter = time.Minute
 )
 
 // Applier makes the writes of one StackSet, and keeps what its later passes must know of them.
@@ -40,7 +43,9 @@ type Applier struct {
 	Observe func(*change.Write, *change.Outcome)
 
 	// Barrier holds what a view must show before the next pass may plan from it.
-	Barrier    snapshot.Barrier
+	Barrier snapshot.Barrier
+	// RetryAt is the end of the longest wait that the API server has asked for. No pass may start before it.
+	RetryAt    time.Time
 	unanswered []unansweredWrite
 }
 
@@ -83,6 +88,7 @@ func (a *Applier) send(ctx context.Context, w *change.Write, version string) cha
 	defer stopGrace()
 
 	stored, err := a.call(call, w, version)
+	a.noteRetryAfter(err)
 	outcome := outcomeOf(w, stored, err)
 	outcome.At = a.Now()
 	a.Barrier.Touch(outcome.At)
@@ -98,6 +104,14 @@ func (a *Applier) send(ctx context.Context, w *change.Write, version string) cha
 		a.Observe(w, &outcome)
 	}
 	return outcome
+}
+
+// noteRetryAfter moves RetryAt to the end of the wait that an answer's Retry-After asks for, if it has one.
+func (a *Applier) noteRetryAfter(err error) {
+	if seconds, asked := apierrors.SuggestsClientDelay(err); asked && seconds > 0 {
+		wait := min(time.Duration(seconds)*time.Second, maxRetryAfter)
+		a.RetryAt = model.Later(a.RetryAt, a.Now().Add(wait))
+	}
 }
 
 func (a *Applier) call(ctx context.Context, w *change.Write, version string) (model.Object, error) {

@@ -105,6 +105,7 @@ func (a *Applier) fence(ctx context.Context, late unansweredWrite, live model.Ob
 // The object is nil if it does not exist, and known is false if the read failed.
 func (a *Applier) read(ctx context.Context, late unansweredWrite) (live model.Object, known bool) {
 	live, err := a.API.Get(ctx, model.KeyOf(late.object))
+	a.noteRetryAfter(err)
 	switch {
 	case err == nil:
 		a.Barrier.Require(live)

@@ -44,7 +44,11 @@ func (e *Endpoint) call(ctx context.Context, call model.Call, began time.Time) (
 			return nil, ctx.Err()
 		}
 	}
-	return call.Decode(reply)
+	values, err := call.Decode(reply)
+	if wait := retryAfter(reply, time.Now()); err != nil && wait > 0 {
+		return nil, &throttledError{cause: err, wait: wait}
+	}
+	return values, err
 }
 
 // exchange sends one request. If only the body of the reply cannot be read, the reply has its status beside the error.

@@ -47,7 +47,40 @@ func (e *Endpoint) newRequest(ctx context.Context, described *model.HTTPRequest)
 		}
 		request.Header.Set(name, described.Headers[name])
 	}
+	if err := e.checkForm(request.Header.Get("Content-Type"), described.Body); err != nil {
+		return nil, err
+	}
 	return request, nil
+}
+
+// checkForm applies checkParameters to a body that is a form, whose fields many servers prefer to the URL's.
+func (e *Endpoint) checkForm(contentType, body string) error {
+	contentType = strings.ToLower(contentType)
+	switch {
+	case e.base.RawQuery == "":
+	case strings.Contains(contentType, "multipart/"):
+		return model.SafeError("an endpoint with fixed query parameters takes no multipart body: send a plain form")
+	case strings.Contains(contentType, "x-www-form-urlencoded"):
+		return e.checkParameters(body)
+	}
+	return nil
+}
+
+// checkParameters refuses an encoded query that has one of the parameters in the endpoint's URL.
+// Some servers also split at a semicolon, or ignore case, so this does both.
+func (e *Endpoint) checkParameters(query string) error {
+	fixed := slices.Collect(maps.Keys(e.base.Query()))
+	for pair := range strings.FieldsFuncSeq(query, func(r rune) bool { return r == '&' || r == ';' }) {
+		escaped, _, _ := strings.Cut(pair, "=")
+		name, err := url.QueryUnescape(escaped)
+		if err != nil {
+			name = escaped
+		}
+		if slices.ContainsFunc(fixed, func(own string) bool { return strings.EqualFold(own, name) }) {
+			return model.SafeErrorf("the parameter %.64q is fixed by the endpoint: remove it", name)
+		}
+	}
+	return nil
 }
 
 func (e *Endpoint) checkTemplateHeader(name, value string) error {
@@ -70,7 +103,12 @@ var unescapedByte = regexp.MustCompile(`[^-\w.~!$&'()*+,;=:@/%]`)
 func (e *Endpoint) resolve(relative string) (*url.URL, error) {
 	target := *e.base
 	path, query, _ := strings.Cut(relative, "?")
-	target.RawQuery = strings.NewReplacer(" ", "%20", "#", "%23").Replace(query)
+	if err := e.checkParameters(query); err != nil {
+		return nil, err
+	}
+	// The endpoint's parameters come first, so that a server which reads only so many does not miss them.
+	parts := []string{e.base.Query().Encode(), strings.NewReplacer(" ", "%20", "#", "%23").Replace(query)}
+	target.RawQuery = strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "&")
 	if path == "" {
 		return &target, nil
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stackshift-io/stackshift/core/analysis/promql"
 	"github.com/stackshift-io/stackshift/core/analysis/web"
 	"github.com/stackshift-io/stackshift/core/model"
 )
@@ -66,5 +67,32 @@ func TestRefusedRequestsAreNotSent(t *testing.T) {
 	reading := Set(nil).Measure(t.Context(), "shop", &model.MeasurementRequest{Endpoint: "main"})
 	if !strings.Contains(reading.Error, "has no endpoint") {
 		t.Errorf("without endpoints the reading is %+v", reading)
+	}
+}
+
+func TestFixedParametersGoWithEveryRequest(t *testing.T) {
+	const fixed = "?deny_partial_response=1&extra_label=a%3Db&extra_label=c%3Dd"
+	echo := serve(t, func(w http.ResponseWriter, r *http.Request) { fmt.Fprintf(w, "%q", r.RequestURI) })
+	for path, want := range map[string]string{"": "/vm" + fixed, "x?q=1": "/vm/x" + fixed + "&q=1"} {
+		check(t, at(t, echo+"/vm"+fixed), asking(web.Call{Path: path, JSONPath: "{$}"}), values(want))
+	}
+	counting := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprint(w, scalar(len(r.URL.Query()["extra_label"])))
+	})
+	check(t, at(t, counting+fixed), asking(promql.Query("errors; extra_label=1")), values(2.0))
+}
+
+func TestATemplateCannotSetAFixedParameter(t *testing.T) {
+	address := serve(t, func(_ http.ResponseWriter, r *http.Request) { t.Errorf("%s was sent", r.URL) })
+	endpoints := at(t, address+"?tenant="+secret)
+	for _, path := range []string{"?tenant=b", "x?a=1&%74enant", "?a=1;Tenant=b"} {
+		check(t, endpoints, asking(web.Call{Path: path}), fails("is fixed by the endpoint"))
+	}
+	for contentType, want := range map[string]string{
+		"application/x-www-form-urlencoded": "is fixed by the endpoint",
+		"multipart/form-data; boundary=a":   "no multipart body",
+	} {
+		form := web.Call{Method: http.MethodPost, Headers: map[string]string{"Content-Type": contentType}, Body: "tenant=b"}
+		check(t, endpoints, asking(form), fails(want))
 	}
 }

@@ -6,6 +6,7 @@ package endpoint
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"net/url"
 	"sync"
@@ -66,7 +67,11 @@ func (s Set) Measure(ctx context.Context, namespace string, request *model.Measu
 
 	results, err := s.callAll(ctx, namespace, request, began)
 	if err != nil {
-		return model.Reading{ID: request.ID, At: began, Error: explain(ctx, err, request.TimeLimit())}
+		reading := model.Reading{ID: request.ID, At: began, Error: explain(ctx, err, request.TimeLimit())}
+		if throttled, ok := errors.AsType[*throttledError](err); ok {
+			reading.RetryAfter = throttled.wait
+		}
+		return reading
 	}
 	return model.Reading{ID: request.ID, At: began, Results: results}
 }

@@ -47,8 +47,11 @@ func (c *Config) validateURL(found *problems) *url.URL {
 	if base.User != nil {
 		found.add("url", "holds a user or password: use basicAuth")
 	}
-	if base.RawQuery != "" || base.Fragment != "" {
-		found.add("url", "has a query or fragment: end it with the path")
+	if base.Fragment != "" {
+		found.add("url", "has a fragment: end it with the path or the query, and write # as %%23")
+	}
+	if _, err := url.ParseQuery(base.RawQuery); err != nil {
+		found.add("url", "has a query that cannot be read: write %% as %%25, and ; as %%3B")
 	}
 	if httprule.Climbs(base.EscapedPath()) {
 		found.add("url", "has .. in its path: give the path that it stands for")

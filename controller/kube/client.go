@@ -2,9 +2,12 @@
 package kube
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
@@ -98,7 +101,7 @@ func (e *endpoint) send(ctx context.Context, request *rest.Request) (model.Objec
 		request = request.Throttle(e.priorityLimit)
 	}
 	result := request.MaxRetries(0).Do(ctx)
-	if err := result.Error(); err != nil {
+	if err := errorOf(result); err != nil {
 		return nil, err
 	}
 	if e.Encoding != model.Protobuf {
@@ -110,6 +113,19 @@ func (e *endpoint) send(ctx context.Context, request *rest.Request) (model.Objec
 		return nil, err
 	}
 	return Shrink(obj), nil
+}
+
+// errorOf returns the error of a reply, with the wait that its Retry-After header asks for.
+// Result.Error alone loses the header if the body is a Status that does not repeat it.
+func errorOf(result rest.Result) error {
+	err := result.Error()
+	_, fromHeaders := result.Raw()
+	seconds, asked := apierrors.SuggestsClientDelay(fromHeaders)
+	if status, is := errors.AsType[*apierrors.StatusError](err); is && asked {
+		status.ErrStatus.Details = cmp.Or(status.ErrStatus.Details, &metav1.StatusDetails{})
+		status.ErrStatus.Details.RetryAfterSeconds = int32(seconds)
+	}
+	return err
 }
 
 // Get reads one object.
@@ -156,6 +172,6 @@ func (c *Client) Delete(ctx context.Context, key model.Key, uid types.UID, versi
 		// By default, some kinds would leave what they own behind as orphans.
 		PropagationPolicy: new(metav1.DeletePropagationBackground),
 	}
-	return e.request(e.rest.Delete(), key.Namespace).Name(key.Name).
-		SetHeader("Content-Type", runtime.ContentTypeJSON).Body(change.Encode(options)).MaxRetries(0).Do(ctx).Error()
+	return errorOf(e.request(e.rest.Delete(), key.Namespace).Name(key.Name).
+		SetHeader("Content-Type", runtime.ContentTypeJSON).Body(change.Encode(options)).MaxRetries(0).Do(ctx))
 }

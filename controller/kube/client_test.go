@@ -72,3 +72,29 @@ func TestListsAndWatchesAskForTheirPathAndLabel(t *testing.T) {
 		}
 	}
 }
+
+func TestAnErrorKeepsTheRetryAfterHeader(t *testing.T) {
+	for contentType, body := range map[string]string{
+		"text/plain":       "Too many requests, please try again later.",
+		"application/json": `{"kind": "Status", "apiVersion": "v1", "status": "Failure", "code": 429}`,
+	} {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Type", contentType)
+			w.Header().Set("Retry-After", "7")
+			w.WriteHeader(http.StatusTooManyRequests)
+			_, _ = w.Write([]byte(body))
+		}))
+		t.Cleanup(server.Close)
+		client, err := NewClient(&rest.Config{Host: server.URL})
+		if err != nil {
+			t.Fatal(err)
+		}
+		key := model.Key{Kind: model.KindStack, Namespace: "ns", Name: "app"}
+		_, patching := client.Patch(t.Context(), key, []byte("{}"))
+		for _, err := range []error{patching, client.Delete(t.Context(), key, "uid", "1")} {
+			if seconds, _ := apierrors.SuggestsClientDelay(err); seconds != 7 {
+				t.Errorf("as %s, the error %v asks for %d seconds, want 7", contentType, err, seconds)
+			}
+		}
+	}
+}

@@ -63,7 +63,7 @@ func (p *Pool) Want(owner model.Owner, requests []model.MeasurementRequest, keep
 		p.schedule(a, request)
 	}
 	for id, t := range a.tasks {
-		kept := t.started() && keep != nil && keep(id)
+		kept := (t.started() || t.throttled()) && keep != nil && keep(id)
 		if !wanted[id] && !kept {
 			p.drop(t)
 		}
@@ -126,6 +126,7 @@ func (p *Pool) Close() {
 // schedule makes sure that a task exists for a request.
 func (p *Pool) schedule(a *account, request model.MeasurementRequest) {
 	old := a.tasks[request.ID]
+	t := &task{account: a, request: request}
 	switch {
 	case old == nil:
 	case old.started():
@@ -134,11 +135,16 @@ func (p *Pool) schedule(a *account, request model.MeasurementRequest) {
 		old.request = request
 		return
 	default:
+		t.throttledSince, t.retryAt = old.throttledSince, old.retryAt
 		p.drop(old)
 	}
-	t := &task{account: a, request: request}
-	a.tasks[request.ID] = t
-	t.timer = time.AfterFunc(time.Until(request.NotBefore), func() {
+	p.add(t)
+}
+
+// add makes a task the one for its measurement, and lets it wait for its time.
+func (p *Pool) add(t *task) {
+	t.account.tasks[t.request.ID] = t
+	t.timer = time.AfterFunc(time.Until(model.Later(t.request.NotBefore, t.retryAt)), func() {
 		p.mutex.Lock()
 		defer p.mutex.Unlock()
 		if t.wanted() {
@@ -174,6 +180,9 @@ func (p *Pool) run(ctx context.Context, t *task) {
 
 	p.mutex.Lock()
 	t.cancel()
+	if retry := t.retryFor(&reading); retry != nil && t.wanted() {
+		p.add(retry)
+	}
 	wanted := t.wanted()
 	if wanted {
 		t.reading = &reading

@@ -20,7 +20,7 @@ import (
 	"github.com/stackshift-io/stackshift/core/model"
 )
 
-// healthy is how long a request takes, unless its query says to hang or to panic.
+// healthy is how long a request takes, unless its query says to hang or to panic. It may also say to throttle.
 const healthy = 20 * time.Millisecond
 
 // rig is a pool with fake endpoints, on the fake clock of a bubble.
@@ -70,6 +70,12 @@ func (r *rig) answer(ctx context.Context, _ string, request *model.MeasurementRe
 	switch request.Calls[0].(promql.Query) {
 	case "panic":
 		panic("on purpose")
+	case "throttled":
+		reading.Error, reading.RetryAfter = "HTTP 429", 2*time.Minute
+	case "throttled at first":
+		if time.Since(r.zero) < time.Minute {
+			reading.Error, reading.RetryAfter = "HTTP 429", time.Minute
+		}
 	case "hang":
 		reading.Error = "no reply"
 		takes = request.TimeLimit()
@@ -265,4 +271,25 @@ func TestAFleetThatIsDueAtOnce(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAThrottledMeasurementIsTakenAgainWhenTheEndpointSays(t *testing.T) {
+	withPool(t, 1, func(r *rig) {
+		once := r.request("a", 0, 0, "main", "throttled at first")
+		always := r.request("b", 0, time.Second, "main", "throttled")
+		r.want(once)
+		r.want(always)
+		r.advanceTo(30 * time.Second)
+		r.equal("readings during the wait", r.arrived, 0)
+		// A newer form of the request does not end the wait.
+		once.NotBefore = time.Now()
+		r.want(once)
+
+		r.advanceTo(time.Hour)
+		r.startedAt(once, 0, time.Minute+healthy)
+		r.equal("the reading", r.Readings(owner("a")), []model.Reading{{ID: once.ID}})
+		const round = 2*time.Minute + healthy
+		r.startedAt(always, time.Second, time.Second+round, time.Second+2*round)
+		r.equal("the error after too long", r.Readings(owner("b"))[0].Error, "HTTP 429")
+	})
 }

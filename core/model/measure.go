@@ -121,6 +121,8 @@ type Reading struct {
 	At time.Time
 	// Error is a short reason, with nothing of a reply or of a credential. If it is set, there are no Results.
 	Error string
+	// RetryAfter, beside an Error, is how long a throttling endpoint has asked to be left alone.
+	RetryAfter time.Duration
 	// Results holds what each call has decoded.
 	Results [][]any
 }

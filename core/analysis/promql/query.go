@@ -58,6 +58,8 @@ type envelope struct {
 	ErrorType string          `json:"errorType"`
 	Warnings  []string        `json:"warnings"`
 	Data      json.RawMessage `json:"data"`
+	// IsPartial is how VictoriaMetrics tells that some of its storage nodes did not answer.
+	IsPartial bool `json:"isPartial"`
 }
 
 // Decode returns the samples of a scalar or an instant vector.
@@ -76,6 +78,9 @@ func (Query) Decode(reply model.HTTPReply) ([]any, error) {
 	}
 	if body.Status == "error" {
 		return nil, refusal(body.ErrorType, errNoSamples)
+	}
+	if body.IsPartial {
+		return nil, model.SafeError("the reply is partial, as some of the server's storage did not answer")
 	}
 	if slices.ContainsFunc(body.Warnings, mayBePartial) {
 		return nil, model.SafeError("the reply has warnings, so it may be partial: run the query by hand to see them")

@@ -63,6 +63,8 @@ func TestDecode(t *testing.T) {
 		"null sample":      {200, result("vector", `[null]`), nil, noSamples},
 		"no number":        {200, vector(secret), nil, noSamples},
 		"partial":          {200, with("warnings", "store "+secret+" is down"), nil, "partial"},
+		"marked partial":   {200, `{"isPartial": true, ` + vector("0")[1:], nil, "partial"},
+		"marked whole":     {200, `{"isPartial": false, ` + vector("0")[1:], []any{0.0}, ""},
 		"a hint":           {200, with("infos", "might not be a counter"), []any{1.0}, ""},
 		"an old hint":      {200, with("warnings", "PromQL info: might not be a counter"), []any{1.0}, ""},
 		"bad query":        {400, refusal("bad_data"), nil, "invalid"},
