@@ -74,6 +74,23 @@ func TestJobsDecideAndNoneIsLeftRunning(t *testing.T) {
 	s.awaitNames(pods)
 }
 
+func TestAJobThatTimesOutOrCrashesFailsAtItsFirstTry(t *testing.T) {
+	s := newScenario(t)
+	// The pod outlasts the test, so the Job never gets beyond FailureTarget.
+	s.applyTemplate("hang", `metrics: [{name: m, job: {activeDeadlineSeconds: 5, template: {
+  metadata: {annotations: {sandbox.stackshift.io/fault: never-finish, sandbox.stackshift.io/stop-delay: 100s}},
+  spec: {terminationGracePeriodSeconds: 120, containers: [{name: c, image: hang}]}}}}]`)
+	s.applyTemplate("retry", `metrics: [{name: m, job: {template: {
+  metadata: {annotations: {sandbox.stackshift.io/fault: crash}}, spec: {containers: [{name: c, image: retry}]}}}}]`)
+	s.applyExperiment("hang", `analysis: [{template: hang}]`)
+	s.applyExperiment("retry", `analysis: [{template: retry}]`)
+
+	s.awaitExperiment("hang", zv1.VerdictFailed)
+	s.awaitExperiment("retry", zv1.VerdictFailed)
+	assert.Len(t, created[*batchv1.Job](s), 2)
+	assert.Len(t, created[*corev1.Pod](s), 2)
+}
+
 func (s *scenario) runningPods(t require.TestingT) []corev1.Pod {
 	list, err := s.cluster.Kube.CoreV1().Pods(s.namespace).List(s.t.Context(), metav1.ListOptions{
 		FieldSelector: "status.phase=Running",
