@@ -53,6 +53,11 @@ func Plan(b *change.Builder, stack *observed.Stack, size sizing.Size, load Load,
 	if err != nil {
 		return b.Stall(s.Stack, v1.ReasonInvalidSpec, change.TopicHPA.Failure(), "%v", err)
 	}
+	if size.Min == 0 && !mayBeZero(s, live) {
+		size.Min = 1
+		b.Warn(s.Stack, v1.ReasonSizeLimited, change.TopicHPA.Failure(),
+			"spec.autoscaler.minReplicas is 0, but the Stack does not scale to zero, and its HPA gets 1: set it to 1")
+	}
 	desired := change.ForStack(s, s.Name, change.TopicHPA)
 	desired.After = after
 	desired.Annotations = metrics.annotations
@@ -77,6 +82,11 @@ func Plan(b *change.Builder, stack *observed.Stack, size sizing.Size, load Load,
 			want.Spec.Behavior = behavior
 		}
 	})
+}
+
+// mayBeZero reports whether an HPA keeps a minimum of 0. One that the API server has accepted is left as it is.
+func mayBeZero(s *model.Stack, live *autoscalingv2.HorizontalPodAutoscaler) bool {
+	return ScalesToZero(&s.Spec.Application) || live != nil && ptr.Deref(live.Spec.MinReplicas, 1) == 0
 }
 
 // boundsDue reports whether a bound differs that the planner decides. Outside a release the maximum is the spec's.

@@ -35,10 +35,12 @@ type metricSet struct {
 func renderMetrics(s *model.Stack, load Load) (metricSet, error) {
 	metrics := s.Spec.Autoscaler.Metrics
 	for i := range metrics {
-		field := missingField(&metrics[i], load)
+		field := "a known type"
+		if hasKnownType(&metrics[i], load) {
+			field = missingField(&metrics[i])
+		}
 		if field != "" {
-			return metricSet{}, fmt.Errorf("spec.autoscaler.metrics[%d] of type %q lacks %s: set it, or remove the metric",
-				i, metrics[i].Type, field)
+			return metricSet{}, errLacks(fmt.Sprintf("spec.autoscaler.metrics[%d]", i), &metrics[i], field)
 		}
 	}
 	// Names contain a metric's position, so the order must not depend on how the user wrote the list.
@@ -86,8 +88,12 @@ func (set *metricSet) annotate(key, value string) {
 	set.annotations[key] = value
 }
 
+func podMetricPrefix(m *v1.Metric) string {
+	return annotationPrefix + "pods." + m.Endpoint.Name + ".json-path/"
+}
+
 func (set *metricSet) podMetric(m *v1.Metric) autoscalingv2.MetricSpec {
-	prefix := annotationPrefix + "pods." + m.Endpoint.Name + ".json-path/"
+	prefix := podMetricPrefix(m)
 	set.annotate(prefix+"json-key", m.Endpoint.Key)
 	set.annotate(prefix+"path", m.Endpoint.Path)
 	set.annotate(prefix+"port", strconv.Itoa(int(m.Endpoint.Port)))

@@ -2,6 +2,7 @@ package autoscaler
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 
 	"k8s.io/utils/ptr"
@@ -9,15 +10,30 @@ import (
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
+func isResource(m *v1.Metric) bool { return m.Type == v1.MetricCPU || m.Type == v1.MetricMemory }
+
+func errLacks(path string, m *v1.Metric, field string) error {
+	return fmt.Errorf("%s of type %q lacks %s: set it, or remove the metric", path, m.Type, field)
+}
+
+// hasKnownType reports whether a metric has one of this package's types, or one of a router's.
+func hasKnownType(m *v1.Metric, load Load) bool {
+	if fields, _ := sourceOf(m); fields != "" || isResource(m) {
+		return true
+	}
+	_, ofRouter := load.Routes.RequestMetric(load.Stack, m.Type)
+	return ofRouter
+}
+
 // missingField names what a metric lacks, if anything.
-func missingField(m *v1.Metric, load Load) string {
-	if m.Type == v1.MetricCPU || m.Type == v1.MetricMemory {
+func missingField(m *v1.Metric) string {
+	if isResource(m) {
 		if m.AverageUtilization == nil {
 			return "averageUtilization"
 		}
 		return ""
 	}
-	if field, present := sourceOf(m, load); !present {
+	if field, present := sourceOf(m); !present {
 		return field
 	}
 	if m.Average == nil {
@@ -27,7 +43,7 @@ func missingField(m *v1.Metric, load Load) string {
 }
 
 // sourceOf names the fields that say where a metric's value comes from, and reports whether they are set.
-func sourceOf(m *v1.Metric, load Load) (fields string, present bool) {
+func sourceOf(m *v1.Metric) (fields string, present bool) {
 	switch m.Type {
 	case v1.MetricAmazonSQS:
 		return "queue.name or queue.region", subject(m) != "" && m.Queue.Region != ""
@@ -43,8 +59,7 @@ func sourceOf(m *v1.Metric, load Load) (fields string, present bool) {
 	case v1.MetricClusterScalingSchedule:
 		return "clusterScalingSchedule.name", subject(m) != ""
 	default:
-		_, ofRouter := load.Routes.RequestMetric(load.Stack, m.Type)
-		return "a known type", ofRouter
+		return "", true
 	}
 }
 

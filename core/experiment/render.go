@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 
+	"github.com/stackshift-io/stackshift/core/apirules"
 	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
@@ -80,8 +81,8 @@ func (v *view) source(spec *v1.ExperimentArm) (*v1.Stack, error) {
 		}
 		return nil, noSuchStack("stackName", spec.StackName)
 	}
-	if len(spec.PodTemplate.Spec.Containers) == 0 {
-		return nil, errors.New("podTemplate.spec.containers is empty: add one")
+	if err := apirules.ReplicatedPodTemplate("podTemplate", spec.PodTemplate); err != nil {
+		return nil, err
 	}
 	source := &v1.Stack{Spec: v1.StackSpec{Application: v1.Application{PodTemplate: *spec.PodTemplate}}}
 	source.Labels = change.Overlay(v.Labels, map[string]string{v1.LabelStackSet: v.o.StackSet.Name})

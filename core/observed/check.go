@@ -2,6 +2,7 @@ package observed
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -21,7 +22,7 @@ func (k *checker) check(c *model.Container, s *Stack) Checked {
 	if problem := checkSpec(s); problem != nil {
 		k.Note(problem.About(s.Stack.Stack))
 	} else {
-		checked, problem = checkRouting(c, s.Stack)
+		checked, problem = CheckRouting(c, s.Stack)
 		if problem != nil {
 			k.Note(problem.About(s.Stack.Stack))
 		}
@@ -60,8 +61,8 @@ func checkSpec(s *Stack) *change.Problem {
 	return nil
 }
 
-// checkRouting works out the Service's ports, and returns what is wrong with them or with the routes, or nil.
-func checkRouting(c *model.Container, s *model.Stack) (Checked, *change.Problem) {
+// CheckRouting works out the Service's ports, and returns what is wrong with them or with the routes, or nil.
+func CheckRouting(c *model.Container, s *model.Stack) (Checked, *change.Problem) {
 	routers := builtin.Routers()
 	if err := routers.Validate(&s.Spec.Routing); err != nil {
 		return Checked{InvalidRoutes: true}, problemOf(v1.ReasonInvalidSpec, err.Error())
@@ -72,7 +73,7 @@ func checkRouting(c *model.Container, s *model.Stack) (Checked, *change.Problem)
 	}
 	ports, err := servicePorts(s, backend)
 	if err != nil {
-		if backend == nil && portOptional(s) {
+		if errors.Is(err, service.ErrNoPort) {
 			return Checked{NeedsNoService: true}, nil
 		}
 		problem := &change.Problem{Reason: v1.ReasonInvalidSpec, Event: change.TopicService.Failure(), Message: err.Error()}
@@ -85,9 +86,4 @@ func checkRouting(c *model.Container, s *model.Stack) (Checked, *change.Problem)
 		}
 	}
 	return Checked{Ports: ports}, nil
-}
-
-// portOptional reports whether a Stack may do without a Service while nothing routes to it.
-func portOptional(s *model.Stack) bool {
-	return s.IsArm() || builtin.Workloads().Asked(&s.Spec.Application).Traits().PortOptional
 }

@@ -42,8 +42,7 @@ func TestPorts(t *testing.T) {
 		"a backend by name":        {listed, containers, new(intstr.FromString("web")), ofSpec},
 		"a target is no backend":   {listed, containers, new(intstr.FromString("http")), `backendPort "http"` + remedy},
 		"a number that is in text": {nil, containers, new(intstr.FromString("80")), `backendPort "80"` + remedy},
-		"no port": {nil, nil, nil,
-			"the Service would have no port: add one to spec.service.ports or to a container's ports"},
+		"no port":                  {nil, nil, nil, service.ErrNoPort.Error()},
 	} {
 		s := &model.Stack{Stack: &v1.Stack{}}
 		s.Spec.Service = c.spec.DeepCopy()

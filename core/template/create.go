@@ -3,10 +3,8 @@ package template
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/change"
@@ -44,6 +42,7 @@ func checkNewStack(c *model.Container) (v1.Reason, error) {
 		check  func(*model.Container) error
 	}{
 		{v1.ReasonInvalidSpec, nameFitsAService},
+		{v1.ReasonInvalidSpec, nameFitsTheWorkload},
 		{v1.ReasonNameTaken, nameIsFree},
 		{v1.ReasonLimitExceeded, withinLimits},
 		{v1.ReasonInvalidSpec, specIsValid},
@@ -54,17 +53,6 @@ func checkNewStack(c *model.Container) (v1.Reason, error) {
 		}
 	}
 	return "", nil
-}
-
-func nameFitsAService(c *model.Container) error {
-	if length := len(c.CurrentStack); length > validation.DNS1123LabelMaxLength {
-		return fmt.Errorf("the name has %d characters and a Service's may have %d: shorten %s or the StackSet's name",
-			length, validation.DNS1123LabelMaxLength, versionField)
-	}
-	if strings.Contains(c.CurrentStack, ".") {
-		return fmt.Errorf("a Service's name may have no dot: use dashes in %s and in the StackSet's name", versionField)
-	}
-	return nil
 }
 
 func nameIsFree(c *model.Container) error {
@@ -87,10 +75,9 @@ func withinLimits(c *model.Container) error {
 
 func specIsValid(c *model.Container) error {
 	set, application := c.StackSet, &c.StackSet.Spec.StackTemplate.Spec.Application
-	if err := builtin.Workloads().CheckNew(c.CurrentStack, application); err != nil {
-		return fmt.Errorf("spec.stackTemplate.spec.%w", err)
-	}
-	if err := builtin.Routers().CheckNew(&set.Spec.Routing); err != nil {
+	s := &model.Stack{Stack: newStack(c)}
+	builtin.Workloads().Complete(s)
+	if err := cmp.Or(checkTemplate(c, s), checkRoutes(c, s)); err != nil {
 		return err
 	}
 	if err := config.CheckNames(c.Options, PlainStackName(set), application.ConfigurationResources); err != nil {

@@ -26,11 +26,12 @@ func PlanEdit(scope *change.Scope) (change.Set, model.SpecPair) {
 	return e.Set, model.SpecPair{}
 }
 
-// applicationFor returns the template, with the Stack's own replicas if an autoscaler writes those.
+// applicationFor returns the template, with the Stack's own replicas if those are
+// somebody else's to write: an autoscaler's, or anybody's if the template has none.
 func applicationFor(set *v1.StackSet, s *model.Stack) *v1.Application {
 	application := Application(set)
 	scalesStack := application.Autoscaler != nil && builtin.Workloads().Asked(application).Traits().ScalesStack
-	if scalesStack && s.Spec.Replicas != nil {
+	if (scalesStack || set.Spec.StackTemplate.Spec.Replicas == nil) && s.Spec.Replicas != nil {
 		application = new(*application)
 		application.Replicas = s.Spec.Replicas
 	}
@@ -85,9 +86,12 @@ func (e *edit) replace() {
 			"Stack %s cannot change its workload in place: change %s", e.stack.Name, versionField)
 		return
 	}
-	if err := workloads.CheckNew(e.stack.Name, e.wanted); err != nil {
+	rewritten := &model.Stack{Stack: &v1.Stack{ObjectMeta: e.stack.ObjectMeta}}
+	rewritten.Annotations = change.Overlay(e.stack.Annotations, e.set.Spec.StackTemplate.Metadata.Annotations)
+	rewritten.Spec.Application = *e.wanted
+	if err := checkTemplate(e.Container, rewritten); err != nil {
 		e.Stall(e.set, v1.ReasonInvalidSpec, change.EventFailedManageStackSet,
-			"Stack %s stays as it is: spec.stackTemplate.spec.%v", e.stack.Name, err)
+			"Stack %s stays as it is: %v", e.stack.Name, err)
 		return
 	}
 	e.write(e.wanted, e.set.Spec.StackTemplate.Metadata.Annotations)

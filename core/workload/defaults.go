@@ -6,6 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/stackshift-io/stackshift/core/apirules"
 	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
@@ -15,6 +16,11 @@ type Defaults struct{}
 
 // Validate implements Workload.
 func (Defaults) Validate(string, *v1.Application) error { return nil }
+
+// CheckNew implements Workload.
+func (Defaults) CheckNew(application *v1.Application) error {
+	return apirules.ReplicatedPodTemplate("podTemplate", &application.PodTemplate)
+}
 
 // WithDefaults implements Workload.
 func (Defaults) WithDefaults(template *v1.Application) *v1.Application { return template }

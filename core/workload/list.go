@@ -1,12 +1,14 @@
 package workload
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/stackshift-io/stackshift/core/apirules"
 	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
@@ -59,6 +61,19 @@ func (l List) Templates(application *v1.Application) []*corev1.PodTemplateSpec {
 // CheckNew checks what has to be right before a Stack of some name is made.
 // The error starts with a field of the application.
 func (l List) CheckNew(stack string, application *v1.Application) error {
+	if err := l.CheckSpec(stack, application); err != nil {
+		return err
+	}
+	return cmp.Or(
+		apirules.AtLeast("replicas", application.Replicas, 0),
+		apirules.AtLeast("minReadySeconds", &application.MinReadySeconds, 0),
+		l.Asked(application).CheckNew(application),
+	)
+}
+
+// CheckSpec checks what has to be right in any Stack, also one that exists or has no pods.
+// The error starts with a field of the application.
+func (l List) CheckSpec(stack string, application *v1.Application) error {
 	asked := l.Asked(application)
 	traits := asked.Traits()
 	if traits.ChosenBySettings && (application.Workload != "" || l.strayIn(application, asked) != nil) {
@@ -71,7 +86,7 @@ func (l List) CheckNew(stack string, application *v1.Application) error {
 		return fmt.Errorf("%s takes the place of workload, %s: remove them, and use %s",
 			traits.Settings, strings.Join(others, " and "), traits.UpdateSettings)
 	}
-	return asked.Validate(stack, application)
+	return cmp.Or(asked.Validate(stack, application), l.checkStrays(application, asked))
 }
 
 // Validate checks that a Stack's spec fits the workload that runs it.
@@ -81,18 +96,23 @@ func (l List) Validate(s *model.Stack, running Workload) error {
 	if running != asked {
 		return cannotChange(running.Traits(), asked.Traits())
 	}
-	if err := l.CheckNew(s.Name, application); err != nil {
+	if err := l.CheckSpec(s.Name, application); err != nil {
 		return fmt.Errorf("spec.%w", err)
 	}
+	return nil
+}
+
+// checkStrays refuses the settings of a workload that is not the one asked for.
+func (l List) checkStrays(application *v1.Application, asked Workload) error {
 	stray := l.strayIn(application, asked)
 	if stray == nil {
 		return nil
 	}
 	traits := stray.Traits()
 	if stray == l.Default() {
-		return fmt.Errorf("spec.%s is for %ss: use spec.%s", traits.Settings, traits.Name, asked.Traits().UpdateSettings)
+		return fmt.Errorf("%s is for %ss: use spec.%s", traits.Settings, traits.Name, asked.Traits().UpdateSettings)
 	}
-	return fmt.Errorf("spec.%[1]s is set, but spec.workload is not %[2]s: set that, or remove spec.%[1]s",
+	return fmt.Errorf("%[1]s is set, but spec.workload is not %[2]s: set that, or remove spec.%[1]s",
 		traits.Settings, traits.Name)
 }
 

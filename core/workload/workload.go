@@ -26,6 +26,9 @@ type Workload interface {
 	HasSettings(application *v1.Application) bool
 	// Validate checks an application for a Stack of some name. The error starts with a field of the application.
 	Validate(stack string, application *v1.Application) error
+	// CheckNew refuses an application whose objects the cluster would refuse. It is asked after Validate, and
+	// only before a Stack is made or rewritten. The error starts with a field of the application.
+	CheckNew(application *v1.Application) error
 	// Names tells the names of the objects that the workload may create for a Stack.
 	Names(stack string, wanted model.Wanted)
 
@@ -71,8 +74,8 @@ type Traits struct {
 	UpdateSettings string
 	// ChosenBySettings means that the presence of Settings asks for the workload, and not spec.workload.
 	ChosenBySettings bool
-	// PortOptional means that a Stack to which nothing routes may do without any port.
-	PortOptional bool
+	// MaxNameLength is the most characters that a Stack's name may have, if the workload has a limit of its own.
+	MaxNameLength int
 	// ScalesStack means that an autoscaler writes the Stack's own spec.replicas, as there is no other object to scale.
 	ScalesStack bool
 	// OwnsByLabel means that the objects whose model.KindInfo.StackLabel names the Stack belong to it.

@@ -34,7 +34,7 @@ func TestBrokenStackSetGetsAConditionAndHoldsUpNoOther(t *testing.T) {
 	assert.EqualValues(t, zv1.ReasonInvalidSpec, stalled.Reason)
 	assert.Contains(t, stalled.Message, "version")
 	assert.NotContains(t, s.names(t, stacks), "dotted-v1.0")
-	assert.Contains(t, noEndpoint.awaitStack("v1", zv1.ConditionStalled).Message, "endpoint")
+	assert.Contains(t, noEndpoint.await(zv1.ConditionStalled).Message, "endpoint")
 	assert.EqualValues(t, zv1.ReasonWriteRefused, refused.awaitStack("v1", zv1.ConditionStalled).Reason)
 	assert.Equal(t, []string{zv1.ConditionReady}, trueConditions(good.stackSet(t).Status.Observation))
 }

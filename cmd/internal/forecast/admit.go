@@ -26,9 +26,6 @@ import (
 // admit works out what applying a manifest would store, or reports why it would be refused.
 func (r *run) admit(ctx context.Context, m *manifest) error {
 	if r.Cluster == nil {
-		for _, path := range routingWithCELRules(m) {
-			r.report.note("the CRD's CEL rules for %s are checked only by a cluster", path)
-		}
 		r.admitLocally(m, m.written.Object)
 		return nil
 	}
@@ -162,6 +159,10 @@ func (r *run) mergeLocally(m *manifest, live *unstructured.Unstructured, patch [
 func (r *run) admitLocally(m *manifest, fields map[string]any) {
 	if err := conform(m, schemas[m.key.Kind](), fields, ""); err != nil {
 		r.report.refuse(err)
+		return
+	}
+	if broken := r.rules.check(m, schemas[m.key.Kind](), fields, ""); broken != nil {
+		r.report.refuse(errors.Join(broken...))
 		return
 	}
 	obj, err := toTyped(m.key.Kind, fields)

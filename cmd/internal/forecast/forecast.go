@@ -48,6 +48,7 @@ type run struct {
 	newNamespaces map[string]bool
 	// endpoints holds those of EndpointsFile, and the one that stand-ins ask.
 	endpoints model.Endpoints
+	rules     celPrograms
 }
 
 func newRun(request Request) *run {
@@ -66,6 +67,7 @@ func newRun(request Request) *run {
 		outages:       model.Outages{},
 		unseen:        map[model.Key]bool{},
 		newNamespaces: map[string]bool{},
+		rules:         celPrograms{},
 	}
 }
 

@@ -94,6 +94,7 @@ func (r *run) planOwner(ctx context.Context, m *manifest, item *Item) {
 	if !ok {
 		return
 	}
+	r.warnOfZero(m, &set.Spec.StackTemplate.Spec.Application)
 	item.Traffic = shiftsOf(start.StackSet, set)
 	item.Release = releaseOf(start.StackSet, set)
 	if len(r.report.Problems) == earlierProblems {

@@ -17,7 +17,6 @@ import (
 	"k8s.io/kube-openapi/pkg/validation/validate"
 	"sigs.k8s.io/yaml"
 
-	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/docs/install"
@@ -189,34 +188,6 @@ func checkArms(m *manifest) error {
 		}
 	}
 	return errors.Join(problems...)
-}
-
-// routingWithCELRules returns the paths of the manifest's routing blocks for which the CRD has CEL rules.
-func routingWithCELRules(m *manifest) []string {
-	var paths []string
-	for _, router := range builtin.Routers() {
-		for _, path := range router.Fields() {
-			names := strings.Split(path, ".")
-			_, written, _ := unstructured.NestedFieldNoCopy(m.written.Object, names...)
-			if written && hasCELRules(schemaAt(schemas[m.key.Kind](), names...)) {
-				paths = append(paths, path)
-			}
-		}
-	}
-	return paths
-}
-
-// hasCELRules reports whether a schema, or that of any field or item below it, has a CEL rule.
-func hasCELRules(schema *spec.Schema) bool {
-	if _, ok := schema.Extensions["x-kubernetes-validations"]; ok {
-		return true
-	}
-	for _, property := range schema.Properties {
-		if hasCELRules(&property) {
-			return true
-		}
-	}
-	return schema.Items != nil && schema.Items.Schema != nil && hasCELRules(schema.Items.Schema)
 }
 
 // schemaAt returns the schema of the field at a path. It is empty if there is no such field.

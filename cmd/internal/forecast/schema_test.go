@@ -2,7 +2,6 @@ package forecast
 
 import (
 	"encoding/json"
-	"slices"
 	"strings"
 	"testing"
 
@@ -66,22 +65,6 @@ func TestEveryPlannedKindHasABuiltInSchema(t *testing.T) {
 	for kind := range plannedKinds {
 		if len(schemaAt(schemas[kind](), "spec").Properties) == 0 {
 			t.Errorf("the schema of %s has no spec", kind)
-		}
-	}
-}
-
-func TestRoutingWithCELRules(t *testing.T) {
-	const gateway = "  httpRoute: {parentRefs: [{name: edge}], backendPort: 80}\n"
-	for name, test := range map[string]struct {
-		text string
-		want []string
-	}{
-		"a block without rules": {routed, nil},
-		"a block with rules":    {routed + gateway, []string{"spec.httpRoute"}},
-		"a template":            {analysisTemplate("true"), nil},
-	} {
-		if got := routingWithCELRules(manifestOf(t, test.text)); !slices.Equal(got, test.want) {
-			t.Errorf("%s: got %q, want %q", name, got, test.want)
 		}
 	}
 }

@@ -177,6 +177,10 @@ func TestOneInvalidMetricStopsTheAutoscaler(t *testing.T) {
 	} {
 		t.Run(field, func(t *testing.T) {
 			f := deploy(t, withMetrics(`[{type: CPU, averageUtilization: 50}, {`+metric+`}]`))
+			f.wantStalled(f.set(), v1.ReasonInvalidSpec, "metrics[1]", field)
+			f.wantAll(model.KindStack)
+
+			f.makeStackByHand()
 			f.wantAll(model.KindHPA)
 			f.wantAll(model.KindService, "app-v1")
 			f.wantWarning("app-v1", "FailedManageHPA", "metrics[1]", field)

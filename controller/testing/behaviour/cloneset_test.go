@@ -81,6 +81,8 @@ func TestSettingsOfTheOtherWorkloadAreRefused(t *testing.T) {
 		`{workload: CloneSet, strategy: {type: Recreate}}`: "spec.strategy",
 	} {
 		f := deploy(t, template(text))
+		f.wantStalled(f.set(), v1.ReasonInvalidSpec, field)
+		f.makeStackByHand()
 		f.wantStalled(f.stack("v1"), v1.ReasonInvalidSpec, field)
 	}
 }

@@ -115,6 +115,8 @@ func TestPlatformCredentialsSet(t *testing.T) {
 	} {
 		t.Run("needs "+word, func(t *testing.T) {
 			f := deploy(t, options...)
+			f.wantStalled(f.set(), v1.ReasonInvalidSpec, word)
+			f.makeStackByHand()
 			f.wantAll(model.KindCredentials)
 			f.wantWarning("app-v1", "FailedManagePlatformCredentialsSet", word)
 		})

@@ -11,6 +11,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
 	sim "github.com/stackshift-io/stackshift/controller/testing/simulation"
@@ -121,6 +122,24 @@ func (f *fixture) inherit() {
 		f.Put(obj)
 	}
 	f.Restart()
+}
+
+// makeStackByHand makes the Stack that the template describes, past the controller's checks of a new one.
+func (f *fixture) makeStackByHand() {
+	f.t.Helper()
+	f.Put(stackOf(f.set()))
+	f.settle()
+}
+
+// stackOf returns the Stack that a controller with no checks would make of a template.
+func stackOf(set *v1.StackSet) *v1.Stack {
+	template := &set.Spec.StackTemplate
+	stack := &v1.Stack{Spec: v1.StackSpec{Application: template.Spec.Application, Routing: set.Spec.Routing}}
+	stack.Name, stack.Annotations = set.Name+"-"+template.Spec.Version, template.Metadata.Annotations
+	identity := map[string]string{v1.LabelStackSet: set.Name, v1.LabelStackVersion: template.Spec.Version}
+	stack.Labels = change.Overlay(set.Labels, identity)
+	stack.OwnerReferences = []metav1.OwnerReference{model.Reference(set)}
+	return stack
 }
 
 func get[T model.Object](f *fixture, name string) T {

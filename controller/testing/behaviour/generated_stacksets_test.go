@@ -61,6 +61,7 @@ func TestGeneratedStackSets(t *testing.T) {
 			s.Put(g.stackSet())
 			s.Step()
 			wantEqual(t, "the sound StackSet's weights after one pass", s.Reported(), sim.Split{"v1": 30, "v2": 70})
+			inheritRefusedStack(s)
 			for range disturbances {
 				comeToRest(t, s, g)
 				s.Now = s.Now.Add(oneOf(g, 0, time.Minute, time.Hour))

@@ -200,6 +200,16 @@ func (g *generator) stackSet() *v1.StackSet {
 	return set
 }
 
+// inheritRefusedStack lets the controller try to make the template's Stack, and makes it by hand if it does not.
+// The controller refuses most generated templates, but has to cope with the same Stacks when it inherits them.
+func inheritRefusedStack(s *sim.Simulation) {
+	s.Step()
+	stack := stackOf(sim.Get[*v1.StackSet](s.Cluster, oddName))
+	if sim.Get[*v1.Stack](s.Cluster, stack.Name) == nil {
+		s.Put(stack)
+	}
+}
+
 // disturb does one thing to the generated StackSet or to its objects.
 func (g *generator) disturb(s *sim.Simulation) {
 	var theirs model.Objects
@@ -213,9 +223,11 @@ func (g *generator) disturb(s *sim.Simulation) {
 	switch g.IntN(8) {
 	case 0:
 		s.Put(g.stackSet())
+		inheritRefusedStack(s)
 	case 1, 2:
 		set.Spec.StackTemplate.Spec.Version, set.Spec.Traffic = g.version(), filled[[]v1.DesiredTraffic](g)
 		s.Put(set)
+		inheritRefusedStack(s)
 	case 3:
 		stack, version := &v1.Stack{Spec: filled[v1.StackSpec](g), Status: filled[v1.StackStatus](g)}, g.version()
 		stack.Name, stack.OwnerReferences = oddName+"-"+version, []metav1.OwnerReference{model.Reference(set)}

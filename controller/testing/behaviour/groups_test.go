@@ -202,7 +202,8 @@ func TestClaimsGoOnlyWithAScaling(t *testing.T) {
 	all := []string{"data-app-v1-0", "data-app-v1-0-1", "data-app-v1-1", "data-app-v1-1-1"}
 	for policy, left := range map[string][]string{"Retain": all, "Delete": all[:2]} {
 		t.Run(policy, func(t *testing.T) {
-			f := deployGroups(t, group(`volumeClaimTemplates: [{metadata: {name: data}, spec: {}}],
+			f := deployGroups(t, group(`volumeClaimTemplates: [{metadata: {name: data},
+				spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}],
 				persistentVolumeClaimRetentionPolicy: {whenScaled: `+policy+`, whenDeleted: `+policy+`}`))
 			writes := f.sentDuring(func() { f.KillPod("app-v1-0"); f.roll(image("b")) })
 			wantEqual(t, "a claim was written",

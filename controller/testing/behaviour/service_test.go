@@ -56,8 +56,8 @@ func TestService(t *testing.T) {
 	}{
 		"from the containers": {
 			template: `podTemplate: {spec: {containers: [{name: app}, ` +
-				`{name: side, ports: [{containerPort: 53, protocol: UDP}, {containerPort: 54}]}], ` +
-				`initContainers: [{name: init, ports: [{containerPort: 1}]}]}}`,
+				`{name: side, image: side, ports: [{containerPort: 53, protocol: UDP}, {containerPort: 54}]}], ` +
+				`initContainers: [{name: init, image: init, ports: [{containerPort: 1}]}]}}`,
 			ports: `
 				- {name: http, port: 80, targetPort: 80, protocol: TCP}
 				- {name: port-1-0, port: 53, targetPort: 53, protocol: UDP}
@@ -83,6 +83,10 @@ func TestNoServiceWithoutTheBackendPort(t *testing.T) {
 	for _, port := range []string{"81", "web", `"80"`} {
 		t.Run(port, func(t *testing.T) {
 			f := deploy(t, sim.Unrouted, spec(`ingress: {hosts: [a], backendPort: `+port+`}`))
+			f.wantAll(model.KindStack)
+			f.wantStalled(f.set(), v1.ReasonInvalidSpec, "backendPort", "is no port of the Service")
+
+			f.makeStackByHand()
 			f.wantAll(model.KindService)
 			f.wantWarning("app-v1", "FailedManageService", "backendPort")
 			wantEqual(t, "readyStacks", f.set().Status.ReadyStacks, 0)

@@ -27,6 +27,7 @@ func appliedByTools(set *v1.StackSet) { set.Labels = change.Overlay(set.Labels, 
 
 func withClaims(g *v1.Group) {
 	g.VolumeClaimTemplates = []v1.ClaimTemplate{{ObjectMeta: metav1.ObjectMeta{Name: "data"}}}
+	mustOverlay(`{accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}`, &g.VolumeClaimTemplates[0].Spec)
 }
 
 // wantNothingToPrune plays kubectl, which prunes all with its label, and Argo CD, which spares what has an owner.

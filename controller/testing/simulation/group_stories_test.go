@@ -8,6 +8,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/stackshift-io/stackshift/core/model"
@@ -34,6 +35,9 @@ func rolling(unavailable, surge string, partition int32) func(*v1.Group) {
 
 func claiming(g *v1.Group) {
 	g.VolumeClaimTemplates = []v1.ClaimTemplate{{ObjectMeta: metav1.ObjectMeta{Name: "data"}}}
+	claim := &g.VolumeClaimTemplates[0].Spec
+	claim.AccessModes = []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce}
+	claim.Resources.Requests = corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Gi")}
 	g.PersistentVolumeClaimRetentionPolicy = &v1.ClaimRetentionPolicy{WhenScaled: v1.ClaimDelete}
 }
 

@@ -5,6 +5,7 @@
 package job
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -57,7 +58,7 @@ func (Provider) Validate(m *analysis.Metric) error {
 	case seconds < 1 || seconds > maxDeadlineSeconds:
 		return fmt.Errorf("job.activeDeadlineSeconds is %d: give 1 to %d", seconds, maxDeadlineSeconds)
 	}
-	if err := validateEnvironment(environment(m.Placeholders)); err != nil {
+	if err := cmp.Or(checkSpec(m.Spec.Job), validateEnvironment(environment(m.Placeholders))); err != nil {
 		return err
 	}
 	return condition.Refuse(m, "a Job either completes or fails")

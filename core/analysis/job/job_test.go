@@ -145,21 +145,25 @@ func TestNames(t *testing.T) {
 }
 
 func TestAJobGetsDefaultsAndThePlaceholders(t *testing.T) {
-	const containers = `[{name: a, env: [{name: OWN}]}]`
+	const rest = `image: i, env: [{name: OWN}]}]`
 	m := underWay(t, `job: {ttlSecondsAfterFinished: 1, template: {spec: {`+
-		`initContainers: `+containers+`, containers: `+containers+`}}}`)
-	want := []corev1.Container{{Name: "a", Env: []corev1.EnvVar{
+		`initContainers: [{name: a, `+rest+`, containers: [{name: b, `+rest+`}}}`)
+	want := []corev1.EnvVar{
 		{Name: "ARGS_LIMIT", Value: "3"},
 		{Name: "CANDIDATE_ROUTEID", Value: "(a|b).*"},
 		{Name: "CANDIDATE_VERSION", Value: "v1.2"},
 		{Name: "NAMESPACE", Value: "shop"},
 		{Name: "OWN"},
-	}}}
+	}
 	wantSpec := batchv1.JobSpec{
 		ActiveDeadlineSeconds: new(int64(600)),
 		BackoffLimit:          new(int32(0)),
 		Template: corev1.PodTemplateSpec{
-			Spec: corev1.PodSpec{RestartPolicy: corev1.RestartPolicyNever, InitContainers: want, Containers: want},
+			Spec: corev1.PodSpec{
+				RestartPolicy:  corev1.RestartPolicyNever,
+				InitContainers: []corev1.Container{{Name: "a", Image: "i", Env: want}},
+				Containers:     []corev1.Container{{Name: "b", Image: "i", Env: want}},
+			},
 		},
 	}
 	if difference := cmp.Diff(wantSpec, jobOf(m, "").Spec); difference != "" {
@@ -170,9 +174,9 @@ func TestAJobGetsDefaultsAndThePlaceholders(t *testing.T) {
 func TestAJobIsRetriedOnlyIfThatIsAskedFor(t *testing.T) {
 	for text, want := range map[string]*int32{
 		aJob: new(int32(0)),
-		strings.Replace(aJob, "{", "{backoffLimit: 2, ", 1):                      new(int32(2)),
-		strings.Replace(aJob, "{", "{backoffLimitPerIndex: 1, ", 1):              nil,
-		strings.Replace(aJob, "spec: {", "spec: {restartPolicy: OnFailure, ", 1): nil,
+		strings.Replace(aJob, "{", "{backoffLimit: 2, ", 1):                                  new(int32(2)),
+		strings.Replace(aJob, "{", "{completionMode: Indexed, backoffLimitPerIndex: 1, ", 1): nil,
+		strings.Replace(aJob, "spec: {", "spec: {restartPolicy: OnFailure, ", 1):             nil,
 	} {
 		if difference := cmp.Diff(want, jobOf(underWay(t, text), "").Spec.BackoffLimit); difference != "" {
 			t.Errorf("backoffLimit of %s (-want +got):\n%s", text, difference)

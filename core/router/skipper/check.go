@@ -51,7 +51,7 @@ func (Router) CheckName(c *model.Container, stack string) error {
 
 // CheckNew implements router.Router.
 func (Router) CheckNew(routing *v1.Routing) error {
-	return cmp.Or(checkSyntax(routing), checkOwnSegments(routing))
+	return cmp.Or(checkSyntax(routing), checkFields(routing), checkOwnSegments(routing))
 }
 
 // checkOwnSegments refuses a segment of the user's own, which would narrow the Stack's and leave a gap.

@@ -48,7 +48,7 @@ func TestSyntaxOfAnnotations(t *testing.T) {
 		{annotationFilter, "a()" + strings.Repeat(" ", maxAnnotationBytes-2), "the limit is 262144"},
 	} {
 		t.Run(fmt.Sprintf("%.30s", c.text), func(t *testing.T) {
-			wantWords(t, textOf(Router{}.CheckNew(annotated(c.key, c.text))), c.want)
+			wantWords(t, textOf(checkSyntax(annotated(c.key, c.text))), c.want)
 		})
 	}
 }

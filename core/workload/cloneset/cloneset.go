@@ -43,7 +43,7 @@ func (Workload) Feature() model.Feature {
 func (Workload) Traits() workload.Traits {
 	return workload.Traits{
 		Name: string(v1.WorkloadCloneSet), Units: "pods", Topic: TopicCloneSet,
-		Settings: "cloneSet", UpdateSettings: "cloneSet.updateStrategy",
+		Settings: "cloneSet", UpdateSettings: "cloneSet.updateStrategy", MaxNameLength: maxNameLength,
 	}
 }
 

@@ -2,6 +2,8 @@
 package deployment
 
 import (
+	"math"
+
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
@@ -104,7 +106,7 @@ func (w Workload) Plan(b *change.Builder, s *model.Stack, target workload.Target
 	desired.Drifted = strategyDrifted || state.Current && live.Spec.MinReadySeconds != s.Spec.MinReadySeconds
 	return change.Sync(b, live, desired, func(want *appsv1.Deployment) {
 		want.Spec.Replicas = new(target.Replicas)
-		want.Spec.MinReadySeconds = s.Spec.MinReadySeconds
+		setMinReady(&want.Spec, s.Spec.MinReadySeconds)
 		if !state.Exists {
 			want.Spec.Selector = &metav1.LabelSelector{MatchLabels: state.Selector}
 		}
@@ -115,6 +117,17 @@ func (w Workload) Plan(b *change.Builder, s *model.Stack, target workload.Target
 			want.Spec.Template = workload.PodTemplate(s, state.Selector, &want.Spec.Template)
 		}
 	})
+}
+
+// defaultProgressSeconds is the progress deadline that the API server gives a Deployment.
+const defaultProgressSeconds = 600
+
+// setMinReady moves the progress deadline only if it has to, as the API server wants it above minReadySeconds.
+func setMinReady(spec *appsv1.DeploymentSpec, seconds int32) {
+	spec.MinReadySeconds = seconds
+	if ptr.Deref(spec.ProgressDeadlineSeconds, defaultProgressSeconds) <= seconds {
+		spec.ProgressDeadlineSeconds = new(int32(min(int64(seconds)+defaultProgressSeconds, math.MaxInt32)))
+	}
 }
 
 // PlanRemoval implements workload.Workload.

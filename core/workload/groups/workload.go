@@ -26,7 +26,7 @@ func (Workload) Traits() workload.Traits {
 	return workload.Traits{
 		Name: "groups", Units: "groups", Topic: TopicPod,
 		Settings: "group", UpdateSettings: "group.rollingUpdate", ChosenBySettings: true,
-		PortOptional: true, ScalesStack: true, OwnsByLabel: true,
+		ScalesStack: true, OwnsByLabel: true,
 	}
 }
 

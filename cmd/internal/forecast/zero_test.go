@@ -1,0 +1,21 @@
+package forecast
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestSizesOfZeroAreValidButGetAWarning(t *testing.T) {
+	const queue = "\n      autoscaler: {minReplicas: 0, maxReplicas: 5, " +
+		"metrics: [{type: AmazonSQS, average: 10, queue: {name: jobs, region: eu-central-1}}]}"
+	for size, want := range map[string]string{
+		"replicas: 0":         "has replicas: 0, so its Stack starts no pod",
+		"replicas: 1" + queue: "spec.autoscaler.minReplicas is 0",
+		"replicas: 0" + queue: "HPAScaleToZero",
+	} {
+		report := plan(t, requestFor(strings.Replace(routed, "replicas: 4", size, 1)))
+		if text := report.Text(false); !report.Valid || !strings.Contains(text, want) {
+			t.Errorf("%s: want a valid plan with %q, got:\n%s", size, want, text)
+		}
+	}
+}

@@ -1,0 +1,49 @@
+package template
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/stackshift-io/stackshift/core/apirules"
+	"github.com/stackshift-io/stackshift/core/builtin"
+	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/service"
+)
+
+func nameFitsAService(c *model.Container) error {
+	name := c.CurrentStack
+	// Newer clusters let a Service's name start with a digit. The Service of an earlier version shows that this one does.
+	hasService := func(s model.Stack) bool { return !s.IsArm() && service.Live(&s) != nil }
+	switch {
+	case len(name) > validation.DNS1123LabelMaxLength:
+		return fmt.Errorf("the name has %d characters and a Service's may have %d: shorten %s or the StackSet's name",
+			len(name), validation.DNS1123LabelMaxLength, versionField)
+	case strings.Contains(name, "."):
+		return fmt.Errorf("a Service's name may have no dot: use dashes in %s and in the StackSet's name", versionField)
+	case len(validation.IsDNS1123Label(name)) > 0 || strings.HasPrefix(c.CurrentVersion(), "-"):
+		return apirules.DNSLabel(versionField, Version(c.StackSet))
+	case unicode.IsDigit(rune(name[0])) && !slices.ContainsFunc(c.Stacks, hasService):
+		return fmt.Errorf("a Service's name must start with a letter, and metadata.name is %q: rename the StackSet",
+			c.StackSet.Name)
+	}
+	return nil
+}
+
+// nameFitsTheWorkload applies the workload's own limit, unless a Stack with as long a name shows that it does not hold.
+func nameFitsTheWorkload(c *model.Container) error {
+	workloads, length := builtin.Workloads(), len(c.CurrentStack)
+	asked := workloads.Asked(&c.StackSet.Spec.StackTemplate.Spec.Application)
+	traits := asked.Traits()
+	disproves := func(s model.Stack) bool {
+		return len(s.Name) > traits.MaxNameLength && asked.Observe(&s).Replicas > 0
+	}
+	if traits.MaxNameLength == 0 || length <= traits.MaxNameLength || slices.ContainsFunc(c.Stacks, disproves) {
+		return nil
+	}
+	return fmt.Errorf("the name has %d characters and a %s's may have %d, as a label of its pods has it with a hash: "+
+		"shorten %s or the StackSet's name", length, traits.Name, traits.MaxNameLength, versionField)
+}
