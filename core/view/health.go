@@ -29,8 +29,9 @@ func (a *App) Stale() bool { return stale(a.Set, &a.Set.Status.Observation) }
 func (s Stack) Reported() bool { return s.Status.LabelSelector != "" }
 
 // stale reports whether a status describes an earlier spec. Under a CRD that prunes the generation, nobody can tell.
+// The CRD's default of -1 describes no spec at all.
 func stale(object metav1.Object, status *v1.Observation) bool {
-	return status.ObservedGeneration != 0 && status.ObservedGeneration < object.GetGeneration()
+	return status.ObservedGeneration > 0 && status.ObservedGeneration < object.GetGeneration()
 }
 
 // Holding returns the condition of a type if it is true.

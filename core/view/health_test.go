@@ -53,6 +53,10 @@ func TestHealth(t *testing.T) {
 			resting, func(f *viewtest.Fixture) { f.Set.Status, f.Stacks[1].Status = v1.StackSetStatus{}, v1.StackStatus{} },
 			"Waiting: no controller has reported", "Waiting: the controller has not reported",
 		},
+		"only the CRD's default": {resting, func(f *viewtest.Fixture) {
+			unseen := v1.Observation{ObservedGeneration: -1}
+			f.Set.Status, f.Stacks[1].Status = v1.StackSetStatus{Observation: unseen}, v1.StackStatus{Observation: unseen}
+		}, "Waiting: no controller has reported", "Waiting: the controller has not reported"},
 		"deleting": {
 			resting, func(f *viewtest.Fixture) { f.Stacks[1].DeletionTimestamp = &metav1.Time{} }, "Ready", "Deleting",
 		},

@@ -127,7 +127,8 @@ func narrowedFields(releasedLines, todayLines []string) ([]string, error) {
 		keywords := maps.Clone(was)
 		maps.Copy(keywords, is)
 		for keyword := range keywords {
-			if !stillAccepts(keyword, was[keyword], is[keyword]) {
+			marksUnseen := keyword == "default" && was[keyword] == nil && isUnseenStatus(path, is[keyword])
+			if !marksUnseen && !stillAccepts(keyword, was[keyword], is[keyword]) {
 				breaks = append(breaks,
 					fmt.Sprintf("%s: %s was %s, and is %s", path, keyword, encode(was[keyword]), encode(is[keyword])))
 			}
@@ -135,6 +136,13 @@ func narrowedFields(releasedLines, todayLines []string) ([]string, error) {
 	}
 	slices.Sort(breaks)
 	return breaks, nil
+}
+
+// isUnseenStatus recognises the one default that a released field may gain. It stands in for a whole status that
+// nobody has written yet, so it alters nothing that a user or a controller has stored.
+func isUnseenStatus(path string, value any) bool {
+	_, field, _ := strings.Cut(path, ".")
+	return field == "status" && encode(value) == `{"observedGeneration":-1}`
 }
 
 // stillAccepts reports whether a keyword's value today takes all that the released one took. An absent value is nil.

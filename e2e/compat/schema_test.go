@@ -38,6 +38,14 @@ func TestNarrowedFields(t *testing.T) {
 		{"another pattern", `pattern: a`, `pattern: b`, `K: pattern was "a", and is "b"`},
 		{"a new default", `{}`, `default: 1`, "K: default was null, and is 1"},
 		{
+			"the default of an unseen status",
+			`properties: {status: {}}`, `properties: {status: {default: {observedGeneration: -1}}}`, "",
+		},
+		{
+			"another default of a status", `properties: {status: {}}`, `properties: {status: {default: {replicas: 1}}}`,
+			`K.status: default was null, and is {"replicas":1}`,
+		},
+		{
 			"a new rule", `{}`, `x-kubernetes-validations: [{rule: a}]`,
 			`K: x-kubernetes-validations was null, and is [{"rule":"a"}]`,
 		},

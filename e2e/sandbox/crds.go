@@ -63,9 +63,18 @@ func RemoveField(crds CRDs, kind string, path ...string) error {
 			version, _ := item.(map[string]any)
 			if _, found, _ := unstructured.NestedFieldNoCopy(version, schemaPath...); found {
 				unstructured.RemoveNestedField(version, schemaPath...)
+				removeDefaultWith(version, schemaPath[:len(schemaPath)-2], path[len(path)-1])
 				return nil
 			}
 		}
 	}
 	return fmt.Errorf("no CRD for %s has the field %v", kind, path)
+}
+
+// removeDefaultWith drops an object's default if it sets a field. The API server refuses a default with an unknown one.
+func removeDefaultWith(version map[string]any, objectPath []string, field string) {
+	defaultPath := slices.Concat(objectPath, []string{"default"})
+	if _, found, _ := unstructured.NestedFieldNoCopy(version, append(defaultPath, field)...); found {
+		unstructured.RemoveNestedField(version, defaultPath...)
+	}
 }

@@ -38,6 +38,19 @@ func TestTakeoverMendsAWeightThatWasCutShort(t *testing.T) {
 	f.wantWeights(sim.Split{"v1": 29, "v2": 71})
 }
 
+// A restore drops the status, and the CRD's default then stands in for it.
+func TestAnUnseenStatusIsNoEditOfAnInheritedRoute(t *testing.T) {
+	f := deploySplit(t, sim.Split{"v1": 70, "v2": 30}, inCentralMode)
+	sim.Edit(f.Cluster, sim.App, func(ingress *networkingv1.Ingress) { ingress.Spec.IngressClassName = new("theirs") })
+	set := f.set().DeepCopy()
+	set.Status.Observation = v1.Observation{ObservedGeneration: -1}
+	f.Put(set)
+	f.inherit()
+
+	wantEqual(t, "writes", f.sentDuring(f.settle), nil)
+	wantEqual(t, "observedGeneration", f.set().Status.ObservedGeneration, f.set().Generation)
+}
+
 func TestStricterChecksSpareInheritedStacks(t *testing.T) {
 	t.Run("a host that matched inside a label", func(t *testing.T) {
 		f := deploy(t)

@@ -89,7 +89,7 @@ func (p *centralPlan) withDue(desired change.Desired, live model.Object, holdsWa
 		desired.Computed = append(desired.Computed, desired.Stamp)
 	case !change.Managed(live):
 		set := p.in.StackSet
-		edited := set.Status.ObservedGeneration != 0 && set.Status.ObservedGeneration != set.Generation
+		edited := set.Status.ObservedGeneration > 0 && set.Status.ObservedGeneration != set.Generation
 		desired.Due = edited || !holdsWanted() || !holdsMetadata(live, &desired)
 	}
 	return desired

@@ -10625,6 +10625,8 @@ spec:
             - stackTemplate
             type: object
           status:
+            default:
+              observedGeneration: -1
             description: StackSetStatus is the observed state of an application.
             properties:
               conditions:
@@ -10690,7 +10692,7 @@ spec:
                 x-kubernetes-list-type: map
               observedGeneration:
                 description: ObservedGeneration is the generation that this status
-                  describes.
+                  describes. It is -1 until a status is written.
                 format: int64
                 type: integer
               observedStackVersion:

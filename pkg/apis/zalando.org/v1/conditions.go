@@ -4,7 +4,7 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 // Observation is the part of a status that follows the kstatus convention.
 type Observation struct {
-	// ObservedGeneration is the generation that this status describes.
+	// ObservedGeneration is the generation that this status describes. It is -1 until a status is written.
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 	// Conditions always has Ready. Reconciling, Stalled, Paused and Warning are present while they are true.

@@ -21,6 +21,7 @@ type StackExperiment struct {
 
 	Spec ExperimentSpec `json:"spec"`
 	// +optional
+	// +kubebuilder:default={"observedGeneration":-1}
 	Status ExperimentStatus `json:"status,omitzero"`
 }
 

@@ -28,6 +28,7 @@ type Stack struct {
 
 	Spec StackSpec `json:"spec"`
 	// +optional
+	// +kubebuilder:default={"observedGeneration":-1}
 	Status StackStatus `json:"status,omitzero"`
 }
 

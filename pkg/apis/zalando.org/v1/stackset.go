@@ -24,6 +24,7 @@ type StackSet struct {
 
 	Spec StackSetSpec `json:"spec"`
 	// +optional
+	// +kubebuilder:default={"observedGeneration":-1}
 	Status StackSetStatus `json:"status,omitzero"`
 }
 

@@ -7063,6 +7063,8 @@ spec:
                 type: boolean
             type: object
           status:
+            default:
+              observedGeneration: -1
             description: ExperimentStatus is all the progress of an experiment. Each
               change of it is stored before it is acted on.
             properties:
@@ -7330,7 +7332,7 @@ spec:
                 type: array
               observedGeneration:
                 description: ObservedGeneration is the generation that this status
-                  describes.
+                  describes. It is -1 until a status is written.
                 format: int64
                 type: integer
               pendingSince:

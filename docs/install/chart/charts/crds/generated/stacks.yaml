@@ -10509,6 +10509,8 @@ spec:
             - podTemplate
             type: object
           status:
+            default:
+              observedGeneration: -1
             description: StackStatus is the observed state of one version.
             properties:
               actualTrafficWeight:
@@ -10715,7 +10717,7 @@ spec:
                 type: string
               observedGeneration:
                 description: ObservedGeneration is the generation that this status
-                  describes.
+                  describes. It is -1 until a status is written.
                 format: int64
                 type: integer
               prescalingStatus:
