@@ -7,4 +7,5 @@ resources:
   - crds/stackanalysistemplates.yaml
   - crds/clusterstackanalysistemplates.yaml
   - rbac.yaml
+  - user-roles.yaml
   - deployment.yaml

@@ -74,7 +74,7 @@ func rights(t *testing.T, objects []*unstructured.Unstructured) (all []right) {
 	for _, kind := range []string{"ClusterRole", "Role"} {
 		roles, err := manifest.OfKind[rbacv1.Role](objects, kind)
 		require.NoError(t, err)
-		for _, role := range roles {
+		for _, role := range slices.DeleteFunc(roles, isForUsers) {
 			for _, rule := range role.Rules {
 				require.Len(t, rule.APIGroups, 1)
 				for _, resource := range rule.Resources {
@@ -86,6 +86,11 @@ func rights(t *testing.T, objects []*unstructured.Unstructured) (all []right) {
 		}
 	}
 	return all
+}
+
+// isForUsers tells the roles that extend Kubernetes' own from those of the controller.
+func isForUsers(role *rbacv1.Role) bool {
+	return role.Labels["rbac.authorization.k8s.io/aggregate-to-admin"] == "true"
 }
 
 func resourcesIn(all []right) (resources []string) {

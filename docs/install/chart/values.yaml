@@ -1,5 +1,27 @@
 # docs/reference/installation.md describes every value.
 
+# For a parent chart's condition.
+enabled: true
+global: {}
+
+nameOverride: ""
+fullnameOverride: ""
+commonLabels: {}
+commonAnnotations: {}
+
+serviceAccount:
+  create: true
+  # The default is the Deployment's name.
+  name: ""
+  labels: {}
+  annotations: {}
+  automount: true
+
+rbac:
+  create: true
+  # Let the cluster's view, edit and admin roles cover Stackshift's kinds.
+  aggregate: true
+
 clusterDomains: []
 
 image:

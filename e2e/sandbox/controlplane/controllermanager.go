@@ -20,6 +20,7 @@ func (c *ControlPlane) StartControllerManager(ctx context.Context, autoscaling b
 		"endpointslice-controller",
 		"garbage-collector-controller",
 		"namespace-controller",
+		"clusterrole-aggregation-controller",
 		"serviceaccount-controller",
 		"persistentvolumeclaim-protection-controller",
 		"disruption-controller",

@@ -13,32 +13,32 @@
 {{- toJson $rules }}
 {{- end }}
 
+{{- /* The start of a role's name. Releases in two namespaces may have one name. */}}
+{{- define "stackshift.roleName" -}}
+{{ .Release.Namespace }}:{{ include "stackshift.fullname" . }}
+{{- end }}
+
 {{- /* A role and its binding, cluster-wide if the namespace is empty. Takes root, suffix, namespace and rules. */}}
 {{- define "stackshift.grant" }}
-{{- $release := .root.Release }}
 {{- $kind := empty .namespace | ternary "ClusterRole" "Role" }}
-{{- /* Releases in two namespaces may have one name. */}}
-{{- $name := print $release.Namespace ":" $release.Name .suffix }}
-{{- $metadata := dict "name" $name "labels" (include "stackshift.labels" .root | fromYaml) }}
-{{- with .namespace }}{{ $_ := set $metadata "namespace" . }}{{ end }}
+{{- $name := print (include "stackshift.roleName" .root) .suffix }}
+{{- $metadata := include "stackshift.metadata" (dict "root" .root "name" $name "namespace" .namespace) }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: {{ $kind }}
-metadata:
-  {{- toYaml $metadata | nindent 2 }}
+{{ $metadata }}
 rules:
   {{- toYaml .rules | nindent 2 }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: {{ $kind }}Binding
-metadata:
-  {{- toYaml $metadata | nindent 2 }}
+{{ $metadata }}
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: {{ $kind }}
   name: {{ quote $name }}
 subjects:
   - kind: ServiceAccount
-    name: {{ quote $release.Name }}
-    namespace: {{ quote $release.Namespace }}
+    name: {{ include "stackshift.serviceAccount" .root | quote }}
+    namespace: {{ quote .root.Release.Namespace }}
 {{- end }}

@@ -1,3 +1,4 @@
+{{- if include "stackshift.on" .Values.enabled }}
 {{- $values := .Values }}
 {{- $annotations := deepCopy $values.podAnnotations }}
 {{- $volumes := $values.extraVolumes }}
@@ -5,7 +6,7 @@
 {{- with $values.analysis.endpoints }}
   {{- /* The controller reads the file once, so an edit must replace the pod. */}}
   {{- $_ := set $annotations "checksum/endpoints" (toJson . | sha256sum) }}
-  {{- $volumes = append $volumes (dict "name" "endpoints" "configMap" (dict "name" (print $.Release.Name "-endpoints"))) }}
+  {{- $volumes = append $volumes (dict "name" "endpoints" "configMap" (dict "name" (print (include "stackshift.fullname" $) "-endpoints"))) }}
   {{- $mounts = append $mounts (dict "name" "endpoints" "mountPath" "/etc/stackshift/endpoints.yaml" "subPath" "endpoints.yaml" "readOnly" true) }}
 {{- end }}
 {{- /* No subPath here: it would hide a rotated Secret. */}}
@@ -18,7 +19,7 @@
 {{- $spread := $values.topologySpreadConstraints }}
 {{- if and $values.leaderElection.enabled (not $spread) }}
   {{- $spread = list (dict "maxSkew" 1 "topologyKey" "kubernetes.io/hostname" "whenUnsatisfiable" "ScheduleAnyway" "labelSelector" (dict "matchLabels" $selector)) }}
-{{- end -}}
+{{- end }}
 apiVersion: apps/v1
 kind: Deployment
 {{ include "stackshift.metadata" (dict "root" .) }}
@@ -33,13 +34,17 @@ spec:
   template:
     metadata:
       labels:
-        {{- merge (dict) $selector $values.podLabels | toYaml | nindent 8 }}
+        {{- merge (dict) $selector $values.podLabels ($values.commonLabels | default dict) | toYaml | nindent 8 }}
       {{- with $annotations }}
       annotations:
         {{- toYaml . | nindent 8 }}
       {{- end }}
     spec:
-      serviceAccountName: {{ quote .Release.Name }}
+      serviceAccountName: {{ include "stackshift.serviceAccount" . | quote }}
+      {{- /* The controller needs its token, also from an account that mounts none by default. */}}
+      {{- if not (and (include "stackshift.on" ($values.serviceAccount).create) (include "stackshift.on" ($values.serviceAccount).automount)) }}
+      automountServiceAccountToken: true
+      {{- end }}
       {{- range $field, $value := dict "securityContext" $values.podSecurityContext "topologySpreadConstraints" $spread "volumes" $volumes
         | merge (pick $values "imagePullSecrets" "nodeSelector" "tolerations" "affinity" "priorityClassName") }}
       {{- if $value }}
@@ -87,4 +92,5 @@ spec:
   selector:
     matchLabels:
       {{- toYaml $selector | nindent 6 }}
+{{- end }}
 {{- end }}

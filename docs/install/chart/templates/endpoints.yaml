@@ -1,3 +1,4 @@
+{{- if include "stackshift.on" .Values.enabled }}
 {{- with .Values.analysis.endpoints }}
 apiVersion: v1
 kind: ConfigMap
@@ -5,4 +6,5 @@ kind: ConfigMap
 data:
   endpoints.yaml: |
     {{- dict "endpoints" . | toYaml | nindent 4 }}
+{{- end }}
 {{- end }}

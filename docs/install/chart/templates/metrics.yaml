@@ -1,9 +1,10 @@
+{{- if include "stackshift.on" .Values.enabled }}
 {{- $metrics := .Values.metrics }}
 {{- if or $metrics.service $metrics.serviceMonitor }}
 ---
 apiVersion: v1
 kind: Service
-{{ include "stackshift.metadata" (dict "root" . "suffix" "-metrics") }}
+{{ include "stackshift.metadata" (dict "root" . "suffix" "-metrics" "labels" (dict "app.kubernetes.io/component" "stackset-controller")) }}
 spec:
   selector:
     {{- include "stackshift.selector" . | nindent 4 }}
@@ -18,8 +19,8 @@ apiVersion: monitoring.coreos.com/v1
 kind: ServiceMonitor
 {{ include "stackshift.metadata" (dict "root" . "labels" $metrics.labels) }}
 spec:
-  # The alerts and the dashboard look for the job stackset-controller.
-  jobLabel: app.kubernetes.io/name
+  # The alerts and the dashboard look for the job stackset-controller, whatever nameOverride is.
+  jobLabel: app.kubernetes.io/component
   selector:
     matchLabels:
       {{- include "stackshift.selector" . | nindent 6 }}
@@ -44,4 +45,5 @@ kind: ConfigMap
 data:
   stackshift.json: |
     {{- .Files.Get "generated/dashboard.json" | trim | nindent 4 }}
+{{- end }}
 {{- end }}

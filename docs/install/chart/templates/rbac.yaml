@@ -1,7 +1,4 @@
-apiVersion: v1
-kind: ServiceAccount
-{{ include "stackshift.metadata" (dict "root" .) }}
-
+{{- if and (include "stackshift.on" .Values.enabled) (include "stackshift.on" (.Values.rbac).create) }}
 {{- /* The rules are those of the kustomize base and its components. The chart only chooses among them. */}}
 {{- $clusterTemplates := "clusterstackanalysistemplates" }}
 {{- $optionalInBase := dict
@@ -34,4 +31,5 @@ kind: ServiceAccount
 {{- if .Values.leaderElection.enabled }}
   {{- $rules = include "stackshift.rules" (dict "root" . "file" "leader-election" "without" (list)) | fromJsonArray }}
   {{- include "stackshift.grant" (dict "root" . "suffix" ":leader-election" "namespace" .Release.Namespace "rules" $rules) }}
+{{- end }}
 {{- end }}
