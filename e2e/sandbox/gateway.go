@@ -3,6 +3,7 @@ package sandbox
 import (
 	"context"
 	"path/filepath"
+	"time"
 
 	"github.com/stackshift-io/stackshift/e2e/sandbox/gateway"
 	"github.com/stackshift-io/stackshift/e2e/sandbox/manifest"
@@ -24,10 +25,23 @@ func GatewayCRDs(ctx context.Context, resources ...string) (CRDs, error) {
 
 // StartGateway runs Traefik as a namespace's Gateway. The cluster must have the
 // CRDs of gateway.Resources, and be in a network namespace. The caller closes it.
+// It follows changes faster than Traefik does by default, which keeps scenarios short.
 func (c *Cluster) StartGateway(ctx context.Context, namespace string) (*gateway.Traefik, error) {
+	return c.startGateway(ctx, namespace, 50*time.Millisecond)
+}
+
+// StartDefaultGateway is StartGateway with Traefik's own timing.
+func (c *Cluster) StartDefaultGateway(ctx context.Context, namespace string) (*gateway.Traefik, error) {
+	return c.startGateway(ctx, namespace, 0)
+}
+
+func (c *Cluster) startGateway(
+	ctx context.Context, namespace string, throttle time.Duration,
+) (*gateway.Traefik, error) {
 	return gateway.Start(ctx, c.group, gateway.Options{
 		Kubeconfig: c.Kubeconfig(),
 		Applier:    c.Applier,
 		Namespace:  namespace,
+		Throttle:   throttle,
 	})
 }

@@ -1,41 +1,90 @@
-// Command sandbox runs a cluster with the daemon until it is interrupted. Its
-// arguments are passed to the daemon.
+// Command sandbox runs a cluster with the daemon until it is interrupted. It takes --gateway and --prometheus itself,
+// and passes its other arguments to the daemon.
 package main
 
 import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/stackshift-io/stackshift/e2e/cmd/internal/command"
 	"github.com/stackshift-io/stackshift/e2e/sandbox"
 	"github.com/stackshift-io/stackshift/e2e/sandbox/daemon"
+	"github.com/stackshift-io/stackshift/e2e/sandbox/gateway"
+	"github.com/stackshift-io/stackshift/e2e/sandbox/netns"
 )
 
-const greeting = `
-The sandbox is up. Ctrl-C ends it and removes its files.
-
-  Kubeconfig  %[1]s
-  Router      http://%[2]s
-  Metrics     http://%[3]s/metrics
-  Daemon log  %[4]s
-
-In another terminal:
-
-  export KUBECONFIG=%[1]s
-  kubectl apply -f %[5]s
-  kubectl wait --for=condition=Ready stackset/my-app
-  curl -H 'Host: my-app.example.org' http://%[2]s
-`
-
 func main() {
-	command.Main(sandbox.DaemonOptions{Interval: time.Second, Args: os.Args[1:]}, stayUp)
+	command.UntilInterrupted(func(ctx context.Context) error { return run(ctx, os.Args[1:]) })
 }
 
-func stayUp(ctx context.Context, cluster *sandbox.Cluster, controller *daemon.Daemon) error {
-	fmt.Printf(greeting, cluster.Kubeconfig(), cluster.Router.Address(), controller.Address(),
-		controller.LogFile(), cluster.Path("docs/examples/01-stackset.yaml"))
+func run(ctx context.Context, args []string) error {
+	s := &site{options: parseOptions(args)}
+	if netns.IsChild() {
+		return s.runInNamespace(ctx)
+	}
+	if err := s.installPrograms(ctx); err != nil {
+		return err
+	}
+	if s.gateway {
+		return rerunInNamespace(ctx, args)
+	}
+	return command.Run(ctx, command.Setup{Daemon: s.prepareDaemon}, s.stayUp)
+}
+
+// site is one run of the sandbox.
+type site struct {
+	options
+	// hostPorts is nil unless the sandbox is in a network namespace.
+	hostPorts *hostPorts
+	// prometheusURL and traefik are set once those run.
+	prometheusURL string
+	traefik       *gateway.Traefik
+}
+
+func (s *site) runInNamespace(ctx context.Context) (err error) {
+	s.hostPorts, err = enterNamespace()
+	if err != nil {
+		return err
+	}
+	gatewayCRDs, err := sandbox.GatewayCRDs(ctx, gateway.Resources...)
+	if err != nil {
+		return err
+	}
+	addCRDs := func(crds sandbox.CRDs) (sandbox.CRDs, error) { return append(crds, gatewayCRDs...), nil }
+	return command.Run(ctx, command.Setup{Cluster: sandbox.Options{EditCRDs: addCRDs}, Daemon: s.prepareDaemon}, s.stayUp)
+}
+
+func (s *site) prepareDaemon(ctx context.Context, cluster *sandbox.Cluster) (o sandbox.DaemonOptions, err error) {
+	o = sandbox.DaemonOptions{Interval: time.Second, Args: s.daemonArgs}
+	o.Rules, err = rulesFor(cluster.Path("docs/install"), s.daemonArgs)
+	if err != nil || !s.prometheus {
+		return o, err
+	}
+	fmt.Println("Starting Prometheus")
+	s.prometheusURL, err = cluster.Prometheus(ctx)
+	if err != nil || hasFlag(s.daemonArgs, "--analysis-endpoints") {
+		return o, err
+	}
+	endpoints := filepath.Join(cluster.Dir(), "endpoints.yaml")
+	o.Args = append(o.Args, "--analysis-endpoints="+endpoints)
+	return o, os.WriteFile(endpoints, fmt.Appendf(nil, "endpoints: [{name: main, url: %q}]\n", s.prometheusURL), 0o600)
+}
+
+func (s *site) stayUp(ctx context.Context, cluster *sandbox.Cluster, controller *daemon.Daemon) (err error) {
+	if s.gateway {
+		fmt.Println("Starting Traefik")
+		s.traefik, err = cluster.StartDefaultGateway(ctx, "default")
+		if err != nil {
+			return err
+		}
+		defer s.traefik.Close()
+	}
+	if err := s.greet(cluster, controller); err != nil {
+		return err
+	}
 	select {
 	case <-ctx.Done():
 		return nil

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"sync"
+	"time"
 
 	"github.com/stackshift-io/stackshift/e2e/sandbox/binaries"
 	"github.com/stackshift-io/stackshift/e2e/sandbox/manifest"
@@ -59,6 +60,9 @@ type Options struct {
 	Kubeconfig string
 	Applier    *manifest.Applier
 	Namespace  string
+	// Throttle is the least time between two changes that Traefik follows. It acknowledges a route up to this long
+	// before it follows it. Zero leaves Traefik's default of 2 s.
+	Throttle time.Duration
 }
 
 // Traefik is a running gateway.
@@ -92,17 +96,7 @@ func Start(ctx context.Context, group *process.Group, o Options) (*Traefik, erro
 		Path: program,
 		Env:  []string{"KUBECONFIG=" + o.Kubeconfig},
 		Log:  filepath.Join(group.Dir(), "traefik-"+o.Namespace+".log"),
-		Args: []string{
-			"--global.checkNewVersion=false",
-			"--global.sendAnonymousUsage=false",
-			"--log.noColor",
-			"--entryPoints.web.address=" + t.address.String(),
-			"--providers.kubernetesGateway.namespaces=" + o.Namespace,
-			"--providers.kubernetesGateway.labelSelector=serves=" + o.Namespace,
-			// Traefik acknowledges a route up to this long before it follows it.
-			// The default of 2 s outlasts the scenarios' drains.
-			"--providers.providersThrottleDuration=50ms",
-		},
+		Args: t.flags(),
 	})
 	if err != nil {
 		return nil, err
@@ -112,6 +106,21 @@ func Start(ctx context.Context, group *process.Group, o Options) (*Traefik, erro
 		return nil, err
 	}
 	return t, nil
+}
+
+func (t *Traefik) flags() []string {
+	flags := []string{
+		"--global.checkNewVersion=false",
+		"--global.sendAnonymousUsage=false",
+		"--log.noColor",
+		"--entryPoints.web.address=" + t.address.String(),
+		"--providers.kubernetesGateway.namespaces=" + t.options.Namespace,
+		"--providers.kubernetesGateway.labelSelector=serves=" + t.options.Namespace,
+	}
+	if t.options.Throttle != 0 {
+		flags = append(flags, "--providers.providersThrottleDuration="+t.options.Throttle.String())
+	}
+	return flags
 }
 
 func (t *Traefik) apply(ctx context.Context, text string) error {

@@ -20,18 +20,22 @@ import (
 // Body is a program's work. Its context ends when the user interrupts it.
 type Body func(context.Context, *sandbox.Cluster, *daemon.Daemon) error
 
-// Main starts a sandbox and a daemon, runs body and cleans up. On any error
-// it exits with status 1.
-func Main(options sandbox.DaemonOptions, body Body) {
-	if err := run(options, body); err != nil {
-		fmt.Fprintln(os.Stderr, "Error:", err)
-		os.Exit(1)
-	}
+// Setup chooses the cluster and its daemon.
+type Setup struct {
+	Cluster sandbox.Options
+	// Daemon is asked once the cluster is up, so it can start what the daemon's flags name.
+	Daemon func(context.Context, *sandbox.Cluster) (sandbox.DaemonOptions, error)
 }
 
-func run(options sandbox.DaemonOptions, body Body) (err error) {
+// Main is Run on the default cluster, as a whole program.
+func Main(options sandbox.DaemonOptions, body Body) {
+	fixed := func(context.Context, *sandbox.Cluster) (sandbox.DaemonOptions, error) { return options, nil }
+	UntilInterrupted(func(ctx context.Context) error { return Run(ctx, Setup{Daemon: fixed}, body) })
+}
+
+// UntilInterrupted runs a program with a context that the user can end. On any error it exits with status 1.
+func UntilInterrupted(program func(context.Context) error) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	defer stop()
 	// go run does not pass signals on, so its end has to count as one.
 	parent := os.Getppid()
 	go wait.UntilWithContext(ctx, func(context.Context) {
@@ -40,14 +44,29 @@ func run(options sandbox.DaemonOptions, body Body) (err error) {
 		}
 	}, time.Second)
 
+	err := program(ctx)
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "Error:", err)
+		os.Exit(1)
+	}
+}
+
+// Run starts a sandbox and a daemon, runs body and cleans up.
+func Run(ctx context.Context, setup Setup, body Body) (err error) {
 	sandbox.LogTo(io.Discard)
 	fmt.Println("Starting etcd, kube-apiserver, kube-controller-manager and Skipper")
-	cluster, err := sandbox.Start(ctx, sandbox.Options{Progress: os.Stdout})
+	setup.Cluster.Progress = os.Stdout
+	cluster, err := sandbox.Start(ctx, setup.Cluster)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, cluster.Close()) }()
 
+	options, err := setup.Daemon(ctx, cluster)
+	if err != nil {
+		return err
+	}
 	fmt.Println("Building and starting stackset-controller")
 	controller, err := cluster.NewDaemon(ctx, options)
 	if err != nil {

@@ -1,0 +1,63 @@
+package main
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/stackshift-io/stackshift/e2e/sandbox"
+	"github.com/stackshift-io/stackshift/e2e/sandbox/controlplane"
+	"github.com/stackshift-io/stackshift/e2e/sandbox/daemon"
+)
+
+const greeting = `
+The sandbox is up. Ctrl-C ends it and removes its files.
+
+  Kubeconfig  %[1]s
+  Router      http://%[2]s
+%[6]s  Metrics     http://%[3]s/metrics
+  Daemon log  %[4]s
+
+In another terminal:
+
+  export KUBECONFIG=%[1]s
+  kubectl apply -f %[5]s
+  kubectl wait --for=condition=Ready stackset/my-app
+  curl -H 'Host: my-app.example.org' http://%[2]s
+`
+
+// greet says how to reach the sandbox from the host.
+func (s *site) greet(cluster *sandbox.Cluster, controller *daemon.Daemon) error {
+	kubeconfig, err := s.hostKubeconfig(cluster)
+	if err != nil {
+		return err
+	}
+	var optional string
+	if s.gateway {
+		optional += "  Gateway     http://" + s.onHost(s.traefik.Address().String()) + "\n"
+	}
+	if s.prometheus {
+		optional += "  Prometheus  http://" + s.onHost(strings.TrimPrefix(s.prometheusURL, "http://")) + "\n"
+	}
+	fmt.Printf(greeting, kubeconfig, s.onHost(cluster.Router.Address().String()), s.onHost(controller.Address().String()),
+		controller.LogFile(), cluster.Path("docs/examples/01-stackset.yaml"), optional)
+	return nil
+}
+
+// onHost returns the address at which the host reaches one of the sandbox's servers.
+func (s *site) onHost(address string) string {
+	if s.hostPorts == nil {
+		return address
+	}
+	return s.hostPorts.forward(address)
+}
+
+func (s *site) hostKubeconfig(cluster *sandbox.Cluster) (string, error) {
+	if s.hostPorts == nil {
+		return cluster.Kubeconfig(), nil
+	}
+	config := cluster.Config()
+	config.Host = "https://" + s.onHost(strings.TrimPrefix(config.Host, "https://"))
+	path := filepath.Join(cluster.Dir(), "host-kubeconfig")
+	return path, controlplane.WriteKubeconfig(path, config)
+}

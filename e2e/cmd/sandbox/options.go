@@ -1,0 +1,50 @@
+package main
+
+import (
+	"context"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/stackshift-io/stackshift/e2e/sandbox/binaries"
+)
+
+type options struct {
+	gateway, prometheus bool
+	daemonArgs          []string
+}
+
+// parseOptions does without package flag, which would refuse the daemon's flags.
+func parseOptions(args []string) options {
+	var o options
+	for _, arg := range args {
+		switch arg {
+		case "--gateway":
+			o.gateway = true
+		case "--prometheus":
+			o.prometheus = true
+		default:
+			o.daemonArgs = append(o.daemonArgs, arg)
+		}
+	}
+	return o
+}
+
+func hasFlag(args []string, flag string) bool {
+	return slices.ContainsFunc(args, func(arg string) bool { return arg == flag || strings.HasPrefix(arg, flag+"=") })
+}
+
+// installPrograms fetches the optional programs that the options need, unless they are there.
+func (o options) installPrograms(ctx context.Context) error {
+	if o.gateway {
+		if _, err := binaries.Traefik.Install(ctx, os.Stdout); err != nil {
+			return err
+		}
+	}
+	if o.prometheus {
+		if _, err := binaries.Prometheus.Install(ctx, os.Stdout); err != nil {
+			return err
+		}
+	}
+	return nil
+}
