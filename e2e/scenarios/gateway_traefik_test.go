@@ -38,6 +38,7 @@ func TestThroughTraefik(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) { run(t, newTraefikScenario(t)) })
 	}
+	t.Run("default timing", traefikLosesNothingWithAllDefaults)
 }
 
 // rerunInNetworkNamespace has a second process run the test, with the subtests that -run selects.
@@ -59,7 +60,14 @@ func rerunInNetworkNamespace(t *testing.T) {
 func newTraefikScenario(t *testing.T) *scenario {
 	t.Helper()
 	s := newGroupScenario(t, switchTTLFlag)
-	traefik, err := s.cluster.StartGateway(patiently(t), s.namespace)
+	s.useGateway(s.cluster.StartGateway(patiently(t), s.namespace))
+	return s
+}
+
+// useGateway sends the scenario's requests through a Traefik that has just been started.
+func (s *scenario) useGateway(traefik *gateway.Traefik, err error) {
+	t := s.t
+	t.Helper()
 	require.NoError(t, err)
 	t.Cleanup(func() {
 		if traefik.Close(); t.Failed() {
@@ -67,7 +75,6 @@ func newTraefikScenario(t *testing.T) *scenario {
 		}
 	})
 	s.front = traefik
-	return s
 }
 
 // viaTraefik drains for longer than other scenarios do, as Traefik acknowledges a route before it follows it.
