@@ -94,7 +94,7 @@ churn: ## Create, switch and delete for 10 minutes, and fail if the controller g
 demo: ## Promote a good version and roll back a bad one, by analysis of live traffic
 	cd e2e && go run ./cmd/demo
 
-sandbox: ## Start a local cluster with the controller, and leave it up. ARGS: --gateway, --prometheus, the controller's flags
+sandbox: ## Start a local cluster with the controller, and leave it up. ARGS: --gateway, --prometheus, --real-node, the controller's flags
 	cd e2e && go run ./cmd/sandbox $(ARGS)
 
 image: ## Build the image IMAGE:VERSION for the Linux PLATFORMS into ARCHIVE, or with PUSH=true push it

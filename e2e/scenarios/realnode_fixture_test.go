@@ -228,7 +228,7 @@ func (a releasedApp) awaitTerminated(version string) {
 // startTraefik gives the scenario a Traefik of its own, which takes its requests.
 func (s *scenario) startTraefik() {
 	s.t.Helper()
-	traefik, err := s.cluster.StartGateway(patiently(s.t), s.namespace)
+	traefik, err := s.cluster.StartDefaultGateway(patiently(s.t), s.namespace)
 	require.NoError(s.t, err)
 	s.t.Cleanup(func() {
 		if traefik.Close(); s.t.Failed() {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -32,6 +33,10 @@ func (s *site) greet(cluster *sandbox.Cluster, controller *daemon.Daemon) error 
 	if err != nil {
 		return err
 	}
+	example, err := s.example(cluster)
+	if err != nil {
+		return err
+	}
 	var optional string
 	if s.gateway {
 		optional += "  Gateway     http://" + s.onHost(s.traefik.Address().String()) + "\n"
@@ -40,8 +45,17 @@ func (s *site) greet(cluster *sandbox.Cluster, controller *daemon.Daemon) error 
 		optional += "  Prometheus  http://" + s.onHost(strings.TrimPrefix(s.prometheusURL, "http://")) + "\n"
 	}
 	fmt.Printf(greeting, kubeconfig, s.onHost(cluster.Router.Address().String()), s.onHost(controller.Address().String()),
-		controller.LogFile(), cluster.Path("docs/examples/01-stackset.yaml"), optional)
+		controller.LogFile(), example, optional)
 	return nil
+}
+
+// example returns the path of a StackSet whose pods can run on the sandbox's node.
+func (s *site) example(cluster *sandbox.Cluster) (string, error) {
+	if !s.realNode {
+		return cluster.Path("docs/examples/01-stackset.yaml"), nil
+	}
+	path := filepath.Join(cluster.Dir(), "my-app.yaml")
+	return path, os.WriteFile(path, realNodeExample, 0o600)
 }
 
 // onHost returns the address at which the host reaches one of the sandbox's servers.

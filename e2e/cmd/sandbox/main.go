@@ -1,5 +1,5 @@
-// Command sandbox runs a cluster with the daemon until it is interrupted. It takes --gateway and --prometheus itself,
-// and passes its other arguments to the daemon.
+// Command sandbox runs a cluster with the daemon until it is interrupted. It takes --gateway, --prometheus,
+// --real-node and --image itself, and passes its other arguments to the daemon.
 package main
 
 import (
@@ -14,6 +14,7 @@ import (
 	"github.com/stackshift-io/stackshift/e2e/sandbox/daemon"
 	"github.com/stackshift-io/stackshift/e2e/sandbox/gateway"
 	"github.com/stackshift-io/stackshift/e2e/sandbox/netns"
+	"github.com/stackshift-io/stackshift/e2e/sandbox/nodes"
 )
 
 func main() {
@@ -27,6 +28,9 @@ func run(ctx context.Context, args []string) error {
 	}
 	if err := s.installPrograms(ctx); err != nil {
 		return err
+	}
+	if s.realNode {
+		return rerunWithRealNode(ctx, args, s.images)
 	}
 	if s.gateway {
 		return rerunInNamespace(ctx, args)
@@ -45,16 +49,24 @@ type site struct {
 }
 
 func (s *site) runInNamespace(ctx context.Context) (err error) {
-	s.hostPorts, err = enterNamespace()
+	// A real node sets up its own network.
+	if !s.realNode {
+		if err := netns.Enter(nodes.PodRange); err != nil {
+			return err
+		}
+	}
+	s.hostPorts, err = inheritHostPorts()
 	if err != nil {
 		return err
 	}
-	gatewayCRDs, err := sandbox.GatewayCRDs(ctx, gateway.Resources...)
-	if err != nil {
-		return err
+	cluster := sandbox.Options{RealNode: s.realNode}
+	if s.gateway {
+		cluster.EditCRDs = func(crds sandbox.CRDs) (sandbox.CRDs, error) {
+			more, err := sandbox.GatewayCRDs(ctx, gateway.Resources...)
+			return append(crds, more...), err
+		}
 	}
-	addCRDs := func(crds sandbox.CRDs) (sandbox.CRDs, error) { return append(crds, gatewayCRDs...), nil }
-	return command.Run(ctx, command.Setup{Cluster: sandbox.Options{EditCRDs: addCRDs}, Daemon: s.prepareDaemon}, s.stayUp)
+	return command.Run(ctx, command.Setup{Cluster: cluster, Daemon: s.prepareDaemon}, s.stayUp)
 }
 
 func (s *site) prepareDaemon(ctx context.Context, cluster *sandbox.Cluster) (o sandbox.DaemonOptions, err error) {

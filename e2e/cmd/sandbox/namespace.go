@@ -12,7 +12,6 @@ import (
 
 	"github.com/stackshift-io/stackshift/e2e/sandbox/binaries"
 	"github.com/stackshift-io/stackshift/e2e/sandbox/netns"
-	"github.com/stackshift-io/stackshift/e2e/sandbox/nodes"
 )
 
 const (
@@ -34,12 +33,9 @@ func rerunInNamespace(ctx context.Context, args []string) error {
 	if err := download(ctx); err != nil {
 		return err
 	}
-	for range hostPortCount {
-		socket, err := listenOnLoopback()
-		if err != nil {
-			return err
-		}
-		child.ExtraFiles = append(child.ExtraFiles, socket)
+	child.ExtraFiles, err = openHostPorts()
+	if err != nil {
+		return err
 	}
 	child.Stdout, child.Stderr = os.Stdout, os.Stderr
 	child.Cancel = func() error { return child.Process.Signal(syscall.SIGTERM) }
@@ -63,6 +59,18 @@ func download(ctx context.Context) error {
 	return nil
 }
 
+func openHostPorts() ([]*os.File, error) {
+	var sockets []*os.File
+	for range hostPortCount {
+		socket, err := listenOnLoopback()
+		if err != nil {
+			return nil, err
+		}
+		sockets = append(sockets, socket)
+	}
+	return sockets, nil
+}
+
 func listenOnLoopback() (*os.File, error) {
 	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	if err != nil {
@@ -75,11 +83,8 @@ func listenOnLoopback() (*os.File, error) {
 // hostPorts holds the inherited listeners that are not in use yet.
 type hostPorts struct{ free []net.Listener }
 
-// enterNamespace is the other half of rerunInNamespace.
-func enterNamespace() (*hostPorts, error) {
-	if err := netns.Enter(nodes.PodRange); err != nil {
-		return nil, err
-	}
+// inheritHostPorts takes the listeners that the parent process has made with openHostPorts.
+func inheritHostPorts() (*hostPorts, error) {
 	ports := new(hostPorts)
 	for i := range hostPortCount {
 		socket := os.NewFile(uintptr(firstExtraFile+i), "host port")

@@ -10,19 +10,26 @@ import (
 )
 
 type options struct {
-	gateway, prometheus bool
-	daemonArgs          []string
+	gateway, prometheus, realNode bool
+	// images are archives for the real node.
+	images     []string
+	daemonArgs []string
 }
 
 // parseOptions does without package flag, which would refuse the daemon's flags.
 func parseOptions(args []string) options {
 	var o options
 	for _, arg := range args {
-		switch arg {
-		case "--gateway":
+		archive, isImage := strings.CutPrefix(arg, "--image=")
+		switch {
+		case arg == "--gateway":
 			o.gateway = true
-		case "--prometheus":
+		case arg == "--prometheus":
 			o.prometheus = true
+		case arg == "--real-node":
+			o.realNode = true
+		case isImage:
+			o.realNode, o.images = true, append(o.images, archive)
 		default:
 			o.daemonArgs = append(o.daemonArgs, arg)
 		}
