@@ -57,7 +57,7 @@ func (in *inputs) revision(hash string) *revision {
 // decodeRevision trusts nothing, as no schema checks a ControllerRevision's data, and a tenant may write it.
 func decodeRevision(raw []byte) *revision {
 	r := &revision{}
-	if quantity.Check(raw, reflect.TypeOf(r)) != nil || json.Unmarshal(raw, r) != nil {
+	if quantity.Check(raw, reflect.TypeFor[revision]()) != nil || json.Unmarshal(raw, r) != nil {
 		return nil
 	}
 	if r.Group.Size == nil || !r.valid() {
