@@ -16,7 +16,7 @@ func TestAFaultNamesItsFieldAndItsRemedy(t *testing.T) {
 	for spec, want := range map[string]string{
 		container(`volumeMounts: [{name: claim, mountPath: /a}]`): "",
 		container(`volumeMounts: [{name: other, mountPath: /a}]`): "containers[0].volumeMounts[0].name " +
-			"names no volume of the pod: correct it, or add the volume",
+			`is "other", which names no volume of the pod: correct it, or add the volume`,
 		container(`imagePullPolicy: always`): `containers[0].imagePullPolicy is "always": ` +
 			`use one of ["Always" "IfNotPresent" "Never"]`,
 		container(`resources: {requests: {cpu: 2}, limits: {cpu: 1}}`): `containers[0].resources.requests["cpu"] ` +

@@ -2,6 +2,7 @@ package apirules
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -88,7 +89,8 @@ func mounts(path string, list []corev1.VolumeMount, mountable sets.Set[string]) 
 	places := sets.New[string]()
 	return Each(path, list, func(path string, mount *corev1.VolumeMount) error {
 		return cmp.Or(
-			Refuse(!mountable.Has(mount.Name), path+".name", "names no volume of the pod: correct it, or add the volume"),
+			Refuse(!mountable.Has(mount.Name), path+".name",
+				fmt.Sprintf("is %q, which names no volume of the pod: correct it, or add the volume", mount.Name)),
 			Required(path+".mountPath", mount.MountPath),
 			Unique(path+".mountPath", mount.MountPath, places),
 			relativePath(path+".subPath", mount.SubPath),

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/stackshift-io/stackshift/core/apirules"
 	"github.com/stackshift-io/stackshift/core/autoscaler"
@@ -22,7 +23,7 @@ func checkTemplate(c *model.Container, s *model.Stack) error {
 		return err
 	}
 	err := cmp.Or(
-		checkPods(s),
+		checkPods(c, s),
 		service.CheckNew(s.Spec.Service),
 		config.CheckNew(c.Options, s),
 	)
@@ -33,12 +34,29 @@ func checkTemplate(c *model.Container, s *model.Stack) error {
 }
 
 // checkPods checks the workload and its autoscaler, neither of which is made for a Stack that forwards.
-func checkPods(s *model.Stack) error {
+func checkPods(c *model.Container, s *model.Stack) error {
 	application := &s.Spec.Application
-	if s.Forwards() {
-		return builtin.Workloads().CheckSpec(s.Name, application)
+	if err := builtin.Workloads().CheckSpec(s.Name, application); err != nil || s.Forwards() {
+		return err
 	}
-	return cmp.Or(builtin.Workloads().CheckNew(s.Name, application), autoscaler.CheckNew(application.Autoscaler))
+	err := builtin.Workloads().CheckNew(s.Name, application)
+	if err != nil && !runsDespite(c, err) {
+		return err
+	}
+	return autoscaler.CheckNew(application.Autoscaler)
+}
+
+// runsDespite reports whether a Stack with the very same fault has ready pods.
+// That shows that this cluster mends the fault, as with a webhook that adds a volume.
+func runsDespite(c *model.Container, fault error) bool {
+	workloads := builtin.Workloads()
+	return slices.ContainsFunc(c.Stacks, func(s model.Stack) bool {
+		if s.Unreadable != "" || workloads.For(&s).Observe(&s).UpdatedReady == 0 {
+			return false
+		}
+		own := workloads.CheckNew(s.Name, &s.Spec.Application)
+		return own != nil && own.Error() == fault.Error()
+	})
 }
 
 // checkRoutes refuses a new Stack whose routes could not be made, or would lead to no port.

@@ -51,6 +51,24 @@ func TestTheRulesForNewStacksSpareOneThatExists(t *testing.T) {
 	f.wantHealthy(f.stack("v1"))
 }
 
+func TestAFaultThatARunningStackHasTooIsNotRefused(t *testing.T) {
+	mounts := func(volume string) []corev1.VolumeMount { return []corev1.VolumeMount{{Name: volume, MountPath: "/a"}} }
+	mounting := func(volume string) sim.Option {
+		return func(set *v1.StackSet) {
+			set.Spec.StackTemplate.Spec.PodTemplate.Spec.Containers[0].VolumeMounts = mounts(volume)
+		}
+	}
+	f := deploy(t)
+	edit(f, "app-v1", func(stack *v1.Stack) {
+		stack.Spec.PodTemplate.Spec.Containers[0].VolumeMounts = mounts("injected")
+	})
+
+	f.change(sim.Version("v2"), mounting("misspelt"))
+	f.wantStalled(f.set(), v1.ReasonInvalidSpec, "misspelt")
+	f.change(mounting("injected"))
+	f.wantHealthy(f.stack("v2"))
+}
+
 func TestTheProgressDeadlineStaysAboveMinReadySeconds(t *testing.T) {
 	f := deploy(t, template(`minReadySeconds: 599`))
 	deadline := func() *int32 { return get[*appsv1.Deployment](f, "app-v1").Spec.ProgressDeadlineSeconds }
