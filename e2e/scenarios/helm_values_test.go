@@ -151,7 +151,7 @@ func TestHelmRefusesBadValuesByName(t *testing.T) {
 		`features: {secrets: "false"}`:      "/features/secrets",
 		`fullnameOverride: My_Name`:         "/fullnameOverride",
 		`commonLabels: {tier: 1}`:           "/commonLabels/tier",
-		`serviceAccount: {nmae: a}`:         "'nmae' not allowed",
+		`serviceAccount: {title: a}`:        "'title' not allowed",
 		`replicas: 2`:                       "'replicas' not allowed",
 		`watchNamespace: "a,b"`:             "/watchNamespace",
 		`extraArgs: [--namespace=shop]`:     "extraArgs has --namespace=shop: remove it; set watchNamespace",

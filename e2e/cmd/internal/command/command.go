@@ -29,8 +29,10 @@ type Setup struct {
 
 // Main is Run on the default cluster, as a whole program.
 func Main(options sandbox.DaemonOptions, body Body) {
-	fixed := func(context.Context, *sandbox.Cluster) (sandbox.DaemonOptions, error) { return options, nil }
-	UntilInterrupted(func(ctx context.Context) error { return Run(ctx, Setup{Daemon: fixed}, body) })
+	setup := Setup{
+		Daemon: func(context.Context, *sandbox.Cluster) (sandbox.DaemonOptions, error) { return options, nil },
+	}
+	UntilInterrupted(func(ctx context.Context) error { return Run(ctx, setup, body) })
 }
 
 // UntilInterrupted runs a program with a context that the user can end. On any error it exits with status 1.
