@@ -212,6 +212,8 @@ func TestSchemaStaysCompatible(t *testing.T) {
 			for part, prefix := range parts {
 				readFields(t, want, part, prefix)
 			}
+			// The one added rule refuses nothing. Without it, Helm takes an object that has no status yet for ready.
+			want[".status"] += " default={observedGeneration:-1}"
 			for path, rules := range want {
 				if got[path] != rules {
 					t.Errorf("%s is %q, want %q", path, got[path], rules)
