@@ -9,6 +9,7 @@ import (
 
 	rgv1 "github.com/szuecs/routegroup-client/apis/zalando.org/v1"
 	"github.com/zalando/skipper/eskip"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/stackshift-io/stackshift/core/router/skipper"
 	zv1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
@@ -28,12 +29,16 @@ func compareSyntax(t *testing.T, text string) {
 			t.Fatalf("%q as %s: Skipper takes it: %v, and the controller says: %v", text, place, valid, err)
 		}
 	}
+	hosts := []string{"app.example.org"}
 	inAnnotation := func(key string, valid bool) {
-		block := &zv1.Ingress{Metadata: zv1.Metadata{Annotations: map[string]string{key: text}}}
+		block := &zv1.Ingress{
+			Metadata: zv1.Metadata{Annotations: map[string]string{key: text}},
+			Hosts:    hosts, BackendPort: intstr.FromInt32(8080),
+		}
 		compare(key, zv1.Routing{Ingress: block}, valid)
 	}
 	inGroup := func(route rgv1.RouteGroupRouteSpec, valid bool) {
-		block := &zv1.RouteGroup{Routes: []rgv1.RouteGroupRouteSpec{route}}
+		block := &zv1.RouteGroup{Hosts: hosts, BackendPort: 8080, Routes: []rgv1.RouteGroupRouteSpec{route}}
 		compare(fmt.Sprint(route), zv1.Routing{RouteGroup: block}, valid)
 	}
 
