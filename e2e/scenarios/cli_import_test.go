@@ -14,6 +14,8 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/stackshift-io/stackshift/e2e/manual"
 	"github.com/stackshift-io/stackshift/e2e/sandbox"
@@ -91,10 +93,15 @@ func TestCLIImportsEachKind(t *testing.T) {
 				return string(text)
 			}
 			s.applyText(read(".yaml"))
+			golden := read(".golden")
+			if test.sample == "cloneset" {
+				// Kruise removes the names of pods that are gone, so only the file has this field.
+				s.awaitNoPodsToDelete("worker")
+				golden = strings.Replace(golden, "# - CloneSet/worker spec.scaleStrategy.podsToDelete", "", 1)
+			}
 			live := s.newCLIUserWith(importRules()).expect("kubectl stackset import "+test.workload+" 2>/dev/null", 0)
 			assert.NotContains(t, live, "hunter2")
 			// What the API server adds is not listed. Only in files is an unrelated Secret seen.
-			golden := read(".golden")
 			assert.Equal(t, omitted(strings.Replace(golden, "# - Secret/", "", 1)), omitted(live))
 
 			if test.sample == "httproute" {
@@ -116,6 +123,17 @@ func TestCLIImportsEachKind(t *testing.T) {
 			assert.Nil(t, meta.FindStatusCondition(a.stackSet(t).Status.Conditions, zv1.ConditionStalled))
 		})
 	}
+}
+
+func (s *scenario) awaitNoPodsToDelete(name string) {
+	s.t.Helper()
+	resource := schema.GroupVersionResource{Group: "apps.kruise.io", Version: "v1alpha1", Resource: "clonesets"}
+	s.eventually(func(t *assert.CollectT) {
+		live, err := s.cluster.Dynamic.Resource(resource).Namespace(s.namespace).Get(s.t.Context(), name, metav1.GetOptions{})
+		require.NoError(t, err)
+		_, named, _ := unstructured.NestedFieldNoCopy(live.Object, "spec", "scaleStrategy", "podsToDelete")
+		assert.False(t, named)
+	})
 }
 
 func TestCLIImportManual(t *testing.T) {
