@@ -4,6 +4,7 @@ import (
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/desired"
 	"github.com/stackshift-io/stackshift/core/experiment"
+	"github.com/stackshift-io/stackshift/core/failover"
 	"github.com/stackshift-io/stackshift/core/gate"
 	"github.com/stackshift-io/stackshift/core/observed"
 	"github.com/stackshift-io/stackshift/core/release"
@@ -28,6 +29,9 @@ func desire(scope *change.Scope, o *observed.State, releaseRecorded bool) (*desi
 		want = desireByRelease(b, o, releaseRecorded)
 	default:
 		want = desireBySpec(b, o)
+	}
+	if o.Routed && o.StackSet.Spec.Failover && release.FollowsSpecTraffic(o.StackSet) {
+		want = failover.Lend(b, o, want)
 	}
 	want.Stacks = experiment.WithArms(o, want.Stacks)
 	return &want, b.Set

@@ -55,7 +55,11 @@ func writeBack(scope *change.Scope, o *observed.State, want *desired.State) chan
 		return change.Set{}
 	}
 	set := o.StackSet
-	rewrite := want.WriteBack && !specSays(o, want.Next)
+	weights := want.Next
+	if set.Spec.Failover {
+		weights = want.Weights() // A share that is only lent stays in the spec.
+	}
+	rewrite := want.WriteBack && !specSays(o, weights)
 	var annotations []change.Annotation
 	for _, r := range o.Routes.Routers() {
 		if annotation := r.Annotation(o.Container); annotation.Key != "" {
@@ -68,7 +72,7 @@ func writeBack(scope *change.Scope, o *observed.State, want *desired.State) chan
 	b := scope.Builder()
 	change.Edit(b, set, change.Intent{Owner: set, Topic: change.TopicStackSet}, func(edited *v1.StackSet) {
 		if want.WriteBack {
-			edited.Spec.Traffic = specEntries(o, want.Next)
+			edited.Spec.Traffic = specEntries(o, weights)
 		}
 		for _, annotation := range annotations {
 			change.Annotate(edited, annotation)

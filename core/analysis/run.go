@@ -35,7 +35,7 @@ type Run struct {
 	Status     *v1.ExperimentStatus
 
 	Lifetime Lifetime
-	// Until is the planned end of a run in the background, once that is known.
+	// Until puts the planned end off. A run in the background has none until this is known.
 	Until *metav1.Time
 	// NoTraffic means that no request reaches what is judged, so that no data is to be expected yet.
 	NoTraffic bool

@@ -102,6 +102,9 @@ func (a *assembly) wantForPlan(plan *v1.Release) {
 		return
 	}
 	a.wantTemplates(plan.Analysis)
+	if plan.Watch != nil {
+		a.wantTemplates(plan.Watch.Analysis)
+	}
 	for i := range plan.Steps {
 		step := &plan.Steps[i]
 		a.wantTemplates(step.Analysis)

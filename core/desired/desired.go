@@ -17,9 +17,11 @@ type State struct {
 	Next traffic.Weights
 	// LastResort means that nothing serves. Next is then the gate's fallback, which is admitted even if it is not ready.
 	LastResort bool
+	// FirstWhenReady means that nothing has ever served, and that there is no fallback: Next waits for the gate.
+	FirstWhenReady bool
 	// MatchAndMirror is the requests that are to reach a candidate beside its weight.
 	MatchAndMirror router.MatchAndMirror
-	// WriteBack means that spec.traffic is to be rewritten with Next, as nothing that it holds would be lost.
+	// WriteBack means that spec.traffic is to be rewritten with the Stacks' weights, as that loses nothing.
 	WriteBack bool
 }
 
@@ -28,11 +30,25 @@ type Stack struct {
 	// Weight is where its traffic is to end up.
 	Weight traffic.Weight
 	Size   Size
+	// Admission is what the gate asks of the Stack before its share grows.
+	Admission Admission
 	// Reserved means that the Stack is needed even without traffic, so that it is neither scaled down nor removed.
 	Reserved bool
 	// TTL, if set, is how long it keeps its pods without traffic, in place of the StackSet's scale-down TTL.
 	TTL *time.Duration
 }
+
+// Admission is what the gate asks of a Stack whose share grows.
+type Admission int
+
+const (
+	// WhenReady asks for enough ready units for the Stack's size.
+	WhenReady Admission = iota
+	// AsRefuge asks for one ready unit. It is for traffic that leaves a failed or unhealthy Stack.
+	AsRefuge
+	// ByForce asks for nothing but a route, as a person has said so.
+	ByForce
+)
 
 // Size replaces a Stack's own size. It is laid over the spec and never stored in it, so no crash can leave one behind.
 type Size struct {
@@ -68,4 +84,13 @@ func Weighted(weights traffic.Weights) State {
 		state.Stacks[i].Weight = weight
 	}
 	return state
+}
+
+// Weights returns where the traffic of each Stack is to end up.
+func (s *State) Weights() traffic.Weights {
+	weights := make(traffic.Weights, len(s.Stacks))
+	for i := range s.Stacks {
+		weights[i] = s.Stacks[i].Weight
+	}
+	return weights
 }

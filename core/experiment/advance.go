@@ -116,6 +116,9 @@ func (m *machine) measure() {
 			return
 		}
 	}
+	if m.role.Suspended {
+		return
+	}
 	progress := m.run(m.scope).Advance()
 	m.status.Metrics = progress.Metrics
 	if progress.Phase.Final() {

@@ -35,7 +35,9 @@ type Role struct {
 	Step, Background bool
 	// Dismissed means that the release has no more use for it.
 	Dismissed bool
-	// Until is the planned end of one in the background, once that is known.
+	// Suspended means that nothing is to be measured for now, as what is judged has lost its traffic.
+	Suspended bool
+	// Until is a time before which the experiment does not end well. One in the background lasts until it is known.
 	Until *metav1.Time
 	// NoTraffic means that no request reaches the candidate or an arm.
 	NoTraffic bool

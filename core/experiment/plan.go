@@ -34,6 +34,9 @@ func Plan(b *change.Builder, o *observed.State, e *model.Experiment, role Role) 
 		v.createArms(b)
 		b.Wait(e.StackExperiment, v1.ReasonArmsNotReady, "", "%s", cmp.Or(v.unready(), "it is about to start"))
 	}
+	if role.Suspended && e.Active() {
+		return nil
+	}
 	return v.run(b.Scope).Plan(b)
 }
 

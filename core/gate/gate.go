@@ -3,7 +3,10 @@
 //
 // Only the Stacks that gain are judged, so a fix can ship however unwell the Stack is that it replaces.
 //
-// Two cases skip the checks. When nothing serves at all there is nothing to protect, and Fallback chooses.
+// A Stack that takes in traffic from a failed or unhealthy one is asked for less: see CheckRefuge.
+//
+// Three cases skip the checks. One is a person's --force. When nothing serves at all there is
+// nothing to protect, and Fallback chooses, unless the first Stack of a release is awaited.
 // The share of a deleted Stack is spread by router.FillUp while the routes are read, so the gate sees no growth.
 package gate
 
@@ -61,7 +64,14 @@ func (j *judge) desired(stack int) desired.Stack {
 }
 
 func (j *judge) ready(stack int) bool {
-	return CheckAt(j.o, stack, j.desired(stack).Size, j.floors.Of(stack)).None()
+	switch want := j.desired(stack); want.Admission {
+	case desired.ByForce:
+		return true
+	case desired.AsRefuge:
+		return CheckRefuge(j.o, stack).None()
+	default:
+		return CheckAt(j.o, stack, want.Size, j.floors.Of(stack)).None()
+	}
 }
 
 // objection returns what keeps all traffic where it is, whichever Stacks are ready, or nil.
@@ -72,8 +82,8 @@ func (j *judge) objection() *change.Finding {
 		}
 	}
 	if j.want.Next.Sum() == 0 {
-		if j.o.StackSet.Status.ObservedStackVersion == "" {
-			return nil // The first Stack has yet to be made.
+		if j.o.StackSet.Status.ObservedStackVersion == "" || j.want.FirstWhenReady {
+			return nil // The first Stack has yet to be made, or to be ready.
 		}
 		return finding(change.Stalled, v1.ReasonUnknownStack,
 			"there is no Stack to take the traffic: set a new spec.stackTemplate.spec.version")
@@ -110,6 +120,11 @@ func (j *judge) admitWeights(b *change.Builder) traffic.Weights {
 	}
 	if unready == nil || j.want.LastResort {
 		return next
+	}
+	if j.want.FirstWhenReady {
+		// Every new application waits like this, so it is no event.
+		b.Wait(j.o.StackSet, v1.ReasonTrafficWaiting, "", "nothing is routed until %s is ready", unready[0])
+		return nil
 	}
 	var admitted traffic.Weights
 	if !routes.Serves() {

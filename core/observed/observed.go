@@ -3,6 +3,8 @@
 package observed
 
 import (
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
@@ -104,3 +106,12 @@ func servicePorts(s *model.Stack, backend *intstr.IntOrString) ([]corev1.Service
 	application := &s.Spec.Application
 	return service.Ports(s, builtin.Workloads().Asked(application).ServingTemplate(application), backend)
 }
+
+// Unseen reports whether a Stack's units may be other than they seem, as a kind of its workload cannot be read.
+func (o *State) Unseen(stack int) bool {
+	return len(o.Outages) > 0 && slices.ContainsFunc(o.Stacks[stack].Workload.Feature().Kinds,
+		func(info model.KindInfo) bool { return o.Outages[info.Kind].HidesObjects() })
+}
+
+// Dead reports whether a Stack is known to have no unit that could answer a request.
+func (o *State) Dead(stack int) bool { return o.Stacks[stack].Live.Dead() && !o.Unseen(stack) }

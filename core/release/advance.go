@@ -30,10 +30,13 @@ func Advance(scope *change.Scope, o *observed.State) (*v1.ReleaseStatus, []chang
 	// the spec and the experiments comes first, so that a command meets the true state. Steps pass last,
 	// so that none passes in the same moment as something that would have stopped it.
 	m.followDamage()
-	m.followLosses()
+	m.followDeletions()
+	m.followFirstStack()
 	m.followVersion()
 	m.followEdits()
+	m.followScaling()
 	m.followRuns()
+	m.followHealth()
 	m.followCommands()
 	m.followProgress()
 
@@ -56,8 +59,8 @@ func (m *machine) followDamage() {
 	}
 }
 
-// followLosses deals with a candidate or a stable Stack that is not there.
-func (m *machine) followLosses() {
+// followDeletions deals with a candidate or a stable Stack that is not there.
+func (m *machine) followDeletions() {
 	if m.state.Advancing() && m.candidate() == none {
 		m.abort(Failure, v1.ReasonCandidateDeleted, "the Stack was deleted")
 	}
@@ -80,6 +83,9 @@ func (m *machine) followLosses() {
 
 // elect makes the Stack with the most traffic stable. One that has failed, or is untested, comes last.
 func (m *machine) elect(untested int) {
+	if m.awaitsFirst() {
+		return // No Stack has any, and the first one stays the one that is waited for.
+	}
 	best, bestRank := none, traffic.Weight(0)
 	for i, weight := range m.weights {
 		rank := weight
@@ -93,7 +99,11 @@ func (m *machine) elect(untested int) {
 	if best == none {
 		m.status.Stable = ""
 	} else if best != m.stable() {
+		first := m.nothingHasServed()
 		m.makeStable(best, v1.ReasonServing)
+		if first {
+			m.markNeverReady(best)
+		}
 	}
 }
 
@@ -131,6 +141,7 @@ func (m *machine) changeTarget(target string) {
 	if m.state.Advancing() && m.status.Candidate == m.status.Stable {
 		m.fire(Abandoned)
 	}
+	m.cutWatchShort(target)
 	if m.status.Candidate != target {
 		m.abort(Superseded, v1.ReasonSuperseded, "the spec went on to "+target)
 	}

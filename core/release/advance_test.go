@@ -52,6 +52,11 @@ func wasStable(a *app) { a.Set.Status.Release.History[candidate].WasStable = tru
 
 func overdue(a *app) { a.Set.Status.Release.StepStartedAt = fixtures.Ago(10*time.Minute + time.Second) }
 
+func watchIsOver(a *app) { a.Set.Status.Release.StepRoutedAt = fixtures.Ago(time.Hour + time.Second) }
+
+// judgesHealth gives the attempt a record of health, in which the candidate has passed the gate with four pods.
+func judgesHealth(a *app) { a.Set.Status.Release.Health = &v1.HealthStatus{GatedReplicas: 4} }
+
 func weightsByHand(a *app) {
 	a.Set.Generation++
 	a.Set.Spec.Traffic = []v1.DesiredTraffic{{StackName: "app-v1", Weight: 100}}
@@ -76,7 +81,8 @@ type transitionCase struct {
 
 func transitionCases() []transitionCase {
 	only := func(from ...release.State) []release.State { return from }
-	withCandidate := only(release.Stepping, release.Promoting, release.RollingBack)
+	unpromoted, watching := only(release.Stepping, release.Promoting, release.RollingBack), only(release.Watching)
+	withCandidate := slices.Concat(unpromoted, watching)
 	without := only(release.Idle, release.Settling, release.Aborting)
 	retry, promote, approve := commanded(release.Retry), commanded(release.Promote), commanded(release.Approve)
 	var (
@@ -86,6 +92,7 @@ func transitionCases() []transitionCase {
 		settling    = outcome{release.Settling, v1.PhaseSettling, "Succeeded"}
 		promoting   = outcome{release.Promoting, v1.PhasePromoting, "Promoting"}
 		aborting    = outcome{release.Aborting, v1.PhaseAborting, "Aborting!"}
+		rolledBack  = outcome{release.Aborting, v1.PhaseAborting, "RollingBack!"}
 		aborted     = outcome{release.Idle, v1.PhaseAborted, "Aborted"}
 		done        = outcome{release.Idle, v1.PhaseStable, ""}
 	)
@@ -93,9 +100,9 @@ func transitionCases() []transitionCase {
 		{without, release.Start, specNames("v4"), started},
 		{withCandidate, release.Start, retry, started},
 		{without, release.StartWithoutSteps, together(noSteps, specNames("v4")), stepless},
-		{withCandidate, release.StartWithoutSteps, together(noSteps, retry), stepless},
+		{withCandidate, release.StartWithoutSteps, together(noSteps, routed(5), retry), stepless},
 		{without, release.StartRollback, specNames("v1"), rollingBack},
-		{withCandidate, release.StartRollback, together(wasStable, commanded(release.Rollback)), rollingBack},
+		{withCandidate, release.StartRollback, together(wasStable, routed(5), commanded(release.Rollback)), rollingBack},
 
 		{
 			only(release.Stepping), release.StepPassed, together(routed(10), approve),
@@ -105,6 +112,13 @@ func transitionCases() []transitionCase {
 			only(release.Stepping), release.LastStepPassed, together(atLastStep, routed(50), approve),
 			outcome{release.Promoting, v1.PhasePromoting, "Approved Promoting"},
 		},
+		{only(release.Stepping), release.StableNeverReady, firstNeverReady, promoting},
+		{
+			only(release.Promoting), release.WatchStarted, together(watched, routed(100)),
+			outcome{release.Watching, v1.PhaseWatching, "Watching"},
+		},
+		{watching, release.WatchEnded, together(watchIsOver, takesAllWithAPodToGo), settling},
+		{watching, release.PromoteCommand, together(promote, takesAllWithAPodToGo), settling},
 		{only(release.Stepping), release.PromoteCommand, promote, promoting},
 		{only(release.Promoting), release.PromoteCommand, together(overridden, promote), promoting},
 		{
@@ -114,21 +128,24 @@ func transitionCases() []transitionCase {
 		{only(release.Promoting, release.RollingBack), release.TrafficMoved, takesAllWithAPodToGo, settling},
 		{withCandidate, release.StableReplaced, together(routed(100), ready(candidate, 1), deleted(stable)), settling},
 
-		{withCandidate, release.Failure, overdue, aborting},
+		{unpromoted, release.Failure, overdue, aborting},
+		{watching, release.Failure, together(judgesHealth, ready(candidate, 1)), outcome{
+			release.Aborting, v1.PhaseAborting, "Unhealthy! RollingBack!",
+		}},
 		{only(release.Stepping), release.Failure, verdict(v1.VerdictFailed), aborting},
 		{only(release.Stepping), release.Failure, verdict(v1.VerdictError), aborting},
 		// A deleted candidate leaves all traffic to the stable Stack, so the abort is over as soon as it begins.
-		{withCandidate, release.Failure, deleted(candidate), outcome{release.Idle, v1.PhaseAborted, "Aborting!"}},
-		{withCandidate, release.Superseded, specNames("v5"), outcome{release.Aborting, v1.PhaseAborting, "Aborting"}},
-		{withCandidate, release.AbortCommand, commanded(release.Abort), aborting},
+		{unpromoted, release.Failure, deleted(candidate), outcome{release.Idle, v1.PhaseAborted, "Aborting!"}},
+		{watching, release.Superseded, specNames("v2"), outcome{release.Aborting, v1.PhaseAborting, "RollingBack"}},
+		{unpromoted, release.Superseded, specNames("v5"), outcome{release.Aborting, v1.PhaseAborting, "Aborting"}},
+		{unpromoted, release.AbortCommand, commanded(release.Abort), aborting},
+		{watching, release.AbortCommand, commanded(release.Abort), rolledBack},
 
 		{only(release.Settling), release.Completed, ready(candidate, 4), done},
 		{only(release.Aborting), release.Completed, routed(0), aborted},
 		{only(release.Settling), release.PromoteCommand, promote, done},
-		{
-			only(release.Settling, release.Aborting), release.Overridden, weightsByHand,
-			outcome{release.Idle, v1.PhasePaused, "Paused"},
-		},
+		{only(release.Settling), release.Overridden, weightsByHand, outcome{release.Idle, v1.PhasePaused, "Paused"}},
+		{only(release.Aborting), release.Overridden, weightsByHand, outcome{release.Idle, v1.PhaseAborted, ""}},
 		{withCandidate, release.Abandoned, damaged, outcome{release.Idle, v1.PhasePending, ""}},
 		{only(release.Settling), release.Abandoned, damaged, done},
 		{only(release.Aborting), release.Abandoned, damaged, aborted},
@@ -183,15 +200,18 @@ func TestWhatHoldsAStep(t *testing.T) {
 }
 
 func TestCommandsAreRefusedWhereTheyHaveNoMeaning(t *testing.T) {
-	pastSteps := []release.State{release.Idle, release.Promoting, release.RollingBack, release.Settling, release.Aborting}
+	allBut := func(left release.State) []release.State {
+		return slices.DeleteFunc(slices.Clone(states), func(state release.State) bool { return state == left })
+	}
+	pastSteps := allBut(release.Stepping)
 	for verb, refusing := range map[release.Verb][]release.State{
-		release.Abort:    {release.Idle, release.Settling, release.Aborting},
+		release.Abort:    {release.Idle, release.Settling},
 		release.Promote:  {release.Idle, release.Promoting, release.RollingBack, release.Aborting},
 		release.Approve:  pastSteps,
 		release.Pause:    pastSteps,
 		release.Resume:   states,
 		release.Retry:    {release.Idle, release.Settling},
-		release.Rollback: {release.Idle, release.Stepping, release.Promoting, release.Settling, release.Aborting},
+		release.Rollback: allBut(release.RollingBack),
 		"dance":          states,
 	} {
 		for _, state := range states {

@@ -28,10 +28,15 @@ type Command struct {
 	Attempt, Step int32
 	// ID tells a command from an earlier one of the same words, as each value acts once.
 	ID string
+	// Force has an abort or a rollback move all traffic, however few units are ready to take it.
+	Force bool
 }
 
 func (c Command) String() string {
 	text := fmt.Sprintf("%s attempt=%d step=%d", c.Verb, c.Attempt, c.Step)
+	if c.Force {
+		text += " force"
+	}
 	if c.ID != "" {
 		text += " id=" + c.ID
 	}
@@ -44,7 +49,8 @@ const maxCommand = 200
 // Noted returns a command annotation as a record holds it once it is dealt with.
 func Noted(text string) string { return strings.ToValidUTF8(text[:min(len(text), maxCommand)], "") }
 
-var errCommandForm = errors.New(`write it like "approve attempt=3 step=2", with an optional id=TEXT`)
+var errCommandForm = errors.New(`write it like "approve attempt=3 step=2", with an optional id=TEXT, ` +
+	`and for abort and rollback an optional force`)
 
 // ParseCommand reads a command.
 func ParseCommand(text string) (Command, error) {
@@ -57,6 +63,8 @@ func ParseCommand(text string) (Command, error) {
 		key, value, _ := strings.Cut(word, "=")
 		number, err := strconv.ParseUint(value, 10, 31)
 		switch {
+		case word == "force" && (command.Verb == Abort || command.Verb == Rollback):
+			command.Force = true
 		case key == "id":
 			command.ID = value
 		case key == "attempt" && err == nil:

@@ -6,6 +6,7 @@ import (
 	"github.com/stackshift-io/stackshift/core/experiment"
 	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/observed"
+	"github.com/stackshift-io/stackshift/core/release/history"
 	"github.com/stackshift-io/stackshift/core/traffic"
 )
 
@@ -17,10 +18,20 @@ func Desire(b *change.Builder, o *observed.State, override traffic.Weights) desi
 	planExperiments(b, &v)
 	report(b, &v, g)
 
-	want := desired.State{Stacks: g.stacks, MatchAndMirror: g.matchAndMirror, Next: v.nextWeights(g)}
-	if g.weights == nil || !o.Routes.Serves() {
+	want := desired.State{Stacks: g.stacks, MatchAndMirror: g.matchAndMirror}
+	switch {
+	case v.awaitsFirst():
+		want.Next, want.FirstWhenReady = g.weights, true
+	case g.weights == nil || !o.Routes.Serves():
 		want.Next = experiment.WithoutArms(o, v.weights)
 		want.LastResort = !o.Routes.Serves()
+	default:
+		r := v.nextWeights(g)
+		want.Next = r.next
+		if r.refuge != none {
+			want.Stacks[r.refuge].Admission = r.admission
+			reportStuck(b, &v, g, r)
+		}
 	}
 	final := g.weights
 	if final == nil {
@@ -32,17 +43,35 @@ func Desire(b *change.Builder, o *observed.State, override traffic.Weights) desi
 	// The progress that has just failed to be recorded may be an abort, so the older status moves no traffic.
 	if b.HasFailed(model.KeyOf(o.StackSet)) {
 		want.Next = v.weights
+		if v.nothingHasServed() {
+			want.Next, want.LastResort, want.FirstWhenReady = make(traffic.Weights, len(v.weights)), false, true
+		}
 	}
 	return want
 }
 
-// nextWeights returns how far towards the goal the traffic can go now. The candidate and the arms take what they are
-// ready for, and then the stable Stack does. So a candidate that is slow to start does not keep an aborted one
-// serving, and a stable Stack that is unwell does not keep a fix from shipping. The gate still has the last word.
-func (v *view) nextWeights(g *goal) traffic.Weights {
-	if g.weights == nil || v.state == Idle || v.status.Overridden && g.surgeTargets == nil {
-		return g.weights
+// nextWeights returns how far towards the goal the traffic can go now. The gate still has the last word.
+func (v *view) nextWeights(g *goal) retreat {
+	if v.state != Idle && (!v.status.Overridden || g.surgeTargets != nil) {
+		return v.retreatFrom(g, v.asFarAsReady(g))
 	}
+	// Any other switch is made whole or not at all, unless it only takes traffic from failed Stacks to the stable one.
+	for i, weight := range g.weights {
+		present := v.weights[i]
+		if i != g.stable && (weight > present || weight < present && !history.Failed(v.record(i))) {
+			return retreat{next: g.weights, refuge: none}
+		}
+	}
+	if r := v.retreatFrom(g, v.weights); r.refuge != none {
+		return r
+	}
+	return retreat{next: g.weights, refuge: none}
+}
+
+// asFarAsReady lets the candidate and the arms take what they are ready for, and then the stable Stack. So a candidate
+// that is slow to start does not keep an aborted one serving, and a stable Stack that is unwell does not keep a fix
+// from shipping.
+func (v *view) asFarAsReady(g *goal) traffic.Weights {
 	next := make(traffic.Weights, len(g.weights))
 	for i, weight := range g.weights {
 		if i != g.stable && weight > 0 {

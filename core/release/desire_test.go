@@ -46,10 +46,11 @@ func TestDesire(t *testing.T) {
 		"weights by hand":      {release.Stepping, overridden, 75, 75, base, sized(desired.Instead, 3)},
 		"promoting":            {release.Promoting, nothing, 100, 100, base, kept(desired.Instead, 4)},
 		"a round of maxSurge":  {release.Promoting, surge, 100, 25, sized(desired.Hold, 4), sized(desired.Hold, 1)},
+		"watching":             {release.Watching, hold, 100, 100, sized(desired.Hold, 4), kept(desired.AtLeast, 4)},
 		"rolling back":         {release.RollingBack, nothing, 100, 100, base, kept(desired.AtLeast, 4)},
 		"settling":             {release.Settling, nothing, 100, 100, base, kept(desired.Instead, 4)},
-		"aborting":             {release.Aborting, nothing, 0, 0, base, kept(desired.Instead, 1)},
-		"no way back for now":  {release.Aborting, ready(stable, 0), 0, 5, base, kept(desired.Instead, 1)},
+		"aborting":             {release.Aborting, nothing, 0, 0, base, sized(desired.Retire, 0)},
+		"no way back for now":  {release.Aborting, ready(stable, 0), 0, 5, base, sized(desired.Retire, 0)},
 		"the traffic has gone": {release.Aborting, routed(0), 0, 0, base, sized(desired.Retire, 0)},
 	} {
 		a := recordedIn(c.state)

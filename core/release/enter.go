@@ -1,14 +1,11 @@
 package release
 
 import (
-	"cmp"
 	"fmt"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/ptr"
 
 	"github.com/stackshift-io/stackshift/core/change"
-	"github.com/stackshift-io/stackshift/core/sizing"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -24,6 +21,8 @@ func (m *machine) fire(trigger Trigger) bool {
 		m.enterStep()
 	case Promoting, RollingBack:
 		m.enterPromotion()
+	case Watching:
+		m.enterWatch()
 	case Settling:
 		m.enterSettling()
 	case Aborting:
@@ -38,6 +37,7 @@ func (m *machine) now() *metav1.Time { return m.scope.Clock.Stored() }
 
 func (m *machine) enterStep() {
 	status := m.status
+	m.rebase()
 	m.resetStep(status.Step + 1)
 	step := m.step()
 	m.tell(EventStep, "%s is at step %d of %d: %d replicas, %s%% of the traffic",
@@ -46,7 +46,8 @@ func (m *machine) enterStep() {
 
 // enterPromotion goes to the step after the last, which gives the candidate the base size and all traffic.
 func (m *machine) enterPromotion() {
-	m.resetStep(int32(len(m.status.Plan.Steps)) + 1)
+	m.rebase()
+	m.resetStep(promotionStep(m.status.Plan))
 	m.closeRuns()
 	if !m.status.Rollback {
 		m.tell(EventPromoting, "%s is to take all traffic", m.status.Candidate)
@@ -64,12 +65,14 @@ func (m *machine) resetStep(number int32) {
 
 func (m *machine) enterSettling() {
 	m.beginEnding()
+	m.status.Forced = false
 	m.tell(EventSucceeded, "%s is stable", m.status.Stable)
 }
 
 // beginEnding drops all that was about the candidate's steps, and starts the wait for the stable Stack.
 func (m *machine) beginEnding() {
 	m.status.WaitingSince = m.now()
+	m.status.Health = nil
 	m.lift()
 	m.closeRuns()
 }
@@ -84,7 +87,8 @@ func (m *machine) lift() {
 func (m *machine) enterIdle() {
 	status := m.status
 	status.Plan = nil
-	status.Rollback = false
+	status.Rollback, status.Forced = false, false
+	status.Health = nil
 	status.Held = ""
 	status.Reruns = 0
 	status.StepStartedAt, status.StepRoutedAt, status.WaitingSince = nil, nil, nil
@@ -94,24 +98,33 @@ func (m *machine) enterIdle() {
 }
 
 // abort fires a trigger that leads to Aborting and, if it has effect, records why.
+// A candidate that has been promoted and is being watched is not aborted but rolled back.
 func (m *machine) abort(trigger Trigger, reason v1.Reason, message string) bool {
+	watched := m.state == Watching
 	if !m.fire(trigger) {
 		return false
 	}
 	status := m.status
 	status.Reason = reason
-	for i := range status.History {
-		if record := &status.History[i]; record.Stack == status.Candidate && record.Outcome == v1.OutcomeProgressing {
-			record.Outcome = v1.OutcomeAborted
-			record.Reason, record.Message = reason, change.Plain(message)
-			record.FinishedAt = m.now()
-		}
-	}
+	status.Forced = false
 	report := m.warn
 	if trigger == Superseded {
 		report = m.tell
 	}
-	report(EventAborting, "aborting the release of %s: %s", status.Candidate, message)
+	outcome := v1.OutcomeAborted
+	if watched {
+		outcome = v1.OutcomeRolledBack
+		report(EventRollingBack, "rolling back from %s to %s: %s", status.Candidate, status.Stable, message)
+	} else {
+		report(EventAborting, "aborting the release of %s: %s", status.Candidate, message)
+	}
+	for i := range status.History {
+		if record := &status.History[i]; record.Stack == status.Candidate && record.Outcome == v1.OutcomeProgressing {
+			record.Outcome = outcome
+			record.Reason, record.Message = reason, change.Plain(message)
+			record.FinishedAt = m.now()
+		}
+	}
 	return true
 }
 
@@ -122,10 +135,15 @@ func (m *machine) start(candidate int, rollback bool) {
 	if m.state == Idle {
 		status.BaseReplicas = m.baseSize(candidate)
 	}
+	health := &v1.HealthStatus{}
+	if status.Health != nil && status.Candidate == m.name(candidate) && m.o.Routes.Shares[candidate].Serving {
+		health.GatedReplicas = status.Health.GatedReplicas // It still has the traffic that it was gated for.
+	}
 	status.Attempt++
 	status.Candidate = m.name(candidate)
 	status.Plan = m.planFor(rollback)
-	status.Rollback = rollback
+	status.Rollback, status.Forced = rollback, false
+	status.Health = health
 	status.Step, status.Reruns = 0, 0
 	status.Pending = false
 	m.lift()
@@ -147,23 +165,11 @@ func (m *machine) start(candidate int, rollback bool) {
 	}
 }
 
-// baseSize returns the stable Stack's size, and at least its autoscaler's minimum.
-// One that forwards has none, so the candidate's own stands in.
-func (v *view) baseSize(candidate int) int32 {
-	stable := &v.o.Stacks[v.stable()]
-	size := max(cmp.Or(stable.Live.Size, ptr.Deref(stable.Spec.Replicas, 1)), sizing.Minimum(&stable.Spec.Application))
-	if stable.Live.Podless {
-		own := &v.o.Stacks[candidate].Spec.Application
-		size = max(ptr.Deref(own.Replicas, 1), sizing.Minimum(own))
-	}
-	return min(max(size, 1), maxReplicas)
-}
-
 // planFor returns the plan that a new attempt would follow.
 func (v *view) planFor(rollback bool) *v1.Release {
 	plan := v.set.Spec.Release.DeepCopy()
 	if rollback {
-		plan.Steps, plan.Analysis = nil, nil
+		plan.Steps, plan.Analysis, plan.Watch = nil, nil, nil
 	}
 	return plan
 }

@@ -2,12 +2,12 @@ package release
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/experiment"
@@ -32,15 +32,15 @@ func armWeights(step *v1.Step) map[string]traffic.Weight {
 	return weights
 }
 
-// specFor returns the experiment of a step or, if that is nil, of the plan's background analysis.
-func specFor(plan *v1.Release, step *v1.Step, stable, candidate string) *v1.ExperimentSpec {
-	spec := &v1.ExperimentSpec{Stable: stable, Candidate: candidate}
-	if step == nil {
-		spec.Analysis = plan.Analysis
-		spec.ProgressDeadline = &metav1.Duration{Duration: deadlineOf(plan, nil)}
-		return spec
-	}
-	spec.Analysis = step.Analysis
+// backgroundSpec returns the experiment of some analyses that run beside the steps or the watch.
+func backgroundSpec(plan *v1.Release, analyses []v1.AnalysisRef, stable, candidate string) *v1.ExperimentSpec {
+	deadline := &metav1.Duration{Duration: deadlineOf(plan, nil)}
+	return &v1.ExperimentSpec{Stable: stable, Candidate: candidate, Analysis: analyses, ProgressDeadline: deadline}
+}
+
+// stepSpec returns the experiment of a step.
+func stepSpec(plan *v1.Release, step *v1.Step, stable, candidate string) *v1.ExperimentSpec {
+	spec := &v1.ExperimentSpec{Stable: stable, Candidate: candidate, Analysis: step.Analysis}
 	spec.ProgressDeadline = &metav1.Duration{Duration: deadlineOf(plan, step.Deadline)}
 	if step.Experiment == nil {
 		return spec
@@ -58,36 +58,44 @@ func specFor(plan *v1.Release, step *v1.Step, stable, candidate string) *v1.Expe
 }
 
 func (v *view) specOf(run *v1.Run) *v1.ExperimentSpec {
-	var step *v1.Step
-	if run != v.status.BackgroundRun {
-		step = new(v.step().Step)
+	status := v.status
+	if run == status.BackgroundRun {
+		return backgroundSpec(status.Plan, v.backgroundAnalysis(), status.Stable, status.Candidate)
 	}
-	return specFor(v.status.Plan, step, v.status.Stable, v.status.Candidate)
+	return stepSpec(status.Plan, new(v.step().Step), status.Stable, status.Candidate)
 }
 
 // checkExperiments refuses a plan with an experiment that would be refused.
 func (v *view) checkExperiments(plan *v1.Release, candidate string) error {
-	check := func(step *v1.Step, role experiment.Role) error {
+	check := func(field string, spec *v1.ExperimentSpec, role experiment.Role) error {
 		if off := v.o.Off(model.KindExperiment); off != "" {
-			return errors.New("no analysis or experiment can run. " + off)
+			return fmt.Errorf("%s: no analysis or experiment can run. %s", field, off)
 		}
-		return experiment.Check(v.o, specFor(plan, step, v.status.Stable, candidate), role)
+		if err := experiment.Check(v.o, spec, role); err != nil {
+			return fmt.Errorf("%s: %w", field, err)
+		}
+		return nil
 	}
-	if len(plan.Analysis) > 0 {
-		if err := check(nil, experiment.Role{Background: true}); err != nil {
-			return fmt.Errorf("spec.release: %w", err)
+	background := func(field string, analyses []v1.AnalysisRef) error {
+		if len(analyses) == 0 {
+			return nil
 		}
+		return check(field, backgroundSpec(plan, analyses, v.status.Stable, candidate), experiment.Role{Background: true})
+	}
+	if err := background("spec.release", plan.Analysis); err != nil {
+		return err
 	}
 	for i := range plan.Steps {
 		step := &plan.Steps[i]
 		if !hasExperiment(step) {
 			continue
 		}
-		if err := check(step, experiment.Role{Step: true, Weights: armWeights(step)}); err != nil {
-			return fmt.Errorf("spec.release.steps[%d]: %w", i, err)
+		field, role := fmt.Sprintf("spec.release.steps[%d]", i), experiment.Role{Step: true, Weights: armWeights(step)}
+		if err := check(field, stepSpec(plan, step, v.status.Stable, candidate), role); err != nil {
+			return err
 		}
 	}
-	return nil
+	return background("spec.release.watch", ptr.Deref(plan.Watch, v1.Watch{}).Analysis)
 }
 
 // RoleOf returns what the recorded status asks of one of a StackSet's experiments.
@@ -102,15 +110,27 @@ func RoleOf(o *observed.State, e *model.Experiment) (role experiment.Role, known
 			continue
 		}
 		if run == status.StepRun {
-			role = experiment.Role{Step: true, Weights: armWeights(new(stepOf(status).Step))}
+			role = stepRole(status)
 		} else {
-			role = experiment.Role{Background: true, Until: status.BackgroundUntil}
+			recovering := status.Health != nil && len(status.Health.Lost) > 0
+			role = experiment.Role{Background: true, Until: status.BackgroundUntil, Suspended: recovering}
 		}
 		candidate, exists := o.StackIndex(status.Candidate)
 		role.NoTraffic = len(role.Weights) == 0 && (!exists || !o.Routes.Shares[candidate].Serving)
 		return role, run.UID != ""
 	}
 	return experiment.Role{Dismissed: true}, true
+}
+
+// stepRole returns the role of the step's experiment. A step that has one and is not routed has had a loss
+// of health. Time without traffic is no evidence, so the experiment's duration starts anew with the wait.
+func stepRole(status *v1.ReleaseStatus) experiment.Role {
+	step, routedAt := stepOf(status).Step, status.StepRoutedAt
+	role := experiment.Role{Step: true, Weights: armWeights(&step), Suspended: routedAt == nil}
+	if routedAt != nil && step.Experiment != nil && step.Experiment.Duration != nil {
+		role.Until = &metav1.Time{Time: routedAt.Add(step.Experiment.Duration.Duration)}
+	}
+	return role
 }
 
 // arms returns the arms that a step needs now, by their positions, with their weights.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/stackshift-io/stackshift/controller/testing/fixtures"
@@ -63,6 +64,11 @@ func recordedIn(state release.State) *app {
 		routed(0)(a)
 	case release.Promoting:
 		status.Phase, status.Step = v1.PhasePromoting, 3
+	case release.Watching:
+		status.Phase, status.Reason, status.Step = v1.PhaseWatching, v1.ReasonWatching, 4
+		status.StepRoutedAt, status.StepMet = status.StepStartedAt, true
+		watched(a)
+		routed(100)(a)
 	case release.RollingBack:
 		status.Phase, status.Rollback = v1.PhaseRollingBack, true
 		status.Plan.Steps = nil
@@ -101,6 +107,17 @@ func routed(percent v1.Weight) cause {
 		a.Set.Status.Traffic[stable].Weight = 100 - percent
 		a.Set.Status.Traffic[candidate].Weight = percent
 	}
+}
+
+func watched(a *app) {
+	a.Set.Status.Release.Plan.Watch = &v1.Watch{Duration: metav1.Duration{Duration: time.Hour}}
+}
+
+// firstNeverReady leaves nothing routed, and the stable Stack on record as never having been ready.
+func firstNeverReady(a *app) {
+	a.Set.Status.Traffic = nil
+	a.Set.Status.Release.History[stable].NeverReady = true
+	ready(stable, 0)(a)
 }
 
 func takesAllWithAPodToGo(a *app) {

@@ -51,26 +51,51 @@ func (v *view) goal(override traffic.Weights) *goal {
 		g.arms = v.arms(&step.Step)
 	}
 	g.weights = v.finalWeights(g, step.weight, override)
-	if asked := v.matchAndMirror(&step.Step, g.candidate); stepping && !v.status.Overridden {
+	if asked := v.matchAndMirror(&step.Step, g.candidate); stepping && !v.status.Overridden && !v.lost(g.candidate) {
 		if v.o.Routes.CheckMatchAndMirror(asked) == nil {
 			g.matchAndMirror = asked
 		}
 	}
-	if v.state != Idle && g.stable != none {
-		for i := range g.stacks {
-			g.stacks[i].Size = v.sizeInAttempt(g, i, step.size)
-		}
-		if v.status.Plan.MaxSurge != nil {
-			v.applyMaxSurge(g)
-		}
-	}
+	v.setSizes(g, step.size)
 	for i := range g.stacks {
 		g.stacks[i] = v.withIdleRule(g, i)
 	}
 	return g
 }
 
-// finalWeights gives the candidate and the arms their weights, and the stable Stack the rest.
+func (v *view) setSizes(g *goal, stepSize int32) {
+	inAttempt := v.state != Idle && g.stable != none
+	for i := range g.stacks {
+		switch {
+		case i != g.stable && history.Failed(v.record(i)):
+			g.stacks[i].Size = v.sizeOfFailed(g, i)
+		case inAttempt:
+			g.stacks[i].Size = v.sizeInAttempt(g, i, stepSize)
+		}
+	}
+	if inAttempt && v.status.Plan.MaxSurge != nil {
+		v.applyMaxSurge(g)
+	}
+}
+
+// sizeOfFailed never lets a failed Stack grow, unless a person gives it a weight that needs more.
+func (v *view) sizeOfFailed(g *goal, stack int) desired.Size {
+	if g.weights == nil || g.weights[stack] == 0 {
+		return desired.Size{Mode: desired.Retire}
+	}
+	weight := g.weights[stack]
+	switch {
+	case v.state != Idle:
+		asCandidate, _ := v.modes()
+		return desired.Size{Mode: asCandidate, Replicas: sizeFor(v.status.BaseReplicas, weight), NoShrink: true}
+	case weight == traffic.Total:
+		return desired.Size{}
+	}
+	return desired.Size{Mode: desired.Instead, Replicas: sizeFor(v.ownSize(stack), weight), NoShrink: true}
+}
+
+// finalWeights gives the candidate and the arms their weights, unless they have lost
+// their health, and the stable Stack the rest.
 func (v *view) finalWeights(g *goal, candidate traffic.Weight, override traffic.Weights) traffic.Weights {
 	switch {
 	case v.status.Overridden && override.Sum() > 0:
@@ -81,11 +106,13 @@ func (v *view) finalWeights(g *goal, candidate traffic.Weight, override traffic.
 		return nil
 	}
 	weights := make(traffic.Weights, len(v.weights))
-	if g.candidate != none {
+	if g.candidate != none && !v.lost(g.candidate) {
 		weights[g.candidate] = candidate
 	}
 	for arm, weight := range g.arms {
-		weights[arm] = weight
+		if !v.lost(arm) {
+			weights[arm] = weight
+		}
 	}
 	weights[g.stable] = traffic.Total - weights.Sum()
 	return weights
@@ -110,6 +137,9 @@ func (v *view) sizeInAttempt(g *goal, stack int, stepSize int32) desired.Size {
 		return desired.Size{Mode: asCandidate, Replicas: base, NoShrink: true}
 	case stack == g.stable:
 		return desired.Size{Mode: asStable, Replicas: base}
+	case stack == g.candidate && v.state == Watching:
+		// It serves everything for a long time, so its own size and its autoscaler apply again.
+		return desired.Size{Mode: desired.AtLeast, Replicas: base, NoShrink: true}
 	case stack == g.candidate && v.state == RollingBack:
 		return desired.Size{Mode: asStable, Replicas: base, NoShrink: true}
 	case stack == g.candidate:
@@ -122,7 +152,7 @@ func (v *view) sizeInAttempt(g *goal, stack int, stepSize int32) desired.Size {
 	case weight > 0:
 		return desired.Size{Mode: asStable, Replicas: sizeFor(base, weight), NoShrink: true}
 	case present > 0:
-		// An aborted candidate that still has traffic neither shrinks nor grows to its own size.
+		// A Stack that has yet to lose its traffic neither shrinks nor grows to its own size.
 		replicas := max(min(sizeFor(base, present), v.live(stack).Size), 1)
 		return desired.Size{Mode: asCandidate, Replicas: replicas, NoShrink: true}
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/stackshift-io/stackshift/core/change"
+	"github.com/stackshift-io/stackshift/core/release/history"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -46,10 +47,7 @@ func (m *machine) obey(text string, on int) error {
 	case Pause:
 		return m.pause()
 	case Abort:
-		if !m.abort(AbortCommand, v1.ReasonAbortedByCommand, "it was aborted by command") {
-			return errors.New("no release is under way; to leave the stable Stack, roll back")
-		}
-		return nil
+		return m.abortByCommand(command.Force)
 	case Promote:
 		return m.promote()
 	case Resume:
@@ -57,7 +55,7 @@ func (m *machine) obey(text string, on int) error {
 	case Retry:
 		return m.retry()
 	case Rollback:
-		return m.rollBack(on)
+		return m.rollBack(on, command.Force)
 	}
 	return errors.New("the verb is none of approve, promote, pause, resume, abort, retry and rollback")
 }
@@ -75,9 +73,12 @@ func (v *view) checkTimely(command Command) error {
 
 // approve is for a run that ended undecided, if there is one, and else for the step.
 func (m *machine) approve() error {
+	if err := m.checkNotRecovering(); err != nil {
+		return err
+	}
 	run := m.undecidedAndSeen()
 	switch {
-	case m.state == Stepping && run != nil:
+	case (m.state == Stepping || m.state == Watching) && run != nil:
 		run.Overridden = true
 		run.Since = *m.now()
 		m.tell(EventApproved, "experiment %s ended %s, and is overridden by approval", run.Experiment, run.Phase)
@@ -91,14 +92,27 @@ func (m *machine) approve() error {
 }
 
 func (m *machine) pause() error {
-	if m.state != Stepping {
-		return errors.New("the release is not at a step; a promotion can only be aborted")
+	switch {
+	case !m.state.Advancing():
+		return errors.New("the release is not at a step")
+	case m.state != Stepping:
+		return fmt.Errorf("the release is not at a step; %s can only be aborted", m.stepName())
 	}
 	m.status.Held = v1.ReasonPausedByCommand
 	return nil
 }
 
 func (m *machine) promote() error {
+	if err := m.checkNotRecovering(); err != nil {
+		return err
+	}
+	if m.state == Watching && !m.status.Overridden {
+		m.endWatch(PromoteCommand)
+		return nil
+	}
+	if m.state == Watching {
+		return errors.New("spec.traffic sets the weights of the watch: resume to take them back")
+	}
 	// Past the steps there is nothing to skip, unless weights by hand have stopped the promotion.
 	redundant := (m.state == Promoting || m.state == RollingBack) && !m.status.Overridden
 	if redundant || !m.fire(PromoteCommand) {
@@ -111,8 +125,11 @@ func (m *machine) promote() error {
 func (m *machine) resume() error {
 	status := m.status
 	if status.Held == "" && !status.Overridden && undecided(status) == nil {
-		return errors.New("the release is neither paused by command nor overridden, and no analysis is undecided; " +
-			"a step that asks for approval needs approve")
+		message := "the release is neither paused by command nor overridden, and no analysis is undecided"
+		if m.state == Stepping && m.step().Approve && m.recovering() == nil {
+			message += "; a step that asks for approval needs approve"
+		}
+		return errors.New(message)
 	}
 	if status.Overridden && m.state != Idle {
 		status.WaitingSince = m.now()
@@ -132,14 +149,49 @@ func (m *machine) retry() error {
 	return m.turnTo(target, false)
 }
 
-func (m *machine) rollBack(to int) error {
-	if !m.wasStable(to) {
+// abortByCommand also serves an abort that is under way, so that one which is stuck can be forced.
+func (m *machine) abortByCommand(force bool) error {
+	switch {
+	case m.abort(AbortCommand, v1.ReasonAbortedByCommand, "it was aborted by command") || m.state == Aborting:
+	case m.state == Idle && m.failedStackServes():
+		m.lift()
+	case m.status.Overridden:
+		return errors.New("no release is under way; to end the override by spec.traffic, resume")
+	case m.previous() != none:
+		return errors.New("no release is under way; to leave the stable Stack, roll back")
+	default:
+		return errors.New("no release is under way")
+	}
+	m.status.Forced = m.status.Forced || force
+	return nil
+}
+
+func (v *view) failedStackServes() bool {
+	for i, weight := range v.weights {
+		if weight > 0 && history.Failed(v.record(i)) {
+			return v.stable() != none
+		}
+	}
+	return false
+}
+
+func (m *machine) rollBack(to int, force bool) error {
+	isStable := m.name(to) == m.status.Stable
+	switch {
+	case isStable && (m.state == Watching || m.state == Aborting || m.state == Idle && m.failedStackServes()):
+		return m.abortByCommand(force)
+	case !m.wasStable(to):
 		return fmt.Errorf("%s was never stable", m.name(to))
-	}
-	if m.name(to) == m.status.Stable {
+	case isStable && m.state.Advancing():
 		return fmt.Errorf("%s is stable already; to end a release, abort it", m.name(to))
+	case isStable:
+		return fmt.Errorf("%s is stable already", m.name(to))
 	}
-	return m.turnTo(to, true)
+	if err := m.turnTo(to, true); err != nil {
+		return err
+	}
+	m.status.Forced = force
+	return nil
 }
 
 // turnTo starts an attempt in place of whichever is under way.

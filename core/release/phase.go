@@ -1,6 +1,8 @@
 package release
 
 import (
+	"slices"
+
 	"k8s.io/utils/ptr"
 
 	"github.com/stackshift-io/stackshift/core/experiment"
@@ -21,20 +23,37 @@ func (m *machine) label() {
 	case status.Phase == was.Phase && status.Reason == was.Reason && status.Step == was.Step:
 	case status.Phase == v1.PhasePaused:
 		m.tell(EventPaused, "%s", m.pauseMessage())
-	case was.Phase == v1.PhaseAborting && m.state == Idle:
+	case was.Phase == v1.PhaseAborting && m.state == Idle && !status.Overridden:
 		m.tell(EventAborted, "all traffic is back on %s", status.Stable)
 	}
 }
 
 func (v *view) phase() (v1.Phase, v1.Reason) {
-	if v.status.Overridden {
+	if v.status.Overridden && !v.overrideOnlyLeavesFailure() {
 		return v1.PhasePaused, v1.ReasonOverridden
 	}
+	phase, reason := v.phaseOfState()
+	if v.recovering() != nil && phase != v1.PhasePaused {
+		reason = v1.ReasonUnhealthy
+	}
+	return phase, reason
+}
+
+// overrideOnlyLeavesFailure reports whether spec.traffic just gives everything to the stable Stack, while
+// the spec names a failed version. The failure is then what matters, and a pause would hide it.
+func (v *view) overrideOnlyLeavesFailure() bool {
+	elsewhere := func(entry v1.DesiredTraffic) bool { return entry.StackName != v.status.Stable && entry.Weight > 0 }
+	return v.state == Idle && history.Failed(v.targetRecord()) && !slices.ContainsFunc(v.set.Spec.Traffic, elsewhere)
+}
+
+func (v *view) phaseOfState() (v1.Phase, v1.Reason) {
 	switch v.state {
 	case Stepping:
 		return v.phaseOfStep()
 	case Promoting:
 		return v1.PhasePromoting, v1.ReasonScaling
+	case Watching:
+		return v.phaseOfWatch()
 	case RollingBack:
 		return v1.PhaseRollingBack, v1.ReasonScaling
 	case Settling:
@@ -64,6 +83,16 @@ func (v *view) phaseOfStep() (v1.Phase, v1.Reason) {
 		return v1.PhasePaused, v1.ReasonAwaitingApproval
 	}
 	return v1.PhaseProgressing, v1.ReasonAnalysing // Only the background analysis is left.
+}
+
+func (v *view) phaseOfWatch() (v1.Phase, v1.Reason) {
+	if run := undecided(v.status); run != nil {
+		return v1.PhasePaused, experiment.ReasonFor(run.Phase)
+	}
+	if v.status.BackgroundUntil != nil {
+		return v1.PhaseWatching, v1.ReasonAnalysing
+	}
+	return v1.PhaseWatching, v1.ReasonWatching
 }
 
 // phaseWhenIdle says what has become of the version that the spec names.

@@ -15,7 +15,8 @@ import (
 // followProgress goes through as many steps as have passed, and ends an attempt that has nothing left to do.
 func (m *machine) followProgress() {
 	m.noteWeights()
-	for m.state.Advancing() {
+	m.skipStepsIfFirstNeverReady()
+	for m.state.Advancing() && m.recovering() == nil {
 		m.noteRouting()
 		if !m.state.Advancing() || m.status.StepRoutedAt == nil {
 			break
@@ -24,8 +25,8 @@ func (m *machine) followProgress() {
 		if !m.stepPassed() {
 			break
 		}
-		if m.atLastStep() && !passed(m.status.BackgroundRun) {
-			// The background analysis is told when to end only now, and the promotion waits for its verdict.
+		if (m.atLastStep() || m.state == Watching) && !passed(m.status.BackgroundRun) {
+			// The background analysis is told when to end only now, and what follows waits for its verdict.
 			m.status.BackgroundUntil = cmp.Or(m.status.BackgroundUntil, m.now())
 			break
 		}
@@ -33,6 +34,9 @@ func (m *machine) followProgress() {
 	}
 	if (m.state == Settling || m.state == Aborting) && m.stableIsComplete() {
 		m.fire(Completed)
+	}
+	if stable := m.stable(); m.state == Idle && (stable == none || m.weights[stable] == traffic.Total) {
+		m.status.Forced = false
 	}
 }
 
@@ -53,8 +57,9 @@ func (m *machine) noteRouting() {
 	if status.StepRoutedAt != nil {
 		return
 	}
-	step := m.step()
-	lacking := m.lacking(&step)
+	step, goal := m.step(), m.goal(nil)
+	m.noteGated(goal.stacks[goal.candidate].Size)
+	lacking := m.lacking(&step, goal)
 	status.StepMet = status.StepMet || lacking == ""
 	deadline := deadlineOf(status.Plan, step.Deadline)
 	switch {
@@ -78,6 +83,10 @@ func (m *machine) leaveStep() {
 	case m.state == RollingBack:
 		m.makeStable(m.candidate(), v1.ReasonRolledBack)
 		m.fire(TrafficMoved)
+	case m.state == Watching:
+		m.endWatch(WatchEnded)
+	case m.watches():
+		m.fire(WatchStarted)
 	default:
 		m.makeStable(m.candidate(), v1.ReasonPromoted)
 		m.fire(TrafficMoved)
@@ -117,10 +126,10 @@ func waitStart(status *v1.ReleaseStatus) *metav1.Time {
 // EndOfWait returns when the wait of the step that a release is at ends, if it has one and that has begun.
 func EndOfWait(status *v1.ReleaseStatus) (end time.Time, waits bool) {
 	plan := status.Plan
-	if plan == nil || status.StepRoutedAt == nil || status.Step < 1 || int(status.Step) > len(plan.Steps) {
+	if plan == nil || status.StepRoutedAt == nil || !StateOf(status).Advancing() {
 		return time.Time{}, false
 	}
-	wait := plan.Steps[status.Step-1].Wait
+	wait := stepOf(status).Wait
 	if wait == nil {
 		return time.Time{}, false
 	}
@@ -128,12 +137,16 @@ func EndOfWait(status *v1.ReleaseStatus) (end time.Time, waits bool) {
 }
 
 // lacking says what keeps a step from being ready and routed. It is empty if nothing does.
-func (v *view) lacking(step *resolvedStep) string {
-	candidate, goal, routes := v.candidate(), v.goal(nil), v.o.Routes
-	if why := v.shortfall(candidate, goal.stacks[candidate].Size); why != "" {
+func (v *view) lacking(step *resolvedStep, goal *goal) string {
+	candidate, routes := goal.candidate, v.o.Routes
+	// A rollback may have moved all traffic without every unit. Settling waits for the rest.
+	retreated := v.state == RollingBack && v.weights[candidate] == traffic.Total && goal.surgeTargets == nil
+	if why := v.shortfall(candidate, goal.stacks[candidate].Size); why != "" && !retreated {
 		return why
 	}
 	switch {
+	case v.awaitsFirst():
+		return "nothing is routed yet"
 	case goal.awaitsRoom(candidate):
 		return "maxSurge has not left it room yet"
 	case v.status.Overridden:

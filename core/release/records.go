@@ -33,6 +33,9 @@ func (m *machine) makeStable(stack int, reason v1.Reason) {
 		previous := &m.status.History[i]
 		switch {
 		case previous.Outcome != v1.OutcomeStable:
+		case previous.NeverReady && previous.Stack != name:
+			previous.Outcome = v1.OutcomeAborted
+			previous.Reason, previous.Message = v1.ReasonNeverReady, "it was never ready, and gave way to "+name
 		case previous.Stack == m.status.Target && reason == v1.ReasonRolledBack:
 			previous.Outcome = v1.OutcomeRolledBack
 			previous.Reason, previous.Message = reason, "it was rolled back to "+name
@@ -45,7 +48,7 @@ func (m *machine) makeStable(stack int, reason v1.Reason) {
 	record.Outcome = v1.OutcomeStable
 	record.Reason, record.Message = reason, ""
 	record.FinishedAt = m.now()
-	record.WasStable = true
+	record.WasStable, record.NeverReady = true, false
 	m.status.Stable = name
 }
 

@@ -18,6 +18,7 @@ func report(b *change.Builder, v *view, g *goal) {
 		b.Stall(v.set, v1.ReasonInvalidSpec, EventStalled, "%s cannot go on: %v", v.stepName(), err)
 	}
 	reportLackOfRoom(b, v, g)
+	reportHealth(b, v)
 	status, current, record := v.status, v.o.CurrentStack, v.targetRecord()
 	deleted := v.o.FindVersion(current) == none && v.set.Status.ObservedStackVersion == v.o.CurrentVersion()
 	switch {
@@ -45,14 +46,19 @@ func (v *view) invalid() error {
 }
 
 func reportAttempt(b *change.Builder, v *view) {
-	// There is nothing safer to fall back to from a wait of this sort, so its deadline calls for a person.
-	since, deadline := v.status.WaitingSince, deadlineOf(v.status.Plan, nil)
-	if since != nil && v.elapsed(since, deadline) {
+	if v.overdue() {
 		b.Stall(v.set, v1.ReasonOverdue, EventStalled,
-			"%s, but %s have passed: see the conditions of the Stacks", v.activity(), deadline)
+			"%s, but %s have passed: see the conditions of the Stacks", v.activity(), deadlineOf(v.status.Plan, nil))
 	} else {
 		b.Wait(v.set, v.status.Reason, "", "%s", v.activity())
 	}
+}
+
+// overdue reports whether a wait has outlasted its deadline that has nothing
+// safer to fall back to. Such a wait cannot abort, and so calls for a person.
+func (v *view) overdue() bool {
+	since := v.status.WaitingSince
+	return since != nil && v.elapsed(since, deadlineOf(v.status.Plan, nil))
 }
 
 func reportLackOfRoom(b *change.Builder, v *view, g *goal) {
@@ -75,6 +81,10 @@ func reportLackOfRoom(b *change.Builder, v *view, g *goal) {
 func (v *view) activity() string {
 	status, step := v.status, v.step()
 	switch {
+	case v.recovering() != nil:
+		loss := v.recovering()
+		return fmt.Sprintf("%s waits until %s for %s to recover", v.stepName(),
+			loss.Since.Add(v.recoveryTime()).UTC().Format(time.RFC3339), loss.Stack)
 	case v.state == Aborting:
 		return fmt.Sprintf("the release of %s is aborted, and the traffic is to return to %s",
 			status.Candidate, status.Stable)
@@ -114,6 +124,8 @@ func (v *view) stepName() string {
 	switch v.state {
 	case RollingBack:
 		return "the rollback"
+	case Watching:
+		return "the watch"
 	case Promoting:
 		return "the promotion"
 	default:

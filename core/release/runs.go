@@ -66,10 +66,10 @@ func (v *view) judgedWell() bool {
 	return passed(v.status.StepRun)
 }
 
-// runSuffix matches what newRun adds to the candidate's name: the attempt, the step or bg, and any rerun.
-var runSuffix = regexp.MustCompile(`-(\d+)-(\d+|bg)(?:-r\d+)?$`)
+// runSuffix matches what newRun adds to the candidate's name: the attempt, the step, bg or watch, and any rerun.
+var runSuffix = regexp.MustCompile(`-(\d+)-(\d+|bg|watch)(?:-r\d+)?$`)
 
-// PlaceOfRun returns the attempt that an experiment was made for, or 0, and whether it ran beside all steps.
+// PlaceOfRun returns the attempt that an experiment was made for, or 0, and whether it ran in the background.
 // It goes by the name, as a release forgets a run when it leaves the step.
 func PlaceOfRun(experiment string) (attempt int32, background bool) {
 	parts := runSuffix.FindStringSubmatch(experiment)
@@ -77,13 +77,15 @@ func PlaceOfRun(experiment string) (attempt int32, background bool) {
 		return 0, false
 	}
 	number, _ := strconv.ParseInt(parts[1], 10, 32) // One that is too large is no release's.
-	return int32(number), parts[2] == "bg"
+	return int32(number), parts[2] == "bg" || parts[2] == "watch"
 }
 
 func (m *machine) newRun(background bool) *v1.Run {
 	status := m.status
 	suffix := fmt.Sprintf("-%d-%d", status.Attempt, status.Step)
-	if background {
+	if m.state == Watching {
+		suffix = fmt.Sprintf("-%d-watch", status.Attempt)
+	} else if background {
 		suffix = fmt.Sprintf("-%d-bg", status.Attempt)
 	}
 	if status.Reruns > 0 {
@@ -95,11 +97,8 @@ func (m *machine) newRun(background bool) *v1.Run {
 
 // openRuns begins the runs of a step that is routed.
 func (m *machine) openRuns() {
-	if m.state != Stepping {
-		return
-	}
 	status := m.status
-	if status.BackgroundRun == nil && len(status.Plan.Analysis) > 0 {
+	if status.BackgroundRun == nil && len(m.backgroundAnalysis()) > 0 {
 		status.BackgroundRun = m.newRun(true)
 	}
 	if step := m.step(); status.StepRun == nil && hasExperiment(&step.Step) {

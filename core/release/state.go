@@ -4,8 +4,8 @@
 // recorded status into weights, sizes, match and mirror, which then pass the gate like any others.
 // Nothing is acted on before it is recorded, so any write may be a process's last.
 //
-// This file has the states and all transitions between them. Three facts are fields of the status
-// and not states: Pending (a version waits to start), Held (a pause) and Overridden (weights by hand).
+// This file has the states and all transitions between them. Four facts are fields of the status and not
+// states: Pending (a version waits to start), Held (a pause), Overridden (weights by hand) and a loss of health.
 package release
 
 import (
@@ -24,6 +24,8 @@ const (
 	Stepping State = "Stepping"
 	// Promoting means that it has passed them all, and is to take all traffic.
 	Promoting State = "Promoting"
+	// Watching means that it has all traffic, and that the stable Stack is kept to return to until the watch ends.
+	Watching State = "Watching"
 	// RollingBack means that a Stack which was stable before is to take all traffic, without any steps.
 	RollingBack State = "RollingBack"
 	// Settling means that the candidate has become stable, and is kept at the base size until all its units are ready.
@@ -46,13 +48,19 @@ const (
 	StepPassed Trigger = "StepPassed"
 	// LastStepPassed is the same for the last step, once the background analysis has passed too.
 	LastStepPassed Trigger = "LastStepPassed"
-	// PromoteCommand skips the remaining steps, takes the weights back from an override, or ends the settling.
+	// StableNeverReady means that the candidate is ready, while the first Stack has never been.
+	StableNeverReady Trigger = "StableNeverReady"
+	// PromoteCommand skips the remaining steps, takes the weights back from an override, or ends a watch or the settling.
 	PromoteCommand Trigger = "PromoteCommand"
 	// TrafficMoved means that the candidate is ready at the base size, and that the routes give it all traffic.
 	TrafficMoved Trigger = "TrafficMoved"
+	// WatchStarted is TrafficMoved under a plan that has a watch.
+	WatchStarted Trigger = "WatchStarted"
+	// WatchEnded means that the watch has passed, or that the spec has gone on from a healthy candidate to a new version.
+	WatchEnded Trigger = "WatchEnded"
 	// StableReplaced means that the stable Stack was deleted, and that the candidate has most of the traffic left.
 	StableReplaced Trigger = "StableReplaced"
-	// Failure is a failed analysis, a missed deadline or a deleted candidate.
+	// Failure is a failed analysis, a missed deadline, a loss of health beyond the limits, or a deleted candidate.
 	Failure Trigger = "Failure"
 	// Superseded means that the spec has gone on to another version.
 	Superseded Trigger = "Superseded"
@@ -78,7 +86,7 @@ type Transition struct {
 // state for which it has no row. What happens on entering each state is in enter.go.
 func Transitions() []Transition {
 	var (
-		withCandidate = []State{Stepping, Promoting, RollingBack}
+		withCandidate = []State{Stepping, Promoting, Watching, RollingBack}
 		ending        = []State{Settling, Aborting}
 		underWay      = slices.Concat(withCandidate, ending)
 		all           = slices.Concat([]State{Idle}, underWay)
@@ -90,9 +98,13 @@ func Transitions() []Transition {
 
 		{[]State{Stepping}, StepPassed, Stepping},
 		{[]State{Stepping}, LastStepPassed, Promoting},
+		{[]State{Stepping}, StableNeverReady, Promoting},
 		{[]State{Stepping, Promoting}, PromoteCommand, Promoting},
 		{[]State{RollingBack}, PromoteCommand, RollingBack},
 		{[]State{Promoting, RollingBack}, TrafficMoved, Settling},
+		{[]State{Promoting}, WatchStarted, Watching},
+		{[]State{Watching}, WatchEnded, Settling},
+		{[]State{Watching}, PromoteCommand, Settling},
 		{withCandidate, StableReplaced, Settling},
 
 		{withCandidate, Failure, Aborting},
@@ -117,7 +129,9 @@ func (s State) On(trigger Trigger) (State, bool) {
 }
 
 // Advancing reports whether a Stack is on its way to being stable.
-func (s State) Advancing() bool { return s == Stepping || s == Promoting || s == RollingBack }
+func (s State) Advancing() bool {
+	return s == Stepping || s == Promoting || s == Watching || s == RollingBack
+}
 
 // StateOf reads the state from a stored status, which may be nil. This is
 // the only place where the status's phase is an input; elsewhere it is a label.
@@ -131,6 +145,8 @@ func StateOf(status *v1.ReleaseStatus) State {
 		return Settling
 	case int(status.Step) <= len(status.Plan.Steps):
 		return Stepping
+	case status.Plan.Watch != nil && status.Step == watchStep(status.Plan):
+		return Watching
 	case status.Rollback:
 		return RollingBack
 	}

@@ -11,7 +11,8 @@ import (
 )
 
 var states = []release.State{
-	release.Idle, release.Stepping, release.Promoting, release.RollingBack, release.Settling, release.Aborting,
+	release.Idle, release.Stepping, release.Promoting, release.Watching, release.RollingBack, release.Settling,
+	release.Aborting,
 }
 
 func TestStateOf(t *testing.T) {
@@ -27,6 +28,7 @@ func TestStateOf(t *testing.T) {
 		"paused at the last":      {&status{Plan: plan, Step: 2, Phase: v1.PhasePaused}, release.Stepping},
 		"past the steps":          {&status{Plan: plan, Step: 3}, release.Promoting},
 		"paused past the steps":   {&status{Plan: plan, Step: 3, Phase: v1.PhasePaused}, release.Promoting},
+		"after the promotion":     {&status{Plan: &v1.Release{Watch: &v1.Watch{}}, Step: 2}, release.Watching},
 		"a rollback":              {&status{Plan: &v1.Release{}, Step: 1, Rollback: true}, release.RollingBack},
 		"a rollback that is done": {&status{Plan: plan, Step: 3, Rollback: true, Phase: v1.PhaseSettling}, release.Settling},
 		"aborted at a step":       {&status{Plan: plan, Step: 1, Phase: v1.PhaseAborting}, release.Aborting},

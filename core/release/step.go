@@ -25,17 +25,36 @@ type resolvedStep struct {
 	size   int32
 }
 
-func (v *view) step() resolvedStep { return stepOf(v.status) }
+// step returns the step that the attempt is at. While the first Stack has never been
+// ready, there is no traffic to share, and the candidate gets the size to take all of it.
+func (v *view) step() resolvedStep {
+	step := stepOf(v.status)
+	if v.state == Stepping && v.awaitsFirst() {
+		return resolvedStep{Step: v1.Step{Deadline: step.Deadline}, size: v.status.BaseReplicas}
+	}
+	return step
+}
 
-// stepOf returns the step that an attempt is at. After the last one that is the promotion, with all traffic at the
-// base size. A step without a weight keeps the last one's, and one without a size grows to what its weight takes.
 func stepOf(status *v1.ReleaseStatus) resolvedStep {
-	steps, base := status.Plan.Steps, status.BaseReplicas
-	if int(status.Step) > len(steps) {
+	return resolveStep(status.Plan, status.Step, status.BaseReplicas)
+}
+
+// promotionStep and watchStep are the numbers of the two steps that follow a plan's own.
+func promotionStep(plan *v1.Release) int32 { return int32(len(plan.Steps)) + 1 }
+
+func watchStep(plan *v1.Release) int32 { return promotionStep(plan) + 1 }
+
+// resolveStep returns the step of a number. The promotion and the watch have all traffic at the base size.
+// A step without a weight keeps the last one's, and one without a size grows to what its weight takes.
+func resolveStep(plan *v1.Release, number, base int32) resolvedStep {
+	switch {
+	case number == watchStep(plan) && plan.Watch != nil:
+		return resolvedStep{Step: v1.Step{Wait: &plan.Watch.Duration}, weight: traffic.Total, size: base}
+	case number >= promotionStep(plan):
 		return resolvedStep{weight: traffic.Total, size: base}
 	}
 	var resolved resolvedStep
-	for _, step := range steps[:max(status.Step, 0)] {
+	for _, step := range plan.Steps[:max(number, 0)] {
 		resolved.Step = step
 		if step.Weight != nil {
 			resolved.weight = traffic.FromPercent(*step.Weight)

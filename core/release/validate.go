@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
 
 	"github.com/stackshift-io/stackshift/core/pattern"
 	"github.com/stackshift-io/stackshift/core/traffic"
@@ -30,7 +31,20 @@ func Validate(plan *v1.Release) error {
 		return fmt.Errorf(`spec.release.steps has %d Unicode classes such as \pL in its regex fields, `+
 			"and the limit is %d: use fewer", classes, maxUnicodeClasses)
 	}
-	return checkSteps(plan)
+	return cmp.Or(checkHealth(plan), checkSteps(plan))
+}
+
+func checkHealth(plan *v1.Release) error {
+	health := ptr.Deref(plan.Health, v1.Health{})
+	switch percent := ptr.Deref(health.MinReadyPercent, 0); {
+	case percent < 0 || percent > 100:
+		return fmt.Errorf("spec.release.health.minReadyPercent is %d: give 1 to 100, or 0 to turn it off", percent)
+	case ptr.Deref(health.LossLimit, 0) < 0:
+		return errors.New("spec.release.health.lossLimit is negative: give 0 or more")
+	case plan.Watch != nil && plan.Watch.Duration.Duration <= 0:
+		return errors.New("spec.release.watch.duration is not positive: give a duration such as 10m")
+	}
+	return nil
 }
 
 // maxUnicodeClasses is for all the patterns of a plan, which are parsed in every pass.

@@ -29,7 +29,7 @@ type view struct {
 	scope  *change.Scope
 	status *v1.ReleaseStatus
 	state  State
-	// weights is the actual weights or, if nothing serves, those of the gate's fallback.
+	// weights is the actual weights or, if nothing serves, those of the gate's fallback. There is none for a first Stack.
 	weights traffic.Weights
 }
 
@@ -39,7 +39,7 @@ func newView(scope *change.Scope, o *observed.State, status *v1.ReleaseStatus) v
 	if status == nil {
 		v.status = &v1.ReleaseStatus{}
 	}
-	if v.weights.Sum() == 0 {
+	if v.weights.Sum() == 0 && !v.awaitsFirst() {
 		v.weights = gate.Fallback(o)
 	}
 	return v
@@ -112,7 +112,11 @@ func (v *view) shortfall(stack int, size desired.Size) string {
 		return "no route can reach it"
 	}
 	// A release sizes the Stacks that it moves traffic to, so they have no floor.
-	return gate.CheckAt(v.o, stack, size, 0).Message
+	if found := gate.CheckAt(v.o, stack, size, 0); !found.None() || stack == v.stable() || v.status.Health == nil {
+		return found.Message
+	}
+	// Under a gate that asks for less than health does, a candidate would lose its traffic as soon as it had it.
+	return v.unhealthy(stack, v.live(stack).Size)
 }
 
 func (v *view) matchAndMirror(step *v1.Step, candidate int) router.MatchAndMirror {

@@ -53,13 +53,26 @@ func PlanSizes(
 		if sizes[i].Capped {
 			warnOfCap(b, s.Stack)
 		}
-		if sizes[i].KeptUp && serving {
-			// The event has the default workload's reason whatever runs the Stack, as alerts may depend on it.
-			b.Stall(s.Stack.Stack, v1.ReasonSizeLimited, builtin.Workloads().Default().Traits().Topic.Failure(),
-				"spec.replicas is 0, but the Stack has traffic and keeps its pods: switch the traffic away, or delete the Stack")
+		if serving || want.FirstWhenReady && want.Stacks[i].Weight > 0 {
+			reportZeroReplicas(b, s, sizes[i].Size)
 		}
 	}
 	return Sizes{Changes: b.Set, Stacks: sizes}
+}
+
+// reportZeroReplicas tells of a Stack that is to answer requests, if its spec asks for no units.
+func reportZeroReplicas(b *change.Builder, s *observed.Stack, size Size) {
+	// The event has the default workload's reason whatever runs the Stack, as alerts may depend on it.
+	event := func() change.EventReason { return builtin.Workloads().Default().Traits().Topic.Failure() }
+	switch {
+	case size.KeptUp:
+		b.Stall(s.Stack.Stack, v1.ReasonSizeLimited, event(),
+			"spec.replicas is 0, but the Stack has traffic and keeps its pods: switch the traffic away, or delete the Stack")
+	case size.Replicas == 0 && !size.Imposed && !s.Live.Podless:
+		// That may be meant, as for an application that is parked. So it is valid, but it is not Ready.
+		b.Wait(s.Stack.Stack, v1.ReasonSizeLimited, event(),
+			"spec.replicas is 0, so the Stack answers no request: raise it, or switch the traffic away")
+	}
 }
 
 // teardown keeps the order for a Stack that no route reaches: first the drain time and the TTL pass, then the pods go.

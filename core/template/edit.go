@@ -53,6 +53,8 @@ func (e *edit) plan() {
 	switch {
 	case updates && e.hash.Content != HashIn(e.stack).Content:
 		e.replace()
+	case e.set.Spec.Release != nil && e.onlyRaises():
+		e.raise()
 	case updates || onChange == v1.OnChangeNewStack:
 		e.rescale()
 	case e.templateChanged():
@@ -74,7 +76,7 @@ func (e *edit) templateChanged() bool {
 // rescale applies only what a running Stack can take without new pods.
 func (e *edit) rescale() {
 	if rescaled := Rescaled(&e.stack.Spec.Application, e.wanted); !change.Equal(rescaled, &e.stack.Spec.Application) {
-		e.write(rescaled, nil)
+		e.write(rescaled, nil, change.Task{})
 	}
 }
 
@@ -94,11 +96,12 @@ func (e *edit) replace() {
 			"Stack %s stays as it is: %v", e.stack.Name, err)
 		return
 	}
-	e.write(e.wanted, e.set.Spec.StackTemplate.Metadata.Annotations)
+	e.write(e.wanted, e.set.Spec.StackTemplate.Metadata.Annotations, change.Task{})
 }
 
-func (e *edit) write(application *v1.Application, annotations map[string]string) {
-	change.Edit(e.Builder, e.stack.Stack, change.Intent{Owner: e.set, Topic: change.TopicStack}, func(want *v1.Stack) {
+func (e *edit) write(application *v1.Application, annotations map[string]string, after change.Task) {
+	intent := change.Intent{Owner: e.set, Topic: change.TopicStack, After: after}
+	change.Edit(e.Builder, e.stack.Stack, intent, func(want *v1.Stack) {
 		want.Spec.Application = *application
 		want.Annotations = change.Overlay(want.Annotations, annotations)
 		want.Annotations[v1.AnnotationTemplateHash] = e.hash.String()

@@ -118,7 +118,17 @@ type State struct {
 	Available int32
 	// Terminating counts those on their way out, which Replicas leaves out.
 	Terminating int32
+
+	// Diagnosis explains the units that are not ready.
+	Diagnosis Diagnosis
 }
+
+// Serving is how many units can be counted on to answer requests now, whichever template they have.
+// The counts may lag behind the size, so units that are about to go are left out.
+func (s *State) Serving() int32 { return max(min(s.Ready, s.Size), 0) }
+
+// Dead reports whether a Stack that needs units to answer requests has none.
+func (s *State) Dead() bool { return !s.Podless && s.Serving() == 0 }
 
 // Complete reports whether every unit is updated and ready.
 func (s *State) Complete() bool {

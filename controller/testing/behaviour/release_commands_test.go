@@ -103,9 +103,9 @@ func TestPromoteSkipsStepsButNotTheGate(t *testing.T) {
 	f.wantStable("v2")
 }
 
-func TestAnAbortWaitsForTheStableStack(t *testing.T) {
+func TestAnAbortWaitsForAnUnhealthyStableStack(t *testing.T) {
 	f := midRelease(t)
-	f.ReadyAtMost["app-v1"] = 3
+	f.ReadyAtMost["app-v1"] = 1
 	f.command(release.Abort, "v2")
 	f.wait(11 * time.Minute)
 	f.wantPhase(v1.PhaseAborting, v1.ReasonAbortedByCommand, 1)
@@ -145,10 +145,11 @@ func TestAFailedStackIsNoFallbackUntilRetried(t *testing.T) {
 func TestRollbackByCommand(t *testing.T) {
 	f := afterRelease(t)
 	f.wait(time.Hour)
-	f.ReadyAtMost["app-v1"] = 3
+	f.ReadyAtMost["app-v1"] = 1
 	f.command(release.Rollback, "v1")
 	f.wantPhase(v1.PhaseRollingBack, v1.ReasonScaling, 1)
-	f.wantWeights(sim.Split{"v2": 100})
+	f.wantWeights(sim.Split{"v1": 25, "v2": 75})
+	f.wantCondition(f.set(), v1.ConditionWarning, v1.ReasonCapacityShort, "75%", "1 of the 4 pods", "rollback --force")
 
 	clear(f.ReadyAtMost)
 	f.wait(time.Hour)

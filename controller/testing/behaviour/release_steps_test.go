@@ -205,7 +205,7 @@ func TestNothingResetsADeadline(t *testing.T) {
 }
 
 func TestADeadlineIsMetForGood(t *testing.T) {
-	f := midRelease(t)
+	f := midRelease(t, spec(`release: {health: {minReadyPercent: 0}}`))
 	f.ReadyAtMost["app-v2"] = 0
 	f.wait(time.Hour)
 	f.wantPhase(v1.PhasePaused, v1.ReasonAwaitingApproval, 1)

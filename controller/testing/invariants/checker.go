@@ -48,6 +48,15 @@ const (
 	RestartRecord Invariant = "RestartRecord"
 	// ClaimKept is that a claim is deleted only with a group that is scaled away, and only if the policy says so.
 	ClaimKept Invariant = "ClaimKept"
+	// NoTrafficToDead is that an unhealthy candidate or arm keeps no requests that the stable Stack could take.
+	// Whether the requests have left it is judged at rest, by Checker.Neglect.
+	NoTrafficToDead Invariant = "NoTrafficToDead"
+	// NoFlap is that only an unhealthy Stack is withdrawn, and that it comes back no more often than the limit allows.
+	NoFlap Invariant = "NoFlap"
+	// ReadyMeansServing is that no StackSet is Ready while a Stack with traffic has no ready unit.
+	ReadyMeansServing Invariant = "ReadyMeansServing"
+	// FailedStaysSmall is that a failed Stack never grows, unless a person gives it weight.
+	FailedStaysSmall Invariant = "FailedStaysSmall"
 )
 
 // NoLeak is that arms and Jobs end with their experiment. It is judged at rest, by Checker.Leaks.
@@ -131,6 +140,7 @@ func (c *Checker) Observe(change Change) []Violation {
 	}
 	if w.ours {
 		c.checkRelease(w)
+		c.checkHealth(w)
 	}
 	c.followInPlace(w)
 	return w.violations
@@ -185,6 +195,7 @@ func (c *Checker) follow(w *write, p place) {
 	if slot != nil {
 		checkReadable(w, *slot, next)
 		f.checkGate(w, *slot, next)
+		f.checkGainers(w, *slot, next)
 		f.checkTrials(w, *slot, next)
 	}
 	before := c.coverage(f, nil)

@@ -41,6 +41,7 @@ func (c *Checker) checkRelease(w *write) {
 	r.checkRun(r.was.StepRun, r.is.StepRun)
 	r.checkRun(r.was.BackgroundRun, r.is.BackgroundRun)
 	r.checkSteps()
+	r.checkWatch()
 	f.removedPasses = slices.DeleteFunc(f.removedPasses, func(uid types.UID) bool { return !refers(next, uid) })
 }
 
@@ -101,7 +102,7 @@ func (r *releaseWrite) passed(run *v1.Run) bool {
 
 func (r *releaseWrite) checkSteps() {
 	plan := r.was.Plan
-	if plan == nil || r.commands("promote") > 0 {
+	if plan == nil || r.commands("promote") > 0 || r.replacesNeverReady() {
 		return
 	}
 	for i := range plan.Steps {
@@ -116,6 +117,34 @@ func (r *releaseWrite) checkSteps() {
 		if i == len(plan.Steps)-1 && len(plan.Analysis) > 0 && !r.passed(r.was.BackgroundRun) {
 			r.violatef(Evidence, "starts the promotion, but the background analysis has not passed")
 		}
+	}
+}
+
+// replacesNeverReady reports whether the release's stable Stack was on record as never having been ready.
+func (r *releaseWrite) replacesNeverReady() bool {
+	return slices.ContainsFunc(slices.Concat(r.was.History, r.is.History), func(record v1.ReleaseRecord) bool {
+		return record.NeverReady && record.Outcome == v1.OutcomeStable
+	})
+}
+
+// checkWatch wants a watch to have lasted and its analysis to have passed before the candidate is stable.
+// A command, a new version, weights by hand and the loss of the stable Stack each end it early.
+func (r *releaseWrite) checkWatch() {
+	was, is := r.was, r.is
+	promoted := was.Plan != nil && was.Plan.Watch != nil && was.Stable != was.Candidate && is.Stable == was.Candidate
+	if !promoted || r.commands("promote") > 0 || is.Target != was.Target || was.Overridden || r.replacesNeverReady() {
+		return
+	}
+	byLoss := slices.ContainsFunc(is.History, func(record v1.ReleaseRecord) bool {
+		return record.Stack == is.Stable && record.Reason == v1.ReasonServing
+	})
+	watch, watching := was.Plan.Watch, int(was.Step) == len(was.Plan.Steps)+2 && was.StepRoutedAt != nil
+	switch {
+	case byLoss:
+	case !watching || r.at.Before(was.StepRoutedAt.Add(watch.Duration.Duration)):
+		r.violatef(Evidence, "makes %s stable before the end of its watch", is.Stable)
+	case len(watch.Analysis) > 0 && !r.passed(was.BackgroundRun):
+		r.violatef(Evidence, "makes %s stable, but the analysis of its watch has not passed", is.Stable)
 	}
 }
 

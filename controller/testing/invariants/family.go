@@ -33,6 +33,10 @@ type family struct {
 	repairing bool
 	// damage is what others did to the routes lately, oldest first.
 	damage []damage
+	// served is true once any Stack has had traffic.
+	served bool
+	// recoveries counts how often the release's present attempt has gone on after a failure.
+	recoveries int32
 	// removedPasses holds the release's experiments that were Successful when they were deleted.
 	removedPasses []types.UID
 }
@@ -58,6 +62,10 @@ type stack struct {
 
 	ready   fact
 	serving bool
+	// counts is its units now and as they were lately, oldest first.
+	counts []unitCount
+	// gated is its size when its share last grew, or the least that it has had since.
+	gated int
 	// drainedAt is when the controller took the last of its traffic, if it did.
 	drainedAt *time.Time
 }

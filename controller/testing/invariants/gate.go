@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"time"
-
-	"k8s.io/utils/ptr"
 )
 
 // checkGate judges the replacement of one route, before it is recorded.
@@ -26,7 +24,7 @@ func (f *family) checkGate(w *write, previous, next *route) {
 			w.violatef(CapacityGate, "gives %v to %s, which is not a Stack of the StackSet", sh.width(), sh.stack)
 			continue
 		}
-		if !f.repeatsShare(previous, next, s, sh) && !s.ready.heldSince(w.horizon) {
+		if !f.repeatsShare(previous, next, s, sh) && !s.ready.heldSince(w.horizon) && !f.givesRefuge(w, s, sh.width()) {
 			w.violatef(CapacityGate, "takes %s from %v to %v, but %s", s.name, had.width(), sh.width(), s.pods())
 		}
 	}
@@ -53,6 +51,7 @@ func restoresCutWeight(previous *route, had, gets share) bool {
 
 func (s *stack) reviewReadiness(at time.Time) {
 	s.ready.set(s.exists && (s.forwards() || s.hasEnoughPods()), at)
+	s.noteCount(at)
 }
 
 func (s *stack) hasEnoughPods() bool {
@@ -66,11 +65,7 @@ func (s *stack) hasEnoughPods() bool {
 
 // neededPods counts groups if s has them. It is 0 without a workload or with one that is scaled to zero.
 func (s *stack) neededPods() int {
-	size := groupsWanted(s.object)
-	if s.deployment != nil {
-		size = int(ptr.Deref(s.deployment.Spec.Replicas, 1))
-	}
-	percent := 100
+	size, percent := s.size(), 100
 	if s.family != nil && s.family.set != nil && s.family.set.Spec.MinReadyPercent > 0 {
 		percent = min(s.family.set.Spec.MinReadyPercent, 100)
 	}

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
@@ -25,7 +26,8 @@ func asWorkload(object runtime.Object) runtime.Object {
 		panic(err) // An oracle must not pass over what it cannot read.
 	}
 	fit, _, _ := unstructured.NestedInt64(cloneSet.Object, "status", "updatedReadyReplicas")
-	deployment.Status.ReadyReplicas = int32(fit)
+	// The gate counts the first, and health the second.
+	deployment.Status.ReadyReplicas, deployment.Status.AvailableReplicas = int32(fit), deployment.Status.ReadyReplicas
 	return deployment
 }
 
@@ -52,13 +54,14 @@ func followTrial(w *write, s *stack) bool {
 
 // checkTrial judges a write that starts to send s matched or mirrored requests.
 func checkTrial(w *write, s *stack) {
+	s.gated = max(s.gated, 1)
 	if !s.ready.heldSince(w.horizon) {
 		w.violatef(CapacityGate, "sends %s matched or mirrored requests, but %s", s.name, s.pods())
 	}
 }
 
 // editable returns a Stack's old spec with those fields of the new one that the controller may write:
-// what onChange covers, and the replicas of groups under an autoscaler.
+// what onChange covers, larger sizes under a release, and the replicas of groups under an autoscaler.
 func (f *family) editable(old, next *v1.Stack) *v1.StackSpec {
 	allowed := old.Spec
 	if old.Spec.Group != nil && old.Spec.Autoscaler != nil {
@@ -66,6 +69,9 @@ func (f *family) editable(old, next *v1.Stack) *v1.StackSpec {
 	}
 	if f == nil || f.set == nil || owner(old, "StackExperiment") != nil {
 		return &allowed
+	}
+	if f.set.Spec.Release != nil {
+		allowRaises(&allowed.Application, &next.Spec.Application)
 	}
 	switch f.set.Spec.StackTemplate.OnChange {
 	case v1.OnChangeUpdate:
@@ -81,4 +87,16 @@ func (f *family) editable(old, next *v1.Stack) *v1.StackSpec {
 	default:
 	}
 	return &allowed
+}
+
+func allowRaises(allowed, next *v1.Application) {
+	if ptr.Deref(next.Replicas, 1) >= ptr.Deref(allowed.Replicas, 1) {
+		allowed.Replicas = next.Replicas
+	}
+	was, is := allowed.Autoscaler, next.Autoscaler
+	if was != nil && is != nil && is.MaxReplicas >= was.MaxReplicas &&
+		ptr.Deref(is.MinReplicas, 1) >= ptr.Deref(was.MinReplicas, 1) {
+		allowed.Autoscaler = new(*was)
+		allowed.Autoscaler.MinReplicas, allowed.Autoscaler.MaxReplicas = is.MinReplicas, is.MaxReplicas
+	}
 }

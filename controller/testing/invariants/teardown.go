@@ -75,6 +75,7 @@ func (f *family) reviewDrains(w *write) {
 			s.drainedAt = new(w.at)
 		}
 		s.serving = serving
+		f.served = f.served || serving
 	}
 }
 

@@ -295,12 +295,17 @@ func (s *Simulation) clock() time.Time { return s.Now }
 // maxRounds is far more than any scenario needs to come to rest.
 const maxRounds = 400
 
-// Settle steps until nothing more happens, short of waiting for a deadline. It fails if that never comes.
+// Settle steps until nothing more happens, short of waiting for a deadline. It fails if that never
+// comes, or if requests are then left to fail.
 func (s *Simulation) Settle() error {
 	for range maxRounds {
-		if !s.Step() {
-			return nil
+		if s.Step() {
+			continue
 		}
+		if len(s.Outages) > 0 {
+			return nil // The controller cannot see all that the checker does.
+		}
+		return asError(s.checker.Neglect())
 	}
 	if len(s.Sent) == 0 {
 		return errors.New("the cluster does not come to rest")

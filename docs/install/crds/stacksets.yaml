@@ -84,6 +84,10 @@ spec:
                 required:
                 - backendPort
                 type: object
+              failover:
+                description: Failover lets a Stack with no ready unit lend the weight
+                  that spec.traffic gives it to the other weighted Stacks.
+                type: boolean
               httpRoute:
                 description: HTTPRoute routes through the Gateway API. It may stand
                   beside Ingress or RouteGroup, and then has the same weights.
@@ -1152,6 +1156,26 @@ spec:
                     - Floor
                     - Hold
                     type: string
+                  health:
+                    description: Health says when a candidate or an arm has too few
+                      ready units to keep its traffic.
+                    properties:
+                      lossLimit:
+                        description: LossLimit is how often an attempt may lose its
+                          health and go on. Evictions do not count. The default is
+                          2.
+                        format: int32
+                        minimum: 0
+                        type: integer
+                      minReadyPercent:
+                        description: |-
+                          MinReadyPercent is the share of its units that must be ready. The default is 50, or spec.minReadyPercent
+                          if that is lower. With 0, no Stack loses its traffic for its health.
+                        format: int32
+                        maximum: 100
+                        minimum: 0
+                        type: integer
+                    type: object
                   keepPrevious:
                     description: KeepPrevious is how long the replaced Stack keeps
                       its pods. The default is the scale-down TTL.
@@ -1371,6 +1395,44 @@ spec:
                       type: object
                     maxItems: 50
                     type: array
+                  watch:
+                    description: Watch keeps the previous Stack after the promotion,
+                      and returns to it if the new one fails.
+                    properties:
+                      analysis:
+                        description: Analysis runs for that long, and must pass.
+                        items:
+                          description: AnalysisRef is one use of a template.
+                          properties:
+                            args:
+                              additionalProperties:
+                                type: string
+                              maxProperties: 20
+                              type: object
+                            clusterScope:
+                              description: ClusterScope makes it that of a ClusterStackAnalysisTemplate.
+                              type: boolean
+                            requiredForCompletion:
+                              description: RequiredForCompletion keeps the run going
+                                until this analysis ends. The default is true.
+                              type: boolean
+                            template:
+                              description: Template is the name of a StackAnalysisTemplate
+                                in the same namespace.
+                              maxLength: 253
+                              type: string
+                          required:
+                          - template
+                          type: object
+                        maxItems: 10
+                        type: array
+                      duration:
+                        description: Duration is how long the watch lasts.
+                        pattern: ^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$
+                        type: string
+                    required:
+                    - duration
+                    type: object
                 type: object
               routegroup:
                 description: RouteGroup routes through Skipper RouteGroups.
@@ -1472,10 +1534,6 @@ spec:
                                 description: BackendName references backend by name
                                 type: string
                               weight:
-                                description: |-
-                                  Weight defines a portion of traffic for the referenced backend.
-                                  It equals to weight divided by the sum of all backend weights.
-                                  When all references have zero (or unspecified) weight then traffic is split equally between them.
                                 minimum: 0
                                 type: integer
                             required:
@@ -1592,11 +1650,6 @@ spec:
                                   the last 300sec is used).
                                 properties:
                                   policies:
-                                    description: |-
-                                      policies is a list of potential scaling polices which can be used during scaling.
-                                      If not set, use the default values:
-                                      - For scale up: allow doubling the number of pods, or an absolute change of 4 pods in a 15s window.
-                                      - For scale down: allow all pods to be removed in a 15s window.
                                     items:
                                       properties:
                                         periodSeconds:
@@ -1638,11 +1691,6 @@ spec:
                                   No stabilization is used.
                                 properties:
                                   policies:
-                                    description: |-
-                                      policies is a list of potential scaling polices which can be used during scaling.
-                                      If not set, use the default values:
-                                      - For scale up: allow doubling the number of pods, or an absolute change of 4 pods in a 15s window.
-                                      - For scale down: allow all pods to be removed in a 15s window.
                                     items:
                                       properties:
                                         periodSeconds:
@@ -1861,12 +1909,6 @@ spec:
                               properties:
                                 name:
                                   default: ""
-                                  description: |-
-                                    Name of the referent.
-                                    This field is effectively required, but due to backwards compatibility is
-                                    allowed to be empty. Instances of this type with an empty value here are
-                                    almost certainly wrong.
-                                    More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names
                                   type: string
                               type: object
                               x-kubernetes-map-type: atomic
@@ -1894,12 +1936,6 @@ spec:
                               properties:
                                 name:
                                   default: ""
-                                  description: |-
-                                    Name of the referent.
-                                    This field is effectively required, but due to backwards compatibility is
-                                    allowed to be empty. Instances of this type with an empty value here are
-                                    almost certainly wrong.
-                                    More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names
                                   type: string
                               type: object
                               x-kubernetes-map-type: atomic
@@ -1945,10 +1981,6 @@ spec:
                                   More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#spec-and-status
                                 properties:
                                   activeDeadlineSeconds:
-                                    description: |-
-                                      Optional duration in seconds the pod may be active on the node relative to
-                                      StartTime before the system will actively try to mark it failed and kill associated containers.
-                                      Value must be a positive integer.
                                     format: int64
                                     type: integer
                                   affinity:
@@ -4756,10 +4788,6 @@ spec:
                                   nodeSelector:
                                     additionalProperties:
                                       type: string
-                                    description: |-
-                                      NodeSelector is a selector which must be true for the pod to fit on a node.
-                                      Selector which must match a node's labels for the pod to be scheduled on that node.
-                                      More info: https://kubernetes.io/docs/concepts/configuration/assign-pod-node/
                                     type: object
                                     x-kubernetes-map-type: atomic
                                   os:
@@ -4780,22 +4808,11 @@ spec:
                                   preemptionPolicy:
                                     type: string
                                   priority:
-                                    description: |-
-                                      The priority value. Various system components use this field to find the
-                                      priority of the pod. When Priority Admission Controller is enabled, it
-                                      prevents users from setting this field. The admission controller populates
-                                      this field from PriorityClassName.
-                                      The higher the value, the higher the priority.
                                     format: int32
                                     type: integer
                                   priorityClassName:
                                     type: string
                                   readinessGates:
-                                    description: |-
-                                      If specified, all readiness gates will be evaluated for pod readiness.
-                                      A pod is ready when all its containers are ready AND
-                                      all conditions specified in the readiness gates have status equal to "True"
-                                      More info: https://git.k8s.io/enhancements/keps/sig-network/580-pod-readiness-gates
                                     items:
                                       properties:
                                         conditionType:
@@ -4855,11 +4872,6 @@ spec:
                                         type: object
                                     type: object
                                   restartPolicy:
-                                    description: |-
-                                      Restart policy for all containers within the pod.
-                                      One of Always, OnFailure, Never. In some contexts, only a subset of those values may be permitted.
-                                      Default to Always.
-                                      More info: https://kubernetes.io/docs/concepts/workloads/pods/pod-lifecycle/#restart-policy
                                     type: string
                                   runtimeClassName:
                                     type: string
@@ -4982,9 +4994,6 @@ spec:
                                   shareProcessNamespace:
                                     type: boolean
                                   subdomain:
-                                    description: |-
-                                      If specified, the fully qualified Pod hostname will be "<hostname>.<subdomain>.<pod namespace>.svc.<cluster domain>".
-                                      If not specified, the pod will not have a domainname at all.
                                     type: string
                                   terminationGracePeriodSeconds:
                                     format: int64
@@ -5008,10 +5017,6 @@ spec:
                                     type: array
                                     x-kubernetes-list-type: atomic
                                   topologySpreadConstraints:
-                                    description: |-
-                                      TopologySpreadConstraints describes how a group of pods ought to spread across topology
-                                      domains. Scheduler will schedule pods in a way which abides by the constraints.
-                                      All topologySpreadConstraints are ANDed.
                                     items:
                                       properties:
                                         labelSelector:
@@ -7430,11 +7435,6 @@ spec:
                                     type: array
                                     x-kubernetes-list-type: atomic
                                   options:
-                                    description: |-
-                                      A list of DNS resolver options.
-                                      This will be merged with the base options generated from DNSPolicy.
-                                      Duplicated entries will be removed. Resolution options given in Options
-                                      will override those that appear in the base DNSPolicy.
                                     items:
                                       properties:
                                         name:
@@ -8240,10 +8240,6 @@ spec:
                                   Responders are not supported when the pod is part of a PodGroup (.spec.schedulingGroup is set).
                                   This field can only be set on creation and is immutable afterwards.
                                 items:
-                                  description: |-
-                                    EvictionResponder allows you to specify the responder reacting to an Eviction.
-                                    Responders should observe and communicate through the Eviction Resource API to help with
-                                    the graceful eviction of a target (e.g. termination of a pod).
                                   properties:
                                     name:
                                       minLength: 1
@@ -9268,14 +9264,6 @@ spec:
                                   gate.
                                 properties:
                                   claims:
-                                    description: |-
-                                      Claims lists the names of resources, defined in spec.resourceClaims,
-                                      that are used by this container.
-
-                                      This field depends on the
-                                      DynamicResourceAllocation feature gate.
-
-                                      This field is immutable. It can only be set for containers.
                                     items:
                                       properties:
                                         name:
@@ -9435,10 +9423,6 @@ spec:
                                   supplementalGroupsPolicy:
                                     type: string
                                   sysctls:
-                                    description: |-
-                                      Sysctls hold a list of namespaced sysctls used for the pod. Pods with unsupported
-                                      sysctls (by the container runtime) might fail to launch.
-                                      Note that this field cannot be set when spec.os.name is windows.
                                     items:
                                       properties:
                                         name:
@@ -10496,12 +10480,6 @@ spec:
                                 appProtocol:
                                   type: string
                                 name:
-                                  description: |-
-                                    The name of this port within the service. This must be a DNS_LABEL.
-                                    All ports within a ServiceSpec must have unique names. When considering
-                                    the endpoints for a Service, this must match the 'name' field in the
-                                    EndpointPort.
-                                    Optional if only one ServicePort is defined on this service.
                                   type: string
                                 nodePort:
                                   format: int32
@@ -10748,14 +10726,56 @@ spec:
                     format: date-time
                     type: string
                   baseReplicas:
-                    description: BaseReplicas is the stable Stack's size at the start,
-                      to which percentages refer.
+                    description: BaseReplicas is the size that serves all traffic,
+                      to which percentages refer. It grows with the load.
                     format: int32
                     type: integer
                   candidate:
                     description: Candidate is the Stack that is being released, or
                       whose release was aborted.
                     type: string
+                  forced:
+                    description: Forced means that an abort or a rollback moves all
+                      traffic, however few units are ready to take it.
+                    type: boolean
+                  health:
+                    description: Health is the attempt's record of its Stacks' health.
+                      An attempt without it only warns of an unhealthy Stack.
+                    properties:
+                      gatedReplicas:
+                        description: GatedReplicas is the size at which the candidate
+                          last passed the gate, or the least that it has had since.
+                        format: int32
+                        type: integer
+                      losses:
+                        description: Losses counts the losses of health that were
+                          caused by a failure.
+                        format: int32
+                        type: integer
+                      lost:
+                        description: Lost holds the Stacks that have lost their health
+                          and have yet to recover.
+                        items:
+                          description: Loss is one Stack's loss of its health.
+                          properties:
+                            cause:
+                              description: Cause is empty until the Stack's pods have
+                                been looked at.
+                              type: string
+                            since:
+                              description: Since starts the time that the Stack has
+                                to recover.
+                              format: date-time
+                              type: string
+                            stack:
+                              description: Stack is the candidate or an arm.
+                              type: string
+                          required:
+                          - since
+                          - stack
+                          type: object
+                        type: array
+                    type: object
                   held:
                     description: Held is why the step may not be left until the release
                       is resumed.
@@ -10783,6 +10803,10 @@ spec:
                           type: string
                         message:
                           type: string
+                        neverReady:
+                          description: NeverReady means that the Stack is the StackSet's
+                            first, and has not been ready yet.
+                          type: boolean
                         outcome:
                           description: Outcome is what became of a Stack's release.
                           type: string
@@ -10859,6 +10883,26 @@ spec:
                         - Floor
                         - Hold
                         type: string
+                      health:
+                        description: Health says when a candidate or an arm has too
+                          few ready units to keep its traffic.
+                        properties:
+                          lossLimit:
+                            description: LossLimit is how often an attempt may lose
+                              its health and go on. Evictions do not count. The default
+                              is 2.
+                            format: int32
+                            minimum: 0
+                            type: integer
+                          minReadyPercent:
+                            description: |-
+                              MinReadyPercent is the share of its units that must be ready. The default is 50, or spec.minReadyPercent
+                              if that is lower. With 0, no Stack loses its traffic for its health.
+                            format: int32
+                            maximum: 100
+                            minimum: 0
+                            type: integer
+                        type: object
                       keepPrevious:
                         description: KeepPrevious is how long the replaced Stack keeps
                           its pods. The default is the scale-down TTL.
@@ -11073,6 +11117,45 @@ spec:
                           type: object
                         maxItems: 50
                         type: array
+                      watch:
+                        description: Watch keeps the previous Stack after the promotion,
+                          and returns to it if the new one fails.
+                        properties:
+                          analysis:
+                            description: Analysis runs for that long, and must pass.
+                            items:
+                              description: AnalysisRef is one use of a template.
+                              properties:
+                                args:
+                                  additionalProperties:
+                                    type: string
+                                  maxProperties: 20
+                                  type: object
+                                clusterScope:
+                                  description: ClusterScope makes it that of a ClusterStackAnalysisTemplate.
+                                  type: boolean
+                                requiredForCompletion:
+                                  description: RequiredForCompletion keeps the run
+                                    going until this analysis ends. The default is
+                                    true.
+                                  type: boolean
+                                template:
+                                  description: Template is the name of a StackAnalysisTemplate
+                                    in the same namespace.
+                                  maxLength: 253
+                                  type: string
+                              required:
+                              - template
+                              type: object
+                            maxItems: 10
+                            type: array
+                          duration:
+                            description: Duration is how long the watch lasts.
+                            pattern: ^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$
+                            type: string
+                        required:
+                        - duration
+                        type: object
                     type: object
                   planHash:
                     description: PlanHash and TrafficHash identify spec.release and
@@ -11095,7 +11178,7 @@ spec:
                     type: string
                   step:
                     description: Step counts from 1. The one after the plan's last
-                      is the promotion.
+                      is the promotion, and the one after that the watch.
                     format: int32
                     type: integer
                   stepApproved:

@@ -76,4 +76,6 @@ const (
 	ReasonSizeLimited          Reason = "SizeLimited"
 	ReasonConfigurationIgnored Reason = "ConfigurationIgnored"
 	ReasonConversionHeld       Reason = "ConversionHeld"
+	ReasonCapacityShort        Reason = "CapacityShort"
+	ReasonFailedOver           Reason = "FailedOver"
 )

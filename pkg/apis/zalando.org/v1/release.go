@@ -34,6 +34,12 @@ type Release struct {
 	// +kubebuilder:validation:XIntOrString
 	// +kubebuilder:validation:Pattern=`^[1-9][0-9]{0,3}%$`
 	MaxSurge *intstr.IntOrString `json:"maxSurge,omitempty"`
+	// Health says when a candidate or an arm has too few ready units to keep its traffic.
+	// +optional
+	Health *Health `json:"health,omitempty"`
+	// Watch keeps the previous Stack after the promotion, and returns to it if the new one fails.
+	// +optional
+	Watch *Watch `json:"watch,omitempty"`
 }
 
 // Autoscaling says what autoscalers may do during a release.
@@ -130,6 +136,8 @@ const (
 	PhasePaused      Phase = "Paused"
 	PhasePromoting   Phase = "Promoting"
 	PhaseRollingBack Phase = "RollingBack"
+	// PhaseWatching means that the candidate has all traffic, and is rolled back if it fails before its watch ends.
+	PhaseWatching Phase = "Watching"
 	// PhaseSettling means that the new Stack is stable, and keeps the release's size until all its pods are ready.
 	PhaseSettling Phase = "Settling"
 	PhaseAborting Phase = "Aborting"
@@ -156,10 +164,10 @@ type ReleaseStatus struct {
 	// Attempt counts the releases, retries and rollbacks of this StackSet.
 	// +optional
 	Attempt int32 `json:"attempt"`
-	// Step counts from 1. The one after the plan's last is the promotion.
+	// Step counts from 1. The one after the plan's last is the promotion, and the one after that the watch.
 	// +optional
 	Step int32 `json:"step"`
-	// BaseReplicas is the stable Stack's size at the start, to which percentages refer.
+	// BaseReplicas is the size that serves all traffic, to which percentages refer. It grows with the load.
 	// +optional
 	BaseReplicas int32 `json:"baseReplicas,omitempty"`
 	// Plan is spec.release as it was at the start. It is set while an attempt is under way.
@@ -178,6 +186,12 @@ type ReleaseStatus struct {
 	// Overridden means that spec.traffic sets the weights until the release is resumed.
 	// +optional
 	Overridden bool `json:"overridden,omitempty"`
+	// Forced means that an abort or a rollback moves all traffic, however few units are ready to take it.
+	// +optional
+	Forced bool `json:"forced,omitempty"`
+	// Health is the attempt's record of its Stacks' health. An attempt without it only warns of an unhealthy Stack.
+	// +optional
+	Health *HealthStatus `json:"health,omitempty"`
 
 	// StepStartedAt starts the step's deadline, and StepMet ends it for good.
 	// +optional
@@ -279,6 +293,9 @@ type ReleaseRecord struct {
 	// WasStable means that returning to the Stack is a rollback.
 	// +optional
 	WasStable bool `json:"wasStable,omitempty"`
+	// NeverReady means that the Stack is the StackSet's first, and has not been ready yet.
+	// +optional
+	NeverReady bool `json:"neverReady,omitempty"`
 	// Command is the value of the Stack's command annotation that was last dealt with.
 	// +optional
 	Command string `json:"command,omitempty"`
@@ -306,4 +323,7 @@ const (
 	ReasonAbortedByCommand Reason = "AbortedByCommand"
 	ReasonCandidateDeleted Reason = "CandidateDeleted"
 	ReasonSuperseded       Reason = "Superseded"
+	ReasonUnhealthy        Reason = "Unhealthy"
+	ReasonNeverReady       Reason = "NeverReady"
+	ReasonWatching         Reason = "Watching"
 )

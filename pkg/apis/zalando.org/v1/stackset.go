@@ -58,6 +58,9 @@ type StackSetSpec struct {
 	// Values outside 1 to 99 mean 100.
 	// +optional
 	MinReadyPercent int `json:"minReadyPercent,omitempty"`
+	// Failover lets a Stack with no ready unit lend the weight that spec.traffic gives it to the other weighted Stacks.
+	// +optional
+	Failover bool `json:"failover,omitempty"`
 	// Release has the controller move traffic to each new version, step by step.
 	// +optional
 	Release *Release `json:"release,omitempty"`

@@ -1,0 +1,68 @@
+package release
+
+import (
+	"cmp"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/stackshift-io/stackshift/core/sizing"
+)
+
+// The base is the size that serves all traffic. An attempt takes it from the
+// stable Stack, and from then on only raises it, so no step is sized for a load that is past.
+
+// baseSize returns the stable Stack's size, and at least its autoscaler's minimum.
+// One that forwards has none, so the candidate's own stands in.
+func (v *view) baseSize(candidate int) int32 {
+	stable := &v.o.Stacks[v.stable()]
+	size := max(cmp.Or(stable.Live.Size, ptr.Deref(stable.Spec.Replicas, 1)), sizing.Minimum(&stable.Spec.Application))
+	if stable.Live.Podless {
+		size = v.ownSize(candidate)
+	}
+	return min(max(size, 1), maxReplicas)
+}
+
+// ownSize returns the size at which a Stack's spec starts it.
+func (v *view) ownSize(stack int) int32 {
+	own := &v.o.Stacks[stack].Spec.Application
+	return min(max(ptr.Deref(own.Replicas, 1), sizing.Minimum(own)), maxReplicas)
+}
+
+// rebase raises the base to what serves now, before a step or the promotion sizes the candidate from it.
+func (m *machine) rebase() {
+	status, stable, candidate := m.status, m.stable(), m.candidate()
+	if stable == none || candidate == none || m.live(stable).Podless {
+		return
+	}
+	serving := m.live(stable).Size + m.addedByAutoscaler(candidate)
+	status.BaseReplicas = min(max(status.BaseReplicas, serving), maxReplicas)
+}
+
+// addedByAutoscaler returns the units that the load has added to the candidate, beyond the sizes of its
+// steps. The steps' own units do not count, as the stable Stack has kept the units that they relieve.
+func (v *view) addedByAutoscaler(candidate int) int32 {
+	status := v.status
+	if status.Step < 1 || v.weights[candidate] == 0 || v.o.Stacks[candidate].Spec.Autoscaler == nil {
+		return 0
+	}
+	var largest int32
+	for number := range status.Step {
+		largest = max(largest, resolveStep(status.Plan, number+1, status.BaseReplicas).size)
+	}
+	return min(max(v.live(candidate).Size-largest, 0), maxReplicas)
+}
+
+// followScaling raises the base as soon as the stable Stack's spec asks for more.
+// Otherwise the edit would have no effect for as long as the release pins the sizes.
+func (m *machine) followScaling() {
+	stable := m.stable()
+	if m.state == Idle || m.state == Settling || stable == none || m.live(stable).Podless {
+		return
+	}
+	own := &m.o.Stacks[stable].Spec.Application
+	least := ptr.Deref(own.Replicas, 1)
+	if own.Autoscaler != nil {
+		least = sizing.Minimum(own)
+	}
+	m.status.BaseReplicas = min(max(m.status.BaseReplicas, least), maxReplicas)
+}

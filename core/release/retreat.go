@@ -1,0 +1,137 @@
+package release
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/stackshift-io/stackshift/core/change"
+	"github.com/stackshift-io/stackshift/core/desired"
+	"github.com/stackshift-io/stackshift/core/gate"
+	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/release/history"
+	"github.com/stackshift-io/stackshift/core/sizing"
+	"github.com/stackshift-io/stackshift/core/traffic"
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
+)
+
+// A retreat is a move of traffic away from a Stack that has failed or is unhealthy, the giver, to the Stack that is
+// to have it, the refuge. The gate would hold such a move for one unready unit, so a retreat asks less:
+//
+//	the giver            moves all at once if              and else
+//	has no ready unit    the refuge has a ready unit       nothing
+//	has failed           the refuge is healthy             what the refuge's ready units can carry
+//	has lost its health                                    what the refuge's ready units can carry
+//
+// Under maxSurge a healthy refuge may still be small, so a failed giver that serves keeps to the rounds.
+
+// retreat is the next weights after a retreat.
+type retreat struct {
+	next traffic.Weights
+	// refuge is none if no traffic had to leave a giver.
+	refuge    int
+	admission desired.Admission
+	// stuck is the traffic that stays with the givers.
+	stuck traffic.Weight
+}
+
+// retreatFrom moves as much as is safe of what some next weights leave with the givers.
+func (v *view) retreatFrom(g *goal, next traffic.Weights) retreat {
+	refuge := g.stable
+	if v.state == RollingBack && !v.lost(g.candidate) {
+		refuge = g.candidate
+	}
+	givers := v.givers(g, next, refuge)
+	if givers == nil {
+		return retreat{next: next, refuge: none}
+	}
+	r := retreat{next: slices.Clone(next), refuge: refuge}
+	for _, giver := range givers {
+		surplus := min(r.next[giver]-g.weights[giver], g.weights[refuge]-r.next[refuge])
+		moved := max(min(surplus, v.mostForRefuge(g, refuge, giver)-r.next[refuge]), 0)
+		r.next[giver] -= moved
+		r.next[refuge] += moved
+		r.stuck += surplus - moved
+	}
+	switch {
+	case r.next[refuge] == next[refuge]:
+	case v.status.Forced:
+		r.admission = desired.ByForce
+	default:
+		r.admission = desired.AsRefuge
+	}
+	return r
+}
+
+// givers returns the Stacks whose traffic is to retreat. The dead come first, as all their requests fail.
+func (v *view) givers(g *goal, next traffic.Weights, refuge int) []int {
+	if refuge == none || next[refuge] >= g.weights[refuge] {
+		return nil
+	}
+	var givers []int
+	for i, weight := range next {
+		if weight > g.weights[i] && (v.isBeingLeft(i) || v.lost(i) || v.o.Dead(i)) {
+			givers = append(givers, i)
+		}
+	}
+	slices.SortStableFunc(givers, func(a, b int) int { return model.TrueFirst(v.o.Dead(a), v.o.Dead(b)) })
+	return givers
+}
+
+// isBeingLeft reports whether an abort or a rollback is the reason that a Stack loses traffic.
+func (v *view) isBeingLeft(stack int) bool {
+	return v.state == Aborting || v.state == RollingBack && stack != v.candidate() || history.Failed(v.record(stack))
+}
+
+// mostForRefuge returns the weight up to which a refuge takes a giver's traffic now.
+func (v *view) mostForRefuge(g *goal, refuge, giver int) traffic.Weight {
+	live, size := v.live(refuge), g.stacks[refuge].Size
+	switch {
+	case v.status.Forced && v.isBeingLeft(giver) && v.o.Routes.Routable(refuge):
+		return traffic.Total
+	case !gate.CheckRefuge(v.o, refuge).None():
+		return 0
+	case v.o.Dead(giver) || live.Podless:
+		return traffic.Total
+	case v.isBeingLeft(giver) && g.surgeTargets == nil && v.healthyRefuge(refuge, size):
+		return traffic.Total
+	}
+	return weightFor(v.fullSize(refuge), live.Serving())
+}
+
+// fullSize returns the size at which a refuge carries all traffic.
+func (v *view) fullSize(refuge int) int32 {
+	if v.state == Idle {
+		return max(min(v.live(refuge).Size, maxReplicas), 1)
+	}
+	return v.status.BaseReplicas
+}
+
+// healthyRefuge judges a refuge by the size that carries all traffic, or by the one planned if that is less.
+// Turning the withdrawal off says nothing of how few units can carry an application, so the default applies then.
+func (v *view) healthyRefuge(refuge int, size desired.Size) bool {
+	planned := sizing.Of(&v.o.Stacks[refuge], sizing.Needs{Desired: size, InUse: true}).Replicas
+	percent := cmp.Or(healthPercent(v.set, v.status.Plan), defaultHealthPercent)
+	return hasShare(v.live(refuge).Serving(), min(v.fullSize(refuge), planned), percent)
+}
+
+// reportStuck says why traffic stays with the givers, and how to move it.
+func reportStuck(b *change.Builder, v *view, g *goal, r retreat) {
+	// Rounds under maxSurge leave traffic behind all the time. One that takes too long is reported as overdue.
+	if r.stuck == 0 || g.surgeTargets != nil && !v.overdue() {
+		return
+	}
+	s := &v.o.Stacks[r.refuge]
+	why := gate.CheckRefuge(v.o, r.refuge).Message
+	if why == "" {
+		why = fmt.Sprintf("%d of the %d %s it needs for all traffic are ready",
+			s.Live.Serving(), v.fullSize(r.refuge), s.Workload.Traits().Units)
+	}
+	verb := Abort
+	if r.refuge == g.candidate {
+		verb = Rollback
+	}
+	b.Warn(v.set, v1.ReasonCapacityShort, EventStalled,
+		"%s%% of the traffic has yet to move to %s, as %s. It follows as the Stack gets ready, or at once with %s --force",
+		r.stuck, s.Name, s.Live.Diagnosis.Explain(why), verb)
+}
