@@ -110,7 +110,7 @@ func (m *machine) followHealth() {
 	if health == nil || stacks == nil {
 		return
 	}
-	// Weights by hand are a person's to mend. An arm that has ended needs no recovery.
+	// Weights by hand or by force are a person's to mend. An arm that has ended needs no recovery.
 	health.Lost = slices.DeleteFunc(health.Lost, func(loss v1.Loss) bool {
 		return m.status.Overridden || !slices.ContainsFunc(stacks, func(i int) bool { return m.name(i) == loss.Stack })
 	})
@@ -119,7 +119,7 @@ func (m *machine) followHealth() {
 		health.GatedReplicas = min(health.GatedReplicas, live.Size)
 	}
 	for _, stack := range stacks {
-		if m.state.Advancing() && !m.status.Overridden {
+		if m.state.Advancing() && !m.status.Overridden && !m.status.Forced {
 			m.followHealthOf(stack)
 		}
 	}
@@ -235,6 +235,9 @@ func reportHealth(b *change.Builder, v *view) {
 func (v *view) whyOnlyWarned() string {
 	if v.status.Overridden {
 		return "spec.traffic sets the weights"
+	}
+	if v.status.Forced {
+		return "the rollback is forced"
 	}
 	return "this attempt began under an earlier controller or with earlier CRDs"
 }

@@ -169,6 +169,9 @@ func (v *view) lacking(step *resolvedStep, goal *goal) string {
 // stableIsComplete reports whether the stable Stack can do without the sizes that the release sets.
 func (v *view) stableIsComplete() bool {
 	stable, routes := v.stable(), v.o.Routes
+	if v.state == Aborting && v.awaitsFirst() {
+		return true // There is no traffic to return.
+	}
 	if v.status.Plan.MaxSurge != nil && (v.goal(nil).awaitsRoom(stable) || v.occupiedBeside(stable) > 0) {
 		return false
 	}

@@ -46,7 +46,7 @@ func followTrial(w *write, s *stack) bool {
 	if w.new != nil {
 		s.trials = append(s.trials, w.new.GetUID())
 	}
-	if w.ours && w.old == nil {
+	if w.ours && w.old == nil && !w.late {
 		checkTrial(w, s)
 	}
 	return true

@@ -9,6 +9,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/stackshift-io/stackshift/controller"
+	"github.com/stackshift-io/stackshift/core/assemble"
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
 )
@@ -107,4 +108,17 @@ func (n nameOrder) Apply(ctx context.Context, writes []change.Write) []change.Ou
 		outcomes[i] = n.Writer.Apply(ctx, []change.Write{w})[0]
 	}
 	return outcomes
+}
+
+func (s Sabotage) misread(c *model.Container) *model.Container {
+	if s.Misread == nil {
+		return c
+	}
+	var seen model.Objects
+	c.Each(func(obj model.Object) {
+		obj = clone(obj)
+		s.Misread(obj)
+		seen = append(seen, obj)
+	})
+	return assemble.With(c, seen, nil)
 }

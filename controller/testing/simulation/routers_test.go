@@ -30,5 +30,6 @@ func (r router) stories() map[string]story {
 	maps.Copy(all, r.analysisStories())
 	maps.Copy(all, r.groupStories())
 	maps.Copy(all, r.releaseStories())
+	maps.Copy(all, r.healthStories())
 	return all
 }

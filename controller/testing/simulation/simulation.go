@@ -69,7 +69,11 @@ type Config struct {
 }
 
 // Sabotage turns safeguards off.
-type Sabotage struct{ SegmentOrder, Barrier, Fence bool }
+type Sabotage struct {
+	SegmentOrder, Barrier, Fence bool
+	// Misread, if set, changes a copy of each object before a pass is given it.
+	Misread func(model.Object)
+}
 
 // Sent is a write with its outcome.
 type Sent struct {
@@ -274,6 +278,7 @@ func (s *Simulation) pass(d *daemon, owner model.Owner) bool {
 	c.Unsettled = unsettled
 	c.Outages = s.Outages
 	c.Readings = slices.Clone(state.pool.readings)
+	c = s.Sabotage.misread(c)
 	var writer controller.Writer = applier
 	if s.Sabotage.SegmentOrder {
 		writer = nameOrder{applier}
