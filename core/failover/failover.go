@@ -45,12 +45,14 @@ func Lend(b *change.Builder, o *observed.State, want desired.State) desired.Stat
 // It also returns the proportions in which that traffic is taken. Both are nil if there is nothing to move.
 func leaveTheDead(o *observed.State, present, asked traffic.Weights) (next, takers traffic.Weights) {
 	next = slices.Clone(present)
-	for i := range next {
-		if o.Dead(i) {
-			next[i] = 0
+	found := false
+	for i, share := range o.Routes.Shares {
+		// An earlier move may have reached only some of the routes. The others must catch up on the same terms.
+		if (share.Weight > 0 || share.Serving && share.Uncertain) && o.Dead(i) {
+			next[i], found = 0, true
 		}
 	}
-	if next.Sum() == present.Sum() {
+	if !found {
 		return nil, nil
 	}
 	// A Stack without traffic may be far from ready, so it takes some only if no serving one can.

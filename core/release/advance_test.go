@@ -144,8 +144,10 @@ func transitionCases() []transitionCase {
 		{only(release.Settling), release.Completed, ready(candidate, 4), done},
 		{only(release.Aborting), release.Completed, routed(0), aborted},
 		{only(release.Settling), release.PromoteCommand, promote, done},
-		{only(release.Settling), release.Overridden, weightsByHand, outcome{release.Idle, v1.PhasePaused, "Paused"}},
-		{only(release.Aborting), release.Overridden, weightsByHand, outcome{release.Idle, v1.PhaseAborted, ""}},
+		{
+			only(release.Settling, release.Aborting), release.Overridden, weightsByHand,
+			outcome{release.Idle, v1.PhasePaused, "Paused"},
+		},
 		{withCandidate, release.Abandoned, damaged, outcome{release.Idle, v1.PhasePending, ""}},
 		{only(release.Settling), release.Abandoned, damaged, done},
 		{only(release.Aborting), release.Abandoned, damaged, aborted},

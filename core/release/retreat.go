@@ -46,15 +46,19 @@ func (v *view) retreatFrom(g *goal, next traffic.Weights) retreat {
 		return retreat{next: next, refuge: none}
 	}
 	r := retreat{next: slices.Clone(next), refuge: refuge}
+	var most traffic.Weight
 	for _, giver := range givers {
-		surplus := min(r.next[giver]-g.weights[giver], g.weights[refuge]-r.next[refuge])
-		moved := max(min(surplus, v.mostForRefuge(g, refuge, giver)-r.next[refuge]), 0)
+		limit := v.mostForRefuge(g, refuge, giver)
+		surplus := max(min(r.next[giver]-g.weights[giver], g.weights[refuge]-r.next[refuge]), 0)
+		moved := max(min(surplus, limit-r.next[refuge]), 0)
 		r.next[giver] -= moved
 		r.next[refuge] += moved
 		r.stuck += surplus - moved
+		most = max(most, limit)
 	}
-	switch {
-	case r.next[refuge] == next[refuge]:
+	// The weight may have reached only some of the routes. The others must catch up on the same terms.
+	switch weight := r.next[refuge]; {
+	case weight > most || !v.o.Routes.Grows(refuge, weight):
 	case v.status.Forced:
 		r.admission = desired.ByForce
 	default:
@@ -65,12 +69,14 @@ func (v *view) retreatFrom(g *goal, next traffic.Weights) retreat {
 
 // givers returns the Stacks whose traffic is to retreat. The dead come first, as all their requests fail.
 func (v *view) givers(g *goal, next traffic.Weights, refuge int) []int {
-	if refuge == none || next[refuge] >= g.weights[refuge] {
+	if refuge == none || !v.o.Routes.Grows(refuge, g.weights[refuge]) {
 		return nil
 	}
 	var givers []int
 	for i, weight := range next {
-		if weight > g.weights[i] && (v.isBeingLeft(i) || v.lost(i) || v.o.Dead(i)) {
+		share := &v.o.Routes.Shares[i]
+		losing := weight > g.weights[i] || i != refuge && share.Serving && share.Uncertain
+		if losing && (v.isBeingLeft(i) || v.lost(i) || v.o.Dead(i)) {
 			givers = append(givers, i)
 		}
 	}

@@ -46,7 +46,9 @@ func (r router) healthStories() map[string]story {
 			r.create(Releasing(step)).serving(Split{}), ship.then(time.Minute).serving(Split{"v2": 100}).in(v1.PhaseStable),
 		}},
 		"more replicas in a pause": {canary, Scenario{edit(Replicas(8)).sized(sizes{"v1": 8, "v2": 6})}},
-		"a failover":               {Scenario{r.create(failingOver), ship, finally(shared)}, Scenario{dies, recovers}},
+		"a failover": {
+			Scenario{r.create(failingOver), ship, finally(shared), leaveReady("v1", 1)}, Scenario{dies, recovers},
+		},
 	}
 }
 
