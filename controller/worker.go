@@ -119,6 +119,7 @@ func (c *Controller) work(ctx context.Context, turn *queue.Turn) {
 	unsettled := state.applier.Settle(ctx)
 	container = c.view(ctx, owner, state)
 	if container == nil {
+		turn.Unserved = !state.behindSince.IsZero()
 		state.hanging = unsettled != nil && time.Since(began) > hangingPass
 		return
 	}

@@ -24,6 +24,8 @@ type Turn struct {
 	QueuedAt time.Time
 	// Postponed is set by a worker that has left work undone. Done then asks for a background pass.
 	Postponed bool
+	// Unserved is set by a worker that had no view to plan from. If the turn was an edit's, so is the owner's next.
+	Unserved bool
 
 	// position is the turn's place among the waiting ones. It is nil while an earlier turn of the owner is running.
 	position  *list.Element
@@ -49,6 +51,8 @@ type Queue struct {
 	running []*Turn
 	// deadlines has the earliest time for which AddAfter has asked, for each owner.
 	deadlines map[model.Owner]*deadline
+	// owed has the owners whose edit went unserved, and that have no pending turn.
+	owed map[model.Owner]struct{}
 
 	// routineLimit is how many routine passes may run at once, not counting those that hang.
 	routineLimit int
@@ -72,6 +76,7 @@ func New(workers int, depth prometheus.Gauge) *Queue {
 		depth:        depth,
 		pending:      map[model.Owner]*Turn{},
 		deadlines:    map[model.Owner]*deadline{},
+		owed:         map[model.Owner]struct{}{},
 		routineLimit: workers,
 	}
 	q.turnAvailable = sync.NewCond(&q.mutex)
@@ -137,6 +142,9 @@ func (q *Queue) Done(turn *Turn) *Turn {
 	q.mutex.Lock()
 	defer q.mutex.Unlock()
 	q.running = slices.DeleteFunc(q.running, func(other *Turn) bool { return other == turn })
+	if turn.Unserved && turn.Urgency == snapshot.Edited {
+		q.passOnUrgency(turn.Owner)
+	}
 	if again := q.pending[turn.Owner]; again != nil {
 		q.enqueue(again)
 	}
@@ -183,10 +191,23 @@ func (q *Queue) add(owner model.Owner, urgency snapshot.Urgency) {
 		q.raise(turn, urgency)
 		return
 	}
+	if _, isOwed := q.owed[owner]; isOwed {
+		delete(q.owed, owner)
+		urgency = snapshot.Edited
+	}
 	turn := &Turn{Owner: owner, Urgency: urgency, QueuedAt: time.Now()}
 	q.pending[owner] = turn
 	if !slices.ContainsFunc(q.running, func(other *Turn) bool { return other.Owner == owner }) {
 		q.enqueue(turn)
+	}
+}
+
+// passOnUrgency makes an owner's next turn an edit's. It asks for none, as the change that brings the view will.
+func (q *Queue) passOnUrgency(owner model.Owner) {
+	if turn := q.pending[owner]; turn != nil {
+		q.raise(turn, snapshot.Edited)
+	} else {
+		q.owed[owner] = struct{}{}
 	}
 }
 

@@ -122,6 +122,9 @@ func (c *Cache) swap(key model.Key, obj model.Object) {
 	after := c.index.Root(obj)
 
 	urgency := urgencyOf(old, obj)
+	if endangersRequests(before, old, obj) {
+		urgency = Edited
+	}
 	c.notifyOwner(before, urgency)
 	c.notifyOwner(after, urgency)
 	// An experiment that has not started may be waiting for this template.

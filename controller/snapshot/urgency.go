@@ -3,6 +3,7 @@ package snapshot
 import (
 	"slices"
 
+	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/template"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
@@ -19,7 +20,7 @@ const (
 	// Changed is for a change to anything in a container.
 	Changed
 	// Edited is for what somebody is waiting for: a command, or a change to the spec of a StackSet,
-	// such as a switch, that is more than a new version.
+	// such as a switch, that is more than a new version. It is also for a loss of pods that may call for a switch.
 	Edited
 )
 
@@ -37,6 +38,20 @@ func urgencyOf(old, obj model.Object) Urgency {
 		return Changed
 	}
 	return urgencyOfEdit(was, set)
+}
+
+// endangersRequests reports whether a change takes ready pods from a StackSet that would move traffic for that.
+// Other StackSets are left out, or the loss of a node would put hundreds of passes ahead of an abort.
+func endangersRequests(root, old, obj model.Object) bool {
+	set, isSet := root.(*v1.StackSet)
+	if !isSet || old == nil {
+		return false
+	}
+	if status := set.Status.Release; !set.Spec.Failover && (status == nil || status.Candidate == "") {
+		return false
+	}
+	count := builtin.Kinds().Info(model.KindOf(old)).ReadyPods
+	return count != nil && count(obj) < count(old)
 }
 
 // commandChanged reports whether a Stack's command annotation has been set, changed or removed.

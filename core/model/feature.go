@@ -81,6 +81,8 @@ type KindInfo struct {
 	Outline func(obj Object, identity metav1.ObjectMeta) Object
 	// Pods, if set, returns an object's pod template and selector, whose maps the cache shares between objects.
 	Pods func(Object) (*corev1.PodTemplateSpec, *metav1.LabelSelector)
+	// ReadyPods, if set, returns how many ready pods an object stands for, and 0 for nil or a stub.
+	ReadyPods func(Object) int32
 
 	// NamedAfterStack means that a Stack may own an object of this kind under its own name.
 	NamedAfterStack bool
@@ -103,6 +105,16 @@ func Shrinker[T Object](shrink func(T)) func(Object) {
 		if typed, is := obj.(T); is {
 			shrink(typed)
 		}
+	}
+}
+
+// Counter turns a function for one Go type into a KindInfo.ReadyPods.
+func Counter[T Object](count func(T) int32) func(Object) int32 {
+	return func(obj Object) int32 {
+		if typed, is := obj.(T); is {
+			return count(typed)
+		}
+		return 0
 	}
 }
 

@@ -33,6 +33,7 @@ var contract = []struct {
 	{"it stops at zero, and starts again", scalesToZero},
 	{"an autoscaler can size it", followsAnAutoscaler},
 	{"a unit that is not ready does not count as ready", countsReadyUnits},
+	{"its kinds tell the loop of a loss of ready pods", showsLostPods},
 	{"a unit of an earlier template does not count as updated", countsUpdatedUnits},
 	{"its selector never changes", keepsItsSelector},
 	{"a change of size waits for BeforeResize", waitsToResize},
@@ -230,6 +231,23 @@ func countsReadyUnits(r *rig) {
 	state := r.state()
 	if state.Replicas != 3 || state.Ready != 1 || state.UpdatedReady != 1 || state.Available > 1 || state.Complete() {
 		r.Fatalf("with one of three units ready, the state is %+v", state)
+	}
+}
+
+func showsLostPods(r *rig) {
+	readyPods := func() (sum int32) {
+		for _, obj := range r.cluster.All() {
+			if count := builtin.Kinds().Info(model.KindOf(obj)).ReadyPods; count != nil {
+				sum += count(obj)
+			}
+		}
+		return sum
+	}
+	r.scale(3)
+	before := readyPods()
+	r.scale(1)
+	if after := readyPods(); after == 0 || before != 3*after {
+		r.Fatalf("three units have %d ready pods, and one has %d", before, after)
 	}
 }
 

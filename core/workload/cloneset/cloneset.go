@@ -31,6 +31,7 @@ func (Workload) Feature() model.Feature {
 			Kind: KindCloneSet, Version: schema.FromAPIVersionAndKind(APIVersion, "").GroupVersion(), Plural: "clonesets",
 			Encoding: model.JSON, New: func() model.Object { return &CloneSet{} },
 			Writes: model.AllWrites(), Flag: FlagCloneSets, OftenAbsent: true, NamedAfterStack: true,
+			ReadyPods: model.Counter(func(obj *CloneSet) int32 { return obj.Status.ReadyReplicas }),
 		}},
 		Flags: []model.Flag{{
 			Name: FlagCloneSets, Default: "true",

@@ -36,6 +36,7 @@ func (Workload) Feature() model.Feature {
 		OwnsForStack: []model.Kind{model.KindService, model.KindHPA},
 		Shrink:       model.Shrinker(func(obj *appsv1.Deployment) { obj.Status.Conditions = nil }),
 		Pods:         pods,
+		ReadyPods:    model.Counter(func(obj *appsv1.Deployment) int32 { return obj.Status.ReadyReplicas }),
 	}}}
 }
 

@@ -44,7 +44,8 @@ func (Workload) Feature() model.Feature {
 			Kind: KindPod, Version: corev1.SchemeGroupVersion, Plural: "pods",
 			New:    func() model.Object { return &corev1.Pod{} },
 			Writes: model.AllWrites(), Role: role, Flag: FlagGroups, Selector: v1.LabelGroupIndex,
-			Shrink: model.Shrinker(shrinkPod),
+			Shrink:    model.Shrinker(shrinkPod),
+			ReadyPods: model.Counter(func(pod *corev1.Pod) int32 { return countIf(ready(pod)) }),
 		}},
 		// The headless Service of one group goes with that group.
 		Rights: []model.Right{{Kind: model.KindService, Verbs: []model.Verb{model.VerbDelete}, Role: role}},
