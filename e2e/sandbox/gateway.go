@@ -23,6 +23,14 @@ func GatewayCRDs(ctx context.Context, resources ...string) (CRDs, error) {
 	return manifest.Read(paths...)
 }
 
+// WithGatewayCRDs returns an Options.EditCRDs that adds some of GatewayCRDs.
+func WithGatewayCRDs(ctx context.Context, resources ...string) func(CRDs) (CRDs, error) {
+	return func(crds CRDs) (CRDs, error) {
+		more, err := GatewayCRDs(ctx, resources...)
+		return append(crds, more...), err
+	}
+}
+
 // StartGateway runs Traefik as a namespace's Gateway. The cluster must have the
 // CRDs of gateway.Resources, and be in a network namespace. The caller closes it.
 // It follows changes faster than Traefik does by default, which keeps scenarios short.

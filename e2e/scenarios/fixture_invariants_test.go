@@ -2,6 +2,7 @@ package scenarios
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/stretchr/testify/assert"
@@ -11,7 +12,7 @@ import (
 	"github.com/stackshift-io/stackshift/e2e/sandbox/controlplane"
 )
 
-// checkInvariants shows the checker the namespace after every single change.
+// checkInvariants shows the checker the namespace after every single change, and asks it for neglect at each rest.
 func (s *scenario) checkInvariants(ctx context.Context) {
 	changes, err := s.history.Changes(ctx)
 	if !assert.NoError(s.t, err) {
@@ -28,7 +29,14 @@ func (s *scenario) checkInvariants(ctx context.Context) {
 	}
 
 	checker := invariants.New(s.checker)
+	rests := s.rests
+	checkRestsBefore := func(revision int64) {
+		for ; len(rests) > 0 && rests[0] < revision; rests = rests[1:] {
+			assert.Empty(s.t, checker.Neglect(), "at rest, at revision %d", rests[0])
+		}
+	}
 	for _, change := range changes {
+		checkRestsBefore(change.Revision)
 		// An Event has no owner, so counting a repeat would read as a write to a foreign object.
 		if change.Resource == "events" {
 			continue
@@ -43,4 +51,5 @@ func (s *scenario) checkInvariants(ctx context.Context) {
 			s.t.Errorf("%s: %v", change, violation)
 		}
 	}
+	checkRestsBefore(math.MaxInt64)
 }

@@ -37,6 +37,8 @@ type scenario struct {
 	front front
 	// checker is for scenarios whose daemon has flags that the invariants depend on.
 	checker invariants.Options
+	// rests holds, in order, revisions of the cluster at which the daemon has shown that it has nothing to write.
+	rests []int64
 }
 
 // newScenario returns a parallel scenario on the shared cluster, with a
@@ -155,11 +157,12 @@ func (s *scenario) awaitLastWrite() {
 }
 
 // assertRests lets writes under way finish, and then allows none, not even an
-// event, for ten passes.
+// event, for ten passes. The checker later looks for requests that this rest neglects.
 func (s *scenario) assertRests() {
 	s.t.Helper()
 	s.awaitLastWrite()
 	before := len(s.daemon.API.Writes())
+	s.rests = append(s.rests, s.cluster.Revision())
 	s.awaitPasses(10)
 	assert.Empty(s.t, last(40, s.daemon.API.Writes()[before:]), "writes at rest")
 }

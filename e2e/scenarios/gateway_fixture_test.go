@@ -20,10 +20,7 @@ import (
 var httpRoutes = schema.GroupVersion(gwv1.GroupVersion).WithResource("httproutes")
 
 func withGatewayCRDs(ctx context.Context, resources ...string) func(sandbox.CRDs) (sandbox.CRDs, error) {
-	return func(crds sandbox.CRDs) (sandbox.CRDs, error) {
-		more, err := sandbox.GatewayCRDs(ctx, resources...)
-		return append(crds, more...), err
-	}
+	return sandbox.WithGatewayCRDs(ctx, resources...)
 }
 
 // addHTTPRoute puts an HTTPRoute beside the Ingress, for the same host.

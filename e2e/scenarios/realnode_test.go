@@ -38,6 +38,7 @@ func TestOnARealNode(t *testing.T) {
 		})
 	}
 	parallel("job analysis", jobsTryTheCandidateByItsService)
+	parallel("health", crashingContainersLoseTheirTraffic)
 	parallel("groups", workersFindTheirLeaderByDNS)
 	for name, run := range map[string]func(*testing.T, *scenario, edit){
 		"canary":     containersAreReleasedAsCanary,

@@ -40,6 +40,9 @@ func TestUpgrade(t *testing.T) {
 				return
 			}
 
+			if release.Name() == "086ed14" {
+				s.assertOlderAttemptOnlyWarns("ingress")
+			}
 			s.finishReleases()
 
 			// This shows that the three comparisons above would have seen a change.

@@ -61,10 +61,7 @@ func (s *site) runInNamespace(ctx context.Context) (err error) {
 	}
 	cluster := sandbox.Options{RealNode: s.realNode}
 	if s.gateway {
-		cluster.EditCRDs = func(crds sandbox.CRDs) (sandbox.CRDs, error) {
-			more, err := sandbox.GatewayCRDs(ctx, gateway.Resources...)
-			return append(crds, more...), err
-		}
+		cluster.EditCRDs = sandbox.WithGatewayCRDs(ctx, gateway.Resources...)
 	}
 	return command.Run(ctx, command.Setup{Cluster: cluster, Daemon: s.prepareDaemon}, s.stayUp)
 }

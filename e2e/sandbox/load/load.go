@@ -11,6 +11,7 @@ import (
 	"math"
 	"net/http"
 	"net/netip"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -46,19 +47,33 @@ type Generator struct {
 
 	mu     sync.Mutex
 	counts Counts
+	// failures holds the time at which each failed request was sent, in the order of their ends.
+	failures []time.Time
+	// streak counts the requests that were served since the last failure.
+	streak int
 }
 
 // Start sends perSecond requests a second until Stop, the end of ctx or MaxDuration.
+// It sends fewer while answers are slow.
 func Start(ctx context.Context, target Target, perSecond int) (*Generator, error) {
+	return startPaced(ctx, target, perSecond, connections)
+}
+
+// StartSteady is Start for counting lost requests: it keeps its rate even if every request hangs until its timeout.
+func StartSteady(ctx context.Context, target Target, perSecond int) (*Generator, error) {
+	return startPaced(ctx, target, perSecond, perSecond*int(requestTimeout/time.Second))
+}
+
+func startPaced(ctx context.Context, target Target, perSecond, workers int) (*Generator, error) {
 	if perSecond <= 0 {
 		return nil, fmt.Errorf("%d requests a second is no load", perSecond)
 	}
-	return start(ctx, target, rate.Limit(perSecond), math.MaxInt64)
+	return start(ctx, target, rate.Limit(perSecond), math.MaxInt64, workers)
 }
 
 // Sample sends n requests as fast as they are answered.
 func Sample(ctx context.Context, target Target, n int) (Counts, error) {
-	g, err := start(ctx, target, rate.Inf, int64(n))
+	g, err := start(ctx, target, rate.Inf, int64(n), connections)
 	if err != nil {
 		return Counts{}, err
 	}
@@ -66,7 +81,7 @@ func Sample(ctx context.Context, target Target, n int) (Counts, error) {
 	return g.Stop(), ctx.Err()
 }
 
-func start(ctx context.Context, target Target, perSecond rate.Limit, limit int64) (*Generator, error) {
+func start(ctx context.Context, target Target, perSecond rate.Limit, limit int64, workers int) (*Generator, error) {
 	if !target.Router.Addr().IsLoopback() {
 		return nil, fmt.Errorf("router address %s is not on loopback", target.Router)
 	}
@@ -91,10 +106,12 @@ func start(ctx context.Context, target Target, perSecond rate.Limit, limit int64
 	ctx, g.cancel = context.WithTimeout(ctx, MaxDuration)
 	pace := rate.NewLimiter(perSecond, connections)
 	var sent atomic.Int64
-	for range connections {
+	for range workers {
 		g.workers.Go(func() {
 			for pace.Wait(ctx) == nil && sent.Add(1) <= limit {
-				g.record(g.send())
+				at := time.Now()
+				version, err := g.send()
+				g.record(at, version, err)
 			}
 		})
 	}
@@ -116,13 +133,15 @@ func (g *Generator) send() (version string, err error) {
 	return response.Header.Get(nodes.VersionHeader), nil
 }
 
-func (g *Generator) record(version string, err error) {
+func (g *Generator) record(sent time.Time, version string, err error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if err != nil {
 		g.counts.Failures[err.Error()]++
+		g.failures, g.streak = append(g.failures, sent), 0
 	} else {
 		g.counts.Served[version]++
+		g.streak++
 	}
 }
 
@@ -131,6 +150,20 @@ func (g *Generator) Counts() Counts {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	return Counts{Served: maps.Clone(g.counts.Served), Failures: maps.Clone(g.counts.Failures)}
+}
+
+// Failures returns when each request that has failed so far was sent, from the first to the last.
+func (g *Generator) Failures() []time.Time {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return slices.SortedFunc(slices.Values(g.failures), time.Time.Compare)
+}
+
+// Streak returns how many requests were served since the last one failed.
+func (g *Generator) Streak() int {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.streak
 }
 
 // Stop waits for the requests in flight and returns the final counts.

@@ -5,6 +5,8 @@
 //	/        its version, which is $VERSION
 //	/ready   the same, for a readiness probe
 //	/leader  the same, if $LWS_LEADER_ADDRESS answers with that version too
+//	/unready makes it fail every later request, the probe's included
+//	/crash   makes it exit with code 1, and again at each restart in the same pod
 //
 // With the arguments URL and VERSION it is a Job, which succeeds if that version answers at the URL.
 package main
@@ -18,6 +20,7 @@ import (
 	"net/http"
 	"os"
 	"os/signal"
+	"sync/atomic"
 	"syscall"
 	"time"
 )
@@ -30,6 +33,8 @@ const (
 	warmUp = time.Second
 	// latency keeps some requests in flight at any time.
 	latency = 10 * time.Millisecond
+	// crashMark is on the one file system that a pod's containers keep across restarts without a volume.
+	crashMark = "/dev/shm/crashed"
 )
 
 func main() {
@@ -50,9 +55,12 @@ func main() {
 // serve answers until SIGTERM. It then finishes the requests in flight and takes no other, so that
 // traffic after the drain is noticed.
 func serve(version string) error {
+	if _, err := os.Stat(crashMark); err == nil {
+		return errors.New("crashing again")
+	}
 	terminated, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
 	defer stop()
-	server := &http.Server{Addr: ":" + port, Handler: handler(version, time.Now().Add(warmUp))}
+	server := &http.Server{Addr: ":" + port, Handler: breakable(handler(version, time.Now().Add(warmUp)))}
 	failed := make(chan error, 1)
 	go func() { failed <- server.ListenAndServe() }()
 	select {
@@ -64,6 +72,33 @@ func serve(version string) error {
 		return err
 	}
 	return os.WriteFile("/dev/termination-log", []byte("SIGTERM"), 0)
+}
+
+// breakable adds the paths that make the application fail.
+func breakable(next http.Handler) http.HandlerFunc {
+	var broken atomic.Bool
+	return func(w http.ResponseWriter, r *http.Request) {
+		switch {
+		case r.URL.Path == "/unready":
+			broken.Store(true)
+		case r.URL.Path == "/crash":
+			crash(w)
+		case broken.Load():
+			http.Error(w, "broken", http.StatusInternalServerError)
+		default:
+			next.ServeHTTP(w, r)
+		}
+	}
+}
+
+// crash answers first, so that its caller can tell a crash from a pod that it never reached.
+func crash(w http.ResponseWriter) {
+	if err := os.WriteFile(crashMark, nil, 0o600); err != nil {
+		http.Error(w, err.Error(), http.StatusInternalServerError)
+		return
+	}
+	w.Header().Set("Content-Length", "0")
+	log.Fatal(errors.Join(errors.New("crashing as asked"), http.NewResponseController(w).Flush()))
 }
 
 func handler(version string, warm time.Time) http.HandlerFunc {
