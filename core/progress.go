@@ -11,6 +11,7 @@ import (
 	"github.com/stackshift-io/stackshift/core/observed"
 	"github.com/stackshift-io/stackshift/core/release"
 	"github.com/stackshift-io/stackshift/core/sizing"
+	"github.com/stackshift-io/stackshift/core/status"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -75,6 +76,9 @@ func advanceRelease(scope *change.Scope, o *observed.State) change.Set {
 	}
 	want := *set
 	want.Status.Release = next
+	if headline, news := release.Headline(scope, o, next); news {
+		want.Status.Conditions = status.Restate(set, &headline, *scope.Clock.Stored())
+	}
 	b := scope.Builder()
 	b.Add(change.StatusWrite(set, &want, events...), change.Task{})
 	return b.Set

@@ -226,7 +226,7 @@ func reportHealth(b *change.Builder, v *view) {
 	}
 	units := v.o.Stacks[stable].Workload.Traits().Units
 	message := v.live(stable).Diagnosis.Explain(v.name(stable) + " has traffic and no ready " + units)
-	if previous := v.previous(); previous != none {
+	if previous := v.wayBack(); previous != none && previous != stable {
 		message += ". The command rollback returns to " + v.name(previous)
 	}
 	b.Warn(v.set, v1.ReasonUnhealthy, EventUnhealthy, "%s", message)

@@ -157,7 +157,7 @@ func (m *machine) abortByCommand(force bool) error {
 		m.lift()
 	case m.status.Overridden:
 		return errors.New("no release is under way; to end the override by spec.traffic, resume")
-	case m.previous() != none:
+	case m.wayBack() != none:
 		return errors.New("no release is under way; to leave the stable Stack, roll back")
 	default:
 		return errors.New("no release is under way")
@@ -175,11 +175,22 @@ func (v *view) failedStackServes() bool {
 	return false
 }
 
+// abortReturnsToStable reports whether the stable Stack has been left or is being returned to, so that
+// a rollback to it is an abort.
+func (v *view) abortReturnsToStable() bool {
+	return v.state == Watching || v.state == Aborting || v.state == Idle && v.failedStackServes()
+}
+
 func (m *machine) rollBack(to int, force bool) error {
 	isStable := m.name(to) == m.status.Stable
 	switch {
-	case isStable && (m.state == Watching || m.state == Aborting || m.state == Idle && m.failedStackServes()):
+	case isStable && m.abortReturnsToStable():
 		return m.abortByCommand(force)
+	case force && m.state == RollingBack && to == m.candidate() && !m.lost(to):
+		// It goes on under the plan that it has, so a fault in spec.release does not stand in the way.
+		m.lift()
+		m.status.Forced = true
+		return nil
 	case !m.wasStable(to):
 		return fmt.Errorf("%s was never stable", m.name(to))
 	case isStable && m.state.Advancing():

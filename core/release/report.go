@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/stackshift-io/stackshift/core/change"
+	"github.com/stackshift-io/stackshift/core/observed"
 	"github.com/stackshift-io/stackshift/core/release/history"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
@@ -19,10 +20,31 @@ func report(b *change.Builder, v *view, g *goal) {
 	}
 	reportLackOfRoom(b, v, g)
 	reportHealth(b, v)
+	reportPhase(b, v)
+}
+
+// Headline returns what a status that is about to be recorded says of the release, if that is news. It never has
+// an event, which is for the report to send.
+func Headline(scope *change.Scope, o *observed.State, next *v1.ReleaseStatus) (finding change.Finding, news bool) {
+	was := o.StackSet.Status.Release
+	if was == nil || next == nil ||
+		was.Phase == next.Phase && was.Reason == next.Reason && was.Attempt == next.Attempt && was.Step == next.Step {
+		return change.Finding{}, false
+	}
+	b, v := scope.Builder(), newView(scope, o, next)
+	reportPhase(b, &v)
+	if len(b.Findings) == 0 || b.Findings[0].Event != "" {
+		b.Wait(v.set, v1.ReasonObjectsPending, "", "the release is %s, and the Stacks have yet to follow", next.Phase)
+	}
+	return b.Findings[len(b.Findings)-1], true
+}
+
+// reportPhase makes one finding, or none if the release is at rest.
+func reportPhase(b *change.Builder, v *view) {
 	status, current, record := v.status, v.o.CurrentStack, v.targetRecord()
 	deleted := v.o.FindVersion(current) == none && v.set.Status.ObservedStackVersion == v.o.CurrentVersion()
 	switch {
-	case status.Phase == v1.PhasePaused:
+	case status.Phase == v1.PhasePaused && v.canTakeCommands():
 		b.Pause(v.set, status.Reason, "%s", v.pauseMessage())
 	case deleted && !history.Failed(record):
 		b.Stall(v.set, v1.ReasonUnknownStack, EventStalled,
@@ -32,8 +54,8 @@ func report(b *change.Builder, v *view, g *goal) {
 	case v.state != Idle:
 		reportAttempt(b, v)
 	case history.Failed(record):
-		b.Stall(v.set, record.Reason, "", "%s does not serve, as %s. Retry it, or set another version",
-			record.Stack, record.Message)
+		b.Stall(v.set, record.Reason, "", "%s does not serve, as %s. %s",
+			record.Stack, record.Message, v.adviceAfterFailure())
 	}
 }
 
@@ -109,11 +131,9 @@ func (v *view) pauseMessage() string {
 	case status.Overridden || v.state == Idle:
 		return "spec.traffic sets the weights: resume to hand them back to the release"
 	case status.Reason == v1.ReasonPlanChanged:
-		return fmt.Sprintf("spec.release was edited during %s of %s: "+
-			"resume to go on with the old plan, or retry to start again with the new", v.stepName(), status.Candidate)
+		return fmt.Sprintf("spec.release was edited during %s of %s: %s", v.stepName(), status.Candidate, v.adviceAfterEdit())
 	case status.Held == "" && run != nil:
-		return fmt.Sprintf("experiment %s ended %s: %s. Resume to run it again, approve to go on without it, or abort",
-			run.Experiment, run.Phase, run.Message)
+		return fmt.Sprintf("experiment %s ended %s: %s. %s", run.Experiment, run.Phase, run.Message, v.adviceWhenUndecided())
 	case status.Reason == v1.ReasonAwaitingApproval:
 		return fmt.Sprintf("%s of %s waits for approval", v.stepName(), status.Candidate)
 	}

@@ -226,7 +226,7 @@ func TestARunKeepsItsTemplateAndALaterOneNeedsIt(t *testing.T) {
 	f.wantVerdict(stepRun, v1.VerdictSuccessful, v1.ReasonCompleted)
 	f.wantStalled(f.set(), v1.ReasonInvalidSpec, "app-v2-1-2", "no such template")
 	f.wait(10 * time.Minute)
-	f.wantAborted(v1.ReasonInvalidSpec)
+	f.wantAbortedBeyondRetry(v1.ReasonInvalidSpec, "cannot be released again")
 }
 
 func TestARunTakesNoVerdictFromAnotherOfItsName(t *testing.T) {

@@ -140,7 +140,7 @@ func TestDeletingAStackMidRelease(t *testing.T) {
 	t.Run("the candidate", func(t *testing.T) {
 		f := midRelease(t)
 		f.deleteVersion("v2")
-		f.wantAborted(v1.ReasonCandidateDeleted)
+		f.wantAbortedBeyondRetry(v1.ReasonCandidateDeleted, "Set another version")
 		f.wantAll(model.KindStack, "app-v1")
 	})
 	t.Run("the stable one", func(t *testing.T) {
