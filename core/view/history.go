@@ -16,22 +16,28 @@ type HistoryEntry struct {
 	Version string `json:"version"`
 	Deleted bool   `json:"deleted,omitempty"`
 	v1.ReleaseResult
+	// Note says what the outcome leaves open: a watch, a loss of health, traffic that has yet to leave or to come.
+	Note string `json:"note,omitempty"`
 }
 
 // History returns the Stacks that took part in a release, oldest attempt first.
 func (a *App) History() []HistoryEntry {
-	entries := []HistoryEntry{}
+	entries, summary := []HistoryEntry{}, a.Summary().Release
 	for _, record := range a.records() {
 		result := record.ReleaseResult
 		result.Outcome = plain(result.Outcome)
 		result.Reason = plain(result.Reason)
 		result.Message = plain(result.Message)
-		entries = append(entries, HistoryEntry{
+		entry := HistoryEntry{
 			Name:          plain(record.Stack),
 			Version:       plain(a.Version(record.Stack)),
 			Deleted:       a.IndexOfUID(record.UID) < 0,
 			ReleaseResult: result,
-		})
+		}
+		if summary != nil && !entry.Deleted {
+			entry.Note = summary.noteOn(entry.Name)
+		}
+		entries = append(entries, entry)
 	}
 	return entries
 }
@@ -75,4 +81,17 @@ func (a *App) OpenCommand(s Stack) string {
 		return text
 	}
 	return ""
+}
+
+// WayBack returns the position of the Stack that a rollback is for unless it names one, or -1.
+func (a *App) WayBack() int { return a.Index(release.WayBack(a.Release(), a.present())) }
+
+func (a *App) present() release.Present {
+	present := release.Present{}
+	for i, weight := range a.Actual() {
+		if a.Stacks[i].Live() {
+			present[a.Stacks[i].UID] = weight
+		}
+	}
+	return present
 }

@@ -55,6 +55,26 @@ func switchProgress(a *view.App) (string, error) {
 	if carried(a) {
 		return "", nil
 	}
+	return withWarning(a, switchWaitsFor(summary), v1.ReasonCapacityShort, v1.ReasonFailedOver, v1.ReasonUnhealthy), nil
+}
+
+// withWarning adds the StackSet's warning to what is pending, if it has one of some reasons.
+func withWarning(a *view.App, pending string, reasons ...v1.Reason) string {
+	if warning := warningFor(a, reasons...); warning != "" {
+		return pending + "; " + warning
+	}
+	return pending
+}
+
+func warningFor(a *view.App, reasons ...v1.Reason) string {
+	warning := view.Holding(&a.Set.Status.Observation, v1.ConditionWarning)
+	if warning == nil || !slices.Contains(reasons, v1.Reason(warning.Reason)) {
+		return ""
+	}
+	return warning.Message
+}
+
+func switchWaitsFor(summary view.Summary) string {
 	var reasons []string
 	for _, s := range summary.Stacks {
 		if s.Gains() && s.State == view.Waiting {
@@ -63,11 +83,11 @@ func switchProgress(a *view.App) (string, error) {
 	}
 	switch {
 	case reasons != nil:
-		return strings.Join(reasons, "; "), nil
+		return strings.Join(reasons, "; ")
 	case summary.State == view.Waiting:
-		return summary.Message, nil
+		return summary.Message
 	}
-	return view.RoutesBehind, nil
+	return view.RoutesBehind
 }
 
 // carried asks the Stacks too. Their desired weights are the only sign of a current status where

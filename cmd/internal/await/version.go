@@ -1,6 +1,7 @@
 package await
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -8,6 +9,7 @@ import (
 
 	"github.com/stackshift-io/stackshift/cmd/internal/failure"
 	"github.com/stackshift-io/stackshift/cmd/internal/steer"
+	"github.com/stackshift-io/stackshift/core/release"
 	"github.com/stackshift-io/stackshift/core/release/history"
 	"github.com/stackshift-io/stackshift/core/template"
 	"github.com/stackshift-io/stackshift/core/traffic"
@@ -46,6 +48,12 @@ func (w *Version) Progress(a *view.App) (pending string, err error) {
 	case !targetIsCurrent(a):
 		return unstarted(a, a.TemplateStack())
 	}
+	// What serves, or is about to, is not what the spec describes. A verdict on it says more, though.
+	if ignored := warningFor(a, v1.ReasonTemplateIgnored); ignored != "" && w.inSpec(a) {
+		if !history.Failed(a.Record(w.Stack)) {
+			return stuck("an edit has had no effect: %s", ignored)
+		}
+	}
 	return w.inRelease(a)
 }
 
@@ -81,8 +89,7 @@ func (w *Version) inRelease(a *view.App) (string, error) {
 	case history.Failed(record):
 		return "", verdict(w.Stack, record)
 	case w.inSpec(a):
-		return stuck("%s is not being released, and %s is stable: retry it, or set another version",
-			w.Stack, status.Stable)
+		return notReleased(a, w.Stack)
 	case w.wasInSpec:
 		return superseded("%s was superseded: the spec went on to %s", w.Stack, status.Target)
 	case record != nil && record.Outcome == v1.OutcomeReplaced:
@@ -92,38 +99,71 @@ func (w *Version) inRelease(a *view.App) (string, error) {
 	return w.notInSpec(a), nil
 }
 
+func notReleased(a *view.App, stack string) (string, error) {
+	remedy := "set another version"
+	if i := a.Index(stack); i >= 0 && a.Stacks[i].Live() {
+		remedy = "retry it, or " + remedy
+	}
+	return stuck("%s is not being released, and %s is stable: %s", stack, a.Release().Stable, remedy)
+}
+
 // verdict returns the error for an attempt that failed.
 func verdict(stack string, record *v1.ReleaseRecord) error {
 	switch {
 	case record.Reason == v1.ReasonSuperseded:
 		return failure.New(failure.Superseded, "%s was superseded: %s", stack, record.Message)
-	case record.Outcome == v1.OutcomeRolledBack:
+	case record.Reason == v1.ReasonRolledBack:
 		return failure.New(failure.Failed, "%s does not serve: %s", stack, record.Message)
+	case record.Outcome == v1.OutcomeRolledBack:
+		return failure.New(failure.Failed, "%s is rolled back (%s): %s", stack, record.Reason, record.Message)
 	}
 	return failure.New(failure.Failed, "the release of %s is aborted (%s): %s", stack, record.Reason, record.Message)
 }
 
-// whileStable judges the stable Stack. One that the spec names must also
-// have all traffic, as after an abort it may not.
+// whileStable judges the stable Stack. It must have the traffic that is its own, as after an abort it may not, and
+// no Stack may be failing its requests.
 func (w *Version) whileStable(a *view.App) (string, error) {
-	i := a.Index(w.Stack)
-	if i < 0 || a.Release().Phase == v1.PhaseRollingBack || w.inSpec(a) && a.Actual()[i] != traffic.Total {
+	i, state := a.Index(w.Stack), release.StateOf(a.Release())
+	// A version that the spec has left may share the traffic with a newer one at its steps, or by a person's choice.
+	mayShare := !w.inSpec(a) && (state == release.Stepping || state == release.Promoting || a.Release().Overridden)
+	if i < 0 || a.Release().Phase == v1.PhaseRollingBack || !mayShare && a.Actual()[i] != traffic.Total {
 		return underWay(a, w.Stack)
 	}
-	// The first Stack is stable without having passed any gate.
-	record := a.Record(w.Stack)
-	if !w.inSpec(a) || record == nil || record.Reason != v1.ReasonServing {
-		return "", nil
+	if dead := a.Dead(); dead >= 0 {
+		return unready(a, dead)
 	}
-	health := a.Summary().Stacks[i].Health
-	switch health.State {
-	case view.Ready:
-		return "", nil
-	case view.Stalled:
-		return underWay(a, w.Stack)
-	default:
-		return w.Stack + " is not ready: " + health.Message, nil
+	switch record := a.Record(w.Stack); {
+	case record != nil && record.NeverReady:
+		return unready(a, i)
+	case record != nil && record.Reason == v1.ReasonServing && w.inSpec(a):
+		return unproven(a, i)
 	}
+	return "", nil
+}
+
+// unproven judges a Stack that is stable without any step having seen it routed, as the first one is.
+// status.traffic gives that its weight even before it has a route, so only the conditions tell.
+func unproven(a *view.App, stack int) (string, error) {
+	summary := a.Summary()
+	switch {
+	case summary.Stacks[stack].State != view.Ready:
+		return unready(a, stack)
+	case summary.State == view.Waiting:
+		return summary.Message, nil
+	// A fault in the steps concerns the next version.
+	case summary.State == view.Stalled && release.Validate(a.Set.Spec.Release) == nil:
+		return stuck("the StackSet is stalled: %s", summary.Message)
+	}
+	return "", nil
+}
+
+// unready waits for a Stack, since pods may recover, unless it is known to need a person.
+func unready(a *view.App, stack int) (string, error) {
+	s := a.Summary().Stacks[stack]
+	if s.State == view.Stalled {
+		return underWay(a, s.Name)
+	}
+	return withWarning(a, s.Name+" is not ready: "+cmp.Or(s.Message, "none of its units is"), v1.ReasonUnhealthy), nil
 }
 
 // resolve returns the name of the Stack that a version stands for, which need not exist.
@@ -181,5 +221,5 @@ func underWay(a *view.App, stack string) (string, error) {
 	if run := view.UndecidedRun(a.Release()); run != nil && run.Message != "" {
 		pending += ": " + run.Message
 	}
-	return pending, nil
+	return withWarning(a, pending, v1.ReasonCapacityShort, v1.ReasonUnhealthy), nil
 }

@@ -37,6 +37,9 @@ func steps(release *view.ReleaseSummary, p Palette) string {
 	if waiting != "" {
 		text.WriteString("  " + waiting)
 	}
+	if release.Losses != nil {
+		fmt.Fprintf(&text, "  %s\n", release.Losses)
+	}
 	return text.String()
 }
 
@@ -55,7 +58,14 @@ func (p Palette) mark(state view.StepState) string {
 
 // position returns the step that a release is at, out of those in its plan. The promotion is none of them.
 func position(release *view.ReleaseSummary) string {
-	if planned := len(release.Steps) - 1; release.Step > 0 && int(release.Step) <= planned {
+	planned := len(release.Steps) - 1
+	if watch := release.Watch(); watch != nil {
+		if watch.State == view.StepCurrent {
+			return "watch"
+		}
+		planned--
+	}
+	if release.Step > 0 && int(release.Step) <= planned {
 		return fmt.Sprintf("%d/%d", release.Step, planned)
 	}
 	return blank
@@ -69,9 +79,13 @@ func History(entries []view.HistoryEntry) string {
 		if entry.Deleted {
 			exists = "no"
 		}
+		message := entry.Message
+		if entry.Note != "" {
+			message = strings.TrimPrefix(message+"; it "+entry.Note, "; ")
+		}
 		rows = append(rows, []string{
 			fmt.Sprint(entry.Attempt), entry.Version, string(entry.Outcome), moment(entry.StartedAt),
-			moment(entry.FinishedAt), exists, cmp.Or(entry.Message, blank),
+			moment(entry.FinishedAt), exists, cmp.Or(message, blank),
 		})
 	}
 	return table(rows, 3)

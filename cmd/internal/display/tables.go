@@ -34,30 +34,25 @@ func Weights(a *view.App, desired view.Shares) string {
 	return table(rows, 4)
 }
 
-// List returns a table with a row for each StackSet. It has columns for releases if any of them has one.
+// List returns a table with a row for each StackSet. It has the columns for releases and notes only if any needs them.
 func List(summaries []view.Summary, withNamespace bool, now time.Time) string {
 	rows := [][]string{{"NAMESPACE", "NAME", "VERSION", "STACKS", "TRAFFIC", "STATE", "PHASE", "STEP", "AGE"}}
 	for _, summary := range summaries {
-		var split []string
-		for _, s := range summary.Stacks {
-			if s.ActualWeight > 0 || s.DesiredWeight > 0 {
-				split = append(split, s.Version+"="+movement(s, "->"))
-			}
-		}
-		for _, arm := range summary.Arms {
-			if arm.ActualWeight > 0 || arm.DesiredWeight > 0 {
-				split = append(split, "arm:"+arm.Arm+"="+movement(arm.StackSummary, "->"))
-			}
-		}
 		phase, step := blank, blank
 		if release := summary.Release; release != nil {
 			phase, step = string(release.Phase), position(release)
 		}
 		rows = append(rows, []string{
 			summary.Namespace, summary.Name, summary.Version, fmt.Sprint(len(summary.Stacks)),
-			cmp.Or(strings.Join(split, ","), "<none>"), string(summary.State), phase, step,
+			split(summary), string(summary.State), phase, step,
 			duration.HumanDuration(now.Sub(summary.Created.Time)),
 		})
+	}
+	if slices.ContainsFunc(summaries, func(summary view.Summary) bool { return note(summary) != "" }) {
+		rows[0] = append(rows[0], "NOTE")
+		for i, summary := range summaries {
+			rows[i+1] = append(rows[i+1], cmp.Or(note(summary), blank))
+		}
 	}
 	if !slices.ContainsFunc(summaries, func(summary view.Summary) bool { return summary.Release != nil }) {
 		phase := slices.Index(rows[0], "PHASE")
@@ -71,6 +66,28 @@ func List(summaries []view.Summary, withNamespace bool, now time.Time) string {
 		}
 	}
 	return table(rows, 3)
+}
+
+func split(summary view.Summary) string {
+	var shares []string
+	for _, s := range summary.Stacks {
+		if s.ActualWeight > 0 || s.DesiredWeight > 0 {
+			shares = append(shares, s.Version+"="+movement(s, "->"))
+		}
+	}
+	for _, arm := range summary.Arms {
+		if arm.ActualWeight > 0 || arm.DesiredWeight > 0 {
+			shares = append(shares, "arm:"+arm.Arm+"="+movement(arm.StackSummary, "->"))
+		}
+	}
+	return cmp.Or(strings.Join(shares, ","), "<none>")
+}
+
+func note(summary view.Summary) string {
+	if summary.Release == nil {
+		return ""
+	}
+	return summary.Release.Note()
 }
 
 // movement returns the actual weight and, if it differs, the desired one.

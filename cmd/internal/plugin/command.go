@@ -20,6 +20,7 @@ type receipt struct {
 	Stack   string       `json:"stack"`
 	Attempt int32        `json:"attempt"`
 	Step    int32        `json:"step"`
+	Force   bool         `json:"force,omitempty"`
 }
 
 // newCommands returns the verbs that steer a release. They differ only in the word that they write.
@@ -37,6 +38,7 @@ func (e *env) newCommands() []*cobra.Command {
 
 func (e *env) newCommand(verb release.Verb, short string) *cobra.Command {
 	var to string
+	var force bool
 	var timeout time.Duration
 	command := &cobra.Command{
 		Use:               string(verb) + " STACKSET",
@@ -44,7 +46,7 @@ func (e *env) newCommand(verb release.Verb, short string) *cobra.Command {
 		Args:              stackSetAnd(0),
 		ValidArgsFunction: e.completeStackSet,
 		RunE: func(command *cobra.Command, args []string) (err error) {
-			request := steer.Request{Verb: verb, ID: rand.Text()[:10], To: to}
+			request := steer.Request{Verb: verb, ID: rand.Text()[:10], To: to, Force: force}
 			if request.Attempt, err = givenCount(command, "attempt"); err != nil {
 				return err
 			}
@@ -65,8 +67,11 @@ func (e *env) newCommand(verb release.Verb, short string) *cobra.Command {
 	command.Flags().Int32("step", 0, "Approve, promote or resume only at this step. The default is the present one")
 	if verb == release.Rollback {
 		command.Flags().StringVar(&to, "to", "",
-			"The version or Stack to return to. The default is the last one that was replaced and still exists")
+			"The version or Stack to return to. The default is the one that served before")
 		completeFlag(command, "to", e.completeVersion)
+	}
+	if verb == release.Abort || verb == release.Rollback {
+		command.Flags().BoolVar(&force, "force", false, "Move all traffic at once, however few pods are ready to take it")
 	}
 	addTimeoutFlag(command, &timeout, time.Minute)
 	e.addOutputFlag(command)
@@ -101,5 +106,6 @@ func (e *env) command(ctx context.Context, name string, request steer.Request, t
 	if sent.Verb == release.Rollback {
 		text = fmt.Sprintf("the rollback to %s is accepted\n", sent.On.Name)
 	}
-	return show(e, receipt{Verb: sent.Verb, Stack: sent.On.Name, Attempt: sent.Attempt, Step: sent.Step}, text)
+	accepted := receipt{Verb: sent.Verb, Stack: sent.On.Name, Attempt: sent.Attempt, Step: sent.Step, Force: sent.Force}
+	return show(e, accepted, text)
 }

@@ -56,6 +56,9 @@ func CheckSwitchable(a *view.App) error {
 
 // ErrNoRelease refuses what only a StackSet with spec.release can do.
 func ErrNoRelease(a *view.App) error {
+	if CheckSwitchable(a) != nil {
+		return failure.Refuse("StackSet %s has no spec.release, and no traffic that could move", a.Set.Name)
+	}
 	return failure.Refuse("StackSet %s has no spec.release: add one, or move its traffic with the traffic command",
 		a.Set.Name)
 }

@@ -17,8 +17,10 @@ type Request struct {
 	ID   string
 	// Attempt and Step are nil for those that the release is at.
 	Attempt, Step *int32
-	// To is the Stack that a rollback returns to, or empty for the previous one.
+	// To is the Stack that a rollback returns to, or empty for the one that the release would return to.
 	To string
+	// Force is for an abort or a rollback.
+	Force bool
 }
 
 // Command is a command for a release, and the Stack whose annotation carries it.
@@ -48,6 +50,7 @@ func NewCommand(a *view.App, request Request) (Command, error) {
 		ID:      request.ID,
 		Attempt: ptr.Deref(request.Attempt, a.Release().Attempt),
 		Step:    ptr.Deref(request.Step, a.Release().Step),
+		Force:   request.Force,
 	}}, nil
 }
 
@@ -68,7 +71,7 @@ func carrier(a *view.App, request Request) (view.Stack, error) {
 
 func rollbackTarget(a *view.App, to string) (view.Stack, error) {
 	if to == "" {
-		return lastReplaced(a)
+		return wayBack(a)
 	}
 	i, err := Find(a, a.FullName(to))
 	if err != nil {
@@ -81,14 +84,13 @@ func rollbackTarget(a *view.App, to string) (view.Stack, error) {
 	return a.Stacks[i], nil
 }
 
-func lastReplaced(a *view.App) (view.Stack, error) {
-	previous := a.LastRecord(func(record *v1.ReleaseRecord) bool {
-		i := a.IndexOfUID(record.UID)
-		return record.Outcome == v1.OutcomeReplaced && i >= 0 && a.Stacks[i].Live()
-	})
-	if previous == nil {
-		return view.Stack{}, failure.Refuse("StackSet %s has no replaced Stack to return to: "+
-			"name one with --to, or use abort to end a release", a.Set.Name)
+func wayBack(a *view.App) (view.Stack, error) {
+	if i := a.WayBack(); i >= 0 && a.Stacks[i].Live() {
+		return a.Stacks[i], nil
 	}
-	return a.Stacks[a.IndexOfUID(previous.UID)], nil
+	remedy := "set another version"
+	if release.StateOf(a.Release()).Advancing() {
+		remedy = "use abort to end the release"
+	}
+	return view.Stack{}, failure.Refuse("StackSet %s has no replaced Stack to return to: %s", a.Set.Name, remedy)
 }

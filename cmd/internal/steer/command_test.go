@@ -7,6 +7,8 @@ import (
 	"github.com/stackshift-io/stackshift/cmd/internal/failure"
 	"github.com/stackshift-io/stackshift/controller/testing/viewtest"
 	"github.com/stackshift-io/stackshift/core/release"
+	"github.com/stackshift-io/stackshift/core/view"
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
 type edits = []func(*viewtest.Fixture)
@@ -54,6 +56,18 @@ func TestNewCommand(t *testing.T) {
 		"nothing to return to": {
 			rollback, edits{func(f *viewtest.Fixture) { f.Stacks = f.Stacks[1:] }}, failure.Refused, "no replaced Stack",
 		},
+		"by force":          {Request{Verb: release.Abort, Force: true}, nil, 0, "app-c: abort attempt=2 step=1 force"},
+		"back from a watch": {rollback, edits{viewtest.Watching}, 0, "app-b: rollback attempt=2 step=4"},
+		"back in an abort": {
+			rollback, edits{viewtest.InPhase(v1.PhaseAborting, "")}, 0, "app-b: rollback attempt=2 step=1",
+		},
+		"back from a failed Stack that serves": {rollback, edits{
+			viewtest.Failed(v1.OutcomeAborted, ""), func(f *viewtest.Fixture) { f.Carry(view.Shares{0, 60, 40}) },
+		}, 0, "app-b: rollback attempt=2 step=1"},
+		"back in a rollback": {Request{Verb: release.Rollback, Force: true}, edits{func(f *viewtest.Fixture) {
+			status := f.Set.Status.Release
+			status.Rollback, status.Plan = true, &v1.Release{}
+		}}, 0, "app-c: rollback attempt=2 step=1 force"},
 		"back to a named one": {
 			Request{Verb: release.Rollback, To: "a"}, edits{viewtest.Promoted}, 0, "app-a: rollback attempt=2 step=0",
 		},

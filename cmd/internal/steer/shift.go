@@ -38,13 +38,17 @@ func Shift(a *view.App, assignments []Assignment) (view.Shares, error) {
 	if err := cmp.Or(CheckSwitchable(a), checkReleaseSeen(a)); err != nil {
 		return nil, err
 	}
-	shares, others := make(view.Shares, len(a.Stacks)), startingShares(a)
+	shares, others, awaited := make(view.Shares, len(a.Stacks)), startingShares(a), a.SharesOf(a.Desired())
 	for at, assignment := range assignments {
 		i, err := receiver(a, assignment, assignments[:at])
 		if err != nil {
 			return nil, err
 		}
-		shares[i], others[i] = assignment.Weight, 0
+		shares[i], others[i], awaited[i] = assignment.Weight, 0, 0
+	}
+	// In an abort that is stuck, the stable Stack may have no weight yet.
+	if others.Sum() == 0 {
+		others = awaited
 	}
 	rest, before := 100-shares.Sum(), others.Sum()
 	switch {
@@ -80,7 +84,9 @@ func receiver(a *view.App, assignment Assignment, earlier []Assignment) (int, er
 
 // startingShares prefers the actual weights to equal shares, which would send traffic to idle Stacks that nobody named.
 func startingShares(a *view.App) view.Shares {
-	if asked := a.Asked(); asked.Sum() > 0 && a.Set.Spec.Release == nil && release.FollowsSpecTraffic(a.Set) {
+	// Under a release the actual weights count, unless those may hold a share that is only lent.
+	byHand := (a.Set.Spec.Release == nil || a.Set.Spec.Failover) && release.FollowsSpecTraffic(a.Set)
+	if asked := a.Asked(); asked.Sum() > 0 && byHand {
 		return asked
 	}
 	if actual := a.SharesOf(a.ActualWithoutArms()); actual.Sum() > 0 {
