@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/config"
@@ -93,7 +94,7 @@ func referencesOf(owner model.Object) references {
 }
 
 func referencesOfRelease(release *v1.Release) references {
-	refs := references{analyses: slices.Clone(release.Analysis)}
+	refs := references{analyses: slices.Concat(release.Analysis, ptr.Deref(release.Watch, v1.Watch{}).Analysis)}
 	for _, step := range release.Steps {
 		refs.analyses = append(refs.analyses, step.Analysis...)
 		if step.Experiment == nil {

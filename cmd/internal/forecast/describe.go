@@ -147,6 +147,7 @@ func releaseOf(before, after *v1.StackSet) *Release {
 		Candidate: plain(status.Candidate),
 		Phase:     status.Phase,
 		Step:      status.Step,
+		Health:    healthOf(after),
 	}
 	for _, step := range view.New(after, nil).Summary().Release.Steps {
 		release.Steps = append(release.Steps, step.Description)

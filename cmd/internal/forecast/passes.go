@@ -95,6 +95,7 @@ func (r *run) planOwner(ctx context.Context, m *manifest, item *Item) {
 		return
 	}
 	r.warnOfZero(m, &set.Spec.StackTemplate.Spec.Application)
+	r.noteProtection(m, set)
 	item.Traffic = shiftsOf(start.StackSet, set)
 	item.Release = releaseOf(start.StackSet, set)
 	if len(r.report.Problems) == earlierProblems {

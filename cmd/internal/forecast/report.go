@@ -87,6 +87,14 @@ type Release struct {
 	Steps     []string `json:"steps"`
 	// Analysis names the templates that run beside all steps.
 	Analysis []string `json:"analysis,omitempty"`
+	// Health is nil if no Stack of the attempt loses its traffic for its health.
+	Health *Health `json:"health,omitempty"`
+}
+
+// Health is the rule for an attempt's health, with the defaults filled in.
+type Health struct {
+	MinReadyPercent int32 `json:"minReadyPercent"`
+	LossLimit       int32 `json:"lossLimit"`
 }
 
 // Condition is one that would be true, other than Ready.

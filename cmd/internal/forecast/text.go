@@ -110,4 +110,7 @@ func (p *page) release(r *Release) {
 	if r.Analysis != nil {
 		p.line("      beside the steps: analysis %s", strings.Join(r.Analysis, ", "))
 	}
+	if h := r.Health; h != nil {
+		p.line("      health: no traffic while under %d%% ready, and lossLimit %d", h.MinReadyPercent, h.LossLimit)
+	}
 }
