@@ -8,6 +8,7 @@ import (
 	"github.com/stackshift-io/stackshift/core"
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
 // Writer makes the writes of a plan.
@@ -28,6 +29,8 @@ type Result struct {
 	Events    []change.Event
 	// Stacks is nil if they were not planned.
 	Stacks []core.StackSummary
+	// Warnings holds the reasons of the StackSet's warnings.
+	Warnings []v1.Reason
 	// RecheckAt is the first moment at which time alone changes the plan, or zero.
 	RecheckAt time.Time
 	// Measurements is all those that the container wants now. Any other is of no more use.
@@ -72,7 +75,7 @@ func Pass(ctx context.Context, c *model.Container, writer Writer, now func() tim
 
 	account := core.Report(decision, outcomes, now())
 	outcomes = apply(account.Writes, reportDeadline)
-	result.Container, result.Stacks = account.Container, account.Stacks
+	result.Container, result.Stacks, result.Warnings = account.Container, account.Stacks, account.Warnings
 	result.Container.Memo.ServerRewrites = change.ServerRewrites(account.Container, account.Writes, outcomes)
 	result.Events = slices.Concat(account.Events, change.AppliedEvents(account.Writes, outcomes))
 	for _, failure := range change.Failures(account.Writes, outcomes) {

@@ -16,7 +16,7 @@ import (
 // publish turns the result of a pass into metrics, log lines and events.
 func (c *Controller) publish(result *Result, queuedAt time.Time) {
 	if result.Stacks != nil && !result.Container.Standalone() {
-		c.Metrics.Record(result.Container.StackSet, result.Stacks)
+		c.Metrics.Record(result.Container.StackSet, result.Stacks, result.Warnings...)
 	}
 	if !result.SwitchedAt.IsZero() {
 		c.Metrics.SwitchTime.Observe(result.SwitchedAt.Sub(queuedAt).Seconds())

@@ -11,6 +11,7 @@ import (
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/status"
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
 // Account is what a pass has to tell.
@@ -22,6 +23,8 @@ type Account struct {
 	Container *model.Container
 	// Stacks sums up the lasting Stacks. It is nil if they were not planned.
 	Stacks []StackSummary
+	// Warnings holds the reasons of all the StackSet's warnings. Its condition has room for only one.
+	Warnings []v1.Reason
 }
 
 // StackSummary is the state of one Stack, in numbers.
@@ -58,7 +61,18 @@ func Report(d *Decision, outcomes []change.Outcome, now time.Time) Account {
 		Events:    slices.Concat(events, told.Events, warnings),
 		Container: c,
 		Stacks:    told.Stacks,
+		Warnings:  warningsOf(c.StackSet, told.Changes.Findings),
 	}
+}
+
+func warningsOf(set *v1.StackSet, findings []change.Finding) []v1.Reason {
+	var reasons []v1.Reason
+	for i := range findings {
+		if finding := &findings[i]; finding.Severity == change.Warning && finding.Subject.GetUID() == set.UID {
+			reasons = append(reasons, finding.Reason)
+		}
+	}
+	return reasons
 }
 
 // newWarnings returns an event for each finding that is new, and the fingerprints of all that stand. The memo

@@ -95,7 +95,8 @@ func TestGeneratedPageOfMetrics(t *testing.T) {
 	m.Writes.WithLabelValues("Stack", "create", "applied")
 	m.ReleaseEvents.WithLabelValues("ReleaseStarted")
 	m.Measuring(&model.MeasurementRequest{}, time.Now())(&model.Reading{}, false)
-	released := &v1.StackSet{Status: v1.StackSetStatus{Release: &v1.ReleaseStatus{Phase: v1.PhaseStable}}}
+	paused := &v1.ReleaseStatus{Phase: v1.PhasePaused, Reason: v1.ReasonAwaitingApproval}
+	released := &v1.StackSet{Status: v1.StackSetStatus{Release: paused}}
 	m.Record(released, []core.StackSummary{{Name: "app-v1"}})
 	families, err := registry.Gather()
 	if err != nil {

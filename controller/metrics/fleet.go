@@ -1,6 +1,7 @@
 package metrics
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -15,9 +16,9 @@ import (
 // Fleet makes the series of StackSets and Stacks when they are scraped, from the last pass over each.
 // So series cost nothing between scrapes, and go away with their objects.
 type Fleet struct {
-	// stacks, phase and step describe the series of a StackSet, and gauges those of a Stack.
-	stacks, phase, step *prometheus.Desc
-	gauges              []stackGauge
+	// These describe the series of a StackSet, and gauges those of a Stack.
+	stacks, warning, phase, reason, step *prometheus.Desc
+	gauges                               []stackGauge
 
 	mutex sync.RWMutex
 	sets  map[model.Owner]stackSet
@@ -27,9 +28,11 @@ type Fleet struct {
 type stackSet struct {
 	name, application string
 	stacks            []core.StackSummary
+	warnings          []v1.Reason
 	// phase is empty without a release.
-	phase v1.Phase
-	step  int32
+	phase  v1.Phase
+	reason v1.Reason
+	step   int32
 }
 
 type stackGauge struct {
@@ -47,6 +50,12 @@ func newFleet() *Fleet {
 		sets: map[model.Owner]stackSet{},
 		stacks: prometheus.NewDesc("stackset_stackset_stacks",
 			"Number of Stacks of the StackSet.", setLabels, nil),
+		warning: prometheus.NewDesc("stackset_stackset_warning",
+			"1 while the StackSet has a warning that bears on its requests: Unhealthy, CapacityShort or FailedOver.",
+			slices.Concat(setLabels, []string{"reason"}), nil),
+		reason: prometheus.NewDesc("stackset_release_reason",
+			"1 for the reason that the StackSet's release is in its phase, if it has one.",
+			slices.Concat(phaseLabels, []string{"reason"}), nil),
 		phase: prometheus.NewDesc("stackset_release_phase",
 			"1 for the phase that the StackSet's release is in.", phaseLabels, nil),
 		step: prometheus.NewDesc("stackset_release_step",
@@ -73,8 +82,8 @@ func oneIf(set bool) float64 {
 	return 0
 }
 
-// Record takes the result of a pass, and keeps the slice. The application labels stay as they were first seen.
-func (f *Fleet) Record(set *v1.StackSet, stacks []core.StackSummary) {
+// Record takes the result of a pass, and keeps the slices. The application labels stay as they were first seen.
+func (f *Fleet) Record(set *v1.StackSet, stacks []core.StackSummary, warnings ...v1.Reason) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	owner := model.OwnerOf(set)
@@ -84,8 +93,8 @@ func (f *Fleet) Record(set *v1.StackSet, stacks []core.StackSummary) {
 	}
 	keepApplications(stacks, known.stacks)
 	progress := ptr.Deref(set.Status.Release, v1.ReleaseStatus{})
-	known.stacks = stacks
-	known.phase = progress.Phase
+	known.stacks, known.warnings = stacks, warnings
+	known.phase, known.reason = progress.Phase, progress.Reason
 	known.step = progress.Step
 	f.sets[owner] = known
 }
@@ -112,7 +121,9 @@ func (f *Fleet) Forget(owner model.Owner) {
 // Describe implements prometheus.Collector.
 func (f *Fleet) Describe(descs chan<- *prometheus.Desc) {
 	descs <- f.stacks
+	descs <- f.warning
 	descs <- f.phase
+	descs <- f.reason
 	descs <- f.step
 	for _, gauge := range f.gauges {
 		descs <- gauge.desc
@@ -127,6 +138,13 @@ func (f *Fleet) Collect(series chan<- prometheus.Metric) {
 	sets, stacks := f.byName()
 	for name, set := range sets {
 		emit(f.stacks, float64(len(set.stacks)), name.Namespace, name.Name, set.application)
+		for _, reason := range []v1.Reason{v1.ReasonUnhealthy, v1.ReasonCapacityShort, v1.ReasonFailedOver} {
+			warned := slices.Contains(set.warnings, reason)
+			emit(f.warning, oneIf(warned), name.Namespace, name.Name, set.application, string(reason))
+		}
+		if set.reason != "" {
+			emit(f.reason, 1, name.Namespace, name.Name, set.application, string(set.phase), string(set.reason))
+		}
 		if set.phase != "" {
 			emit(f.phase, 1, name.Namespace, name.Name, set.application, string(set.phase))
 			emit(f.step, float64(set.step), name.Namespace, name.Name, set.application)

@@ -58,10 +58,13 @@ func TestFleetDescribesTheLastPass(t *testing.T) {
 		Actual:            traffic.Total / 4,
 		Prescaling:        true,
 		PrescaledReplicas: 7,
-	}})
+	}}, v1.ReasonDrifted, v1.ReasonCapacityShort, v1.ReasonUnhealthy, v1.ReasonUnhealthy)
 	const labels = "[application=web namespace=ns stack=shop-v2] "
 	requireSeries(t, fleet, "",
 		"stackset_stackset_stacks[application=web namespace=ns stackset=shop] 1",
+		"stackset_stackset_warning[application=web namespace=ns reason=CapacityShort stackset=shop] 1",
+		"stackset_stackset_warning[application=web namespace=ns reason=FailedOver stackset=shop] 0",
+		"stackset_stackset_warning[application=web namespace=ns reason=Unhealthy stackset=shop] 1",
 		"stackset_stack_desired_traffic_weight"+labels+"100",
 		"stackset_stack_actual_traffic_weight"+labels+"25",
 		"stackset_stack_ready"+labels+"0",
@@ -78,10 +81,13 @@ func TestAReleaseHasOneSeriesWhateverItsHistory(t *testing.T) {
 	for attempt, phase := range []v1.Phase{v1.PhaseProgressing, v1.PhaseAborted, v1.PhasePaused} {
 		set.Status.Release = &v1.ReleaseStatus{
 			Phase: phase, Attempt: int32(attempt), Step: 2, Candidate: fmt.Sprint("shop-v", attempt),
+			Reason: v1.Reason(fmt.Sprint("R", attempt)),
 		}
 		fleet.Record(set, nil)
 	}
 	requireSeries(t, fleet, "phase", "stackset_release_phase[application=web namespace=ns phase=Paused stackset=shop] 1")
+	requireSeries(t, fleet, "reason",
+		"stackset_release_reason[application=web namespace=ns phase=Paused reason=R2 stackset=shop] 1")
 	requireSeries(t, fleet, "step", "stackset_release_step[application=web namespace=ns stackset=shop] 2")
 
 	set.Status.Release = nil
