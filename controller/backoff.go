@@ -39,14 +39,14 @@ func (c *Controller) backOff(owner model.Owner, state *ownerState, container *mo
 	c.queueAt(owner, b.until)
 }
 
-// backingOff reports whether a StackSet is to be left alone for now. A new reading or a change to its container
-// ends the wait early, because the next pass may then come out differently. Nothing ends a wait that the API
-// server has asked for.
+// backingOff reports whether a StackSet is to be left alone for now. A new reading, news of its pods or a change
+// to its container ends the wait early, because the next pass may then come out differently. Nothing ends a wait that
+// the API server has asked for.
 func (c *Controller) backingOff(owner model.Owner, state *ownerState, now time.Time) bool {
 	if now.Before(state.applier.RetryAt) {
 		return true
 	}
-	if !now.Before(state.backoff.until) || state.postponed || c.pool.Unseen(owner) {
+	if !now.Before(state.backoff.until) || state.postponed || c.pool.Unseen(owner) || c.inspector.Unseen(owner) {
 		return false
 	}
 	container, err := c.source.Container(owner, &state.applier.Barrier)

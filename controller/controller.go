@@ -16,6 +16,7 @@ import (
 
 	"github.com/stackshift-io/stackshift/controller/apply"
 	"github.com/stackshift-io/stackshift/controller/endpoint"
+	"github.com/stackshift-io/stackshift/controller/inspect"
 	"github.com/stackshift-io/stackshift/controller/measure"
 	"github.com/stackshift-io/stackshift/controller/metrics"
 	"github.com/stackshift-io/stackshift/controller/queue"
@@ -28,6 +29,7 @@ import (
 type Cluster interface {
 	snapshot.Reader
 	apply.API
+	inspect.Lister
 }
 
 // Config is what a controller is made from.
@@ -69,9 +71,10 @@ func (c *Config) Scope() snapshot.Scope {
 // Controller runs the loop.
 type Controller struct {
 	Config
-	queue  *queue.Queue
-	pool   *measure.Pool
-	source snapshot.Source
+	queue     *queue.Queue
+	pool      *measure.Pool
+	inspector *inspect.Inspector
+	source    snapshot.Source
 	// watched is the source if that is the watched one, and nil otherwise.
 	watched atomic.Pointer[snapshot.Watched]
 	// sourceChosen is set after source, for the probes, which run on other goroutines.
@@ -104,9 +107,19 @@ func New(config Config) *Controller {
 		Log:     config.Log,
 		Arrived: func(owner model.Owner) { c.queue.Add(owner, snapshot.Changed) },
 	})
+	c.inspector = inspect.New(inspect.Config{Lister: config.Cluster, Arrived: c.podsInspected, Log: config.Log})
 	notRead := errors.New("the cluster has not been read yet")
 	c.readError.Store(&notRead)
 	return c
+}
+
+// podsInspected brings an owner forward for news of its pods. Only the verdict on a loss is waited for.
+func (c *Controller) podsInspected(owner model.Owner, urgent bool) {
+	if urgent {
+		c.queue.Add(owner, snapshot.Changed)
+	} else {
+		c.queue.Add(owner, snapshot.Routine)
+	}
 }
 
 // Run works until the context ends, and then waits for the passes and measurements in flight.
@@ -116,6 +129,7 @@ func (c *Controller) Run(ctx context.Context) error {
 		c.queue.Close()
 		loops.Wait()
 		c.pool.Close()
+		c.inspector.Close()
 	}()
 
 	mode, err := c.chooseSource(ctx)

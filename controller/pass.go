@@ -35,6 +35,8 @@ type Result struct {
 	RecheckAt time.Time
 	// Measurements is all those that the container wants now. Any other is of no more use.
 	Measurements []model.MeasurementRequest
+	// PodQueries is all the Stacks whose pods it wants looked at.
+	PodQueries []model.PodQuery
 	// SwitchedAt is when the plan's writes had moved the traffic, or zero if they did not.
 	SwitchedAt time.Time
 	// Failed means that some write was not applied.
@@ -72,6 +74,7 @@ func Pass(ctx context.Context, c *model.Container, writer Writer, now func() tim
 		}
 	}
 	result.RecheckAt, result.Measurements = decision.RecheckAt, decision.Measurements
+	result.PodQueries = decision.PodQueries
 
 	account := core.Report(decision, outcomes, now())
 	outcomes = apply(account.Writes, reportDeadline)

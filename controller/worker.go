@@ -54,6 +54,7 @@ func (c *Controller) stateOf(owner model.Owner) *ownerState {
 func (c *Controller) forget(owner model.Owner) {
 	c.Metrics.Forget(owner)
 	c.pool.Forget(owner)
+	c.inspector.Forget(owner)
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	delete(c.owners, owner)
@@ -144,6 +145,7 @@ func (c *Controller) planAndApply(
 ) Result {
 	container.Memo = state.memo
 	container.Readings = c.pool.Readings(turn.Owner)
+	container.Pods = c.inspector.Reports(turn.Owner)
 	// A StackSet that backs off would not come back in time for postponed readings.
 	if state.backoff.delay == 0 {
 		c.postponeReadings(container, turn)
@@ -155,6 +157,7 @@ func (c *Controller) planAndApply(
 
 	state.memo = result.Container.Memo
 	c.wantMeasurements(turn.Owner, container, result.Measurements, result.Failed)
+	c.inspector.Want(turn.Owner, result.PodQueries)
 	c.publish(&result, turn.QueuedAt)
 	return result
 }

@@ -26,6 +26,8 @@ type Decision struct {
 	Switch []change.ID
 	// Measurements is all those that are wanted. Their readings come back in a later container.
 	Measurements []model.MeasurementRequest
+	// PodQueries names the Stacks whose pods are to be looked at. The reports come back in the same way.
+	PodQueries []model.PodQuery
 	// RecheckAt is the first moment at which time alone changes the plan, or zero.
 	RecheckAt time.Time
 	// Preliminary means that the writes only record something, and that the
@@ -62,6 +64,7 @@ func plan(c *model.Container, p pass, now time.Time) *Decision {
 		return d.asPreliminary(scope, progress{Changes: creation})
 	}
 	o, invalid := observed.Read(c)
+	o, d.PodQueries = o.Diagnosed(scope.Clock)
 	if made := recordProgress(scope, o, p); len(made.Changes.Writes) > 0 {
 		return d.asPreliminary(scope, made)
 	}

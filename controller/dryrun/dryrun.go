@@ -26,6 +26,8 @@ func Run(ctx context.Context, scope snapshot.Scope, out io.Writer) error {
 	client := &Client{Now: time.Now()}
 	var text strings.Builder
 	for _, container := range containers {
+		// No pods are listed, and what the statuses say of them is left as it is.
+		container.Pods.Expected = true
 		earlier := len(client.Writes)
 		result := controller.Pass(ctx, container, client, time.Now)
 		for _, w := range client.Writes[earlier:] {

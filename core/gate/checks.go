@@ -70,7 +70,7 @@ func tooFewReadyUnits(o *observed.State, stack int, size sizing.Size) string {
 	case have >= need:
 		return ""
 	}
-	return Readiness{Ready: have, Needed: need}.Describe(s.Workload.Traits().Units)
+	return live.Diagnosis.Explain(Readiness{Ready: have, Needed: need}.Describe(s.Workload.Traits().Units))
 }
 
 // Readiness is how many of a Stack's units are updated and ready, and how many the gate needs.

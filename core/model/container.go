@@ -43,6 +43,8 @@ type Surroundings struct {
 	Memo    Memo
 	// Readings holds the answers to the measurement requests of earlier plans.
 	Readings []Reading
+	// Pods holds the answers to their queries about pods.
+	Pods PodReports
 	// Unsettled holds the objects that an unanswered write may still change.
 	Unsettled []Key
 }

@@ -54,14 +54,21 @@ func Read(c *model.Container) (*State, change.Set) {
 }
 
 // After observes the container as a plan's writes have left it. The Stacks stay as they were
-// checked for that plan, so that a report tells of the specs that were acted on.
+// checked and diagnosed for that plan, so that a report tells of the specs that were acted on.
 func (o *State) After(next *model.Container) *State {
-	return read(next, func(s *Stack) Checked {
+	after := read(next, func(s *Stack) Checked {
 		if i, known := o.StackIndex(s.Name); known {
 			return o.Stacks[i].Checked
 		}
 		return Checked{}
 	})
+	for i := range after.Stacks {
+		s := &after.Stacks[i]
+		if was, known := o.StackIndex(s.Name); known && s.Live.Short() {
+			s.Live.Diagnosis = o.Stacks[was].Live.Diagnosis
+		}
+	}
+	return after
 }
 
 func read(c *model.Container, check func(*Stack) Checked) *State {

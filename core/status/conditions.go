@@ -34,6 +34,9 @@ func (r *reporter) observation(
 	if warning, warned := r.condition(subject, change.Warning); warned {
 		conditions = append(conditions, warning)
 	}
+	if trouble, troubled := r.condition(subject, podTrouble); troubled {
+		conditions = append(conditions, trouble)
+	}
 	if refusal, refused := r.weightsRefused(subject); refused {
 		conditions = append(conditions, refusal)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/stackshift-io/stackshift/core/gate"
 	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/release/history"
+	"github.com/stackshift-io/stackshift/core/workload"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -19,6 +20,8 @@ type stackReport struct {
 	stack  *model.Stack
 	status v1.StackStatus
 	ready  bool
+	// diagnosis explains its units that are not ready.
+	diagnosis workload.Diagnosis
 }
 
 func (r *reporter) reportStacks() ([]stackReport, []Summary) {
@@ -71,8 +74,9 @@ func (r *reporter) reportStack(i, was int) stackReport {
 	} else if !shortfall.None() {
 		r.Wait(s.Stack.Stack, shortfall.Reason, "", "%s", shortfall.Message)
 	}
+	r.reportPods(s)
 	status.Observation = r.observation(s.Stack.Stack, &s.Status.Observation, atRest, s.Workload.Conditions(s.Stack)...)
-	return stackReport{stack: s.Stack, status: status, ready: shortfall.None()}
+	return stackReport{stack: s.Stack, status: status, ready: shortfall.None(), diagnosis: s.Live.Diagnosis}
 }
 
 // noTrafficSince returns since when a Stack has neither had nor been meant to have a request, or nil.

@@ -82,7 +82,7 @@ func (r *reporter) passOn(report *stackReport) {
 		case v1.ConditionStalled:
 			r.Stall(set, v1.ReasonStackStalled, "", "Stack %s: %s", report.stack.Name, condition.Message)
 		case v1.ConditionReconciling:
-			r.Wait(set, v1.ReasonStackNotReady, "", "Stack %s is not ready", report.stack.Name)
+			r.Wait(set, v1.ReasonStackNotReady, "", "%s", report.diagnosis.Explain("Stack "+report.stack.Name+" is not ready"))
 		}
 	}
 }

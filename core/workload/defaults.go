@@ -45,5 +45,8 @@ func (Defaults) ServiceName(stack string) string { return stack }
 // SpecGeneration implements Workload.
 func (Defaults) SpecGeneration(stack *v1.Stack) int64 { return stack.Generation }
 
+// Evidence implements Workload.
+func (Defaults) Evidence(*model.Stack, *model.Clock) Evidence { return Evidence{} }
+
 // Conditions implements Workload.
 func (Defaults) Conditions(*model.Stack) []metav1.Condition { return nil }

@@ -53,6 +53,8 @@ type Workload interface {
 	ScaleTarget(s *model.Stack) autoscalingv2.CrossVersionObjectReference
 	// Observe returns the state of the live objects.
 	Observe(s *model.Stack) State
+	// Evidence returns what the live objects say of the units that are not ready. It is asked only if there are some.
+	Evidence(s *model.Stack, clock *model.Clock) Evidence
 	// Conditions returns those that the Stack has beside the usual ones, without their times and generations.
 	Conditions(s *model.Stack) []metav1.Condition
 
@@ -119,7 +121,7 @@ type State struct {
 	// Terminating counts those on their way out, which Replicas leaves out.
 	Terminating int32
 
-	// Diagnosis explains the units that are not ready.
+	// Diagnosis explains the units that are not ready. Observe leaves it to the planner.
 	Diagnosis Diagnosis
 }
 

@@ -3,6 +3,7 @@ package simulation
 import (
 	"cmp"
 	"maps"
+	"reflect"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -75,6 +76,7 @@ func (s *Simulation) runDeployment(live *appsv1.Deployment) {
 				Replicas:           size,
 				UpdatedReplicas:    size,
 				ReadyReplicas:      ready,
+				Conditions:         d.Status.Conditions,
 			}
 		})
 	}
@@ -90,7 +92,8 @@ func (s *Simulation) runCloneSet(live *cloneset.CloneSet) {
 		ReadyReplicas:        ready,
 		UpdatedReadyReplicas: ready,
 	}
-	if status != live.Status {
+	status.Conditions = live.Status.Conditions
+	if !reflect.DeepEqual(status, live.Status) {
 		Edit(s.Cluster, live.Name, func(c *cloneset.CloneSet) { c.Status = status })
 	}
 }

@@ -39,14 +39,18 @@ func (s *Simulation) runPod(live *corev1.Pod) {
 			pod.Status.Phase = corev1.PodRunning
 			for i := range pod.Spec.Containers {
 				status := corev1.ContainerStatus{Name: pod.Spec.Containers[i].Name}
+				status.State.Running = &corev1.ContainerStateRunning{StartedAt: metav1.NewTime(s.Now)}
 				pod.Status.ContainerStatuses = append(pod.Status.ContainerStatuses, status)
 			}
+			s.setReady(pod, false)
 		})
+	case s.evicts(live):
+		s.terminate(live, false)
 	default:
 		ready := live.Status.Phase == corev1.PodRunning && live.DeletionTimestamp == nil && trouble != Unready &&
 			s.mayBeReady(live)
 		if ready != podReady(live) {
-			Edit(s.Cluster, live.Name, func(pod *corev1.Pod) { setReady(pod, ready) })
+			Edit(s.Cluster, live.Name, func(pod *corev1.Pod) { s.setReady(pod, ready) })
 		}
 	}
 }
@@ -65,8 +69,10 @@ func podReady(pod *corev1.Pod) bool {
 	return len(pod.Status.Conditions) > 0 && pod.Status.Conditions[0].Status == corev1.ConditionTrue
 }
 
-func setReady(pod *corev1.Pod, ready bool) {
-	pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionFalse}}
+func (c *Cluster) setReady(pod *corev1.Pod, ready bool) {
+	pod.Status.Conditions = []corev1.PodCondition{
+		{Type: corev1.PodReady, Status: corev1.ConditionFalse, LastTransitionTime: metav1.NewTime(c.Now)},
+	}
 	if ready {
 		pod.Status.Conditions[0].Status = corev1.ConditionTrue
 	}
@@ -92,7 +98,7 @@ func (c *Cluster) EvictPod(name string) {
 	Edit(c, name, func(pod *corev1.Pod) {
 		pod.Status.Phase = corev1.PodFailed
 		pod.Status.Reason = "Evicted"
-		setReady(pod, false)
+		c.setReady(pod, false)
 	})
 }
 
@@ -102,7 +108,8 @@ func (c *Cluster) RestartContainer(name string) {
 		container := &pod.Status.ContainerStatuses[0]
 		container.RestartCount++
 		container.LastTerminationState.Terminated = &corev1.ContainerStateTerminated{Reason: "Error", ExitCode: 1}
-		setReady(pod, false)
+		container.State.Running = &corev1.ContainerStateRunning{StartedAt: metav1.NewTime(c.Now)}
+		c.setReady(pod, false)
 	})
 }
 

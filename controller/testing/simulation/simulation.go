@@ -33,6 +33,8 @@ type Simulation struct {
 
 	// ReadyAtMost limits the ready pods or groups of workloads, by name.
 	ReadyAtMost map[string]int32
+	// Ailments says why the others are not ready, by the same names.
+	Ailments map[string]Ailment
 	// Troubles holds the trouble of pods in groups, by pod name. It also applies to a later pod of the same name.
 	Troubles map[string]Trouble
 	// Load is the size that an autoscaler wants for a workload, by name.
@@ -58,6 +60,8 @@ type Simulation struct {
 type Config struct {
 	Options model.Options
 	Outages model.Outages
+	// PodsForbidden gives the daemon a role that may not list the pods of Deployments and CloneSets.
+	PodsForbidden bool
 	// Lag holds the daemon's cache of some kinds back.
 	Lag map[model.Kind]time.Duration
 	// GatewayLag is how long the gateway takes to answer, from the round after a write.
@@ -110,6 +114,7 @@ func New(config Config) *Simulation {
 		Cluster:     NewCluster(checks),
 		Config:      config,
 		ReadyAtMost: map[string]int32{},
+		Ailments:    map[string]Ailment{},
 		Load:        map[string]int32{},
 		Values:      map[string][]float64{},
 		JobsEnd:     batchv1.JobComplete,
@@ -127,6 +132,7 @@ func (s *Simulation) Fork(config Config) *Simulation {
 	fork.version = s.version
 	fork.objects = maps.Clone(s.objects)
 	fork.ReadyAtMost = maps.Clone(s.ReadyAtMost)
+	fork.Ailments = maps.Clone(s.Ailments)
 	fork.Load = maps.Clone(s.Load)
 	fork.Values = maps.Clone(s.Values)
 	fork.JobsEnd = s.JobsEnd
@@ -155,6 +161,7 @@ type ownerState struct {
 	applier apply.Applier
 	memo    model.Memo
 	pool    pool
+	pods    inspection
 }
 
 // Restart replaces the daemon with one that knows nothing.
@@ -241,7 +248,7 @@ func (s *Simulation) Step() (busy bool) {
 }
 
 // pass runs the controller once for one owner.
-// It reports whether another pass is needed, because this one was put off or a measurement is due.
+// It reports whether another pass is needed, because this one was put off, or a measurement or a report is due.
 func (s *Simulation) pass(d *daemon, owner model.Owner) bool {
 	ctx, crash := context.WithCancel(context.Background())
 	defer crash()
@@ -279,6 +286,7 @@ func (s *Simulation) pass(d *daemon, owner model.Owner) bool {
 	c.Outages = s.Outages
 	c.Readings = slices.Clone(state.pool.readings)
 	c = s.Sabotage.misread(c)
+	c.Pods = s.inspect(&state.pods, c)
 	var writer controller.Writer = applier
 	if s.Sabotage.SegmentOrder {
 		writer = nameOrder{applier}
@@ -292,7 +300,7 @@ func (s *Simulation) pass(d *daemon, owner model.Owner) bool {
 		d.wake(request.NotBefore)
 	}
 	isDue := func(request model.MeasurementRequest) bool { return !request.NotBefore.After(s.Now) }
-	return slices.ContainsFunc(result.Measurements, isDue)
+	return s.wantPods(&state.pods, result.PodQueries) || slices.ContainsFunc(result.Measurements, isDue)
 }
 
 func (s *Simulation) clock() time.Time { return s.Now }

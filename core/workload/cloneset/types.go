@@ -1,6 +1,8 @@
 package cloneset
 
 import (
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -39,6 +41,15 @@ type Status struct {
 	AvailableReplicas    int32 `json:"availableReplicas"`
 	UpdatedReplicas      int32 `json:"updatedReplicas"`
 	UpdatedReadyReplicas int32 `json:"updatedReadyReplicas"`
+
+	Conditions []Condition `json:"conditions,omitempty"`
+}
+
+// Condition is the part of a CloneSet's condition that the controller reads.
+type Condition struct {
+	Type    string                 `json:"type"`
+	Status  corev1.ConditionStatus `json:"status"`
+	Message string                 `json:"message,omitempty"`
 }
 
 // DeepCopyObject implements runtime.Object.
@@ -48,6 +59,7 @@ func (c *CloneSet) DeepCopyObject() runtime.Object {
 	c.Spec.Template.DeepCopyInto(&copied.Spec.Template)
 	c.Spec.DeepCopyInto(&copied.Spec.CloneSet)
 	copied.Spec.Selector = c.Spec.Selector.DeepCopy()
+	copied.Status.Conditions = slices.Clone(c.Status.Conditions)
 	if c.Spec.Replicas != nil {
 		copied.Spec.Replicas = new(*c.Spec.Replicas)
 	}

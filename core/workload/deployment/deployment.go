@@ -34,7 +34,7 @@ func (Workload) Feature() model.Feature {
 		Writes: model.AllWrites(), NamedAfterStack: true,
 		// Early versions of Zalando's controller made the Deployment the owner of these.
 		OwnsForStack: []model.Kind{model.KindService, model.KindHPA},
-		Shrink:       model.Shrinker(func(obj *appsv1.Deployment) { obj.Status.Conditions = nil }),
+		Shrink:       model.Shrinker(shrink),
 		Pods:         pods,
 		ReadyPods:    model.Counter(func(obj *appsv1.Deployment) int32 { return obj.Status.ReadyReplicas }),
 	}}}

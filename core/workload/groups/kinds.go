@@ -6,12 +6,13 @@ import (
 
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/podstatus"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
 // The kinds of the workload's objects, beside Services.
 const (
-	KindPod      model.Kind = "Pod"
+	KindPod                 = model.KindPod
 	KindRevision model.Kind = "ControllerRevision"
 	KindClaim    model.Kind = "PersistentVolumeClaim"
 )
@@ -63,31 +64,8 @@ func shrinkClaim(claim *corev1.PersistentVolumeClaim) {
 
 // shrinkPod keeps what tells whether a member is placed and ready, and why it has failed.
 func shrinkPod(pod *corev1.Pod) {
-	status := corev1.PodStatus{
-		Phase:                 pod.Status.Phase,
-		Reason:                pod.Status.Reason,
-		InitContainerStatuses: restartedOnly(pod.Status.InitContainerStatuses),
-		ContainerStatuses:     restartedOnly(pod.Status.ContainerStatuses),
-	}
-	for _, condition := range pod.Status.Conditions {
-		if condition.Type == corev1.PodReady {
-			status.Conditions = []corev1.PodCondition{{Type: condition.Type, Status: condition.Status}}
-		}
-	}
 	pod.Spec = corev1.PodSpec{Subdomain: pod.Spec.Subdomain, NodeName: pod.Spec.NodeName}
-	pod.Status = status
-}
-
-func restartedOnly(all []corev1.ContainerStatus) (kept []corev1.ContainerStatus) {
-	for i := range all {
-		status := &all[i]
-		if status.RestartCount > 0 {
-			kept = append(kept, corev1.ContainerStatus{
-				Name: status.Name, RestartCount: status.RestartCount, LastTerminationState: status.LastTerminationState,
-			})
-		}
-	}
-	return kept
+	pod.Status = podstatus.Shrink(pod)
 }
 
 // whyOff explains why no groups can run, with the remedy. It is empty if they can.

@@ -64,6 +64,7 @@ func (d *decision) refreshRecord(g *group) {
 func (d *decision) restart(g *group, cause string) {
 	record := g.record
 	restart := &v1.GroupRestart{At: *d.clock.Stored(), Cause: change.Plain(cause), Leader: record.Leader, InARow: 1}
+	restart.Failure = ownFailure(g)
 	last := record.LastRestart
 	if last != nil && record.StartedAt != nil && !d.clock.PassedUnwatched(record.StartedAt.Add(stableRun)) {
 		restart.InARow = max(last.InARow, 0) + 1

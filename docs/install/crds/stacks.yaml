@@ -10612,6 +10612,8 @@ spec:
                               type: string
                             cause:
                               type: string
+                            failure:
+                              type: string
                             inARow:
                               format: int32
                               type: integer

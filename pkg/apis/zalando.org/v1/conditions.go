@@ -28,6 +28,8 @@ const (
 	ConditionWarning = "Warning"
 	// ConditionWeightsRefused is true, beside Stalled, while the API server refuses to change a route's weights.
 	ConditionWeightsRefused = "WeightsRefused"
+	// ConditionPodTrouble is true, on a Stack, while it is known why some of its pods are not ready.
+	ConditionPodTrouble = "PodTrouble"
 )
 
 // Reason is the machine-readable cause in a condition.
@@ -37,6 +39,14 @@ type Reason string
 const (
 	ReasonReady      Reason = "Ready"
 	ReasonScaledDown Reason = "ScaledDown"
+)
+
+// Reasons of the PodTrouble condition.
+const (
+	ReasonPodFailed  Reason = "PodFailed"
+	ReasonPodBlocked Reason = "PodBlocked"
+	ReasonPodSlow    Reason = "PodSlow"
+	ReasonPodEvicted Reason = "PodEvicted"
 )
 
 // Reasons of the Reconciling condition.

@@ -227,6 +227,9 @@ const (
 type GroupRestart struct {
 	At    metav1.Time `json:"at"`
 	Cause string      `json:"cause"`
+	// Failure says how a member failed by itself. It is empty if one was deleted or evicted, or lost its node.
+	// +optional
+	Failure string `json:"failure,omitempty"`
 	// Leader is the UID of the leader whose group failed.
 	Leader types.UID `json:"leader"`
 	// InARow counts the failures since the group last ran stably. It sets the back-off.
