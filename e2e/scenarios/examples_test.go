@@ -78,6 +78,15 @@ var exampleClaims = map[string]func(*assert.CollectT, *app){
 		assert.Equal(t, []string{"weights-llm-v1-0", "weights-llm-v1-0-1", "weights-llm-v1-1", "weights-llm-v1-1-1"},
 			a.names(t, volumeClaims))
 	},
+	// The guides go on from here, and make the pods of these two fail.
+	"29-health-and-watch.yaml": func(t *assert.CollectT, a *app) {
+		assert.Equal(t, map[string]int{"v1": 1}, a.sample(t, "orders.example.org", 1).Served)
+		assert.NotNil(t, a.stackSet(t).Spec.Release.Watch)
+	},
+	"30-failover.yaml": func(t *assert.CollectT, a *app) {
+		assert.Equal(t, map[string]int{"v1": 1}, a.sample(t, "prices.example.org", 1).Served)
+		assert.True(t, a.stackSet(t).Spec.Failover)
+	},
 }
 
 // exampleReleases holds, for each file with a plain release,

@@ -55,6 +55,24 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Stack {{ $labels.namespace }}/{{ $labels.stack }} has traffic and is not ready. It keeps its share until someone moves it.
+      - alert: StackSetUnhealthy
+        expr: max without (instance, pod) (stackset_stackset_warning{reason=~"Unhealthy|FailedOver"}) > 0
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: A Stack of {{ $labels.namespace }}/{{ $labels.stackset }} has too few ready pods for its traffic. kubectl stackset status says why.
+      - alert: StackSetRetreatStuck
+        expr: max without (instance, pod) (stackset_stackset_warning{reason="CapacityShort"}) > 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: Traffic of {{ $labels.namespace }}/{{ $labels.stackset }} stays on a failed Stack, as the one to take it lacks pods. abort --force or rollback --force moves it.
+      - alert: StackSetWatchFailed
+        expr: max without (instance, pod) (stackset_release_reason{phase="RolledBack", reason!~"RolledBack|AbortedByCommand|Superseded"})
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: The watch of {{ $labels.namespace }}/{{ $labels.stackset }} rolled back the version in its spec, for the reason {{ $labels.reason }}.
       - alert: StackSetReleaseAborted
         expr: max without (instance, pod) (stackset_release_phase{phase="Aborted"})
         for: 1m

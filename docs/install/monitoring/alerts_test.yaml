@@ -143,12 +143,13 @@ tests:
           - exp_labels: {severity: warning, namespace: shop, stackset: app, phase: Aborted}
             exp_annotations:
               summary: The release of shop/app was aborted, so the version in its spec does not serve.
-  - name: settling across a change of leader, and a long pause
+  - name: settling across a change of leader, a long pause and a long watch
     interval: 1m
     input_series:
       - {series: 'stackset_release_phase{namespace="shop", stackset="app", phase="Settling", instance="a"}', values: 1+0x20 stale}
       - {series: 'stackset_release_phase{namespace="shop", stackset="app", phase="Settling", instance="b"}', values: _x20 1+0x20}
       - {series: 'stackset_release_phase{namespace="shop", stackset="other", phase="Paused"}', values: 1+0x40}
+      - {series: 'stackset_release_phase{namespace="shop", stackset="watched", phase="Watching"}', values: 1+0x40}
     alert_rule_test:
       - {eval_time: 29m, alertname: StackSetReleaseStuck, exp_alerts: []}
       - eval_time: 31m
@@ -157,3 +158,39 @@ tests:
           - exp_labels: {severity: warning, namespace: shop, stackset: app, phase: Settling}
             exp_annotations:
               summary: The release of shop/app does not leave the phase Settling.
+  - name: a loss of health that lasts, one that passes, and a retreat that is stuck
+    interval: 1m
+    input_series:
+      - {series: 'stackset_stackset_warning{namespace="shop", stackset="app", reason="Unhealthy"}', values: 1+0x5}
+      - {series: 'stackset_stackset_warning{namespace="shop", stackset="app", reason="CapacityShort"}', values: 0+0x5}
+      - {series: 'stackset_stackset_warning{namespace="shop", stackset="other", reason="Unhealthy"}', values: 1 1 0+0x3}
+      - {series: 'stackset_stackset_warning{namespace="shop", stackset="other", reason="CapacityShort"}', values: 1+0x5}
+    alert_rule_test:
+      - {eval_time: 1m, alertname: StackSetUnhealthy, exp_alerts: []}
+      - {eval_time: 1m, alertname: StackSetRetreatStuck, exp_alerts: []}
+      - eval_time: 3m
+        alertname: StackSetUnhealthy
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: shop, stackset: app, reason: Unhealthy}
+            exp_annotations:
+              summary: A Stack of shop/app has too few ready pods for its traffic. kubectl stackset status says why.
+      - eval_time: 3m
+        alertname: StackSetRetreatStuck
+        exp_alerts:
+          - exp_labels: {severity: critical, namespace: shop, stackset: other, reason: CapacityShort}
+            exp_annotations:
+              summary: Traffic of shop/other stays on a failed Stack, as the one to take it lacks pods. abort --force or rollback --force moves it.
+  - name: a rollback by the watch, and two that someone asked for
+    interval: 1m
+    input_series:
+      - {series: 'stackset_release_reason{namespace="shop", stackset="app", phase="RolledBack", reason="Unhealthy"}', values: 1+0x5}
+      - {series: 'stackset_release_reason{namespace="shop", stackset="b", phase="RolledBack", reason="RolledBack"}', values: 1+0x5}
+      - {series: 'stackset_release_reason{namespace="shop", stackset="c", phase="RolledBack", reason="AbortedByCommand"}', values: 1+0x5}
+    alert_rule_test:
+      - {eval_time: 0m, alertname: StackSetWatchFailed, exp_alerts: []}
+      - eval_time: 2m
+        alertname: StackSetWatchFailed
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: shop, stackset: app, phase: RolledBack, reason: Unhealthy}
+            exp_annotations:
+              summary: The watch of shop/app rolled back the version in its spec, for the reason Unhealthy.

@@ -36,6 +36,7 @@ var (
 	printedAddresses = regexp.MustCompile(`Kubeconfig +(\S+)\s+Router +(\S+)\n`)
 	// onlyLooks matches the commands that change nothing. A reader repeats them until the cluster has caught up.
 	onlyLooks = regexp.MustCompile(`^(for .*; do )?(curl|kubectl get|kubectl stackset status) `)
+	times     = regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:]+Z`)
 )
 
 func TestTutorialAndGuidesPrintWhatTheyShow(t *testing.T) {
@@ -129,7 +130,8 @@ func (term terminal) check(t *testing.T, example manual.Example) {
 	printsWhatIsShown := func(c require.TestingT) {
 		output, err := term.run(t, example.Command)
 		require.NoError(c, err, "%s\n%s", example.Command, output)
-		require.Equal(c, example.Output, output, example.Command)
+		require.Equal(c, times.ReplaceAllString(example.Output, "TIME"), times.ReplaceAllString(output, "TIME"),
+			example.Command)
 	}
 	if !onlyLooks.MatchString(example.Command) {
 		printsWhatIsShown(t)
