@@ -25,6 +25,7 @@ type App struct {
 	Arms        []Arm
 	Experiments Experiments
 	Pods        Pods
+	Troubles    Troubles
 }
 
 // Stack is a Stack that carries the StackSet's label, or is about to.

@@ -96,7 +96,7 @@ func (a *App) stackSummary(s Stack, desired, actual traffic.Weight) StackSummary
 		ReadyReplicas:   s.Status.ReadyReplicas,
 		Unit:            a.unitOf(s),
 		Units:           a.unitSummaries(s),
-		Health:          a.stackHealth(s, desired > actual).plain(),
+		Health:          a.withTrouble(s, a.stackHealth(s, desired > actual)).plain(),
 	}
 }
 

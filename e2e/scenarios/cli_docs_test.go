@@ -65,7 +65,7 @@ func TestCLIManual(t *testing.T) {
 	u := a.newCLIUser("watch")
 	a.ship("v2")
 	a.update(version("v3"), podFault(nodes.NeverStart))
-	a.awaitStack("v3", zv1.ConditionReconciling)
+	a.awaitStack("v3", zv1.ConditionPodTrouble)
 
 	u.runManual(restOfManual, func() { a.awaitPasses(3) })
 	a.awaitWeights(weights{"v1": 67, "v2": 33})

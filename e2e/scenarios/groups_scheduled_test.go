@@ -80,6 +80,7 @@ func groupsLandOnePerRack(t *testing.T, s *scenario) {
 
 	s.awaitEvent("app-v1-3", "FailedScheduling", "anti-affinity")
 	s.awaitEvent("app-v1-3-2", "FailedScheduling", "anti-affinity")
+	s.awaitEvent("app-v1", "PodBlocked", "a pod cannot be scheduled: node(s) didn't ")
 	s.assertExclusive(3, "group-key", nodes.RackLabel)
 	assert.EqualValues(t, 3, s.stack(t, "app-v1").Status.ReadyReplicas)
 	s.assertRests()

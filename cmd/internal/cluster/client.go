@@ -105,6 +105,9 @@ func (c *Client) Get(ctx context.Context, name string) (*view.App, error) {
 	if c.readsPods && a.MemberLabel() != "" {
 		a.Pods = c.listPods(ctx, a)
 	}
+	if c.readsPods {
+		a.Troubles = c.examinePods(ctx, a)
+	}
 	return a, nil
 }
 

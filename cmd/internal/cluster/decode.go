@@ -48,11 +48,13 @@ func (c *Client) decodeExperiment(object *unstructured.Unstructured) *v1.StackEx
 	return experiment
 }
 
-// decodePod keeps the metadata, which gives the pod's place in its group, and the status that says if it is ready.
+// decodePod keeps the metadata, which gives the pod's place in its group, and the status that says why it is unready.
 func (c *Client) decodePod(object *unstructured.Unstructured) *corev1.Pod {
 	pod := &corev1.Pod{}
 	object.SetManagedFields(nil)
-	keepOnly(object, []string{"status"}, "phase", "conditions")
+	keepOnly(object, []string{"status"}, "phase", "reason", "conditions",
+		"initContainerStatuses", "containerStatuses")
+	pod.Spec.NodeName, _, _ = unstructured.NestedString(object.Object, "spec", "nodeName")
 	decodeSection(c, object, &pod.ObjectMeta, "metadata")
 	decodeSection(c, object, &pod.Status, "status")
 	return pod

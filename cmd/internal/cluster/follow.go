@@ -46,7 +46,7 @@ func (c *Client) Follow(ctx context.Context, first *view.App, visit func(*view.A
 	// Experiments and pods are watched only after a read of them has succeeded. If the user may not read them, the
 	// watch would be refused, and each refusal triggers a needless read.
 	watchExperiments := sync.OnceFunc(func() { go changed.watch(ctx, c.experiments(), parts) })
-	var watchPods sync.Once
+	watchPods := sync.OnceFunc(func() { go changed.watch(ctx, c.pods(), parts) })
 
 	for {
 		select {
@@ -71,9 +71,8 @@ func (c *Client) Follow(ctx context.Context, first *view.App, visit func(*view.A
 		case len(a.Experiments.Items) > 0:
 			watchExperiments()
 		}
-		if a.Pods.Listed {
-			members := metav1.ListOptions{LabelSelector: membersOf(a)}
-			watchPods.Do(func() { go changed.watch(ctx, c.pods(), members) })
+		if a.Pods.Listed || a.Troubles != nil {
+			watchPods()
 		}
 		if done, err := visit(a); done || err != nil {
 			return err

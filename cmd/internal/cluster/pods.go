@@ -11,7 +11,7 @@ import (
 	"github.com/stackshift-io/stackshift/core/view"
 )
 
-// WithPods returns a client whose Get and Follow also read the pods of groups.
+// WithPods returns a client whose Get and Follow also read the pods of groups, and those that may explain a shortfall.
 func (c *Client) WithPods() *Client {
 	with := *c
 	with.readsPods = true

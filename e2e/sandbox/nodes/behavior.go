@@ -33,11 +33,13 @@ const (
 	NeverFinish = "never-finish"
 	// Unready fails the readiness probe of a pod that runs and answers.
 	Unready = "unready"
+	// Unschedulable keeps a pod off the node, as for want of CPU. It has no effect beside the real scheduler.
+	Unschedulable = "unschedulable"
 	// NeverStop keeps a deleted pod terminating, past its grace period.
 	NeverStop = "never-stop"
 )
 
-var faults = []string{NeverStart, Crash, NeverFinish, Unready, NeverStop}
+var faults = []string{NeverStart, Crash, NeverFinish, Unready, Unschedulable, NeverStop}
 
 const (
 	defaultStartDelay = 300 * time.Millisecond

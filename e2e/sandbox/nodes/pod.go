@@ -27,6 +27,8 @@ func (n *Nodes) sync(ctx context.Context, pod *corev1.Pod, self *instance) (time
 		return n.terminate(ctx, pod, self)
 	case pod.Spec.NodeName == "" && !n.binds:
 		return 0, nil
+	case pod.Spec.NodeName == "" && pod.Annotations[FaultAnnotation] == Unschedulable:
+		return 0, n.refuseToPlace(ctx, pod)
 	case pod.Spec.NodeName == "":
 		return 0, n.client.CoreV1().Pods(pod.Namespace).Bind(ctx, &corev1.Binding{
 			ObjectMeta: metav1.ObjectMeta{Name: pod.Name, UID: pod.UID},
@@ -37,6 +39,20 @@ func (n *Nodes) sync(ctx context.Context, pod *corev1.Pod, self *instance) (time
 	default:
 		return n.run(ctx, pod, self)
 	}
+}
+
+// refuseToPlace says what kube-scheduler does of a pod that fits nowhere.
+func (n *Nodes) refuseToPlace(ctx context.Context, pod *corev1.Pod) error {
+	if len(pod.Status.Conditions) > 0 {
+		return nil
+	}
+	pod = pod.DeepCopy()
+	pod.Status.Conditions = []corev1.PodCondition{{
+		Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: corev1.PodReasonUnschedulable,
+		Message: "0/1 nodes are available: 1 Insufficient cpu.",
+	}}
+	_, err := n.client.CoreV1().Pods(pod.Namespace).UpdateStatus(ctx, pod, metav1.UpdateOptions{})
+	return err
 }
 
 func (n *Nodes) run(ctx context.Context, pod *corev1.Pod, self *instance) (time.Duration, error) {
@@ -76,6 +92,7 @@ func stateOf(pod *corev1.Pod, b behavior, age time.Duration) (state, time.Durati
 			phase:    corev1.PodRunning,
 			reason:   "CrashLoopBackOff",
 			message:  "the pod is annotated to crash",
+			exitCode: 1,
 			restarts: max(b.restarts, 1),
 		}, 0
 	case pod.Spec.RestartPolicy != corev1.RestartPolicyAlways && b.fault != NeverFinish:

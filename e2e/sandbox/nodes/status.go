@@ -3,6 +3,7 @@ package nodes
 import (
 	"net/netip"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -37,9 +38,9 @@ func (s state) status(pod *corev1.Pod, ip netip.Addr, started metav1.Time) corev
 	status.StartTime = &started
 	status.PodIP = ip.String()
 	status.PodIPs = []corev1.PodIP{{IP: ip.String()}}
-	setCondition(&status, corev1.PodInitialized, true)
-	setCondition(&status, corev1.ContainersReady, s.ready())
-	setCondition(&status, corev1.PodReady, s.ready())
+	setCondition(&status, corev1.PodInitialized, true, started)
+	setCondition(&status, corev1.ContainersReady, s.ready(), started)
+	setCondition(&status, corev1.PodReady, s.ready(), started)
 
 	restarts := s.restarts
 	for _, previous := range status.ContainerStatuses {
@@ -48,12 +49,13 @@ func (s state) status(pod *corev1.Pod, ip netip.Addr, started metav1.Time) corev
 	status.ContainerStatuses = nil
 	for _, container := range pod.Spec.Containers {
 		status.ContainerStatuses = append(status.ContainerStatuses, corev1.ContainerStatus{
-			Name:         container.Name,
-			Image:        container.Image,
-			Ready:        s.ready(),
-			Started:      new(s.running()),
-			RestartCount: restarts,
-			State:        s.containerState(started),
+			Name:                 container.Name,
+			Image:                container.Image,
+			Ready:                s.ready(),
+			Started:              new(s.running()),
+			RestartCount:         restarts,
+			State:                s.containerState(started),
+			LastTerminationState: s.lastEnd(),
 		})
 	}
 	return status
@@ -70,7 +72,17 @@ func (s state) containerState(started metav1.Time) corev1.ContainerState {
 	}
 }
 
-func setCondition(status *corev1.PodStatus, kind corev1.PodConditionType, holds bool) {
+// lastEnd is how the containers of a pod in a crash loop have last ended.
+func (s state) lastEnd() corev1.ContainerState {
+	if s.exitCode == 0 || finished(s.phase) {
+		return corev1.ContainerState{}
+	}
+	return corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{Reason: "Error", ExitCode: s.exitCode}}
+}
+
+// setCondition keeps the order that a kubelet's times have, although a simulated pod may start, be ready and fail
+// within one second: a condition begins no later than the containers, and changes later than that.
+func setCondition(status *corev1.PodStatus, kind corev1.PodConditionType, holds bool, started metav1.Time) {
 	condition := corev1.PodCondition{Type: kind, Status: corev1.ConditionFalse, LastTransitionTime: metav1.Now()}
 	if holds {
 		condition.Status = corev1.ConditionTrue
@@ -78,8 +90,14 @@ func setCondition(status *corev1.PodStatus, kind corev1.PodConditionType, holds 
 	i := slices.IndexFunc(status.Conditions, func(c corev1.PodCondition) bool { return c.Type == kind })
 	switch {
 	case i < 0:
+		if !holds {
+			condition.LastTransitionTime = started
+		}
 		status.Conditions = append(status.Conditions, condition)
 	case status.Conditions[i].Status != condition.Status:
+		if earliest := started.Add(time.Second); !holds && earliest.After(time.Now()) {
+			condition.LastTransitionTime = metav1.NewTime(earliest)
+		}
 		status.Conditions[i] = condition
 	}
 }
