@@ -97,6 +97,7 @@ func TestShrink(t *testing.T) {
 					ContainerStatuses: containers,
 					Conditions: []corev1.PodCondition{
 						{Type: corev1.PodReady, Status: corev1.ConditionFalse, Reason: "PodFailed"}, {Type: corev1.PodScheduled},
+						{Type: corev1.PodInitialized},
 					},
 				},
 			},
@@ -104,7 +105,9 @@ func TestShrink(t *testing.T) {
 				ObjectMeta: small(ours, labels, entries{v1.AnnotationLeader: "1"}),
 				Spec:       corev1.PodSpec{Subdomain: "app-v1", NodeName: "n"}, Status: corev1.PodStatus{
 					Phase: corev1.PodFailed, Reason: "Evicted", InitContainerStatuses: restarted, ContainerStatuses: restarted,
-					Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionFalse}},
+					Conditions: []corev1.PodCondition{
+						{Type: corev1.PodReady, Status: corev1.ConditionFalse, Reason: "PodFailed"}, {Type: corev1.PodScheduled},
+					},
 				},
 			},
 		},

@@ -30,12 +30,18 @@ func Shrink(pod *corev1.Pod) corev1.PodStatus {
 
 func shrinkContainers(all []corev1.ContainerStatus, podReady bool) (kept []corev1.ContainerStatus) {
 	for i := range all {
-		if c := &all[i]; !podReady || c.RestartCount > 0 {
-			kept = append(kept, corev1.ContainerStatus{
-				Name: c.Name, Image: c.Image, Ready: c.Ready, Started: c.Started, RestartCount: c.RestartCount,
-				State: c.State, LastTerminationState: c.LastTerminationState,
-			})
+		c := &all[i]
+		if (podReady || c.Ready) && c.RestartCount == 0 {
+			continue
 		}
+		small := corev1.ContainerStatus{
+			Name: c.Name, Ready: c.Ready, Started: c.Started, RestartCount: c.RestartCount,
+			State: c.State, LastTerminationState: c.LastTerminationState,
+		}
+		if c.State.Waiting != nil {
+			small.Image = c.Image
+		}
+		kept = append(kept, small)
 	}
 	return kept
 }
