@@ -71,6 +71,7 @@ func obstacles(a *view.App) []Obstacle {
 	spec, template := &a.Set.Spec, &a.Set.Spec.StackTemplate
 	note(spec.TrafficPrecision > 0, "spec.trafficPrecision", "round the weights to whole percents, and remove it")
 	note(spec.StackLifecycle.DrainSeconds != nil, "spec.stackLifecycle.drainSeconds", "remove it")
+	note(spec.Failover, "spec.failover", "remove it, and move the weight of a failing Stack by hand")
 	const onChange = "spec.stackTemplate.onChange"
 	note(template.OnChange == v1.OnChangeNewStack, onChange, "remove it together with a new version")
 	note(template.OnChange == v1.OnChangeUpdate, onChange, "remove it, and give each edit a new version")

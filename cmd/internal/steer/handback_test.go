@@ -31,6 +31,7 @@ func TestHandback(t *testing.T) {
 func TestObstacles(t *testing.T) {
 	for want, edit := range map[string]func(*viewtest.Fixture){
 		"spec.httpRoute":        func(f *viewtest.Fixture) { f.Set.Spec.HTTPRoute = &v1.HTTPRoute{} },
+		"spec.failover":         func(f *viewtest.Fixture) { f.Set.Spec.Failover = true },
 		"spec.trafficPrecision": func(f *viewtest.Fixture) { f.Set.Spec.TrafficPrecision = 1 },
 		"spec.stackLifecycle.drainSeconds": func(f *viewtest.Fixture) {
 			f.Set.Spec.StackLifecycle.DrainSeconds = new(int32(0))
