@@ -94,6 +94,7 @@ func Import(source *Source, options Options) (*Result, error) {
 	if workload.kind == rollouts {
 		c.readStrategy()
 	}
+	c.routeOnlyWhenReady()
 	for _, o := range source.each() {
 		if !o.used && !o.live {
 			o.omit("nothing ties it to %s", workload)

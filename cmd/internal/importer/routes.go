@@ -124,8 +124,21 @@ func (c *conversion) readIngress(o *object) {
 	}
 	ingress.Metadata.Annotations = takeMetadata(annotations)
 	c.spec.Ingress = ingress
-	c.caution("Once this is applied, the new pods may get the requests for %s, even while %s exists.",
+	c.caution("As soon as the new pods are ready, they may get the requests for %s, even while %s exists.",
 		strings.Join(ingress.Hosts, ", "), o)
+}
+
+// routeOnlyWhenReady gives a StackSet with an Ingress a release. Its segment outranks the old Ingress from the
+// moment that it has weight, and without a release the first Stack has weight before it has a pod.
+// An HTTPRoute needs none, as a gateway keeps to the older route.
+func (c *conversion) routeOnlyWhenReady() {
+	if c.spec.Ingress == nil || c.spec.Release != nil {
+		return
+	}
+	c.spec.Release = &v1.Release{}
+	c.spec.StackTemplate.OnChange = v1.OnChangeNewStack
+	c.caution("release keeps requests from the new pods until they are ready. With it, each edit starts a second " +
+		"set of pods: to update them in place instead, remove it once they serve, and set onChange to Update.")
 }
 
 // readIngressPath adds one path of a host to ingress, and reports whether it could.
