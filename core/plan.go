@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/stackshift-io/stackshift/core/change"
+	"github.com/stackshift-io/stackshift/core/failover"
 	"github.com/stackshift-io/stackshift/core/gate"
 	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/observed"
@@ -76,7 +77,7 @@ func plan(c *model.Container, p pass, now time.Time) *Decision {
 func (d *Decision) planStacks(scope *change.Scope, o *observed.State, earlier change.Set) *Decision {
 	want, desiring := desire(scope, o, d.pass.releaseRecorded)
 	floors := sizing.PlanFloors(scope, o, want)
-	admitted := gate.Admit(scope, o, want, floors)
+	admitted := failover.Cover(scope, o, want, gate.Admit(scope, o, want, floors), nil)
 	recorded := recordBeforeGrowth(scope, o, want, floors, admitted)
 	routed := route(scope, o, want, admitted, recorded)
 	sizes := sizing.PlanSizes(scope, o, want, floors, admitted.Weights)
@@ -90,6 +91,7 @@ func (d *Decision) planStacks(scope *change.Scope, o *observed.State, earlier ch
 	all := change.Combine(
 		earlier, desiring, floors.Changes, admitted.Changes, recorded.Changes, routed.Changes,
 		sizes.Changes, running.Changes, retiring, measuring, writingBack, editing, removing,
+		template.ReportFrozen(scope, o), reportClashes(scope),
 	)
 	all = change.Combine(all, untrack(scope, all))
 	d.Measurements = measurements

@@ -95,8 +95,9 @@ func newWarnings(warned []model.Fingerprint, findings []change.Finding) ([]chang
 }
 
 // inConditions reports whether a finding stood in its subject's conditions before this pass.
+// Only a whole message counts, as that about app-v1 may be the start of that about app-v10.
 func inConditions(finding *change.Finding) bool {
 	return slices.ContainsFunc(model.Conditions(finding.Subject), func(condition metav1.Condition) bool {
-		return strings.Contains(condition.Message, finding.Message)
+		return strings.Contains("; "+condition.Message+"; ", "; "+finding.Message+"; ")
 	})
 }

@@ -164,6 +164,10 @@ func (w *Watched) Live(ctx context.Context, owner model.Owner, barrier *Barrier)
 	if err == nil {
 		// The cache must not be planned from again while it is older than this view.
 		container.Each(barrier.Require)
+		// The lists are of one namespace, and a clash is mostly with another.
+		if cached, err := w.cache.Container(owner, &Barrier{}); err == nil {
+			container.Clashes = cached.Clashes
+		}
 	}
 	return container, err
 }

@@ -38,7 +38,7 @@ func Features() []model.Feature {
 	for _, w := range workloads {
 		features = append(features, w.Feature())
 	}
-	features = append(features, model.Common(), model.Inspection())
+	features = append(features, model.Common(), model.Inspection(), router.Common())
 	for _, r := range routers {
 		features = append(features, r.Feature())
 	}

@@ -39,6 +39,10 @@ func (p *Problem) About(subject model.Object) Finding {
 	return Finding{subject, Stalled, p.Reason, p.Event, Plain(p.Message)}
 }
 
+// Leads reports whether a finding goes before all others of its severity, and so gives their condition its reason.
+// A pipeline reads off that reason whether its edit has had an effect, so no other warning may hide it.
+func (f *Finding) Leads() bool { return f.Reason == v1.ReasonTemplateIgnored }
+
 // AsEvent returns the warning that announces the finding.
 func (f *Finding) AsEvent() Event {
 	return Event{Subject: f.Subject, Warning: true, Reason: f.Event, Message: f.Message}

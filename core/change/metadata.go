@@ -39,6 +39,17 @@ func recordOf(obj model.Object) managedKeys {
 	return record
 }
 
+// RecordedKeys returns the keys of the labels and annotations that the controller has given an object.
+func RecordedKeys(obj model.Object) (labels, annotations []string) {
+	record := recordOf(obj)
+	return record.Labels, record.Annotations
+}
+
+// KeysRecord returns the value of v1.AnnotationManagedKeys for an object that Sync does not write.
+func KeysRecord(labels []string, annotations map[string]string) string {
+	return string(Encode(managedKeys{Labels: labels, Annotations: slices.Sorted(maps.Keys(Untracked(annotations)))}))
+}
+
 // Annotate changes one annotation of a shallow copy. The zero Annotation changes nothing.
 func Annotate(obj model.Object, annotation Annotation) {
 	if annotation.Key != "" {

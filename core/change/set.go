@@ -66,6 +66,7 @@ func (s Set) Updates(subject model.Object) bool {
 }
 
 // maxFindings bounds the findings of one severity about one subject, however much is wrong with it.
+// Those that lead are counted apart. A condition holds them all, or a new process would announce the rest again.
 const maxFindings = 16
 
 // Note adds a finding, unless the set has the same already.
@@ -77,7 +78,7 @@ func (s *Set) Note(finding Finding) {
 func (s *Set) addFinding(finding Finding) {
 	count := 0
 	for _, known := range s.Findings {
-		if known.Subject != finding.Subject || known.Severity != finding.Severity {
+		if known.Subject != finding.Subject || known.Severity != finding.Severity || known.Leads() != finding.Leads() {
 			continue
 		}
 		count++

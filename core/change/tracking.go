@@ -10,9 +10,9 @@ import (
 // A deploy tool marks what it applies with a tracking key, and deletes each marked object that is not in its
 // manifests. An object of ours that inherited the key from its StackSet would be deleted by the next deployment.
 
-// isTrackingKey reports whether a deploy tool claims objects by a label or an annotation. It goes by whole keys, since
+// IsTrackingKey reports whether a deploy tool claims objects by a label or an annotation. It goes by whole keys, since
 // others under the same prefixes, such as those that forbid pruning, are the user's to pass on.
-func isTrackingKey(key string) bool {
+func IsTrackingKey(key string) bool {
 	switch key {
 	case "applyset.kubernetes.io/part-of", "applyset.kubernetes.io/id",
 		"kubectl.kubernetes.io/last-applied-configuration",
@@ -36,16 +36,16 @@ func isTrackingKey(key string) bool {
 const labelInstance = "app.kubernetes.io/instance"
 
 // Untracked returns labels or annotations without the tracking keys. The result may be the map itself.
-func Untracked(entries map[string]string) map[string]string { return without(entries, isTrackingKey) }
+func Untracked(entries map[string]string) map[string]string { return without(entries, IsTrackingKey) }
 
 // UntrackedWithoutOwner is Untracked for the labels of an object that may have no owner reference.
 func UntrackedWithoutOwner(labels map[string]string) map[string]string {
-	return without(labels, func(key string) bool { return key == labelInstance || isTrackingKey(key) })
+	return without(labels, func(key string) bool { return key == labelInstance || IsTrackingKey(key) })
 }
 
 // Tracking returns the entries that Untracked leaves out.
 func Tracking(entries map[string]string) map[string]string {
-	return without(entries, func(key string) bool { return !isTrackingKey(key) })
+	return without(entries, func(key string) bool { return !IsTrackingKey(key) })
 }
 
 // without copies a map only if there is something to drop, so that an object at rest costs no allocation.
@@ -69,10 +69,10 @@ func (d *Desired) dropTrackingKeys() {
 func WithoutInheritedTracking(obj model.Object, owners ...model.Object) (labels, annotations map[string]string) {
 	labels = without(obj.GetLabels(), func(key string) bool {
 		hasKey := func(owner model.Object) bool { return owner.GetLabels()[key] != "" }
-		return isTrackingKey(key) && (slices.ContainsFunc(owners, hasKey) || slices.Contains(recordOf(obj).Labels, key))
+		return IsTrackingKey(key) && (slices.ContainsFunc(owners, hasKey) || slices.Contains(recordOf(obj).Labels, key))
 	})
 	annotations = without(obj.GetAnnotations(), func(key string) bool {
-		return isTrackingKey(key) && slices.Contains(recordOf(obj).Annotations, key)
+		return IsTrackingKey(key) && slices.Contains(recordOf(obj).Annotations, key)
 	})
 	return labels, annotations
 }

@@ -141,6 +141,7 @@ func (it *item) share(sibling *model.Stack) {
 		it.b.Warn(it.s.Stack, v1.ReasonConfigurationIgnored, it.event(),
 			"%s %s is shared with %s, and keeps the content that it has: give it a new name, or change the version",
 			it.kind, it.name, sibling.Name)
+		it.reportIgnored("is shared with Stack " + sibling.Name + ": give it a new name")
 	}
 	live := it.other()
 	isStack := func(owner metav1.OwnerReference) bool { return owner.UID == it.s.UID }
@@ -148,6 +149,15 @@ func (it *item) share(sibling *model.Stack) {
 		change.Edit(it.b, model.StubOf(live), it.intent(), func(want *model.Stub) {
 			want.OwnerReferences = append(slices.Clip(want.OwnerReferences), model.Reference(it.s.Stack))
 		})
+	}
+}
+
+// reportIgnored tells the StackSet that its template's item has no effect, if the Stack is the template's.
+func (it *item) reportIgnored(why string) {
+	if c := it.b.Container; it.s.Name == c.CurrentStack {
+		it.b.Warn(c.StackSet, v1.ReasonTemplateIgnored, change.EventFailedManageStackSet,
+			"the content of spec.stackTemplate.spec.configurationResources[%d] has no effect, as %s %s %s",
+			it.position, it.kind, it.name, why)
 	}
 }
 

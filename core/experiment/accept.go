@@ -106,6 +106,9 @@ func (v *view) describe(values placeholder.Values, prefix string, s *model.Stack
 	if pattern := v.o.Routes.RouteIDs(s); pattern != "" {
 		values[prefix+placeholder.RouteIDSuffix] = pattern
 	}
+	if host := v.o.Routes.OwnHost(s); host != "" {
+		values[prefix+".host"] = host
+	}
 	if set, has := s.Labels[v1.LabelStackSet]; has && values["stackset"] == "" {
 		values["stackset"] = set
 	}

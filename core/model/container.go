@@ -34,6 +34,8 @@ type Container struct {
 	// Neighbours holds the routes of other applications, of any namespace, on the StackSet's hosts. It is
 	// filled only while a match or mirror may be due. They are no part of the container, and Each leaves them out.
 	Neighbours Objects
+	// Clashes holds the hosts on which another StackSet, of any namespace, competes for requests.
+	Clashes []Clash
 }
 
 // Surroundings is the part of a container that comes from the process, and not from the cluster's objects.

@@ -77,6 +77,8 @@ type KindInfo struct {
 	Shrink func(Object)
 	// Hosts is set for a kind of route. It returns the hosts that an object serves, or EveryHost, and nil for a stub.
 	Hosts func(Object) []string
+	// Matches is set with Hosts. It returns the requests that an object asks for on one of its hosts.
+	Matches func(route Object, host string) []RouteMatch
 	// Outline, if set, returns what is kept of a foreign object with its identity, or nil to keep only that.
 	Outline func(obj Object, identity metav1.ObjectMeta) Object
 	// Pods, if set, returns an object's pod template and selector, whose maps the cache shares between objects.

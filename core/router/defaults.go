@@ -67,6 +67,15 @@ func (NoRoutes) Reach(int) Reach { return NoRoute }
 // Pending implements Routes.
 func (NoRoutes) Pending(int) string { return "" }
 
+// Stranded implements Routes.
+func (NoRoutes) Stranded(int, []model.Key) bool { return false }
+
+// Frozen implements Routes.
+func (NoRoutes) Frozen(int) []string { return nil }
+
+// OwnHost implements Routes.
+func (NoRoutes) OwnHost(*model.Stack) string { return "" }
+
 // CheckWeights implements Routes.
 func (NoRoutes) CheckWeights(traffic.Weights) string { return "" }
 

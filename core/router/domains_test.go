@@ -2,6 +2,7 @@ package router_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	rgv1 "github.com/szuecs/routegroup-client/apis/zalando.org/v1"
@@ -47,18 +48,28 @@ func TestClusterDomainsAreReadOffTheStacksOwnRoutes(t *testing.T) {
 		"no routes":           {nil, nil},
 		"another host":        {[]model.Object{ingress("app-v1", "app.a.test")}, nil},
 		"a route of no Stack": {[]model.Object{ingress("app-v2", "app-v2.a.test")}, nil},
+		"namespaced":          {[]model.Object{ingress("app-v1", "app-v1.shop.a.test")}, []string{"a.test"}},
+		"namespaced, and as before": {
+			[]model.Object{ingress("app-v1", "app-v1.shop.a.test"), route}, []string{"a.test", "b.test"},
+		},
+		"a domain that starts with the namespace": {
+			[]model.Object{ingress("app-v1", "app-v1.shop.own.test")}, []string{"shop.own.test"},
+		},
 		"every kind": {
 			[]model.Object{ingress("app-v1", "app-v1.d.test"), group, route},
 			[]string{"a.test", "b.test", "c.test", "d.test"},
 		},
 	} {
 		index := model.NewIndex(builtin.Kinds())
-		index.Put(&v1.Stack{ObjectMeta: named("app-v1")})
+		stack := &v1.Stack{ObjectMeta: named("app-v1")}
+		stack.Spec.Ingress = &v1.Ingress{Hosts: []string{"app.a.test", "app.shop.own.test"}}
+		index.Put(stack)
 		for _, obj := range c.routes {
 			index.Put(obj)
 		}
-		if got := builtin.Routers().ClusterDomains(index); !slices.Equal(got, c.want) {
-			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		got, namespaced := builtin.Routers().ClusterDomains(index)
+		if !slices.Equal(got, c.want) || namespaced != strings.HasPrefix(name, "namespaced") {
+			t.Errorf("%s: got %q and %t, want %q", name, got, namespaced, c.want)
 		}
 	}
 }

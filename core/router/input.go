@@ -2,7 +2,6 @@ package router
 
 import (
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -30,21 +29,39 @@ type Backend struct {
 
 // PortNumber returns a Stack's port as a number, or the fallback for a name that its Service lacks.
 func (in *Input) PortNumber(stack, fallback int) int {
-	s, backend := &in.Stacks[stack], &in.Backends[stack]
-	if !backend.HasPort {
-		return fallback
+	if backend := &in.Backends[stack]; backend.HasPort {
+		return in.numberOf(stack, backend.Port, fallback)
 	}
-	if backend.Port.Type == intstr.Int {
-		return int(backend.Port.IntVal)
+	return fallback
+}
+
+// LeadsTo reports whether a Stack's routes, if it has any, lead to a port of its Service, by its name or its number.
+func (in *Input) LeadsTo(stack int, port intstr.IntOrString) bool {
+	backend := &in.Backends[stack]
+	return !backend.HasPort || backend.Port == port || in.numberOf(stack, backend.Port, 0) == in.numberOf(stack, port, -1)
+}
+
+func (in *Input) numberOf(stack int, port intstr.IntOrString, fallback int) int {
+	if port.Type == intstr.Int {
+		return int(port.IntVal)
 	}
+	s := &in.Stacks[stack]
 	if service := model.Find[*corev1.Service](s.Owned, s.ServiceName); service != nil {
-		for _, port := range service.Spec.Ports {
-			if port.Name == backend.Port.StrVal {
-				return int(port.Port)
+		for _, offered := range service.Spec.Ports {
+			if offered.Name == port.StrVal {
+				return int(offered.Port)
 			}
 		}
 	}
 	return fallback
+}
+
+// NameOf is what a message calls another application's route. One in another namespace may be another tenant's.
+func (in *Input) NameOf(neighbour model.Object) string {
+	if neighbour.GetNamespace() != in.StackSet.Namespace {
+		return "a route of another namespace"
+	}
+	return model.KeyOf(neighbour).String()
 }
 
 // StackBehind returns the position of the Stack whose Service has a name, or else that has the name itself.
@@ -103,25 +120,4 @@ func FillUp(c *model.Container, weights traffic.Weights) traffic.Weights {
 		return weights
 	}
 	return traffic.Normalise(weights, traffic.PrecisionOf(c.StackSet).Fitting(weights...))
-}
-
-// PreviewHosts returns STACK.DOMAIN for each cluster domain that one of a block's hosts is in. A host that
-// only ends in the domain, inside a label, counts only if the preview's host is among those served already.
-func PreviewHosts(c *model.Container, s *model.Stack, hosts []string, served func(host string) bool) []string {
-	var previews []string
-	for _, domain := range c.Options.ClusterDomains {
-		for _, host := range hosts {
-			front, ends := strings.CutSuffix(host, domain)
-			if !ends {
-				continue
-			}
-			preview := s.Name + "." + domain
-			if front == "" || strings.HasSuffix(front, ".") || served(preview) {
-				previews = append(previews, preview)
-				break
-			}
-		}
-	}
-	slices.Sort(previews)
-	return slices.Compact(previews)
 }

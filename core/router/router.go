@@ -82,6 +82,11 @@ type Routes interface {
 	Reach(stack int) Reach
 	// Pending names an object that a Stack lacks before it can gain traffic, if any.
 	Pending(stack int) string
+	// Stranded reports whether a Stack's requests have lost a route that cannot be made
+	// again, while the other Stacks keep theirs. refused holds the creations that were rejected.
+	Stranded(stack int, refused []model.Key) bool
+	// Frozen names the fields of the StackSet's blocks that have no effect on a Stack, as it has its own.
+	Frozen(stack int) []string
 	// CheckWeights says why the objects cannot hold some weights. It is empty if they can.
 	CheckWeights(weights traffic.Weights) string
 	// CompleteSince returns since when the router could have served every request alone, if it can.
@@ -96,6 +101,8 @@ type Routes interface {
 	RequestMetric(stack int, metric v1.MetricType) (Metric, bool)
 	// RouteIDs returns a regular expression for the ids under which the router's own metrics show a Stack, if any.
 	RouteIDs(s *model.Stack) string
+	// OwnHost returns a host name that reaches a Stack whatever its weight, if it has one.
+	OwnHost(s *model.Stack) string
 
 	// PlanWeights plans the writes that put the goal into the objects, in an order that leaves no gap.
 	PlanWeights(b *change.Builder, goal Goal) change.Task

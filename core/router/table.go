@@ -152,6 +152,28 @@ func (t *Table) Pending(stack int) string {
 	return t.firstAnswer(func(routes Routes) string { return routes.Pending(stack) })
 }
 
+// Stranded reports whether a Stack has weight, and has lost a route for it that cannot be made again.
+func (t *Table) Stranded(stack int, refused []model.Key) bool {
+	return t.Shares[stack].Weight > 0 &&
+		slices.ContainsFunc(t.members, func(m member) bool { return m.Stranded(stack, refused) })
+}
+
+// Frozen names the fields of the StackSet's routing that have no effect on a Stack, as it has its own.
+func (t *Table) Frozen(stack int) []string {
+	var fields []string
+	for i := range t.members {
+		if m := &t.members[i]; !m.leaving {
+			fields = append(fields, m.Frozen(stack)...)
+		}
+	}
+	return fields
+}
+
+// OwnHost returns a host name that reaches a Stack whatever its weight, if it has one.
+func (t *Table) OwnHost(s *model.Stack) string {
+	return t.firstAnswer(func(routes Routes) string { return routes.OwnHost(s) })
+}
+
 // CheckWeights says why the routes cannot hold some weights. It is empty if they can.
 func (t *Table) CheckWeights(weights traffic.Weights) string {
 	return t.firstAnswer(func(routes Routes) string { return routes.CheckWeights(weights) })

@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// maxMessages keeps a condition within the size that its schema allows.
-	maxMessages = 15
+	// maxMessages keeps a condition within the size that its schema allows, also with as many again that lead.
+	maxMessages = 16
 	// usualConditions is how many an object has at most, unless much is wrong with it.
 	usualConditions = 4
 )
@@ -82,19 +82,23 @@ func (r *reporter) troubles(subject model.Object) []metav1.Condition {
 	return troubles
 }
 
-// condition has the reason of the first finding of a severity, and the messages of all.
+// condition has the reason of the first finding of a severity, and the messages of all. Those that lead come first.
 func (r *reporter) condition(subject model.Object, severity change.Severity) (metav1.Condition, bool) {
 	condition := metav1.Condition{Type: string(severity), Status: metav1.ConditionTrue}
 	var messages []string
-	for i := range r.Findings {
-		finding := &r.Findings[i]
-		if finding.Severity != severity || finding.Subject.GetUID() != subject.GetUID() || len(messages) == maxMessages {
-			continue
+	for _, leading := range [2]bool{true, false} {
+		limit := len(messages) + maxMessages
+		for i := range r.Findings {
+			finding := &r.Findings[i]
+			ofCondition := finding.Severity == severity && finding.Subject.GetUID() == subject.GetUID()
+			if !ofCondition || finding.Leads() != leading || len(messages) == limit {
+				continue
+			}
+			if messages == nil {
+				condition.Reason = string(finding.Reason)
+			}
+			messages = append(messages, finding.Message)
 		}
-		if messages == nil {
-			condition.Reason = string(finding.Reason)
-		}
-		messages = append(messages, finding.Message)
 	}
 	condition.Message = strings.Join(messages, "; ")
 	return condition, messages != nil

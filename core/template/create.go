@@ -3,6 +3,8 @@ package template
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -34,6 +36,9 @@ func PlanCreation(scope *change.Scope) change.Set {
 }
 
 const versionField = "spec.stackTemplate.spec.version"
+
+// forwardsByTemplate is the value of v1.AnnotationForward on a Stack that has it from its StackSet.
+const forwardsByTemplate = "fwd"
 
 // checkNewStack returns the first objection to the new Stack, with the reason that its condition gets.
 func checkNewStack(c *model.Container) (v1.Reason, error) {
@@ -90,21 +95,28 @@ func newStack(c *model.Container) *v1.Stack {
 	set := c.StackSet
 	annotations := change.Overlay(set.Spec.StackTemplate.Metadata.Annotations)
 	annotations[v1.AnnotationTemplateHash] = HashOf(set).String()
+	annotations[v1.AnnotationFrozenHash] = frozenHash(c)
+	application := Application(set)
 	if version := Version(set); version != c.CurrentVersion() {
 		annotations[v1.AnnotationTemplateVersion] = version
+		application = config.WithCopies(c, application)
 	}
-	if _, forwards := set.Annotations[v1.AnnotationForward]; forwards && c.Options.Flags.On(model.FlagForwarding) {
-		annotations[v1.AnnotationForward] = "fwd"
+	if forwardsNewStacks(c) {
+		annotations[v1.AnnotationForward] = forwardsByTemplate
 	}
 	identity := map[string]string{v1.LabelStackSet: set.Name, v1.LabelStackVersion: c.CurrentVersion()}
+	labels := change.Overlay(change.Untracked(set.Labels), identity)
+	// The record tells a key that the StackSet has dropped from one that somebody has added to the Stack.
+	annotations[v1.AnnotationManagedKeys] = change.KeysRecord(
+		slices.Sorted(maps.Keys(labels)), set.Spec.StackTemplate.Metadata.Annotations)
 	return &v1.Stack{
 		ObjectMeta: metav1.ObjectMeta{
 			Name:            c.CurrentStack,
 			Namespace:       set.Namespace,
-			Labels:          change.Overlay(change.Untracked(set.Labels), identity),
+			Labels:          labels,
 			Annotations:     annotations,
 			OwnerReferences: []metav1.OwnerReference{model.Reference(set)},
 		},
-		Spec: v1.StackSpec{Application: *Application(set), Routing: set.Spec.Routing},
+		Spec: v1.StackSpec{Application: *application, Routing: set.Spec.Routing},
 	}
 }

@@ -64,11 +64,14 @@ func withSameContent(set *v1.StackSet, family []*model.Stack) *model.Stack {
 	return nil
 }
 
+// ownPrefix starts the annotations that the controller writes or obeys, and that no template is expected to have.
+const ownPrefix = "stackset-controller.zalando.org/"
+
 // annotationsIn returns the annotations that a Stack may have from its template.
 func annotationsIn(s *model.Stack) map[string]string {
 	annotations := maps.Clone(s.Annotations)
 	maps.DeleteFunc(annotations, func(key, _ string) bool {
-		return strings.HasPrefix(key, "stackset-controller.zalando.org/") || key == v1.AnnotationForward
+		return strings.HasPrefix(key, ownPrefix) || key == v1.AnnotationForward
 	})
 	return annotations
 }

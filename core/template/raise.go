@@ -36,8 +36,7 @@ func (e *edit) onlyRaises() bool {
 		same.Autoscaler = new(*have.Autoscaler)
 		same.Autoscaler.MinReplicas, same.Autoscaler.MaxReplicas = e.wanted.Autoscaler.MinReplicas, to.most
 	}
-	annotations := e.set.Spec.StackTemplate.Metadata.Annotations
-	return change.Equal(same, e.wanted) && change.Includes(e.stack.Annotations, annotations)
+	return change.Equal(same, e.wanted) && e.sameAnnotations()
 }
 
 // raise writes the template's own Stack last, as its difference from the template is the only sign of the edit.
@@ -55,7 +54,7 @@ func (e *edit) raise() {
 			}))
 		}
 	}
-	e.write(e.wanted, nil, others)
+	e.write(e.wanted, e.stack.Annotations, others)
 }
 
 // raiseTo brings a shallow copy of an application up to some bounds, and lowers nothing. Under an

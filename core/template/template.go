@@ -61,7 +61,9 @@ type Hash struct {
 func (h Hash) String() string { return h.Content + "." + h.Scaling }
 
 // HashOf hashes a StackSet's template.
-func HashOf(set *v1.StackSet) Hash {
+func HashOf(set *v1.StackSet) Hash { return hashOf(set.Spec.StackTemplate.Metadata, Application(set)) }
+
+func hashOf(metadata v1.Metadata, application *v1.Application) Hash {
 	type content struct {
 		Metadata v1.Metadata     `json:"metadata"`
 		Spec     *v1.Application `json:"spec"`
@@ -71,10 +73,9 @@ func HashOf(set *v1.StackSet) Hash {
 		Autoscaler *v1.Autoscaler  `json:"autoscaler"`
 		InPlace    json.RawMessage `json:"rollingUpdate"`
 	}
-	application := Application(set)
 	inPlace := builtin.Workloads().Asked(application).InPlaceSettings(application)
 	return Hash{
-		Content: model.Hash(content{set.Spec.StackTemplate.Metadata, unscaled(application)}),
+		Content: model.Hash(content{metadata, unscaled(application)}),
 		Scaling: model.Hash(scaling{application.Replicas, application.Autoscaler, inPlace}),
 	}
 }

@@ -49,6 +49,7 @@ func essentials(t require.TestingT, objects []unstructured.Unstructured) map[str
 			{"status", "conditions"}, {"status", "observedGeneration"},
 			{"metadata", "annotations", zv1.AnnotationManagedKeys},
 			{"metadata", "annotations", zv1.AnnotationTemplateHash},
+			{"metadata", "annotations", zv1.AnnotationFrozenHash},
 			{"metadata", "annotations", zv1.AnnotationSegmentChanged},
 		} {
 			unstructured.RemoveNestedField(object.Object, path...)

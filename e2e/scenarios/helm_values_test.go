@@ -79,6 +79,7 @@ func TestHelmValuesReachThePod(t *testing.T) {
 	objects := newHelm(t, shared, "stackshift").render(blockOf(t, "guides/install.md", "clusterDomains:"), endpoints, `
 imagePullSecrets: [{name: pull}]
 controllerID: "7"
+namespacedStackHosts: true
 tolerations: [{key: system, operator: Exists}]
 priorityClassName: high
 podLabels: {team: platform, app.kubernetes.io/name: other}
@@ -91,7 +92,7 @@ extraEnv: [{name: NO_PROXY, value: .svc}]`)
 	assert.Equal(t, new(int32(2)), deployment.Spec.Replicas)
 	assert.Equal(t, "registry.example.org/stackset-controller:v1.0.0", container.Image)
 	assert.Subset(t, container.Args,
-		[]string{"--cluster-domain=apps.example.org", "--controller-id=7", "--log-format=json"})
+		[]string{"--cluster-domain=apps.example.org", "--controller-id=7", "--log-format=json", "--namespaced-stack-hosts"})
 	assert.Equal(t, []corev1.EnvVar{{Name: "NO_PROXY", Value: ".svc"}}, container.Env)
 	assert.Equal(t, map[string]string{"kubernetes.io/os": "linux"}, pod.NodeSelector)
 	assert.Equal(t, []string{"pull", "system", "high"},

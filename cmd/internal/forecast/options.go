@@ -12,6 +12,7 @@ import (
 	"github.com/stackshift-io/stackshift/core/assemble"
 	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/router"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -52,21 +53,28 @@ func (r *run) container(index *model.Index, owner model.Object) *model.Container
 		}
 	}
 	if options.ClusterDomains == nil && builtin.Routers().HasPreviews(&c.StackSet.Spec.Routing) {
-		options.ClusterDomains = r.guessClusterDomains()
+		r.guessOwnHosts(&options)
 	}
 	c.Options, c.Outages = &options, r.outages
 	return c
 }
 
-// guessClusterDomains returns the domains that the routes of existing Stacks show, and notes the guess.
-func (r *run) guessClusterDomains() []string {
-	domains := builtin.Routers().ClusterDomains(r.index)
+// guessOwnHosts sets the domains and the form that the hosts of existing Stacks show, and notes the guess.
+func (r *run) guessOwnHosts(options *model.Options) {
+	domains, namespaced := builtin.Routers().ClusterDomains(r.index)
 	if domains == nil {
 		r.report.note("the routes for each Stack's own host name are left out: pass the controller's --cluster-domain")
-		return nil
+		return
 	}
+	options.ClusterDomains = domains
 	r.report.note("--cluster-domain is taken to be %s, as the Stacks' routes have it", strings.Join(domains, " and "))
-	return domains
+	if namespaced && !options.Flags.On(router.FlagNamespacedHosts) {
+		flags := model.FlagValues{}
+		maps.Copy(flags, options.Flags)
+		flags.Turn(router.FlagNamespacedHosts, true)
+		options.Flags = flags
+		r.report.note("--%s is taken to be on, as the Stacks' routes have it", router.FlagNamespacedHosts)
+	}
 }
 
 // endpointsIn returns the names in a container's templates and experiments that an endpoint could have.

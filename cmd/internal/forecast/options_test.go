@@ -20,6 +20,7 @@ func TestClusterDomainsAreGuessedOnlyWhereTheyMatter(t *testing.T) {
 	}{
 		"given":             {text: routed, liveHost: "old.b.test", given: []string{"a.test"}, want: []string{"a.test"}},
 		"guessed":           {text: routed, liveHost: "old.b.test", want: []string{"b.test"}, note: "taken to be b.test"},
+		"namespaced":        {text: routed, liveHost: "old.shop.b.test", want: []string{"b.test"}, note: "to be on"},
 		"nothing to go by":  {text: routed, liveHost: "b.test", note: "pass the controller's --cluster-domain"},
 		"no router":         {text: stackSet, liveHost: "old.b.test"},
 		"no routes to make": {text: external, liveHost: "old.b.test"},

@@ -88,7 +88,7 @@ func TestEventsOfCentralObjects(t *testing.T) {
 	})
 	f.wantEvents(map[string]string{"app": "CreatedIngress"}, func() { f.change(sim.ViaBoth) })
 	f.wantEvents(map[string]string{"app": "UpdatedIngress UpdatedRouteGroup"}, func() {
-		f.change(func(set *v1.StackSet) { set.Labels["team"] = "a" })
+		f.change(func(set *v1.StackSet) { set.Labels["helm.sh/chart"] = "a" })
 	})
 	f.wantEvents(map[string]string{"app": "DeletedRouteGroup"}, func() { f.change(sim.ViaIngress); f.wait(time.Minute) })
 }

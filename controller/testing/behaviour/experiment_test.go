@@ -200,7 +200,7 @@ func TestAJobIsAMeasurement(t *testing.T) {
 				variables = append(variables, variable.Name)
 			}
 			wantEqual(t, "variables", strings.Join(variables, " "),
-				"CANDIDATE_NAME CANDIDATE_ROUTEID CANDIDATE_SERVICE CANDIDATE_VERSION NAMESPACE STACKSET OWN")
+				"CANDIDATE_HOST CANDIDATE_NAME CANDIDATE_ROUTEID CANDIDATE_SERVICE CANDIDATE_VERSION NAMESPACE STACKSET OWN")
 			wantEqual(t, "TTL and deadline", []any{spec.TTLSecondsAfterFinished == nil, *spec.ActiveDeadlineSeconds},
 				[]any{true, int64(600)})
 

@@ -161,7 +161,9 @@ func containsAll(text string, words []string) bool {
 // contractAnnotations returns an object's annotations, less those that Stackshift adds for itself.
 func contractAnnotations(obj model.Object) map[string]string {
 	annotations := maps.Clone(obj.GetAnnotations())
-	for _, key := range []string{v1.AnnotationManagedKeys, v1.AnnotationTemplateHash, v1.AnnotationSegmentChanged} {
+	for _, key := range []string{
+		v1.AnnotationManagedKeys, v1.AnnotationTemplateHash, v1.AnnotationFrozenHash, v1.AnnotationSegmentChanged,
+	} {
 		delete(annotations, key)
 	}
 	return annotations

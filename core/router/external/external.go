@@ -27,15 +27,28 @@ func (Router) Port(routing *v1.Routing) (intstr.IntOrString, bool) {
 }
 
 // Read implements router.Router.
-func (Router) Read(_ *router.Input, role router.Role) router.Routes {
+func (Router) Read(in *router.Input, role router.Role) router.Routes {
 	if role.Leaving {
 		return nil
 	}
-	return routes{}
+	return routes{in: in}
 }
 
 // routes reaches every Stack, as status.traffic lists them all.
-type routes struct{ router.NoRoutes }
+type routes struct {
+	router.NoRoutes
+	in *router.Input
+}
+
+// Frozen leaves the port to any router that stands beside this one, since status.traffic then has that one's.
+func (r routes) Frozen(stack int) []string {
+	routing := r.in.StackSet.Spec.Routing
+	block := routing.ExternalIngress
+	if routing == (v1.Routing{ExternalIngress: block}) && !r.in.LeadsTo(stack, block.BackendPort) {
+		return []string{"spec.externalIngress.backendPort"}
+	}
+	return nil
+}
 
 func (routes) Reach(int) router.Reach { return router.Reaches }
 

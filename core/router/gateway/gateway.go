@@ -39,7 +39,7 @@ func (Router) Feature() model.Feature {
 			Kind: KindHTTPRoute, Version: schema.GroupVersion(gwv1.GroupVersion), Plural: "httproutes",
 			Encoding: model.JSON, New: func() model.Object { return &gwv1.HTTPRoute{} },
 			Writes: model.AllWrites(), Flag: FlagHTTPRoutes, OftenAbsent: true, NamedAfterStack: true,
-			Hosts: servedHosts, Outline: outline,
+			Hosts: servedHosts, Matches: matchesOn, Outline: outline,
 		}},
 		Flags: []model.Flag{{
 			Name: FlagHTTPRoutes, Default: "true",

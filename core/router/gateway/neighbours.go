@@ -81,9 +81,9 @@ func (r *route) checkNeighbours(rules []gwv1.HTTPRouteRule, asked []v1.Match) er
 		}
 		older := r.live == nil || !r.live.CreationTimestamp.Before(&neighbour.CreationTimestamp)
 		if overtakes(own, others, added, older) {
-			return fmt.Errorf("match would take requests from HTTPRoute %s/%s, which has the same host name and path and "+
+			return fmt.Errorf("match would take requests from %s, which has the same host name and path and "+
 				"precedes only by its headers, query parameters or age: give it a longer path, or use a weight",
-				neighbour.Namespace, neighbour.Name)
+				r.in.NameOf(neighbour))
 		}
 	}
 	return nil

@@ -17,7 +17,7 @@ import (
 
 func TestWhichNeighboursRefuseAMatch(t *testing.T) {
 	const (
-		refusal   = "would take requests from HTTPRoute team/api"
+		refusal   = "would take requests from a route of another namespace, which"
 		oneHeader = "rules: [{matches: [{headers: [{name: a, value: b}]}]}]"
 	)
 	tooMany := "rules: [" + strings.Repeat("{}, ", maxNeighbourMatches) + "{}]"

@@ -59,6 +59,13 @@ func (r *route) previewHostnames(s *model.Stack) []gwv1.Hostname {
 	return hostnames
 }
 
+func (r *route) OwnHost(s *model.Stack) string {
+	if hostnames := r.previewHostnames(s); hostnames != nil {
+		return string(hostnames[0])
+	}
+	return ""
+}
+
 func removePreview(b *change.Builder, s *model.Stack) {
 	if live := livePreview(s); live != nil {
 		b.Remove(live, s.Stack, TopicHTTPRoute, change.Task{})

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 	gwv1 "sigs.k8s.io/gateway-api/apis/v1"
 
@@ -136,6 +137,14 @@ func (r *route) Reach(stack int) router.Reach {
 		return router.Refuses
 	}
 	return router.Reaches
+}
+
+// Frozen has only the port to name, as all routes follow the rest of the StackSet's block.
+func (r *route) Frozen(stack int) []string {
+	if r.block != nil && !r.in.LeadsTo(stack, intstr.FromInt32(r.block.BackendPort)) {
+		return []string{"spec.httpRoute.backendPort"}
+	}
+	return nil
 }
 
 func (r *route) CheckWeights(weights traffic.Weights) string {

@@ -102,10 +102,10 @@ func (r *routes) findOutranked(s *model.Stack, kind model.Kind, flagged pathMode
 				"on the hosts of %s: use a weight", maxNeighbourRoutes, s.Name)
 		}
 		if overtakes(own, others) {
-			return fmt.Errorf("match and mirror would take requests from %s %s/%s, which shares a host with %s and "+
+			return fmt.Errorf("match and mirror would take requests from %s, which shares a host with %s and "+
 				"outranks it only narrowly: give that route the predicate Weight(%d), or a pathSubtree or Prefix path "+
 				"of its own, or use a weight",
-				model.KindOf(neighbour), neighbour.GetNamespace(), neighbour.GetName(), s.Name, safeLead)
+				r.in.NameOf(neighbour), s.Name, safeLead)
 		}
 	}
 	return nil

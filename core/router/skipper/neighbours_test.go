@@ -94,6 +94,7 @@ func TestWhichNeighboursRefuseAMatchOrAMirror(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(c.own)
+			f.StackSet.Namespace = c.neighbour.GetNamespace()
 			foreign := outline(c.neighbour, model.StubOf(c.neighbour).ObjectMeta)
 			f.Neighbours = model.Objects{foreign}
 			r := f.read()

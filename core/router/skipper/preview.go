@@ -22,6 +22,7 @@ func (r *routes) PlanPreview(b *change.Builder, stack int) {
 		desired := change.ForStack(s, s.Name, TopicIngress)
 		desired.Annotations = s.Spec.Ingress.Metadata.Annotations
 		desired.Computed = withForwarding(nil, s, ingress)
+		desired.Due = ingress != nil && lacksNamespacedHost(c, ingress, hosts)
 		ingressObject{ingress, desired, stackRules(s, hosts)}.sync(b)
 	} else if ingress != nil {
 		b.Remove(ingress, s.Stack, TopicIngress, change.Task{})
@@ -31,10 +32,25 @@ func (r *routes) PlanPreview(b *change.Builder, stack int) {
 	if hosts := previewHosts(c, s, KindRouteGroup); wanted && hosts != nil && usesRouteGroups(c, &s.Spec.Routing) {
 		desired := change.ForStack(s, s.Name, TopicRouteGroup)
 		desired.Annotations = s.Spec.RouteGroup.Metadata.Annotations
+		desired.Due = group != nil && lacksNamespacedHost(c, group, hosts)
 		groupObject{group, desired, stackGroup(s, hosts)}.sync(b)
 	} else if group != nil {
 		b.Remove(group, s.Stack, TopicRouteGroup, change.Task{})
 	}
+}
+
+// lacksNamespacedHost has the flag reach even a preview that this controller has not written, whose drift it leaves.
+func lacksNamespacedHost(c *model.Container, live model.Object, hosts []string) bool {
+	return c.Options.Flags.On(router.FlagNamespacedHosts) && !change.Managed(live) && !slices.Equal(liveHosts(live), hosts)
+}
+
+func (r *routes) OwnHost(s *model.Stack) string {
+	for _, kind := range routeKinds() {
+		if hosts := previewHosts(r.in.Container, s, kind); hosts != nil && r.in.Off(kind) == "" {
+			return hosts[0]
+		}
+	}
+	return ""
 }
 
 // pendingPreview names a preview of a Stack that is missing or out of date, if any.

@@ -185,6 +185,9 @@ func (p *segmentPlan) warnOfDifferences(weights traffic.Weights) {
 			p.compareRoutes(first, &p.in.Stacks[i])
 		}
 	}
+	if first != nil {
+		p.warnOfUnserved(weights, first)
+	}
 }
 
 func (p *segmentPlan) compareRoutes(a, b *model.Stack) {

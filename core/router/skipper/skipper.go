@@ -62,12 +62,12 @@ func (Router) Feature() model.Feature {
 			New:    func() model.Object { return &networkingv1.Ingress{} },
 			Writes: model.AllWrites(), NamedAfterStack: true,
 			Shrink: model.Shrinker(func(obj *networkingv1.Ingress) { obj.Status = networkingv1.IngressStatus{} }),
-			Hosts:  servedHosts, Outline: outline,
+			Hosts:  servedHosts, Matches: matchesOn, Outline: outline,
 		}, {
 			Kind: KindRouteGroup, Version: v1.SchemeGroupVersion, Plural: "routegroups",
 			Encoding: model.JSON, New: func() model.Object { return &rgv1.RouteGroup{} },
 			Writes: model.AllWrites(), Flag: FlagRouteGroups, NamedAfterStack: true,
-			Hosts: servedHosts, Outline: outline,
+			Hosts: servedHosts, Matches: matchesOn, Outline: outline,
 		}},
 		Flags: []model.Flag{{
 			Name: FlagRouteGroups, Help: "Read and write RouteGroups.",

@@ -23,6 +23,8 @@ rbac:
   aggregate: true
 
 clusterDomains: []
+# Name each Stack's own host STACK.NAMESPACE.DOMAIN, so that namespaces cannot clash.
+namespacedStackHosts: false
 
 image:
   repository: ""

@@ -12,6 +12,7 @@
 {{- /* Given as extra arguments, these would part from the rights, mounts and probes that go with them. */}}
 {{- $reserved := dict
   "cluster-domain" "set clusterDomains"
+  "namespaced-stack-hosts" "set namespacedStackHosts"
   "namespace" "set watchNamespace"
   "controller-id" "set controllerID"
   "leader-elect" "set leaderElection.enabled"
@@ -25,6 +26,7 @@
 {{- else }}
   {{- fail "clusterDomains is empty: give the domain under which each Stack gets a host, such as --set 'clusterDomains={apps.example.org}'" }}
 {{- end }}
+{{- if .Values.namespacedStackHosts }}{{ $args = append $args "--namespaced-stack-hosts" }}{{ end }}
 {{- with .Values.watchNamespace }}{{ $args = append $args (print "--namespace=" .) }}{{ end }}
 {{- with .Values.controllerID }}{{ $args = append $args (print "--controller-id=" .) }}{{ end }}
 {{- range $feature, $flag := $switches }}

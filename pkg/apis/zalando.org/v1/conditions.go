@@ -81,6 +81,7 @@ const (
 	ReasonTemplateIgnored      Reason = "TemplateIgnored"
 	ReasonWeightsKept          Reason = "WeightsKept"
 	ReasonRoutesDiffer         Reason = "RoutesDiffer"
+	ReasonHostClash            Reason = "HostClash"
 	ReasonRoutesRepaired       Reason = "RoutesRepaired"
 	ReasonDrifted              Reason = "Drifted"
 	ReasonSizeLimited          Reason = "SizeLimited"
