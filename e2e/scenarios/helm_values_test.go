@@ -19,7 +19,7 @@ func TestHelmGrantsRightsOnlyForFeaturesThatAreOn(t *testing.T) {
 	h := newHelm(t, shared, "stackshift")
 	least := h.render(noFeatures)
 	assert.Equal(t, []string{
-		"deployments", "events", "horizontalpodautoscalers", "ingresses", "services",
+		"deployments", "events", "horizontalpodautoscalers", "ingresses", "pods", "services",
 		"stacks", "stacks/status", "stacksets", "stacksets/status",
 	}, resourcesIn(rights(t, least)))
 
