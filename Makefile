@@ -27,7 +27,7 @@ in_each_module = @failed=; for module in $(MODULES); do \
 		echo "$(notdir $(1)) in $$module"; (cd $$module && $(1) $(2)) || failed=1; \
 	done; test -z "$$failed"
 
-.PHONY: help build dist generate check check-generated vet lint unit race test record-release simulate bench churn demo sandbox image
+.PHONY: help build dist generate check check-generated vet lint unit race test record-release simulate bench outage churn demo sandbox image
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -87,6 +87,9 @@ simulate: ## Run the fault simulation for long: RUNS random runs of each story, 
 
 bench: ## Measure a controller on a real API server, with flags in ARGS (Linux)
 	cd e2e && go run ./cmd/bench $(ARGS)
+
+outage: ## Break candidates on the real node under load, and fail if a route is written late (Linux, root)
+	cd e2e && go run ./cmd/outage $(ARGS)
 
 churn: ## Create, switch and delete for 10 minutes, and fail if the controller grows
 	cd e2e && go run ./cmd/churn $(ARGS)

@@ -64,14 +64,14 @@ func (b *bench) analysesOn(ctx context.Context, source string) error {
 		title := fmt.Sprintf("%d analyses every %s: ", b.Analyses, b.AnalysisInterval)
 		deviations := servers.deviations(b.AnalysisInterval)
 		b.say("%d intervals were timed", len(deviations))
-		b.table.set(title+"deviation of an interval, p99", "ms", source, percentile(deviations, 99))
-		b.table.set(title+"deviation of an interval, largest", "ms", source, percentile(deviations, 100))
+		b.table.Set(title+"deviation of an interval, p99", "ms", source, Percentile(deviations, 99))
+		b.table.Set(title+"deviation of an interval, largest", "ms", source, Percentile(deviations, 100))
 		for _, p := range []int{50, 99} {
-			b.table.set(fmt.Sprintf("%sswitch meanwhile, p%d of %d", title, p, len(times)), "ms", source, percentile(times, p))
+			b.table.Set(fmt.Sprintf("%sswitch meanwhile, p%d of %d", title, p, len(times)), "ms", source, Percentile(times, p))
 		}
-		b.table.set(title+"controller CPU, switches included", "s/min", source,
+		b.table.Set(title+"controller CPU, switches included", "s/min", source,
 			(after.cpuSeconds-before.cpuSeconds)/after.at.Sub(before.at).Minutes())
-		b.table.set(title+"peak memory", "MiB", source, after.peakMiB)
+		b.table.Set(title+"peak memory", "MiB", source, after.peakMiB)
 		return nil
 	})
 }

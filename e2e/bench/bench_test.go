@@ -71,9 +71,9 @@ func TestPercentileIsByNearestRank(t *testing.T) {
 		times = append(times, time.Duration(i)*time.Millisecond)
 	}
 	for _, p := range []int{1, 50, 99, 100} {
-		assert.InDelta(t, p, percentile(times, p), 1e-9)
+		assert.InDelta(t, p, Percentile(times, p), 1e-9)
 	}
-	assert.InDelta(t, 100, percentile(times[:1], 50), 1e-9)
+	assert.InDelta(t, 100, Percentile(times[:1], 50), 1e-9)
 }
 
 func TestDeviationsAreThoseOfHealthyAnalyses(t *testing.T) {
@@ -92,11 +92,11 @@ func TestDeviationsAreThoseOfHealthyAnalyses(t *testing.T) {
 
 func TestTableComparesWithTheListedSource(t *testing.T) {
 	table := Table{Sources: []string{DefaultSource, ListSource}}
-	table.set("Switch", "ms", DefaultSource, 21.04)
-	table.set("Switch", "ms", ListSource, 5260.4)
-	table.set("Writes", "", DefaultSource, 0)
-	table.set("Writes", "", ListSource, 0)
-	table.set("Burst", "s", DefaultSource, 104)
+	table.Set("Switch", "ms", DefaultSource, 21.04)
+	table.Set("Switch", "ms", ListSource, 5260.4)
+	table.Set("Writes", "", DefaultSource, 0)
+	table.Set("Writes", "", ListSource, 0)
+	table.Set("Burst", "s", DefaultSource, 104)
 	assert.Equal(t, `| Measure | default | list | default / list |
 |---|--:|--:|--:|
 | Switch | 21.0 ms | 5260 ms | 0.00400 |

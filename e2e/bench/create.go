@@ -35,7 +35,7 @@ func (b *bench) writes(ctx context.Context) error {
 		}
 		writes := c.writes()[before:]
 		b.say("That took %s", describeWrites(writes, len(sample.Names), "StackSet"))
-		b.table.set("Writes per StackSet to create three versions, events aside", "", c.source,
+		b.table.Set("Writes per StackSet to create three versions, events aside", "", c.source,
 			float64(len(writes))/float64(len(sample.Names)))
 		return nil
 	})
@@ -63,12 +63,12 @@ func (b *bench) burst(ctx context.Context) error {
 			return fmt.Errorf("not settled after %s: %w", time.Since(began).Round(time.Second), err)
 		}
 		b.say("%d switches were made meanwhile", len(times))
-		b.table.set(fmt.Sprintf("Burst: %d StackSets created at once, until all are ready", b.StackSets), "s", c.source,
+		b.table.Set(fmt.Sprintf("Burst: %d StackSets created at once, until all are ready", b.StackSets), "s", c.source,
 			took.Seconds())
-		b.table.set("Burst: switch on another StackSet, p50", "ms", c.source, percentile(times, 50))
-		b.table.set("Burst: switch on another StackSet, slowest", "ms", c.source, percentile(times, 100))
+		b.table.Set("Burst: switch on another StackSet, p50", "ms", c.source, Percentile(times, 50))
+		b.table.Set("Burst: switch on another StackSet, slowest", "ms", c.source, Percentile(times, 100))
 		used, err := c.usage()
-		b.table.set("Burst: peak memory", "MiB", c.source, used.peakMiB)
+		b.table.Set("Burst: peak memory", "MiB", c.source, used.peakMiB)
 		return err
 	})
 }

@@ -56,14 +56,14 @@ func (b *bench) startGroups(ctx context.Context, c *controller) error {
 
 	title, writes := fmt.Sprintf("%d groups of %d", b.Groups, groupSize), c.writes()
 	b.say("That took %s", describeWrites(writes, pods, "pod"))
-	b.table.set(title+": writes per pod, events aside", "", c.source, float64(len(writes))/float64(pods))
-	b.table.set(title+": events per pod", "", c.source, float64(started.writes-len(writes))/float64(pods))
-	b.table.set(fmt.Sprintf("%s: until all are ready, at most one pod in %s", title, b.PodGap), "s", c.source,
+	b.table.Set(title+": writes per pod, events aside", "", c.source, float64(len(writes))/float64(pods))
+	b.table.Set(title+": events per pod", "", c.source, float64(started.writes-len(writes))/float64(pods))
+	b.table.Set(fmt.Sprintf("%s: until all are ready, at most one pod in %s", title, b.PodGap), "s", c.source,
 		took.Seconds())
-	b.table.set(title+": controller CPU for that", "s", c.source, started.cpuSeconds-before.cpuSeconds)
+	b.table.Set(title+": controller CPU for that", "s", c.source, started.cpuSeconds-before.cpuSeconds)
 	rested, err := b.rest(ctx, c, title+", idle")
 	if err == nil {
-		b.table.set(title+": peak memory", "MiB", c.source, rested.peakMiB)
+		b.table.Set(title+": peak memory", "MiB", c.source, rested.peakMiB)
 	}
 	return err
 }

@@ -18,8 +18,8 @@ func (b *bench) idle(ctx context.Context) error {
 		if err := errors.Join(err, scrapeErr, usageErr); err != nil {
 			return err
 		}
-		b.table.set("Peak memory: start-up and rest", "MiB", c.source, after.peakMiB)
-		b.table.set("Peak memory: and one scrape of /metrics", "MiB", c.source, scraped.peakMiB)
+		b.table.Set("Peak memory: start-up and rest", "MiB", c.source, after.peakMiB)
+		b.table.Set("Peak memory: and one scrape of /metrics", "MiB", c.source, scraped.peakMiB)
 		return nil
 	})
 }
@@ -40,9 +40,9 @@ func (b *bench) rest(ctx context.Context, c *controller, title string) (usage, e
 		return usage{}, err
 	}
 	minutes := after.at.Sub(before.at).Minutes()
-	b.table.set(title+": read from the API server", "MiB/min", c.source, (after.readMiB-before.readMiB)/minutes)
-	b.table.set(title+": writes, events included", "", c.source, float64(after.writes-before.writes))
-	b.table.set(title+": controller CPU", "s/min", c.source, (after.cpuSeconds-before.cpuSeconds)/minutes)
+	b.table.Set(title+": read from the API server", "MiB/min", c.source, (after.readMiB-before.readMiB)/minutes)
+	b.table.Set(title+": writes, events included", "", c.source, float64(after.writes-before.writes))
+	b.table.Set(title+": controller CPU", "s/min", c.source, (after.cpuSeconds-before.cpuSeconds)/minutes)
 	return after, nil
 }
 
@@ -66,7 +66,7 @@ func (b *bench) foreign(ctx context.Context) error {
 	}
 	with, err := peaks()
 	for source, peak := range with {
-		b.table.set(fmt.Sprintf("Peak memory: added by %d foreign Deployments", b.Foreign), "MiB", source,
+		b.table.Set(fmt.Sprintf("Peak memory: added by %d foreign Deployments", b.Foreign), "MiB", source,
 			peak-without[source])
 	}
 	return err

@@ -33,8 +33,8 @@ func (b *bench) releases(ctx context.Context) error {
 			return err
 		}
 		for _, p := range []int{50, 99} {
-			b.table.set(fmt.Sprintf("Approval to routes written, p%d of %d", p, len(times)), "ms", c.source,
-				percentile(times, p))
+			b.table.Set(fmt.Sprintf("Approval to routes written, p%d of %d", p, len(times)), "ms", c.source,
+				Percentile(times, p))
 		}
 		return nil
 	})

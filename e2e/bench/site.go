@@ -8,13 +8,11 @@ import (
 	"path/filepath"
 	"slices"
 
-	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/stackshift-io/stackshift/e2e/sandbox"
 	"github.com/stackshift-io/stackshift/e2e/sandbox/controlplane"
-	"github.com/stackshift-io/stackshift/e2e/sandbox/manifest"
 )
 
 // A site's directory holds these, so that another process can use it.
@@ -52,18 +50,11 @@ func (s *Site) writeConnections(ctx context.Context) error {
 			rules[i].Verbs = append(rules[i].Verbs, "update")
 		}
 	}
-	objects, err := manifest.Read(s.Path("docs/install/components/groups/rbac.yaml"))
+	groups, err := s.ComponentRules("groups")
 	if err != nil {
 		return err
 	}
-	roles, err := manifest.OfKind[rbacv1.ClusterRole](objects, "ClusterRole")
-	if err != nil {
-		return err
-	}
-	for i := range roles {
-		rules = append(rules, roles[i].Rules...)
-	}
-	identity, err := s.NewIdentity(ctx, "", rules)
+	identity, err := s.NewIdentity(ctx, "", append(rules, groups...))
 	if err != nil {
 		return err
 	}

@@ -26,12 +26,12 @@ func (b *bench) switches(ctx context.Context) error {
 			return err
 		}
 		for _, p := range []int{50, 99} {
-			took, least := percentile(times, p), percentile(floor, p)
-			b.table.set(fmt.Sprintf("Switch: edit to routes written, p%d of %d", p, len(times)), "ms", c.source, took)
-			b.table.set(fmt.Sprintf("Switch: p%d as a ratio to its floor of %s ms", p, figure(least)), "", c.source, took/least)
+			took, least := Percentile(times, p), Percentile(floor, p)
+			b.table.Set(fmt.Sprintf("Switch: edit to routes written, p%d of %d", p, len(times)), "ms", c.source, took)
+			b.table.Set(fmt.Sprintf("Switch: p%d as a ratio to its floor of %s ms", p, figure(least)), "", c.source, took/least)
 		}
 		used, err := c.usage()
-		b.table.set("Peak memory: start-up and switches", "MiB", c.source, used.peakMiB)
+		b.table.Set("Peak memory: start-up and switches", "MiB", c.source, used.peakMiB)
 		return err
 	})
 }
@@ -111,8 +111,8 @@ func paced(
 	return times, group.Wait()
 }
 
-// percentile is by nearest rank, in milliseconds.
-func percentile(times []time.Duration, p int) float64 {
+// Percentile is by nearest rank, in milliseconds.
+func Percentile(times []time.Duration, p int) float64 {
 	rank := int(math.Ceil(float64(p*len(times)) / 100))
 	return slices.Sorted(slices.Values(times))[rank-1].Seconds() * 1000
 }

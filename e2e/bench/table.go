@@ -19,7 +19,8 @@ type Row struct {
 	BySource   map[string]float64
 }
 
-func (t *Table) set(name, unit, source string, value float64) {
+// Set records a figure, in a new row if its measure has none yet.
+func (t *Table) Set(name, unit, source string, value float64) {
 	at := slices.IndexFunc(t.Rows, func(row Row) bool { return row.Name == name })
 	if at < 0 {
 		at, t.Rows = len(t.Rows), append(t.Rows, Row{name, unit, map[string]float64{}})

@@ -55,18 +55,27 @@ func (f Fleet) WatchRoutes(ctx context.Context) (*Routes, error) {
 	return r, nil
 }
 
+// SegmentShare returns the part of the requests that an Ingress matches, if it is a traffic segment.
+func SegmentShare(ingress *networkingv1.Ingress) (share float64, isSegment bool) {
+	bounds := segmentPattern.FindStringSubmatch(ingress.Annotations[predicateKey])
+	if bounds == nil {
+		return 0, false
+	}
+	lo, loErr := strconv.ParseFloat(bounds[1], 64)
+	hi, hiErr := strconv.ParseFloat(bounds[2], 64)
+	return hi - lo, loErr == nil && hiErr == nil
+}
+
 func (r *Routes) see(item any) {
 	ingress, is := item.(*networkingv1.Ingress)
 	if !is {
 		return
 	}
-	bounds := segmentPattern.FindStringSubmatch(ingress.Annotations[predicateKey])
+	share, isSegment := SegmentShare(ingress)
 	version, err := strconv.Atoi(strings.TrimPrefix(ingress.Labels[zv1.LabelStackVersion], "v"))
-	if bounds == nil || err != nil {
+	if !isSegment || err != nil {
 		return
 	}
-	lo, _ := strconv.ParseFloat(bounds[1], 64) // A bound that is no number gives a share that nobody waits for.
-	hi, _ := strconv.ParseFloat(bounds[2], 64)
 	name := ingress.Labels[zv1.LabelStackSet]
 
 	r.mutex.Lock()
@@ -74,7 +83,7 @@ func (r *Routes) see(item any) {
 	if r.shares[name] == nil {
 		r.shares[name] = map[int]float64{}
 	}
-	if r.shares[name][version] = hi - lo; hi == lo {
+	if r.shares[name][version] = share; share == 0 {
 		delete(r.shares[name], version)
 	}
 	if w, waits := r.waiting[name]; waits && r.serving(name) == w.version {
