@@ -8,6 +8,7 @@ import (
 	"github.com/stackshift-io/stackshift/core/gate"
 	"github.com/stackshift-io/stackshift/core/observed"
 	"github.com/stackshift-io/stackshift/core/release"
+	"github.com/stackshift-io/stackshift/core/release/history"
 	"github.com/stackshift-io/stackshift/core/traffic"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
@@ -25,6 +26,11 @@ func desire(scope *change.Scope, o *observed.State, releaseRecorded bool) (*desi
 	case !o.Routed:
 		want = desired.Weighted(make(traffic.Weights, len(o.Stacks)))
 		want.WriteBack = o.StackSet.Spec.Release == nil
+		for i := range want.Stacks {
+			if !want.WriteBack && history.Failed(history.Of(o.StackSet.Status.Release, o.Stacks[i].Stack)) {
+				want.Stacks[i].Size = desired.Size{Mode: desired.Retire}
+			}
+		}
 	case releasing(o):
 		want = desireByRelease(b, o, releaseRecorded)
 	default:

@@ -15,6 +15,10 @@ type pass struct {
 	rounds int
 	// failed holds the objects that they have failed to write.
 	failed []model.Key
+	// restored holds the objects that they have written to mend what a restore has left.
+	restored []model.Key
+	// adopted means that they have adopted some, and statusRestored that the StackSet's status needs no more of that.
+	adopted, statusRestored bool
 	// releaseRecorded means that one of them has stored the release's progress.
 	releaseRecorded bool
 	// followedSwitch means that the pass has gone on after a switch.
@@ -50,9 +54,14 @@ func (d *Decision) afterRecords(outcomes []change.Outcome, now time.Time) *Decis
 		givenAway := d.Writes[i].Verb == change.Create && c.Owned.Get(key.Kind, key.Name) == nil
 		if outcomes[i].Result != change.Applied || givenAway {
 			p.failed = append(slices.Clip(p.failed), key)
-		} else if key.Kind == model.KindStackSet {
+		} else if key.Kind == model.KindStackSet && !d.restoring {
 			p.releaseRecorded = true
 		}
+	}
+	if d.restoring {
+		p.noteRestored(d, outcomes, c)
+	} else {
+		p.statusRestored = true
 	}
 	return plan(c, p, now)
 }
@@ -65,7 +74,8 @@ func (d *Decision) afterSwitch(outcomes []change.Outcome, now time.Time) *Decisi
 		return nil
 	}
 	// The report tells of a switch by what status.traffic said before it, which such a write may have changed.
-	if slices.ContainsFunc(d.Writes, func(w change.Write) bool { return w.Key().Kind == model.KindStackSet }) {
+	setsStatus := func(w change.Write) bool { return w.Topic == change.TopicStackSetStatus }
+	if slices.ContainsFunc(d.Writes, setsStatus) {
 		return nil
 	}
 	c := new(*assemble.After(d.container, d.Writes, outcomes))

@@ -13,6 +13,7 @@ import (
 	"github.com/stackshift-io/stackshift/core/gate"
 	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/observed"
+	"github.com/stackshift-io/stackshift/core/restore"
 	"github.com/stackshift-io/stackshift/core/sizing"
 	"github.com/stackshift-io/stackshift/core/status"
 	"github.com/stackshift-io/stackshift/core/template"
@@ -42,8 +43,11 @@ type Decision struct {
 	pass      pass
 	findings  []change.Finding
 	// stacks is nil if the Stacks were not planned.
-	stacks    *status.Planned
-	specMatch model.SpecPair
+	stacks          *status.Planned
+	specMatch       model.SpecPair
+	recordCurrentAt string
+	// restoring means that the writes mend what a restore has left.
+	restoring bool
 }
 
 // Plan decides what to write for one container.
@@ -60,8 +64,14 @@ func plan(c *model.Container, p pass, now time.Time) *Decision {
 	if c.Unreadable != "" {
 		return d.with(scope, unreadable(scope))
 	}
+	if changes, waits := mendRestore(scope, p); waits || len(changes.Writes) > 0 {
+		return d.asRestoring(scope, changes)
+	}
 	creation := createStack(scope)
 	if len(creation.Writes) > 0 {
+		if outdating := p.unlessFutile(restore.Outdate(scope)); len(outdating.Writes) > 0 {
+			return d.asRestoring(scope, outdating)
+		}
 		return d.asPreliminary(scope, progress{Changes: creation})
 	}
 	o, invalid := observed.Read(c)
@@ -93,7 +103,9 @@ func (d *Decision) planStacks(scope *change.Scope, o *observed.State, earlier ch
 		sizes.Changes, running.Changes, retiring, measuring, writingBack, editing, removing,
 		template.ReportFrozen(scope, o), reportClashes(scope),
 	)
-	all = change.Combine(all, untrack(scope, all))
+	remembering, recordCurrentAt := restore.PlanRecord(scope, o)
+	all = change.Combine(all, untrack(scope, all), restore.ReportStrays(scope), remembering)
+	d.recordCurrentAt = recordCurrentAt
 	d.Measurements = measurements
 	d.specMatch = specMatch
 	d.Switch = all.Positions(routed.Switch)

@@ -71,6 +71,8 @@ func advanceRelease(scope *change.Scope, o *observed.State) change.Set {
 		}
 	case set.Status.Release == nil || keepsReleasedWeights(o):
 		return change.Set{}
+	case set.Spec.Release != nil:
+		return change.Set{} // Only the routing is gone. What has failed must still be known when that is put back.
 	default:
 		// spec.release is gone, and nothing depends on its status any more, so that goes too.
 	}

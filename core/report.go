@@ -36,7 +36,7 @@ func Report(d *Decision, outcomes []change.Outcome, now time.Time) Account {
 	written := assemble.After(d.container, d.Writes, outcomes)
 	c := new(*written)
 	c.Memo.ServerRewrites = change.ServerRewrites(written, d.Writes, outcomes)
-	c.Memo.SpecMatch = d.specMatch
+	c.Memo.SpecMatch, c.Memo.RecordCurrentAt = d.specMatch, d.recordCurrentAt
 	events := slices.Concat(d.pass.events, change.AppliedEvents(d.Writes, outcomes))
 	if d.container.StackSet.DeletionTimestamp != nil {
 		return Account{Container: c, Events: events}

@@ -14,6 +14,7 @@ import (
 func Shrink(obj model.Object) model.Object {
 	kind := model.KindOf(obj)
 	_, owned := builtin.Kinds().Parent(obj)
+	owned = owned || builtin.Kinds().StrayOf(obj) != "" // A stray is planned from as soon as it is adopted.
 	switch {
 	case kind == model.KindSecret || kind == model.KindConfigMap && (!owned || !change.Managed(obj)):
 		return configurationStub(obj)

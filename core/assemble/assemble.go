@@ -35,6 +35,7 @@ func Container(index *model.Index, owner model.Owner) *model.Container {
 		a.StackSet = standIn(e)
 		a.addExperiment(e, problem)
 		a.finishExperiments()
+		a.lookUpStraysOfArms()
 		return &a.Container
 	}
 	set, problem, is := readable[*v1.StackSet](root)
@@ -92,6 +93,7 @@ func (a *assembly) addStackSet(set *v1.StackSet, problem string) {
 	a.StackSet = set
 	a.Unreadable = problem
 	a.Owned = a.index.Children(set)
+	a.Strays = a.index.Strays(set.Namespace, set.Name)
 	a.Stacks = make([]model.Stack, 0, len(a.Owned))
 	for _, obj := range a.Owned {
 		if e, problem, is := readable[*v1.StackExperiment](obj); is {

@@ -30,13 +30,14 @@ func (j *judge) fallback() traffic.Weights {
 	return weights
 }
 
-// prefer orders Stacks: routable first, then ready, then desired,
+// prefer orders Stacks: routable first, then ready, then stable, then desired,
 // then the last to have lost its traffic, then the oldest.
 func (j *judge) prefer(a, b int) int {
 	first, second := &j.o.Stacks[a], &j.o.Stacks[b]
 	return cmp.Or(
 		model.TrueFirst(j.o.Routes.Routable(a), j.o.Routes.Routable(b)),
 		model.TrueFirst(j.ready(a), j.ready(b)),
+		model.TrueFirst(j.isStable(a), j.isStable(b)),
 		cmp.Compare(j.desired(b).Weight, j.desired(a).Weight),
 		cmp.Compare(idleSince(second), idleSince(first)),
 		first.CreationTimestamp.Compare(second.CreationTimestamp.Time),
@@ -48,4 +49,9 @@ func idleSince(s *observed.Stack) int64 {
 		return since.Unix()
 	}
 	return 0
+}
+
+func (j *judge) isStable(stack int) bool {
+	set := j.o.StackSet
+	return set.Spec.Release != nil && set.Status.Release != nil && set.Status.Release.Stable == j.o.Stacks[stack].Name
 }

@@ -41,14 +41,13 @@ func Owners() Feature {
 
 // Common declares the other kinds that any StackSet may have, whatever runs and routes it.
 func Common() Feature {
-	// Services and configuration go only with their Stack, by garbage collection. Configuration needs delete all the
-	// same: under the admission plugin OwnerReferencesPermissionEnforcement, only those who may delete an object may
+	// Services and configuration go only with their Stack, by garbage collection. They need delete all the same:
+	// under the admission plugin OwnerReferencesPermissionEnforcement, only those who may delete an object may
 	// change its owners, as adopting and sharing do.
-	createAndPatch := []Verb{VerbCreate, VerbPatch}
 	return Feature{
 		Kinds: []KindInfo{{
 			Kind: KindService, Version: corev1.SchemeGroupVersion, Plural: "services",
-			New: func() Object { return &corev1.Service{} }, Writes: createAndPatch, NamedAfterStack: true,
+			New: func() Object { return &corev1.Service{} }, Writes: AllWrites(), NamedAfterStack: true,
 		}, {
 			Kind: KindHPA, Version: autoscalingv2.SchemeGroupVersion, Plural: "horizontalpodautoscalers",
 			New: func() Object { return &autoscalingv2.HorizontalPodAutoscaler{} }, Writes: AllWrites(),

@@ -31,6 +31,8 @@ type Container struct {
 	// Others holds the objects that have a name which something in the container wants or refers to,
 	// but that have another owner or none.
 	Others Objects
+	// Strays holds the objects that have the StackSet's marks and no owner. Some may be among the Others too.
+	Strays Objects
 	// Neighbours holds the routes of other applications, of any namespace, on the StackSet's hosts. It is
 	// filled only while a match or mirror may be due. They are no part of the container, and Each leaves them out.
 	Neighbours Objects
@@ -78,6 +80,8 @@ type Memo struct {
 	Warned []Fingerprint
 	// SpecMatch records that the template and its Stack were equal, so that the next pass can skip the comparison.
 	SpecMatch SpecPair
+	// RecordCurrentAt is a version of the StackSet whose annotation was found to say what its status does.
+	RecordCurrentAt string
 }
 
 // SpecPair names the specs of a StackSet and one of its Stacks. A spec never changes within a generation.
@@ -152,6 +156,9 @@ func (c *Container) Each(visit func(Object)) {
 		}
 	}
 	for _, obj := range c.Others {
+		visit(obj)
+	}
+	for _, obj := range c.Strays {
 		visit(obj)
 	}
 }

@@ -18,6 +18,8 @@ type Index struct {
 	owners map[Owner]Object
 	// A list in children is replaced, never changed, as containers share it. Only a draft's are changed in place.
 	children map[Owner]Objects
+	// strays holds the objects that have lost their owner, by the name of their StackSet. Its lists are as those above.
+	strays map[place]Objects
 	// byHost holds the routes. Its lists are changed in place.
 	byHost map[string]Objects
 	draft  bool
@@ -32,6 +34,7 @@ func NewIndex(kinds *Kinds) *Index {
 		byKind:   map[Kind]map[place]Object{},
 		owners:   map[Owner]Object{},
 		children: map[Owner]Objects{},
+		strays:   map[place]Objects{},
 		byHost:   map[string]Objects{},
 	}
 }
@@ -99,12 +102,18 @@ func (x *Index) Put(obj Object) {
 		x.owners[OwnerOf(obj)] = obj
 	}
 	if owned {
-		siblings := x.children[parent]
-		at, _ := slices.BinarySearchFunc(siblings, key, func(sibling Object, key Key) int {
-			return cmp.Or(cmp.Compare(sibling.GetName(), key.Name), cmp.Compare(KindOf(sibling), key.Kind))
-		})
-		x.children[parent] = x.splice(siblings, at, at, obj)
+		x.children[parent] = x.insert(x.children[parent], obj)
+	} else {
+		x.putStray(obj)
 	}
+}
+
+// insert returns a list that is sorted by name and kind with a further object in it.
+func (x *Index) insert(list Objects, obj Object) Objects {
+	at, _ := slices.BinarySearchFunc(list, KeyOf(obj), func(other Object, key Key) int {
+		return cmp.Or(cmp.Compare(other.GetName(), key.Name), cmp.Compare(KindOf(other), key.Kind))
+	})
+	return x.splice(list, at, at, obj)
 }
 
 // Delete removes an object if it is there.
@@ -129,6 +138,8 @@ func (x *Index) Delete(key Key) {
 		}
 		at := slices.Index(siblings, obj)
 		x.children[parent] = x.splice(siblings, at, at+1)
+	} else {
+		x.deleteStray(obj)
 	}
 }
 
@@ -140,7 +151,7 @@ func (x *Index) splice(list Objects, from, to int, objects ...Object) Objects {
 	return slices.Concat(list[:from], objects, list[to:])
 }
 
-// Root returns the owner whose container an object is in, or nil.
+// Root returns the owner whose container an object is in, if only as a stray, or nil.
 func (x *Index) Root(obj Object) Object {
 	// The longest chain is Service, workload, Stack, StackExperiment, StackSet. The bound also ends cycles.
 	for range 5 {
@@ -150,6 +161,8 @@ func (x *Index) Root(obj Object) Object {
 		parent, _ := x.kinds.Parent(obj)
 		if stack := x.kinds.Info(KindOf(obj)).labelledStack(obj); stack != "" {
 			obj = x.Get(Key{KindStack, obj.GetNamespace(), stack})
+		} else if set := x.kinds.StrayOf(obj); set != "" {
+			obj = x.Get(Key{KindStackSet, obj.GetNamespace(), set})
 		} else {
 			obj = x.owners[parent]
 		}

@@ -35,7 +35,7 @@ func IsRoot(obj Object) bool {
 	if kind != KindExperiment {
 		return kind == KindStackSet
 	}
-	return !slices.ContainsFunc(obj.GetOwnerReferences(), func(ref metav1.OwnerReference) bool {
+	return !madeByRelease(obj) && !slices.ContainsFunc(obj.GetOwnerReferences(), func(ref metav1.OwnerReference) bool {
 		return ref.APIVersion == v1.APIVersion && Kind(ref.Kind) == KindStackSet
 	})
 }

@@ -29,6 +29,7 @@ func Advance(scope *change.Scope, o *observed.State) (*v1.ReleaseStatus, []chang
 	// Each of these looks for one sort of trigger, and fires those that it finds. What has happened to the Stacks,
 	// the spec and the experiments comes first, so that a command meets the true state. Steps pass last,
 	// so that none passes in the same moment as something that would have stopped it.
+	m.bindRecords()
 	m.followDamage()
 	m.followDeletions()
 	m.followFirstStack()
@@ -36,6 +37,7 @@ func Advance(scope *change.Scope, o *observed.State) (*v1.ReleaseStatus, []chang
 	m.followEdits()
 	m.followScaling()
 	m.followRuns()
+	m.followColdStart()
 	m.followHealth()
 	m.followCommands()
 	m.followProgress()
@@ -164,6 +166,7 @@ func (m *machine) followEdits() {
 	overridden := m.weightsSetByHand()
 	m.status.TrafficHash = TrafficHash(m.set)
 	if overridden {
+		m.endRestoredPause()
 		m.fire(Overridden)
 		m.status.Overridden = true
 		m.status.StepRoutedAt = nil

@@ -79,6 +79,7 @@ func (m *machine) beginEnding() {
 
 // lift ends a pause and an override.
 func (m *machine) lift() {
+	m.endRestoredPause()
 	m.status.Held = ""
 	m.status.Overridden = false
 }
@@ -89,7 +90,7 @@ func (m *machine) enterIdle() {
 	status.Plan = nil
 	status.Rollback, status.Forced = false, false
 	status.Health = nil
-	status.Held = ""
+	status.Held, status.Restored = "", nil
 	status.Reruns = 0
 	status.StepStartedAt, status.StepRoutedAt, status.WaitingSince = nil, nil, nil
 	status.StepMet, status.StepApproved = false, false

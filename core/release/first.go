@@ -12,7 +12,8 @@ import (
 
 // nothingHasServed reports whether a Stack that became stable now would be the first.
 func (v *view) nothingHasServed() bool {
-	wasStable := func(record v1.ReleaseRecord) bool { return record.WasStable }
+	// A record without a UID is that of a Stack which a restore has not brought.
+	wasStable := func(record v1.ReleaseRecord) bool { return record.WasStable && record.UID != "" }
 	return !v.o.Routes.Serves() && !slices.ContainsFunc(v.status.History, wasStable)
 }
 

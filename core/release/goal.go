@@ -147,7 +147,7 @@ func (v *view) sizeInAttempt(g *goal, stack int, stepSize int32) desired.Size {
 		if v.status.Overridden {
 			stepSize = max(stepSize, sizeFor(base, weight))
 		}
-		mayShrink := v.state == Stepping && present <= weight && v.drained(stack)
+		mayShrink := v.state == Stepping && !v.restored() && present <= weight && v.drained(stack)
 		return desired.Size{Mode: asCandidate, Replicas: stepSize, NoShrink: !mayShrink}
 	case weight > 0:
 		return desired.Size{Mode: asStable, Replicas: sizeFor(base, weight), NoShrink: true}

@@ -141,14 +141,17 @@ func (m *machine) followHealthOf(stack int) {
 	}
 	at := slices.IndexFunc(health.Lost, func(loss v1.Loss) bool { return loss.Stack == name })
 	loss, lacking := &health.Lost[at], m.lackingToRecover(stack)
-	m.judgeLoss(loss, m.live(stack).Diagnosis.Cause, lacking == "")
+	cold := m.startingCold()
+	if !cold {
+		m.judgeLoss(loss, m.live(stack).Diagnosis.Cause, lacking == "")
+	}
 	switch {
 	case loss.Cause == v1.LossByFailure && health.Losses > m.lossLimit():
 		m.abort(Failure, v1.ReasonUnhealthy, m.tooManyLosses(stack))
 	case lacking == "":
 		health.Lost = slices.Delete(health.Lost, at, at+1)
 		m.restartStep(name)
-	case m.elapsed(&loss.Since, m.recoveryTime()):
+	case !cold && m.elapsed(&loss.Since, m.recoveryTime()):
 		message := fmt.Sprintf("%s lost its health and did not recover within %s: %s", name, m.recoveryTime(), lacking)
 		m.abort(Failure, v1.ReasonUnhealthy, message)
 	}
@@ -215,7 +218,7 @@ func reportHealth(b *change.Builder, v *view) {
 	for _, stack := range v.onTrial() {
 		if v.lost(stack) {
 			b.Warn(v.set, v1.ReasonUnhealthy, "", "%s", v.live(stack).Diagnosis.Explain(v.name(stack)+" has lost its health"))
-		} else if why := v.unhealthy(stack, v.gatedSize(stack)); why != "" {
+		} else if why := v.unhealthy(stack, v.gatedSize(stack)); why != "" && !v.unjudged() {
 			b.Warn(v.set, v1.ReasonUnhealthy, EventUnhealthy, "%s is unhealthy, as %s. It keeps its traffic, as %s: abort",
 				v.name(stack), why, v.whyOnlyWarned())
 		}

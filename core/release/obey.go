@@ -83,6 +83,7 @@ func (m *machine) approve() error {
 		run.Since = *m.now()
 		m.tell(EventApproved, "experiment %s ended %s, and is overridden by approval", run.Experiment, run.Phase)
 	case m.state == Stepping && m.step().Approve:
+		m.endRestoredPause()
 		m.status.StepApproved = true
 		m.tell(EventApproved, "step %d of %s is approved", m.status.Step, m.status.Candidate)
 	default:
@@ -114,7 +115,7 @@ func (m *machine) promote() error {
 		return errors.New("spec.traffic sets the weights of the watch: resume to take them back")
 	}
 	// Past the steps there is nothing to skip, unless weights by hand have stopped the promotion.
-	redundant := (m.state == Promoting || m.state == RollingBack) && !m.status.Overridden
+	redundant := (m.state == Promoting || m.state == RollingBack) && !m.status.Overridden && !m.restored()
 	if redundant || !m.fire(PromoteCommand) {
 		return errors.New("the release is not at a step")
 	}

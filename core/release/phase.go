@@ -32,6 +32,9 @@ func (v *view) phase() (v1.Phase, v1.Reason) {
 	if v.status.Overridden && !v.overrideOnlyLeavesFailure() {
 		return v1.PhasePaused, v1.ReasonOverridden
 	}
+	if v.restored() {
+		return v1.PhasePaused, v1.ReasonRestored
+	}
 	phase, reason := v.phaseOfState()
 	if v.recovering() != nil && phase != v1.PhasePaused {
 		reason = v1.ReasonUnhealthy

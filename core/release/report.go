@@ -130,6 +130,9 @@ func (v *view) pauseMessage() string {
 	switch {
 	case status.Overridden || v.state == Idle:
 		return "spec.traffic sets the weights: resume to hand them back to the release"
+	case status.Reason == v1.ReasonRestored:
+		return fmt.Sprintf("%s was being released before a restore, and stays at %s%%: resume to start %s anew, or abort",
+			status.Candidate, v.step().weight, v.stepName())
 	case status.Reason == v1.ReasonPlanChanged:
 		return fmt.Sprintf("spec.release was edited during %s of %s: %s", v.stepName(), status.Candidate, v.adviceAfterEdit())
 	case status.Held == "" && run != nil:

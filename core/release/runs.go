@@ -98,6 +98,9 @@ func (m *machine) newRun(background bool) *v1.Run {
 // openRuns begins the runs of a step that is routed.
 func (m *machine) openRuns() {
 	status := m.status
+	if m.restored() {
+		return
+	}
 	if status.BackgroundRun == nil && len(m.backgroundAnalysis()) > 0 {
 		status.BackgroundRun = m.newRun(true)
 	}

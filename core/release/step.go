@@ -32,6 +32,9 @@ func (v *view) step() resolvedStep {
 	if v.state == Stepping && v.awaitsFirst() {
 		return resolvedStep{Step: v1.Step{Deadline: step.Deadline}, size: v.status.BaseReplicas}
 	}
+	if v.restored() {
+		return v.restoredStep(step)
+	}
 	return step
 }
 

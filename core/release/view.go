@@ -77,12 +77,7 @@ func (v *view) targetRecord() *v1.ReleaseRecord {
 	if target := v.target(); target != none {
 		return v.record(target)
 	}
-	for i, record := range slices.Backward(v.status.History) {
-		if record.Stack == v.status.Target {
-			return &v.status.History[i]
-		}
-	}
-	return nil
+	return history.ByName(v.status, v.status.Target)
 }
 
 // wasStable reports whether going to a Stack is a rollback.

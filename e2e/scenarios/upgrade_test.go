@@ -2,6 +2,8 @@ package scenarios
 
 import (
 	"fmt"
+	"net/http"
+	"slices"
 	"testing"
 	"time"
 
@@ -12,6 +14,7 @@ import (
 
 	"github.com/stackshift-io/stackshift/e2e/compat"
 	"github.com/stackshift-io/stackshift/e2e/sandbox"
+	"github.com/stackshift-io/stackshift/e2e/sandbox/apiproxy"
 	"github.com/stackshift-io/stackshift/e2e/sandbox/kruise"
 	"github.com/stackshift-io/stackshift/e2e/sandbox/nodes"
 	zv1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
@@ -31,7 +34,7 @@ func TestUpgrade(t *testing.T) {
 			s.editEveryStackSetHarmlessly()
 			s.awaitOnlyMeasurements()
 
-			assert.Empty(t, last(40, s.objectWrites()), "writes other than statuses and events")
+			s.assertOnlyRecordsWritten()
 			takenOver := s.standing()
 			assert.Equal(t, recorded.pods, takenOver.pods, "no pod restarts")
 			assert.Equal(t, recorded.weights, takenOver.weights, "no weight moves")
@@ -205,4 +208,22 @@ func servingStacks(set *zv1.StackSet) (names []string) {
 		}
 	}
 	return names
+}
+
+// assertOnlyRecordsWritten allows, beside statuses and events, one write to each StackSet that now has a record of
+// its releases. The checker holds that write to the annotation.
+func (s *scenario) assertOnlyRecordsWritten() {
+	s.t.Helper()
+	recorded := map[string]bool{}
+	for _, set := range s.listStackSets(s.t) {
+		recorded[set.Name] = set.Annotations[zv1.AnnotationReleaseRecord] != ""
+	}
+	others := slices.DeleteFunc(s.objectWrites(), func(r apiproxy.Request) bool {
+		isRecord := r.Resource == "stacksets" && recorded[r.Name]
+		if isRecord && r.Status != http.StatusConflict {
+			recorded[r.Name] = false
+		}
+		return isRecord
+	})
+	assert.Empty(s.t, last(40, others), "writes other than statuses, events and records")
 }

@@ -94,7 +94,8 @@ func TestAnOverrideTakesTheWeightsUntilResumed(t *testing.T) {
 func TestAddingAPlanMovesNoTraffic(t *testing.T) {
 	t.Run("at rest", func(t *testing.T) {
 		f := deploy(t)
-		wantEqual(t, "writes", f.sentDuring(func() { f.change(releasePlan(twoGates)) }), nil)
+		wantEqual(t, "writes", f.sentDuring(func() { f.change(releasePlan(twoGates)) }),
+			[]string{"update StackSet app"}) // That is the record, as the checker allows no write to the spec.
 		f.wantStable("v1")
 	})
 	t.Run("during a switch by hand", func(t *testing.T) {

@@ -41,7 +41,9 @@ func deployWithPlan(t *testing.T, plan string, options ...sim.Option) *fixture {
 	f := deploy(t, append([]sim.Option{sim.Replicas(4), releasePlan(plan)}, options...)...)
 	t.Cleanup(func() {
 		for _, sent := range f.Sent {
-			if set, is := sent.Live.(*v1.StackSet); is && sent.Verb == change.Update && set.Spec.Release != nil {
+			set, isSet := sent.Live.(*v1.StackSet)
+			want, _ := sent.Want.(*v1.StackSet)
+			if isSet && set.Spec.Release != nil && !change.Equal(&set.Spec, &want.Spec) {
 				t.Error("the StackSet's spec was written under spec.release")
 			}
 		}

@@ -272,7 +272,9 @@ func TestAnApprovalStoresNoStatusThatLastsForOnePass(t *testing.T) {
 
 	var writes, reasons []string
 	for _, write := range f.Sent[sent:] {
-		writes = append(writes, write.Key().Name)
+		if write.Topic != change.TopicStackSet { // The record of releases is no status.
+			writes = append(writes, write.Key().Name)
+		}
 	}
 	for _, event := range f.Events[events:] {
 		reasons = append(reasons, string(event.Reason))

@@ -121,6 +121,12 @@ func (c *Checker) Observe(change Change) []Violation {
 	if w.subject() == nil {
 		return nil
 	}
+	if w.ours && c.mendsStray(w) {
+		// The object comes as it is, so its traffic and its pods are none of the controller's doing.
+		c.Observe(Change{Old: change.Old, At: change.At})
+		c.Observe(Change{New: change.New, At: change.At})
+		return nil
+	}
 	if w.ours && w.old != nil {
 		c.checkHandsOff(w)
 		checkSelector(w)

@@ -40,6 +40,10 @@ func (c *Checker) checkRelease(w *write) {
 	r.approvals = r.commands("approve")
 	r.checkRun(r.was.StepRun, r.is.StepRun)
 	r.checkRun(r.was.BackgroundRun, r.is.BackgroundRun)
+	if restores(old, next) {
+		f.checkRestoredStep(w, old.Status.Release, next)
+		return
+	}
 	r.checkSteps()
 	r.checkWatch()
 	f.removedPasses = slices.DeleteFunc(f.removedPasses, func(uid types.UID) bool { return !refers(next, uid) })

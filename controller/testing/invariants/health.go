@@ -28,7 +28,11 @@ func (c *Checker) checkHealth(w *write) {
 		c.checkGrowth(w, int(ptr.Deref(old.Spec.Replicas, 1)), int(ptr.Deref(next.Spec.Replicas, 1)))
 	case *v1.Stack:
 		old, _ := w.old.(*v1.Stack)
-		c.checkGrowth(w, groupsWanted(old), groupsWanted(next))
+		from := groupsWanted(old)
+		if s := c.stacks[old.UID]; s != nil && old.Status.Group == nil {
+			from = len(s.groups) // Its status was lost, and its pods were not.
+		}
+		c.checkGrowth(w, from, groupsWanted(next))
 	}
 }
 
@@ -118,7 +122,7 @@ func (f *family) checkGainers(w *write, previous, next *route) {
 		if s == nil || sh.width() <= f.largestShare(s) || sh.width() <= previous.shareOf(sh.stack).width() {
 			continue
 		}
-		switch first := !f.served && f.status.idle(); {
+		switch first := !f.served && f.status.idle() && !hasRecord(f.set); {
 		case first && !s.ready.now && s.ready.ceased == nil:
 			w.violatef(CapacityGate, "routes the first Stack %s, but %s", s.name, s.pods())
 		case lossOf(f.release(), s.name) != nil && !f.repairing && !w.late:

@@ -30,7 +30,9 @@ func TestEveryReleaseEnds(t *testing.T) {
 		s, log := chaos(rand.New(rand.NewPCG(*seed+run, 1)))
 		err := errors.Join(s.Wait(3*time.Hour), s.Err(), leftovers(s), ended(s))
 		for _, sent := range s.Sent {
-			if sent.Verb == change.Update && sent.Key().Kind == model.KindStackSet {
+			set, isSet := sent.Live.(*v1.StackSet)
+			want, _ := sent.Want.(*v1.StackSet)
+			if isSet && !change.Equal(&set.Spec, &want.Spec) {
 				err = errors.Join(err, errors.New("the StackSet's spec was written"))
 			}
 		}

@@ -24,3 +24,16 @@ func Of(status *v1.ReleaseStatus, stack metav1.Object) *v1.ReleaseRecord {
 func Failed(record *v1.ReleaseRecord) bool {
 	return record != nil && (record.Outcome == v1.OutcomeAborted || record.Outcome == v1.OutcomeRolledBack)
 }
+
+// ByName returns the last record of a Stack of some name, whether or not that exists, or nil.
+func ByName(status *v1.ReleaseStatus, stack string) *v1.ReleaseRecord {
+	if status == nil {
+		return nil
+	}
+	for i := len(status.History) - 1; i >= 0; i-- {
+		if status.History[i].Stack == stack {
+			return &status.History[i]
+		}
+	}
+	return nil
+}

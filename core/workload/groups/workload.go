@@ -128,6 +128,8 @@ func (Workload) Observe(s *model.Stack) workload.State {
 		if len(status.Selector) > 0 {
 			state.Selector = status.Selector
 		}
+	} else {
+		state.Size = recoveredSize(s)
 	}
 	autoscaled := s.Spec.Autoscaler != nil && s.Owned.Get(model.KindHPA, s.Name) != nil
 	asked := ptr.Deref(s.Spec.Replicas, 0)

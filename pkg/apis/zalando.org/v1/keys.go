@@ -21,6 +21,8 @@ const (
 	AnnotationPrescaleResetDelay = "alpha.stackset-controller.zalando.org/reset-hpa-min-replicas-delay"
 	// AnnotationForward makes new Stacks forward their traffic to another cluster.
 	AnnotationForward = "zalando.org/forward-backend"
+	// AnnotationLostStacks lists, with commas between, the Stacks that a restored StackSet is not to wait for.
+	AnnotationLostStacks = "stackset-controller.zalando.org/lost-stacks"
 	// AnnotationTrafficSegments picks the routing mode: "true" for segments, or "central".
 	AnnotationTrafficSegments = "stackset-controller.zalando.org/use-traffic-segments"
 )
@@ -61,6 +63,8 @@ const (
 	AnnotationTrial = "stackset-controller.zalando.org/trial"
 	// AnnotationPodsToDelete lists the names in a Stack's podsToDelete that its CloneSet is not to be given again.
 	AnnotationPodsToDelete = "stackset-controller.zalando.org/pods-to-delete"
+	// AnnotationReleaseRecord on a StackSet names its stable, candidate and failed Stacks, for a restore from a backup.
+	AnnotationReleaseRecord = "stackset-controller.zalando.org/release-record"
 	// AnnotationFence is written to make an unanswered write conflict, should it arrive late.
 	AnnotationFence = "stackset-controller.zalando.org/fence"
 )

@@ -183,6 +183,9 @@ type ReleaseStatus struct {
 	// Held is why the step may not be left until the release is resumed.
 	// +optional
 	Held Reason `json:"held,omitempty"`
+	// Restored is what the candidate is paused at after a restore from a backup.
+	// +optional
+	Restored *RestoredStatus `json:"restored,omitempty"`
 	// Overridden means that spec.traffic sets the weights until the release is resumed.
 	// +optional
 	Overridden bool `json:"overridden,omitempty"`
@@ -234,6 +237,15 @@ type ReleaseStatus struct {
 	// History has the Stacks that took part in a release, and the last few that are gone, oldest attempt first.
 	// +optional
 	History []ReleaseRecord `json:"history,omitempty"`
+}
+
+// RestoredStatus is what the routes sent a candidate when its StackSet was restored.
+type RestoredStatus struct {
+	// Weight is its percentage of the traffic.
+	Weight Weight `json:"weight"`
+	// Routed means that the routes were those of the step, so that its match and mirror stay.
+	// +optional
+	Routed bool `json:"routed,omitempty"`
 }
 
 // Run is a release's record of one of its StackExperiments.
@@ -325,5 +337,8 @@ const (
 	ReasonSuperseded       Reason = "Superseded"
 	ReasonUnhealthy        Reason = "Unhealthy"
 	ReasonNeverReady       Reason = "NeverReady"
+	ReasonRestoring        Reason = "Restoring"
+	ReasonRestored         Reason = "Restored"
+	ReasonStrayRoute       Reason = "StrayRoute"
 	ReasonWatching         Reason = "Watching"
 )

@@ -978,12 +978,6 @@ spec:
                                     ? self.value.matches(r"""^(?:[-A-Za-z0-9/._~!$&''()*+,;=:@]|[%][0-9a-fA-F]{2})+$""")
                                     : true'
                               queryParams:
-                                description: |-
-                                  QueryParams specifies HTTP query parameter matchers. Multiple match
-                                  values are ANDed together, meaning, a request must match all the
-                                  specified query parameters to select the route.
-
-                                  Support: Extended
                                 items:
                                   properties:
                                     name:
@@ -3210,10 +3204,6 @@ spec:
                                   dnsPolicy:
                                     type: string
                                   enableServiceLinks:
-                                    description: |-
-                                      EnableServiceLinks indicates whether information about services should be injected into pod's
-                                      environment variables, matching the syntax of Docker links.
-                                      Optional: Defaults to true.
                                     type: boolean
                                   ephemeralContainers:
                                     items:
@@ -11169,6 +11159,21 @@ spec:
                       needed another name, as they ran again or the name was taken.
                     format: int32
                     type: integer
+                  restored:
+                    description: Restored is what the candidate is paused at after
+                      a restore from a backup.
+                    properties:
+                      routed:
+                        description: Routed means that the routes were those of the
+                          step, so that its match and mirror stay.
+                        type: boolean
+                      weight:
+                        description: Weight is its percentage of the traffic.
+                        format: float
+                        type: number
+                    required:
+                    - weight
+                    type: object
                   rollback:
                     description: Rollback means that the attempt returns to an earlier
                       stable Stack.
