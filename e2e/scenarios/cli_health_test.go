@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/stackshift-io/stackshift/e2e/sandbox/nodes"
+	zv1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
 // leaveReady gives a fault to all but some pods of a version, and waits until its Stack counts just those.
@@ -89,6 +90,14 @@ func TestCLIWhenAPromotedVersionCrashes(t *testing.T) {
 	a.update(version("v3"), s.releasePlan(`{}`))
 	u.expect("kubectl stackset wait app --version v3", 0, "app-v3 is stable")
 	a.awaitStable("v3")
+	setImage := func(image string) {
+		a.update(func(set *zv1.StackSet) { set.Spec.StackTemplate.Spec.PodTemplate.Spec.Containers[0].Image = image })
+	}
+	shipped := a.stack(t, "app-v3").Spec.PodTemplate.Spec.Containers[0].Image
+	setImage("edited")
+	u.expect("kubectl stackset wait app --version v3", 3, "an edit has had no effect")
+	setImage(shipped)
+
 	a.leaveReady("v3", 0, nodes.Crash)
 	u.awaitShown("kubectl stackset status app", "The command rollback returns to app-v1")
 	assert.Equal(t, "Degraded", a.healthInArgoCD(t))
