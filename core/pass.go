@@ -38,6 +38,9 @@ func (d *Decision) Next(outcomes []change.Outcome, now time.Time) *Decision {
 	if d.Preliminary {
 		return d.afterRecords(outcomes, now)
 	}
+	if d.leftAHole(outcomes) {
+		return d.afterRefusal(outcomes, now)
+	}
 	return d.afterSwitch(outcomes, now)
 }
 

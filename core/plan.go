@@ -87,7 +87,7 @@ func plan(c *model.Container, p pass, now time.Time) *Decision {
 func (d *Decision) planStacks(scope *change.Scope, o *observed.State, earlier change.Set) *Decision {
 	want, desiring := desire(scope, o, d.pass.releaseRecorded)
 	floors := sizing.PlanFloors(scope, o, want)
-	admitted := failover.Cover(scope, o, want, gate.Admit(scope, o, want, floors), nil)
+	admitted := failover.Cover(scope, o, want, gate.Admit(scope, o, want, floors))
 	recorded := recordBeforeGrowth(scope, o, want, floors, admitted)
 	routed := route(scope, o, want, admitted, recorded)
 	sizes := sizing.PlanSizes(scope, o, want, floors, admitted.Weights)

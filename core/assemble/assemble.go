@@ -76,7 +76,7 @@ func With(c *model.Container, written model.Objects, deleted []model.Key) *model
 		index.Delete(key)
 	}
 	next := Container(index, model.OwnerOf(c.Owner))
-	next.Surroundings, next.Neighbours = c.Surroundings, c.Neighbours
+	next.Surroundings, next.Neighbours, next.Clashes = c.Surroundings, c.Neighbours, c.Clashes
 	next.Unreadable = cmp.Or(next.Unreadable, c.Unreadable)
 	return next
 }
@@ -105,6 +105,7 @@ func (a *assembly) addStackSet(set *v1.StackSet, problem string) {
 	a.CurrentStack = set.Name + "-" + template.CurrentVersion(&a.Container)
 	a.lookUpForStackSet()
 	a.lookUpNeighbours()
+	a.Clashes = a.index.Clashes(set)
 	if _, exists := a.StackIndex(a.CurrentStack); !exists {
 		// The Stack may be created in this pass, and is then planned from this container.
 		a.lookUpForStack(a.CurrentStack, &set.Spec.StackTemplate.Spec.Application, &set.Spec.Routing, nil)

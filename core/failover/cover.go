@@ -18,17 +18,15 @@ import (
 //
 // It keeps no record either. The gate gives no traffic to a Stack
 // that lacks a route, so the share comes back only once the route exists again.
-func Cover(
-	scope *change.Scope, o *observed.State, want *desired.State, admitted gate.Admitted, refused []model.Key,
-) gate.Admitted {
-	first := firstStranded(o, admitted.Weights, refused)
+func Cover(scope *change.Scope, o *observed.State, want *desired.State, admitted gate.Admitted) gate.Admitted {
+	first := firstStranded(o, admitted.Weights, scope.Failed)
 	if first == model.NoStack || !o.Routed {
 		return admitted
 	}
 	present := o.Routes.Weights()
 	next, takers := slices.Clone(present), make(traffic.Weights, len(present))
 	for i, weight := range present {
-		if o.Routes.Stranded(i, refused) {
+		if o.Routes.Stranded(i, scope.Failed) {
 			next[i] = 0
 		} else if mayCover(o, want, i) {
 			takers[i] = weight

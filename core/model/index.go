@@ -22,6 +22,8 @@ type Index struct {
 	strays map[place]Objects
 	// byHost holds the routes. Its lists are changed in place.
 	byHost map[string]Objects
+	// claims is empty in a draft.
+	claims claims
 	draft  bool
 }
 
@@ -36,6 +38,7 @@ func NewIndex(kinds *Kinds) *Index {
 		children: map[Owner]Objects{},
 		strays:   map[place]Objects{},
 		byHost:   map[string]Objects{},
+		claims:   newClaims(),
 	}
 }
 
@@ -94,6 +97,7 @@ func (x *Index) Put(obj Object) {
 	}
 	x.byKind[key.Kind][place{key.Namespace, key.Name}] = obj
 	for _, host := range x.hostsOf(obj) {
+		x.addClaims(obj, host)
 		x.byHost[host] = append(x.byHost[host], obj)
 	}
 	parent, owned := x.kinds.Parent(obj)
@@ -124,10 +128,15 @@ func (x *Index) Delete(key Key) {
 	}
 	delete(x.byKind[key.Kind], place{key.Namespace, key.Name})
 	delete(x.owners, OwnerOf(obj))
-	for _, host := range x.hostsOf(obj) {
+	hosts := x.hostsOf(obj)
+	for _, host := range hosts {
+		x.countClaims(obj, host, -1)
+	}
+	for _, host := range hosts {
 		x.byHost[host] = slices.DeleteFunc(x.byHost[host], func(route Object) bool { return route == obj })
 		if len(x.byHost[host]) == 0 {
 			delete(x.byHost, host)
+			delete(x.claims.shared, host)
 		}
 	}
 	if parent, owned := x.kinds.Parent(obj); owned {
