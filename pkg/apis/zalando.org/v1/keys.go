@@ -40,6 +40,10 @@ const (
 	AnnotationTemplateHash = "stackset-controller.zalando.org/template-hash"
 	// AnnotationTemplateVersion is the template's version, on a Stack whose own has a hash added.
 	AnnotationTemplateVersion = "stackset-controller.zalando.org/template-version"
+	// AnnotationFrozenHash identifies the routing, labels and forwarding that a Stack was given by its StackSet.
+	AnnotationFrozenHash = "stackset-controller.zalando.org/frozen-hash"
+	// AnnotationResizedAlone marks a Stack whose sizes an edit of the template changed while another Stack served.
+	AnnotationResizedAlone = "stackset-controller.zalando.org/resized-alone"
 	// AnnotationArm is the name of the arm that a Stack runs for its StackExperiment.
 	AnnotationArm = "stackset-controller.zalando.org/arm"
 	// AnnotationSpecHash identifies the spec that a release gave a StackExperiment.
