@@ -97,7 +97,7 @@ func TestOneSlowRoundIsAMiss(t *testing.T) {
 	assert.Contains(t, table, "route written, p50 | 100 ms |")
 	assert.Contains(t, table, "route written, maximum | 200 ms |")
 	assert.Contains(t, table, "in a round, mean | 2.00 |")
-	assert.NotContains(t, table, "workload")
+	assert.NotContains(t, table, "Workload")
 }
 
 func TestEachBadOptionIsNamed(t *testing.T) {

@@ -46,7 +46,7 @@ func (results Results) Table() *bench.Table {
 	for _, result := range results {
 		table.Sources = append(table.Sources, result.Name)
 		result.addTimes(table, "Last pod unready to route written", func(r Round) *time.Duration { return &r.Routing })
-		result.addTimes(table, "Of that, from the workload's status", func(r Round) *time.Duration { return r.FromWorkload })
+		result.addTimes(table, "Workload's status to route written", func(r Round) *time.Duration { return r.FromWorkload })
 		result.addTimes(table, "Before it, Kubernetes: fault to unready", func(r Round) *time.Duration { return &r.Noticing })
 		result.addTimes(table, "After it, the router: to last failure", func(r Round) *time.Duration { return &r.Following })
 		result.addMean(table, "Requests lost in a round, mean", Round.lost)
