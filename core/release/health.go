@@ -9,9 +9,6 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/stackshift-io/stackshift/core/change"
-	"github.com/stackshift-io/stackshift/core/desired"
-	"github.com/stackshift-io/stackshift/core/gate"
-	"github.com/stackshift-io/stackshift/core/workload"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -103,115 +100,6 @@ func (v *view) recovering() *v1.Loss {
 }
 
 func (v *view) recoveryTime() time.Duration { return deadlineOf(v.status.Plan, v.step().Deadline) }
-
-// followHealth records each loss and each recovery, and aborts for a loss that is one too many or lasts too long.
-func (m *machine) followHealth() {
-	health, stacks := m.status.Health, m.onTrial()
-	if health == nil || stacks == nil {
-		return
-	}
-	// Weights by hand or by force are a person's to mend. An arm that has ended needs no recovery.
-	health.Lost = slices.DeleteFunc(health.Lost, func(loss v1.Loss) bool {
-		return m.status.Overridden || !slices.ContainsFunc(stacks, func(i int) bool { return m.name(i) == loss.Stack })
-	})
-	if live := m.live(m.candidate()); live.Size > 0 {
-		// Once it has shrunk, growing again must not count against it.
-		health.GatedReplicas = min(health.GatedReplicas, live.Size)
-	}
-	for _, stack := range stacks {
-		if m.state.Advancing() && !m.status.Overridden && !m.status.Forced {
-			m.followHealthOf(stack)
-		}
-	}
-	if len(health.Lost) == 0 {
-		health.Lost = nil
-	}
-}
-
-func (m *machine) followHealthOf(stack int) {
-	health, name := m.status.Health, m.name(stack)
-	if !m.lost(stack) {
-		why := m.unhealthy(stack, m.gatedSize(stack))
-		if why == "" {
-			return
-		}
-		health.Lost = append(health.Lost, v1.Loss{Stack: name, Since: *m.now()})
-		m.status.StepRoutedAt, m.status.BackgroundUntil = nil, nil
-		m.warn(EventUnhealthy, "%s is unhealthy, and loses its traffic: %s", name, why)
-	}
-	at := slices.IndexFunc(health.Lost, func(loss v1.Loss) bool { return loss.Stack == name })
-	loss, lacking := &health.Lost[at], m.lackingToRecover(stack)
-	cold := m.startingCold()
-	if !cold {
-		m.judgeLoss(loss, m.live(stack).Diagnosis.Cause, lacking == "")
-	}
-	switch {
-	case loss.Cause == v1.LossByFailure && health.Losses > m.lossLimit():
-		m.abort(Failure, v1.ReasonUnhealthy, m.tooManyLosses(stack))
-	case lacking == "":
-		health.Lost = slices.Delete(health.Lost, at, at+1)
-		m.restartStep(name)
-	case !cold && m.elapsed(&loss.Since, m.recoveryTime()):
-		message := fmt.Sprintf("%s lost its health and did not recover within %s: %s", name, m.recoveryTime(), lacking)
-		m.abort(Failure, v1.ReasonUnhealthy, message)
-	}
-}
-
-// judgeLoss counts a loss once, unless the pods show an eviction. The traffic does not wait for that verdict.
-func (m *machine) judgeLoss(loss *v1.Loss, cause workload.Cause, recovered bool) {
-	unexplained := loss.Cause == "" && (cause == workload.Unknown || recovered)
-	switch {
-	case loss.Cause == v1.LossByFailure:
-	case cause == workload.Evicted:
-		loss.Cause = v1.LossByEviction
-	case cause == workload.Failed && !recovered || unexplained:
-		loss.Cause = v1.LossByFailure
-		m.status.Health.Losses++
-	}
-}
-
-func (v *view) tooManyLosses(stack int) string {
-	message := v.name(stack) + " turned unhealthy during its watch"
-	if v.state != Watching {
-		message = fmt.Sprintf("%s lost its health, which is loss %d with spec.release.health.lossLimit at %d",
-			v.name(stack), v.status.Health.Losses, v.lossLimit())
-	}
-	return v.live(stack).Diagnosis.Explain(message)
-}
-
-// lackingToRecover says what keeps a lost Stack from having traffic again. It is empty if nothing does.
-func (v *view) lackingToRecover(stack int) string {
-	size := v.goal(nil).stacks[stack].Size
-	// A rollback does not wait for every unit in the first place.
-	if v.state == RollingBack && v.healthyRefuge(stack, size) && gate.CheckRefuge(v.o, stack).None() {
-		return ""
-	}
-	return v.shortfall(stack, size)
-}
-
-// restartStep gives a step its whole deadline again after a recovery. Its wait starts once it is routed.
-func (m *machine) restartStep(recovered string) {
-	m.status.StepStartedAt, m.status.StepMet = m.now(), false
-	m.tell(EventRecovered, "%s has recovered, and %s starts again", recovered, m.stepName())
-	if m.state == RollingBack {
-		m.status.Health.GatedReplicas = 0 // It may not have passed the gate.
-	}
-}
-
-// noteGated records the size at which the candidate passes the gate, before it is given traffic for it.
-func (m *machine) noteGated(size desired.Size) {
-	if health, candidate := m.status.Health, m.candidate(); health != nil && m.shortfall(candidate, size) == "" {
-		health.GatedReplicas = m.live(candidate).Size
-	}
-}
-
-// checkNotRecovering refuses a command that would move the release on.
-func (v *view) checkNotRecovering() error {
-	if loss := v.recovering(); loss != nil {
-		return fmt.Errorf("%s is unhealthy: wait for it to recover, or abort", loss.Stack)
-	}
-	return nil
-}
 
 // reportHealth warns of each Stack that loses requests, or has lost its traffic for that.
 func reportHealth(b *change.Builder, v *view) {

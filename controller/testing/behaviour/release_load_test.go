@@ -37,6 +37,15 @@ func TestEachStepIsSizedFromWhatServesNow(t *testing.T) {
 	}), true)
 }
 
+func TestAStepIsSizedAnewAfterARecovery(t *testing.T) {
+	f := releaseWith(t, `steps: [{weight: 50, approve: true}]`, sim.Autoscaled(4, 30))
+	f.Load["app-v1"] = 12
+	f.leaveReady("v2", 0)
+	f.heal("v2")
+	f.wantSizes(sizes{"v2": 6})
+	f.wantWeights(sim.Split{"v1": 50, "v2": 50})
+}
+
 func TestStepsDoNotInflateTheBase(t *testing.T) {
 	f := releaseWith(t, `steps: [{replicas: 100%, weight: 10}, {replicas: 1}, {weight: 50}, {approve: true}]`,
 		sim.Autoscaled(4, 30))
