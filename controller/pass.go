@@ -16,6 +16,11 @@ type Writer interface {
 	Apply(ctx context.Context, writes []change.Write) []change.Outcome
 }
 
+// overtakable is a Writer that can leave writes out for a more urgent pass over the same container.
+type overtakable interface {
+	ApplyUnlessOvertaken(ctx context.Context, writes []change.Write) (outcomes []change.Outcome, overtaken bool)
+}
+
 // A pass has two deadlines, so that statuses can still tell of writes that have hung.
 const (
 	applyDeadline  = 40 * time.Second
@@ -39,8 +44,10 @@ type Result struct {
 	PodQueries []model.PodQuery
 	// SwitchedAt is when the plan's writes had moved the traffic, or zero if they did not.
 	SwitchedAt time.Time
-	// Failed means that some write was not applied.
+	// Failed means that some write was not applied, other than for the pass being overtaken.
 	Failed bool
+	// Overtaken means that writes were left to the next pass, which is waiting already.
+	Overtaken bool
 	// Planning is the time that the pass took, less that of its writes.
 	Planning time.Duration
 }
@@ -51,6 +58,8 @@ func Pass(ctx context.Context, c *model.Container, writer Writer, now func() tim
 	var result Result
 	began := now()
 	var writing time.Duration
+	// A pass that records progress or moves traffic is itself what somebody waits for, and runs to its end.
+	pressing := false
 	apply := func(writes []change.Write, deadline time.Duration) []change.Outcome {
 		if len(writes) == 0 {
 			return nil
@@ -58,9 +67,8 @@ func Pass(ctx context.Context, c *model.Container, writer Writer, now func() tim
 		ctx, cancel := context.WithTimeout(ctx, deadline)
 		defer cancel()
 		sent := now()
-		outcomes := writer.Apply(ctx, writes)
+		outcomes := result.apply(ctx, writer, writes, pressing)
 		writing += now().Sub(sent)
-		result.Failed = result.Failed || !change.AllApplied(outcomes)
 		return outcomes
 	}
 
@@ -68,6 +76,7 @@ func Pass(ctx context.Context, c *model.Container, writer Writer, now func() tim
 	var outcomes []change.Outcome
 	for next := core.Plan(c, now()); next != nil; next = decision.Next(outcomes, now()) {
 		decision = next
+		pressing = pressing || decision.Preliminary || len(decision.Switch) > 0
 		outcomes = apply(decision.Writes, deadlineOf(decision))
 		if at, switched := switchedAt(decision, outcomes); switched {
 			result.SwitchedAt = at
@@ -86,6 +95,22 @@ func Pass(ctx context.Context, c *model.Container, writer Writer, now func() tim
 	}
 	result.Planning = now().Sub(began) - writing
 	return result
+}
+
+// apply makes some writes of the pass, and notes whether it has failed or been overtaken.
+func (r *Result) apply(ctx context.Context, writer Writer, writes []change.Write, pressing bool) []change.Outcome {
+	var outcomes []change.Outcome
+	overtaken := false
+	if yielding, can := writer.(overtakable); can && !pressing {
+		outcomes, overtaken = yielding.ApplyUnlessOvertaken(ctx, writes)
+	} else {
+		outcomes = writer.Apply(ctx, writes)
+	}
+	r.Overtaken = r.Overtaken || overtaken
+	for i := range outcomes {
+		r.Failed = r.Failed || outcomes[i].Failed() || !overtaken && outcomes[i].Result != change.Applied
+	}
+	return outcomes
 }
 
 // deadlineOf gives a preliminary decision the shorter deadline, as it only has records to write.

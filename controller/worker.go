@@ -20,6 +20,8 @@ const (
 	costlyPlanning = time.Second
 	// hangingRetry is when a hanging StackSet tries again to get one of the workers that such StackSets share.
 	hangingRetry = time.Second
+	// maxOvertaken is how many passes in a row may be cut short, so that a stream of edits starves no write.
+	maxOvertaken = 3
 )
 
 // ownerState is what the process knows about one StackSet. All of it may be lost at any time.
@@ -37,6 +39,8 @@ type ownerState struct {
 	hanging bool
 	// postponed means that the last pass left readings out, which count as new to the next.
 	postponed bool
+	// overtaken counts the latest passes that were cut short.
+	overtaken int
 }
 
 func (c *Controller) stateOf(owner model.Owner) *ownerState {
@@ -45,6 +49,7 @@ func (c *Controller) stateOf(owner model.Owner) *ownerState {
 	state := c.owners[owner]
 	if state == nil {
 		state = &ownerState{applier: apply.Applier{API: c.Cluster, Now: time.Now, Observe: c.observeWrite}}
+		state.applier.Overtaken = func() bool { return state.overtaken < maxOvertaken && c.queue.EditWaits(owner) }
 		c.owners[owner] = state
 	}
 	return state
@@ -156,6 +161,10 @@ func (c *Controller) planAndApply(
 	result.Failed = result.Failed || container.Unsettled != nil
 
 	state.memo = result.Container.Memo
+	state.overtaken++
+	if !result.Overtaken {
+		state.overtaken = 0
+	}
 	c.wantMeasurements(turn.Owner, container, result.Measurements, result.Failed)
 	c.inspector.Want(turn.Owner, result.PodQueries)
 	c.publish(&result, turn.QueuedAt)

@@ -42,6 +42,8 @@ type Applier struct {
 	// Observe, if set, is told of each write that was sent.
 	Observe func(*change.Write, *change.Outcome)
 
+	// Overtaken, if set, reports whether something more urgent than the present pass waits to be planned.
+	Overtaken func() bool
 	// Barrier holds what a view must show before the next pass may plan from it.
 	Barrier snapshot.Barrier
 	// RetryAt is the end of the longest wait that the API server has asked for. No pass may start before it.
@@ -52,11 +54,27 @@ type Applier struct {
 // Apply sends writes in order. One that fails drops those that depend on it, and no others.
 // Nothing is retried: a new plan is made from a new view instead.
 func (a *Applier) Apply(ctx context.Context, writes []change.Write) []change.Outcome {
-	outcomes := make([]change.Outcome, len(writes))
+	outcomes, _ := a.apply(ctx, writes, nil)
+	return outcomes
+}
+
+// ApplyUnlessOvertaken is Apply for writes that can wait. Once the pass is overtaken it skips the
+// rest, and reports that. Any write may be a process's last, so any may also be the last of a pass.
+func (a *Applier) ApplyUnlessOvertaken(
+	ctx context.Context, writes []change.Write,
+) (outcomes []change.Outcome, overtaken bool) {
+	return a.apply(ctx, writes, a.Overtaken)
+}
+
+func (a *Applier) apply(
+	ctx context.Context, writes []change.Write, stop func() bool,
+) (outcomes []change.Outcome, stopped bool) {
+	outcomes = make([]change.Outcome, len(writes))
 	versions := map[model.Key]string{}
 	for i := range writes {
 		w := &writes[i]
-		if ctx.Err() != nil || !dependenciesApplied(w, outcomes) {
+		stopped = stopped || stop != nil && stop()
+		if stopped || ctx.Err() != nil || !dependenciesApplied(w, outcomes) {
 			outcomes[i].Result = change.Skipped
 			continue
 		}
@@ -73,7 +91,7 @@ func (a *Applier) Apply(ctx context.Context, writes []change.Write) []change.Out
 			versions[w.Key()] = obj.GetResourceVersion()
 		}
 	}
-	return outcomes
+	return outcomes, stopped
 }
 
 func dependenciesApplied(w *change.Write, outcomes []change.Outcome) bool {

@@ -36,6 +36,17 @@ func TestAFailureDropsItsDependentsAndNoOthers(t *testing.T) {
 	}
 }
 
+func TestAnOvertakenPassEndsAfterTheWriteInFlight(t *testing.T) {
+	f := newFixture(nil)
+	f.Overtaken = func() bool { return len(f.api.calls) > 0 }
+	writes := []change.Write{write(change.Update, "a"), write(change.Update, "b")}
+	outcomes, overtaken := f.ApplyUnlessOvertaken(t.Context(), writes)
+	if !overtaken || outcomes[0].Result != change.Applied || outcomes[1].Result != change.Skipped {
+		t.Errorf("got %v and overtaken %t, want only the first write made", outcomes, overtaken)
+	}
+	wantAll(t, "the results of Apply", f.results(t.Context(), writes...), change.Applied, change.Applied)
+}
+
 func TestShutdownLetsTheWriteInFlightFinish(t *testing.T) {
 	f := newFixture(nil)
 	ctx, shutDown := context.WithCancel(t.Context())

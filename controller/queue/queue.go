@@ -156,6 +156,14 @@ func (q *Queue) Done(turn *Turn) *Turn {
 	return next
 }
 
+// EditWaits reports whether a pass has been asked for at the highest urgency, and has yet to start.
+func (q *Queue) EditWaits(owner model.Owner) bool {
+	q.mutex.Lock()
+	defer q.mutex.Unlock()
+	turn := q.pending[owner]
+	return turn != nil && turn.Urgency == snapshot.Edited
+}
+
 // Close ends Next and drops all deadlines. No turn starts afterwards.
 func (q *Queue) Close() {
 	q.mutex.Lock()

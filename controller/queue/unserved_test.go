@@ -32,3 +32,17 @@ func TestAnUnservedEditPassesOnItsUrgencyOnce(t *testing.T) {
 		})
 	}
 }
+
+func TestOnlyAnEditOfItsOwnerOvertakesAPass(t *testing.T) {
+	withQueue(t, 1, func(q dispatched) {
+		q.put(snapshot.Edited, "running")
+		turn := q.requireStarted("running")[0]
+		q.put(snapshot.Edited, "other")
+		q.put(snapshot.Changed, "running")
+		before := q.EditWaits(turn.Owner)
+		q.put(snapshot.Edited, "running")
+		if after := q.EditWaits(turn.Owner); before || !after {
+			t.Errorf("an edit waits: %t before it was made, and %t after", before, after)
+		}
+	})
+}

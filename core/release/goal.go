@@ -137,18 +137,8 @@ func (v *view) sizeInAttempt(g *goal, stack int, stepSize int32) desired.Size {
 		return desired.Size{Mode: asCandidate, Replicas: base, NoShrink: true}
 	case stack == g.stable:
 		return desired.Size{Mode: asStable, Replicas: base}
-	case stack == g.candidate && v.state == Watching:
-		// It serves everything for a long time, so its own size and its autoscaler apply again.
-		return desired.Size{Mode: desired.AtLeast, Replicas: base, NoShrink: true}
-	case stack == g.candidate && v.state == RollingBack:
-		return desired.Size{Mode: asStable, Replicas: base, NoShrink: true}
 	case stack == g.candidate:
-		// A step may ask for fewer replicas than its weight would take. Weights by hand get all that they take.
-		if v.status.Overridden {
-			stepSize = max(stepSize, sizeFor(base, weight))
-		}
-		mayShrink := v.state == Stepping && !v.restored() && present <= weight && v.drained(stack)
-		return desired.Size{Mode: asCandidate, Replicas: stepSize, NoShrink: !mayShrink}
+		return v.sizeOfCandidate(g, stepSize)
 	case weight > 0:
 		return desired.Size{Mode: asStable, Replicas: sizeFor(base, weight), NoShrink: true}
 	case present > 0:
@@ -157,6 +147,23 @@ func (v *view) sizeInAttempt(g *goal, stack int, stepSize int32) desired.Size {
 		return desired.Size{Mode: asCandidate, Replicas: replicas, NoShrink: true}
 	}
 	return desired.Size{}
+}
+
+func (v *view) sizeOfCandidate(g *goal, stepSize int32) desired.Size {
+	base, weight, present := v.status.BaseReplicas, g.weights[g.candidate], v.weights[g.candidate]
+	asCandidate, asStable := v.modes()
+	switch {
+	case v.state == Watching:
+		// It serves everything for a long time, so its own size and its autoscaler apply again.
+		return desired.Size{Mode: desired.AtLeast, Replicas: base, NoShrink: true}
+	case v.state == RollingBack:
+		return desired.Size{Mode: asStable, Replicas: base, NoShrink: true}
+	case v.status.Overridden:
+		// A step may ask for fewer replicas than its weight would take. Weights by hand get all that they take.
+		stepSize = max(stepSize, sizeFor(base, weight))
+	}
+	mayShrink := v.state == Stepping && !v.restored() && present <= weight && v.drained(g.candidate)
+	return desired.Size{Mode: asCandidate, Replicas: stepSize, NoShrink: !mayShrink}
 }
 
 func armSize(s *observed.Stack) int32 { return min(max(ptr.Deref(s.Spec.Replicas, 1), 1), maxReplicas) }

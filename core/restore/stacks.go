@@ -16,15 +16,13 @@ import (
 
 func hasStatus(s *v1.Stack) bool { return s.Status.LabelSelector != "" }
 
-// mendGeneration reports whether an object names a generation that its Stack has not reached, and then gives it the
-// present one. A restore starts the count again, and the object would be rendered anew, which may restart its pods.
+// mendGeneration gives an object its Stack's present generation, if it names one that the Stack has not reached.
+// A restore starts the count again, and the object would be rendered anew, which may restart its pods.
 // A Stack that has been edited since is past its first generation, and its objects are rendered anew as usual.
-func mendGeneration(s *model.Stack, want *model.Stub) bool {
-	ahead := isAhead(s, want)
-	if ahead {
+func mendGeneration(s *model.Stack, want *model.Stub) {
+	if isAhead(s, want) {
 		want.Annotations[v1.AnnotationStackGeneration] = "1"
 	}
-	return ahead
 }
 
 func isAhead(s *model.Stack, obj model.Object) bool {

@@ -158,10 +158,12 @@ func (p *past) recallFromStacks(o *observed.State) {
 	slices.SortStableFunc(status.History, func(a, b v1.ReleaseRecord) int { return cmp.Compare(a.Attempt, b.Attempt) })
 	for _, past := range status.History {
 		status.Attempt = past.Attempt
-		if past.Outcome == v1.OutcomeStable {
+		switch past.Outcome {
+		case v1.OutcomeStable:
 			status.Stable, p.release = past.Stack, status
-		} else if past.Outcome == v1.OutcomeProgressing {
+		case v1.OutcomeProgressing:
 			status.Candidate = past.Stack
+		default:
 		}
 	}
 }

@@ -42,13 +42,13 @@ func TestOutlook(t *testing.T) {
 			if data, err := json.Marshal(summary); err != nil || !strings.Contains(string(data), test.json) {
 				t.Errorf("got %s, %v, want %s in it", data, err, test.json)
 			}
-			var noted string
+			var notes []string
 			for _, entry := range a.History() {
 				if entry.Note != "" {
-					noted += entry.Name + " " + entry.Note
+					notes = append(notes, entry.Name+" "+entry.Note)
 				}
 			}
-			if noted != test.note {
+			if noted := strings.Join(notes, ""); noted != test.note {
 				t.Errorf("the history notes %q, want %q", noted, test.note)
 			}
 		})

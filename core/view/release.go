@@ -221,6 +221,8 @@ func (a *App) pausedFor(status *v1.ReleaseStatus) string {
 		return fmt.Sprintf("approval of attempt %d, step %d", status.Attempt, status.Step)
 	case v1.ReasonOverridden:
 		return "resume, as spec.traffic overrides the release"
+	case v1.ReasonRestored:
+		return "resume or abort, as the release was restored from a backup"
 	case v1.ReasonPlanChanged:
 		if release.Validate(a.Set.Spec.Release) != nil {
 			return "resume with the old plan, as the edit of spec.release is invalid"

@@ -55,11 +55,10 @@ func (c *Client) Follow(ctx context.Context, first *view.App, visit func(*view.A
 			return ctx.Err()
 		}
 		a, err := c.Get(ctx, name)
-		_, missing := errors.AsType[*failure.Error](err)
 		switch {
 		case ctx.Err() != nil:
 			return ctx.Err()
-		case missing, err == nil && a.Set.UID != first.Set.UID:
+		case isGone(first, a, err):
 			return failure.New(failure.Superseded, "StackSet %s was deleted", name)
 		case apierrors.IsForbidden(err), apierrors.IsUnauthorized(err):
 			return err
@@ -79,6 +78,12 @@ func (c *Client) Follow(ctx context.Context, first *view.App, visit func(*view.A
 		}
 		pause(ctx, readPause+podPause*time.Duration(len(a.Pods.Items)))
 	}
+}
+
+// isGone reports whether a later read of an application has found none, or another of its name.
+func isGone(first, later *view.App, err error) bool {
+	_, missing := errors.AsType[*failure.Error](err)
+	return missing || err == nil && later.Set.UID != first.Set.UID
 }
 
 // signal remembers that something has happened, but not how often.

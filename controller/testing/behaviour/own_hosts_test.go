@@ -10,10 +10,10 @@ import (
 	"github.com/stackshift-io/stackshift/core/router"
 )
 
-// ownHosts returns the hosts of the routes that have a Stack's name.
-func (f *fixture) ownHosts(stack string) (hosts []string) {
+// ownHosts returns the hosts of the routes that are named after v2.
+func (f *fixture) ownHosts() (hosts []string) {
 	for _, obj := range f.All() {
-		if of := builtin.Kinds().Info(model.KindOf(obj)).Hosts; of != nil && obj.GetName() == stack {
+		if of := builtin.Kinds().Info(model.KindOf(obj)).Hosts; of != nil && obj.GetName() == "app-v2" {
 			hosts = append(hosts, of(obj)...)
 		}
 	}
@@ -43,19 +43,19 @@ func TestNamespacedHostsCanBeTurnedOnAndOff(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f := midRelease(t, via)
 			f.restartWithNamespacedHosts(true)
-			wantEqual(t, "hosts in the release", f.ownHosts("app-v2"), append(namespaced, plain...))
+			wantEqual(t, "hosts in the release", f.ownHosts(), append(namespaced, plain...))
 			f.command(release.Promote, "v2")
 			f.wantStable("v2")
-			wantEqual(t, "hosts after it", f.ownHosts("app-v2"), namespaced)
+			wantEqual(t, "hosts after it", f.ownHosts(), namespaced)
 			f.restartWithNamespacedHosts(false)
-			wantEqual(t, "hosts without the flag", f.ownHosts("app-v2"), plain)
+			wantEqual(t, "hosts without the flag", f.ownHosts(), plain)
 		})
 	}
 	t.Run("inherited", func(t *testing.T) {
 		f := deploy(t, sim.Version("v2"))
 		f.inherit()
 		f.restartWithNamespacedHosts(true)
-		wantEqual(t, "hosts", f.ownHosts("app-v2"), namespaced)
+		wantEqual(t, "hosts", f.ownHosts(), namespaced)
 	})
 }
 

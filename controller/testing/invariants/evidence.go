@@ -132,24 +132,27 @@ func (r *releaseWrite) replacesNeverReady() bool {
 }
 
 // checkWatch wants a watch to have lasted and its analysis to have passed before the candidate is stable.
-// A command, a new version, weights by hand and the loss of the stable Stack each end it early.
 func (r *releaseWrite) checkWatch() {
 	was, is := r.was, r.is
 	promoted := was.Plan != nil && was.Plan.Watch != nil && was.Stable != was.Candidate && is.Stable == was.Candidate
-	if !promoted || r.commands("promote") > 0 || is.Target != was.Target || was.Overridden || r.replacesNeverReady() {
+	if !promoted || r.excusesWatch() {
 		return
 	}
-	byLoss := slices.ContainsFunc(is.History, func(record v1.ReleaseRecord) bool {
-		return record.Stack == is.Stable && record.Reason == v1.ReasonServing
-	})
 	watch, watching := was.Plan.Watch, int(was.Step) == len(was.Plan.Steps)+2 && was.StepRoutedAt != nil
 	switch {
-	case byLoss:
 	case !watching || r.at.Before(was.StepRoutedAt.Add(watch.Duration.Duration)):
 		r.violatef(Evidence, "makes %s stable before the end of its watch", is.Stable)
 	case len(watch.Analysis) > 0 && !r.passed(was.BackgroundRun):
 		r.violatef(Evidence, "makes %s stable, but the analysis of its watch has not passed", is.Stable)
 	}
+}
+
+// excusesWatch finds a command, a new version, weights by hand, or the lack of a stable Stack to return to.
+func (r *releaseWrite) excusesWatch() bool {
+	byLoss := slices.ContainsFunc(r.is.History, func(record v1.ReleaseRecord) bool {
+		return record.Stack == r.is.Stable && record.Reason == v1.ReasonServing
+	})
+	return r.commands("promote") > 0 || r.is.Target != r.was.Target || r.was.Overridden || byLoss || r.replacesNeverReady()
 }
 
 // checkVerdicts wants evidence for each metric, and for the experiment, that w makes Successful.

@@ -119,19 +119,22 @@ func (f *family) checkGainers(w *write, previous, next *route) {
 	}
 	for _, sh := range next.shares {
 		s := f.receiver(next, sh)
-		if s == nil || sh.width() <= f.largestShare(s) || sh.width() <= previous.shareOf(sh.stack).width() {
-			continue
+		if s != nil && sh.width() > max(f.largestShare(s), previous.shareOf(sh.stack).width()) {
+			f.checkGainer(w, s, sh.width())
 		}
-		switch first := !f.served && f.status.idle() && !hasRecord(f.set); {
-		case first && !s.ready.now && s.ready.ceased == nil:
-			w.violatef(CapacityGate, "routes the first Stack %s, but %s", s.name, s.pods())
-		case lossOf(f.release(), s.name) != nil && !f.repairing && !w.late:
-			w.violatef(NoTrafficToDead, "gives %v to %s, which has lost its health", sh.width(), s.name)
-		case s.ready.now:
-			s.gated = s.size()
-		default:
-			s.gated = 0
-		}
+	}
+}
+
+func (f *family) checkGainer(w *write, s *stack, share units) {
+	switch first := !f.served && f.status.idle() && !hasRecord(f.set); {
+	case first && !s.ready.now && s.ready.ceased == nil:
+		w.violatef(CapacityGate, "routes the first Stack %s, but %s", s.name, s.pods())
+	case lossOf(f.release(), s.name) != nil && !f.repairing && !w.late:
+		w.violatef(NoTrafficToDead, "gives %v to %s, which has lost its health", share, s.name)
+	case s.ready.now:
+		s.gated = s.size()
+	default:
+		s.gated = 0
 	}
 }
 

@@ -51,11 +51,17 @@ func (f *family) healthPercent() int {
 	return int(ptr.Deref(health.MinReadyPercent, 50))
 }
 
+// rollsBackTo reports whether s is the Stack that a rollback under way returns to.
+func (f *family) rollsBackTo(s *stack) bool {
+	status := f.release()
+	return status.Rollback && s.name == status.Candidate &&
+		status.Phase != v1.PhaseAborting && status.Phase != v1.PhaseSettling
+}
+
 // givesRefuge reports whether s may have a share without passing the gate, as it takes that from a Stack in trouble.
 func (f *family) givesRefuge(w *write, s *stack, share units) bool {
 	status := f.release()
-	rollingBack := status.Rollback && status.Phase != v1.PhaseAborting && status.Phase != v1.PhaseSettling
-	isRefuge := s.name == status.Stable || rollingBack && s.name == status.Candidate
+	isRefuge := s.name == status.Stable || f.rollsBackTo(s)
 	if isRefuge && status.Forced {
 		return true
 	}
@@ -67,9 +73,16 @@ func (f *family) givesRefuge(w *write, s *stack, share units) bool {
 		case !giver.forwards() && giver.mayHaveSeen(w, unitCount.dead):
 			return isRefuge || failsOver
 		}
-		left := f.failed(giver) || status.Phase == v1.PhaseAborting || rollingBack && s.name == status.Candidate
-		return isRefuge && (left && f.takesAll(w, s) || (left || lossOf(status, giver.name) != nil) && f.carries(w, s, share))
+		return isRefuge && f.relieves(w, s, giver, share)
 	})
+}
+
+// relieves reports whether a refuge may have a share at the cost of a giver that still has ready units.
+func (f *family) relieves(w *write, refuge, giver *stack, share units) bool {
+	if f.failed(giver) || f.release().Phase == v1.PhaseAborting || f.rollsBackTo(refuge) {
+		return f.takesAll(w, refuge) || f.carries(w, refuge, share)
+	}
+	return lossOf(f.release(), giver.name) != nil && f.carries(w, refuge, share)
 }
 
 // fullSize is the size that carries all traffic.

@@ -2,6 +2,8 @@
 package history
 
 import (
+	"slices"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
@@ -30,7 +32,7 @@ func ByName(status *v1.ReleaseStatus, stack string) *v1.ReleaseRecord {
 	if status == nil {
 		return nil
 	}
-	for i := len(status.History) - 1; i >= 0; i-- {
+	for i := range slices.Backward(status.History) {
 		if status.History[i].Stack == stack {
 			return &status.History[i]
 		}
