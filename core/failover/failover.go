@@ -55,11 +55,18 @@ func leaveTheDead(o *observed.State, present, asked traffic.Weights) (next, take
 	if !found {
 		return nil, nil
 	}
-	// A Stack without traffic may be far from ready, so it takes some only if no serving one can.
-	for _, servingOnly := range [2]bool{true, false} {
+	// A Stack without traffic may be far from ready, so it takes some only if no serving
+	// one can. Last come those that serve and are to lose all, in a switch that has yet to be made.
+	serving := slices.Clone(asked)
+	for i, weight := range present {
+		if weight == 0 {
+			serving[i] = 0
+		}
+	}
+	for _, proportions := range [...]traffic.Weights{serving, asked, present} {
 		takers = make(traffic.Weights, len(asked))
-		for i, weight := range asked {
-			if (present[i] > 0 || !servingOnly) && gate.CheckRefuge(o, i).None() {
+		for i, weight := range proportions {
+			if gate.CheckRefuge(o, i).None() {
 				takers[i] = weight
 			}
 		}

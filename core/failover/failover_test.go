@@ -35,7 +35,7 @@ func TestLendKeepsTheWhole(t *testing.T) {
 		for i := range count {
 			a.Stacks[i].Run(2, ready[i])
 			a.Set.Status.Traffic[i].Weight = present[i].AsPercent()
-			hasTaker = hasTaker || asked[i] > 0 && ready[i] > 0
+			hasTaker = hasTaker || asked[i]+present[i] > 0 && ready[i] > 0
 		}
 		scope, o := a.Observe()
 		want := failover.Lend(scope.Builder(), o, desired.Weighted(asked))
@@ -47,7 +47,7 @@ func TestLendKeepsTheWhole(t *testing.T) {
 			admitted = present
 		}
 		for i, weight := range admitted {
-			if ready[i] == 0 && (weight > present[i] || weight > 0 && hasTaker) || weight > present[i] && asked[i] == 0 {
+			if ready[i] == 0 && (weight > present[i] || weight > 0 && hasTaker) || weight > 0 && asked[i]+present[i] == 0 {
 				t.Fatalf("Stack %d has %v of %v", i, weight, admitted)
 			}
 		}

@@ -7,6 +7,7 @@ package podstatus
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -28,6 +29,12 @@ const (
 // Examine returns what is the matter with a pod. It reads nothing that Shrink drops.
 func Examine(pod *corev1.Pod, clock *model.Clock) model.PodSummary {
 	readiness := condition(pod, corev1.PodReady)
+	if exceedsOwnLimit(pod) {
+		if outlasted(clock, readiness, remembered) {
+			return model.PodSummary{}
+		}
+		return model.PodSummary{Trouble: model.PodFailed, Why: "a pod was evicted for exceeding its own storage limit"}
+	}
 	// The containers of a pod that is taken away end as if they had crashed, so this comes first.
 	if why, removed := Removal(pod); removed {
 		if pod.Status.Phase == corev1.PodFailed && pod.DeletionTimestamp == nil && outlasted(clock, readiness, remembered) {
@@ -51,6 +58,14 @@ func Examine(pod *corev1.Pod, clock *model.Clock) model.PodSummary {
 	return found
 }
 
+// exceedsOwnLimit tells the one eviction that is the pod's fault, and that its replacement will meet again.
+// The kubelet marks it with nothing but its message.
+func exceedsOwnLimit(pod *corev1.Pod) bool {
+	status := &pod.Status
+	return status.Reason == "Evicted" &&
+		strings.Contains(status.Message, "exceed") && strings.Contains(status.Message, "limit")
+}
+
 // Removal reports whether a pod is being taken away through no fault of its own. The clause
 // is empty for a plain deletion, as every update and every scale-down has those.
 func Removal(pod *corev1.Pod) (why string, removed bool) {
@@ -63,6 +78,8 @@ func Removal(pod *corev1.Pod) (why string, removed bool) {
 	switch {
 	case unreachable || status.Reason == "NodeLost" || status.Phase == corev1.PodUnknown:
 		return "the node of a pod is lost", true
+	case exceedsOwnLimit(pod):
+		return "", false
 	case endedByNode || condition(pod, corev1.DisruptionTarget).Status == corev1.ConditionTrue:
 		return "a pod was evicted", true
 	}

@@ -134,8 +134,16 @@ var cases = []struct {
 		with("Running", `conditions: [{type: DisruptionTarget, status: "True"}]`, "state: "+crashed),
 		with("Failed", onceReady, "state: "+crashed) + ", reason: Evicted",
 	}},
+	{"an eviction for its own limit", young, model.PodFailed, "a pod was evicted for exceeding its own storage limit",
+		[]string{
+			with("Failed", onceReady, "state: "+crashed) + ", reason: Evicted, " +
+				"message: Pod ephemeral local storage usage exceeds the total limit of containers 1Gi.",
+			with("Failed", onceReady, "state: "+crashed) + ", reason: Evicted, " +
+				`message: 'Usage of EmptyDir volume "cache" exceeds the limit "1Gi".'`,
+		}},
 	{"an eviction long ago", time.Hour, model.NoTrouble, "", []string{
 		with("Failed", onceReady, "state: "+crashed) + ", reason: Evicted",
+		with("Failed", onceReady, "state: "+crashed) + ", reason: Evicted, message: It exceeds the limit.",
 	}},
 	{"a lost node", time.Hour, model.PodRemoved, "the node of a pod is lost", []string{
 		with("Running", `conditions: [{type: ContainersReady, status: "True"}, {type: Ready, status: "False"}]`,

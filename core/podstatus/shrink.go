@@ -16,6 +16,9 @@ func Shrink(pod *corev1.Pod) corev1.PodStatus {
 		InitContainerStatuses: shrinkContainers(pod.Status.InitContainerStatuses, ready),
 		ContainerStatuses:     shrinkContainers(pod.Status.ContainerStatuses, ready),
 	}
+	if exceedsOwnLimit(pod) {
+		status.Message = pod.Status.Message
+	}
 	read := []corev1.PodConditionType{corev1.PodReady, corev1.DisruptionTarget}
 	if !ready {
 		read = append(read, corev1.PodScheduled, corev1.ContainersReady)

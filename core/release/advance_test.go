@@ -52,6 +52,12 @@ func wasStable(a *app) { a.Set.Status.Release.History[candidate].WasStable = tru
 
 func overdue(a *app) { a.Set.Status.Release.StepStartedAt = fixtures.Ago(10*time.Minute + time.Second) }
 
+// elsewhere gives the candidate's traffic to a third Stack.
+func elsewhere(a *app) {
+	traffic := a.Set.Status.Traffic
+	traffic[unreleased].Weight, traffic[candidate].Weight = traffic[candidate].Weight, 0
+}
+
 func watchIsOver(a *app) { a.Set.Status.Release.StepRoutedAt = fixtures.Ago(time.Hour + time.Second) }
 
 // judgesHealth gives the attempt a record of health, in which the candidate has passed the gate with four pods.
@@ -128,7 +134,8 @@ func transitionCases() []transitionCase {
 		{only(release.Promoting, release.RollingBack), release.TrafficMoved, takesAllWithAPodToGo, settling},
 		{withCandidate, release.StableReplaced, together(routed(100), ready(candidate, 1), deleted(stable)), settling},
 
-		{unpromoted, release.Failure, overdue, aborting},
+		{only(release.Stepping, release.Promoting), release.Failure, overdue, aborting},
+		{only(release.RollingBack), release.Failure, together(overdue, elsewhere), aborting},
 		{watching, release.Failure, together(judgesHealth, ready(candidate, 1)), outcome{
 			release.Aborting, v1.PhaseAborting, "Unhealthy! RollingBack!",
 		}},

@@ -52,17 +52,23 @@ func (v *view) addedByAutoscaler(candidate int) int32 {
 	return min(max(v.live(candidate).Size-largest, 0), maxReplicas)
 }
 
-// followScaling raises the base as soon as the stable Stack's spec asks for more.
-// Otherwise the edit would have no effect for as long as the release pins the sizes.
+// followScaling raises the base between steps. Otherwise an edit of the stable Stack would have no
+// effect while the release pins the sizes, and a slow promotion would be made for the load at its start.
 func (m *machine) followScaling() {
 	stable := m.stable()
-	if m.state == Idle || m.state == Settling || stable == none || m.live(stable).Podless {
+	if m.state == Idle || stable == none || m.live(stable).Podless {
 		return
+	}
+	if m.state == Settling && m.status.Plan.MaxSurge != nil && m.occupiedBeside(stable) > 0 {
+		return // The new version's own size must not widen the surge while the old one is still there.
 	}
 	own := &m.o.Stacks[stable].Spec.Application
 	least := ptr.Deref(own.Replicas, 1)
 	if own.Autoscaler != nil {
 		least = sizing.Minimum(own)
+	}
+	if m.state == Promoting && m.weights[stable] > 0 {
+		least = max(least, m.live(stable).Size)
 	}
 	m.status.BaseReplicas = min(max(m.status.BaseReplicas, least), maxReplicas)
 }

@@ -88,7 +88,7 @@ func (v *view) onTrial() []int {
 // lost reports whether a Stack is on record as having lost its health.
 func (v *view) lost(stack int) bool {
 	isStack := func(loss v1.Loss) bool { return loss.Stack == v.name(stack) }
-	return v.status.Health != nil && slices.ContainsFunc(v.status.Health.Lost, isStack)
+	return stack != none && v.status.Health != nil && slices.ContainsFunc(v.status.Health.Lost, isStack)
 }
 
 // recovering returns the oldest loss that stands, or nil.

@@ -68,7 +68,11 @@ func (m *machine) noteRouting() {
 	case lacking == "":
 		status.StepRoutedAt = m.now()
 		status.WaitingSince = nil
-	case !status.StepMet && m.elapsed(status.StepStartedAt, deadline):
+	case status.StepMet || !m.elapsed(status.StepStartedAt, deadline):
+	case m.state == RollingBack && m.weights[goal.candidate] > 0:
+		// Aborting would send what has moved back to the Stack that is being left, so the deadline calls for a person.
+		status.WaitingSince = cmp.Or(status.WaitingSince, status.StepStartedAt)
+	default:
 		message := fmt.Sprintf("%s was not reached within %s: %s", m.stepName(), deadline, lacking)
 		m.abort(Failure, v1.ReasonDeadlineExceeded, message)
 	}
@@ -140,7 +144,7 @@ func EndOfWait(status *v1.ReleaseStatus) (end time.Time, waits bool) {
 func (v *view) lacking(step *resolvedStep, goal *goal) string {
 	candidate, routes := goal.candidate, v.o.Routes
 	// A rollback may have moved all traffic without every unit. Settling waits for the rest.
-	retreated := v.state == RollingBack && v.weights[candidate] == traffic.Total && goal.surgeTargets == nil
+	retreated := v.state == RollingBack && v.weights[candidate] == traffic.Total
 	if why := v.shortfall(candidate, goal.stacks[candidate].Size); why != "" && !retreated {
 		return why
 	}

@@ -44,3 +44,11 @@ func TestRetreat(t *testing.T) {
 		fixtures.Expect(t, name+": the admission", got.Stacks[stable].Admission, c.admission)
 	}
 }
+
+func TestARollbackWhoseTargetIsGoneLeavesTheTrafficWithTheStableStack(t *testing.T) {
+	a := recordedIn(release.RollingBack)
+	a.Set.Status.Release.Health = &v1.HealthStatus{Lost: []v1.Loss{{Stack: "app-v3"}}}
+	deleted(candidate)(a)
+	scope, o := a.Observe()
+	fixtures.Expect(t, "the next weights", release.Desire(scope.Builder(), o, nil).Next, fixtures.Percents(0, 100, 0))
+}

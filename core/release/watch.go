@@ -1,6 +1,9 @@
 package release
 
-import v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
+import (
+	"github.com/stackshift-io/stackshift/core/traffic"
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
+)
 
 // A watch is one more step, after the promotion. The candidate stays the candidate and the previous
 // Stack stays stable, so health, analyses and the way back work just as they do in any other step.
@@ -30,10 +33,26 @@ func (m *machine) cutWatchShort(target string) {
 	if m.state != Watching || target == status.Stable || target == status.Candidate {
 		return
 	}
-	if candidate := m.candidate(); m.recovering() == nil && m.unhealthy(candidate, m.gatedSize(candidate)) == "" {
+	if candidate := m.candidate(); m.servesWell(candidate) {
 		m.endWatch(WatchEnded)
 		m.record(candidate).Message = "its watch was cut short by " + target
 	}
+}
+
+// servesWell reports whether nothing speaks against a watched candidate: it has all traffic and is
+// healthy, and its analysis has not failed, even if the release has yet to record or to heed that.
+func (v *view) servesWell(candidate int) bool {
+	if run := v.status.BackgroundRun; run != nil {
+		verdict := run.Phase
+		if e := v.o.Experiment(run.Experiment); e != nil && !verdict.Final() {
+			verdict = e.Status.Phase
+		}
+		if verdict == v1.VerdictFailed || verdict == v1.VerdictError {
+			return false
+		}
+	}
+	return v.weights[candidate] == traffic.Total && v.recovering() == nil &&
+		v.unhealthy(candidate, v.gatedSize(candidate)) == ""
 }
 
 // backgroundAnalysis returns the analyses that run beside the steps or, during the watch, beside that.

@@ -67,3 +67,14 @@ func TestFailoverCoversAnOverrideOfARelease(t *testing.T) {
 	f.heal("v1")
 	f.wantWeights(sim.Split{"v1": 50, "v2": 50})
 }
+
+func TestAStackThatDiesBeforeASwitchToItLendsItsShare(t *testing.T) {
+	f := deploySplit(t, sim.Split{"v1": 50, "v2": 50}, failingOver)
+	f.leaveReady("v2", 1)
+	f.change(sim.Traffic(sim.Split{"v2": 100}))
+	f.wantWeights(sim.Split{"v1": 50, "v2": 50})
+	f.leaveReady("v2", 0)
+	f.wantWeights(sim.Split{"v1": 100})
+	f.heal("v2")
+	f.wantWeights(sim.Split{"v2": 100})
+}

@@ -103,3 +103,24 @@ func TestARaiseOutlastsARefusedWrite(t *testing.T) {
 	f.relent()
 	f.wantSizes(sizes{"v1": 8})
 }
+
+func TestASlowPromotionIsSizedForTheLoadAtItsEnd(t *testing.T) {
+	f := deployWithPlan(t, ``, sim.Autoscaled(4, 30))
+	f.ReadyAtMost["app-v2"] = 0
+	f.change(sim.Version("v2"))
+	f.Load["app-v1"] = 10
+	f.settle()
+	f.leaveReady("v2", 9)
+	f.wantWeights(sim.Split{"v1": 100})
+	f.heal("v2")
+	f.wantStable("v2")
+}
+
+func TestMoreReplicasReachAStackThatCannotSettle(t *testing.T) {
+	f := afterRelease(t)
+	f.leaveReady("v1", 3)
+	f.command(release.Rollback, "v1")
+	f.wantPhase(v1.PhaseSettling, v1.ReasonSettling, 1)
+	f.change(sim.Replicas(8))
+	f.wantSizes(sizes{"v1": 8})
+}

@@ -116,3 +116,21 @@ func TestARollbackIsNotWatched(t *testing.T) {
 	f.change(sim.Version("v1"))
 	f.wantStable("v1")
 }
+
+func TestANewVersionDoesNotMakeADoubtedOneStable(t *testing.T) {
+	for name, doubt := range map[string]func(*fixture){
+		"weights by hand": func(f *fixture) { f.change(sim.Traffic(sim.Split{"v1": 100})) },
+		"a verdict in the same pass": func(f *fixture) {
+			sim.Edit(f.Cluster, watchRun, func(e *v1.StackExperiment) {
+				e.Status.Phase, e.Status.Reason = v1.VerdictFailed, v1.ReasonAnalysisFailed
+			})
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := inWatch(t, judgedWatch)
+			doubt(f)
+			f.change(sim.Version("v3"), releasePlan(twoGates))
+			f.wantWeights(sim.Split{"v1": 75, "v3": 25})
+		})
+	}
+}

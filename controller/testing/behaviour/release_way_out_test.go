@@ -142,3 +142,19 @@ func TestADeadServingStackIsAWarningThatNamesRollback(t *testing.T) {
 	f.command(release.Rollback, "v1")
 	f.wantWeights(sim.Split{"v1": 100})
 }
+
+func TestARollbackThatHasMovedTrafficIsNotUndoneByItsDeadline(t *testing.T) {
+	f := releaseWith(t, `maxSurge: 1`)
+	f.wait(time.Hour)
+	f.leaveReady("v1", 3)
+	f.command(release.Rollback, "v1")
+	f.wait(time.Hour)
+	f.wantWeights(sim.Split{"v1": 75, "v2": 25})
+	f.wantStalled(f.set(), v1.ReasonOverdue)
+	f.wantCondition(f.set(), v1.ConditionWarning, v1.ReasonCapacityShort, "rollback --force")
+
+	f.force(release.Rollback, "v1")
+	f.wait(time.Hour)
+	f.wantWeights(sim.Split{"v1": 100})
+	f.wantOutcome("v2", v1.OutcomeRolledBack, v1.ReasonRolledBack)
+}
