@@ -110,13 +110,17 @@ func TestCLIImportsEachKind(t *testing.T) {
 			s.applyText(live)
 			a := &app{scenario: s, name: test.set}
 			a.awaitStack("v1", zv1.ConditionReady)
-			if a.stackSet(t).Spec.Release != nil {
+			if plan := a.stackSet(t).Spec.Release; plan != nil {
 				// The steps and their templates are checked when a release starts.
 				a.await(zv1.ConditionReady)
 				a.update(version("v2"))
 				a.awaitStack("v2", zv1.ConditionReady)
 				releasedApp{a}.awaitStatus(func(t *assert.CollectT, status *zv1.ReleaseStatus) {
-					assert.EqualValues(t, 1, status.Step)
+					if len(plan.Steps) == 0 {
+						assert.Equal(t, test.set+"-v2", status.Stable)
+					} else {
+						assert.EqualValues(t, 1, status.Step)
+					}
 				})
 			}
 			s.awaitPasses(2)

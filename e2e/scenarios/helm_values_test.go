@@ -31,7 +31,7 @@ func TestHelmGrantsRightsOnlyForFeaturesThatAreOn(t *testing.T) {
 		{"features: {cloneSets: true}", "--enable-cloneset-support", "clonesets"},
 		{"features: {httpRoutes: true}", "--enable-httproute-support", "httproutes"},
 		{"features: {routeGroups: true}", "--enable-routegroup-support", "routegroups"},
-		{"features: {groups: true}", "--enable-group-support", "controllerrevisions persistentvolumeclaims pods services"},
+		{"features: {groups: true}", "--enable-group-support", "controllerrevisions persistentvolumeclaims pods"},
 		{"features: {configMaps: true}", "--enable-configmap-support", "configmaps"},
 		{"features: {secrets: true}", "--enable-secret-support", "secrets"},
 		{"features: {credentials: true}", "--enable-pcs-support", "platformcredentialssets"},

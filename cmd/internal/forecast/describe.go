@@ -42,7 +42,8 @@ func changeOf(key model.Key, before, after model.Object) Change {
 	}
 	for line := range strings.Lines(dryrun.Diff(before, after)) {
 		line = strings.TrimSuffix(line, "\n")
-		if !serverField.MatchString(line) {
+		// The record of releases repeats the status, which is told in words.
+		if !serverField.MatchString(line) && !strings.Contains(line, v1.AnnotationReleaseRecord) {
 			c.Diff = append(c.Diff, line)
 		}
 	}
