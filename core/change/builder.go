@@ -59,6 +59,13 @@ func (b *Builder) Wait(subject model.Object, reason v1.Reason, event EventReason
 	b.Note(Finding{subject, Reconciling, reason, event, fmt.Sprintf(format, args...)})
 }
 
+// AwaitCollection reports that a name is still held by what an earlier owner has left, and returns the blocked task.
+func (b *Builder) AwaitCollection(owner model.Object, key model.Key) Task {
+	b.Wait(owner, v1.ReasonObjectsPending, "", "%s %s of an earlier %s of this name has yet to be deleted",
+		key.Kind, key.Name, model.KindOf(owner))
+	return Blocked()
+}
+
 // Pause reports something that waits for a person's decision.
 func (b *Builder) Pause(subject model.Object, reason v1.Reason, format string, args ...any) {
 	b.Note(Finding{subject, Paused, reason, "", fmt.Sprintf(format, args...)})

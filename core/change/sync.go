@@ -147,7 +147,10 @@ func create[T any, P Pointer[T]](b *Builder, desired *Desired, setSpec func(P)) 
 	want := P(new(T))
 	want.SetName(desired.Name)
 	want.SetNamespace(owner.GetNamespace())
-	if key := model.KeyOf(want); b.Container.Others.Get(key.Kind, key.Name) != nil {
+	key := model.KeyOf(want)
+	if other := b.Container.Others.Get(key.Kind, key.Name); model.LeftByNamesake(other, owner) {
+		return b.AwaitCollection(owner, key)
+	} else if other != nil {
 		message := nameTaken(key, owner, "delete or rename it")
 		return b.Stall(owner, v1.ReasonNameTaken, desired.Topic.Failure(), "%s", message)
 	}

@@ -29,6 +29,16 @@ func Reference(owner Object) metav1.OwnerReference {
 	}
 }
 
+// LeftByNamesake reports whether an object, which may be nil, belongs only to an
+// earlier owner of the same kind and name. The garbage collector is about to delete it.
+func LeftByNamesake(obj, owner Object) bool {
+	if obj == nil || len(obj.GetOwnerReferences()) != 1 {
+		return false
+	}
+	ref, own := obj.GetOwnerReferences()[0], Reference(owner)
+	return ref.APIVersion == own.APIVersion && ref.Kind == own.Kind && ref.Name == own.Name && ref.UID != own.UID
+}
+
 // IsRoot reports whether an object has a container of its own, as a StackSet and a free-standing experiment do.
 func IsRoot(obj Object) bool {
 	kind := KindOf(obj)

@@ -27,6 +27,10 @@ func PlanCreation(scope *change.Scope) change.Set {
 	if _, exists := c.StackIndex(c.CurrentStack); exists || set.Status.ObservedStackVersion == c.CurrentVersion() {
 		return b.Set
 	}
+	if other := c.Others.Get(model.KindStack, c.CurrentStack); model.LeftByNamesake(other, set) {
+		b.AwaitCollection(set, model.KeyOf(other))
+		return b.Set
+	}
 	if reason, err := checkNewStack(c); err != nil {
 		b.Stall(set, reason, change.TopicNewStack.Failure(), "cannot create Stack %s: %v", c.CurrentStack, err)
 		return b.Set

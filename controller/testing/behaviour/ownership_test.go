@@ -1,15 +1,19 @@
 package behaviour_test
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/stackshift-io/stackshift/controller"
 	sim "github.com/stackshift-io/stackshift/controller/testing/simulation"
+	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
@@ -51,4 +55,31 @@ func TestASecondOwnerChangesNothing(t *testing.T) {
 	f.wantSegments("0.00, 0.20", "0.20, 1.00")
 	wantEqual(t, "owners", get[*networkingv1.Ingress](f, "app-v1-traffic-segment").OwnerReferences,
 		[]metav1.OwnerReference{second, model.Reference(f.stack("v1"))})
+}
+
+func TestWhatADeletedNamesakeHasLeftIsWaitedFor(t *testing.T) {
+	f := deploy(t)
+	f.Delete(model.KindStackSet, sim.App)
+	f.Put(sim.NewApp())
+	// The simulation's garbage collector would come first, so the daemon is asked by itself.
+	for _, gone := range []model.Kind{model.KindStackSet, model.KindStack} {
+		c := f.Container(f.set())
+		result := controller.Pass(t.Context(), c, committer{f.Cluster}, func() time.Time { return f.Now })
+		wantEqual(t, "a failed write once the "+string(gone)+" is gone", result.Failed, false)
+		subject := f.All().Get(gone, map[model.Kind]string{model.KindStackSet: sim.App, model.KindStack: "app-v1"}[gone])
+		f.wantCondition(subject, v1.ConditionReconciling, v1.ReasonObjectsPending, "has yet to be deleted")
+		f.Delete(model.KindStack, "app-v1")
+	}
+	f.Delete(model.KindStackSet, sim.App)
+}
+
+// committer stores each write as it is planned.
+type committer struct{ *sim.Cluster }
+
+func (c committer) Apply(_ context.Context, writes []change.Write) []change.Outcome {
+	outcomes := make([]change.Outcome, len(writes))
+	for i := range writes {
+		outcomes[i] = change.Outcome{Result: change.Applied, Object: c.Commit(&writes[i])}
+	}
+	return outcomes
 }
