@@ -88,8 +88,8 @@ func (v *view) sizeOfFailed(g *goal, stack int) desired.Size {
 	case v.state != Idle:
 		asCandidate, _ := v.modes()
 		return desired.Size{Mode: asCandidate, Replicas: sizeFor(v.status.BaseReplicas, weight), NoShrink: true}
-	case weight == traffic.Total:
-		return desired.Size{}
+	case weight == traffic.Total || v.o.Stacks[stack].Spec.Autoscaler != nil:
+		return desired.Size{} // With no attempt under way, nothing would ever give an autoscaler its own bounds back.
 	}
 	return desired.Size{Mode: desired.Instead, Replicas: sizeFor(v.ownSize(stack), weight), NoShrink: true}
 }

@@ -158,3 +158,10 @@ func TestARollbackThatHasMovedTrafficIsNotUndoneByItsDeadline(t *testing.T) {
 	f.wantWeights(sim.Split{"v1": 100})
 	f.wantOutcome("v2", v1.OutcomeRolledBack, v1.ReasonRolledBack)
 }
+
+func TestAFailedStackWithWeightByHandHasItsOwnAutoscaler(t *testing.T) {
+	f := midRelease(t, sim.Autoscaled(3, 9))
+	f.command(release.Abort, "v2")
+	f.change(sim.Traffic(sim.Split{"v1": 75, "v2": 25}))
+	f.wantBounds("v2", 3, 9)
+}
