@@ -192,6 +192,7 @@ func TestFailoverLendsTheShareOfADeadStack(t *testing.T) {
 	a.awaitWeights(weights{"v1": 100})
 	a.assertServed(weights{"v1": 100})
 	assert.Contains(t, a.awaitWarningOf(zv1.ReasonFailedOver), "app-v2")
+	a.awaitStack("v2", zv1.ConditionPodTrouble) // The pods' reason is written a little later.
 	a.assertRests()
 	assert.Equal(t, written, a.stackSet(t).Spec.Traffic)
 
