@@ -7,6 +7,7 @@ import (
 	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/observed"
 	"github.com/stackshift-io/stackshift/core/release/history"
+	"github.com/stackshift-io/stackshift/core/sizing"
 	"github.com/stackshift-io/stackshift/core/traffic"
 )
 
@@ -40,14 +41,27 @@ func Desire(b *change.Builder, o *observed.State, override traffic.Weights) desi
 	for i, weight := range final {
 		want.Stacks[i].Weight = weight
 	}
-	// The progress that has just failed to be recorded may be an abort, so the older status moves no traffic.
+	// The progress that has just failed to be recorded may be an abort, so the older
+	// status moves no traffic, and does not let a candidate grow that may have failed.
 	if b.HasFailed(model.KeyOf(o.StackSet)) {
 		want.Next = v.weights
+		if g.candidate != none {
+			want.Stacks[g.candidate].Size = v.withoutGrowth(g.candidate, want.Stacks[g.candidate].Size)
+		}
 		if v.nothingHasServed() {
 			want.Next, want.LastResort, want.FirstWhenReady = make(traffic.Weights, len(v.weights)), false, true
 		}
 	}
 	return want
+}
+
+// withoutGrowth holds a Stack at the size that it has, if a desired size would make it larger.
+func (v *view) withoutGrowth(stack int, size desired.Size) desired.Size {
+	s := &v.o.Stacks[stack]
+	if sizing.Of(s, sizing.Needs{Desired: size}).Replicas > s.Live.Size {
+		return desired.Size{Mode: desired.Hold, Replicas: s.Live.Size}
+	}
+	return size
 }
 
 // nextWeights returns how far towards the goal the traffic can go now. The gate still has the last word.

@@ -70,3 +70,12 @@ func TestNoTrafficMovesOnAStatusThatFailedToBeReplaced(t *testing.T) {
 	scope.Failed = []model.Key{model.KeyOf(a.Set)}
 	fixtures.Expect(t, "the next weights", release.Desire(scope.Builder(), o, nil).Next, fixtures.Percents(0, 95, 5, 0))
 }
+
+func TestNoCandidateGrowsOnAStatusThatFailedToBeReplaced(t *testing.T) {
+	a := recordedIn(release.Promoting)
+	a.Stacks[candidate].Run(1, 1)
+	scope, o := a.Observe()
+	scope.Failed = []model.Key{model.KeyOf(a.Set)}
+	size := release.Desire(scope.Builder(), o, nil).Stacks[candidate].Size
+	fixtures.Expect(t, "the candidate's size", size, desired.Size{Mode: desired.Hold, Replicas: 1})
+}
