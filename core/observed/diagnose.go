@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/release/history"
 	"github.com/stackshift-io/stackshift/core/workload"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
@@ -19,7 +20,7 @@ func (o *State) Diagnosed(clock *model.Clock) (*State, []model.PodQuery) {
 	for i := range o.Stacks {
 		s := &o.Stacks[i]
 		// A loss may be over before it is judged, and the report that was made for it still counts then.
-		lost := o.lost(s)
+		lost := history.Lost(o.StackSet.Status.Release, s.Name)
 		if s.Leaving() || !s.Live.Short() && !lost || o.Unseen(i) {
 			continue
 		}
@@ -39,12 +40,6 @@ func (o *State) Diagnosed(clock *model.Clock) (*State, []model.PodQuery) {
 		diagnosed.Stacks[i].Live.Diagnosis = o.diagnose(s, evidence, asks && o.Pods.Expected)
 	}
 	return diagnosed, queries
-}
-
-func (o *State) lost(s *Stack) bool {
-	release := o.StackSet.Status.Release
-	return release != nil && release.Health != nil &&
-		slices.ContainsFunc(release.Health.Lost, func(loss v1.Loss) bool { return loss.Stack == s.Name })
 }
 
 // diagnose joins what a workload knows with the report on its pods. awaited means that a further report is to come.

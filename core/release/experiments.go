@@ -13,6 +13,7 @@ import (
 	"github.com/stackshift-io/stackshift/core/experiment"
 	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/observed"
+	"github.com/stackshift-io/stackshift/core/release/history"
 	"github.com/stackshift-io/stackshift/core/traffic"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
@@ -112,7 +113,7 @@ func RoleOf(o *observed.State, e *model.Experiment) (role experiment.Role, known
 		if run == status.StepRun {
 			role = stepRole(status)
 		} else {
-			recovering := status.Health != nil && len(status.Health.Lost) > 0
+			recovering := len(history.Losses(status)) > 0
 			role = experiment.Role{Background: true, Until: status.BackgroundUntil, Suspended: recovering}
 		}
 		candidate, exists := o.StackIndex(status.Candidate)

@@ -9,6 +9,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/stackshift-io/stackshift/core/change"
+	"github.com/stackshift-io/stackshift/core/release/history"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -86,15 +87,12 @@ func (v *view) onTrial() []int {
 }
 
 // lost reports whether a Stack is on record as having lost its health.
-func (v *view) lost(stack int) bool {
-	isStack := func(loss v1.Loss) bool { return loss.Stack == v.name(stack) }
-	return stack != none && v.status.Health != nil && slices.ContainsFunc(v.status.Health.Lost, isStack)
-}
+func (v *view) lost(stack int) bool { return stack != none && history.Lost(v.status, v.name(stack)) }
 
 // recovering returns the oldest loss that stands, or nil.
 func (v *view) recovering() *v1.Loss {
-	if health := v.status.Health; health != nil && len(health.Lost) > 0 {
-		return &health.Lost[0]
+	if losses := history.Losses(v.status); len(losses) > 0 {
+		return &losses[0]
 	}
 	return nil
 }

@@ -35,7 +35,7 @@ func WayBack(status *v1.ReleaseStatus, present Present) string {
 
 // Refuge returns the Stack that takes the traffic of the failed and unhealthy ones, or "" if none is being left.
 func Refuge(status *v1.ReleaseStatus, present Present) string {
-	if status.Health != nil && len(status.Health.Lost) > 0 {
+	if len(history.Losses(status)) > 0 {
 		return status.Stable
 	}
 	return returnsTo(status, present)

@@ -11,12 +11,15 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/stackshift-io/stackshift/controller/testing/invariants"
+	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/e2e/sandbox"
 	"github.com/stackshift-io/stackshift/e2e/sandbox/daemon"
 	"github.com/stackshift-io/stackshift/e2e/sandbox/history"
+	zv1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
 // patience bounds every wait. Only a failing test uses it up.
@@ -156,10 +159,35 @@ func (s *scenario) awaitLastWrite() {
 	})
 }
 
-// assertRests lets writes under way finish, and then allows none, not even an
-// event, for ten passes. The checker later looks for requests that this rest neglects.
+// awaitDrains waits out the drain time of each Stack that has pods and no traffic, as its scale-down may follow.
+func (s *scenario) awaitDrains() {
+	s.t.Helper()
+	s.eventually(func(t *assert.CollectT) {
+		list, err := s.cluster.Zalando.ZalandoV1().Stacks(s.namespace).List(s.t.Context(), metav1.ListOptions{})
+		require.NoError(t, err)
+		for i := range list.Items {
+			stack := &list.Items[i]
+			if stack.Status.NoTrafficSince == nil || stack.Status.DesiredReplicas == 0 {
+				continue
+			}
+			set, err := s.cluster.Zalando.ZalandoV1().StackSets(s.namespace).
+				Get(s.t.Context(), stack.Labels[zv1.LabelStackSet], metav1.GetOptions{})
+			if apierrors.IsNotFound(err) {
+				continue
+			}
+			require.NoError(t, err)
+			drain := (&model.Container{StackSet: set}).Drain()
+			assert.Greater(t, time.Now(), model.EndOfSecond(stack.Status.NoTrafficSince.Time).Add(drain), stack.Name)
+		}
+	})
+}
+
+// assertRests lets drains and writes under way finish, and then allows no write, not even
+// an event, for ten passes. The checker later looks for requests that this rest neglects.
 func (s *scenario) assertRests() {
 	s.t.Helper()
+	s.awaitLastWrite() // The last of them may be the status that starts a drain.
+	s.awaitDrains()
 	s.awaitLastWrite()
 	before := len(s.daemon.API.Writes())
 	s.rests = append(s.rests, s.cluster.Revision())

@@ -39,3 +39,16 @@ func ByName(status *v1.ReleaseStatus, stack string) *v1.ReleaseRecord {
 	}
 	return nil
 }
+
+// Losses returns the losses of health from which a Stack has yet to recover, oldest first. The status may be nil.
+func Losses(status *v1.ReleaseStatus) []v1.Loss {
+	if status == nil || status.Health == nil {
+		return nil
+	}
+	return status.Health.Lost
+}
+
+// Lost reports whether the Stack of some name has such a loss.
+func Lost(status *v1.ReleaseStatus, stack string) bool {
+	return slices.ContainsFunc(Losses(status), func(loss v1.Loss) bool { return loss.Stack == stack })
+}

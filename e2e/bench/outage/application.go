@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	gwv1 "sigs.k8s.io/gateway-api/apis/v1"
 
+	"github.com/stackshift-io/stackshift/core/release"
 	"github.com/stackshift-io/stackshift/e2e/sandbox"
 	"github.com/stackshift-io/stackshift/e2e/sandbox/gateway"
 	"github.com/stackshift-io/stackshift/e2e/sandbox/load"
@@ -26,6 +27,8 @@ const (
 	// units is the size of each Stack. Half of them keep it healthy, so it is the last one's failure that counts.
 	units = 2
 	port  = 8080
+	// drainSeconds outlasts Traefik's throttle.
+	drainSeconds = 3
 )
 
 // front is a router. Sync returns once it follows the routes as they were at the call.
@@ -58,6 +61,7 @@ func (a *application) create(ctx context.Context) error {
 		template.Group = &zv1.Group{Size: new(int32(2))}
 	}
 	set.Spec.Release = a.plan()
+	set.Spec.StackLifecycle.DrainSeconds = new(int32(drainSeconds))
 	if a.router == traefik {
 		set.Spec.HTTPRoute = &zv1.HTTPRoute{
 			ParentRefs:  []gwv1.ParentReference{{Name: gateway.Name}},
@@ -121,6 +125,31 @@ func (a *application) checkServes(ctx context.Context, version string) error {
 		err = fmt.Errorf("pod %s is left of an earlier round", old[0].Name)
 	}
 	return err
+}
+
+// clear gives a broken version up, and returns once its pods are gone.
+// Their restarts would otherwise take processor time from the next case.
+func (a *application) clear(ctx context.Context, version string) error {
+	zalando := a.cluster.Zalando.ZalandoV1()
+	set, err := zalando.StackSets(namespace).Get(ctx, a.name(), metav1.GetOptions{})
+	if err != nil {
+		return err
+	}
+	if status := set.Status.Release; a.kind != watch { // A watch has rolled back by itself.
+		abort := release.Command{Verb: release.Abort, Attempt: status.Attempt, Step: status.Step, ID: version}
+		patch := fmt.Appendf(nil, `{"metadata": {"annotations": {%q: %q}}}`, zv1.AnnotationCommand, abort)
+		_, err = zalando.Stacks(namespace).Patch(ctx, status.Candidate, types.MergePatchType, patch, metav1.PatchOptions{})
+		if err != nil {
+			return err
+		}
+	}
+	return await(ctx, func() error {
+		left, err := a.pods(ctx, zv1.LabelStackVersion+"="+version)
+		if err == nil && len(left) > 0 {
+			err = fmt.Errorf("pod %s is left", left[0].Name)
+		}
+		return err
+	})
 }
 
 // servingPods returns those that get a version's requests, which leaves out the one worker of each group.

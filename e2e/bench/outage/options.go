@@ -20,8 +20,7 @@ const (
 	traefik = "traefik"
 )
 
-// Cases returns the names of what can fail. A rollback comes last, as
-// it removes pods, which would take processor time from the next case.
+// Cases returns the names of what can fail.
 func Cases() []string { return []string{canary, group, watch} }
 
 // Routers returns the names of what the requests can go through.
@@ -37,6 +36,8 @@ type Options struct {
 	// Target is the longest time from the last unready pod to the route that is no miss.
 	Target time.Duration
 
+	// ControlPlaneFirst lowers the priority of the node and of Traefik, which a real cluster runs on other machines.
+	ControlPlaneFirst bool
 	// Trace tells Progress of every change to the cluster from a fault to its route.
 	Trace    bool
 	Progress io.Writer

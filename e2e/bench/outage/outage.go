@@ -30,13 +30,21 @@ const (
 // Run measures on a cluster with a real node, the Gateway API and a running controller.
 func Run(ctx context.Context, cluster *sandbox.Cluster, o Options) (Results, error) {
 	fronts := map[string]front{skipper: cluster.Router}
+	yields := []func() error{cluster.Node.Yield}
 	if slices.Contains(o.Routers, traefik) {
 		gateway, err := cluster.StartDefaultGateway(ctx, namespace)
 		if err != nil {
 			return nil, err
 		}
 		defer gateway.Close()
-		fronts[traefik] = gateway
+		fronts[traefik], yields = gateway, append(yields, gateway.Yield)
+	}
+	if o.ControlPlaneFirst {
+		for _, yield := range yields {
+			if err := yield(); err != nil {
+				return nil, err
+			}
+		}
 	}
 	var apps []*application
 	for _, kind := range Cases() {
@@ -67,6 +75,9 @@ func (o *Options) runRounds(ctx context.Context, apps []*application, fronts map
 		}
 		for i, a := range apps {
 			measured, err := o.measure(ctx, a, version)
+			if err == nil {
+				err = a.clear(ctx, version)
+			}
 			if err != nil {
 				return nil, fmt.Errorf("round %d of %s: %w", round, a.name(), err)
 			}

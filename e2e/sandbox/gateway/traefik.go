@@ -166,5 +166,8 @@ func (t *Traefik) servesMarker(ctx context.Context) error {
 // Log returns the last lines that Traefik logged.
 func (t *Traefik) Log() string { return t.process.Tail(20) }
 
+// Yield gives the control plane the first claim on the processor, ahead of Traefik.
+func (t *Traefik) Yield() error { return t.process.Yield() }
+
 // Close stops Traefik.
 func (t *Traefik) Close() { t.process.Kill() }

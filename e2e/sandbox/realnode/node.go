@@ -103,6 +103,16 @@ func (n *Node) run(ctx context.Context, works func(context.Context) error, progr
 	return p.Await(ctx, works)
 }
 
+// Yield gives the control plane the first claim on the processor, ahead of the node and of pods that start later.
+func (n *Node) Yield() error {
+	for _, p := range n.processes {
+		if err := p.Yield(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (n *Node) file(name string) string { return filepath.Join(n.group.Dir(), name) }
 
 func (n *Node) isReady(ctx context.Context) error {
