@@ -22,7 +22,7 @@ type State struct {
 	// Stacks takes the place of the container's own list, and has the same order.
 	Stacks []Stack
 	Routes *router.Table
-	// Routed means that the StackSet has a routing block. Without one there is no traffic to protect or to move.
+	// Routed means that the StackSet asks for a router. Without one there is no traffic to protect or to move.
 	Routed bool
 }
 
@@ -72,7 +72,7 @@ func (o *State) After(next *model.Container) *State {
 }
 
 func read(c *model.Container, check func(*Stack) Checked) *State {
-	o := &State{Container: c, Stacks: make([]Stack, len(c.Stacks)), Routed: model.Routed(&c.StackSet.Spec.Routing)}
+	o := &State{Container: c, Stacks: make([]Stack, len(c.Stacks)), Routed: builtin.Routers().Routes(c.StackSet)}
 	backends := make([]router.Backend, len(c.Stacks))
 	for i := range c.Stacks {
 		s := &o.Stacks[i]
@@ -84,6 +84,7 @@ func read(c *model.Container, check func(*Stack) Checked) *State {
 			s.Checked = check(s)
 		}
 		backends[i] = backendOf(c, s)
+		backends[i].Portless = o.Routed && !model.Routed(&c.StackSet.Spec.Routing)
 	}
 	o.Routes = builtin.Routers().Read(&router.Input{Container: c, Backends: backends})
 	return o
@@ -92,7 +93,10 @@ func read(c *model.Container, check func(*Stack) Checked) *State {
 // backendOf returns the port that routes send a Stack's traffic to. While the spec names
 // one that the Service will not have, that is the last one that status.traffic reported.
 func backendOf(c *model.Container, s *Stack) router.Backend {
-	backend := router.Backend{Invalid: s.InvalidRoutes}
+	backend := router.Backend{
+		Invalid: s.InvalidRoutes, Selector: s.Live.TrafficSelector(), Ready: s.Live.Ready,
+		Ports: s.Ports, Pods: servingTemplate(s.Stack),
+	}
 	backend.Port, backend.HasPort = builtin.Routers().StackPort(c, s.Stack)
 	for i := range c.StackSet.Status.Traffic {
 		entry := &c.StackSet.Status.Traffic[i]
@@ -110,8 +114,12 @@ func usable(s *Stack, port intstr.IntOrString) bool {
 }
 
 func servicePorts(s *model.Stack, backend *intstr.IntOrString) ([]corev1.ServicePort, error) {
+	return service.Ports(s, servingTemplate(s), backend)
+}
+
+func servingTemplate(s *model.Stack) *corev1.PodTemplateSpec {
 	application := &s.Spec.Application
-	return service.Ports(s, builtin.Workloads().Asked(application).ServingTemplate(application), backend)
+	return builtin.Workloads().Asked(application).ServingTemplate(application)
 }
 
 // Unseen reports whether a Stack's units may be other than they seem, as a kind of its workload cannot be read.

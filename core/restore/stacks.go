@@ -62,7 +62,7 @@ func MendStacks(scope *change.Scope) (changes change.Set, complete bool) {
 func wasScaledDown(c *model.Container, s *model.Stack) bool {
 	live, set := builtin.Workloads().For(s).Observe(s), c.StackSet
 	switch {
-	case !model.Routed(&set.Spec.Routing) || s.IsArm() || len(live.Selector) == 0:
+	case !builtin.Routers().Routes(set) || s.IsArm() || len(live.Selector) == 0:
 		return false
 	case live.Size > 0 || ptr.Deref(s.Spec.Replicas, 1) == 0:
 		return false

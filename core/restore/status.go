@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/stackshift-io/stackshift/core/assemble"
+	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/observed"
@@ -26,7 +27,7 @@ type Verdict struct {
 // Unsettled reports whether a StackSet's status says nothing of the objects that it has now.
 func Unsettled(c *model.Container) bool {
 	status := &c.StackSet.Status
-	if c.Standalone() || !model.Routed(&c.StackSet.Spec.Routing) {
+	if c.Standalone() || !builtin.Routers().Routes(c.StackSet) {
 		return false
 	}
 	if status.Release != nil {

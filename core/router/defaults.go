@@ -16,6 +16,9 @@ type Defaults struct{}
 // Feature implements Router.
 func (Defaults) Feature() model.Feature { return model.Feature{} }
 
+// AskedBy implements Router.
+func (Defaults) AskedBy(*v1.StackSet) bool { return false }
+
 // Validate implements Router.
 func (Defaults) Validate(*v1.Routing) error { return nil }
 

@@ -25,6 +25,14 @@ type Backend struct {
 	HasPort bool
 	// Invalid means that no route can be rendered from the Stack's spec. Its share still moves.
 	Invalid bool
+	// Portless means that a router needs no port to reach the Stack, so that status.traffic lists it even without one.
+	Portless bool
+	// Selector selects the pods that take its traffic, and Ready counts those that are ready.
+	Selector map[string]string
+	Ready    int32
+	// Ports holds those of its Service, and Pods is the template of those pods.
+	Ports []corev1.ServicePort
+	Pods  *corev1.PodTemplateSpec
 }
 
 // PortNumber returns a Stack's port as a number, or the fallback for a name that its Service lacks.
@@ -92,7 +100,7 @@ func (in *Input) StatusEntries(weights traffic.Weights) []v1.ActualTraffic {
 	var entries []v1.ActualTraffic
 	for i := range in.Stacks {
 		s := &in.Stacks[i]
-		if !in.Backends[i].HasPort || s.Leaving() {
+		if backend := &in.Backends[i]; !backend.HasPort && !backend.Portless || s.Leaving() {
 			continue
 		}
 		entries = append(slices.Grow(entries, len(in.Stacks)-i), v1.ActualTraffic{

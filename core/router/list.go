@@ -97,9 +97,9 @@ func (l List) CheckName(c *model.Container, stack string) error {
 func (l List) AskedFor(set *v1.StackSet, s *model.Stack) bool {
 	return slices.ContainsFunc(l, func(r Router) bool {
 		if r.Traits().PerStack {
-			return asks(&s.Spec.Routing, r)
+			return hasBlock(&s.Spec.Routing, r)
 		}
-		return asks(&set.Spec.Routing, r)
+		return asks(set, r)
 	})
 }
 
@@ -136,9 +136,16 @@ func (l List) Remedy() string {
 	return "give " + strings.Join(remedies, ", or ")
 }
 
-func asks(routing *v1.Routing, r Router) bool {
-	_, asked := r.Port(routing)
-	return asked
+// Routes reports whether a StackSet asks for any router. Without one it has no traffic to protect or to move.
+func (l List) Routes(set *v1.StackSet) bool {
+	return model.Routed(&set.Spec.Routing) || slices.ContainsFunc(l, func(r Router) bool { return r.AskedBy(set) })
+}
+
+func asks(set *v1.StackSet, r Router) bool { return hasBlock(&set.Spec.Routing, r) || r.AskedBy(set) }
+
+func hasBlock(routing *v1.Routing, r Router) bool {
+	_, has := r.Port(routing)
+	return has
 }
 
 // anyOf joins words as "a, b or c".

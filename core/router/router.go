@@ -4,6 +4,7 @@ package router
 
 import (
 	"errors"
+	"strconv"
 	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
@@ -26,6 +27,8 @@ type Router interface {
 
 	// Port returns the Service port that the router's blocks name. It reports false if they are not set.
 	Port(routing *v1.Routing) (port intstr.IntOrString, asked bool)
+	// AskedBy reports whether a StackSet asks for a Portless router, which has no block that a Stack would copy.
+	AskedBy(set *v1.StackSet) bool
 	// Validate refuses blocks from which no route can be rendered.
 	Validate(routing *v1.Routing) error
 	// CheckLimits refuses blocks with lists that are too long to plan.
@@ -69,6 +72,8 @@ type Traits struct {
 	PerStack bool
 	// StatusOnly means that the router has no objects, and that something else reads status.traffic.
 	StatusOnly bool
+	// Portless means that the router works on pods, and not on requests to a port of each Stack's Service.
+	Portless bool
 	// StackSuffix is what the router adds to a Stack's name for the object that carries its weight, if it has one.
 	StackSuffix string
 }
@@ -151,6 +156,8 @@ type State struct {
 	Unconfirmed string
 	// Converting means that the router is replacing its objects by others of its own. PlanConversionEnd ends that.
 	Converting bool
+	// Pods is set by a router whose true shares follow from pod counts. It counts each Stack's ready pods that take part.
+	Pods []int32
 }
 
 // Share is what the routes say about one Stack.
@@ -196,10 +203,26 @@ type MatchAndMirror struct {
 	Match []v1.Match
 	// Mirror is the share of the stable Stack's requests that are copied to the candidate.
 	Mirror traffic.Weight
+	// Sticky keeps each browser on the one of the two Stacks that has first answered it.
+	Sticky Sticky
 }
 
+// Sticky is a cookie that the weighted routes set, and that outranks the weights. The zero value is none.
+type Sticky struct {
+	Cookie        string
+	MaxAgeSeconds int64
+	// Attempt is part of the value, so that a cookie from an earlier attempt pins nobody.
+	Attempt int32
+}
+
+// On reports whether there is a cookie.
+func (s Sticky) On() bool { return s.Cookie != "" }
+
+// Value returns the one that pins a browser to a Stack. It has only letters, digits, dashes and dots.
+func (s Sticky) Value(stack string) string { return stack + "." + strconv.Itoa(int(s.Attempt)) }
+
 // Empty reports whether the candidate is sent nothing.
-func (m MatchAndMirror) Empty() bool { return len(m.Match) == 0 && m.Mirror == 0 }
+func (m MatchAndMirror) Empty() bool { return len(m.Match) == 0 && m.Mirror == 0 && !m.Sticky.On() }
 
 // ErrNoRoute is the answer of CheckMatchAndMirror for a candidate that has no route to copy.
 var ErrNoRoute = errors.New("the candidate has no route")

@@ -37,11 +37,10 @@ type member struct {
 // nothing, those of the next in the list speak, and after all of them status.traffic does.
 func (l List) Read(in *Input) *Table {
 	t := &Table{Input: in, routers: l, reported: Reported(in.Container), members: make([]member, 0, 1)}
-	routing := &in.StackSet.Spec.Routing
-	successor := l.successor(routing)
+	successor := l.successor(in.StackSet)
 	assumed := t.reported
 	for i, r := range slices.Backward(l) {
-		m := member{traits: r.Traits(), asked: asks(routing, r)}
+		m := member{traits: r.Traits(), asked: asks(in.StackSet, r)}
 		m.leaving = !m.asked && (successor != "" || !m.traits.PerStack)
 		role := Role{Assumed: assumed, Leaving: m.leaving}
 		if m.leaving {
@@ -62,10 +61,10 @@ func (l List) Read(in *Input) *Table {
 	return t
 }
 
-// successor returns the Noun of the first router with objects that some blocks ask for, if any.
-func (l List) successor(routing *v1.Routing) string {
+// successor returns the Noun of the first router with objects that a StackSet asks for, if any.
+func (l List) successor(set *v1.StackSet) string {
 	for _, r := range l {
-		if traits := r.Traits(); !traits.StatusOnly && asks(routing, r) {
+		if traits := r.Traits(); !traits.StatusOnly && asks(set, r) {
 			return traits.Noun
 		}
 	}
@@ -120,6 +119,22 @@ func (t *Table) Reportable() traffic.Weights {
 		return slices.Clone(t.reported)
 	}
 	return t.Weights()
+}
+
+// PodShares returns the true split in the form of status.shares, if it follows from pod counts.
+func (t *Table) PodShares() []v1.PodShare {
+	at := slices.IndexFunc(t.members, func(m member) bool { return m.asked && m.state.Pods != nil })
+	if at < 0 {
+		return nil
+	}
+	pods := t.members[at].state.Pods
+	var shares []v1.PodShare
+	for i, share := range traffic.Normalise(pods, traffic.Finest) {
+		if pods[i] > 0 {
+			shares = append(shares, v1.PodShare{StackName: t.Stacks[i].Name, Pods: pods[i], Share: share.AsPercent()})
+		}
+	}
+	return shares
 }
 
 // Routable reports whether a Stack can be given weight: some router reaches it, and none refuses it.
@@ -239,7 +254,7 @@ func (t *Table) CheckMatchAndMirror(asked MatchAndMirror) error {
 	}
 	err := t.checkMatchAndMirror(asked)
 	if errors.Is(err, ErrNoRoute) {
-		fields := t.routers.fields(func(traits Traits) bool { return !traits.StatusOnly })
+		fields := t.routers.fields(func(traits Traits) bool { return !traits.StatusOnly && !traits.Portless })
 		return fmt.Errorf("match and mirror need %s: add one, or remove them", fields)
 	}
 	return err

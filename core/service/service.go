@@ -24,10 +24,7 @@ func Current(s *model.Stack) bool {
 
 // Plan plans a Stack's Service.
 func Plan(b *change.Builder, s *model.Stack, state *workload.State, ports []corev1.ServicePort) change.Task {
-	selector := state.Selector
-	if state.ServingSelector != nil {
-		selector = state.ServingSelector
-	}
+	selector := state.TrafficSelector()
 	live := Live(s)
 	desired := change.ForStack(s, s.ServiceName, change.TopicService)
 	if s.Spec.Service != nil {

@@ -50,6 +50,7 @@ func (r *reporter) stackSetStatus(stacks []stackReport) v1.StackSetStatus {
 	if entries := r.now.Routes.StatusEntries(r.actual); !slices.Equal(entries, status.Traffic) {
 		status.Traffic = entries
 	}
+	status.Shares = r.now.Routes.PodShares()
 	status.Stacks, status.ReadyStacks, status.StacksWithTraffic = int32(len(stacks)), 0, 0
 	for i := range stacks {
 		report := &stacks[i]

@@ -129,6 +129,14 @@ type State struct {
 // The counts may lag behind the size, so units that are about to go are left out.
 func (s *State) Serving() int32 { return max(min(s.Ready, s.Size), 0) }
 
+// TrafficSelector selects the pods that take the Stack's traffic.
+func (s *State) TrafficSelector() map[string]string {
+	if s.ServingSelector != nil {
+		return s.ServingSelector
+	}
+	return s.Selector
+}
+
 // Dead reports whether a Stack that needs units to answer requests has none.
 func (s *State) Dead() bool { return !s.Podless && s.Serving() == 0 }
 

@@ -6,7 +6,6 @@ import (
 
 	"github.com/stackshift-io/stackshift/cmd/internal/failure"
 	"github.com/stackshift-io/stackshift/core/builtin"
-	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/view"
 )
 
@@ -47,7 +46,7 @@ func CheckSwitchable(a *view.App) error {
 	switch {
 	case a.Set.DeletionTimestamp != nil:
 		return failure.Refuse("StackSet %s is being deleted, so its traffic no longer moves", a.Set.Name)
-	case !model.Routed(&a.Set.Spec.Routing):
+	case !builtin.Routers().Routes(a.Set):
 		return failure.Refuse("StackSet %s has no routes to put weights on: give it %s",
 			a.Set.Name, builtin.Routers().Fields())
 	}

@@ -113,6 +113,9 @@ func (Router) Traits() router.Traits {
 	}
 }
 
+// AskedBy implements router.Router.
+func (Router) AskedBy(*v1.StackSet) bool { return false }
+
 // Fields implements router.Router.
 func (Router) Fields() []string { return []string{"spec.ingress", "spec.routegroup"} }
 

@@ -132,15 +132,6 @@ spec:
                             anyOf:
                             - type: integer
                             - type: string
-                            description: |-
-                              tolerance is the tolerance on the ratio between the current and desired
-                              metric value under which no updates are made to the desired number of
-                              replicas (e.g. 0.01 for 1%). Must be greater than or equal to zero. If not
-                              set, the default cluster-wide tolerance is applied (by default 10%).
-
-                              For example, if autoscaling is configured with a memory consumption target of 100Mi,
-                              and scale-down and scale-up tolerances of 5% and 1% respectively, scaling will be
-                              triggered when the actual consumption falls below 95Mi or exceeds 101Mi.
                             pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                             x-kubernetes-int-or-string: true
                         type: object
@@ -194,15 +185,6 @@ spec:
                             anyOf:
                             - type: integer
                             - type: string
-                            description: |-
-                              tolerance is the tolerance on the ratio between the current and desired
-                              metric value under which no updates are made to the desired number of
-                              replicas (e.g. 0.01 for 1%). Must be greater than or equal to zero. If not
-                              set, the default cluster-wide tolerance is applied (by default 10%).
-
-                              For example, if autoscaling is configured with a memory consumption target of 100Mi,
-                              and scale-down and scale-up tolerances of 5% and 1% respectively, scaling will be
-                              triggered when the actual consumption falls below 95Mi or exceeds 101Mi.
                             pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                             x-kubernetes-int-or-string: true
                         type: object
@@ -221,7 +203,7 @@ spec:
                           - type: integer
                           - type: string
                           description: Average is the target for each pod. Every type
-                            but CPU and Memory needs it.
+                            but CPU, Memory, Pods, Object and External needs it.
                           pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                           x-kubernetes-int-or-string: true
                         averageUtilization:
@@ -259,6 +241,211 @@ spec:
                           - name
                           - path
                           - port
+                          type: object
+                        external:
+                          description: |-
+                            ExternalMetricSource indicates how to scale on a metric not associated with
+                            any Kubernetes object (for example length of queue in cloud
+                            messaging service, or QPS from loadbalancer running outside of cluster).
+                          properties:
+                            metric:
+                              properties:
+                                name:
+                                  type: string
+                                selector:
+                                  properties:
+                                    matchExpressions:
+                                      items:
+                                        properties:
+                                          key:
+                                            type: string
+                                          operator:
+                                            type: string
+                                          values:
+                                            items:
+                                              type: string
+                                            type: array
+                                            x-kubernetes-list-type: atomic
+                                        required:
+                                        - key
+                                        - operator
+                                        type: object
+                                      type: array
+                                      x-kubernetes-list-type: atomic
+                                    matchLabels:
+                                      additionalProperties:
+                                        type: string
+                                      type: object
+                                  type: object
+                                  x-kubernetes-map-type: atomic
+                              required:
+                              - name
+                              type: object
+                            target:
+                              properties:
+                                averageUtilization:
+                                  format: int32
+                                  type: integer
+                                averageValue:
+                                  anyOf:
+                                  - type: integer
+                                  - type: string
+                                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                  x-kubernetes-int-or-string: true
+                                type:
+                                  type: string
+                                value:
+                                  anyOf:
+                                  - type: integer
+                                  - type: string
+                                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                  x-kubernetes-int-or-string: true
+                              required:
+                              - type
+                              type: object
+                          required:
+                          - metric
+                          - target
+                          type: object
+                        object:
+                          description: |-
+                            ObjectMetricSource indicates how to scale on a metric describing a
+                            kubernetes object (for example, hits-per-second on an Ingress object).
+                          properties:
+                            describedObject:
+                              properties:
+                                apiVersion:
+                                  type: string
+                                kind:
+                                  type: string
+                                name:
+                                  type: string
+                              required:
+                              - kind
+                              - name
+                              type: object
+                            metric:
+                              properties:
+                                name:
+                                  type: string
+                                selector:
+                                  properties:
+                                    matchExpressions:
+                                      items:
+                                        properties:
+                                          key:
+                                            type: string
+                                          operator:
+                                            type: string
+                                          values:
+                                            items:
+                                              type: string
+                                            type: array
+                                            x-kubernetes-list-type: atomic
+                                        required:
+                                        - key
+                                        - operator
+                                        type: object
+                                      type: array
+                                      x-kubernetes-list-type: atomic
+                                    matchLabels:
+                                      additionalProperties:
+                                        type: string
+                                      type: object
+                                  type: object
+                                  x-kubernetes-map-type: atomic
+                              required:
+                              - name
+                              type: object
+                            target:
+                              properties:
+                                averageUtilization:
+                                  format: int32
+                                  type: integer
+                                averageValue:
+                                  anyOf:
+                                  - type: integer
+                                  - type: string
+                                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                  x-kubernetes-int-or-string: true
+                                type:
+                                  type: string
+                                value:
+                                  anyOf:
+                                  - type: integer
+                                  - type: string
+                                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                  x-kubernetes-int-or-string: true
+                              required:
+                              - type
+                              type: object
+                          required:
+                          - describedObject
+                          - metric
+                          - target
+                          type: object
+                        pods:
+                          description: Pods, Object and External are as in a HorizontalPodAutoscaler,
+                            and have their own targets.
+                          properties:
+                            metric:
+                              properties:
+                                name:
+                                  type: string
+                                selector:
+                                  properties:
+                                    matchExpressions:
+                                      items:
+                                        properties:
+                                          key:
+                                            type: string
+                                          operator:
+                                            type: string
+                                          values:
+                                            items:
+                                              type: string
+                                            type: array
+                                            x-kubernetes-list-type: atomic
+                                        required:
+                                        - key
+                                        - operator
+                                        type: object
+                                      type: array
+                                      x-kubernetes-list-type: atomic
+                                    matchLabels:
+                                      additionalProperties:
+                                        type: string
+                                      type: object
+                                  type: object
+                                  x-kubernetes-map-type: atomic
+                              required:
+                              - name
+                              type: object
+                            target:
+                              properties:
+                                averageUtilization:
+                                  format: int32
+                                  type: integer
+                                averageValue:
+                                  anyOf:
+                                  - type: integer
+                                  - type: string
+                                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                  x-kubernetes-int-or-string: true
+                                type:
+                                  type: string
+                                value:
+                                  anyOf:
+                                  - type: integer
+                                  - type: string
+                                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                  x-kubernetes-int-or-string: true
+                              required:
+                              - type
+                              type: object
+                          required:
+                          - metric
+                          - target
                           type: object
                         queue:
                           description: MetricQueue is the queue of an AmazonSQS metric.
@@ -304,6 +491,9 @@ spec:
                           - ScalingSchedule
                           - ClusterScalingSchedule
                           - RequestsPerSecond
+                          - Pods
+                          - Object
+                          - External
                           type: string
                         zmon:
                           description: MetricZMONCheck is the check of a ZMON metric.
@@ -430,6 +620,28 @@ spec:
                       x-kubernetes-map-type: atomic
                   type: object
                 type: array
+              disruptionBudget:
+                description: DisruptionBudget gives the Stack a PodDisruptionBudget.
+                properties:
+                  maxUnavailable:
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    x-kubernetes-int-or-string: true
+                  minAvailable:
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    x-kubernetes-int-or-string: true
+                  unhealthyPodEvictionPolicy:
+                    description: |-
+                      UnhealthyPodEvictionPolicyType defines the criteria for when unhealthy pods
+                      should be considered for eviction.
+                    enum:
+                    - IfHealthyBudget
+                    - AlwaysAllow
+                    type: string
+                type: object
               externalIngress:
                 description: ExternalIngress leaves routing to another controller,
                   which reads status.traffic.
@@ -2481,22 +2693,6 @@ spec:
                             - name
                             x-kubernetes-list-type: map
                           evictionResponders:
-                            description: |-
-                              evictionResponders reference responders that react to Evictions based on EvictionRequests.
-                              Responders should observe and communicate through the Eviction Resource API to help with
-                              the graceful termination of a pod. The responders are selected sequentially, according to
-                              their specified priority.
-
-                              Responders should periodically report on an eviction progress by updating the
-                              .status.responders[].heartbeatTime field of the Eviction object. If this field is not updated
-                              within the heartbeat deadline defined by the Eviction API (currently 20 minutes), the eviction
-                              is passed over to the next responder with a lower priority. If there is no other responder,
-                              the last default imperative-eviction.k8s.io/evictor responder with a priority of 100 will
-                              evict the pod using the imperative Eviction API (pods/<name>/eviction subresource).
-
-                              The maximum length of the responders list is 10.
-                              Responders are not supported when the pod is part of a PodGroup (.spec.schedulingGroup is set).
-                              This field can only be set on creation and is immutable afterwards.
                             items:
                               properties:
                                 name:
@@ -2556,15 +2752,6 @@ spec:
                               Optional: Default to false.
                             type: boolean
                           hostUsers:
-                            description: |-
-                              Use the host's user namespace.
-                              Optional: Default to true.
-                              If set to true or not present, the pod will be run in the host user namespace, useful
-                              for when the pod needs a feature only available to the host user namespace, such as
-                              loading a kernel module with CAP_SYS_MODULE.
-                              When set to false, a new userns is created for the pod. Setting false is useful for
-                              mitigating container breakout vulnerabilities even allowing users to run their
-                              containers as root without actually having root privileges on the host.
                             type: boolean
                           hostname:
                             description: |-
@@ -2572,16 +2759,6 @@ spec:
                               If not specified, the pod's hostname will be set to a system-defined value.
                             type: string
                           hostnameOverride:
-                            description: |-
-                              HostnameOverride specifies an explicit override for the pod's hostname as perceived by the pod.
-                              This field only specifies the pod's hostname and does not affect its DNS records.
-                              When this field is set to a non-empty string:
-                              - It takes precedence over the values set in `hostname` and `subdomain`.
-                              - The Pod's hostname will be set to this value.
-                              - `setHostnameAsFQDN` must be nil or set to false.
-                              - `hostNetwork` must be set to false.
-
-                              This field must be a valid DNS subdomain as defined in RFC 1123 and contain at most 64 characters.
                             type: string
                           imagePullSecrets:
                             description: |-
@@ -2600,20 +2777,6 @@ spec:
                             - name
                             x-kubernetes-list-type: map
                           initContainers:
-                            description: |-
-                              List of initialization containers belonging to the pod.
-                              Init containers are executed in order prior to containers being started. If any
-                              init container fails, the pod is considered to have failed and is handled according
-                              to its restartPolicy. The name for an init container or normal container must be
-                              unique among all containers.
-                              Init containers may not have Lifecycle actions, Readiness probes, Liveness probes, or Startup probes.
-                              The resourceRequirements of an init container are taken into account during scheduling
-                              by finding the highest request/limit for each resource type, and then using the max of
-                              that value or the sum of the normal containers. Limits are applied to init containers
-                              in a similar fashion.
-                              Init containers cannot currently be added or removed.
-                              Cannot be updated.
-                              More info: https://kubernetes.io/docs/concepts/workloads/pods/init-containers/
                             items:
                               properties:
                                 args:
@@ -3360,12 +3523,6 @@ spec:
                             - name
                             x-kubernetes-list-type: map
                           nodeName:
-                            description: |-
-                              NodeName indicates in which node this pod is scheduled.
-                              If empty, this pod is a candidate for scheduling by the scheduler defined in schedulerName.
-                              Once this field is set, the kubelet for this node becomes responsible for the lifecycle of this pod.
-                              This field should not be used to express a desire for the pod to be scheduled on a specific node.
-                              https://kubernetes.io/docs/concepts/scheduling-eviction/assign-pod-node/#nodename
                             type: string
                           nodeSelector:
                             additionalProperties:
@@ -3377,39 +3534,6 @@ spec:
                             type: object
                             x-kubernetes-map-type: atomic
                           os:
-                            description: |-
-                              Specifies the OS of the containers in the pod.
-                              Some pod and container fields are restricted if this is set.
-
-                              If the OS field is set to linux, the following fields must be unset:
-                              -securityContext.windowsOptions
-
-                              If the OS field is set to windows, following fields must be unset:
-                              - spec.hostPID
-                              - spec.hostIPC
-                              - spec.hostUsers
-                              - spec.resources
-                              - spec.securityContext.appArmorProfile
-                              - spec.securityContext.seLinuxOptions
-                              - spec.securityContext.seccompProfile
-                              - spec.securityContext.fsGroup
-                              - spec.securityContext.fsGroupChangePolicy
-                              - spec.securityContext.sysctls
-                              - spec.shareProcessNamespace
-                              - spec.securityContext.runAsUser
-                              - spec.securityContext.runAsGroup
-                              - spec.securityContext.supplementalGroups
-                              - spec.securityContext.supplementalGroupsPolicy
-                              - spec.containers[*].securityContext.appArmorProfile
-                              - spec.containers[*].securityContext.seLinuxOptions
-                              - spec.containers[*].securityContext.seccompProfile
-                              - spec.containers[*].securityContext.capabilities
-                              - spec.containers[*].securityContext.readOnlyRootFilesystem
-                              - spec.containers[*].securityContext.privileged
-                              - spec.containers[*].securityContext.allowPrivilegeEscalation
-                              - spec.containers[*].securityContext.procMount
-                              - spec.containers[*].securityContext.runAsUser
-                              - spec.containers[*].securityContext.runAsGroup
                             properties:
                               name:
                                 type: string
@@ -3423,14 +3547,6 @@ spec:
                               - type: string
                               pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                               x-kubernetes-int-or-string: true
-                            description: |-
-                              Overhead represents the resource overhead associated with running a pod for a given RuntimeClass.
-                              This field will be autopopulated at admission time by the RuntimeClass admission controller. If
-                              the RuntimeClass admission controller is enabled, overhead must not be set in Pod create requests.
-                              The RuntimeClass admission controller will reject Pod create requests which have the overhead already
-                              set. If RuntimeClass is configured and selected in the PodSpec, Overhead will be set to the value
-                              defined in the corresponding RuntimeClass, otherwise it will remain unset and treated as zero.
-                              More info: https://git.k8s.io/enhancements/keps/sig-node/688-pod-overhead/README.md
                             type: object
                           preemptionPolicy:
                             description: |-
@@ -3500,16 +3616,6 @@ spec:
                             - name
                             x-kubernetes-list-type: map
                           resources:
-                            description: |-
-                              Resources is the total amount of CPU and Memory resources required by all
-                              containers in the pod. It supports specifying Requests and Limits for
-                              "cpu", "memory" and "hugepages-" resource names only. ResourceClaims are not supported.
-
-                              This field enables fine-grained control over resource allocation for the
-                              entire pod, allowing resource sharing among containers in a pod.
-
-                              This is an alpha field and requires enabling the PodLevelResources feature
-                              gate.
                             properties:
                               claims:
                                 items:
@@ -3581,19 +3687,6 @@ spec:
                             - name
                             x-kubernetes-list-type: map
                           schedulingGroup:
-                            description: |-
-                              SchedulingGroup provides a reference to the immediate scheduling runtime
-                              grouping object that this Pod belongs to.
-                              This field is used by the scheduler to identify the group and apply the
-                              correct group scheduling policies. The association with a group also
-                              impacts other lifecycle aspects of a Pod that are relevant in a wider context
-                              of scheduling like preemption, resource attachment, etc. If not specified,
-                              the Pod is treated as a single unit in all of these aspects.
-                              The group object referenced by this field may not exist at the time the
-                              Pod is created.
-                              This field is immutable, but a group object with the same name may be
-                              recreated with different policies. Doing this during pod scheduling
-                              may result in the placement not conforming to the expected policies.
                             properties:
                               podGroupName:
                                 type: string
@@ -3691,12 +3784,6 @@ spec:
                               More info: https://kubernetes.io/docs/tasks/configure-pod-container/configure-service-account/
                             type: string
                           setHostnameAsFQDN:
-                            description: |-
-                              If true the pod's hostname will be configured as the pod's FQDN, rather than the leaf name (the default).
-                              In Linux containers, this means setting the FQDN in the hostname field of the kernel (the nodename field of struct utsname).
-                              In Windows containers, this means setting the registry value of hostname for the registry key HKEY_LOCAL_MACHINE\\SYSTEM\\CurrentControlSet\\Services\\Tcpip\\Parameters to FQDN.
-                              If a pod does not have FQDN, this has no effect.
-                              Default to false.
                             type: boolean
                           shareProcessNamespace:
                             description: |-
@@ -3712,15 +3799,6 @@ spec:
                               If not specified, the pod will not have a domainname at all.
                             type: string
                           terminationGracePeriodSeconds:
-                            description: |-
-                              Optional duration in seconds the pod needs to terminate gracefully. May be decreased in delete request.
-                              Value must be non-negative integer. The value zero indicates stop immediately via
-                              the kill signal (no opportunity to shut down).
-                              If this value is nil, the default grace period will be used instead.
-                              The grace period is the duration in seconds after the processes running in the pod are sent
-                              a termination signal and the time when the processes are forcibly halted with a kill signal.
-                              Set this value longer than the expected cleanup time for your process.
-                              Defaults to 30 seconds.
                             format: int64
                             type: integer
                           tolerations:
@@ -4897,14 +4975,11 @@ spec:
                     maxItems: 8
                     type: array
                 type: object
-              httpRoute:
-                description: HTTPRoute routes through the Gateway API. It may stand
-                  beside Ingress or RouteGroup, and then has the same weights.
+              grpcRoute:
+                description: GRPCRoute routes gRPC calls through the Gateway API.
                 properties:
                   acknowledgeAfterSeconds:
-                    description: |-
-                      AcknowledgeAfterSeconds is for parents that write no status, or one without observedGeneration. Unless
-                      such a parent rejects the route, it counts as following each change after this time. By default it never does.
+                    description: AcknowledgeAfterSeconds is as for an HTTPRoute.
                     format: int32
                     maximum: 3600
                     minimum: 1
@@ -4939,6 +5014,13 @@ spec:
                       type: string
                     maxItems: 16
                     type: array
+                  maxBackends:
+                    description: MaxBackends is the most Stacks that the gateway can
+                      give weight at a time. The default is 16.
+                    format: int32
+                    maximum: 16
+                    minimum: 2
+                    type: integer
                   metadata:
                     description: RouteMetadata is the labels and annotations of a
                       route.
@@ -4954,7 +5036,7 @@ spec:
                     type: object
                   parentRefs:
                     description: ParentRefs are the gateways that are to serve the
-                      routes.
+                      routes or, in a mesh, Services of the StackSet's namespace.
                     items:
                       description: |-
                         ParentReference identifies an API object (usually a Gateway) that can be considered
@@ -5006,29 +5088,6 @@ spec:
                           minLength: 1
                           type: string
                         namespace:
-                          description: |-
-                            Namespace is the namespace of the referent. When unspecified, this refers
-                            to the local namespace of the Route.
-
-                            Note that there are specific rules for ParentRefs which cross namespace
-                            boundaries. Cross-namespace references are only valid if they are explicitly
-                            allowed by something in the namespace they are referring to. For example:
-                            Gateway has the AllowedRoutes field, and ReferenceGrant provides a
-                            generic way to enable any other kind of cross-namespace reference.
-
-                            <gateway:experimental:description>
-                            ParentRefs from a Route to a Service in the same namespace are "producer"
-                            routes, which apply default routing rules to inbound connections from
-                            any namespace to the Service.
-
-                            ParentRefs from a Route to a Service in a different namespace are
-                            "consumer" routes, and these routing rules are only applied to outbound
-                            connections originating from the same namespace as the Route, for which
-                            the intended destination of the connections are a Service targeted as a
-                            ParentRef of the Route.
-                            </gateway:experimental:description>
-
-                            Support: Core
                           maxLength: 63
                           minLength: 1
                           pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -5039,31 +5098,450 @@ spec:
                           minimum: 1
                           type: integer
                         sectionName:
+                          maxLength: 253
+                          minLength: 1
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    maxItems: 32
+                    minItems: 1
+                    type: array
+                  rules:
+                    description: Rules defaults to one for all methods.
+                    items:
+                      description: GRPCRouteRule is a rule of a GRPCRoute without
+                        its backends, which are the Stacks.
+                      properties:
+                        filters:
+                          items:
+                            properties:
+                              extensionRef:
+                                properties:
+                                  group:
+                                    maxLength: 253
+                                    pattern: ^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                    type: string
+                                  kind:
+                                    maxLength: 63
+                                    minLength: 1
+                                    pattern: ^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$
+                                    type: string
+                                  name:
+                                    maxLength: 253
+                                    minLength: 1
+                                    type: string
+                                required:
+                                - group
+                                - kind
+                                - name
+                                type: object
+                              requestHeaderModifier:
+                                properties:
+                                  add:
+                                    items:
+                                      properties:
+                                        name:
+                                          maxLength: 256
+                                          minLength: 1
+                                          pattern: ^[A-Za-z0-9!#$%&'*+\-.^_\x60|~]+$
+                                          type: string
+                                        value:
+                                          maxLength: 4096
+                                          minLength: 1
+                                          type: string
+                                      required:
+                                      - name
+                                      - value
+                                      type: object
+                                    maxItems: 16
+                                    type: array
+                                    x-kubernetes-list-map-keys:
+                                    - name
+                                    x-kubernetes-list-type: map
+                                  remove:
+                                    items:
+                                      type: string
+                                    maxItems: 16
+                                    type: array
+                                    x-kubernetes-list-type: set
+                                  set:
+                                    items:
+                                      properties:
+                                        name:
+                                          maxLength: 256
+                                          minLength: 1
+                                          pattern: ^[A-Za-z0-9!#$%&'*+\-.^_\x60|~]+$
+                                          type: string
+                                        value:
+                                          maxLength: 4096
+                                          minLength: 1
+                                          type: string
+                                      required:
+                                      - name
+                                      - value
+                                      type: object
+                                    maxItems: 16
+                                    type: array
+                                    x-kubernetes-list-map-keys:
+                                    - name
+                                    x-kubernetes-list-type: map
+                                type: object
+                              requestMirror:
+                                properties:
+                                  backendRef:
+                                    properties:
+                                      group:
+                                        default: ""
+                                        maxLength: 253
+                                        pattern: ^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                        type: string
+                                      kind:
+                                        default: Service
+                                        maxLength: 63
+                                        minLength: 1
+                                        pattern: ^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$
+                                        type: string
+                                      name:
+                                        maxLength: 253
+                                        minLength: 1
+                                        type: string
+                                      namespace:
+                                        maxLength: 63
+                                        minLength: 1
+                                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                                        type: string
+                                      port:
+                                        format: int32
+                                        maximum: 65535
+                                        minimum: 1
+                                        type: integer
+                                    required:
+                                    - name
+                                    type: object
+                                    x-kubernetes-validations:
+                                    - message: Must have port for Service reference
+                                      rule: '(size(self.group) == 0 && self.kind ==
+                                        ''Service'') ? has(self.port) : true'
+                                  fraction:
+                                    properties:
+                                      denominator:
+                                        default: 100
+                                        format: int32
+                                        minimum: 1
+                                        type: integer
+                                      numerator:
+                                        format: int32
+                                        minimum: 0
+                                        type: integer
+                                    required:
+                                    - numerator
+                                    type: object
+                                    x-kubernetes-validations:
+                                    - message: numerator must be less than or equal
+                                        to denominator
+                                      rule: self.numerator <= self.denominator
+                                  percent:
+                                    format: int32
+                                    maximum: 100
+                                    minimum: 0
+                                    type: integer
+                                required:
+                                - backendRef
+                                type: object
+                                x-kubernetes-validations:
+                                - message: Only one of percent or fraction may be
+                                    specified in HTTPRequestMirrorFilter
+                                  rule: '!(has(self.percent) && has(self.fraction))'
+                              responseHeaderModifier:
+                                properties:
+                                  add:
+                                    items:
+                                      properties:
+                                        name:
+                                          maxLength: 256
+                                          minLength: 1
+                                          pattern: ^[A-Za-z0-9!#$%&'*+\-.^_\x60|~]+$
+                                          type: string
+                                        value:
+                                          maxLength: 4096
+                                          minLength: 1
+                                          type: string
+                                      required:
+                                      - name
+                                      - value
+                                      type: object
+                                    maxItems: 16
+                                    type: array
+                                    x-kubernetes-list-map-keys:
+                                    - name
+                                    x-kubernetes-list-type: map
+                                  remove:
+                                    items:
+                                      type: string
+                                    maxItems: 16
+                                    type: array
+                                    x-kubernetes-list-type: set
+                                  set:
+                                    items:
+                                      properties:
+                                        name:
+                                          maxLength: 256
+                                          minLength: 1
+                                          pattern: ^[A-Za-z0-9!#$%&'*+\-.^_\x60|~]+$
+                                          type: string
+                                        value:
+                                          maxLength: 4096
+                                          minLength: 1
+                                          type: string
+                                      required:
+                                      - name
+                                      - value
+                                      type: object
+                                    maxItems: 16
+                                    type: array
+                                    x-kubernetes-list-map-keys:
+                                    - name
+                                    x-kubernetes-list-type: map
+                                type: object
+                              type:
+                                enum:
+                                - ResponseHeaderModifier
+                                - RequestHeaderModifier
+                                - RequestMirror
+                                - ExtensionRef
+                                type: string
+                            required:
+                            - type
+                            type: object
+                            x-kubernetes-validations:
+                            - message: filter.requestHeaderModifier must be nil if
+                                the filter.type is not RequestHeaderModifier
+                              rule: '!(has(self.requestHeaderModifier) && self.type
+                                != ''RequestHeaderModifier'')'
+                            - message: filter.requestHeaderModifier must be specified
+                                for RequestHeaderModifier filter.type
+                              rule: '!(!has(self.requestHeaderModifier) && self.type
+                                == ''RequestHeaderModifier'')'
+                            - message: filter.responseHeaderModifier must be nil if
+                                the filter.type is not ResponseHeaderModifier
+                              rule: '!(has(self.responseHeaderModifier) && self.type
+                                != ''ResponseHeaderModifier'')'
+                            - message: filter.responseHeaderModifier must be specified
+                                for ResponseHeaderModifier filter.type
+                              rule: '!(!has(self.responseHeaderModifier) && self.type
+                                == ''ResponseHeaderModifier'')'
+                            - message: filter.requestMirror must be nil if the filter.type
+                                is not RequestMirror
+                              rule: '!(has(self.requestMirror) && self.type != ''RequestMirror'')'
+                            - message: filter.requestMirror must be specified for
+                                RequestMirror filter.type
+                              rule: '!(!has(self.requestMirror) && self.type == ''RequestMirror'')'
+                            - message: filter.extensionRef must be nil if the filter.type
+                                is not ExtensionRef
+                              rule: '!(has(self.extensionRef) && self.type != ''ExtensionRef'')'
+                            - message: filter.extensionRef must be specified for ExtensionRef
+                                filter.type
+                              rule: '!(!has(self.extensionRef) && self.type == ''ExtensionRef'')'
+                          maxItems: 16
+                          type: array
+                        matches:
+                          items:
+                            properties:
+                              headers:
+                                items:
+                                  properties:
+                                    name:
+                                      maxLength: 256
+                                      minLength: 1
+                                      pattern: ^[A-Za-z0-9!#$%&'*+\-.^_\x60|~]+$
+                                      type: string
+                                    type:
+                                      default: Exact
+                                      enum:
+                                      - Exact
+                                      - RegularExpression
+                                      type: string
+                                    value:
+                                      maxLength: 4096
+                                      minLength: 1
+                                      type: string
+                                  required:
+                                  - name
+                                  - value
+                                  type: object
+                                maxItems: 16
+                                type: array
+                                x-kubernetes-list-map-keys:
+                                - name
+                                x-kubernetes-list-type: map
+                              method:
+                                properties:
+                                  method:
+                                    maxLength: 1024
+                                    type: string
+                                  service:
+                                    maxLength: 1024
+                                    type: string
+                                  type:
+                                    default: Exact
+                                    enum:
+                                    - Exact
+                                    - RegularExpression
+                                    type: string
+                                type: object
+                                x-kubernetes-validations:
+                                - message: One or both of 'service' or 'method' must
+                                    be specified
+                                  rule: 'has(self.type) ? has(self.service) || has(self.method)
+                                    : true'
+                                - message: service must only contain valid characters
+                                    (matching ^(?i)\.?[a-z_][a-z_0-9]*(\.[a-z_][a-z_0-9]*)*$)
+                                  rule: '(!has(self.type) || self.type == ''Exact'')
+                                    && has(self.service) ? self.service.matches(r"""^(?i)\.?[a-z_][a-z_0-9]*(\.[a-z_][a-z_0-9]*)*$"""):
+                                    true'
+                                - message: method must only contain valid characters
+                                    (matching ^[A-Za-z_][A-Za-z_0-9]*$)
+                                  rule: '(!has(self.type) || self.type == ''Exact'')
+                                    && has(self.method) ? self.method.matches(r"""^[A-Za-z_][A-Za-z_0-9]*$"""):
+                                    true'
+                            type: object
+                          maxItems: 64
+                          type: array
+                      type: object
+                    maxItems: 16
+                    type: array
+                required:
+                - backendPort
+                - parentRefs
+                type: object
+              httpRoute:
+                description: HTTPRoute routes through the Gateway API. It may stand
+                  beside Ingress or RouteGroup, and then has the same weights.
+                properties:
+                  acknowledgeAfterSeconds:
+                    description: |-
+                      AcknowledgeAfterSeconds is for parents that write no status, or one without observedGeneration. Unless
+                      such a parent rejects the route, it counts as following each change after this time. By default it never does.
+                    format: int32
+                    maximum: 3600
+                    minimum: 1
+                    type: integer
+                  backendPort:
+                    description: BackendPort is the number of a port of the Stack's
+                      Service.
+                    format: int32
+                    maximum: 65535
+                    minimum: 1
+                    type: integer
+                  hostnames:
+                    items:
+                      description: |-
+                        Hostname is the fully qualified domain name of a network host. This matches
+                        the RFC 1123 definition of a hostname with 2 notable exceptions:
+
+                         1. IPs are not allowed.
+                         2. A hostname may be prefixed with a wildcard label (`*.`). The wildcard
+                            label must appear by itself as the first label.
+
+                        Hostname can be "precise" which is a domain name without the terminating
+                        dot of a network host (e.g. "foo.example.com") or "wildcard", which is a
+                        domain name prefixed with a single wildcard label (e.g. `*.example.com`).
+
+                        Note that as per RFC1035 and RFC1123, a *label* must consist of lower case
+                        alphanumeric characters or '-', and must start and end with an alphanumeric
+                        character. No other punctuation is allowed.
+                      maxLength: 253
+                      minLength: 1
+                      pattern: ^(\*\.)?[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                      type: string
+                    maxItems: 16
+                    type: array
+                  maxBackends:
+                    description: MaxBackends is the most Stacks that the gateway can
+                      give weight at a time. The default is 16.
+                    format: int32
+                    maximum: 16
+                    minimum: 2
+                    type: integer
+                  metadata:
+                    description: RouteMetadata is the labels and annotations of a
+                      route.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        type: object
+                      labels:
+                        additionalProperties:
+                          type: string
+                        type: object
+                    type: object
+                  parentRefs:
+                    description: ParentRefs are the gateways that are to serve the
+                      routes or, in a mesh, Services of the StackSet's namespace.
+                    items:
+                      description: |-
+                        ParentReference identifies an API object (usually a Gateway) that can be considered
+                        a parent of this resource (usually a route). There are two kinds of parent resources
+                        with "Core" support:
+
+                        * Gateway (Gateway conformance profile)
+                        * Service (Mesh conformance profile, ClusterIP Services only)
+
+                        This API may be extended in the future to support additional kinds of parent
+                        resources.
+
+                        The API object must be valid in the cluster; the Group and Kind must
+                        be registered in the cluster for this reference to be valid.
+                      properties:
+                        group:
+                          default: gateway.networking.k8s.io
                           description: |-
-                            SectionName is the name of a section within the target resource. In the
-                            following resources, SectionName is interpreted as the following:
-
-                            * Gateway: Listener name. When both Port (experimental) and SectionName
-                            are specified, the name and port of the selected listener must match
-                            both specified values.
-                            * Service: Port name. When both Port (experimental) and SectionName
-                            are specified, the name and port of the selected listener must match
-                            both specified values.
-
-                            Implementations MAY choose to support attaching Routes to other resources.
-                            If that is the case, they MUST clearly document how SectionName is
-                            interpreted.
-
-                            When unspecified (empty string), this will reference the entire resource.
-                            For the purpose of status, an attachment is considered successful if at
-                            least one section in the parent resource accepts it. For example, Gateway
-                            listeners can restrict which Routes can attach to them by Route kind,
-                            namespace, or hostname. If 1 of 2 Gateway listeners accept attachment from
-                            the referencing Route, the Route MUST be considered successfully
-                            attached. If no Gateway listeners accept attachment from this Route, the
-                            Route MUST be considered detached from the Gateway.
+                            Group is the group of the referent.
+                            When unspecified, "gateway.networking.k8s.io" is inferred.
+                            To set the core API group (such as for a "Service" kind referent),
+                            Group must be explicitly set to "" (empty string).
 
                             Support: Core
+                          maxLength: 253
+                          pattern: ^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                          type: string
+                        kind:
+                          default: Gateway
+                          description: |-
+                            Kind is kind of the referent.
+
+                            There are two kinds of parent resources with "Core" support:
+
+                            * Gateway (Gateway conformance profile)
+                            * Service (Mesh conformance profile, ClusterIP Services only)
+
+                            Support for other resources is Implementation-Specific.
+                          maxLength: 63
+                          minLength: 1
+                          pattern: ^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$
+                          type: string
+                        name:
+                          description: |-
+                            Name is the name of the referent.
+
+                            Support: Core
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                        namespace:
+                          maxLength: 63
+                          minLength: 1
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          type: string
+                        port:
+                          format: int32
+                          maximum: 65535
+                          minimum: 1
+                          type: integer
+                        sectionName:
                           maxLength: 253
                           minLength: 1
                           pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
@@ -5764,6 +6242,9 @@ spec:
                     description: BackendPort is the number or name of a port of the
                       Stack's Service.
                     x-kubernetes-int-or-string: true
+                  className:
+                    description: ClassName is the IngressClass of the Ingresses.
+                    type: string
                   hosts:
                     items:
                       type: string
@@ -5781,6 +6262,52 @@ spec:
                     type: object
                   path:
                     type: string
+                  paths:
+                    description: Paths takes the place of Path, for several paths
+                      or for another type than ImplementationSpecific.
+                    items:
+                      description: IngressPath is a path that is served on each host.
+                      properties:
+                        path:
+                          type: string
+                        pathType:
+                          description: PathType defaults to ImplementationSpecific.
+                          enum:
+                          - Exact
+                          - Prefix
+                          - ImplementationSpecific
+                          type: string
+                      required:
+                      - path
+                      type: object
+                    maxItems: 32
+                    type: array
+                  tls:
+                    items:
+                      description: IngressTLS describes the transport layer security
+                        associated with an ingress.
+                      properties:
+                        hosts:
+                          description: |-
+                            hosts is a list of hosts included in the TLS certificate. The values in
+                            this list must match the name/s used in the tlsSecret. Defaults to the
+                            wildcard host setting for the loadbalancer controller fulfilling this
+                            Ingress, if left unspecified.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        secretName:
+                          description: |-
+                            secretName is the name of the secret used to terminate TLS traffic on
+                            port 443. Field is left optional to allow TLS routing based on SNI
+                            hostname alone. If the SNI host in a listener conflicts with the "Host"
+                            header field used by an IngressRule, the SNI host is used for termination
+                            and value of the "Host" header is used for routing.
+                          type: string
+                      type: object
+                    maxItems: 32
+                    type: array
                 required:
                 - backendPort
                 - hosts
@@ -7094,15 +7621,6 @@ spec:
                           creating a pod, and it cannot be modified by updating the pod spec. In order to add an
                           ephemeral container to an existing pod, use the pod's ephemeralcontainers subresource.
                         items:
-                          description: |-
-                            An EphemeralContainer is a temporary container that you may add to an existing Pod for
-                            user-initiated activities such as debugging. Ephemeral containers have no resource or
-                            scheduling guarantees, and they will not be restarted when they exit or when a Pod is
-                            removed or restarted. The kubelet may evict a Pod if an ephemeral container causes the
-                            Pod to exceed its resource allocation.
-
-                            To add an ephemeral container, use the ephemeralcontainers subresource of an existing
-                            Pod. Ephemeral containers may not be removed or restarted.
                           properties:
                             args:
                               items:
@@ -8873,21 +9391,6 @@ spec:
 
                           This field is immutable.
                         items:
-                          description: |-
-                            PodResourceClaim references exactly one ResourceClaim, either directly
-                            or by naming a ResourceClaimTemplate which is then turned into a ResourceClaim
-                            for the pod.
-
-                            It adds a name to it that uniquely identifies the ResourceClaim inside the Pod.
-                            Containers that need access to the ResourceClaim reference it with this name.
-
-                            When the DRAWorkloadResourceClaims feature gate is enabled and this Pod
-                            belongs to a PodGroup, a PodResourceClaim is matched to a
-                            PodGroupResourceClaim if all of their fields are equal (Name,
-                            ResourceClaimName, and ResourceClaimTemplateName). A matched claim references
-                            a single ResourceClaim shared across all Pods in the PodGroup, reserved for
-                            the PodGroup in ResourceClaimStatus.ReservedFor rather than for individual
-                            Pods.
                           properties:
                             name:
                               type: string
@@ -9041,28 +9544,9 @@ spec:
                             - type
                             type: object
                           fsGroup:
-                            description: |-
-                              A special supplemental group that applies to all containers in a pod.
-                              Some volume types allow the Kubelet to change the ownership of that volume
-                              to be owned by the pod:
-
-                              1. The owning GID will be the FSGroup
-                              2. The setgid bit is set (new files created in the volume will be owned by FSGroup)
-                              3. The permission bits are OR'd with rw-rw----
-
-                              If unset, the Kubelet will not modify the ownership and permissions of any volume.
-                              Note that this field cannot be set when spec.os.name is windows.
                             format: int64
                             type: integer
                           fsGroupChangePolicy:
-                            description: |-
-                              fsGroupChangePolicy defines behavior of changing ownership and permission of the volume
-                              before being exposed inside Pod. This field will only apply to
-                              volume types which support fsGroup based ownership(and permissions).
-                              It will have no effect on ephemeral volume types such as: secret, configmaps
-                              and emptydir.
-                              Valid values are "OnRootMismatch" and "Always". If not specified, "Always" is used.
-                              Note that this field cannot be set when spec.os.name is windows.
                             type: string
                           runAsGroup:
                             description: |-
@@ -9094,27 +9578,6 @@ spec:
                             format: int64
                             type: integer
                           seLinuxChangePolicy:
-                            description: |-
-                              seLinuxChangePolicy defines how the container's SELinux label is applied to all volumes used by the Pod.
-                              It has no effect on nodes that do not support SELinux or to volumes does not support SELinux.
-                              Valid values are "MountOption" and "Recursive".
-
-                              "Recursive" means relabeling of all files on all Pod volumes by the container runtime.
-                              This may be slow for large volumes, but allows mixing privileged and unprivileged Pods sharing the same volume on the same node.
-
-                              "MountOption" mounts all eligible Pod volumes with `-o context` mount option.
-                              This requires all Pods that share the same volume to use the same SELinux label.
-                              It is not possible to share the same volume among privileged and unprivileged Pods.
-                              Eligible volumes are in-tree FibreChannel and iSCSI volumes, and all CSI volumes
-                              whose CSI driver announces SELinux support by setting spec.seLinuxMount: true in their
-                              CSIDriver instance. Other volumes are always re-labelled recursively.
-
-                              If not specified, "MountOption" is used.
-
-                              This field affects only Pods that have SELinux label set, either in PodSecurityContext or in SecurityContext of all containers.
-
-                              All Pods that use the same volume should use the same seLinuxChangePolicy, otherwise some pods can get stuck in ContainerCreating state.
-                              Note that this field cannot be set when spec.os.name is windows.
                             type: string
                           seLinuxOptions:
                             description: |-
@@ -9147,16 +9610,6 @@ spec:
                             - type
                             type: object
                           supplementalGroups:
-                            description: |-
-                              A list of groups applied to the first process run in each container, in
-                              addition to the container's primary GID and fsGroup (if specified).  If
-                              the SupplementalGroupsPolicy feature is enabled, the
-                              supplementalGroupsPolicy field determines whether these are in addition
-                              to or instead of any group memberships defined in the container image.
-                              If unspecified, no additional groups are added, though group memberships
-                              defined in the container image may still be used, depending on the
-                              supplementalGroupsPolicy field.
-                              Note that this field cannot be set when spec.os.name is windows.
                             items:
                               format: int64
                               type: integer
@@ -10224,12 +10677,6 @@ spec:
                           description: Address is required for type `network`
                           type: string
                         algorithm:
-                          description: |-
-                            Algorithm is required for type `lb`.
-                            `roundRobin` - backend is chosen by the round robin algorithm, starting with a random selected backend to spread across all backends from the beginning.
-                            `random` - backend is chosen at random.
-                            `consistentHash` - backend is chosen by [consistent hashing](https://en.wikipedia.org/wiki/Consistent_hashing) algorithm based on the request key. The request key is derived from `X-Forwarded-For` header or request remote IP address as the fallback. Use [`consistentHashKey`](filters.md#consistenthashkey) filter to set the request key. Use [`consistentHashBalanceFactor`](filters.md#consistenthashbalancefactor) to prevent popular keys from overloading a single backend endpoint.
-                            `powerOfRandomNChoices` - backend is chosen by selecting N random endpoints and picking the one with least outstanding requests from them (see http://www.eecs.harvard.edu/~michaelm/postscripts/handbook2001.pdf).
                           enum:
                           - roundRobin
                           - random
@@ -10253,15 +10700,6 @@ spec:
                           description: ServicePort is required for type `service`
                           type: integer
                         type:
-                          description: |-
-                            Type of the backend.
-                            `service`- resolve Kubernetes service to the available Endpoints belonging to the Service, and generate load balanced routes using them.
-                            `shunt` - reply directly from the proxy itself. This can be used to shortcut, for example have a default that replies with 404 or use skipper as a backend serving static content in demos.
-                            `loopback` - lookup again the routing table to a better matching route after processing the current route. Like this you can add some headers or change the request path for some specific matching requests.
-                            `dynamic` - use the backend provided by filters. This allows skipper as library users to do proxy calls to a certain target from their own implementation dynamically looked up by their filters.
-                            `lb` - balance the load across multiple network endpoints using specified algorithm. If algorithm is not specified it will use the default algorithm set by Skipper at start.
-                            `network` - use arbitrary HTTP or HTTPS URL.
-                            `forward` - replaced by a network backend chosen by skipper -forward-backend-url.
                           enum:
                           - service
                           - shunt
@@ -10383,22 +10821,6 @@ spec:
                       description: ServicePort contains information on service's port.
                       properties:
                         appProtocol:
-                          description: |-
-                            The application protocol for this port.
-                            This is used as a hint for implementations to offer richer behavior for protocols that they understand.
-                            This field follows standard Kubernetes label syntax.
-                            Valid values are either:
-
-                            * Un-prefixed protocol names - reserved for IANA standard service names (as per
-                            RFC-6335 and https://www.iana.org/assignments/service-names).
-
-                            * Kubernetes-defined prefixed names:
-                              * 'kubernetes.io/h2c' - HTTP/2 prior knowledge over cleartext as described in https://www.rfc-editor.org/rfc/rfc9113.html#name-starting-http-2-with-prior-
-                              * 'kubernetes.io/ws'  - WebSocket over cleartext as described in https://www.rfc-editor.org/rfc/rfc6455
-                              * 'kubernetes.io/wss' - WebSocket over TLS as described in https://www.rfc-editor.org/rfc/rfc6455
-
-                            * Other protocols should use implementation-defined prefixed names such as
-                            mycompany.com/my-custom-protocol.
                           type: string
                         name:
                           description: |-
@@ -10409,16 +10831,6 @@ spec:
                             Optional if only one ServicePort is defined on this service.
                           type: string
                         nodePort:
-                          description: |-
-                            The port on each node on which this service is exposed when type is
-                            NodePort or LoadBalancer.  Usually assigned by the system. If a value is
-                            specified, in-range, and not in use it will be used, otherwise the
-                            operation will fail.  If not specified, a port will be allocated if this
-                            Service requires one.  If this field is specified when creating a
-                            Service which does not need it, creation will fail. This field will be
-                            wiped when updating a Service to no longer need it (e.g. changing type
-                            from NodePort to ClusterIP).
-                            More info: https://kubernetes.io/docs/concepts/services-networking/service/#type-nodeport
                           format: int32
                           type: integer
                         port:
@@ -10435,15 +10847,6 @@ spec:
                           anyOf:
                           - type: integer
                           - type: string
-                          description: |-
-                            Number or name of the port to access on the pods targeted by the service.
-                            Number must be in the range 1 to 65535. Name must be an IANA_SVC_NAME.
-                            If this is a string, it will be looked up as a named port in the
-                            target Pod's container ports. If this is not specified, the value
-                            of the 'port' field is used (an identity map).
-                            This field is ignored for services with clusterIP=None, and should be
-                            omitted or set equal to the 'port' field.
-                            More info: https://kubernetes.io/docs/concepts/services-networking/service/#defining-a-service
                           x-kubernetes-int-or-string: true
                       required:
                       - port
@@ -10497,6 +10900,118 @@ spec:
                     description: Type of deployment. Can be "Recreate" or "RollingUpdate".
                       Default is RollingUpdate.
                     type: string
+                type: object
+              virtualService:
+                description: VirtualService routes through Istio.
+                properties:
+                  backendPort:
+                    description: BackendPort is the number of a port of the Stack's
+                      Service.
+                    format: int32
+                    maximum: 65535
+                    minimum: 1
+                    type: integer
+                  gateways:
+                    description: Gateways are those that serve the route, as NAMESPACE/NAME,
+                      and "mesh" for the sidecars. The default is the mesh.
+                    items:
+                      type: string
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-type: set
+                  hosts:
+                    description: Hosts are the names that callers dial. In the mesh,
+                      each is a Service of the StackSet's namespace.
+                    items:
+                      type: string
+                    maxItems: 32
+                    minItems: 1
+                    type: array
+                    x-kubernetes-list-type: set
+                  metadata:
+                    description: RouteMetadata is the labels and annotations of a
+                      route.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        type: object
+                      labels:
+                        additionalProperties:
+                          type: string
+                        type: object
+                    type: object
+                  rules:
+                    description: Rules are tried in order. The default is one for
+                      all requests.
+                    items:
+                      description: VirtualServiceRule is an HTTP route of a VirtualService
+                        without its destinations, which are the Stacks.
+                      properties:
+                        match:
+                          description: Match selects the requests that fit any one
+                            item. The default is all.
+                          items:
+                            properties:
+                              headers:
+                                additionalProperties:
+                                  properties:
+                                    exact:
+                                      type: string
+                                    prefix:
+                                      type: string
+                                    regex:
+                                      maxLength: 1024
+                                      type: string
+                                  type: object
+                                maxProperties: 16
+                                type: object
+                              uri:
+                                properties:
+                                  exact:
+                                    type: string
+                                  prefix:
+                                    type: string
+                                  regex:
+                                    maxLength: 1024
+                                    type: string
+                                type: object
+                            type: object
+                          maxItems: 16
+                          type: array
+                        retries:
+                          description: VirtualServiceRetries says when a request is
+                            sent again.
+                          properties:
+                            attempts:
+                              format: int32
+                              minimum: 0
+                              type: integer
+                            perTryTimeout:
+                              type: string
+                            retryOn:
+                              type: string
+                          required:
+                          - attempts
+                          type: object
+                        rewrite:
+                          description: VirtualServiceRewrite changes a request before
+                            it is sent on.
+                          properties:
+                            authority:
+                              type: string
+                            uri:
+                              type: string
+                          type: object
+                        timeout:
+                          description: Timeout is a duration, such as 5s.
+                          type: string
+                      type: object
+                    maxItems: 16
+                    type: array
+                required:
+                - backendPort
+                - hosts
                 type: object
               workload:
                 description: Workload is the kind of object that runs the pods. The

@@ -18,7 +18,7 @@ type Autoscaler struct {
 
 // MetricType says what a Metric measures.
 //
-// +kubebuilder:validation:Enum=CPU;Memory;AmazonSQS;PodJSON;Ingress;RouteGroup;ZMON;ScalingSchedule;ClusterScalingSchedule;RequestsPerSecond
+// +kubebuilder:validation:Enum=CPU;Memory;AmazonSQS;PodJSON;Ingress;RouteGroup;ZMON;ScalingSchedule;ClusterScalingSchedule;RequestsPerSecond;Pods;Object;External
 type MetricType string
 
 // The types of Metric.
@@ -33,12 +33,15 @@ const (
 	MetricScalingSchedule        MetricType = "ScalingSchedule"
 	MetricClusterScalingSchedule MetricType = "ClusterScalingSchedule"
 	MetricRequestsPerSecond      MetricType = "RequestsPerSecond"
+	MetricPods                   MetricType = "Pods"
+	MetricObject                 MetricType = "Object"
+	MetricExternal               MetricType = "External"
 )
 
 // Metric is one signal to scale on.
 type Metric struct {
 	Type MetricType `json:"type"`
-	// Average is the target for each pod. Every type but CPU and Memory needs it.
+	// Average is the target for each pod. Every type but CPU, Memory, Pods, Object and External needs it.
 	// +optional
 	Average *resource.Quantity `json:"average,omitempty"`
 	// AverageUtilization is the target of CPU and Memory, in percent of the request.
@@ -59,6 +62,13 @@ type Metric struct {
 	ClusterScalingSchedule *MetricSchedule `json:"clusterScalingSchedule,omitempty"`
 	// +optional
 	RequestsPerSecond *MetricHostnames `json:"requestsPerSecond,omitempty"`
+	// Pods, Object and External are as in a HorizontalPodAutoscaler, and have their own targets.
+	// +optional
+	Pods *autoscalingv2.PodsMetricSource `json:"pods,omitempty"`
+	// +optional
+	Object *autoscalingv2.ObjectMetricSource `json:"object,omitempty"`
+	// +optional
+	External *autoscalingv2.ExternalMetricSource `json:"external,omitempty"`
 }
 
 // MetricEndpoint is where a PodJSON metric is read from each pod.

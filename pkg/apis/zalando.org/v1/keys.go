@@ -7,6 +7,8 @@ const (
 	LabelStackVersion = "stack-version"
 	// LabelExperiment is on the Jobs of a StackExperiment, and holds its UID. The controller reads no other Jobs.
 	LabelExperiment = "stackset-controller.zalando.org/experiment"
+	// LabelBehindService is on the pods that spec.service selects while it splits its connections between Stacks.
+	LabelBehindService = "stackset-controller.zalando.org/behind-service"
 	// LabelApplication names the application in metrics and in PlatformCredentialsSets.
 	LabelApplication = "application"
 )
@@ -29,6 +31,9 @@ const (
 
 // AnnotationCommand on a Stack tells its StackSet's release what to do, as in "approve attempt=3 step=2".
 const AnnotationCommand = "stackset-controller.zalando.org/command"
+
+// AnnotationAdoptBy on a Service lets the StackSet that it names take the Service over as its spec.service.
+const AnnotationAdoptBy = "stackset-controller.zalando.org/adopt-by"
 
 // Annotations that the controller writes.
 const (
@@ -69,6 +74,16 @@ const (
 	AnnotationPodsToDelete = "stackset-controller.zalando.org/pods-to-delete"
 	// AnnotationReleaseRecord on a StackSet names its stable, candidate and failed Stacks, for a restore from a backup.
 	AnnotationReleaseRecord = "stackset-controller.zalando.org/release-record"
+	// AnnotationSharedService marks the Service of spec.service, and names its StackSet.
+	AnnotationSharedService = "stackset-controller.zalando.org/shared-service"
+	// AnnotationWeights holds the weights that such a Service was given.
+	AnnotationWeights = "stackset-controller.zalando.org/weights"
+	// AnnotationPodsLabelled on such a Service says that pods may have LabelBehindService.
+	AnnotationPodsLabelled = "stackset-controller.zalando.org/pods-labelled"
+	// AnnotationLabelledAt is when a pod was given LabelBehindService.
+	AnnotationLabelledAt = "stackset-controller.zalando.org/labelled-at"
+	// AnnotationBorrowed records what an object of the user's was like before the controller changed it.
+	AnnotationBorrowed = "stackset-controller.zalando.org/borrowed"
 	// AnnotationFence is written to make an unanswered write conflict, should it arrive late.
 	AnnotationFence = "stackset-controller.zalando.org/fence"
 )

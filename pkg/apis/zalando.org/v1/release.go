@@ -40,6 +40,25 @@ type Release struct {
 	// Watch keeps the previous Stack after the promotion, and returns to it if the new one fails.
 	// +optional
 	Watch *Watch `json:"watch,omitempty"`
+	// Split makes each weight a share of the pods, for workers that take no requests.
+	// +optional
+	Split Split `json:"split,omitempty"`
+	// Sticky keeps each browser on one version while the steps share the traffic.
+	// +optional
+	Sticky *Sticky `json:"sticky,omitempty"`
+}
+
+// Sticky describes the cookie that keeps a browser on one version.
+type Sticky struct {
+	// Cookie is its name. The default is the StackSet's name with -version added.
+	// +optional
+	// +kubebuilder:validation:MaxLength=128
+	Cookie string `json:"cookie,omitempty"`
+	// MaxAge is how long a browser keeps it. The default is 1h.
+	// +optional
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Pattern=`^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$`
+	MaxAge *metav1.Duration `json:"maxAge,omitempty"`
 }
 
 // Autoscaling says what autoscalers may do during a release.

@@ -2,6 +2,7 @@ package v1
 
 import (
 	rgv1 "github.com/szuecs/routegroup-client/apis/zalando.org/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	gwv1 "sigs.k8s.io/gateway-api/apis/v1"
 )
@@ -17,6 +18,12 @@ type Routing struct {
 	// HTTPRoute routes through the Gateway API. It may stand beside Ingress or RouteGroup, and then has the same weights.
 	// +optional
 	HTTPRoute *HTTPRoute `json:"httpRoute,omitempty"`
+	// GRPCRoute routes gRPC calls through the Gateway API.
+	// +optional
+	GRPCRoute *GRPCRoute `json:"grpcRoute,omitempty"`
+	// VirtualService routes through Istio.
+	// +optional
+	VirtualService *VirtualService `json:"virtualService,omitempty"`
 	// ExternalIngress leaves routing to another controller, which reads status.traffic.
 	// +optional
 	ExternalIngress *ExternalIngress `json:"externalIngress,omitempty"`
@@ -33,7 +40,38 @@ type Ingress struct {
 	BackendPort intstr.IntOrString `json:"backendPort"`
 	// +optional
 	Path string `json:"path"`
+	// Paths takes the place of Path, for several paths or for another type than ImplementationSpecific.
+	// +optional
+	// +kubebuilder:validation:MaxItems=32
+	Paths []IngressPath `json:"paths,omitempty"`
+	// ClassName is the IngressClass of the Ingresses.
+	// +optional
+	ClassName string `json:"className,omitempty"`
+	// +optional
+	// +kubebuilder:validation:MaxItems=32
+	TLS []networkingv1.IngressTLS `json:"tls,omitempty"`
 }
+
+// IngressPath is a path that is served on each host.
+type IngressPath struct {
+	Path string `json:"path"`
+	// PathType defaults to ImplementationSpecific.
+	// +optional
+	// +kubebuilder:validation:Enum=Exact;Prefix;ImplementationSpecific
+	PathType networkingv1.PathType `json:"pathType,omitempty"`
+}
+
+// RouteEdits says which Stacks an edit of spec.ingress or spec.routegroup reaches.
+//
+// +kubebuilder:validation:Enum=NewStacks;AllStacks
+type RouteEdits string
+
+const (
+	// RouteEditsNewStacks leaves each Stack with the blocks that it was made with.
+	RouteEditsNewStacks RouteEdits = "NewStacks"
+	// RouteEditsAllStacks gives all Stacks the edit at once.
+	RouteEditsAllStacks RouteEdits = "AllStacks"
+)
 
 // RouteGroup describes routes made with RouteGroup objects.
 type RouteGroup struct {
@@ -59,7 +97,7 @@ type RouteGroup struct {
 type HTTPRoute struct {
 	// +optional
 	Metadata RouteMetadata `json:"metadata,omitzero"`
-	// ParentRefs are the gateways that are to serve the routes.
+	// ParentRefs are the gateways that are to serve the routes or, in a mesh, Services of the StackSet's namespace.
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=32
 	ParentRefs []gwv1.ParentReference `json:"parentRefs"`
@@ -80,6 +118,11 @@ type HTTPRoute struct {
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=3600
 	AcknowledgeAfterSeconds int32 `json:"acknowledgeAfterSeconds,omitempty"`
+	// MaxBackends is the most Stacks that the gateway can give weight at a time. The default is 16.
+	// +optional
+	// +kubebuilder:validation:Minimum=2
+	// +kubebuilder:validation:Maximum=16
+	MaxBackends int32 `json:"maxBackends,omitempty"`
 }
 
 // RouteMetadata is the labels and annotations of a route.

@@ -3,8 +3,10 @@ package v1
 import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
 // Stack is one version of an application, with its own pods, Service, autoscaler and routes.
@@ -76,6 +78,9 @@ type Application struct {
 	// Autoscaler gives the Stack a HorizontalPodAutoscaler.
 	// +optional
 	Autoscaler *Autoscaler `json:"autoscaler,omitempty"`
+	// DisruptionBudget gives the Stack a PodDisruptionBudget.
+	// +optional
+	DisruptionBudget *DisruptionBudget `json:"disruptionBudget,omitempty"`
 	// ConfigurationResources live as long as the Stack. Their names start with the Stack's.
 	// +optional
 	ConfigurationResources []ConfigurationResource `json:"configurationResources,omitempty"`
@@ -112,6 +117,17 @@ type Service struct {
 	// Ports defaults to one port for each container port.
 	// +optional
 	Ports []corev1.ServicePort `json:"ports,omitempty"`
+}
+
+// DisruptionBudget limits the evictions of one Stack's pods. Set either MinAvailable or MaxUnavailable.
+type DisruptionBudget struct {
+	// +optional
+	MinAvailable *intstr.IntOrString `json:"minAvailable,omitempty"`
+	// +optional
+	MaxUnavailable *intstr.IntOrString `json:"maxUnavailable,omitempty"`
+	// +optional
+	// +kubebuilder:validation:Enum=IfHealthyBudget;AlwaysAllow
+	UnhealthyPodEvictionPolicy *policyv1.UnhealthyPodEvictionPolicyType `json:"unhealthyPodEvictionPolicy,omitempty"`
 }
 
 // ConfigurationResource is one piece of configuration. Set exactly one field.

@@ -42,6 +42,16 @@ type StackSetList struct {
 type StackSetSpec struct {
 	Routing `json:",inline"`
 
+	// RouteEdits says which Stacks an edit of Ingress or RouteGroup reaches. The default is NewStacks.
+	// +optional
+	RouteEdits RouteEdits `json:"routeEdits,omitempty"`
+	// Service gives the application one Service, which outlasts its versions.
+	// +optional
+	Service *SharedService `json:"service,omitempty"`
+	// Replicas is the size that serves the application, in place of that of each Stack. It excludes an autoscaler.
+	// +optional
+	// +kubebuilder:validation:Minimum=0
+	Replicas *int32 `json:"replicas,omitempty"`
 	// StackLifecycle says when idle Stacks are scaled down and removed.
 	StackLifecycle StackLifecycle `json:"stackLifecycle"`
 	// StackTemplate describes the next Stack. Each new version makes one.
@@ -161,6 +171,9 @@ type StackSetStatus struct {
 	// Traffic is the split that the routes carry.
 	// +optional
 	Traffic []ActualTraffic `json:"traffic,omitempty"`
+	// Shares is the true split, where that follows from the numbers of pods and so can only come near the weights.
+	// +optional
+	Shares []PodShare `json:"shares,omitempty"`
 	// Release is the progress of spec.release.
 	// +optional
 	Release *ReleaseStatus `json:"release,omitempty"`

@@ -88,6 +88,526 @@ spec:
                 description: Failover lets a Stack with no ready unit lend the weight
                   that spec.traffic gives it to the other weighted Stacks.
                 type: boolean
+              grpcRoute:
+                description: GRPCRoute routes gRPC calls through the Gateway API.
+                properties:
+                  acknowledgeAfterSeconds:
+                    description: AcknowledgeAfterSeconds is as for an HTTPRoute.
+                    format: int32
+                    maximum: 3600
+                    minimum: 1
+                    type: integer
+                  backendPort:
+                    description: BackendPort is the number of a port of the Stack's
+                      Service.
+                    format: int32
+                    maximum: 65535
+                    minimum: 1
+                    type: integer
+                  hostnames:
+                    items:
+                      description: |-
+                        Hostname is the fully qualified domain name of a network host. This matches
+                        the RFC 1123 definition of a hostname with 2 notable exceptions:
+
+                         1. IPs are not allowed.
+                         2. A hostname may be prefixed with a wildcard label (`*.`). The wildcard
+                            label must appear by itself as the first label.
+
+                        Hostname can be "precise" which is a domain name without the terminating
+                        dot of a network host (e.g. "foo.example.com") or "wildcard", which is a
+                        domain name prefixed with a single wildcard label (e.g. `*.example.com`).
+
+                        Note that as per RFC1035 and RFC1123, a *label* must consist of lower case
+                        alphanumeric characters or '-', and must start and end with an alphanumeric
+                        character. No other punctuation is allowed.
+                      maxLength: 253
+                      minLength: 1
+                      pattern: ^(\*\.)?[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                      type: string
+                    maxItems: 16
+                    type: array
+                  maxBackends:
+                    description: MaxBackends is the most Stacks that the gateway can
+                      give weight at a time. The default is 16.
+                    format: int32
+                    maximum: 16
+                    minimum: 2
+                    type: integer
+                  metadata:
+                    description: RouteMetadata is the labels and annotations of a
+                      route.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        type: object
+                      labels:
+                        additionalProperties:
+                          type: string
+                        type: object
+                    type: object
+                  parentRefs:
+                    description: ParentRefs are the gateways that are to serve the
+                      routes or, in a mesh, Services of the StackSet's namespace.
+                    items:
+                      description: |-
+                        ParentReference identifies an API object (usually a Gateway) that can be considered
+                        a parent of this resource (usually a route). There are two kinds of parent resources
+                        with "Core" support:
+
+                        * Gateway (Gateway conformance profile)
+                        * Service (Mesh conformance profile, ClusterIP Services only)
+
+                        This API may be extended in the future to support additional kinds of parent
+                        resources.
+
+                        The API object must be valid in the cluster; the Group and Kind must
+                        be registered in the cluster for this reference to be valid.
+                      properties:
+                        group:
+                          default: gateway.networking.k8s.io
+                          description: |-
+                            Group is the group of the referent.
+                            When unspecified, "gateway.networking.k8s.io" is inferred.
+                            To set the core API group (such as for a "Service" kind referent),
+                            Group must be explicitly set to "" (empty string).
+
+                            Support: Core
+                          maxLength: 253
+                          pattern: ^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                          type: string
+                        kind:
+                          default: Gateway
+                          description: |-
+                            Kind is kind of the referent.
+
+                            There are two kinds of parent resources with "Core" support:
+
+                            * Gateway (Gateway conformance profile)
+                            * Service (Mesh conformance profile, ClusterIP Services only)
+
+                            Support for other resources is Implementation-Specific.
+                          maxLength: 63
+                          minLength: 1
+                          pattern: ^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$
+                          type: string
+                        name:
+                          description: |-
+                            Name is the name of the referent.
+
+                            Support: Core
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                        namespace:
+                          description: |-
+                            Namespace is the namespace of the referent. When unspecified, this refers
+                            to the local namespace of the Route.
+
+                            Note that there are specific rules for ParentRefs which cross namespace
+                            boundaries. Cross-namespace references are only valid if they are explicitly
+                            allowed by something in the namespace they are referring to. For example:
+                            Gateway has the AllowedRoutes field, and ReferenceGrant provides a
+                            generic way to enable any other kind of cross-namespace reference.
+
+                            <gateway:experimental:description>
+                            ParentRefs from a Route to a Service in the same namespace are "producer"
+                            routes, which apply default routing rules to inbound connections from
+                            any namespace to the Service.
+
+                            ParentRefs from a Route to a Service in a different namespace are
+                            "consumer" routes, and these routing rules are only applied to outbound
+                            connections originating from the same namespace as the Route, for which
+                            the intended destination of the connections are a Service targeted as a
+                            ParentRef of the Route.
+                            </gateway:experimental:description>
+
+                            Support: Core
+                          maxLength: 63
+                          minLength: 1
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          type: string
+                        port:
+                          description: |-
+                            Port is the network port this Route targets. It can be interpreted
+                            differently based on the type of parent resource.
+
+                            When the parent resource is a Gateway, this targets all listeners
+                            listening on the specified port that also support this kind of Route(and
+                            select this Route). It's not recommended to set `Port` unless the
+                            networking behaviors specified in a Route must apply to a specific port
+                            as opposed to a listener(s) whose port(s) may be changed. When both Port
+                            and SectionName are specified, the name and port of the selected listener
+                            must match both specified values.
+
+                            <gateway:experimental:description>
+                            When the parent resource is a Service, this targets a specific port in the
+                            Service spec. When both Port (experimental) and SectionName are specified,
+                            the name and port of the selected port must match both specified values.
+                            </gateway:experimental:description>
+
+                            Implementations MAY choose to support other parent resources.
+                            Implementations supporting other types of parent resources MUST clearly
+                            document how/if Port is interpreted.
+
+                            For the purpose of status, an attachment is considered successful as
+                            long as the parent resource accepts it partially. For example, Gateway
+                            listeners can restrict which Routes can attach to them by Route kind,
+                            namespace, or hostname. If 1 of 2 Gateway listeners accept attachment
+                            from the referencing Route, the Route MUST be considered successfully
+                            attached. If no Gateway listeners accept attachment from this Route,
+                            the Route MUST be considered detached from the Gateway.
+
+                            Support: Extended
+                          format: int32
+                          maximum: 65535
+                          minimum: 1
+                          type: integer
+                        sectionName:
+                          description: |-
+                            SectionName is the name of a section within the target resource. In the
+                            following resources, SectionName is interpreted as the following:
+
+                            * Gateway: Listener name. When both Port (experimental) and SectionName
+                            are specified, the name and port of the selected listener must match
+                            both specified values.
+                            * Service: Port name. When both Port (experimental) and SectionName
+                            are specified, the name and port of the selected listener must match
+                            both specified values.
+
+                            Implementations MAY choose to support attaching Routes to other resources.
+                            If that is the case, they MUST clearly document how SectionName is
+                            interpreted.
+
+                            When unspecified (empty string), this will reference the entire resource.
+                            For the purpose of status, an attachment is considered successful if at
+                            least one section in the parent resource accepts it. For example, Gateway
+                            listeners can restrict which Routes can attach to them by Route kind,
+                            namespace, or hostname. If 1 of 2 Gateway listeners accept attachment from
+                            the referencing Route, the Route MUST be considered successfully
+                            attached. If no Gateway listeners accept attachment from this Route, the
+                            Route MUST be considered detached from the Gateway.
+
+                            Support: Core
+                          maxLength: 253
+                          minLength: 1
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    maxItems: 32
+                    minItems: 1
+                    type: array
+                  rules:
+                    description: Rules defaults to one for all methods.
+                    items:
+                      description: GRPCRouteRule is a rule of a GRPCRoute without
+                        its backends, which are the Stacks.
+                      properties:
+                        filters:
+                          items:
+                            properties:
+                              extensionRef:
+                                properties:
+                                  group:
+                                    maxLength: 253
+                                    pattern: ^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                    type: string
+                                  kind:
+                                    maxLength: 63
+                                    minLength: 1
+                                    pattern: ^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$
+                                    type: string
+                                  name:
+                                    maxLength: 253
+                                    minLength: 1
+                                    type: string
+                                required:
+                                - group
+                                - kind
+                                - name
+                                type: object
+                              requestHeaderModifier:
+                                properties:
+                                  add:
+                                    items:
+                                      properties:
+                                        name:
+                                          maxLength: 256
+                                          minLength: 1
+                                          pattern: ^[A-Za-z0-9!#$%&'*+\-.^_\x60|~]+$
+                                          type: string
+                                        value:
+                                          maxLength: 4096
+                                          minLength: 1
+                                          type: string
+                                      required:
+                                      - name
+                                      - value
+                                      type: object
+                                    maxItems: 16
+                                    type: array
+                                    x-kubernetes-list-map-keys:
+                                    - name
+                                    x-kubernetes-list-type: map
+                                  remove:
+                                    items:
+                                      type: string
+                                    maxItems: 16
+                                    type: array
+                                    x-kubernetes-list-type: set
+                                  set:
+                                    items:
+                                      properties:
+                                        name:
+                                          maxLength: 256
+                                          minLength: 1
+                                          pattern: ^[A-Za-z0-9!#$%&'*+\-.^_\x60|~]+$
+                                          type: string
+                                        value:
+                                          maxLength: 4096
+                                          minLength: 1
+                                          type: string
+                                      required:
+                                      - name
+                                      - value
+                                      type: object
+                                    maxItems: 16
+                                    type: array
+                                    x-kubernetes-list-map-keys:
+                                    - name
+                                    x-kubernetes-list-type: map
+                                type: object
+                              requestMirror:
+                                properties:
+                                  backendRef:
+                                    properties:
+                                      group:
+                                        default: ""
+                                        maxLength: 253
+                                        pattern: ^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                        type: string
+                                      kind:
+                                        default: Service
+                                        maxLength: 63
+                                        minLength: 1
+                                        pattern: ^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$
+                                        type: string
+                                      name:
+                                        maxLength: 253
+                                        minLength: 1
+                                        type: string
+                                      namespace:
+                                        maxLength: 63
+                                        minLength: 1
+                                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                                        type: string
+                                      port:
+                                        format: int32
+                                        maximum: 65535
+                                        minimum: 1
+                                        type: integer
+                                    required:
+                                    - name
+                                    type: object
+                                    x-kubernetes-validations:
+                                    - message: Must have port for Service reference
+                                      rule: '(size(self.group) == 0 && self.kind ==
+                                        ''Service'') ? has(self.port) : true'
+                                  fraction:
+                                    properties:
+                                      denominator:
+                                        default: 100
+                                        format: int32
+                                        minimum: 1
+                                        type: integer
+                                      numerator:
+                                        format: int32
+                                        minimum: 0
+                                        type: integer
+                                    required:
+                                    - numerator
+                                    type: object
+                                    x-kubernetes-validations:
+                                    - message: numerator must be less than or equal
+                                        to denominator
+                                      rule: self.numerator <= self.denominator
+                                  percent:
+                                    format: int32
+                                    maximum: 100
+                                    minimum: 0
+                                    type: integer
+                                required:
+                                - backendRef
+                                type: object
+                                x-kubernetes-validations:
+                                - message: Only one of percent or fraction may be
+                                    specified in HTTPRequestMirrorFilter
+                                  rule: '!(has(self.percent) && has(self.fraction))'
+                              responseHeaderModifier:
+                                properties:
+                                  add:
+                                    items:
+                                      properties:
+                                        name:
+                                          maxLength: 256
+                                          minLength: 1
+                                          pattern: ^[A-Za-z0-9!#$%&'*+\-.^_\x60|~]+$
+                                          type: string
+                                        value:
+                                          maxLength: 4096
+                                          minLength: 1
+                                          type: string
+                                      required:
+                                      - name
+                                      - value
+                                      type: object
+                                    maxItems: 16
+                                    type: array
+                                    x-kubernetes-list-map-keys:
+                                    - name
+                                    x-kubernetes-list-type: map
+                                  remove:
+                                    items:
+                                      type: string
+                                    maxItems: 16
+                                    type: array
+                                    x-kubernetes-list-type: set
+                                  set:
+                                    items:
+                                      properties:
+                                        name:
+                                          maxLength: 256
+                                          minLength: 1
+                                          pattern: ^[A-Za-z0-9!#$%&'*+\-.^_\x60|~]+$
+                                          type: string
+                                        value:
+                                          maxLength: 4096
+                                          minLength: 1
+                                          type: string
+                                      required:
+                                      - name
+                                      - value
+                                      type: object
+                                    maxItems: 16
+                                    type: array
+                                    x-kubernetes-list-map-keys:
+                                    - name
+                                    x-kubernetes-list-type: map
+                                type: object
+                              type:
+                                enum:
+                                - ResponseHeaderModifier
+                                - RequestHeaderModifier
+                                - RequestMirror
+                                - ExtensionRef
+                                type: string
+                            required:
+                            - type
+                            type: object
+                            x-kubernetes-validations:
+                            - message: filter.requestHeaderModifier must be nil if
+                                the filter.type is not RequestHeaderModifier
+                              rule: '!(has(self.requestHeaderModifier) && self.type
+                                != ''RequestHeaderModifier'')'
+                            - message: filter.requestHeaderModifier must be specified
+                                for RequestHeaderModifier filter.type
+                              rule: '!(!has(self.requestHeaderModifier) && self.type
+                                == ''RequestHeaderModifier'')'
+                            - message: filter.responseHeaderModifier must be nil if
+                                the filter.type is not ResponseHeaderModifier
+                              rule: '!(has(self.responseHeaderModifier) && self.type
+                                != ''ResponseHeaderModifier'')'
+                            - message: filter.responseHeaderModifier must be specified
+                                for ResponseHeaderModifier filter.type
+                              rule: '!(!has(self.responseHeaderModifier) && self.type
+                                == ''ResponseHeaderModifier'')'
+                            - message: filter.requestMirror must be nil if the filter.type
+                                is not RequestMirror
+                              rule: '!(has(self.requestMirror) && self.type != ''RequestMirror'')'
+                            - message: filter.requestMirror must be specified for
+                                RequestMirror filter.type
+                              rule: '!(!has(self.requestMirror) && self.type == ''RequestMirror'')'
+                            - message: filter.extensionRef must be nil if the filter.type
+                                is not ExtensionRef
+                              rule: '!(has(self.extensionRef) && self.type != ''ExtensionRef'')'
+                            - message: filter.extensionRef must be specified for ExtensionRef
+                                filter.type
+                              rule: '!(!has(self.extensionRef) && self.type == ''ExtensionRef'')'
+                          maxItems: 16
+                          type: array
+                        matches:
+                          items:
+                            properties:
+                              headers:
+                                items:
+                                  properties:
+                                    name:
+                                      maxLength: 256
+                                      minLength: 1
+                                      pattern: ^[A-Za-z0-9!#$%&'*+\-.^_\x60|~]+$
+                                      type: string
+                                    type:
+                                      default: Exact
+                                      enum:
+                                      - Exact
+                                      - RegularExpression
+                                      type: string
+                                    value:
+                                      maxLength: 4096
+                                      minLength: 1
+                                      type: string
+                                  required:
+                                  - name
+                                  - value
+                                  type: object
+                                maxItems: 16
+                                type: array
+                                x-kubernetes-list-map-keys:
+                                - name
+                                x-kubernetes-list-type: map
+                              method:
+                                properties:
+                                  method:
+                                    maxLength: 1024
+                                    type: string
+                                  service:
+                                    maxLength: 1024
+                                    type: string
+                                  type:
+                                    default: Exact
+                                    enum:
+                                    - Exact
+                                    - RegularExpression
+                                    type: string
+                                type: object
+                                x-kubernetes-validations:
+                                - message: One or both of 'service' or 'method' must
+                                    be specified
+                                  rule: 'has(self.type) ? has(self.service) || has(self.method)
+                                    : true'
+                                - message: service must only contain valid characters
+                                    (matching ^(?i)\.?[a-z_][a-z_0-9]*(\.[a-z_][a-z_0-9]*)*$)
+                                  rule: '(!has(self.type) || self.type == ''Exact'')
+                                    && has(self.service) ? self.service.matches(r"""^(?i)\.?[a-z_][a-z_0-9]*(\.[a-z_][a-z_0-9]*)*$"""):
+                                    true'
+                                - message: method must only contain valid characters
+                                    (matching ^[A-Za-z_][A-Za-z_0-9]*$)
+                                  rule: '(!has(self.type) || self.type == ''Exact'')
+                                    && has(self.method) ? self.method.matches(r"""^[A-Za-z_][A-Za-z_0-9]*$"""):
+                                    true'
+                            type: object
+                          maxItems: 64
+                          type: array
+                      type: object
+                    maxItems: 16
+                    type: array
+                required:
+                - backendPort
+                - parentRefs
+                type: object
               httpRoute:
                 description: HTTPRoute routes through the Gateway API. It may stand
                   beside Ingress or RouteGroup, and then has the same weights.
@@ -130,6 +650,13 @@ spec:
                       type: string
                     maxItems: 16
                     type: array
+                  maxBackends:
+                    description: MaxBackends is the most Stacks that the gateway can
+                      give weight at a time. The default is 16.
+                    format: int32
+                    maximum: 16
+                    minimum: 2
+                    type: integer
                   metadata:
                     description: RouteMetadata is the labels and annotations of a
                       route.
@@ -145,7 +672,7 @@ spec:
                     type: object
                   parentRefs:
                     description: ParentRefs are the gateways that are to serve the
-                      routes.
+                      routes or, in a mesh, Services of the StackSet's namespace.
                     items:
                       description: |-
                         ParentReference identifies an API object (usually a Gateway) that can be considered
@@ -304,23 +831,8 @@ spec:
                       properties:
                         filters:
                           items:
-                            description: |-
-                              HTTPRouteFilter defines processing steps that must be completed during the
-                              request or response lifecycle. HTTPRouteFilters are meant as an extension
-                              point to express processing that may be done in Gateway implementations. Some
-                              examples include request or response modification, implementing
-                              authentication strategies, rate-limiting, and traffic shaping. API
-                              guarantee/conformance is defined based on the type of the filter.
-
-                              <gateway:experimental:validation:XValidation:message="filter.externalAuth must be nil if the filter.type is not ExternalAuth",rule="!(has(self.externalAuth) && self.type != 'ExternalAuth')">
-                              <gateway:experimental:validation:XValidation:message="filter.externalAuth must be specified for ExternalAuth filter.type",rule="!(!has(self.externalAuth) && self.type == 'ExternalAuth')">
                             properties:
                               cors:
-                                description: |-
-                                  CORS defines a schema for a filter that responds to the
-                                  cross-origin request based on HTTP response header.
-
-                                  Support: Extended
                                 properties:
                                   allowCredentials:
                                     type: boolean
@@ -500,11 +1012,6 @@ spec:
                                   rule: 'has(self.http) ? self.protocol == ''HTTP''
                                     : true'
                               requestHeaderModifier:
-                                description: |-
-                                  RequestHeaderModifier defines a schema for a filter that modifies request
-                                  headers.
-
-                                  Support: Core
                                 properties:
                                   add:
                                     items:
@@ -622,11 +1129,6 @@ spec:
                                     specified in HTTPRequestMirrorFilter
                                   rule: '!(has(self.percent) && has(self.fraction))'
                               requestRedirect:
-                                description: |-
-                                  RequestRedirect defines a schema for a filter that responds to the
-                                  request with an HTTP redirection.
-
-                                  Support: Core
                                 properties:
                                   hostname:
                                     maxLength: 253
@@ -687,11 +1189,6 @@ spec:
                                     type: integer
                                 type: object
                               responseHeaderModifier:
-                                description: |-
-                                  ResponseHeaderModifier defines a schema for a filter that modifies response
-                                  headers.
-
-                                  Support: Extended
                                 properties:
                                   add:
                                     items:
@@ -753,10 +1250,6 @@ spec:
                                 - CORS
                                 type: string
                               urlRewrite:
-                                description: |-
-                                  URLRewrite defines a schema for a filter that modifies a request during forwarding.
-
-                                  Support: Extended
                                 properties:
                                   hostname:
                                     maxLength: 253
@@ -851,21 +1344,8 @@ spec:
                           type: array
                         matches:
                           items:
-                            description: "HTTPRouteMatch defines the predicate used
-                              to match requests to a given\naction. Multiple match
-                              types are ANDed together, i.e. the match will\nevaluate
-                              to true only if all conditions are satisfied.\n\nFor
-                              example, the match below will match a HTTP request only
-                              if its path\nstarts with `/foo` AND it contains the
-                              `version: v1` header:\n\n```\nmatch:\n\n\tpath:\n\t
-                              \ value: \"/foo\"\n\theaders:\n\t- name: \"version\"\n\t
-                              \ value \"v1\"\n\n```"
                             properties:
                               headers:
-                                description: |-
-                                  Headers specifies HTTP request header matchers. Multiple match values are
-                                  ANDed together, meaning, a request must match all the specified headers
-                                  to select the route.
                                 items:
                                   properties:
                                     name:
@@ -893,12 +1373,6 @@ spec:
                                 - name
                                 x-kubernetes-list-type: map
                               method:
-                                description: |-
-                                  Method specifies HTTP method matcher.
-                                  When specified, this route will be matched only if the request has the
-                                  specified method.
-
-                                  Support: Extended
                                 enum:
                                 - GET
                                 - HEAD
@@ -914,9 +1388,6 @@ spec:
                                 default:
                                   type: PathPrefix
                                   value: /
-                                description: |-
-                                  Path specifies a HTTP request path matcher. If this field is not
-                                  specified, a default prefix match on the "/" path is provided.
                                 properties:
                                   type:
                                     default: PathPrefix
@@ -1013,52 +1484,9 @@ spec:
                             Timeout values are represented with Gateway API Duration formatting.
                           properties:
                             backendRequest:
-                              description: |-
-                                BackendRequest specifies a timeout for an individual request from the gateway
-                                to a backend. This covers the time from when the request first starts being
-                                sent from the gateway to when the full response has been received from the backend.
-
-                                Setting a timeout to the zero duration (e.g. "0s") SHOULD disable the timeout
-                                completely. Implementations that cannot completely disable the timeout MUST
-                                instead interpret the zero duration as the longest possible value to which
-                                the timeout can be set.
-
-                                An entire client HTTP transaction with a gateway, covered by the Request timeout,
-                                may result in more than one call from the gateway to the destination backend,
-                                for example, if automatic retries are supported.
-
-                                The value of BackendRequest must be a Gateway API Duration string as defined by
-                                GEP-2257.  When this field is unspecified, its behavior is implementation-specific;
-                                when specified, the value of BackendRequest must be no more than the value of the
-                                Request timeout (since the Request timeout encompasses the BackendRequest timeout).
-
-                                Support: Extended
                               pattern: ^([0-9]{1,5}(h|m|s|ms)){1,4}$
                               type: string
                             request:
-                              description: |-
-                                Request specifies the maximum duration for a gateway to respond to an HTTP request.
-                                If the gateway has not been able to respond before this deadline is met, the gateway
-                                MUST return a timeout error.
-
-                                For example, setting the `rules.timeouts.request` field to the value `10s` in an
-                                `HTTPRoute` will cause a timeout if a client request is taking longer than 10 seconds
-                                to complete.
-
-                                Setting a timeout to the zero duration (e.g. "0s") SHOULD disable the timeout
-                                completely. Implementations that cannot completely disable the timeout MUST
-                                instead interpret the zero duration as the longest possible value to which
-                                the timeout can be set.
-
-                                This timeout is intended to cover as close to the whole request-response transaction
-                                as possible although an implementation MAY choose to start the timeout after the entire
-                                request stream has been received instead of immediately after the transaction is
-                                initiated by the client.
-
-                                The value of Request is a Gateway API Duration string as defined by GEP-2257. When this
-                                field is unspecified, request timeout behavior is implementation-specific.
-
-                                Support: Extended
                               pattern: ^([0-9]{1,5}(h|m|s|ms)){1,4}$
                               type: string
                           type: object
@@ -1085,6 +1513,9 @@ spec:
                     description: BackendPort is the number or name of a port of the
                       Stack's Service.
                     x-kubernetes-int-or-string: true
+                  className:
+                    description: ClassName is the IngressClass of the Ingresses.
+                    type: string
                   hosts:
                     items:
                       type: string
@@ -1102,6 +1533,52 @@ spec:
                     type: object
                   path:
                     type: string
+                  paths:
+                    description: Paths takes the place of Path, for several paths
+                      or for another type than ImplementationSpecific.
+                    items:
+                      description: IngressPath is a path that is served on each host.
+                      properties:
+                        path:
+                          type: string
+                        pathType:
+                          description: PathType defaults to ImplementationSpecific.
+                          enum:
+                          - Exact
+                          - Prefix
+                          - ImplementationSpecific
+                          type: string
+                      required:
+                      - path
+                      type: object
+                    maxItems: 32
+                    type: array
+                  tls:
+                    items:
+                      description: IngressTLS describes the transport layer security
+                        associated with an ingress.
+                      properties:
+                        hosts:
+                          description: |-
+                            hosts is a list of hosts included in the TLS certificate. The values in
+                            this list must match the name/s used in the tlsSecret. Defaults to the
+                            wildcard host setting for the loadbalancer controller fulfilling this
+                            Ingress, if left unspecified.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        secretName:
+                          description: |-
+                            secretName is the name of the secret used to terminate TLS traffic on
+                            port 443. Field is left optional to allow TLS routing based on SNI
+                            hostname alone. If the SNI host in a listener conflicts with the "Host"
+                            header field used by an IngressRule, the SNI host is used for termination
+                            and value of the "Host" header is used for routing.
+                          type: string
+                      type: object
+                    maxItems: 32
+                    type: array
                 required:
                 - backendPort
                 - hosts
@@ -1183,6 +1660,12 @@ spec:
                       the stable one''s size: a count or a percentage.'
                     pattern: ^[1-9][0-9]{0,3}%$
                     x-kubernetes-int-or-string: true
+                  split:
+                    description: Split makes each weight a share of the pods, for
+                      workers that take no requests.
+                    enum:
+                    - Replicas
+                    type: string
                   stepDeadline:
                     description: StepDeadline is how long a step may take to be ready
                       and routed before the release aborts. The default is 10m.
@@ -1207,15 +1690,10 @@ spec:
                                 maxProperties: 20
                                 type: object
                               clusterScope:
-                                description: ClusterScope makes it that of a ClusterStackAnalysisTemplate.
                                 type: boolean
                               requiredForCompletion:
-                                description: RequiredForCompletion keeps the run going
-                                  until this analysis ends. The default is true.
                                 type: boolean
                               template:
-                                description: Template is the name of a StackAnalysisTemplate
-                                  in the same namespace.
                                 maxLength: 253
                                 type: string
                             required:
@@ -1236,7 +1714,6 @@ spec:
                           properties:
                             analysis:
                               items:
-                                description: AnalysisRef is one use of a template.
                                 properties:
                                   args:
                                     additionalProperties:
@@ -1257,8 +1734,6 @@ spec:
                               type: array
                             arms:
                               items:
-                                description: StepArm is an arm in a release. Set one
-                                  of From, StackName and PodTemplate.
                                 properties:
                                   annotations:
                                     additionalProperties:
@@ -1309,8 +1784,6 @@ spec:
                               pattern: ^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$
                               type: string
                             progressDeadline:
-                              description: ProgressDeadline is how long the experiment
-                                may take to start. The default is the step's deadline.
                               pattern: ^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$
                               type: string
                           type: object
@@ -1389,6 +1862,21 @@ spec:
                       type: object
                     maxItems: 50
                     type: array
+                  sticky:
+                    description: Sticky keeps each browser on one version while the
+                      steps share the traffic.
+                    properties:
+                      cookie:
+                        description: Cookie is its name. The default is the StackSet's
+                          name with -version added.
+                        maxLength: 128
+                        type: string
+                      maxAge:
+                        description: MaxAge is how long a browser keeps it. The default
+                          is 1h.
+                        pattern: ^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$
+                        type: string
+                    type: object
                   watch:
                     description: Watch keeps the previous Stack after the promotion,
                       and returns to it if the new one fails.
@@ -1428,6 +1916,19 @@ spec:
                     - duration
                     type: object
                 type: object
+              replicas:
+                description: Replicas is the size that serves the application, in
+                  place of that of each Stack. It excludes an autoscaler.
+                format: int32
+                minimum: 0
+                type: integer
+              routeEdits:
+                description: RouteEdits says which Stacks an edit of Ingress or RouteGroup
+                  reaches. The default is NewStacks.
+                enum:
+                - NewStacks
+                - AllStacks
+                type: string
               routegroup:
                 description: RouteGroup routes through Skipper RouteGroups.
                 properties:
@@ -1525,7 +2026,6 @@ spec:
                           items:
                             properties:
                               backendName:
-                                description: BackendName references backend by name
                                 type: string
                               weight:
                                 minimum: 0
@@ -1582,6 +2082,117 @@ spec:
                 - hosts
                 - routes
                 type: object
+              service:
+                description: Service gives the application one Service, which outlasts
+                  its versions.
+                properties:
+                  metadata:
+                    description: RouteMetadata is the labels and annotations of a
+                      route.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        type: object
+                      labels:
+                        additionalProperties:
+                          type: string
+                        type: object
+                    type: object
+                  name:
+                    description: Name defaults to the StackSet's.
+                    maxLength: 63
+                    pattern: ^[a-z]([-a-z0-9]*[a-z0-9])?$
+                    type: string
+                  ports:
+                    description: Ports defaults to those of the Stack's own Service,
+                      or of a Service which is taken over.
+                    items:
+                      description: ServicePort contains information on service's port.
+                      properties:
+                        appProtocol:
+                          description: |-
+                            The application protocol for this port.
+                            This is used as a hint for implementations to offer richer behavior for protocols that they understand.
+                            This field follows standard Kubernetes label syntax.
+                            Valid values are either:
+
+                            * Un-prefixed protocol names - reserved for IANA standard service names (as per
+                            RFC-6335 and https://www.iana.org/assignments/service-names).
+
+                            * Kubernetes-defined prefixed names:
+                              * 'kubernetes.io/h2c' - HTTP/2 prior knowledge over cleartext as described in https://www.rfc-editor.org/rfc/rfc9113.html#name-starting-http-2-with-prior-
+                              * 'kubernetes.io/ws'  - WebSocket over cleartext as described in https://www.rfc-editor.org/rfc/rfc6455
+                              * 'kubernetes.io/wss' - WebSocket over TLS as described in https://www.rfc-editor.org/rfc/rfc6455
+
+                            * Other protocols should use implementation-defined prefixed names such as
+                            mycompany.com/my-custom-protocol.
+                          type: string
+                        name:
+                          description: |-
+                            The name of this port within the service. This must be a DNS_LABEL.
+                            All ports within a ServiceSpec must have unique names. When considering
+                            the endpoints for a Service, this must match the 'name' field in the
+                            EndpointPort.
+                            Optional if only one ServicePort is defined on this service.
+                          type: string
+                        nodePort:
+                          description: |-
+                            The port on each node on which this service is exposed when type is
+                            NodePort or LoadBalancer.  Usually assigned by the system. If a value is
+                            specified, in-range, and not in use it will be used, otherwise the
+                            operation will fail.  If not specified, a port will be allocated if this
+                            Service requires one.  If this field is specified when creating a
+                            Service which does not need it, creation will fail. This field will be
+                            wiped when updating a Service to no longer need it (e.g. changing type
+                            from NodePort to ClusterIP).
+                            More info: https://kubernetes.io/docs/concepts/services-networking/service/#type-nodeport
+                          format: int32
+                          type: integer
+                        port:
+                          description: The port that will be exposed by this service.
+                          format: int32
+                          type: integer
+                        protocol:
+                          default: TCP
+                          description: |-
+                            The IP protocol for this port. Supports "TCP", "UDP", and "SCTP".
+                            Default is TCP.
+                          type: string
+                        targetPort:
+                          anyOf:
+                          - type: integer
+                          - type: string
+                          description: |-
+                            Number or name of the port to access on the pods targeted by the service.
+                            Number must be in the range 1 to 65535. Name must be an IANA_SVC_NAME.
+                            If this is a string, it will be looked up as a named port in the
+                            target Pod's container ports. If this is not specified, the value
+                            of the 'port' field is used (an identity map).
+                            This field is ignored for services with clusterIP=None, and should be
+                            omitted or set equal to the 'port' field.
+                            More info: https://kubernetes.io/docs/concepts/services-networking/service/#defining-a-service
+                          x-kubernetes-int-or-string: true
+                      required:
+                      - port
+                      type: object
+                    maxItems: 100
+                    type: array
+                  split:
+                    description: Split makes each weight a share of the pods behind
+                      the Service. Without it the Service reaches one Stack.
+                    enum:
+                    - Replicas
+                    type: string
+                  type:
+                    description: Type defaults to ClusterIP, or to that of a Service
+                      which is taken over.
+                    enum:
+                    - ClusterIP
+                    - NodePort
+                    - LoadBalancer
+                    type: string
+                type: object
               stackLifecycle:
                 description: StackLifecycle says when idle Stacks are scaled down
                   and removed.
@@ -1637,11 +2248,6 @@ spec:
                               in both Up and Down directions (scaleUp and scaleDown fields respectively).
                             properties:
                               scaleDown:
-                                description: |-
-                                  scaleDown is scaling policy for scaling Down.
-                                  If not set, the default value is to allow to scale down to minReplicas pods, with a
-                                  300 second stabilization window (i.e., the highest recommendation for
-                                  the last 300sec is used).
                                 properties:
                                   policies:
                                     items:
@@ -1662,9 +2268,6 @@ spec:
                                     type: array
                                     x-kubernetes-list-type: atomic
                                   selectPolicy:
-                                    description: |-
-                                      selectPolicy is used to specify which policy should be used.
-                                      If not set, the default value Max is used.
                                     type: string
                                   stabilizationWindowSeconds:
                                     format: int32
@@ -1677,12 +2280,6 @@ spec:
                                     x-kubernetes-int-or-string: true
                                 type: object
                               scaleUp:
-                                description: |-
-                                  scaleUp is scaling policy for scaling Up.
-                                  If not set, the default value is the higher of:
-                                    * increase no more than 4 pods per 60 seconds
-                                    * double the number of pods per 60 seconds
-                                  No stabilization is used.
                                 properties:
                                   policies:
                                     items:
@@ -1703,9 +2300,6 @@ spec:
                                     type: array
                                     x-kubernetes-list-type: atomic
                                   selectPolicy:
-                                    description: |-
-                                      selectPolicy is used to specify which policy should be used.
-                                      If not set, the default value Max is used.
                                     type: string
                                   stabilizationWindowSeconds:
                                     format: int32
@@ -1731,18 +2325,12 @@ spec:
                                   anyOf:
                                   - type: integer
                                   - type: string
-                                  description: Average is the target for each pod.
-                                    Every type but CPU and Memory needs it.
                                   pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                                   x-kubernetes-int-or-string: true
                                 averageUtilization:
-                                  description: AverageUtilization is the target of
-                                    CPU and Memory, in percent of the request.
                                   format: int32
                                   type: integer
                                 clusterScalingSchedule:
-                                  description: MetricSchedule names a ScalingSchedule
-                                    or ClusterScalingSchedule.
                                   properties:
                                     name:
                                       pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
@@ -1751,12 +2339,8 @@ spec:
                                   - name
                                   type: object
                                 container:
-                                  description: Container limits CPU and Memory to
-                                    one container.
                                   type: string
                                 endpoint:
-                                  description: MetricEndpoint is where a PodJSON metric
-                                    is read from each pod.
                                   properties:
                                     key:
                                       type: string
@@ -1773,9 +2357,203 @@ spec:
                                   - path
                                   - port
                                   type: object
+                                external:
+                                  properties:
+                                    metric:
+                                      properties:
+                                        name:
+                                          type: string
+                                        selector:
+                                          properties:
+                                            matchExpressions:
+                                              items:
+                                                properties:
+                                                  key:
+                                                    type: string
+                                                  operator:
+                                                    type: string
+                                                  values:
+                                                    items:
+                                                      type: string
+                                                    type: array
+                                                    x-kubernetes-list-type: atomic
+                                                required:
+                                                - key
+                                                - operator
+                                                type: object
+                                              type: array
+                                              x-kubernetes-list-type: atomic
+                                            matchLabels:
+                                              additionalProperties:
+                                                type: string
+                                              type: object
+                                          type: object
+                                          x-kubernetes-map-type: atomic
+                                      required:
+                                      - name
+                                      type: object
+                                    target:
+                                      properties:
+                                        averageUtilization:
+                                          format: int32
+                                          type: integer
+                                        averageValue:
+                                          anyOf:
+                                          - type: integer
+                                          - type: string
+                                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                          x-kubernetes-int-or-string: true
+                                        type:
+                                          type: string
+                                        value:
+                                          anyOf:
+                                          - type: integer
+                                          - type: string
+                                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                          x-kubernetes-int-or-string: true
+                                      required:
+                                      - type
+                                      type: object
+                                  required:
+                                  - metric
+                                  - target
+                                  type: object
+                                object:
+                                  properties:
+                                    describedObject:
+                                      properties:
+                                        apiVersion:
+                                          type: string
+                                        kind:
+                                          type: string
+                                        name:
+                                          type: string
+                                      required:
+                                      - kind
+                                      - name
+                                      type: object
+                                    metric:
+                                      properties:
+                                        name:
+                                          type: string
+                                        selector:
+                                          properties:
+                                            matchExpressions:
+                                              items:
+                                                properties:
+                                                  key:
+                                                    type: string
+                                                  operator:
+                                                    type: string
+                                                  values:
+                                                    items:
+                                                      type: string
+                                                    type: array
+                                                    x-kubernetes-list-type: atomic
+                                                required:
+                                                - key
+                                                - operator
+                                                type: object
+                                              type: array
+                                              x-kubernetes-list-type: atomic
+                                            matchLabels:
+                                              additionalProperties:
+                                                type: string
+                                              type: object
+                                          type: object
+                                          x-kubernetes-map-type: atomic
+                                      required:
+                                      - name
+                                      type: object
+                                    target:
+                                      properties:
+                                        averageUtilization:
+                                          format: int32
+                                          type: integer
+                                        averageValue:
+                                          anyOf:
+                                          - type: integer
+                                          - type: string
+                                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                          x-kubernetes-int-or-string: true
+                                        type:
+                                          type: string
+                                        value:
+                                          anyOf:
+                                          - type: integer
+                                          - type: string
+                                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                          x-kubernetes-int-or-string: true
+                                      required:
+                                      - type
+                                      type: object
+                                  required:
+                                  - describedObject
+                                  - metric
+                                  - target
+                                  type: object
+                                pods:
+                                  properties:
+                                    metric:
+                                      properties:
+                                        name:
+                                          type: string
+                                        selector:
+                                          properties:
+                                            matchExpressions:
+                                              items:
+                                                properties:
+                                                  key:
+                                                    type: string
+                                                  operator:
+                                                    type: string
+                                                  values:
+                                                    items:
+                                                      type: string
+                                                    type: array
+                                                    x-kubernetes-list-type: atomic
+                                                required:
+                                                - key
+                                                - operator
+                                                type: object
+                                              type: array
+                                              x-kubernetes-list-type: atomic
+                                            matchLabels:
+                                              additionalProperties:
+                                                type: string
+                                              type: object
+                                          type: object
+                                          x-kubernetes-map-type: atomic
+                                      required:
+                                      - name
+                                      type: object
+                                    target:
+                                      properties:
+                                        averageUtilization:
+                                          format: int32
+                                          type: integer
+                                        averageValue:
+                                          anyOf:
+                                          - type: integer
+                                          - type: string
+                                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                          x-kubernetes-int-or-string: true
+                                        type:
+                                          type: string
+                                        value:
+                                          anyOf:
+                                          - type: integer
+                                          - type: string
+                                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                          x-kubernetes-int-or-string: true
+                                      required:
+                                      - type
+                                      type: object
+                                  required:
+                                  - metric
+                                  - target
+                                  type: object
                                 queue:
-                                  description: MetricQueue is the queue of an AmazonSQS
-                                    metric.
                                   properties:
                                     name:
                                       type: string
@@ -1786,8 +2564,6 @@ spec:
                                   - region
                                   type: object
                                 requestsPerSecond:
-                                  description: MetricHostnames lists the hosts whose
-                                    requests a RequestsPerSecond metric counts.
                                   properties:
                                     hostnames:
                                       items:
@@ -1797,8 +2573,6 @@ spec:
                                   - hostnames
                                   type: object
                                 scalingSchedule:
-                                  description: MetricSchedule names a ScalingSchedule
-                                    or ClusterScalingSchedule.
                                   properties:
                                     name:
                                       pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
@@ -1807,7 +2581,6 @@ spec:
                                   - name
                                   type: object
                                 type:
-                                  description: MetricType says what a Metric measures.
                                   enum:
                                   - CPU
                                   - Memory
@@ -1819,10 +2592,11 @@ spec:
                                   - ScalingSchedule
                                   - ClusterScalingSchedule
                                   - RequestsPerSecond
+                                  - Pods
+                                  - Object
+                                  - External
                                   type: string
                                 zmon:
-                                  description: MetricZMONCheck is the check of a ZMON
-                                    metric.
                                   properties:
                                     aggregators:
                                       items:
@@ -1935,6 +2709,28 @@ spec:
                               x-kubernetes-map-type: atomic
                           type: object
                         type: array
+                      disruptionBudget:
+                        description: DisruptionBudget gives the Stack a PodDisruptionBudget.
+                        properties:
+                          maxUnavailable:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            x-kubernetes-int-or-string: true
+                          minAvailable:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            x-kubernetes-int-or-string: true
+                          unhealthyPodEvictionPolicy:
+                            description: |-
+                              UnhealthyPodEvictionPolicyType defines the criteria for when unhealthy pods
+                              should be considered for eviction.
+                            enum:
+                            - IfHealthyBudget
+                            - AlwaysAllow
+                            type: string
+                        type: object
                       group:
                         description: Group makes each replica a group of pods, with
                           a leader and workers. It takes the place of Workload.
@@ -1948,9 +2744,6 @@ spec:
                               in place of podTemplate.
                             properties:
                               metadata:
-                                description: |-
-                                  Standard object's metadata.
-                                  More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata
                                 properties:
                                   annotations:
                                     additionalProperties:
@@ -1970,16 +2763,11 @@ spec:
                                     type: string
                                 type: object
                               spec:
-                                description: |-
-                                  Specification of the desired behavior of the pod.
-                                  More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#spec-and-status
                                 properties:
                                   activeDeadlineSeconds:
                                     format: int64
                                     type: integer
                                   affinity:
-                                    description: If specified, the pod's scheduling
-                                      constraints
                                     properties:
                                       nodeAffinity:
                                         properties:
@@ -2419,16 +3207,8 @@ spec:
                                         type: object
                                     type: object
                                   automountServiceAccountToken:
-                                    description: AutomountServiceAccountToken indicates
-                                      whether a service account token should be automatically
-                                      mounted.
                                     type: boolean
                                   containers:
-                                    description: |-
-                                      List of containers belonging to the pod.
-                                      Containers cannot currently be added or removed.
-                                      There must be at least one container in a Pod.
-                                      Cannot be updated.
                                     items:
                                       properties:
                                         args:
@@ -3175,10 +3955,6 @@ spec:
                                     - name
                                     x-kubernetes-list-type: map
                                   dnsConfig:
-                                    description: |-
-                                      Specifies the DNS parameters of a pod.
-                                      Parameters specified here will be merged to the generated DNS
-                                      configuration based on DNSPolicy.
                                     properties:
                                       nameservers:
                                         items:
@@ -3975,9 +4751,6 @@ spec:
                                     - name
                                     x-kubernetes-list-type: map
                                   hostAliases:
-                                    description: |-
-                                      HostAliases is an optional list of hosts and IPs that will be injected into the pod's hosts
-                                      file if specified.
                                     items:
                                       properties:
                                         hostnames:
@@ -3995,23 +4768,14 @@ spec:
                                     - ip
                                     x-kubernetes-list-type: map
                                   hostIPC:
-                                    description: |-
-                                      Use the host's ipc namespace.
-                                      Optional: Default to false.
                                     type: boolean
                                   hostNetwork:
                                     type: boolean
                                   hostPID:
-                                    description: |-
-                                      Use the host's pid namespace.
-                                      Optional: Default to false.
                                     type: boolean
                                   hostUsers:
                                     type: boolean
                                   hostname:
-                                    description: |-
-                                      Specifies the hostname of the Pod
-                                      If not specified, the pod's hostname will be set to a system-defined value.
                                     type: string
                                   hostnameOverride:
                                     type: string
@@ -4866,9 +5630,6 @@ spec:
                                   runtimeClassName:
                                     type: string
                                   schedulerName:
-                                    description: |-
-                                      If specified, the pod will be dispatched by specified scheduler.
-                                      If not specified, the pod will be dispatched by default scheduler.
                                     type: string
                                   schedulingGates:
                                     items:
@@ -4888,9 +5649,6 @@ spec:
                                         type: string
                                     type: object
                                   securityContext:
-                                    description: |-
-                                      SecurityContext holds pod-level security attributes and common container settings.
-                                      Optional: Defaults to empty.  See type description for default values of each field.
                                     properties:
                                       appArmorProfile:
                                         properties:
@@ -4970,14 +5728,8 @@ spec:
                                         type: object
                                     type: object
                                   serviceAccount:
-                                    description: |-
-                                      DeprecatedServiceAccount is a deprecated alias for ServiceAccountName.
-                                      Deprecated: Use serviceAccountName instead.
                                     type: string
                                   serviceAccountName:
-                                    description: |-
-                                      ServiceAccountName is the name of the ServiceAccount to use to run this pod.
-                                      More info: https://kubernetes.io/docs/tasks/configure-pod-container/configure-service-account/
                                     type: string
                                   setHostnameAsFQDN:
                                     type: boolean
@@ -4989,7 +5741,6 @@ spec:
                                     format: int64
                                     type: integer
                                   tolerations:
-                                    description: If specified, the pod's tolerations.
                                     items:
                                       properties:
                                         effect:
@@ -5065,9 +5816,6 @@ spec:
                                     - whenUnsatisfiable
                                     x-kubernetes-list-type: map
                                   volumes:
-                                    description: |-
-                                      List of volumes that can be mounted by containers belonging to the pod.
-                                      More info: https://kubernetes.io/docs/concepts/storage/volumes
                                     items:
                                       properties:
                                         awsElasticBlockStore:
@@ -5972,18 +6720,12 @@ spec:
                                 anyOf:
                                 - type: integer
                                 - type: string
-                                description: MaxSurge is a count, or a percentage
-                                  of the replicas that is rounded up. The default
-                                  is 0.
                                 pattern: ^(100|[1-9]?[0-9])%$
                                 x-kubernetes-int-or-string: true
                               maxUnavailable:
                                 anyOf:
                                 - type: integer
                                 - type: string
-                                description: MaxUnavailable is a count, or a percentage
-                                  of the replicas that is rounded down. The default
-                                  is 1.
                                 pattern: ^(100|[1-9]?[0-9])%$
                                 x-kubernetes-int-or-string: true
                               partition:
@@ -6064,9 +6806,6 @@ spec:
                                       type: string
                                   type: object
                                 spec:
-                                  description: |-
-                                    PersistentVolumeClaimSpec describes the common attributes of storage devices
-                                    and allows a Source for provider-specific attributes
                                   properties:
                                     accessModes:
                                       items:
@@ -6197,18 +6936,12 @@ spec:
                               More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#spec-and-status
                             properties:
                               activeDeadlineSeconds:
-                                description: |-
-                                  Optional duration in seconds the pod may be active on the node relative to
-                                  StartTime before the system will actively try to mark it failed and kill associated containers.
-                                  Value must be a positive integer.
                                 format: int64
                                 type: integer
                               affinity:
                                 description: If specified, the pod's scheduling constraints
                                 properties:
                                   nodeAffinity:
-                                    description: Describes node affinity scheduling
-                                      rules for the pod.
                                     properties:
                                       preferredDuringSchedulingIgnoredDuringExecution:
                                         items:
@@ -6313,9 +7046,6 @@ spec:
                                         x-kubernetes-map-type: atomic
                                     type: object
                                   podAffinity:
-                                    description: Describes pod affinity scheduling
-                                      rules (e.g. co-locate this pod in the same node,
-                                      zone, etc. as some other pod(s)).
                                     properties:
                                       preferredDuringSchedulingIgnoredDuringExecution:
                                         items:
@@ -6482,9 +7212,6 @@ spec:
                                         x-kubernetes-list-type: atomic
                                     type: object
                                   podAntiAffinity:
-                                    description: Describes pod anti-affinity scheduling
-                                      rules (e.g. avoid putting this pod in the same
-                                      node, zone, etc. as some other pod(s)).
                                     properties:
                                       preferredDuringSchedulingIgnoredDuringExecution:
                                         items:
@@ -6652,19 +7379,9 @@ spec:
                                     type: object
                                 type: object
                               automountServiceAccountToken:
-                                description: AutomountServiceAccountToken indicates
-                                  whether a service account token should be automatically
-                                  mounted.
                                 type: boolean
                               containers:
-                                description: |-
-                                  List of containers belonging to the pod.
-                                  Containers cannot currently be added or removed.
-                                  There must be at least one container in a Pod.
-                                  Cannot be updated.
                                 items:
-                                  description: A single application container that
-                                    you want to run within a pod.
                                   properties:
                                     args:
                                       items:
@@ -7410,16 +8127,8 @@ spec:
                                 - name
                                 x-kubernetes-list-type: map
                               dnsConfig:
-                                description: |-
-                                  Specifies the DNS parameters of a pod.
-                                  Parameters specified here will be merged to the generated DNS
-                                  configuration based on DNSPolicy.
                                 properties:
                                   nameservers:
-                                    description: |-
-                                      A list of DNS name server IP addresses.
-                                      This will be appended to the base nameservers generated from DNSPolicy.
-                                      Duplicated nameservers will be removed.
                                     items:
                                       type: string
                                     type: array
@@ -7435,36 +8144,16 @@ spec:
                                     type: array
                                     x-kubernetes-list-type: atomic
                                   searches:
-                                    description: |-
-                                      A list of DNS search domains for host-name lookup.
-                                      This will be appended to the base search paths generated from DNSPolicy.
-                                      Duplicated search paths will be removed.
                                     items:
                                       type: string
                                     type: array
                                     x-kubernetes-list-type: atomic
                                 type: object
                               dnsPolicy:
-                                description: |-
-                                  Set DNS policy for the pod.
-                                  Defaults to "ClusterFirst".
-                                  Valid values are 'ClusterFirstWithHostNet', 'ClusterFirst', 'Default' or 'None'.
-                                  DNS parameters given in DNSConfig will be merged with the policy selected with DNSPolicy.
-                                  To have DNS options set along with hostNetwork, you have to specify DNS policy
-                                  explicitly to 'ClusterFirstWithHostNet'.
                                 type: string
                               enableServiceLinks:
-                                description: |-
-                                  EnableServiceLinks indicates whether information about services should be injected into pod's
-                                  environment variables, matching the syntax of Docker links.
-                                  Optional: Defaults to true.
                                 type: boolean
                               ephemeralContainers:
-                                description: |-
-                                  List of ephemeral containers run in this pod. Ephemeral containers may be run in an existing
-                                  pod to perform user-initiated actions such as debugging. This list cannot be specified when
-                                  creating a pod, and it cannot be modified by updating the pod spec. In order to add an
-                                  ephemeral container to an existing pod, use the pod's ephemeralcontainers subresource.
                                 items:
                                   properties:
                                     args:
@@ -8213,22 +8902,6 @@ spec:
                                 - name
                                 x-kubernetes-list-type: map
                               evictionResponders:
-                                description: |-
-                                  evictionResponders reference responders that react to Evictions based on EvictionRequests.
-                                  Responders should observe and communicate through the Eviction Resource API to help with
-                                  the graceful termination of a pod. The responders are selected sequentially, according to
-                                  their specified priority.
-
-                                  Responders should periodically report on an eviction progress by updating the
-                                  .status.responders[].heartbeatTime field of the Eviction object. If this field is not updated
-                                  within the heartbeat deadline defined by the Eviction API (currently 20 minutes), the eviction
-                                  is passed over to the next responder with a lower priority. If there is no other responder,
-                                  the last default imperative-eviction.k8s.io/evictor responder with a priority of 100 will
-                                  evict the pod using the imperative Eviction API (pods/<name>/eviction subresource).
-
-                                  The maximum length of the responders list is 10.
-                                  Responders are not supported when the pod is part of a PodGroup (.spec.schedulingGroup is set).
-                                  This field can only be set on creation and is immutable afterwards.
                                 items:
                                   properties:
                                     name:
@@ -8250,13 +8923,7 @@ spec:
                                 - name
                                 x-kubernetes-list-type: map
                               hostAliases:
-                                description: |-
-                                  HostAliases is an optional list of hosts and IPs that will be injected into the pod's hosts
-                                  file if specified.
                                 items:
-                                  description: |-
-                                    HostAlias holds the mapping between IP and hostnames that will be injected as an entry in the
-                                    pod's hosts file.
                                   properties:
                                     hostnames:
                                       items:
@@ -8278,12 +8945,6 @@ spec:
                                   Optional: Default to false.
                                 type: boolean
                               hostNetwork:
-                                description: |-
-                                  Host networking requested for this pod. Use the host's network namespace.
-                                  When using HostNetwork you should specify ports so the scheduler is aware.
-                                  When `hostNetwork` is true, specified `hostPort` fields in port definitions must match `containerPort`,
-                                  and unspecified `hostPort` fields in port definitions are defaulted to match `containerPort`.
-                                  Default to false.
                                 type: boolean
                               hostPID:
                                 description: |-
@@ -8291,42 +8952,13 @@ spec:
                                   Optional: Default to false.
                                 type: boolean
                               hostUsers:
-                                description: |-
-                                  Use the host's user namespace.
-                                  Optional: Default to true.
-                                  If set to true or not present, the pod will be run in the host user namespace, useful
-                                  for when the pod needs a feature only available to the host user namespace, such as
-                                  loading a kernel module with CAP_SYS_MODULE.
-                                  When set to false, a new userns is created for the pod. Setting false is useful for
-                                  mitigating container breakout vulnerabilities even allowing users to run their
-                                  containers as root without actually having root privileges on the host.
                                 type: boolean
                               hostname:
-                                description: |-
-                                  Specifies the hostname of the Pod
-                                  If not specified, the pod's hostname will be set to a system-defined value.
                                 type: string
                               hostnameOverride:
-                                description: |-
-                                  HostnameOverride specifies an explicit override for the pod's hostname as perceived by the pod.
-                                  This field only specifies the pod's hostname and does not affect its DNS records.
-                                  When this field is set to a non-empty string:
-                                  - It takes precedence over the values set in `hostname` and `subdomain`.
-                                  - The Pod's hostname will be set to this value.
-                                  - `setHostnameAsFQDN` must be nil or set to false.
-                                  - `hostNetwork` must be set to false.
-
-                                  This field must be a valid DNS subdomain as defined in RFC 1123 and contain at most 64 characters.
                                 type: string
                               imagePullSecrets:
-                                description: |-
-                                  ImagePullSecrets is an optional list of references to secrets in the same namespace to use for pulling any of the images used by this PodSpec.
-                                  If specified, these secrets will be passed to individual puller implementations for them to use.
-                                  More info: https://kubernetes.io/docs/concepts/containers/images#specifying-imagepullsecrets-on-a-pod
                                 items:
-                                  description: |-
-                                    LocalObjectReference contains enough information to let you locate the
-                                    referenced object inside the same namespace.
                                   properties:
                                     name:
                                       default: ""
@@ -8338,23 +8970,7 @@ spec:
                                 - name
                                 x-kubernetes-list-type: map
                               initContainers:
-                                description: |-
-                                  List of initialization containers belonging to the pod.
-                                  Init containers are executed in order prior to containers being started. If any
-                                  init container fails, the pod is considered to have failed and is handled according
-                                  to its restartPolicy. The name for an init container or normal container must be
-                                  unique among all containers.
-                                  Init containers may not have Lifecycle actions, Readiness probes, Liveness probes, or Startup probes.
-                                  The resourceRequirements of an init container are taken into account during scheduling
-                                  by finding the highest request/limit for each resource type, and then using the max of
-                                  that value or the sum of the normal containers. Limits are applied to init containers
-                                  in a similar fashion.
-                                  Init containers cannot currently be added or removed.
-                                  Cannot be updated.
-                                  More info: https://kubernetes.io/docs/concepts/workloads/pods/init-containers/
                                 items:
-                                  description: A single application container that
-                                    you want to run within a pod.
                                   properties:
                                     args:
                                       items:
@@ -9100,56 +9716,13 @@ spec:
                                 - name
                                 x-kubernetes-list-type: map
                               nodeName:
-                                description: |-
-                                  NodeName indicates in which node this pod is scheduled.
-                                  If empty, this pod is a candidate for scheduling by the scheduler defined in schedulerName.
-                                  Once this field is set, the kubelet for this node becomes responsible for the lifecycle of this pod.
-                                  This field should not be used to express a desire for the pod to be scheduled on a specific node.
-                                  https://kubernetes.io/docs/concepts/scheduling-eviction/assign-pod-node/#nodename
                                 type: string
                               nodeSelector:
                                 additionalProperties:
                                   type: string
-                                description: |-
-                                  NodeSelector is a selector which must be true for the pod to fit on a node.
-                                  Selector which must match a node's labels for the pod to be scheduled on that node.
-                                  More info: https://kubernetes.io/docs/concepts/configuration/assign-pod-node/
                                 type: object
                                 x-kubernetes-map-type: atomic
                               os:
-                                description: |-
-                                  Specifies the OS of the containers in the pod.
-                                  Some pod and container fields are restricted if this is set.
-
-                                  If the OS field is set to linux, the following fields must be unset:
-                                  -securityContext.windowsOptions
-
-                                  If the OS field is set to windows, following fields must be unset:
-                                  - spec.hostPID
-                                  - spec.hostIPC
-                                  - spec.hostUsers
-                                  - spec.resources
-                                  - spec.securityContext.appArmorProfile
-                                  - spec.securityContext.seLinuxOptions
-                                  - spec.securityContext.seccompProfile
-                                  - spec.securityContext.fsGroup
-                                  - spec.securityContext.fsGroupChangePolicy
-                                  - spec.securityContext.sysctls
-                                  - spec.shareProcessNamespace
-                                  - spec.securityContext.runAsUser
-                                  - spec.securityContext.runAsGroup
-                                  - spec.securityContext.supplementalGroups
-                                  - spec.securityContext.supplementalGroupsPolicy
-                                  - spec.containers[*].securityContext.appArmorProfile
-                                  - spec.containers[*].securityContext.seLinuxOptions
-                                  - spec.containers[*].securityContext.seccompProfile
-                                  - spec.containers[*].securityContext.capabilities
-                                  - spec.containers[*].securityContext.readOnlyRootFilesystem
-                                  - spec.containers[*].securityContext.privileged
-                                  - spec.containers[*].securityContext.allowPrivilegeEscalation
-                                  - spec.containers[*].securityContext.procMount
-                                  - spec.containers[*].securityContext.runAsUser
-                                  - spec.containers[*].securityContext.runAsGroup
                                 properties:
                                   name:
                                     type: string
@@ -9163,50 +9736,16 @@ spec:
                                   - type: string
                                   pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                                   x-kubernetes-int-or-string: true
-                                description: |-
-                                  Overhead represents the resource overhead associated with running a pod for a given RuntimeClass.
-                                  This field will be autopopulated at admission time by the RuntimeClass admission controller. If
-                                  the RuntimeClass admission controller is enabled, overhead must not be set in Pod create requests.
-                                  The RuntimeClass admission controller will reject Pod create requests which have the overhead already
-                                  set. If RuntimeClass is configured and selected in the PodSpec, Overhead will be set to the value
-                                  defined in the corresponding RuntimeClass, otherwise it will remain unset and treated as zero.
-                                  More info: https://git.k8s.io/enhancements/keps/sig-node/688-pod-overhead/README.md
                                 type: object
                               preemptionPolicy:
-                                description: |-
-                                  PreemptionPolicy is the Policy for preempting pods with lower priority.
-                                  One of Never, PreemptLowerPriority.
-                                  When Priority Admission Controller is enabled, it prevents users from setting
-                                  this field. The admission controller populates this field from PriorityClassName.
-                                  Defaults to PreemptLowerPriority if unset.
                                 type: string
                               priority:
-                                description: |-
-                                  The priority value. Various system components use this field to find the
-                                  priority of the pod. When Priority Admission Controller is enabled, it
-                                  prevents users from setting this field. The admission controller populates
-                                  this field from PriorityClassName.
-                                  The higher the value, the higher the priority.
                                 format: int32
                                 type: integer
                               priorityClassName:
-                                description: |-
-                                  If specified, indicates the pod's priority. "system-node-critical" and
-                                  "system-cluster-critical" are two special keywords which indicate the
-                                  highest priorities with the former being the highest priority. Any other
-                                  name must be defined by creating a PriorityClass object with that name.
-                                  If not specified, the pod priority will be default or zero if there is no
-                                  default.
                                 type: string
                               readinessGates:
-                                description: |-
-                                  If specified, all readiness gates will be evaluated for pod readiness.
-                                  A pod is ready when all its containers are ready AND
-                                  all conditions specified in the readiness gates have status equal to "True"
-                                  More info: https://git.k8s.io/enhancements/keps/sig-network/580-pod-readiness-gates
                                 items:
-                                  description: PodReadinessGate contains the reference
-                                    to a pod condition
                                   properties:
                                     conditionType:
                                       type: string
@@ -9216,16 +9755,6 @@ spec:
                                 type: array
                                 x-kubernetes-list-type: atomic
                               resourceClaims:
-                                description: |-
-                                  ResourceClaims defines which ResourceClaims must be allocated
-                                  and reserved before the Pod is allowed to start. The resources
-                                  will be made available to those containers which consume them
-                                  by name.
-
-                                  This is a stable field but requires that the
-                                  DynamicResourceAllocation feature gate is enabled.
-
-                                  This field is immutable.
                                 items:
                                   properties:
                                     name:
@@ -9242,16 +9771,6 @@ spec:
                                 - name
                                 x-kubernetes-list-type: map
                               resources:
-                                description: |-
-                                  Resources is the total amount of CPU and Memory resources required by all
-                                  containers in the pod. It supports specifying Requests and Limits for
-                                  "cpu", "memory" and "hugepages-" resource names only. ResourceClaims are not supported.
-
-                                  This field enables fine-grained control over resource allocation for the
-                                  entire pod, allowing resource sharing among containers in a pod.
-
-                                  This is an alpha field and requires enabling the PodLevelResources feature
-                                  gate.
                                 properties:
                                   claims:
                                     items:
@@ -9274,9 +9793,6 @@ spec:
                                       - type: string
                                       pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                                       x-kubernetes-int-or-string: true
-                                    description: |-
-                                      Limits describes the maximum amount of compute resources allowed.
-                                      More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/
                                     type: object
                                   requests:
                                     additionalProperties:
@@ -9288,35 +9804,13 @@ spec:
                                     type: object
                                 type: object
                               restartPolicy:
-                                description: |-
-                                  Restart policy for all containers within the pod.
-                                  One of Always, OnFailure, Never. In some contexts, only a subset of those values may be permitted.
-                                  Default to Always.
-                                  More info: https://kubernetes.io/docs/concepts/workloads/pods/pod-lifecycle/#restart-policy
                                 type: string
                               runtimeClassName:
-                                description: |-
-                                  RuntimeClassName refers to a RuntimeClass object in the node.k8s.io group, which should be used
-                                  to run this pod.  If no RuntimeClass resource matches the named class, the pod will not be run.
-                                  If unset or empty, the "legacy" RuntimeClass will be used, which is an implicit class with an
-                                  empty definition that uses the default runtime handler.
-                                  More info: https://git.k8s.io/enhancements/keps/sig-node/585-runtime-class
                                 type: string
                               schedulerName:
-                                description: |-
-                                  If specified, the pod will be dispatched by specified scheduler.
-                                  If not specified, the pod will be dispatched by default scheduler.
                                 type: string
                               schedulingGates:
-                                description: |-
-                                  SchedulingGates is an opaque list of values that if specified will block scheduling the pod.
-                                  If schedulingGates is not empty, the pod will stay in the SchedulingGated state and the
-                                  scheduler will not attempt to schedule the pod.
-
-                                  SchedulingGates can only be set at pod creation time, and be removed only afterwards.
                                 items:
-                                  description: PodSchedulingGate is associated to
-                                    a Pod to guard its scheduling.
                                   properties:
                                     name:
                                       type: string
@@ -9328,36 +9822,13 @@ spec:
                                 - name
                                 x-kubernetes-list-type: map
                               schedulingGroup:
-                                description: |-
-                                  SchedulingGroup provides a reference to the immediate scheduling runtime
-                                  grouping object that this Pod belongs to.
-                                  This field is used by the scheduler to identify the group and apply the
-                                  correct group scheduling policies. The association with a group also
-                                  impacts other lifecycle aspects of a Pod that are relevant in a wider context
-                                  of scheduling like preemption, resource attachment, etc. If not specified,
-                                  the Pod is treated as a single unit in all of these aspects.
-                                  The group object referenced by this field may not exist at the time the
-                                  Pod is created.
-                                  This field is immutable, but a group object with the same name may be
-                                  recreated with different policies. Doing this during pod scheduling
-                                  may result in the placement not conforming to the expected policies.
                                 properties:
                                   podGroupName:
-                                    description: |-
-                                      PodGroupName specifies the name of the standalone PodGroup object
-                                      that represents the runtime instance of this group.
-                                      Must be a DNS subdomain.
                                     type: string
                                 type: object
                               securityContext:
-                                description: |-
-                                  SecurityContext holds pod-level security attributes and common container settings.
-                                  Optional: Defaults to empty.  See type description for default values of each field.
                                 properties:
                                   appArmorProfile:
-                                    description: |-
-                                      appArmorProfile is the AppArmor options to use by the containers in this pod.
-                                      Note that this field cannot be set when spec.os.name is windows.
                                     properties:
                                       localhostProfile:
                                         type: string
@@ -9393,9 +9864,6 @@ spec:
                                         type: string
                                     type: object
                                   seccompProfile:
-                                    description: |-
-                                      The seccomp options to use by the containers in this pod.
-                                      Note that this field cannot be set when spec.os.name is windows.
                                     properties:
                                       localhostProfile:
                                         type: string
@@ -9438,54 +9906,21 @@ spec:
                                     type: object
                                 type: object
                               serviceAccount:
-                                description: |-
-                                  DeprecatedServiceAccount is a deprecated alias for ServiceAccountName.
-                                  Deprecated: Use serviceAccountName instead.
                                 type: string
                               serviceAccountName:
-                                description: |-
-                                  ServiceAccountName is the name of the ServiceAccount to use to run this pod.
-                                  More info: https://kubernetes.io/docs/tasks/configure-pod-container/configure-service-account/
                                 type: string
                               setHostnameAsFQDN:
-                                description: |-
-                                  If true the pod's hostname will be configured as the pod's FQDN, rather than the leaf name (the default).
-                                  In Linux containers, this means setting the FQDN in the hostname field of the kernel (the nodename field of struct utsname).
-                                  In Windows containers, this means setting the registry value of hostname for the registry key HKEY_LOCAL_MACHINE\\SYSTEM\\CurrentControlSet\\Services\\Tcpip\\Parameters to FQDN.
-                                  If a pod does not have FQDN, this has no effect.
-                                  Default to false.
                                 type: boolean
                               shareProcessNamespace:
-                                description: |-
-                                  Share a single process namespace between all of the containers in a pod.
-                                  When this is set containers will be able to view and signal processes from other containers
-                                  in the same pod, and the first process in each container will not be assigned PID 1.
-                                  HostPID and ShareProcessNamespace cannot both be set.
-                                  Optional: Default to false.
                                 type: boolean
                               subdomain:
-                                description: |-
-                                  If specified, the fully qualified Pod hostname will be "<hostname>.<subdomain>.<pod namespace>.svc.<cluster domain>".
-                                  If not specified, the pod will not have a domainname at all.
                                 type: string
                               terminationGracePeriodSeconds:
-                                description: |-
-                                  Optional duration in seconds the pod needs to terminate gracefully. May be decreased in delete request.
-                                  Value must be non-negative integer. The value zero indicates stop immediately via
-                                  the kill signal (no opportunity to shut down).
-                                  If this value is nil, the default grace period will be used instead.
-                                  The grace period is the duration in seconds after the processes running in the pod are sent
-                                  a termination signal and the time when the processes are forcibly halted with a kill signal.
-                                  Set this value longer than the expected cleanup time for your process.
-                                  Defaults to 30 seconds.
                                 format: int64
                                 type: integer
                               tolerations:
                                 description: If specified, the pod's tolerations.
                                 items:
-                                  description: |-
-                                    The pod this Toleration is attached to tolerates any taint that matches
-                                    the triple <key,value,effect> using the matching operator <operator>.
                                   properties:
                                     effect:
                                       type: string
@@ -9502,13 +9937,7 @@ spec:
                                 type: array
                                 x-kubernetes-list-type: atomic
                               topologySpreadConstraints:
-                                description: |-
-                                  TopologySpreadConstraints describes how a group of pods ought to spread across topology
-                                  domains. Scheduler will schedule pods in a way which abides by the constraints.
-                                  All topologySpreadConstraints are ANDed.
                                 items:
-                                  description: TopologySpreadConstraint specifies
-                                    how to spread matching pods among the given topology.
                                   properties:
                                     labelSelector:
                                       properties:
@@ -9566,13 +9995,7 @@ spec:
                                 - whenUnsatisfiable
                                 x-kubernetes-list-type: map
                               volumes:
-                                description: |-
-                                  List of volumes that can be mounted by containers belonging to the pod.
-                                  More info: https://kubernetes.io/docs/concepts/storage/volumes
                                 items:
-                                  description: Volume represents a named volume in
-                                    a pod that may be accessed by any container in
-                                    the pod.
                                   properties:
                                     awsElasticBlockStore:
                                       properties:
@@ -10475,15 +10898,10 @@ spec:
                                   format: int32
                                   type: integer
                                 port:
-                                  description: The port that will be exposed by this
-                                    service.
                                   format: int32
                                   type: integer
                                 protocol:
                                   default: TCP
-                                  description: |-
-                                    The IP protocol for this port. Supports "TCP", "UDP", and "SCTP".
-                                    Default is TCP.
                                   type: string
                                 targetPort:
                                   anyOf:
@@ -10508,34 +10926,11 @@ spec:
                                 anyOf:
                                 - type: integer
                                 - type: string
-                                description: |-
-                                  The maximum number of pods that can be scheduled above the desired number of
-                                  pods.
-                                  Value can be an absolute number (ex: 5) or a percentage of desired pods (ex: 10%).
-                                  This can not be 0 if MaxUnavailable is 0.
-                                  Absolute number is calculated from percentage by rounding up.
-                                  Defaults to 25%.
-                                  Example: when this is set to 30%, the new ReplicaSet can be scaled up immediately when
-                                  the rolling update starts, such that the total number of old and new pods do not exceed
-                                  130% of desired pods. Once old pods have been killed,
-                                  new ReplicaSet can be scaled up further, ensuring that total number of pods running
-                                  at any time during the update is at most 130% of desired pods.
                                 x-kubernetes-int-or-string: true
                               maxUnavailable:
                                 anyOf:
                                 - type: integer
                                 - type: string
-                                description: |-
-                                  The maximum number of pods that can be unavailable during the update.
-                                  Value can be an absolute number (ex: 5) or a percentage of desired pods (ex: 10%).
-                                  Absolute number is calculated from percentage by rounding down.
-                                  This can not be 0 if MaxSurge is 0.
-                                  Defaults to 25%.
-                                  Example: when this is set to 30%, the old ReplicaSet can be scaled down to 70% of desired pods
-                                  immediately when the rolling update starts. Once new pods are ready, old ReplicaSet
-                                  can be scaled down further, followed by scaling up the new ReplicaSet, ensuring
-                                  that the total number of pods available at all times during the update is at
-                                  least 70% of desired pods.
                                 x-kubernetes-int-or-string: true
                             type: object
                           type:
@@ -10588,6 +10983,127 @@ spec:
                 maximum: 2
                 minimum: 0
                 type: integer
+              virtualService:
+                description: VirtualService routes through Istio.
+                properties:
+                  backendPort:
+                    description: BackendPort is the number of a port of the Stack's
+                      Service.
+                    format: int32
+                    maximum: 65535
+                    minimum: 1
+                    type: integer
+                  gateways:
+                    description: Gateways are those that serve the route, as NAMESPACE/NAME,
+                      and "mesh" for the sidecars. The default is the mesh.
+                    items:
+                      type: string
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-type: set
+                  hosts:
+                    description: Hosts are the names that callers dial. In the mesh,
+                      each is a Service of the StackSet's namespace.
+                    items:
+                      type: string
+                    maxItems: 32
+                    minItems: 1
+                    type: array
+                    x-kubernetes-list-type: set
+                  metadata:
+                    description: RouteMetadata is the labels and annotations of a
+                      route.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        type: object
+                      labels:
+                        additionalProperties:
+                          type: string
+                        type: object
+                    type: object
+                  rules:
+                    description: Rules are tried in order. The default is one for
+                      all requests.
+                    items:
+                      description: VirtualServiceRule is an HTTP route of a VirtualService
+                        without its destinations, which are the Stacks.
+                      properties:
+                        match:
+                          description: Match selects the requests that fit any one
+                            item. The default is all.
+                          items:
+                            description: VirtualServiceMatch is the requests that
+                              fit all of its fields.
+                            properties:
+                              headers:
+                                additionalProperties:
+                                  properties:
+                                    exact:
+                                      type: string
+                                    prefix:
+                                      type: string
+                                    regex:
+                                      maxLength: 1024
+                                      type: string
+                                  type: object
+                                maxProperties: 16
+                                type: object
+                              uri:
+                                properties:
+                                  exact:
+                                    type: string
+                                  prefix:
+                                    type: string
+                                  regex:
+                                    maxLength: 1024
+                                    type: string
+                                type: object
+                            type: object
+                          maxItems: 16
+                          type: array
+                        retries:
+                          description: VirtualServiceRetries says when a request is
+                            sent again.
+                          properties:
+                            attempts:
+                              description: Attempts counts the retries. 0 turns off
+                                those that Istio makes by default.
+                              format: int32
+                              minimum: 0
+                              type: integer
+                            perTryTimeout:
+                              description: PerTryTimeout is a duration, such as 2s.
+                              type: string
+                            retryOn:
+                              description: RetryOn lists Envoy's conditions, with
+                                commas between.
+                              type: string
+                          required:
+                          - attempts
+                          type: object
+                        rewrite:
+                          description: VirtualServiceRewrite changes a request before
+                            it is sent on.
+                          properties:
+                            authority:
+                              type: string
+                            uri:
+                              description: URI replaces the path, or the prefix that
+                                was matched.
+                              type: string
+                          type: object
+                        timeout:
+                          description: Timeout is a duration, such as 5s.
+                          type: string
+                      type: object
+                    maxItems: 16
+                    type: array
+                required:
+                - backendPort
+                - hosts
+                type: object
             required:
             - stackLifecycle
             - stackTemplate
@@ -10906,6 +11422,12 @@ spec:
                           exceed the stable one''s size: a count or a percentage.'
                         pattern: ^[1-9][0-9]{0,3}%$
                         x-kubernetes-int-or-string: true
+                      split:
+                        description: Split makes each weight a share of the pods,
+                          for workers that take no requests.
+                        enum:
+                        - Replicas
+                        type: string
                       stepDeadline:
                         description: StepDeadline is how long a step may take to be
                           ready and routed before the release aborts. The default
@@ -10923,7 +11445,6 @@ spec:
                               description: Analysis runs once the step is routed,
                                 and must pass.
                               items:
-                                description: AnalysisRef is one use of a template.
                                 properties:
                                   args:
                                     additionalProperties:
@@ -11021,13 +11542,9 @@ spec:
                                   - name
                                   x-kubernetes-list-type: map
                                 duration:
-                                  description: Duration counts from when all arms
-                                    are first ready and routed.
                                   pattern: ^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$
                                   type: string
                                 progressDeadline:
-                                  description: ProgressDeadline is how long the experiment
-                                    may take to start. The default is the step's deadline.
                                   pattern: ^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$
                                   type: string
                               type: object
@@ -11035,8 +11552,6 @@ spec:
                               description: Match sends the requests that fit any one
                                 item to the candidate, for this step.
                               items:
-                                description: Match is the requests that have all of
-                                  some headers and cookies.
                                 properties:
                                   cookies:
                                     items:
@@ -11076,9 +11591,6 @@ spec:
                               maxItems: 10
                               type: array
                             mirror:
-                              description: Mirror is the percentage of the stable
-                                Stack's requests that are copied to the candidate,
-                                for this step.
                               format: float
                               maximum: 100
                               minimum: 0
@@ -11087,9 +11599,6 @@ spec:
                               anyOf:
                               - type: integer
                               - type: string
-                              description: |-
-                                Replicas is the candidate's size: a count, or a percentage of the stable Stack's.
-                                The default is what the weight needs, and no less than in the step before.
                               pattern: ^[1-9][0-9]{0,3}%$
                               x-kubernetes-int-or-string: true
                             wait:
@@ -11098,8 +11607,6 @@ spec:
                               pattern: ^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$
                               type: string
                             weight:
-                              description: Weight is the candidate's percentage of
-                                the traffic. The default is that of the step before.
                               format: float
                               maximum: 100
                               minimum: 0
@@ -11107,6 +11614,21 @@ spec:
                           type: object
                         maxItems: 50
                         type: array
+                      sticky:
+                        description: Sticky keeps each browser on one version while
+                          the steps share the traffic.
+                        properties:
+                          cookie:
+                            description: Cookie is its name. The default is the StackSet's
+                              name with -version added.
+                            maxLength: 128
+                            type: string
+                          maxAge:
+                            description: MaxAge is how long a browser keeps it. The
+                              default is 1h.
+                            pattern: ^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$
+                            type: string
+                        type: object
                       watch:
                         description: Watch keeps the previous Stack after the promotion,
                           and returns to it if the new one fails.
@@ -11122,16 +11644,10 @@ spec:
                                   maxProperties: 20
                                   type: object
                                 clusterScope:
-                                  description: ClusterScope makes it that of a ClusterStackAnalysisTemplate.
                                   type: boolean
                                 requiredForCompletion:
-                                  description: RequiredForCompletion keeps the run
-                                    going until this analysis ends. The default is
-                                    true.
                                   type: boolean
                                 template:
-                                  description: Template is the name of a StackAnalysisTemplate
-                                    in the same namespace.
                                   maxLength: 253
                                   type: string
                               required:
@@ -11251,6 +11767,30 @@ spec:
                 required:
                 - phase
                 type: object
+              shares:
+                description: Shares is the true split, where that follows from the
+                  numbers of pods and so can only come near the weights.
+                items:
+                  description: PodShare is the part of the work that one Stack has
+                    by the number of its pods.
+                  properties:
+                    pods:
+                      description: Pods counts those that are ready and take part.
+                        Of groups it counts the leaders.
+                      format: int32
+                      type: integer
+                    share:
+                      description: Share is their percentage of all that take part.
+                      format: float
+                      type: number
+                    stackName:
+                      type: string
+                  required:
+                  - pods
+                  - share
+                  - stackName
+                  type: object
+                type: array
               stacks:
                 description: Stacks is the number of Stacks.
                 format: int32
