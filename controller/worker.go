@@ -151,6 +151,7 @@ func (c *Controller) planAndApply(
 	container.Memo = state.memo
 	container.Readings = c.pool.Readings(turn.Owner)
 	container.Pods = c.inspector.Reports(turn.Owner)
+	container.Listed = ListPods(ctx, c.Cluster, container)
 	// A StackSet that backs off would not come back in time for postponed readings.
 	if state.backoff.delay == 0 {
 		c.postponeReadings(container, turn)

@@ -73,7 +73,7 @@ func route(
 	scope *change.Scope, o *observed.State, want *desired.State, admitted gate.Admitted, recorded records,
 ) routing {
 	b := scope.Builder()
-	goal := router.Goal{Weights: admitted.Weights, MatchAndMirror: want.MatchAndMirror}
+	goal := router.Goal{Weights: admitted.Weights, MatchAndMirror: want.MatchAndMirror, Changeover: admitted.Changeover}
 	if admitted.Weights != nil {
 		goal.After = recorded.all
 	}

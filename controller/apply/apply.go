@@ -110,7 +110,7 @@ func (a *Applier) send(ctx context.Context, w *change.Write, version string) cha
 	outcome := outcomeOf(w, stored, err)
 	outcome.At = a.Now()
 	a.Barrier.Touch(outcome.At)
-	if outcome.Result == change.Applied {
+	if outcome.Result == change.Applied && !w.Uncached {
 		if w.Verb == change.Delete {
 			a.Barrier.Require(stubAt(w.Live, version))
 			a.Barrier.RequireGone(w.Live)

@@ -18,7 +18,9 @@ type unansweredWrite struct {
 	object *model.Stub
 	// needsFence means that the write would do harm if it were made after a later plan's writes.
 	needsFence bool
-	sentAt     time.Time
+	// uncached means that no view shows the object.
+	uncached bool
+	sentAt   time.Time
 }
 
 // lateLimit is how long a write is feared to arrive late. It is far beyond the API server's own timeout
@@ -28,7 +30,9 @@ const lateLimit = 5 * time.Minute
 // rememberUnanswered keeps a write for Settle. Of two writes on one version of an object at most one can be made,
 // and one fence stops both, so they share an entry.
 func (a *Applier) rememberUnanswered(w *change.Write, version string) {
-	late := unansweredWrite{object: stubAt(w.Object(), version), needsFence: w.HarmfulIfLate(), sentAt: a.Now()}
+	late := unansweredWrite{
+		object: stubAt(w.Object(), version), needsFence: w.HarmfulIfLate(), uncached: w.Uncached, sentAt: a.Now(),
+	}
 	earlier := slices.IndexFunc(a.unanswered, func(other unansweredWrite) bool {
 		return model.KeyOf(other.object) == w.Key() && other.object.ResourceVersion == version
 	})
@@ -87,7 +91,9 @@ func (a *Applier) fence(ctx context.Context, late unansweredWrite, live model.Ob
 	fenced.Annotations = map[string]string{v1.AnnotationFence: version}
 
 	barrier := a.Barrier
-	outcome := a.send(ctx, &change.Write{Verb: change.Update, Live: late.object, Want: fenced}, version)
+	write := change.Write{Verb: change.Update, Live: late.object, Want: fenced}
+	write.Uncached = late.uncached
+	outcome := a.send(ctx, &write, version)
 	if outcome.Result == change.Applied {
 		return outcome.Object.GetResourceVersion() != version
 	}
@@ -108,7 +114,9 @@ func (a *Applier) read(ctx context.Context, late unansweredWrite) (live model.Ob
 	a.noteRetryAfter(err)
 	switch {
 	case err == nil:
-		a.Barrier.Require(live)
+		if !late.uncached {
+			a.Barrier.Require(live)
+		}
 		return live, true
 	case apierrors.IsNotFound(err):
 		if late.object.UID != "" {

@@ -50,7 +50,11 @@ func Container(index *model.Index, owner model.Owner) *model.Container {
 func After(c *model.Container, writes []change.Write, outcomes []change.Outcome) *model.Container {
 	var written model.Objects
 	var deleted []model.Key
+	var stubs []*model.Stub
 	for i := range outcomes {
+		if stub, is := writes[i].Want.(*model.Stub); is && outcomes[i].Result == change.Applied {
+			stubs = append(stubs, stub)
+		}
 		switch {
 		case outcomes[i].Result != change.Applied:
 		case writes[i].Verb == change.Delete:
@@ -62,7 +66,9 @@ func After(c *model.Container, writes []change.Write, outcomes []change.Outcome)
 	if written == nil && deleted == nil {
 		return c
 	}
-	return With(c, written, deleted)
+	next := With(c, written, deleted)
+	next.Listed = c.Listed.With(stubs)
+	return next
 }
 
 // With returns a container as it is once some objects were written and others deleted.

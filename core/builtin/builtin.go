@@ -8,6 +8,7 @@ import (
 	"github.com/stackshift-io/stackshift/core/router"
 	"github.com/stackshift-io/stackshift/core/router/external"
 	"github.com/stackshift-io/stackshift/core/router/gateway"
+	"github.com/stackshift-io/stackshift/core/router/sharedservice"
 	"github.com/stackshift-io/stackshift/core/router/skipper"
 	"github.com/stackshift-io/stackshift/core/workload"
 	"github.com/stackshift-io/stackshift/core/workload/cloneset"
@@ -17,7 +18,7 @@ import (
 
 // These are made once, as every pass asks for them. Nothing may change them.
 var (
-	routers   = router.List{skipper.Router{}, gateway.Router{}, external.Router{}}
+	routers   = router.List{skipper.Router{}, gateway.Router{}, sharedservice.Router{}, external.Router{}}
 	workloads = workload.List{deployment.Workload{}, cloneset.Workload{}, groups.Workload{}}
 
 	kinds = model.NewKinds(Features()...)

@@ -48,6 +48,8 @@ type Handling struct {
 	Quiet bool
 	// HarmlessIfLate means that an Update cannot undo a later plan by arriving after it.
 	HarmlessIfLate bool
+	// Uncached means that no cache holds the object, so that no view is to wait for the write.
+	Uncached bool
 	// OnlyMetadataChanges means that a created object's spec is never written again,
 	// so that what the server makes of it need not be remembered.
 	OnlyMetadataChanges bool

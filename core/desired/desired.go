@@ -21,8 +21,19 @@ type State struct {
 	FirstWhenReady bool
 	// MatchAndMirror is the requests that are to reach a candidate beside its weight.
 	MatchAndMirror router.MatchAndMirror
+	// Primary is for a router that sends everything to one Stack.
+	Primary Primary
 	// WriteBack means that spec.traffic is to be rewritten with the Stacks' weights, as that loses nothing.
 	WriteBack bool
+}
+
+// Primary is the Stack that stands for the whole application. The zero value leaves that to the weights.
+type Primary struct {
+	// Chosen means that a release names the Stack.
+	Chosen bool
+	Stack  int
+	// Held means that the present one stays, whichever that is.
+	Held bool
 }
 
 // Stack is what is desired of one Stack.

@@ -17,6 +17,7 @@ import (
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/desired"
 	"github.com/stackshift-io/stackshift/core/observed"
+	"github.com/stackshift-io/stackshift/core/router"
 	"github.com/stackshift-io/stackshift/core/sizing"
 	"github.com/stackshift-io/stackshift/core/traffic"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
@@ -29,6 +30,8 @@ type Admitted struct {
 	Weights traffic.Weights
 	// MatchAndMirror means that the candidate may be sent the matched and mirrored requests that are desired.
 	MatchAndMirror bool
+	// Changeover is the gate for a router that sends everything to one Stack. It is nil without such a router.
+	Changeover *router.Changeover
 }
 
 // Admit decides how much of what is desired is safe now.
@@ -38,7 +41,7 @@ func Admit(scope *change.Scope, o *observed.State, want *desired.State, floors s
 		return Admitted{Weights: want.Next}
 	}
 	b := scope.Builder()
-	admitted := Admitted{MatchAndMirror: j.mayMatchAndMirror()}
+	admitted := Admitted{MatchAndMirror: j.mayMatchAndMirror(), Changeover: j.changeover()}
 	if finding := j.objection(); finding != nil {
 		b.Note(*finding)
 	} else if want.Next.Sum() > 0 {

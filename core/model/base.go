@@ -3,6 +3,7 @@ package model
 import (
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
@@ -48,6 +49,7 @@ func Common() Feature {
 		Kinds: []KindInfo{{
 			Kind: KindService, Version: corev1.SchemeGroupVersion, Plural: "services",
 			New: func() Object { return &corev1.Service{} }, Writes: AllWrites(), NamedAfterStack: true,
+			Outline: offeredService,
 		}, {
 			Kind: KindHPA, Version: autoscalingv2.SchemeGroupVersion, Plural: "horizontalpodautoscalers",
 			New: func() Object { return &autoscalingv2.HorizontalPodAutoscaler{} }, Writes: AllWrites(),
@@ -87,4 +89,13 @@ func Templates() Feature {
 		Encoding: JSON, New: func() Object { return &v1.ClusterStackAnalysisTemplate{} },
 		Flag: FlagAnalysis, Needs: KindExperiment, ClusterScoped: true,
 	}}}
+}
+
+// offeredService keeps a foreign Service whole if its owner offers it to a StackSet.
+func offeredService(obj Object, _ metav1.ObjectMeta) Object {
+	if !Annotated(obj, v1.AnnotationAdoptBy) {
+		return nil
+	}
+	obj.SetManagedFields(nil)
+	return obj
 }

@@ -49,6 +49,8 @@ type Surroundings struct {
 	Readings []Reading
 	// Pods holds the answers to their queries about pods.
 	Pods PodReports
+	// Listed holds the pods that a router needs.
+	Listed Listed
 	// Unsettled holds the objects that an unanswered write may still change.
 	Unsettled []Key
 }

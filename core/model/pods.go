@@ -12,8 +12,11 @@ import (
 // KindPod is the kind of pods. Only those that a workload makes by itself are cached.
 const KindPod Kind = "Pod"
 
-// VerbList is the one verb that a Right may grant for reading.
-const VerbList Verb = "list"
+// The verbs with which a Right lets the controller read pods that it does not cache.
+const (
+	VerbGet  Verb = "get"
+	VerbList Verb = "list"
+)
 
 // Inspection declares the right with which the controller finds out why pods are not ready. It also works without.
 func Inspection() Feature { return Feature{Rights: []Right{{Kind: KindPod, Verbs: []Verb{VerbList}}}} }

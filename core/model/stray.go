@@ -30,6 +30,8 @@ func (k *Kinds) marked(obj Object, set string) bool {
 		return madeByRelease(obj)
 	case info.Kind == KindStack:
 		return obj.GetName() == set+"-"+version || obj.GetName() == version && Annotated(obj, v1.AnnotationArm)
+	case info.Kind == KindService && Annotated(obj, v1.AnnotationSharedService):
+		return obj.GetAnnotations()[v1.AnnotationSharedService] == set
 	case info.Selector != "" || Annotated(obj, v1.AnnotationStackGeneration):
 		return version != ""
 	}

@@ -19,7 +19,7 @@ func Desire(b *change.Builder, o *observed.State, override traffic.Weights) desi
 	planExperiments(b, &v)
 	report(b, &v, g)
 
-	want := desired.State{Stacks: g.stacks, MatchAndMirror: g.matchAndMirror}
+	want := desired.State{Stacks: g.stacks, MatchAndMirror: g.matchAndMirror, Primary: v.primary(g)}
 	switch {
 	case v.awaitsFirst():
 		want.Next, want.FirstWhenReady = g.weights, true
@@ -44,7 +44,7 @@ func Desire(b *change.Builder, o *observed.State, override traffic.Weights) desi
 	// The progress that has just failed to be recorded may be an abort, so the older
 	// status moves no traffic, and does not let a candidate grow that may have failed.
 	if b.HasFailed(model.KeyOf(o.StackSet)) {
-		want.Next = v.weights
+		want.Next, want.Primary.Held = v.weights, true
 		if g.candidate != none {
 			want.Stacks[g.candidate].Size = v.withoutGrowth(g.candidate, want.Stacks[g.candidate].Size)
 		}
@@ -53,6 +53,17 @@ func Desire(b *change.Builder, o *observed.State, override traffic.Weights) desi
 		}
 	}
 	return want
+}
+
+// primary is the stable Stack until the promotion begins. Weights by hand leave the choice to themselves.
+func (v *view) primary(g *goal) desired.Primary {
+	switch {
+	case v.status.Overridden || g.stable == none:
+		return desired.Primary{}
+	case g.candidate != none && v.state != Stepping && !v.lost(g.candidate):
+		return desired.Primary{Chosen: true, Stack: g.candidate}
+	}
+	return desired.Primary{Chosen: true, Stack: g.stable}
 }
 
 // withoutGrowth holds a Stack at the size that it has, if a desired size would make it larger.

@@ -1,6 +1,7 @@
 package release
 
 import (
+	"cmp"
 	"fmt"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -178,7 +179,7 @@ func (v *view) planFor(rollback bool) *v1.Release {
 // obstacle says why an attempt cannot start, if so. All that a step would refuse is refused before the first.
 func (v *view) obstacle(candidate int, rollback bool) error {
 	plan := v.planFor(rollback)
-	if err := Validate(plan); err != nil {
+	if err := cmp.Or(Validate(plan), v.o.Routes.CheckRelease(plan)); err != nil {
 		return err
 	}
 	if len(plan.Steps) > 0 && v.stable() == none {

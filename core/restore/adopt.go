@@ -83,6 +83,9 @@ func (a *adopter) ownerOf(stray model.Object, want *model.Stub) model.Object {
 
 // isOfStackSet reports whether a stray is a route of the StackSet itself, and of none of its Stacks.
 func isOfStackSet(c *model.Container, stray model.Object) bool {
+	if model.Annotated(stray, v1.AnnotationSharedService) {
+		return true
+	}
 	return stray.GetName() == c.StackSet.Name && !model.Annotated(stray, v1.AnnotationStackGeneration)
 }
 

@@ -107,15 +107,21 @@ func release(r *rig) {
 
 func isAskedByItsBlocks(r *rig) {
 	routing := &r.set().Spec.Routing
-	if port, asked := r.router.Port(routing); !asked || port.IntValue() != 80 {
+	port, asked := r.router.Port(routing)
+	portless, askedBySet := r.router.Traits().Portless, r.router.AskedBy(r.set())
+	if portless != askedBySet || portless == asked {
+		r.Fatalf("Portless is %v, but AskedBy is %v, and whether it has a port is %v", portless, askedBySet, asked)
+	}
+	if asked && port.IntValue() != 80 {
 		r.Fatalf("its own blocks give the port %v, and asked is %v", port, asked)
 	}
 	if err := r.routers.Validate(routing); err != nil {
 		r.Fatalf("the sample is invalid: %v", err)
 	}
 	for _, other := range samples() {
-		_, asked := r.router.Port(&sim.NewApp(other.ask).Spec.Routing)
-		if asked && !sameRouter(other.router, r.router) {
+		set := sim.NewApp(other.ask)
+		_, asked := r.router.Port(&set.Spec.Routing)
+		if (asked || r.router.AskedBy(set)) && !sameRouter(other.router, r.router) {
 			r.Fatalf("it is asked for by the blocks of %s", other.name)
 		}
 	}
@@ -127,7 +133,7 @@ func declaresItsWrites(r *rig) {
 	routes.PlanRemoval(b, change.Task{})
 
 	feature := r.router.Feature()
-	rights := map[model.Kind][]model.Verb{}
+	rights := map[model.Kind][]model.Verb{model.KindService: model.AllWrites()} // Every StackSet has Services.
 	for _, info := range feature.Kinds {
 		rights[info.Kind] = info.Writes
 	}
@@ -322,7 +328,8 @@ func namesItsCarriers(r *rig) {
 		return
 	}
 	for _, w := range r.written[start:] {
-		if !slices.Contains(carriers, w.Key()) {
+		// The labels of pods follow the weights, and are never read as such.
+		if !slices.Contains(carriers, w.Key()) && w.Key().Kind != model.KindPod {
 			r.Fatalf("a switch writes to %s, which is said to carry no weights", w.Key())
 		}
 	}
@@ -386,7 +393,8 @@ func switchTo(r *rig, to sample) {
 	}
 	r.sample = to
 	r.followed = nil
-	r.cluster.Change(to.ask)
+	r.cluster.Change(sim.Unrouted, to.ask)
+	r.addPods()
 	if to.router.Traits().PerStack {
 		for _, name := range stackNames {
 			sim.Edit(r.cluster, name, func(stack *v1.Stack) { stack.Spec.Routing = r.set().Spec.Routing })

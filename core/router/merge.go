@@ -10,18 +10,23 @@ import (
 // for a leaving one whose routes are per Stack, as soon as a newer Stack gets weight.
 func (m *member) lags() bool { return m.leaving && m.traits.PerStack }
 
+// carries reports whether a router has anything to say about weights.
+func (m *member) carries() bool { return m.state.Shares != nil && !m.state.Follows }
+
 // merge is the one rule for reading routers that stand side by side. One of them leads, and its weights are the actual
 // ones. The others can only make the planner more careful: a Stack serves if any router may send it a request,
 // drains from the latest change in any, and must be judged by the gate if its route would grow in any.
 func (t *Table) merge() []Share {
 	lead := t.lead()
-	if lead == nil {
-		return t.sharesByStatus()
-	}
-	if len(t.members) == 1 {
+	var merged []Share
+	switch {
+	case lead == nil:
+		merged = t.sharesByStatus()
+	case len(t.members) == 1:
 		return lead.state.Shares
+	default:
+		merged = slices.Clone(lead.state.Shares)
 	}
-	merged := slices.Clone(lead.state.Shares)
 	for i := range t.members {
 		if other := &t.members[i]; other != lead {
 			for stack, share := range other.state.Shares {
@@ -47,7 +52,7 @@ func (t *Table) lead() *member {
 
 func (m *member) rank() int {
 	switch {
-	case m.state.Shares == nil:
+	case !m.carries():
 		return 0
 	case !m.state.OwnWeights:
 		return 1

@@ -38,7 +38,7 @@ func (t *Table) planStatus(b *change.Builder, goal Goal) change.Task {
 
 func (t *Table) beside(m *member) string {
 	for i := range t.members {
-		if other := &t.members[i]; other != m && other.state.Shares != nil {
+		if other := &t.members[i]; other != m && other.carries() && !other.traits.Portless {
 			return other.traits.Noun
 		}
 	}

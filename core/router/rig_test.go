@@ -1,12 +1,16 @@
 package router_test
 
 import (
+	"context"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/stackshift-io/stackshift/controller"
 	"github.com/stackshift-io/stackshift/controller/testing/invariants"
 	sim "github.com/stackshift-io/stackshift/controller/testing/simulation"
 	"github.com/stackshift-io/stackshift/core/assemble"
@@ -59,7 +63,26 @@ func newRig(t failer, s sample) *rig {
 		r.cluster.Put(&v1.Stack{ObjectMeta: ownedBy(set, name), Spec: spec})
 		r.cluster.Put(&corev1.Service{ObjectMeta: ownedBy(sim.Get[*v1.Stack](r.cluster, name), name)})
 	}
+	r.addPods()
 	return r
+}
+
+// addPods gives each Stack two ready pods, if the router works on pods.
+func (r *rig) addPods() {
+	if r.selects == nil {
+		return
+	}
+	for _, stack := range stackNames {
+		for _, suffix := range []string{"-a", "-b"} {
+			pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: stack + suffix, Labels: selectorOf(stack)}}
+			pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}
+			r.cluster.Put(pod)
+		}
+	}
+}
+
+func selectorOf(stack string) map[string]string {
+	return map[string]string{v1.LabelStackSet: sim.App, v1.LabelStackVersion: strings.TrimPrefix(stack, sim.App+"-")}
 }
 
 func ownedBy(owner model.Object, name string) metav1.ObjectMeta {
@@ -77,8 +100,14 @@ func (r *rig) input() *router.Input {
 	}
 	c := assemble.Container(index, model.OwnerOf(r.set()))
 	c.Options = &r.options
+	c.Listed = controller.ListPods(context.Background(), r.cluster, c)
 	in := &router.Input{Container: c, Backends: make([]router.Backend, len(c.Stacks))}
 	for i := range c.Stacks {
+		s := &c.Stacks[i]
+		in.Backends[i] = router.Backend{
+			Portless: !model.Routed(&c.StackSet.Spec.Routing), Selector: selectorOf(s.Name), Ready: 2, Pods: &s.Spec.PodTemplate,
+			Ports: []corev1.ServicePort{{Port: 80, TargetPort: intstr.FromInt32(80), Protocol: corev1.ProtocolTCP}},
+		}
 		in.Backends[i].Port, in.Backends[i].HasPort = r.routers.StackPort(c, &c.Stacks[i])
 	}
 	return in
@@ -145,7 +174,8 @@ func (r *rig) observe() {
 func (r *rig) apply(writes []*change.Write) {
 	r.Helper()
 	for _, w := range writes {
-		if w.Live != nil && !slices.Contains(r.cluster.All(), w.Live) {
+		isLive := func(obj model.Object) bool { return obj.GetResourceVersion() == w.Live.GetResourceVersion() }
+		if w.Live != nil && !slices.ContainsFunc(r.cluster.All(), isLive) {
 			return
 		}
 		r.write(w)
@@ -160,9 +190,14 @@ func (r *rig) write(w *change.Write) {
 		r.Fatalf("%s is to be created, although it exists", key)
 	}
 	r.written = append(r.written, w)
-	if w.Verb == change.Delete {
+	switch {
+	case w.Verb == change.Delete:
 		r.cluster.Delete(key.Kind, key.Name)
-	} else {
+	case key.Kind == model.KindPod:
+		sim.Edit(r.cluster, key.Name, func(pod *corev1.Pod) {
+			pod.Labels, pod.Annotations = w.Want.GetLabels(), w.Want.GetAnnotations()
+		})
+	default:
 		r.cluster.Put(w.Want)
 	}
 }
@@ -206,6 +241,9 @@ func (r *rig) setStatus(entries []v1.ActualTraffic) {
 
 // proxySends reports whether the proxy sends a Stack some request, other than through its preview.
 func (r *rig) proxySends(stack int) bool {
+	if r.selects != nil {
+		return r.selects(r.cluster, stackNames[stack])
+	}
 	return slices.ContainsFunc(r.followed, func(obj model.Object) bool {
 		return !slices.Contains(stackNames, obj.GetName()) && r.sends(obj, stackNames[stack])
 	})

@@ -156,6 +156,10 @@ type State struct {
 	Unconfirmed string
 	// Converting means that the router is replacing its objects by others of its own. PlanConversionEnd ends that.
 	Converting bool
+	// Follows means that the router carries no weights. Its Shares only say which Stacks it serves, and since when.
+	Follows bool
+	// ChangesOver means that it may send everything to one Stack, and needs Goal.Changeover for that.
+	ChangesOver bool
 	// Pods is set by a router whose true shares follow from pod counts. It counts each Stack's ready pods that take part.
 	Pods []int32
 }
@@ -184,6 +188,8 @@ type Goal struct {
 	MatchAndMirror MatchAndMirror
 	// After is what a move of traffic has to wait for.
 	After change.Task
+	// Changeover is set if some router asks for it. Without it, such a router follows the most weight at once.
+	Changeover *Changeover
 	// Beside is the Noun of another router that carries the same weights, if any. The Table sets it.
 	Beside string
 }

@@ -1,6 +1,7 @@
 package router_test
 
 import (
+	corev1 "k8s.io/api/core/v1"
 	"slices"
 	"strings"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/stackshift-io/stackshift/core/router"
 	"github.com/stackshift-io/stackshift/core/router/external"
 	"github.com/stackshift-io/stackshift/core/router/gateway"
+	"github.com/stackshift-io/stackshift/core/router/sharedservice"
 	"github.com/stackshift-io/stackshift/core/router/skipper"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
@@ -27,6 +29,8 @@ type sample struct {
 	ask sim.Option
 	// sends reports whether an object makes the proxy send some request to a Stack.
 	sends func(obj model.Object, stack string) bool
+	// selects takes its place for a router that works on pods, and so needs all objects to tell.
+	selects func(c *sim.Cluster, stack string) bool
 	// acknowledge, if set, writes the proxy's answer to an object. Until then the proxy follows the earlier version.
 	acknowledge func(c *sim.Cluster, obj model.Object)
 }
@@ -40,6 +44,7 @@ func samples() []sample {
 		skipperSample("a central RouteGroup", "central", sim.ViaRouteGroup),
 		skipperSample("both central", "central", sim.ViaBoth),
 		{name: "gateway", router: gateway.Router{}, ask: sim.ViaGateway, sends: gatewaySends, acknowledge: gatewayAccepts},
+		{name: "pod counts", router: sharedservice.Router{}, ask: sim.ViaPodCounts, selects: serviceSelects},
 		{name: "external", router: external.Router{}, ask: sim.ViaExternal, sends: statusSends},
 	}
 }
@@ -106,4 +111,8 @@ func statusSends(obj model.Object, stack string) bool {
 	return is && slices.ContainsFunc(set.Status.Traffic, func(entry v1.ActualTraffic) bool {
 		return entry.ServiceName == stack && entry.Weight > 0
 	})
+}
+
+func serviceSelects(c *sim.Cluster, stack string) bool {
+	return sim.Get[*corev1.Service](c, sim.App) != nil && c.Behind(sim.App)[strings.TrimPrefix(stack, sim.App+"-")] > 0
 }

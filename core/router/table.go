@@ -52,7 +52,7 @@ func (l List) Read(in *Input) *Table {
 		}
 		m.state = m.State()
 		t.members = append(t.members, m)
-		if m.state.Shares != nil && i > 0 {
+		if m.carries() && i > 0 {
 			assumed = WeightsOf(m.state.Shares)
 		}
 	}

@@ -28,11 +28,7 @@ func Ports(s *model.Stack, pods *corev1.PodTemplateSpec, backend *intstr.IntOrSt
 		ports = podPorts(&pods.Spec, backend)
 	}
 	for i := range ports {
-		port := &ports[i]
-		port.Protocol = cmp.Or(port.Protocol, corev1.ProtocolTCP)
-		if port.TargetPort.IntVal == 0 && port.TargetPort.StrVal == "" {
-			port.TargetPort = intstr.FromInt32(port.Port)
-		}
+		Default(&ports[i])
 	}
 	switch {
 	case suffice(ports, backend):
@@ -42,6 +38,14 @@ func Ports(s *model.Stack, pods *corev1.PodTemplateSpec, backend *intstr.IntOrSt
 	}
 	return nil, fmt.Errorf("backendPort %q is no port of the Service: "+
 		"add it to spec.service.ports or to a container's ports", backend.String())
+}
+
+// Default fills in what the API server would.
+func Default(port *corev1.ServicePort) {
+	port.Protocol = cmp.Or(port.Protocol, corev1.ProtocolTCP)
+	if port.TargetPort.IntVal == 0 && port.TargetPort.StrVal == "" {
+		port.TargetPort = intstr.FromInt32(port.Port)
+	}
 }
 
 // suffice reports whether a Service with some ports can exist, and has the backend port if there is one.

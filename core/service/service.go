@@ -31,7 +31,7 @@ func Plan(b *change.Builder, s *model.Stack, state *workload.State, ports []core
 		desired.Annotations = s.Spec.Service.Metadata.Annotations
 	}
 	desired.Drifted = live != nil && (live.Spec.Type != corev1.ServiceTypeClusterIP ||
-		!maps.Equal(live.Spec.Selector, selector) || !slices.EqualFunc(live.Spec.Ports, ports, samePort))
+		!maps.Equal(live.Spec.Selector, selector) || !slices.EqualFunc(live.Spec.Ports, ports, SamePort))
 	return change.Sync(b, live, desired, func(want *corev1.Service) {
 		want.Spec.Type = corev1.ServiceTypeClusterIP
 		want.Spec.Selector = selector
@@ -39,8 +39,8 @@ func Plan(b *change.Builder, s *model.Stack, state *workload.State, ports []core
 	})
 }
 
-// samePort compares all of two ports but the node port, which is the API server's to set.
-func samePort(a, b corev1.ServicePort) bool {
+// SamePort compares all of two ports but the node port, which is the API server's to set.
+func SamePort(a, b corev1.ServicePort) bool {
 	sameProtocol := ptr.Equal(a.AppProtocol, b.AppProtocol)
 	a.AppProtocol, a.NodePort = b.AppProtocol, b.NodePort
 	return sameProtocol && a == b

@@ -11,15 +11,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/stackshift-io/stackshift/controller/testing/invariants"
-	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/e2e/sandbox"
 	"github.com/stackshift-io/stackshift/e2e/sandbox/daemon"
 	"github.com/stackshift-io/stackshift/e2e/sandbox/history"
-	zv1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
 // patience bounds every wait. Only a failing test uses it up.
@@ -144,55 +141,6 @@ func (s *scenario) awaitPasses(n int) {
 		}
 	}
 	require.NoError(s.t, err)
-}
-
-// awaitLastWrite waits for three passes with no write sent or under way. Events
-// leave through a queue, so on a busy machine they trail the pass that made them.
-func (s *scenario) awaitLastWrite() {
-	s.t.Helper()
-	s.eventually(func(t *assert.CollectT) {
-		before := len(s.daemon.API.Writes())
-		require.NoError(t, s.daemon.AwaitPasses(patiently(s.t), 3))
-		writes := s.daemon.API.Writes()
-		assert.Empty(t, last(40, writes[before:]), "further writes")
-		assert.False(t, len(writes) > 0 && writes[len(writes)-1].Status == 0, "the last write is unanswered")
-	})
-}
-
-// awaitDrains waits out the drain time of each Stack that has pods and no traffic, as its scale-down may follow.
-func (s *scenario) awaitDrains() {
-	s.t.Helper()
-	s.eventually(func(t *assert.CollectT) {
-		list, err := s.cluster.Zalando.ZalandoV1().Stacks(s.namespace).List(s.t.Context(), metav1.ListOptions{})
-		require.NoError(t, err)
-		for i := range list.Items {
-			stack := &list.Items[i]
-			if stack.Status.NoTrafficSince == nil || stack.Status.DesiredReplicas == 0 {
-				continue
-			}
-			set, err := s.cluster.Zalando.ZalandoV1().StackSets(s.namespace).
-				Get(s.t.Context(), stack.Labels[zv1.LabelStackSet], metav1.GetOptions{})
-			if apierrors.IsNotFound(err) {
-				continue
-			}
-			require.NoError(t, err)
-			drain := (&model.Container{StackSet: set}).Drain()
-			assert.Greater(t, time.Now(), model.EndOfSecond(stack.Status.NoTrafficSince.Time).Add(drain), stack.Name)
-		}
-	})
-}
-
-// assertRests lets drains and writes under way finish, and then allows no write, not even
-// an event, for ten passes. The checker later looks for requests that this rest neglects.
-func (s *scenario) assertRests() {
-	s.t.Helper()
-	s.awaitLastWrite() // The last of them may be the status that starts a drain.
-	s.awaitDrains()
-	s.awaitLastWrite()
-	before := len(s.daemon.API.Writes())
-	s.rests = append(s.rests, s.cluster.Revision())
-	s.awaitPasses(10)
-	assert.Empty(s.t, last(40, s.daemon.API.Writes()[before:]), "writes at rest")
 }
 
 func patiently(t *testing.T) context.Context {

@@ -31,7 +31,8 @@ const (
 	leastValues = `{clusterDomains: [apps.example.org], image: {repository: registry.example.org/stackset-controller}}`
 	noFeatures  = `features: {analysis: false, cloneSets: false, httpRoutes: false}`
 	allFeatures = `{leaderElection: {enabled: true}, ` +
-		`features: {routeGroups: true, groups: true, configMaps: true, secrets: true, credentials: true}}`
+		`features: {routeGroups: true, groups: true, serviceSplit: true, ` +
+		`configMaps: true, secrets: true, credentials: true}}`
 )
 
 // helm is the real program, with a home of its own.

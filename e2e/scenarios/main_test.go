@@ -27,7 +27,7 @@ func TestMain(m *testing.M) {
 
 func run(m *testing.M) (err error) {
 	// Scenarios mostly wait, so the number of cores is the wrong default.
-	if err := flag.Set("test.parallel", "6"); err != nil {
+	if err := flag.Set("test.parallel", "4"); err != nil {
 		return err
 	}
 	sandbox.LogTo(io.Discard)

@@ -77,7 +77,8 @@ func (in installation) applyChart(t *testing.T, values ...string) {
 	t.Helper()
 	repository, tag, _ := strings.Cut(sandbox.ControllerImage, ":")
 	own := fmt.Sprintf(`{clusterDomains: [%s], image: {repository: %s, tag: %s}, `+
-		`leaderElection: {enabled: true}, features: {groups: true}}`, sandbox.ClusterDomain, repository, tag)
+		`leaderElection: {enabled: true}, features: {groups: true, serviceSplit: true}}`,
+		sandbox.ClusterDomain, repository, tag)
 	newHelm(t, in.cluster, controllerNamespace).apply(append([]string{own}, values...)...)
 	in.awaitControllers(t)
 }

@@ -43,7 +43,9 @@ func (s *Simulation) act() {
 		case *batchv1.Job:
 			s.runJob(obj)
 		case *corev1.Pod:
-			s.runPod(obj)
+			if !ofWorkload(obj) {
+				s.runPod(obj)
+			}
 		case *gwv1.HTTPRoute:
 			s.runGateway(obj)
 		}
@@ -68,6 +70,7 @@ func (s *Simulation) readyOf(workload string, size, started int32) int32 {
 func (s *Simulation) runDeployment(live *appsv1.Deployment) {
 	size := ptr.Deref(live.Spec.Replicas, 1)
 	ready := s.readyOf(live.Name, size, live.Status.Replicas)
+	s.runPods(live, &live.Spec.Template, size, ready)
 	was := &live.Status
 	if was.ObservedGeneration != live.Generation || was.Replicas != size || was.ReadyReplicas != ready {
 		Edit(s.Cluster, live.Name, func(d *appsv1.Deployment) {
@@ -85,6 +88,7 @@ func (s *Simulation) runDeployment(live *appsv1.Deployment) {
 func (s *Simulation) runCloneSet(live *cloneset.CloneSet) {
 	size := ptr.Deref(live.Spec.Replicas, 1)
 	ready := s.readyOf(live.Name, size, live.Status.Replicas)
+	s.runPods(live, &live.Spec.Template, size, ready)
 	status := cloneset.Status{
 		ObservedGeneration:   live.Generation,
 		Replicas:             size,

@@ -94,7 +94,7 @@ func ViaExternal(set *v1.StackSet) {
 }
 
 // Unrouted removes all routing.
-func Unrouted(set *v1.StackSet) { set.Spec.Routing = v1.Routing{} }
+func Unrouted(set *v1.StackSet) { set.Spec.Routing, set.Spec.Service = v1.Routing{}, nil }
 
 // Version sets the template's version.
 func Version(version string) Option {

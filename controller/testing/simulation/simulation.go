@@ -287,6 +287,7 @@ func (s *Simulation) pass(d *daemon, owner model.Owner) bool {
 	c.Readings = slices.Clone(state.pool.readings)
 	c = s.Sabotage.misread(c)
 	c.Pods = s.inspect(&state.pods, c)
+	c.Listed = controller.ListPods(ctx, s, c)
 	var writer controller.Writer = applier
 	if s.Sabotage.SegmentOrder {
 		writer = nameOrder{applier}

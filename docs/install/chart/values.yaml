@@ -50,6 +50,8 @@ features:
   configMaps: false
   secrets: false
   credentials: false
+  # For spec.service.split, which labels pods. It has rights and no flag.
+  serviceSplit: false
 
 analysis:
   # A relative credential path, SECRET/KEY, mounts that Secret.

@@ -6,7 +6,8 @@
   "cloneSets" (list "clonesets")
   "httpRoutes" (list "httproutes")
   "routeGroups" (list "routegroups") }}
-{{- $components := dict "groups" "groups" "configMaps" "configmaps" "secrets" "secrets" "credentials" "credentials" }}
+{{- $components := dict "groups" "groups" "configMaps" "configmaps" "secrets" "secrets" "credentials" "credentials"
+  "serviceSplit" "service-split" }}
 
 {{- $without := empty .Values.watchNamespace | ternary (list) (list $clusterTemplates) }}
 {{- range $feature, $resources := $optionalInBase }}

@@ -80,6 +80,7 @@ const (
 const (
 	ReasonTemplateIgnored      Reason = "TemplateIgnored"
 	ReasonWeightsKept          Reason = "WeightsKept"
+	ReasonWeightsUnused        Reason = "WeightsUnused"
 	ReasonRoutesDiffer         Reason = "RoutesDiffer"
 	ReasonHostClash            Reason = "HostClash"
 	ReasonRoutesRepaired       Reason = "RoutesRepaired"

@@ -1,0 +1,54 @@
+package model
+
+import (
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
+)
+
+// Listed is the pods that a router has asked for. They are read from the API
+// server just before the pass, so they show every earlier write without a barrier.
+type Listed struct {
+	// Whole means that Pods has them all. Otherwise it has none, and Problem says why if the list was tried.
+	Whole     bool
+	Pods      []ListedPod
+	Problem   string
+	Forbidden bool
+}
+
+// ListedPod is what is kept of one of them.
+type ListedPod struct {
+	*Stub
+	// Ready means that a Service which selects the pod sends it connections.
+	Ready bool
+}
+
+// ListedPodOf keeps a pod's identity and labels, and the annotations that the controller may write.
+func ListedPodOf(pod *corev1.Pod) ListedPod {
+	stub := StubOf(pod)
+	stub.Labels, stub.Annotations = pod.Labels, maps.Clone(pod.Annotations)
+	maps.DeleteFunc(stub.Annotations, func(key, _ string) bool {
+		return key != corev1.PodDeletionCost && key != v1.AnnotationLabelledAt && key != v1.AnnotationBorrowed
+	})
+	ready := slices.ContainsFunc(pod.Status.Conditions, func(condition corev1.PodCondition) bool {
+		return condition.Type == corev1.PodReady && condition.Status == corev1.ConditionTrue
+	})
+	return ListedPod{Stub: stub, Ready: ready && pod.DeletionTimestamp == nil}
+}
+
+// With returns the list as it is once some stubs have been written over their pods.
+func (l Listed) With(written []*Stub) Listed {
+	if len(written) == 0 {
+		return l
+	}
+	l.Pods = slices.Clone(l.Pods)
+	for _, stub := range written {
+		if at := slices.IndexFunc(l.Pods, func(pod ListedPod) bool { return pod.UID == stub.UID }); at >= 0 {
+			l.Pods[at].Stub = stub
+		}
+	}
+	return l
+}
