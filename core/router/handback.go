@@ -14,7 +14,13 @@ type Inherited interface {
 	Obstacles(set *v1.StackSet) []Obstacle
 }
 
-// Obstacle is a field of a StackSet that stackset-controller would not honour, and what to do about it.
+// InheritedPerStack is an Inherited router that makes routes from what each Stack says.
+type InheritedPerStack interface {
+	// StackObstacles returns the router's settings in a Stack that stackset-controller would not honour.
+	StackObstacles(stack *v1.Stack) []Obstacle
+}
+
+// Obstacle is a field of a StackSet or Stack that stackset-controller would not honour, and what to do about it.
 type Obstacle struct {
 	Field, Remedy string
 }
@@ -30,6 +36,17 @@ func (l List) Obstacles(set *v1.StackSet) []Obstacle {
 				Field:  strings.Join(r.Fields(), ", "),
 				Remedy: "replace it with " + l.inherited().Fields(),
 			})
+		}
+	}
+	return obstacles
+}
+
+// StackObstacles returns what the routers have in a Stack that stackset-controller would not honour.
+func (l List) StackObstacles(stack *v1.Stack) []Obstacle {
+	var obstacles []Obstacle
+	for _, r := range l {
+		if inherited, ok := r.(InheritedPerStack); ok {
+			obstacles = append(obstacles, inherited.StackObstacles(stack)...)
 		}
 	}
 	return obstacles

@@ -63,6 +63,7 @@ func obstacles(a *view.App) []Obstacle {
 	for _, found := range builtin.Routers().Obstacles(a.Set) {
 		obstacles = append(obstacles, Obstacle{Field: found.Field, Remedy: found.Remedy})
 	}
+	obstacles = append(obstacles, routeObstaclesOfStacks(a)...)
 	note := func(found bool, field, remedy string) {
 		if found {
 			obstacles = append(obstacles, Obstacle{Field: field, Remedy: remedy})
@@ -91,6 +92,19 @@ func obstacles(a *view.App) []Obstacle {
 				Field:  "spec." + running.Traits().ChosenBy(),
 				Remedy: "move its traffic to a " + inherited.Traits().Name + ", and delete the Stack",
 			})
+		}
+	}
+	return obstacles
+}
+
+func routeObstaclesOfStacks(a *view.App) []Obstacle {
+	var obstacles []Obstacle
+	for _, s := range a.Stacks {
+		if !s.Live() {
+			continue
+		}
+		for _, found := range builtin.Routers().StackObstacles(s.Stack) {
+			obstacles = append(obstacles, Obstacle{Stack: s.Name, Field: found.Field, Remedy: found.Remedy})
 		}
 	}
 	return obstacles

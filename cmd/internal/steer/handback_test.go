@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"testing"
 
+	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/stackshift-io/stackshift/controller/testing/viewtest"
 	"github.com/stackshift-io/stackshift/core/view"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
@@ -30,9 +33,20 @@ func TestHandback(t *testing.T) {
 
 func TestObstacles(t *testing.T) {
 	for want, edit := range map[string]func(*viewtest.Fixture){
-		"spec.httpRoute":        func(f *viewtest.Fixture) { f.Set.Spec.HTTPRoute = &v1.HTTPRoute{} },
-		"spec.failover":         func(f *viewtest.Fixture) { f.Set.Spec.Failover = true },
-		"spec.trafficPrecision": func(f *viewtest.Fixture) { f.Set.Spec.TrafficPrecision = 1 },
+		"spec.httpRoute":         func(f *viewtest.Fixture) { f.Set.Spec.HTTPRoute = &v1.HTTPRoute{} },
+		"spec.failover":          func(f *viewtest.Fixture) { f.Set.Spec.Failover = true },
+		"spec.trafficPrecision":  func(f *viewtest.Fixture) { f.Set.Spec.TrafficPrecision = 1 },
+		"spec.routeEdits":        func(f *viewtest.Fixture) { f.Set.Spec.RouteEdits = v1.RouteEditsAllStacks },
+		"spec.ingress.className": func(f *viewtest.Fixture) { f.Set.Spec.Ingress = &v1.Ingress{ClassName: "edge"} },
+		"spec.ingress.tls": func(f *viewtest.Fixture) {
+			f.Set.Spec.Ingress = &v1.Ingress{TLS: []networkingv1.IngressTLS{{SecretName: "certificate"}}}
+		},
+		"app-a" + "spec.ingress.paths": func(f *viewtest.Fixture) {
+			f.Stacks[0].Spec.Ingress = &v1.Ingress{Paths: []v1.IngressPath{{Path: "/"}}}
+		},
+		"app-a" + "metadata.annotations[" + v1.AnnotationOverlay + "]": func(f *viewtest.Fixture) {
+			metav1.SetMetaDataAnnotation(&f.Stacks[0].ObjectMeta, v1.AnnotationOverlay, "{}")
+		},
 		"spec.stackLifecycle.drainSeconds": func(f *viewtest.Fixture) {
 			f.Set.Spec.StackLifecycle.DrainSeconds = new(int32(0))
 		},

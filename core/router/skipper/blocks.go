@@ -75,7 +75,7 @@ func hostNotIn(routing, other *v1.Routing) string {
 
 // samePaths compares the blocks of each kind that both have.
 func samePaths(a, b *v1.Routing) bool {
-	if a.Ingress != nil && b.Ingress != nil && a.Ingress.Path != b.Ingress.Path {
+	if a.Ingress != nil && b.Ingress != nil && !pathsOf(a.Ingress).same(pathsOf(b.Ingress)) {
 		return false
 	}
 	return a.RouteGroup == nil || b.RouteGroup == nil ||

@@ -111,7 +111,7 @@ func (p *centralPlan) renderIngress(weights traffic.Weights) change.Task {
 		return change.Task{}
 	}
 	block := p.in.StackSet.Spec.Ingress
-	if checkAnnotations(block.Metadata.Annotations, everyKey) != nil {
+	if checkAnnotations(block.Metadata.Annotations, everyKey) != nil || checkPaths(block) != nil {
 		if p.ingress == nil {
 			return change.Blocked()
 		}
@@ -120,17 +120,17 @@ func (p *centralPlan) renderIngress(weights traffic.Weights) change.Task {
 	desired := p.desired(TopicIngress)
 	desired.Annotations = block.Metadata.Annotations
 	desired.Computed = []change.Annotation{{Key: annotationAuthoritative, Value: "false"}, p.weightsAnnotation(weights)}
-	rules := ingressRules{hosts: sorted(block.Hosts), path: block.Path, services: p.services(weights)}
+	rules := ingressRules{hosts: sorted(block.Hosts), paths: pathsOf(block), services: p.services(weights)}
 	if p.ingress != nil {
 		desired = p.withDue(desired, p.ingress, func() bool { return p.ingressHolds(rules) })
 	}
-	return ingressObject{p.ingress, desired, rules}.sync(p.b)
+	return ingressObject{p.ingress, desired, rules, frontOf(block)}.sync(p.b)
 }
 
 // ingressHolds also accepts the rules as Zalando's controller writes them, with the StackSet's port for every Stack.
 func (p *centralPlan) ingressHolds(rules ingressRules) bool {
 	port, _ := portOf(&p.in.StackSet.Spec.Routing)
-	uniform := ingressRules{hosts: rules.hosts, path: rules.path}
+	uniform := ingressRules{hosts: rules.hosts, paths: rules.paths}
 	for _, service := range rules.services {
 		uniform.services = append(uniform.services, serviceBackend(service.Name, port))
 	}
@@ -164,16 +164,16 @@ func (p *centralPlan) weightsAnnotation(weights traffic.Weights) change.Annotati
 	return change.Annotation{Key: p.weightsKey(), Value: string(change.Encode(wanted))}
 }
 
-// reweighIngress moves the weights, and keeps the hosts and the path that are live.
+// reweighIngress moves the weights, and keeps the hosts and the paths that are live.
 func (p *centralPlan) reweighIngress(weights traffic.Weights) change.Task {
-	path := firstPath(p.ingress)
-	if weights.Sum() == 0 || path == nil {
+	if weights.Sum() == 0 || firstPath(p.ingress) == nil {
 		return change.Task{}
 	}
 	return change.Edit(p.b, p.ingress, p.desired(TopicIngress).Intent, func(want *networkingv1.Ingress) {
 		if annotation := p.weightsAnnotation(weights); annotation.Value != want.Annotations[annotation.Key] {
 			change.Annotate(want, annotation)
-			want.Spec.Rules = ingressRules{hosts: liveHosts(p.ingress), path: path.Path, services: p.services(weights)}.render()
+			rules := ingressRules{hosts: liveHosts(p.ingress), paths: livePaths(p.ingress), services: p.services(weights)}
+			want.Spec.Rules = rules.render()
 		}
 	})
 }
@@ -231,7 +231,7 @@ func (p *centralPlan) backends(port func(stack int) int) []rgv1.RouteGroupBacken
 	block := p.in.StackSet.Spec.RouteGroup
 	var stacks []rgv1.RouteGroupBackend
 	for i := range p.in.Stacks {
-		if s := &p.in.Stacks[i]; !s.Leaving() && (!s.IsArm() || model.Routed(&s.Spec.Routing)) {
+		if s := &p.in.Stacks[i]; !s.Leaving() && (!s.IsArm() || model.Routed(s.Routing())) {
 			stacks = append(stacks, stackBackend(s, port(i), block.LBAlgorithm))
 		}
 	}

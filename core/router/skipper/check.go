@@ -15,8 +15,8 @@ import (
 
 // Validate implements router.Router.
 func (Router) Validate(routing *v1.Routing) error {
-	if routing.Ingress == nil || routing.RouteGroup == nil {
-		return nil
+	if err := checkPaths(routing.Ingress); err != nil || routing.Ingress == nil || routing.RouteGroup == nil {
+		return err
 	}
 	ingress, group := routing.Ingress.BackendPort.String(), strconv.Itoa(routing.RouteGroup.BackendPort)
 	if ingress != group {
@@ -36,7 +36,23 @@ func (Router) CheckLimits(routing *v1.Routing) error {
 			model.CheckLength("routegroup.hosts", len(group.Hosts)),
 		)
 	}
-	return cmp.Or(ofGroup, model.CheckLength("ingress.hosts", len(blockHosts(routing, KindIngress))))
+	return cmp.Or(ofGroup, checkIngressLimits(routing.Ingress))
+}
+
+// checkIngressLimits counts each path once for each host, as the rules repeat them.
+func checkIngressLimits(block *v1.Ingress) error {
+	if block == nil {
+		return nil
+	}
+	certified := len(block.TLS)
+	for _, entry := range block.TLS {
+		certified += max(len(entry.Hosts)-1, 0)
+	}
+	return cmp.Or(
+		model.CheckLength("ingress.hosts", len(block.Hosts)),
+		model.CheckLength("ingress.paths, counted for each host,", max(len(block.Hosts), 1)*len(block.Paths)),
+		model.CheckLength("ingress.tls, counted by its hosts,", certified),
+	)
 }
 
 // CheckName implements router.Router. A Stack's own routes must not have the name of another Stack's segment.
@@ -78,7 +94,7 @@ func (Router) CheckStack(c *model.Container, s *model.Stack) *change.Problem {
 	if err := checkStackSyntax(c, s); err != nil {
 		return &change.Problem{Reason: v1.ReasonInvalidSpec, Event: change.EventFailedManageStack, Message: err.Error()}
 	}
-	return checkBackends(s.Spec.RouteGroup, s)
+	return checkBackends(s.Routing().RouteGroup, s)
 }
 
 // checkBackends refuses an additional backend that would send traffic to a Stack past its weight.

@@ -1,11 +1,13 @@
 package skipper
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	rgv1 "github.com/szuecs/routegroup-client/apis/zalando.org/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/stackshift-io/stackshift/core/model"
 )
@@ -17,7 +19,8 @@ const (
 	defaultClass           = "skipper"
 )
 
-// matchesOn implements model.KindInfo.Matches. An Ingress's path and a RouteGroup's subtree count as the same.
+// matchesOn implements model.KindInfo.Matches. An Ingress's path counts as a RouteGroup's
+// subtree, or as its path if it is Exact.
 func matchesOn(route model.Object, host string) []model.RouteMatch {
 	if isCopy(route) {
 		return nil // It stands for its original.
@@ -26,7 +29,8 @@ func matchesOn(route model.Object, host string) []model.RouteMatch {
 	var requests []string
 	switch route := route.(type) {
 	case *networkingv1.Ingress:
-		class, requests = route.Annotations[annotationIngressClass], ingressRequests(route, host)
+		class = cmp.Or(route.Annotations[annotationIngressClass], ptr.Deref(route.Spec.IngressClassName, ""))
+		requests = ingressRequests(route, host)
 	case *rgv1.RouteGroup:
 		class, requests = route.Annotations[annotationGroupClass], groupRequests(route)
 	}
@@ -48,7 +52,11 @@ func ingressRequests(ingress *networkingv1.Ingress, host string) []string {
 		}
 		conditions, idle := conditionsOf(ingress.Annotations[annotationPredicate])
 		for _, path := range rule.HTTP.Paths {
-			if !idle {
+			switch {
+			case idle:
+			case ptr.Deref(path.PathType, "") == networkingv1.PathTypeExact:
+				requests = append(requests, "at "+path.Path+conditions)
+			default:
 				requests = append(requests, below(path.Path)+conditions)
 			}
 		}

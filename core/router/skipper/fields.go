@@ -2,8 +2,10 @@ package skipper
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
+	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	netutils "k8s.io/utils/net"
 
@@ -18,7 +20,10 @@ func checkFields(routing *v1.Routing) error {
 		return cmp.Or(
 			apirules.Annotations(path+".metadata.annotations", block.Metadata.Annotations),
 			apirules.Each(path+".hosts", block.Hosts, checkIngressHost),
-			apirules.Refuse(block.Path != "" && block.Path[0] != '/', path+".path", "is relative: start it with /"),
+			checkIngressPath(path, &v1.IngressPath{Path: block.Path}),
+			apirules.Each(path+".paths", block.Paths, checkIngressPath),
+			checkClass(path+".className", block),
+			apirules.Each(path+".tls", block.TLS, checkTLS),
 			apirules.Port(path+".backendPort", port),
 		)
 	}
@@ -37,11 +42,48 @@ func checkIngressHost(path string, host *string) error {
 		return nil
 	case netutils.ParseIPSloppy(*host) != nil:
 		return apirules.Refuse(true, path, "is an IP address: give a DNS name")
-	case strings.Contains(*host, "*"):
+	}
+	return checkNameOrWildcard(path, host)
+}
+
+func checkNameOrWildcard(path string, host *string) error {
+	if strings.Contains(*host, "*") {
 		return apirules.Format(path, *host, validation.IsWildcardDNS1123Subdomain(*host),
 			"write a wildcard as in *.example.org")
 	}
 	return apirules.Format(path, *host, validation.IsDNS1123Subdomain(*host), hostRemedy)
+}
+
+func checkIngressPath(field string, item *v1.IngressPath) error {
+	path := item.Path
+	literal := item.PathType == networkingv1.PathTypeExact || item.PathType == networkingv1.PathTypePrefix
+	// The slash that is added finds a last segment of dots.
+	unclean := func(part string) bool { return strings.Contains(path+"/", part) }
+	return cmp.Or(
+		apirules.OneOf(field+".pathType", item.PathType,
+			networkingv1.PathTypeExact, networkingv1.PathTypePrefix, networkingv1.PathTypeImplementationSpecific),
+		apirules.Refuse((literal || path != "") && !strings.HasPrefix(path, "/"), field+".path",
+			"is relative: start it with /"),
+		apirules.Refuse(
+			literal && (strings.Contains(path, "//") || slices.ContainsFunc([]string{"/./", "/../", "%2f", "%2F"}, unclean)),
+			field+".path", "has an empty segment, one of dots, or an encoded slash: write it without"),
+	)
+}
+
+func checkClass(path string, block *v1.Ingress) error {
+	annotated, both := block.Metadata.Annotations[annotationIngressClass]
+	return cmp.Or(
+		apirules.IfNotZero(path, block.ClassName, apirules.ObjectName),
+		apirules.Refuse(both && block.ClassName != "" && annotated != block.ClassName, path,
+			"differs from the annotation "+annotationIngressClass+": remove the annotation"),
+	)
+}
+
+func checkTLS(path string, entry *networkingv1.IngressTLS) error {
+	return cmp.Or(
+		apirules.Each(path+".hosts", entry.Hosts, checkNameOrWildcard),
+		apirules.IfNotZero(path+".secretName", entry.SecretName, apirules.ObjectName),
+	)
 }
 
 func checkGroupFields(path string, block *v1.RouteGroup) error {

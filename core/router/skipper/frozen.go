@@ -13,7 +13,7 @@ import (
 
 // Frozen has only the port to name while there are central objects, which follow the rest of the StackSet's blocks.
 func (r *routes) Frozen(stack int) []string {
-	asked, own := &r.in.StackSet.Spec.Routing, &r.in.Stacks[stack].Spec.Routing
+	asked, own := &r.in.StackSet.Spec.Routing, r.in.Stacks[stack].Routing()
 	var fields fieldList
 	if port, has := portOf(asked); has && !r.in.LeadsTo(stack, port) {
 		fields.add(asked.Ingress != nil, "spec.ingress.backendPort")
@@ -41,7 +41,11 @@ func (l *fieldList) compareIngresses(c *model.Container, asked, own *v1.Ingress)
 		return
 	}
 	l.add(!sameHosts(asked.Hosts, own.Hosts), "spec.ingress.hosts")
-	l.add(asked.Path != own.Path, "spec.ingress.path")
+	otherPaths := !pathsOf(asked).same(pathsOf(own))
+	l.add(otherPaths && len(asked.Paths) == 0, "spec.ingress.path")
+	l.add(otherPaths && len(asked.Paths) > 0, "spec.ingress.paths")
+	l.add(asked.ClassName != own.ClassName, "spec.ingress.className")
+	l.add(!sameTLS(asked.TLS, own.TLS), "spec.ingress.tls")
 	l.add(!sameFrozenAnnotations(c, asked.Metadata, own.Metadata), "spec.ingress.metadata.annotations")
 }
 
@@ -83,12 +87,12 @@ func (p *segmentPlan) warnOfUnserved(weights traffic.Weights, serving *model.Sta
 	if !exists || weights[current] > 0 || p.replaced {
 		return
 	}
-	asked, idle := &p.in.StackSet.Spec.Routing, &p.in.Stacks[current].Spec.Routing
+	asked, idle := &p.in.StackSet.Spec.Routing, p.in.Stacks[current].Routing()
 	var lacks []string
-	if host := hostNotIn(asked, &serving.Spec.Routing); host != "" && hostNotIn(asked, idle) == "" {
+	if host := hostNotIn(asked, serving.Routing()); host != "" && hostNotIn(asked, idle) == "" {
 		lacks = append(lacks, "the host "+strconv.Quote(host))
 	}
-	if !samePaths(asked, &serving.Spec.Routing) && samePaths(asked, idle) {
+	if !samePaths(asked, serving.Routing()) && samePaths(asked, idle) {
 		lacks = append(lacks, "the StackSet's paths")
 	}
 	if lacks != nil {

@@ -26,11 +26,19 @@ const (
 )
 
 // ingressObject is an Ingress that is wanted, with the live one if there is any.
-// Its class and TLS are left alone: they are set by admission, if at all.
 type ingressObject struct {
 	live    *networkingv1.Ingress
 	desired change.Desired
 	rules   ingressRules
+	front   front
+}
+
+// stackIngress returns the Ingress that sends some hosts to one Stack, which must have an Ingress block.
+func stackIngress(s *model.Stack, hosts []string, live *networkingv1.Ingress, desired change.Desired) ingressObject {
+	block := s.Routing().Ingress
+	port, _ := portOf(s.Routing())
+	rules := ingressRules{hosts: sorted(hosts), paths: pathsOf(block), only: serviceBackend(s.ServiceName, port)}
+	return ingressObject{live, desired, rules, frontOf(block)}
 }
 
 func (o ingressObject) sync(b *change.Builder) change.Task {
@@ -46,15 +54,19 @@ func (o ingressObject) inSync(c *model.Container) bool {
 // compare completes the description with how the live object differs.
 func (o *ingressObject) compare() {
 	o.desired.OwnPrefix = annotationPrefix
-	o.desired.Drifted = o.live != nil && !o.rules.match(o.live.Spec.Rules)
+	o.desired.Computed = o.front.withRecord(o.desired.Computed)
+	o.desired.Drifted = o.live != nil && (!o.rules.match(o.live.Spec.Rules) || !o.front.match(o.live))
 }
 
-func (o *ingressObject) setSpec(want *networkingv1.Ingress) { want.Spec.Rules = o.rules.render() }
+func (o *ingressObject) setSpec(want *networkingv1.Ingress) {
+	want.Spec.Rules = o.rules.render()
+	o.front.setIn(&want.Spec, o.live)
+}
 
-// ingressRules describes the rules of an Ingress: for each host, the path once for each Service.
+// ingressRules describes the rules of an Ingress: for each host, each path once for each Service.
 type ingressRules struct {
 	hosts []string
-	path  string
+	paths ingressPaths
 	// services is nil for a Stack's own Ingress, whose one Service is only. That spares each such Ingress a list.
 	services []networkingv1.IngressServiceBackend
 	only     networkingv1.IngressServiceBackend
@@ -74,20 +86,17 @@ func serviceBackend(name string, port intstr.IntOrString) networkingv1.IngressSe
 	}
 }
 
-// stackRules returns the rules that send some hosts to one Stack, which must have an Ingress block.
-func stackRules(s *model.Stack, hosts []string) ingressRules {
-	port, _ := portOf(&s.Spec.Routing)
-	return ingressRules{hosts: sorted(hosts), path: s.Spec.Ingress.Path, only: serviceBackend(s.ServiceName, port)}
-}
-
 func (r ingressRules) render() []networkingv1.IngressRule {
 	var paths []networkingv1.HTTPIngressPath
-	for _, service := range r.backends() {
-		paths = append(paths, networkingv1.HTTPIngressPath{
-			Path:     r.path,
-			PathType: new(networkingv1.PathTypeImplementationSpecific),
-			Backend:  networkingv1.IngressBackend{Service: &service},
-		})
+	for i := range r.paths.count() {
+		path := r.paths.at(i)
+		for _, service := range r.backends() {
+			paths = append(paths, networkingv1.HTTPIngressPath{
+				Path:     path.Path,
+				PathType: &path.PathType,
+				Backend:  networkingv1.IngressBackend{Service: &service},
+			})
+		}
 	}
 	rules := make([]networkingv1.IngressRule, len(r.hosts))
 	for i, host := range r.hosts {
@@ -100,13 +109,23 @@ func (r ingressRules) render() []networkingv1.IngressRule {
 // match reports whether render would give the live rules.
 func (r ingressRules) match(live []networkingv1.IngressRule) bool {
 	return slices.EqualFunc(live, r.hosts, func(rule networkingv1.IngressRule, host string) bool {
-		return rule.Host == host && rule.HTTP != nil && slices.EqualFunc(rule.HTTP.Paths, r.backends(), r.matchPath)
+		return rule.Host == host && rule.HTTP != nil && r.matchPaths(rule.HTTP.Paths)
 	})
 }
 
-func (r ingressRules) matchPath(path networkingv1.HTTPIngressPath, service networkingv1.IngressServiceBackend) bool {
-	return path.Path == r.path && ptr.Deref(path.PathType, "") == networkingv1.PathTypeImplementationSpecific &&
-		path.Backend.Service != nil && *path.Backend.Service == service
+func (r ingressRules) matchPaths(live []networkingv1.HTTPIngressPath) bool {
+	services := r.backends()
+	if len(live) != r.paths.count()*len(services) {
+		return false
+	}
+	for i, have := range live {
+		want, service := r.paths.at(i/len(services)), have.Backend.Service
+		if have.Path != want.Path || ptr.Deref(have.PathType, "") != want.PathType ||
+			service == nil || *service != services[i%len(services)] {
+			return false
+		}
+	}
+	return true
 }
 
 // firstPath returns the first path of an Ingress's first rule, or nil.
@@ -120,7 +139,7 @@ func firstPath(live *networkingv1.Ingress) *networkingv1.HTTPIngressPath {
 
 // withForwarding adds the annotation that sends a forwarding Stack's requests on, unless the user has set it.
 func withForwarding(computed []change.Annotation, s *model.Stack, live *networkingv1.Ingress) []change.Annotation {
-	if _, set := s.Spec.Ingress.Metadata.Annotations[annotationBackend]; set {
+	if _, set := s.Routing().Ingress.Metadata.Annotations[annotationBackend]; set {
 		return computed
 	}
 	if s.Forwards() {

@@ -101,7 +101,7 @@ func (r *routes) wantedCopies(asked router.MatchAndMirror) []routeCopy {
 func (r *routes) kindsOf(wanted *routeCopy) []model.Kind {
 	var kinds []model.Kind
 	for _, kind := range routeKinds() {
-		if blockHosts(&wanted.source.Spec.Routing, kind) != nil && r.in.Off(kind) == "" {
+		if blockHosts(wanted.source.Routing(), kind) != nil && r.in.Off(kind) == "" {
 			kinds = append(kinds, kind)
 		}
 	}
@@ -236,13 +236,13 @@ func (c *routeCopy) ingress(desired change.Desired) ingressObject {
 	}
 	live := model.Find[*networkingv1.Ingress](c.owner.Owned, c.name)
 	desired.Computed = withForwarding(nil, c.source, live)
-	return ingressObject{live, desired, stackRules(c.source, c.source.Spec.Ingress.Hosts)}
+	return stackIngress(c.source, c.source.Routing().Ingress.Hosts, live, desired)
 }
 
 // group copies every route, as one that denies a path must go on beating its siblings.
 // Only those that lead to the Stack itself are tapped.
 func (c *routeCopy) group(desired change.Desired) groupObject {
-	block := c.source.Spec.RouteGroup
+	block := c.source.Routing().RouteGroup
 	spec := stackGroup(c.source, block.Hosts)
 	spec.Routes = withPredicates(spec.Routes, c.predicates...)
 	for i := range spec.Routes {
@@ -259,7 +259,7 @@ func (r *routes) effectiveAnnotations(s *model.Stack, kind model.Kind) map[strin
 	if r.mode == modeCentral && ofStackSet != nil {
 		return change.Overlay(ofStackSet)
 	}
-	annotations := change.Overlay(blockAnnotations(&s.Spec.Routing, kind))
+	annotations := change.Overlay(blockAnnotations(s.Routing(), kind))
 	for _, key := range syncedKeys(r.in.Container) {
 		if value, present := ofStackSet[key]; present {
 			annotations[key] = value

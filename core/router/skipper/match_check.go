@@ -12,10 +12,10 @@ import (
 
 func (r *routes) CheckMatchAndMirror(asked router.MatchAndMirror) error {
 	stable, candidate := &r.in.Stacks[asked.Stable], &r.in.Stacks[asked.Candidate]
-	lacksKind := stable.Spec.Ingress != nil && candidate.Spec.Ingress == nil ||
-		stable.Spec.RouteGroup != nil && candidate.Spec.RouteGroup == nil
+	lacksKind := stable.Routing().Ingress != nil && candidate.Routing().Ingress == nil ||
+		stable.Routing().RouteGroup != nil && candidate.Routing().RouteGroup == nil
 	switch {
-	case !hasBlock(&candidate.Spec.Routing):
+	case !hasBlock(candidate.Routing()):
 		return router.ErrNoRoute
 	case lacksKind:
 		return fmt.Errorf("match and mirror need %s to have each kind of route that %s has: "+
@@ -33,7 +33,7 @@ func (r *routes) CheckMatchAndMirror(asked router.MatchAndMirror) error {
 
 // checkSource says why a Stack's routes cannot be copied, if so.
 func (r *routes) checkSource(s *model.Stack) error {
-	return cmp.Or(checkAnnotations(r.effectiveAnnotations(s, KindIngress), everyKey), checkGroup(s.Spec.RouteGroup))
+	return cmp.Or(checkAnnotations(r.effectiveAnnotations(s, KindIngress), everyKey), checkGroup(s.Routing().RouteGroup))
 }
 
 func (r *routes) hasCustomRoutes(s *model.Stack) bool {
@@ -48,8 +48,8 @@ func (r *routes) checkMirror(asked router.MatchAndMirror) error {
 	switch {
 	case !segmented:
 		return errors.New("mirror needs traffic segments: convert the StackSet, or remove it")
-	case hostNotIn(&stable.Spec.Routing, &candidate.Spec.Routing) != "",
-		!samePaths(&stable.Spec.Routing, &candidate.Spec.Routing):
+	case hostNotIn(stable.Routing(), candidate.Routing()) != "",
+		!samePaths(stable.Routing(), candidate.Routing()):
 		return fmt.Errorf("mirror needs %s to serve the hosts and paths of %s: release their change without it",
 			candidate.Name, stable.Name)
 	case !r.samePredicates(stable, candidate):
@@ -62,9 +62,9 @@ func (r *routes) checkMirror(asked router.MatchAndMirror) error {
 // samePredicates takes a candidate that has each kind of route, and each path, that the stable Stack has.
 func (r *routes) samePredicates(stable, candidate *model.Stack) bool {
 	predicate := func(s *model.Stack) string { return r.effectiveAnnotations(s, KindIngress)[annotationPredicate] }
-	if stable.Spec.Ingress != nil && predicate(stable) != predicate(candidate) {
+	if stable.Routing().Ingress != nil && predicate(stable) != predicate(candidate) {
 		return false
 	}
-	return stable.Spec.RouteGroup == nil ||
-		slices.EqualFunc(stable.Spec.RouteGroup.Routes, candidate.Spec.RouteGroup.Routes, sameConditions)
+	return stable.Routing().RouteGroup == nil ||
+		slices.EqualFunc(stable.Routing().RouteGroup.Routes, candidate.Routing().RouteGroup.Routes, sameConditions)
 }

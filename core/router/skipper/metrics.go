@@ -49,7 +49,7 @@ func (r *routes) warnOfMetrics(b *change.Builder, stack int) {
 // RouteIDs describes the ids that Skipper gives the routes to a Stack, which are its only mark in Skipper's
 // metrics. It is empty if there are none, or if the ids do not tell one Stack from another.
 func (r *routes) RouteIDs(s *model.Stack) string {
-	routing := &s.Spec.Routing
+	routing := s.Routing()
 	central := r.mode == modeCentral && !r.in.Standalone()
 	if central && model.Routed(routing) {
 		routing = &r.in.StackSet.Spec.Routing

@@ -16,18 +16,20 @@ func TestRouteIDs(t *testing.T) {
 		match    = "kube_rg__my_shop__app_v1_traffic_match_0__all__0_0"
 		plain    = segment + "_disable_https_redirect"
 		eastWest = "kubeew_my_shop__app_v1_traffic_segment__app_example_org____app_v1"
+		withPath = "kube_my_shop__app_v1_traffic_segment__app_example_org___api_v2__app_v1"
 		tap      = "kube_my_shop__app_v2_traffic_tap__app_example_org____app_v1"
 		groupTap = "kube_rg__my_shop__app_v2_traffic_tap__get__0_0"
 	)
-	ofIngresses := []string{segment, internal, plain, eastWest, tap}
+	ofIngresses := []string{segment, internal, plain, eastWest, withPath, tap}
 	ofGroups := []string{group, match, groupTap}
 	ids := []string{
-		segment, internal, plain, eastWest, tap, group, match, groupTap,
+		segment, internal, plain, eastWest, withPath, tap, group, match, groupTap,
 		segment + "_https_redirect",
 		group + "_https_redirect",
 		"kube_my_shop__app_v2_traffic_shadow__app_example_org____app_v2",
 		"kube_rg__my_shop__app_v1_traffic_tap__all__0_0",
 		"kube_my_shop__app_v10_traffic_segment__app_example_org____app_v10",
+		"kube_my_shop__app_v2_traffic_segment__app_example_org___app_v1__app_v2",
 		"kube_other__app_v1_traffic_segment__app_example_org____app_v1",
 		"kube_rg__my_shop__app_v10_traffic_segment__all__0_0",
 	}

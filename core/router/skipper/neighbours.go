@@ -85,7 +85,7 @@ func (r *routes) checkNeighbours(s *model.Stack) error {
 }
 
 func (r *routes) findOutranked(s *model.Stack, kind model.Kind, flagged pathMode) error {
-	hosts := sorted(blockHosts(&s.Spec.Routing, kind))
+	hosts := sorted(blockHosts(s.Routing(), kind))
 	if hosts == nil || r.in.Off(kind) != "" {
 		return nil
 	}
@@ -113,10 +113,15 @@ func (r *routes) findOutranked(s *model.Stack, kind model.Kind, flagged pathMode
 
 func (r *routes) rankOwn(s *model.Stack, kind model.Kind, flagged pathMode) []rankedRoute {
 	if kind == KindRouteGroup {
-		return rankGroup(s.Spec.RouteGroup.Routes)
+		return rankGroup(s.Routing().RouteGroup.Routes)
 	}
-	path := networkingv1.HTTPIngressPath{Path: s.Spec.Ingress.Path}
-	return rankIngress(r.effectiveAnnotations(s, kind), flagged).ofPath(path)
+	ranks, paths := rankIngress(r.effectiveAnnotations(s, kind), flagged), pathsOf(s.Routing().Ingress)
+	var routes []rankedRoute
+	for i := range paths.count() {
+		path := paths.at(i)
+		routes = append(routes, ranks.ofPath(networkingv1.HTTPIngressPath{Path: path.Path, PathType: &path.PathType})...)
+	}
+	return routes
 }
 
 // overtakes reports whether a copy of one of some routes would win a request that one of the others wins now.

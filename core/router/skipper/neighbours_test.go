@@ -16,7 +16,7 @@ import (
 // otherIngress takes annotations as keys and values in turn.
 func otherIngress(host, path string, annotations ...string) *networkingv1.Ingress {
 	ingress := &networkingv1.Ingress{ObjectMeta: metav1.ObjectMeta{Namespace: "team", Name: "api"}}
-	ingress.Spec.Rules = ingressRules{hosts: []string{host}, path: path}.render()
+	ingress.Spec.Rules = ingressRules{hosts: []string{host}, paths: ingressPaths{only: path}}.render()
 	for i := 0; i < len(annotations); i += 2 {
 		metav1.SetMetaDataAnnotation(&ingress.ObjectMeta, annotations[i], annotations[i+1])
 	}
@@ -42,6 +42,9 @@ func TestWhichNeighboursRefuseAMatchOrAMirror(t *testing.T) {
 			routing.Ingress.Path = path
 			return routing
 		}
+	}
+	typed := func(paths ...v1.IngressPath) func() v1.Routing {
+		return func() v1.Routing { return viaPaths(paths...) }
 	}
 	onlyGet := func() v1.Routing {
 		routing := viaGroup()
@@ -85,12 +88,17 @@ func TestWhichNeighboursRefuseAMatchOrAMirror(t *testing.T) {
 		"paths apart":              {on("/shop"), with("/api", "A()"), ""},
 		"a path below":             {on("/shop"), with("/shop/cart", "A()"), byIngress},
 		"a pattern":                {on("/shop"), with("/.*/cart", "A()"), byIngress},
-		"a longer subtree":         {viaGroup, otherGroup(route{PathSubtree: "/api", Predicates: []string{"A()"}}), ""},
-		"the same subtree":         {viaGroup, otherGroup(route{PathSubtree: "/", Predicates: []string{"A()"}}), byGroup},
-		"a wildcard":               {viaGroup, otherGroup(route{Path: "/*rest", PathRegexp: "png"}), byGroup},
-		"a subtree by the flag":    {viaGroup, with("/", "A()"), byIngress},
-		"one method":               {viaGroup, otherGroup(posts), byGroup},
-		"methods apart":            {onlyGet, otherGroup(posts), ""},
+		"below a second path":      {typed(untyped("/a"), untyped("/shop")), with("/shop/cart", "A()"), byIngress},
+		"below a Prefix of ours":   {typed(subtree("/shop")), with("/shop/cart", "A()"), ""},
+		"at a Prefix of ours": {
+			typed(exact("/a"), subtree("/shop")), otherGroup(route{PathSubtree: "/shop/", Predicates: []string{"A()"}}), byGroup,
+		},
+		"a longer subtree":      {viaGroup, otherGroup(route{PathSubtree: "/api", Predicates: []string{"A()"}}), ""},
+		"the same subtree":      {viaGroup, otherGroup(route{PathSubtree: "/", Predicates: []string{"A()"}}), byGroup},
+		"a wildcard":            {viaGroup, otherGroup(route{Path: "/*rest", PathRegexp: "png"}), byGroup},
+		"a subtree by the flag": {viaGroup, with("/", "A()"), byIngress},
+		"one method":            {viaGroup, otherGroup(posts), byGroup},
+		"methods apart":         {onlyGet, otherGroup(posts), ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(c.own)

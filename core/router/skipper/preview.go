@@ -20,18 +20,20 @@ func (r *routes) PlanPreview(b *change.Builder, stack int) {
 	ingress := model.Find[*networkingv1.Ingress](s.Owned, s.Name)
 	if hosts := previewHosts(c, s, KindIngress); wanted && hosts != nil {
 		desired := change.ForStack(s, s.Name, TopicIngress)
-		desired.Annotations = s.Spec.Ingress.Metadata.Annotations
+		desired.Annotations = s.Routing().Ingress.Metadata.Annotations
 		desired.Computed = withForwarding(nil, s, ingress)
 		desired.Due = ingress != nil && lacksNamespacedHost(c, ingress, hosts)
-		ingressObject{ingress, desired, stackRules(s, hosts)}.sync(b)
+		preview := stackIngress(s, hosts, ingress, desired)
+		preview.front = preview.front.forPreview(hosts)
+		preview.sync(b)
 	} else if ingress != nil {
 		b.Remove(ingress, s.Stack, TopicIngress, change.Task{})
 	}
 
 	group := model.Find[*rgv1.RouteGroup](s.Owned, s.Name)
-	if hosts := previewHosts(c, s, KindRouteGroup); wanted && hosts != nil && usesRouteGroups(c, &s.Spec.Routing) {
+	if hosts := previewHosts(c, s, KindRouteGroup); wanted && hosts != nil && usesRouteGroups(c, s.Routing()) {
 		desired := change.ForStack(s, s.Name, TopicRouteGroup)
-		desired.Annotations = s.Spec.RouteGroup.Metadata.Annotations
+		desired.Annotations = s.Routing().RouteGroup.Metadata.Annotations
 		desired.Due = group != nil && lacksNamespacedHost(c, group, hosts)
 		groupObject{group, desired, stackGroup(s, hosts)}.sync(b)
 	} else if group != nil {
@@ -66,5 +68,5 @@ func pendingPreview(c *model.Container, s *model.Stack) string {
 
 func previewHosts(c *model.Container, s *model.Stack, kind model.Kind) []string {
 	served := func(host string) bool { return slices.Contains(liveHosts(findRoute(s.Owned, kind, s.Name)), host) }
-	return router.PreviewHosts(c, s, blockHosts(&s.Spec.Routing, kind), served)
+	return router.PreviewHosts(c, s, blockHosts(s.Routing(), kind), served)
 }

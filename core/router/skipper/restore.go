@@ -1,6 +1,7 @@
 package skipper
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -54,7 +55,7 @@ func centralBackends(route model.Object) []string {
 	case *networkingv1.Ingress:
 		if rules := route.Spec.Rules; len(rules) > 0 && rules[0].HTTP != nil {
 			for _, path := range rules[0].HTTP.Paths {
-				if service := path.Backend.Service; service != nil {
+				if service := path.Backend.Service; service != nil && !slices.Contains(names, service.Name) {
 					names = append(names, service.Name)
 				}
 			}

@@ -63,7 +63,7 @@ func sortedBackends(backends []rgv1.RouteGroupBackend, more ...rgv1.RouteGroupBa
 
 // stackGroup returns the spec that sends some hosts to one Stack, which must have a RouteGroup block.
 func stackGroup(s *model.Stack, hosts []string) rgv1.RouteGroupSpec {
-	block := s.Spec.RouteGroup
+	block := s.Routing().RouteGroup
 	spec := rgv1.RouteGroupSpec{Hosts: hosts, Routes: block.Routes}
 	if !s.Forwards() {
 		own := []rgv1.RouteGroupBackend{stackBackend(s, block.BackendPort, block.LBAlgorithm)}

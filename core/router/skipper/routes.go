@@ -187,10 +187,10 @@ func (r *routes) lossByConversion() string {
 		if r.state.Shares[i].Weight == 0 {
 			continue
 		}
-		if host := hostNotIn(routing, &s.Spec.Routing); host != "" {
+		if host := hostNotIn(routing, s.Routing()); host != "" {
 			return fmt.Sprintf("%s has traffic but lacks the host %q", s.Name, host)
 		}
-		if !samePaths(routing, &s.Spec.Routing) {
+		if !samePaths(routing, s.Routing()) {
 			return s.Name + " has traffic but serves other paths"
 		}
 	}

@@ -114,8 +114,8 @@ func readStackSegment(c *model.Container, s *model.Stack) stackSegment {
 	g.ingress = model.Find[*networkingv1.Ingress](s.Owned, g.name)
 	g.group = model.Find[*rgv1.RouteGroup](s.Owned, g.name)
 	ingress, group := &g.objects[asIngress], &g.objects[asGroup]
-	ingress.wanted = s.Spec.Ingress != nil
-	group.wanted = usesRouteGroups(c, &s.Spec.Routing)
+	ingress.wanted = s.Routing().Ingress != nil
+	group.wanted = usesRouteGroups(c, s.Routing())
 	if g.ingress != nil {
 		ingress.live = g.ingress
 		ingress.segment, ingress.readable = ParseSegment(g.ingress.Annotations[annotationPredicate])
@@ -177,7 +177,7 @@ func (r *segments) pending(stack int) string {
 	s, g := &r.in.Stacks[stack], &r.stacks[stack]
 	for f, kind := range routeKinds() {
 		live := g.objects[f].live
-		if blockHosts(&s.Spec.Routing, kind) != nil && (live == nil || !change.Current(live, s)) {
+		if blockHosts(s.Routing(), kind) != nil && (live == nil || !change.Current(live, s)) {
 			return string(kind) + " " + g.name
 		}
 	}

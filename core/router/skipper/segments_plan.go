@@ -192,13 +192,13 @@ func (p *segmentPlan) warnOfDifferences(weights traffic.Weights) {
 
 func (p *segmentPlan) compareRoutes(a, b *model.Stack) {
 	for _, pair := range [2][2]*model.Stack{{a, b}, {b, a}} {
-		if host := hostNotIn(&pair[0].Spec.Routing, &pair[1].Spec.Routing); host != "" {
+		if host := hostNotIn(pair[0].Routing(), pair[1].Routing()); host != "" {
 			p.b.Warn(p.in.StackSet, v1.ReasonRoutesDiffer, EventFailedManageSegments,
 				"%s serves the host %q and %s does not, so a share of its requests has no route: "+
 					"finish the switch, or add the host", pair[0].Name, host, pair[1].Name)
 		}
 	}
-	if !samePaths(&a.Spec.Routing, &b.Spec.Routing) {
+	if !samePaths(a.Routing(), b.Routing()) {
 		p.b.Warn(p.in.StackSet, v1.ReasonRoutesDiffer, EventFailedManageSegments,
 			"%s and %s serve different paths, so a share of some requests may have no route: "+
 				"finish the switch, or align the paths", a.Name, b.Name)

@@ -42,7 +42,7 @@ func (p *segmentPlan) render(stack int, f form, after change.Task) change.Task {
 func (p *segmentPlan) renderIngress(stack int, desired change.Desired, predicate string) change.Task {
 	s, live := &p.in.Stacks[stack], p.stacks[stack].ingress
 	ofStackSet := blockAnnotations(&p.in.StackSet.Spec.Routing, KindIngress)
-	desired.Annotations = s.Spec.Ingress.Metadata.Annotations
+	desired.Annotations = s.Routing().Ingress.Metadata.Annotations
 	own := desired.Annotations[annotationPredicate]
 	if slices.Contains(syncedKeys(p.in.Container), annotationPredicate) {
 		own = ofStackSet[annotationPredicate]
@@ -58,14 +58,14 @@ func (p *segmentPlan) renderIngress(stack int, desired change.Desired, predicate
 	}
 	computed := withForwarding([]change.Annotation{{Key: annotationPredicate, Value: predicate}}, s, live)
 	desired.Computed = p.withSynced(computed, ofStackSet)
-	return ingressObject{live, desired, stackRules(s, s.Spec.Ingress.Hosts)}.sync(p.b)
+	return stackIngress(s, s.Routing().Ingress.Hosts, live, desired).sync(p.b)
 }
 
 func (p *segmentPlan) renderGroup(stack int, desired change.Desired, predicate string) change.Task {
 	s, live := &p.in.Stacks[stack], p.stacks[stack].group
-	desired.Annotations = s.Spec.RouteGroup.Metadata.Annotations
+	desired.Annotations = s.Routing().RouteGroup.Metadata.Annotations
 	desired.Computed = p.withSynced(nil, blockAnnotations(&p.in.StackSet.Spec.Routing, KindRouteGroup))
-	spec := stackGroup(s, s.Spec.RouteGroup.Hosts)
+	spec := stackGroup(s, s.Routing().RouteGroup.Hosts)
 	spec.Routes = withPredicates(spec.Routes, predicate)
 	if live != nil && s.Forwards() && !groupForwards(&live.Spec) {
 		desired.Stamp = p.stamp()

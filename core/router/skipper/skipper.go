@@ -173,7 +173,7 @@ func (Router) Hidden(c *model.Container) string {
 	if !c.Outages[KindRouteGroup].HidesObjects() {
 		return ""
 	}
-	usesGroup := func(s model.Stack) bool { return s.Spec.RouteGroup != nil }
+	usesGroup := func(s model.Stack) bool { return s.Routing().RouteGroup != nil }
 	if c.StackSet.Spec.RouteGroup != nil || slices.ContainsFunc(c.Stacks, usesGroup) {
 		return "RouteGroups cannot be read"
 	}

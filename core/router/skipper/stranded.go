@@ -52,7 +52,7 @@ func (r *segments) isMissed(stack int, f form) bool {
 	if remaining == nil {
 		return true
 	}
-	routing, served := &r.in.Stacks[stack].Spec.Routing, liveHosts(remaining)
+	routing, served := r.in.Stacks[stack].Routing(), liveHosts(remaining)
 	unserved := func(host string) bool { return !slices.Contains(served, host) }
 	hasForm := func(other stackSegment) bool { return !other.objects[f].segment.Empty() }
 	return slices.ContainsFunc(blockHosts(routing, routeKinds()[f]), unserved) && slices.ContainsFunc(r.stacks, hasForm)

@@ -119,7 +119,7 @@ func checkItems(noun string, items []string, parse func(string) (int, error)) er
 // The Stack's weight is carried with the StackSet's text in central mode, and for a synchronised annotation. An error
 // there has cost the Stack only its preview, and it serves well. So it counts only if it is about to break a preview.
 func checkStackSyntax(c *model.Container, s *model.Stack) error {
-	routing := &s.Spec.Routing
+	routing := s.Routing()
 	err := checkSyntax(routing)
 	switch {
 	case err == nil || previewOutdated(s):

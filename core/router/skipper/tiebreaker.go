@@ -21,8 +21,9 @@ func hasTieBreaker(live *networkingv1.Ingress) bool {
 
 // ties reports whether one Stack's RouteGroup would take requests from another's Ingress.
 func (p *segmentPlan) ties(ingress, group int) bool {
-	own, other := &p.in.Stacks[ingress].Spec, &p.in.Stacks[group].Spec
-	if own.Ingress == nil || own.Ingress.Path != "" || own.RouteGroup != nil || !p.stacks[group].objects[asGroup].wanted {
+	own, other := p.in.Stacks[ingress].Routing(), p.in.Stacks[group].Routing()
+	onlyIngress := own.Ingress != nil && own.RouteGroup == nil
+	if !onlyIngress || !pathsOf(own.Ingress).hasEmpty() || !p.stacks[group].objects[asGroup].wanted {
 		return false
 	}
 	shared := func(host string) bool { return slices.Contains(own.Ingress.Hosts, host) }
@@ -35,7 +36,7 @@ func (p *segmentPlan) breakTie(stack int) bool {
 	s, live := &p.in.Stacks[stack], p.stacks[stack].ingress
 	// Ours is never taken back, as the RouteGroup of a deleted Stack outlives it.
 	if hasTieBreaker(live) {
-		usersOwn := strings.HasSuffix(" && "+s.Spec.Ingress.Metadata.Annotations[annotationPredicate], tieBreaker)
+		usersOwn := strings.HasSuffix(" && "+s.Routing().Ingress.Metadata.Annotations[annotationPredicate], tieBreaker)
 		if !usersOwn {
 			return true
 		}

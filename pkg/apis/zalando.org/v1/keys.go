@@ -55,6 +55,12 @@ const (
 	AnnotationSpecHash = "stackset-controller.zalando.org/spec-hash"
 	// AnnotationSegmentChanged is when a segment was last moved.
 	AnnotationSegmentChanged = "stackset-controller.zalando.org/segment-changed-at"
+	// AnnotationManagedFields lists the fields of an Ingress's spec, beside its rules, that the controller has set.
+	AnnotationManagedFields = "stackset-controller.zalando.org/managed-fields"
+	// AnnotationOverlay on a Stack holds the routing that it has taken from its StackSet, in place of its own.
+	AnnotationOverlay = "stackset-controller.zalando.org/route-overlay"
+	// AnnotationOverlayHash identifies the routing that a route was made from, if that is not in its Stack's spec.
+	AnnotationOverlayHash = "stackset-controller.zalando.org/route-overlay-hash"
 	// AnnotationUpdated is when a central Ingress or RouteGroup was last written.
 	AnnotationUpdated = "stackset-controller.zalando.org/updated-timestamp"
 	// AnnotationAcknowledged is the generation of an HTTPRoute that all its gateways have accepted,
