@@ -13,7 +13,7 @@ rules:
     resources: [stacksets, stacks, stackexperiments, stackanalysistemplates, clusterstackanalysistemplates]
     verbs: [get, list, watch]
   - apiGroups: ["zalando.org"]
-    resources: [stacksets/status, stacks/status, stacks/scale, stackexperiments/status]
+    resources: [stacksets/status, stacksets/scale, stacks/status, stacks/scale, stackexperiments/status]
     verbs: [get]
 ---
 # Writing a status forges a verdict, and a cluster template decides other namespaces' releases. Neither is granted.
@@ -30,5 +30,5 @@ rules:
     resources: [stacksets, stacks, stackexperiments, stackanalysistemplates]
     verbs: [create, update, patch, delete, deletecollection]
   - apiGroups: ["zalando.org"]
-    resources: [stacks/scale]
+    resources: [stacksets/scale, stacks/scale]
     verbs: [update, patch]

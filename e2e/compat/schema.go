@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -124,6 +125,7 @@ func narrowedFields(releasedLines, todayLines []string) ([]string, error) {
 			breaks = append(breaks, path+" is gone")
 			continue
 		}
+		is = withoutRulesOnNewFields(is, func(field string) bool { return released[path+"."+field] == nil })
 		keywords := maps.Clone(was)
 		maps.Copy(keywords, is)
 		for keyword := range keywords {
@@ -136,6 +138,26 @@ func narrowedFields(releasedLines, todayLines []string) ([]string, error) {
 	}
 	slices.Sort(breaks)
 	return breaks, nil
+}
+
+// guardedRule matches a CEL rule that holds wherever one field is absent, and captures that field.
+var guardedRule = regexp.MustCompile(`^!has\(self\.(\w+)\) \|\| [^?]*$`)
+
+// withoutRulesOnNewFields leaves out the rules that can refuse only an object which has a new field.
+func withoutRulesOnNewFields(keywords object, isNew func(field string) bool) object {
+	const key = "x-kubernetes-validations"
+	rules, has := keywords[key].([]any)
+	if !has {
+		return keywords
+	}
+	keywords = maps.Clone(keywords)
+	keywords[key] = slices.DeleteFunc(slices.Clone(rules), func(item any) bool {
+		validation, _ := item.(object)
+		rule, _ := validation["rule"].(string)
+		guard := guardedRule.FindStringSubmatch(rule)
+		return guard != nil && isNew(guard[1])
+	})
+	return keywords
 }
 
 // isUnseenStatus recognises the one default that a released field may gain. It stands in for a whole status that

@@ -46,6 +46,15 @@ func TestNarrowedFields(t *testing.T) {
 			`K.status: default was null, and is {"replicas":1}`,
 		},
 		{
+			"a rule for a new field", `{}`,
+			`{properties: {a: {}}, x-kubernetes-validations: [{rule: "!has(self.a) || b"}]}`, "",
+		},
+		{
+			"a rule for a released field", `properties: {a: {}}`,
+			`{properties: {a: {}}, x-kubernetes-validations: [{rule: "!has(self.a) || b"}]}`,
+			`K: x-kubernetes-validations was null, and is [{"rule":"!has(self.a) || b"}]`,
+		},
+		{
 			"a new rule", `{}`, `x-kubernetes-validations: [{rule: a}]`,
 			`K: x-kubernetes-validations was null, and is [{"rule":"a"}]`,
 		},

@@ -43,7 +43,7 @@ func TestKubernetesRolesCoverOurKinds(t *testing.T) {
 	roles, err := manifest.Read(shared.Path("docs/install/user-roles.yaml"))
 	require.NoError(t, err)
 	require.NoError(t, shared.Apply(t.Context(), "", roles...))
-	const writable = "stacksets stacks stacks/scale stackexperiments stackanalysistemplates"
+	const writable = "stacksets stacksets/scale stacks stacks/scale stackexperiments stackanalysistemplates"
 	const readable = writable + " stacksets/status stacks/status stackexperiments/status clusterstackanalysistemplates"
 
 	for role, want := range map[string]map[string]string{

@@ -11286,6 +11286,10 @@ spec:
               replicas:
                 format: int32
                 type: integer
+              stopped:
+                description: Stopped means that spec.release.split has stopped this
+                  version. It stays so even without that field.
+                type: boolean
               updatedReplicas:
                 format: int32
                 type: integer

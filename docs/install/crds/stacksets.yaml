@@ -1895,12 +1895,8 @@ spec:
                               description: ClusterScope makes it that of a ClusterStackAnalysisTemplate.
                               type: boolean
                             requiredForCompletion:
-                              description: RequiredForCompletion keeps the run going
-                                until this analysis ends. The default is true.
                               type: boolean
                             template:
-                              description: Template is the name of a StackAnalysisTemplate
-                                in the same namespace.
                               maxLength: 253
                               type: string
                           required:
@@ -6753,8 +6749,6 @@ spec:
                             description: SubGroup divides each group.
                             properties:
                               exclusiveTopology:
-                                description: ExclusiveTopology is a node label, of
-                                  whose values each subgroup gets one to itself.
                                 type: string
                               size:
                                 description: Size must divide the group's size, or
@@ -6763,8 +6757,6 @@ spec:
                                 minimum: 1
                                 type: integer
                               type:
-                                description: Type says whether the leader is in a
-                                  subgroup. The default is LeaderWorker.
                                 enum:
                                 - LeaderWorker
                                 - LeaderExcluded
@@ -6783,8 +6775,6 @@ spec:
                             description: VolumeClaimTemplates give every pod a claim
                               each, which its replacements use again.
                             items:
-                              description: ClaimTemplate describes a PersistentVolumeClaim.
-                                Its name is that of the pods' volume.
                               properties:
                                 metadata:
                                   properties:
@@ -11068,8 +11058,6 @@ spec:
                             sent again.
                           properties:
                             attempts:
-                              description: Attempts counts the retries. 0 turns off
-                                those that Istio makes by default.
                               format: int32
                               minimum: 0
                               type: integer
@@ -11108,6 +11096,10 @@ spec:
             - stackLifecycle
             - stackTemplate
             type: object
+            x-kubernetes-validations:
+            - message: 'spec.replicas and spec.stackTemplate.spec.autoscaler exclude
+                each other: remove one, or change the autoscaler''s minReplicas'
+              rule: '!has(self.replicas) || !has(self.stackTemplate.spec.autoscaler)'
           status:
             default:
               observedGeneration: -1
@@ -11174,6 +11166,10 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              labelSelector:
+                description: LabelSelector selects one pod of each of those, for an
+                  autoscaler. It is set only beside spec.replicas.
+                type: string
               observedGeneration:
                 description: ObservedGeneration is the generation that this status
                   describes. It is -1 until a status is written.
@@ -11343,6 +11339,10 @@ spec:
                     description: Overridden means that spec.traffic sets the weights
                       until the release is resumed.
                     type: boolean
+                  parking:
+                    description: Parking is set from when spec.replicas is 0 until
+                      the candidate has been ready again.
+                    type: string
                   pending:
                     description: Pending means that the Target's release has yet to
                       start.
@@ -11369,8 +11369,6 @@ spec:
                               description: ClusterScope makes it that of a ClusterStackAnalysisTemplate.
                               type: boolean
                             requiredForCompletion:
-                              description: RequiredForCompletion keeps the run going
-                                until this analysis ends. The default is true.
                               type: boolean
                             template:
                               description: Template is the name of a StackAnalysisTemplate
@@ -11549,8 +11547,6 @@ spec:
                                   type: string
                               type: object
                             match:
-                              description: Match sends the requests that fit any one
-                                item to the candidate, for this step.
                               items:
                                 properties:
                                   cookies:
@@ -11759,7 +11755,7 @@ spec:
                   weightsHash:
                     description: |-
                       WeightsHash identifies the actual weights, and WeightsSince is when they were first seen.
-                      Under maxSurge they start the drain time.
+                      Where a Stack shrinks with its weight, they start the drain time.
                     type: string
                   weightsSince:
                     format: date-time
@@ -11767,6 +11763,11 @@ spec:
                 required:
                 - phase
                 type: object
+              replicas:
+                description: Replicas counts the pods, or the groups, of all versions.
+                  It is set only beside spec.replicas.
+                format: int32
+                type: integer
               shares:
                 description: Shares is the true split, where that follows from the
                   numbers of pods and so can only come near the weights.
@@ -11834,4 +11835,8 @@ spec:
     served: true
     storage: true
     subresources:
+      scale:
+        labelSelectorPath: .status.labelSelector
+        specReplicasPath: .spec.replicas
+        statusReplicasPath: .status.replicas
       status: {}

@@ -126,7 +126,11 @@ func TestCRDSurface(t *testing.T) {
 		{
 			"Namespaced",
 			names{Kind: "StackSet", Plural: "stacksets", Categories: []string{"all"}},
-			map[string]map[string]string{"status": {}},
+			map[string]map[string]string{"status": {}, "scale": {
+				"specReplicasPath":   ".spec.replicas",
+				"statusReplicasPath": ".status.replicas",
+				"labelSelectorPath":  ".status.labelSelector",
+			}},
 			[]column{
 				{Name: "Stacks", Type: "integer", JSONPath: ".status.stacks"},
 				{Name: "Ready", Type: "integer", JSONPath: ".status.readyStacks"},
@@ -212,8 +216,14 @@ func TestSchemaStaysCompatible(t *testing.T) {
 			for part, prefix := range parts {
 				readFields(t, want, part, prefix)
 			}
-			// The one added rule refuses nothing. Without it, Helm takes an object that has no status yet for ready.
+			// This added rule refuses nothing. Without it, Helm takes an object that has no status yet for ready.
 			want[".status"] += " default={observedGeneration:-1}"
+			if plural == "stacksets" {
+				// This one holds for every object without spec.replicas, which existing manifests do not have.
+				want[".spec"] += " validations=[{message:spec.replicas and spec.stackTemplate.spec.autoscaler exclude each " +
+					"other: remove one, or change the autoscaler's minReplicas," +
+					"rule:!has(self.replicas) || !has(self.stackTemplate.spec.autoscaler)}]"
+			}
 			for path, rules := range want {
 				if got[path] != rules {
 					t.Errorf("%s is %q, want %q", path, got[path], rules)

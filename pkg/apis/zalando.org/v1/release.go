@@ -211,6 +211,9 @@ type ReleaseStatus struct {
 	// Forced means that an abort or a rollback moves all traffic, however few units are ready to take it.
 	// +optional
 	Forced bool `json:"forced,omitempty"`
+	// Parking is set from when spec.replicas is 0 until the candidate has been ready again.
+	// +optional
+	Parking Parking `json:"parking,omitempty"`
 	// Health is the attempt's record of its Stacks' health. An attempt without it only warns of an unhealthy Stack.
 	// +optional
 	Health *HealthStatus `json:"health,omitempty"`
@@ -247,7 +250,7 @@ type ReleaseStatus struct {
 	// +optional
 	TrafficHash string `json:"trafficHash,omitempty"`
 	// WeightsHash identifies the actual weights, and WeightsSince is when they were first seen.
-	// Under maxSurge they start the drain time.
+	// Where a Stack shrinks with its weight, they start the drain time.
 	// +optional
 	WeightsHash string `json:"weightsHash,omitempty"`
 	// +optional

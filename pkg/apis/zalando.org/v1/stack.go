@@ -184,6 +184,9 @@ type StackStatus struct {
 	// NoTrafficSince is when the Stack was first seen with neither desired nor actual weight.
 	// +optional
 	NoTrafficSince *metav1.Time `json:"noTrafficSince,omitempty"`
+	// Stopped means that spec.release.split has stopped this version. It stays so even without that field.
+	// +optional
+	Stopped bool `json:"stopped,omitempty"`
 	// LabelSelector selects the Stack's pods or, of groups, their leaders.
 	// +optional
 	LabelSelector string `json:"labelSelector,omitempty"`

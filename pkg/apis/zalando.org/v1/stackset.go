@@ -11,6 +11,7 @@ import (
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:categories=all
 // +kubebuilder:subresource:status
+// +kubebuilder:subresource:scale:specpath=.spec.replicas,statuspath=.status.replicas,selectorpath=.status.labelSelector
 // +kubebuilder:printcolumn:name="Stacks",type=integer,JSONPath=`.status.stacks`,description="Number of Stacks"
 // +kubebuilder:printcolumn:name="Ready",type=integer,JSONPath=`.status.readyStacks`,description="Number of ready Stacks"
 // +kubebuilder:printcolumn:name="Traffic",type=integer,JSONPath=`.status.stacksWithTraffic`,description="Number of Stacks with traffic"
@@ -39,6 +40,8 @@ type StackSetList struct {
 }
 
 // StackSetSpec is the wanted state of an application.
+//
+// +kubebuilder:validation:XValidation:rule="!has(self.replicas) || !has(self.stackTemplate.spec.autoscaler)",message="spec.replicas and spec.stackTemplate.spec.autoscaler exclude each other: remove one, or change the autoscaler's minReplicas"
 type StackSetSpec struct {
 	Routing `json:",inline"`
 
@@ -174,6 +177,12 @@ type StackSetStatus struct {
 	// Shares is the true split, where that follows from the numbers of pods and so can only come near the weights.
 	// +optional
 	Shares []PodShare `json:"shares,omitempty"`
+	// Replicas counts the pods, or the groups, of all versions. It is set only beside spec.replicas.
+	// +optional
+	Replicas int32 `json:"replicas,omitempty"`
+	// LabelSelector selects one pod of each of those, for an autoscaler. It is set only beside spec.replicas.
+	// +optional
+	LabelSelector string `json:"labelSelector,omitempty"`
 	// Release is the progress of spec.release.
 	// +optional
 	Release *ReleaseStatus `json:"release,omitempty"`
