@@ -190,5 +190,5 @@ func (v *view) obstacle(candidate int, rollback bool) error {
 			return fmt.Errorf("spec.release.steps[%d]: %w", i, err)
 		}
 	}
-	return v.checkExperiments(plan, v.name(candidate))
+	return cmp.Or(v.checkBackends(plan), v.checkExperiments(plan, v.name(candidate)))
 }

@@ -26,6 +26,8 @@ type goal struct {
 	arms map[int]traffic.Weight
 	// surgeTargets is the sizes that the rounds under maxSurge are working towards. It is nil without maxSurge.
 	surgeTargets []int32
+	// awaitsBackend means that the weights leave out a Stack for which the routes have no place yet.
+	awaitsBackend bool
 }
 
 // awaitsRoom reports whether a Stack is still short of its size for lack of room under maxSurge.
@@ -51,6 +53,7 @@ func (v *view) goal(override traffic.Weights) *goal {
 		g.arms = v.arms(&step.Step)
 	}
 	g.weights = v.finalWeights(g, step.weight, override)
+	g.awaitsBackend = v.keepBackendLimit(g)
 	if asked := v.matchAndMirror(&step.Step, g.candidate); stepping && !v.status.Overridden && !v.lost(g.candidate) {
 		if v.o.Routes.CheckMatchAndMirror(asked) == nil {
 			g.matchAndMirror = asked

@@ -153,6 +153,8 @@ func (v *view) lacking(step *resolvedStep, goal *goal) string {
 		return "nothing is routed yet"
 	case goal.awaitsRoom(candidate):
 		return "maxSurge has not left it room yet"
+	case goal.awaitsBackend:
+		return "the route's maxBackends leaves no place for another Stack yet"
 	case v.status.Overridden:
 		return ""
 	case routes.Unconfirmed() != "":

@@ -53,10 +53,10 @@ func (a releasedApp) assertMirrors(version string, percent int32) {
 
 func mirrorHasItsPercentage(t *testing.T, s *scenario, _ *playedGateway) {
 	a := s.deployBehindGateway(`steps: [{mirror: 30, approve: true}, ` +
-		`{match: [{cookies: [{name: group, value: staff}]}], approve: true}]`)
+		`{match: [{cookies: [{name: group, value: "a; b=c"}]}], approve: true}]`)
 
 	a.update(version("v2"))
-	a.assertRefused("spec.release.steps[1]", "cookies", "use a header")
+	a.assertRefused("spec.release.steps[1]", "match[0] tests the cookie group", "no cookie can have")
 	assert.EqualValues(t, 1, a.httpRoute(t, "app").Generation)
 
 	a.update(s.releasePlan(`steps: [{mirror: 30, approve: true}, {approve: true}]`))

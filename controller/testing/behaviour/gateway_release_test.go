@@ -67,7 +67,8 @@ func TestATrialThatNoHTTPRouteCanHoldIsRefusedBeforeTheRelease(t *testing.T) {
 		return `rules: [{filters: ` + yamlList(count, filter) + `}]`
 	}
 	for name, test := range map[string]struct{ step, block, refusal string }{
-		"cookies":        {`match: [{cookies: [{name: group, value: staff}]}]`, ``, "cookies"},
+		"cookies":        {`match: [{cookies: [{name: group, value: staff}]}]`, ``, ""},
+		"no such cookie": {`match: [{cookies: [{name: group, value: "a; b=c"}]}]`, ``, "that no cookie can have"},
 		"16 rules":       {betaMatch, `rules: ` + yamlList(8, pathRule("/%d")), ""},
 		"18 rules":       {betaMatch, `rules: ` + yamlList(9, pathRule("/%d")), "18 rules"},
 		"128 matches":    {betaMatch, matches(63), ""},

@@ -27,6 +27,9 @@ func TestHostClashes(t *testing.T) {
 		return all(sim.ViaRouteGroup, spec(`routegroup: {routes: [`+route+`]}`))
 	}
 	gateway := func(text string) sim.Option { return all(sim.ViaGateway, spec(`httpRoute: {`+text+`}`)) }
+	mesh := func(service, hostname string) sim.Option {
+		return gateway(`hostnames: [` + hostname + `], parentRefs: [{group: "", kind: Service, name: ` + service + `}]`)
+	}
 	centralGroup := all(sim.ViaRouteGroup, inCentralMode)
 	const shared, own = `"app.example.org"`, `"app-v1.example.org"`
 	for name, c := range map[string]struct {
@@ -39,6 +42,7 @@ func TestHostClashes(t *testing.T) {
 		"central RouteGroups":         {centralGroup, centralGroup, shared},
 		"HTTPRoutes":                  {sim.ViaGateway, sim.ViaGateway, shared},
 		"HTTPRoutes for any host":     {gateway(`hostnames: []`), gateway(`hostnames: []`), "any host"},
+		"one Service in a mesh":       {mesh("cart", "a.test"), mesh("cart", "b.test"), `"cart"`},
 		"a greater weight":            {sim.ViaIngress, annotated(keyPredicate, "Weight(9)"), shared},
 		"one method of two": {
 			group(`{path: /a, methods: [GET]}`), group(`{path: /a, methods: [PUT, GET]}`), shared,
@@ -53,6 +57,7 @@ func TestHostClashes(t *testing.T) {
 		"other predicates": {sim.ViaIngress, annotated(keyPredicate, `Header("A", "b")`), ""},
 		"other classes":    {sim.ViaIngress, annotated("kubernetes.io/ingress.class", "internal"), ""},
 		"other gateways":   {sim.ViaGateway, gateway(`parentRefs: [{name: internal}]`), ""},
+		"other Services":   {mesh("cart", "a.test"), mesh("stock", "a.test"), ""},
 		"other matches":    {sim.ViaGateway, gateway(`rules: [{matches: [{path: {type: PathPrefix, value: /api}}]}]`), ""},
 		"other routers":    {sim.ViaIngress, sim.ViaGateway, ""},
 	} {

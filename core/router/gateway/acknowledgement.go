@@ -18,8 +18,9 @@ import (
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
-// answers is what the gateways have said of an HTTPRoute's present generation.
+// answers is what the gateways have said of a route's present generation.
 type answers struct {
+	Protocol
 	// rejection or silence says why they have not all accepted it.
 	rejection, silence string
 	// delay is after how long a parent that names no generation counts as following the present one. Zero is never.
@@ -38,8 +39,8 @@ type answers struct {
 	acceptedAt time.Time
 }
 
-func readAnswers(live *gwv1.HTTPRoute) answers {
-	var a answers
+func (p Protocol) readAnswers(live *gwv1.HTTPRoute) answers {
+	a := answers{Protocol: p}
 	if text, present := live.Annotations[v1.AnnotationAcknowledgeAfter]; present {
 		seconds, _ := strconv.ParseUint(text, 10, 16) // A mangled one is written again.
 		a.delay = time.Duration(seconds) * time.Second
@@ -86,7 +87,7 @@ func (a *answers) readParent(live *gwv1.HTTPRoute, p parent) {
 			a.acceptedAt = model.Later(a.acceptedAt, accepted.LastTransitionTime.Time)
 		}
 		if rejected != nil && a.rejection == "" {
-			text := fmt.Sprintf("%s rejects HTTPRoute %s: %s: %s", p, live.Name, rejected.Reason, rejected.Message)
+			text := fmt.Sprintf("%s rejects %s %s: %s: %s", p, a.kind(), live.Name, rejected.Reason, rejected.Message)
 			a.rejection = strings.TrimSuffix(text, ": ")
 		}
 	}
@@ -101,8 +102,8 @@ func namesGeneration(condition metav1.Condition) bool { return condition.Observe
 // await notes a parent that has not accepted the present generation.
 // heard means that it has written a status, and versioned that this names a generation.
 func (a *answers) await(live *gwv1.HTTPRoute, p parent, heard, versioned bool) {
-	const remedy = "set spec.httpRoute.acknowledgeAfterSeconds"
-	silence := fmt.Sprintf("%s has yet to acknowledge HTTPRoute %s", p, live.Name)
+	remedy := "set " + a.field() + ".acknowledgeAfterSeconds"
+	silence := fmt.Sprintf("%s has yet to acknowledge %s %s", p, a.kind(), live.Name)
 	switch {
 	case versioned:
 	case a.delay > 0:
@@ -164,9 +165,6 @@ func parentOf(routeNamespace string, ref *gwv1.ParentReference) parent {
 	}
 }
 
-// inMesh reports whether the parent is a name that callers in a mesh dial. Its routes take no notice of host names.
-func (p parent) inMesh() bool { return p.kind == "Service" || p.kind == "ServiceEntry" }
-
 func (p parent) String() string {
 	name := fmt.Sprintf("%s %s/%s", p.kind, p.namespace, p.name)
 	if p.section != "" {
@@ -184,10 +182,10 @@ func (r *route) unconfirmed() string {
 	case !r.inUse() || r.answers.recorded:
 		return ""
 	case r.live == nil:
-		return "HTTPRoute " + r.in.StackSet.Name + " does not exist yet"
+		return fmt.Sprintf("%s %s does not exist yet", r.kind(), r.in.StackSet.Name)
 	}
 	return cmp.Or(r.answers.rejection, r.answers.silence, r.delayed(),
-		"the acknowledgement of HTTPRoute "+r.live.Name+" is not noted yet")
+		fmt.Sprintf("the acknowledgement of %s %s is not noted yet", r.kind(), r.live.Name))
 }
 
 // delayed says which parent is being given time, if any.
@@ -195,7 +193,7 @@ func (r *route) delayed() string {
 	if r.answers.timed == "" || r.answers.recorded {
 		return ""
 	}
-	return fmt.Sprintf("%s is given %s to follow HTTPRoute %s", r.answers.timed, r.answers.delay, r.live.Name)
+	return fmt.Sprintf("%s is given %s to follow %s %s", r.answers.timed, r.answers.delay, r.kind(), r.live.Name)
 }
 
 // recordAcknowledgement stores when the last gateway accepted the route, as no gateway does. Drains count from it.
@@ -209,10 +207,10 @@ func (r *route) recordAcknowledgement(b *change.Builder) {
 	if timed && awaited && !b.Clock.Passed(since.Add(r.answers.delay)) {
 		return
 	}
-	intent := change.Intent{Owner: r.in.StackSet, Topic: TopicHTTPRoute}
+	intent := change.Intent{Owner: r.in.StackSet, Topic: r.topic()}
 	intent.Handling = change.Handling{Quiet: true, HarmlessIfLate: true}
 	record := fmt.Sprintf("%d %s", r.live.Generation, b.Clock.Text(time.RFC3339Nano))
-	change.Edit(b, r.live, intent, func(want *gwv1.HTTPRoute) {
+	r.edit(b, r.stored, intent, func(want *gwv1.HTTPRoute) {
 		if timed && !awaited {
 			change.Annotate(want, change.Annotation{Key: v1.AnnotationAwaited, Value: record})
 			return
@@ -225,8 +223,8 @@ func (r *route) recordAcknowledgement(b *change.Builder) {
 
 func (r *route) reportAnswers(b *change.Builder) {
 	if r.answers.rejection != "" {
-		b.Stall(r.in.StackSet, v1.ReasonRouteRejected, TopicHTTPRoute.Failure(),
-			"%s. See spec.httpRoute and the Gateway", r.answers.rejection)
+		b.Stall(r.in.StackSet, v1.ReasonRouteRejected, r.topic().Failure(),
+			"%s. See %s and that parent", r.answers.rejection, r.field())
 		return
 	}
 	awaited := cmp.Or(r.answers.silence, r.delayed())

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"slices"
 	"strings"
 
 	"k8s.io/utils/ptr"
@@ -12,18 +13,22 @@ import (
 
 // matchesOn implements model.KindInfo.Matches. A route has the same rules on all its hosts.
 // The listeners of a gateway are not told apart, as a route that names none is on all of them.
-func matchesOn(obj model.Object, _ string) []model.RouteMatch {
-	route, is := obj.(*gwv1.HTTPRoute)
-	if !is {
+func (p Protocol) matchesOn(obj model.Object, host string) []model.RouteMatch {
+	route := p.view(obj)
+	if route == nil {
 		return nil
 	}
+	onGateways := slices.Contains(hostsOrEvery(route.Spec.Hostnames), host)
 	var all []model.RouteMatch
 	requests := requestsOf(route.Spec.Rules)
 	for i := range route.Spec.ParentRefs {
-		p := parentOf(route.Namespace, &route.Spec.ParentRefs[i])
-		front := string(p.kind) + " " + string(p.namespace) + "/" + string(p.name)
-		if p.inMesh() {
+		to := parentOf(route.Namespace, &route.Spec.ParentRefs[i])
+		front := string(to.kind) + " " + string(to.namespace) + "/" + string(to.name)
+		switch {
+		case to.inMesh() && string(to.name) == host:
 			front += " for " + route.Namespace // A route from another namespace serves only the callers there.
+		case to.inMesh() || !onGateways:
+			continue
 		}
 		for _, text := range requests[:min(len(requests), model.MaxMatches-len(all))] {
 			all = append(all, model.RouteMatch{Front: front, Requests: text})

@@ -12,9 +12,9 @@ import (
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
-// CheckNew implements router.Router. It has the rules of the HTTPRoute's CRD that the StackSet's CRD lacks.
-func (Router) CheckNew(routing *v1.Routing) error {
-	return apirules.IfSet("spec.httpRoute", routing.HTTPRoute, func(path string, block *v1.HTTPRoute) error {
+// CheckNew implements router.Router. It has the rules of the route's CRD that the StackSet's CRD lacks.
+func (g Router) CheckNew(routing *v1.Routing) error {
+	return apirules.IfSet(g.Protocol.field(), g.Protocol.blockOf(routing), func(path string, block *v1.HTTPRoute) error {
 		return cmp.Or(
 			apirules.Metadata(path+".metadata", block.Metadata.Labels, block.Metadata.Annotations),
 			checkParentRefs(path+".parentRefs", block.ParentRefs),

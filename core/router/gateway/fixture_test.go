@@ -2,12 +2,14 @@ package gateway
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	gwv1 "sigs.k8s.io/gateway-api/apis/v1"
+	"sigs.k8s.io/yaml"
 
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
@@ -21,9 +23,10 @@ var noon = time.Date(2026, time.January, 1, 12, 0, 0, 0, time.UTC)
 // newInput returns a StackSet with a valid block, and the Stacks app-v1 and app-v2.
 func newInput() *router.Input {
 	c := &model.Container{StackSet: &v1.StackSet{ObjectMeta: metav1.ObjectMeta{Name: "app"}}}
-	feature := Router{}.Feature()
+	feature, grpc := Router{}.Feature(), Router{Protocol: GRPC}.Feature()
 	c.Options = &model.Options{
-		Kinds: model.NewKinds(feature), Flags: model.DefaultValues(feature.Flags), ClusterDomains: []string{"example.org"},
+		Kinds: model.NewKinds(feature, grpc), Flags: model.DefaultValues(slices.Concat(feature.Flags, grpc.Flags)),
+		ClusterDomains: []string{"example.org"},
 	}
 	c.StackSet.Spec.HTTPRoute = &v1.HTTPRoute{
 		ParentRefs: []gwv1.ParentReference{{Name: "public"}}, Hostnames: []gwv1.Hostname{"app.example.org"}, BackendPort: 80,
@@ -36,7 +39,11 @@ func newInput() *router.Input {
 }
 
 func read(in *router.Input, live *gwv1.HTTPRoute) *route {
-	return readRoute(in, live, traffic.Weights{0, traffic.Total})
+	var stored model.Object
+	if live != nil {
+		stored = live
+	}
+	return HTTP.readRoute(in, stored, traffic.Weights{0, traffic.Total})
 }
 
 // liveRoute returns a route at generation 2 that sends everything to app-v2.
@@ -78,4 +85,19 @@ func wantWords(t *testing.T, objection any, words string) {
 	if (got == "") != (words == "") || !strings.Contains(got, words) {
 		t.Errorf("got %q, want %q", got, words)
 	}
+}
+
+// sticky asks for pins to app-v1, which is stable, and to app-v2.
+func sticky() router.MatchAndMirror {
+	return router.MatchAndMirror{Candidate: 1, Sticky: router.Sticky{Cookie: "app.version", MaxAgeSeconds: 60, Attempt: 3}}
+}
+
+// fromYAML takes the inside of a flow mapping.
+func fromYAML[T any](t *testing.T, text string) *T {
+	t.Helper()
+	value := new(T)
+	if err := yaml.UnmarshalStrict([]byte("{"+text+"}"), value); err != nil {
+		t.Fatal(err)
+	}
+	return value
 }

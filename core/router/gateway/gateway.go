@@ -1,6 +1,6 @@
-// Package gateway is the router for spec.httpRoute, which routes through the Gateway API.
+// Package gateway has the routers for spec.httpRoute and spec.grpcRoute, which route through the Gateway API.
 //
-// One HTTPRoute serves the whole StackSet, so one write moves all weights. But the gateways have
+// One route serves the whole StackSet, so one write moves all weights. But the gateways have
 // the last word: until each has acknowledged a generation, it may still follow an earlier one.
 package gateway
 
@@ -14,72 +14,70 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	gwv1 "sigs.k8s.io/gateway-api/apis/v1"
 
-	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/router"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
-// KindHTTPRoute is the kind of the router's objects.
-const KindHTTPRoute model.Kind = "HTTPRoute"
-
-// FlagHTTPRoutes turns the router on.
-const FlagHTTPRoutes model.FlagName = "enable-httproute-support"
-
-// TopicHTTPRoute is the topic of all the router's writes.
-const TopicHTTPRoute change.Topic = "HTTPRoute"
-
-// Router implements router.Router.
-type Router struct{ router.Defaults }
+// Router implements router.Router for one protocol.
+type Router struct {
+	router.Defaults
+	Protocol Protocol
+}
 
 // Feature implements router.Router.
-func (Router) Feature() model.Feature {
+func (g Router) Feature() model.Feature {
+	p := g.Protocol
+	flag := choose(p, FlagHTTPRoutes, FlagGRPCRoutes)
 	return model.Feature{
 		Kinds: []model.KindInfo{{
-			Kind: KindHTTPRoute, Version: schema.GroupVersion(gwv1.GroupVersion), Plural: "httproutes",
-			Encoding: model.JSON, New: func() model.Object { return &gwv1.HTTPRoute{} },
-			Writes: model.AllWrites(), Flag: FlagHTTPRoutes, OftenAbsent: true, NamedAfterStack: true,
-			Hosts: servedHosts, Matches: matchesOn, Outline: outline,
+			Kind: p.kind(), Version: schema.GroupVersion(gwv1.GroupVersion), Plural: choose(p, "httproutes", "grpcroutes"),
+			Encoding: model.JSON, New: p.newRoute,
+			Writes: model.AllWrites(), Flag: flag, OftenAbsent: true, NamedAfterStack: true,
+			Hosts: p.servedHosts, Matches: p.matchesOn, Outline: outline,
 		}},
 		Flags: []model.Flag{{
-			Name: FlagHTTPRoutes, Default: "true",
-			Help: "Read and write the Gateway API's HTTPRoutes, if their CRD is installed.",
+			Name: flag, Default: "true",
+			Help: "Read and write the Gateway API's " + string(p.kind()) + "s, if their CRD is installed.",
 		}},
 	}
 }
 
 // Traits implements router.Router.
-func (Router) Traits() router.Traits {
-	return router.Traits{
-		Noun:   "HTTPRoute",
-		Remedy: "the StackSet an httpRoute (a forwarding Stack needs segments, and no httpRoute)",
-	}
+func (g Router) Traits() router.Traits {
+	const remedy = "the StackSet an httpRoute (a forwarding Stack needs segments, and no httpRoute)"
+	return router.Traits{Noun: string(g.Protocol.kind()), Remedy: choose(g.Protocol, remedy, "")}
 }
 
 // Fields implements router.Router.
-func (Router) Fields() []string { return []string{"spec.httpRoute"} }
+func (g Router) Fields() []string { return []string{g.Protocol.field()} }
 
 // Port implements router.Router.
-func (Router) Port(routing *v1.Routing) (intstr.IntOrString, bool) {
-	if routing.HTTPRoute == nil {
+func (g Router) Port(routing *v1.Routing) (intstr.IntOrString, bool) {
+	switch {
+	case !g.Protocol.askedBy(routing):
 		return intstr.IntOrString{}, false
+	case g.Protocol == GRPC:
+		return intstr.FromInt32(routing.GRPCRoute.BackendPort), true
 	}
 	return intstr.FromInt32(routing.HTTPRoute.BackendPort), true
 }
 
 // Validate implements router.Router.
-func (Router) Validate(routing *v1.Routing) error { return checkBlock(routing.HTTPRoute) }
+func (g Router) Validate(routing *v1.Routing) error {
+	return g.Protocol.checkBlock(g.Protocol.blockOf(routing))
+}
 
-func checkBlock(block *v1.HTTPRoute) error {
+func (p Protocol) checkBlock(block *v1.HTTPRoute) error {
 	reachesStack := func(rule v1.HTTPRouteRule) bool { return !redirects(rule.Filters) }
 	switch {
 	case block == nil:
 		return nil
 	case len(block.ParentRefs) == 0:
-		return errors.New("spec.httpRoute.parentRefs is empty, so no gateway would serve the route: name one")
+		return fmt.Errorf("%s.parentRefs is empty, so no gateway would serve the route: name one", p.field())
 	case block.BackendPort < 1 || block.BackendPort > math.MaxUint16:
-		return fmt.Errorf("spec.httpRoute.backendPort is %d: use the number of a port of the Stack's Service",
-			block.BackendPort)
+		return fmt.Errorf("%s.backendPort is %d: use the number of a port of the Stack's Service",
+			p.field(), block.BackendPort)
 	case len(block.Rules) > 0 && !slices.ContainsFunc(block.Rules, reachesStack):
 		return errors.New("spec.httpRoute.rules all redirect, so no request would reach a Stack: " +
 			"add a rule without RequestRedirect")
@@ -89,29 +87,29 @@ func checkBlock(block *v1.HTTPRoute) error {
 	}
 	for _, key := range reserved {
 		if _, set := block.Metadata.Annotations[key]; set {
-			return fmt.Errorf("spec.httpRoute.metadata.annotations has %s, which is the controller's: remove it", key)
+			return fmt.Errorf("%s.metadata.annotations has %s, which is the controller's: remove it", p.field(), key)
 		}
 	}
 	return nil
 }
 
 // StackSetNames implements router.Router.
-func (Router) StackSetNames(set *v1.StackSet, wanted model.Wanted) {
-	if set.Spec.HTTPRoute != nil {
-		wanted.Want(KindHTTPRoute, set.Name)
+func (g Router) StackSetNames(set *v1.StackSet, wanted model.Wanted) {
+	if g.Protocol.askedBy(&set.Spec.Routing) {
+		wanted.Want(g.Protocol.kind(), set.Name)
 	}
 }
 
 // StackNames implements router.Router. A Stack's preview follows the StackSet's present block, and not its own.
-func (Router) StackNames(set *v1.StackSet, stack string, _ *v1.Routing, wanted model.Wanted) {
-	if set.Spec.HTTPRoute != nil {
-		wanted.Want(KindHTTPRoute, stack)
+func (g Router) StackNames(set *v1.StackSet, stack string, _ *v1.Routing, wanted model.Wanted) {
+	if g.Protocol.askedBy(&set.Spec.Routing) {
+		wanted.Want(g.Protocol.kind(), stack)
 	}
 }
 
 // Hosts implements router.Router.
-func (Router) Hosts(route model.Object) []string {
-	if route, is := route.(*gwv1.HTTPRoute); is {
+func (g Router) Hosts(obj model.Object) []string {
+	if route := g.Protocol.view(obj); route != nil {
 		return hostsOf(route.Spec.Hostnames)
 	}
 	return nil
@@ -126,26 +124,27 @@ func hostsOf(hostnames []gwv1.Hostname) []string {
 }
 
 // CarriesWeights implements router.Router.
-func (Router) CarriesWeights(c *model.Container, key model.Key) bool {
-	return key.Kind == KindHTTPRoute && key.Name == c.StackSet.Name
+func (g Router) CarriesWeights(c *model.Container, key model.Key) bool {
+	return key.Kind == g.Protocol.kind() && key.Name == c.StackSet.Name
 }
 
 // Hidden implements router.Router.
-func (Router) Hidden(c *model.Container) string {
-	if c.StackSet.Spec.HTTPRoute != nil && c.Outages[KindHTTPRoute].HidesObjects() {
-		return "HTTPRoutes cannot be read"
+func (g Router) Hidden(c *model.Container) string {
+	if kind := g.Protocol.kind(); g.Protocol.askedBy(&c.StackSet.Spec.Routing) && c.Outages[kind].HidesObjects() {
+		return string(kind) + "s cannot be read"
 	}
 	return ""
 }
 
 // Read implements router.Router.
-func (Router) Read(in *router.Input, role router.Role) router.Routes {
-	live := model.Find[*gwv1.HTTPRoute](in.Owned, in.StackSet.Name)
+func (g Router) Read(in *router.Input, role router.Role) router.Routes {
+	p := g.Protocol
+	stored := p.find(in.Owned, in.StackSet.Name)
 	switch {
-	case live != nil || !role.Leaving:
-		return readRoute(in, live, role.Assumed)
-	case slices.ContainsFunc(in.Stacks, func(s model.Stack) bool { return livePreview(&s) != nil }):
-		return leftoverPreviews{in: in}
+	case stored != nil || !role.Leaving:
+		return p.readRoute(in, stored, role.Assumed)
+	case slices.ContainsFunc(in.Stacks, func(s model.Stack) bool { return p.storedPreview(&s) != nil }):
+		return leftoverPreviews{Protocol: p, in: in}
 	}
 	return nil
 }

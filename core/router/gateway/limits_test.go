@@ -3,10 +3,13 @@ package gateway
 import (
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	gwv1 "sigs.k8s.io/gateway-api/apis/v1"
 
+	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/router"
 	"github.com/stackshift-io/stackshift/core/traffic"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
@@ -44,10 +47,34 @@ func TestOnlyStacksWithWeightCountAgainstTheLimitOfBackends(t *testing.T) {
 	wantWords(t, r.CheckWeights(slices.Concat(sixteen, traffic.Weights{1})), "16 Stacks")
 }
 
+func TestAStatedLimitOfBackends(t *testing.T) {
+	in := newInput()
+	for _, name := range []string{"app-v3", "app-v4"} {
+		stack := &v1.Stack{ObjectMeta: metav1.ObjectMeta{Name: name}}
+		in.Stacks = append(in.Stacks, model.Stack{Stack: stack, ServiceName: name})
+		in.Backends = append(in.Backends, router.Backend{})
+	}
+	in.StackSet.Spec.HTTPRoute.MaxBackends = 2
+	live := liveRoute(in)
+	live.Spec.Rules[0].BackendRefs = read(in, nil).backends(traffic.Weights{5000, 2500, 2500, 0})
+	for name, c := range map[string]struct {
+		weights traffic.Weights
+		want    string
+	}{
+		"two others":           {traffic.Weights{0, 0, 5000, 5000}, ""},
+		"the three it has":     {traffic.Weights{8000, 1000, 1000, 0}, ""},
+		"three with a new one": {traffic.Weights{5000, 2500, 0, 2500}, "2 Stacks by spec.httpRoute.maxBackends"},
+	} {
+		t.Run(name, func(t *testing.T) { wantWords(t, read(in, live).CheckWeights(c.weights), c.want) })
+	}
+}
+
 func TestTheLimitsOfMatchAndMirror(t *testing.T) {
 	type asked = router.MatchAndMirror
 	type rule = v1.HTTPRouteRule
 	matching := func(names ...string) asked { return asked{Match: []v1.Match{{Headers: headerTests(names...)}}} }
+	cookies := func(tests ...v1.ValueMatch) asked { return asked{Match: []v1.Match{{Cookies: tests}}} }
+	long := func(name string) v1.ValueMatch { return v1.ValueMatch{Name: name, Value: strings.Repeat("x", 300)} }
 	var names []string
 	for i := range 17 {
 		names = append(names, "h"+strconv.Itoa(i))
@@ -69,7 +96,17 @@ func TestTheLimitsOfMatchAndMirror(t *testing.T) {
 		"16 filters":     {withFilters(15), asked{Mirror: 1}, ""},
 		"17 filters":     {withFilters(16), asked{Mirror: 1}, "past the 16 filters"},
 		"a header twice": {testsTenant, matching("tenant"), "the header tenant twice"},
-		"a cookie":       {nil, asked{Match: []v1.Match{{Cookies: headerTests("a")}}}, "has cookies"},
+		"3 cookies":      {nil, cookies(headerTests(names[:3]...)...), ""},
+		"4 cookies":      {nil, cookies(headerTests(names[:4]...)...), "match[0] has 4 cookies"},
+		"long cookies":   {nil, cookies(long("a"), long("b"), long("c")), "may have 4096"},
+		"cookies and their header": {
+			nil, asked{Match: []v1.Match{{Headers: headerTests("cookie"), Cookies: headerTests("a")}}}, "Cookie twice",
+		},
+		"15 rules with pins": {make([]rule, 5), sticky(), ""},
+		"18 rules with pins": {make([]rule, 6), sticky(), "spec.release.sticky copies each of spec.httpRoute.rules"},
+		"pins and the header": {
+			[]rule{{Matches: []gwv1.HTTPRouteMatch{{Headers: headerMatches(headerTests("cookie"))}}}}, sticky(), "Cookie twice",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			in := newInput()

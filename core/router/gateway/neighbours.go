@@ -15,18 +15,19 @@ import (
 )
 
 // A gateway picks among the routes of a parent by host name, path, method, number of headers, number of query
-// parameters and age, in that order. The copy of a rule for a match differs from it only by more headers.
-// So it can overtake only a match that is the rule's equal up to the method.
+// parameters and age, in that order. The copy of a rule for a detour differs from it only by more headers.
+// So it can overtake only a match that is the rule's equal up to the method. For gRPC the path is the service and
+// the method, and the same holds.
 
 // maxNeighbourMatches bounds the work of comparing the block's rules with them.
 const maxNeighbourMatches = 10_000
 
 // NeighbourHosts implements router.Router.
-func (Router) NeighbourHosts(routing *v1.Routing) []string {
-	if routing.HTTPRoute == nil {
-		return nil
+func (g Router) NeighbourHosts(routing *v1.Routing) []string {
+	if block := g.Protocol.blockOf(routing); block != nil {
+		return claimedHosts(block.ParentRefs, block.Hostnames)
 	}
-	return hostsOrEvery(routing.HTTPRoute.Hostnames)
+	return nil
 }
 
 func hostsOrEvery(hostnames []gwv1.Hostname) []string {
@@ -36,67 +37,78 @@ func hostsOrEvery(hostnames []gwv1.Hostname) []string {
 	return hostsOf(hostnames)
 }
 
-func servedHosts(route model.Object) []string {
-	if route, is := route.(*gwv1.HTTPRoute); is {
-		return hostsOrEvery(route.Spec.Hostnames)
+func (p Protocol) servedHosts(obj model.Object) []string {
+	if route := p.view(obj); route != nil {
+		return claimedHosts(route.Spec.ParentRefs, route.Spec.Hostnames)
 	}
 	return nil
 }
 
 // outline keeps of a foreign route what gives it precedence.
 func outline(obj model.Object, identity metav1.ObjectMeta) model.Object {
-	route, is := obj.(*gwv1.HTTPRoute)
-	if !is {
-		return nil
+	identity.CreationTimestamp = obj.GetCreationTimestamp()
+	switch route := obj.(type) {
+	case *gwv1.HTTPRoute:
+		kept := &gwv1.HTTPRoute{ObjectMeta: identity}
+		kept.Spec.ParentRefs, kept.Spec.Hostnames = route.Spec.ParentRefs, route.Spec.Hostnames
+		kept.Spec.Rules = convertAll(route.Spec.Rules, func(rule *gwv1.HTTPRouteRule) gwv1.HTTPRouteRule {
+			return gwv1.HTTPRouteRule{Matches: rule.Matches}
+		})
+		return kept
+	case *gwv1.GRPCRoute:
+		kept := &gwv1.GRPCRoute{ObjectMeta: identity}
+		kept.Spec.ParentRefs, kept.Spec.Hostnames = route.Spec.ParentRefs, route.Spec.Hostnames
+		kept.Spec.Rules = convertAll(route.Spec.Rules, func(rule *gwv1.GRPCRouteRule) gwv1.GRPCRouteRule {
+			return gwv1.GRPCRouteRule{Matches: rule.Matches}
+		})
+		return kept
 	}
-	kept := &gwv1.HTTPRoute{ObjectMeta: identity}
-	kept.CreationTimestamp = route.CreationTimestamp
-	kept.Spec.ParentRefs, kept.Spec.Hostnames = route.Spec.ParentRefs, route.Spec.Hostnames
-	for i := range route.Spec.Rules {
-		kept.Spec.Rules = append(kept.Spec.Rules, gwv1.HTTPRouteRule{Matches: route.Spec.Rules[i].Matches})
-	}
-	return kept
+	return nil
 }
 
-// checkNeighbours refuses a match if the copies of some rules would take requests from another application.
-func (r *route) checkNeighbours(rules []gwv1.HTTPRouteRule, asked []v1.Match) error {
+// checkNeighbours refuses detours if their copies of some rules would take requests from another application.
+func (r *route) checkNeighbours(rules []gwv1.HTTPRouteRule, detours []detour, cause string) error {
 	added := 0
-	for i := range asked {
-		added = max(added, len(asked[i].Headers))
+	for i := range detours {
+		added = max(added, len(detours[i].headers))
 	}
 	if added == 0 {
 		return nil
 	}
 	own, count := precedencesOf(rules), 0
 	for _, obj := range r.in.Neighbours {
-		neighbour, is := obj.(*gwv1.HTTPRoute)
-		if !is || !r.competesWith(neighbour) {
+		neighbour := r.view(obj)
+		if neighbour == nil || !r.competesWith(neighbour) {
 			continue
 		}
 		others := precedencesOf(neighbour.Spec.Rules)
 		count += len(others)
 		if count > maxNeighbourMatches {
-			return fmt.Errorf("match cannot be checked against the over %d matches that other HTTPRoutes have "+
-				"on the same host names: use a weight", maxNeighbourMatches)
+			return fmt.Errorf("%s cannot be checked against the over %d matches that other %ss have "+
+				"on the same host names: use a weight alone", cause, maxNeighbourMatches, r.kind())
 		}
 		older := r.live == nil || !r.live.CreationTimestamp.Before(&neighbour.CreationTimestamp)
 		if overtakes(own, others, added, older) {
-			return fmt.Errorf("match would take requests from %s, which has the same host name and path and "+
-				"precedes only by its headers, query parameters or age: give it a longer path, or use a weight",
-				r.in.NameOf(neighbour))
+			return fmt.Errorf("%s would take requests from %s, which has the same host name and path and "+
+				"precedes only by its headers, query parameters or age: give it a longer path, or use a weight alone",
+				cause, r.in.NameOf(obj))
 		}
 	}
 	return nil
 }
 
-// competesWith reports whether another route has one of the block's host names, on one of its parents.
+// competesWith reports whether another route has one of the block's parents, and there the same callers.
+// On a gateway those come by a host name. In a mesh, a route of another namespace has that namespace's alone.
 func (r *route) competesWith(other *gwv1.HTTPRoute) bool {
-	hosts := hostsOrEvery(r.block.Hostnames)
-	if !slices.ContainsFunc(servedHosts(other), func(host string) bool { return slices.Contains(hosts, host) }) {
-		return false
-	}
+	hosts, namespace := hostsOrEvery(r.block.Hostnames), r.in.StackSet.Namespace
+	sharesHost := slices.ContainsFunc(hostsOrEvery(other.Spec.Hostnames), func(host string) bool {
+		return slices.Contains(hosts, host)
+	})
 	for i := range r.block.ParentRefs {
-		ours := parentOf(r.in.StackSet.Namespace, &r.block.ParentRefs[i])
+		ours := parentOf(namespace, &r.block.ParentRefs[i])
+		if ours.inMesh() && other.Namespace != namespace || !ours.inMesh() && !sharesHost {
+			continue
+		}
 		for j := range other.Spec.ParentRefs {
 			if ours.overlaps(parentOf(other.Namespace, &other.Spec.ParentRefs[j])) {
 				return true

@@ -12,12 +12,13 @@ import (
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
-func livePreview(s *model.Stack) *gwv1.HTTPRoute { return model.Find[*gwv1.HTTPRoute](s.Owned, s.Name) }
+func (p Protocol) storedPreview(s *model.Stack) model.Object { return p.find(s.Owned, s.Name) }
 
 // PlanPreview follows the StackSet's present block, and not the one that is frozen in the Stack.
 func (r *route) PlanPreview(b *change.Builder, stack int) {
 	s := &r.in.Stacks[stack]
-	live := livePreview(s)
+	stored := r.storedPreview(s)
+	live := r.view(stored)
 	takesCallers := live != nil && slices.ContainsFunc(live.Spec.ParentRefs, inMesh)
 	if r.inUse() && !r.renderable() && !s.Forwards() && !takesCallers {
 		// Like the StackSet's route, it stays as it is while the block is invalid, or until another router has taken over.
@@ -25,23 +26,19 @@ func (r *route) PlanPreview(b *change.Builder, stack int) {
 	}
 	hostnames := r.previewHostnames(s)
 	if hostnames == nil {
-		removePreview(b, s)
+		r.removePreview(b, s)
 		return
 	}
 	spec := specOf(r.block, hostnames, []gwv1.HTTPBackendRef{r.backend(stack, 100)})
+	// In a mesh it would take all callers, and not just those of its own host.
 	spec.ParentRefs = slices.DeleteFunc(slices.Clone(spec.ParentRefs), inMesh)
-	desired := change.ForStack(s, s.Name, TopicHTTPRoute)
+	desired := change.ForStack(s, s.Name, r.topic())
 	desired.Labels = change.Overlay(s.Labels, r.block.Metadata.Labels)
 	desired.Annotations = r.block.Metadata.Annotations
 	desired.Computed = []change.Annotation{{Key: v1.AnnotationRouteHash, Value: r.blockHash}}
 	desired.Due = live != nil && !equality.Semantic.DeepEqual(&spec, &live.Spec)
-	change.Sync(b, live, desired, func(want *gwv1.HTTPRoute) { want.Spec = spec })
+	r.sync(b, stored, desired, &spec)
 }
-
-// inMesh reports whether a preview must stay off a parent, where it would take all callers and not just its own host's.
-func inMesh(ref gwv1.ParentReference) bool { return parentOf("", &ref).inMesh() }
-
-func isGateway(ref gwv1.ParentReference) bool { return !inMesh(ref) }
 
 func (r *route) previewHostnames(s *model.Stack) []gwv1.Hostname {
 	unrouted := s.Forwards() || s.IsArm() && !model.Routed(&s.Spec.Routing)
@@ -49,14 +46,27 @@ func (r *route) previewHostnames(s *model.Stack) []gwv1.Hostname {
 		return nil
 	}
 	served := func(host string) bool {
-		live := livePreview(s)
+		live := r.view(r.storedPreview(s))
 		return live != nil && slices.Contains(live.Spec.Hostnames, gwv1.Hostname(host))
 	}
 	var hostnames []gwv1.Hostname
 	for _, host := range router.PreviewHosts(r.in.Container, s, hostsOf(r.block.Hostnames), served) {
-		hostnames = append(hostnames, gwv1.Hostname(host))
+		if !r.leavesToHTTP(s, host) {
+			hostnames = append(hostnames, gwv1.Hostname(host))
+		}
 	}
 	return hostnames
+}
+
+// leavesToHTTP reports whether a GRPCRoute must stay off a Stack's
+// host because an HTTPRoute has it. A gateway is to accept only one of the two.
+func (r *route) leavesToHTTP(s *model.Stack, host string) bool {
+	other := r.in.StackSet.Spec.HTTPRoute
+	if r.Protocol != GRPC || other == nil || !slices.ContainsFunc(other.ParentRefs, isGateway) {
+		return false
+	}
+	none := func(string) bool { return false }
+	return slices.Contains(router.PreviewHosts(r.in.Container, s, hostsOf(other.Hostnames), none), host)
 }
 
 func (r *route) OwnHost(s *model.Stack) string {
@@ -66,18 +76,19 @@ func (r *route) OwnHost(s *model.Stack) string {
 	return ""
 }
 
-func removePreview(b *change.Builder, s *model.Stack) {
-	if live := livePreview(s); live != nil {
-		b.Remove(live, s.Stack, TopicHTTPRoute, change.Task{})
+func (p Protocol) removePreview(b *change.Builder, s *model.Stack) {
+	if stored := p.storedPreview(s); stored != nil {
+		b.Remove(stored, s.Stack, p.topic(), change.Task{})
 	}
 }
 
 // leftoverPreviews is what remains of the router once the StackSet's block and its route are gone.
 type leftoverPreviews struct {
 	router.NoRoutes
+	Protocol
 	in *router.Input
 }
 
 func (l leftoverPreviews) PlanPreview(b *change.Builder, stack int) {
-	removePreview(b, &l.in.Stacks[stack])
+	l.removePreview(b, &l.in.Stacks[stack])
 }

@@ -90,7 +90,11 @@ func TestAMatchChangesTheBackendOfItsRequestsAndNothingElse(t *testing.T) {
 			asked.Match = append(asked.Match, v1.Match{Headers: headerTests(item...)})
 		}
 		plain := specOf(block, nil, r.backends(traffic.Weights{0, traffic.Total})).Rules
-		matched := withMatchAndMirror(plain, asked, r.backend(asked.Candidate, 100))
+		detours, err := r.detours(asked)
+		if err != nil {
+			t.Fatal(err)
+		}
+		matched := r.withTrial(plain, asked, detours)
 
 		for range 20 {
 			path := anyPath().Draw(t, "path")

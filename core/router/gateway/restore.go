@@ -2,20 +2,19 @@ package gateway
 
 import (
 	"k8s.io/utils/ptr"
-	gwv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/stackshift-io/stackshift/core/model"
 )
 
 // MadeFor implements router.Restorable.
-func (Router) MadeFor(stack string, key model.Key) bool {
-	return key.Kind == KindHTTPRoute && key.Name == stack
+func (g Router) MadeFor(stack string, key model.Key) bool {
+	return key.Kind == g.Protocol.kind() && key.Name == stack
 }
 
 // Weighted implements router.Restorable.
-func (Router) Weighted(set string, route model.Object) []string {
-	live, is := route.(*gwv1.HTTPRoute)
-	if !is || live.Name != set {
+func (g Router) Weighted(set string, route model.Object) []string {
+	live := g.Protocol.view(route)
+	if live == nil || live.Name != set {
 		return nil
 	}
 	var services []string

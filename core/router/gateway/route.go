@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -16,16 +17,20 @@ import (
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
-// maxBackends is the Gateway API's limit for one rule.
-const maxBackends = 16
-
-// route is a StackSet's HTTPRoute, which may be yet to be made, or on its way out.
+// route is a StackSet's HTTPRoute or GRPCRoute, which may be yet to be made, or on its way out.
 type route struct {
 	router.NoRoutes
+	Protocol
 	in *router.Input
 	// block is nil if the StackSet has dropped it, and live is nil if the object does not exist.
 	block *v1.HTTPRoute
 	live  *gwv1.HTTPRoute
+	// stored is the object that live is a view of. A write must start from it.
+	stored model.Object
+	// invalid says why nothing can be rendered from the block, if so. That may be refusedParent.
+	invalid error
+	// refusedParent and keptParent are the results of checkMeshParents.
+	refusedParent, keptParent error
 	// blockHash identifies the block that an object was rendered from.
 	blockHash string
 
@@ -39,14 +44,19 @@ type route struct {
 	answers answers
 }
 
-func readRoute(in *router.Input, live *gwv1.HTTPRoute, assumed traffic.Weights) *route {
-	r := &route{in: in, block: in.StackSet.Spec.HTTPRoute, live: live, shares: make([]router.Share, len(in.Stacks))}
+func (p Protocol) readRoute(in *router.Input, stored model.Object, assumed traffic.Weights) *route {
+	r := &route{
+		Protocol: p, in: in, block: p.blockOf(&in.StackSet.Spec.Routing), live: p.view(stored), stored: stored,
+		shares: make([]router.Share, len(in.Stacks)),
+	}
 	if r.block != nil {
 		r.blockHash = model.Hash(r.block)
+		r.refusedParent, r.keptParent = p.checkMeshParents(in.StackSet.Namespace, r.block, r.live)
+		r.invalid = cmp.Or(p.checkBlock(r.block), r.refusedParent)
 	}
 	weights := router.FillUp(in.Container, assumed)
-	if live != nil {
-		r.answers = readAnswers(live)
+	if r.live != nil {
+		r.answers = p.readAnswers(r.live)
 		r.readReached()
 		if own := r.readWeights(); own.Sum() > 0 {
 			weights, r.ownWeights = own, true
@@ -77,7 +87,7 @@ func (r *route) readWeights() traffic.Weights {
 	return traffic.Normalise(amounts, traffic.Finest)
 }
 
-// weightedBackends returns those of the first rule that has any. The rules of a match come after all others.
+// weightedBackends returns those of the first rule that has any. The rules of detours come after all others.
 func weightedBackends(live *gwv1.HTTPRoute) []gwv1.HTTPBackendRef {
 	for i := range live.Spec.Rules {
 		if backends := live.Spec.Rules[i].BackendRefs; len(backends) > 0 {
@@ -116,12 +126,12 @@ func (r *route) readReached() {
 }
 
 // wanted reports whether the StackSet asks for the route, and can have it.
-func (r *route) wanted() bool { return r.block != nil && r.in.Off(KindHTTPRoute) == "" }
+func (r *route) wanted() bool { return r.block != nil && r.in.Off(r.kind()) == "" }
 
 // renderable reports whether objects can be made from the StackSet's block.
-func (r *route) renderable() bool { return r.wanted() && checkBlock(r.block) == nil }
+func (r *route) renderable() bool { return r.wanted() && r.invalid == nil }
 
-// inUse reports whether there is an HTTPRoute, or is to be one.
+// inUse reports whether there is a route, or is to be one.
 func (r *route) inUse() bool { return r.live != nil || r.wanted() }
 
 func (r *route) State() router.State {
@@ -142,16 +152,9 @@ func (r *route) Reach(stack int) router.Reach {
 // Frozen has only the port to name, as all routes follow the rest of the StackSet's block.
 func (r *route) Frozen(stack int) []string {
 	if r.block != nil && !r.in.LeadsTo(stack, intstr.FromInt32(r.block.BackendPort)) {
-		return []string{"spec.httpRoute.backendPort"}
+		return []string{r.field() + ".backendPort"}
 	}
 	return nil
-}
-
-func (r *route) CheckWeights(weights traffic.Weights) string {
-	if r.inUse() && weights.Count() > maxBackends {
-		return "an HTTPRoute can give weight to 16 Stacks, and more are asked for: give fewer any weight"
-	}
-	return ""
 }
 
 func (r *route) CompleteSince() (time.Time, bool) {
@@ -164,5 +167,5 @@ func (r *route) CompleteSince() (time.Time, bool) {
 }
 
 func (r *route) PlanRemoval(b *change.Builder, after change.Task) {
-	b.Remove(r.live, r.in.StackSet, TopicHTTPRoute, after)
+	b.Remove(r.stored, r.in.StackSet, r.topic(), after)
 }

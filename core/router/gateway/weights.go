@@ -17,15 +17,14 @@ import (
 )
 
 func (r *route) PlanWeights(b *change.Builder, goal router.Goal) change.Task {
-	if off := r.in.Off(KindHTTPRoute); off != "" {
-		b.Stall(r.in.StackSet, v1.ReasonFeatureOff, TopicHTTPRoute.Failure(), "spec.httpRoute has no effect. %s", off)
+	if off := r.in.Off(r.kind()); off != "" {
+		b.Stall(r.in.StackSet, v1.ReasonFeatureOff, r.topic().Failure(), "%s has no effect. %s", r.field(), off)
 	}
+	r.reportMeshParents(b)
 	weights := goal.WeightsOr(r.shares)
-	// A match or mirror that is live and still wanted stays. A new one has to pass the gate first.
-	var kept router.MatchAndMirror
-	if r.holds(goal.MatchAndMirror) {
-		kept = goal.MatchAndMirror
-	}
+	r.reportExcess(b, weights)
+	// A match, mirror or pin that is live and still wanted stays. A new one has to pass the gate first.
+	kept := r.heldOf(goal.MatchAndMirror)
 	moves := r.live != nil && (r.dangling || !slices.Equal(weights, router.WeightsOf(r.shares)) || !r.holds(kept))
 	if !moves || weights.Sum() == 0 {
 		// The record comes first, so that an edit which the API server refuses holds up no drain.
@@ -50,8 +49,8 @@ func (r *route) write(
 	case r.live == nil && r.wanted() && !r.canBegin(weights):
 		return change.Blocked()
 	case r.renderable() && !keepsEditOut:
-		desired, setSpec := r.render(weights, kept, after)
-		return change.Sync(b, r.live, desired, setSpec)
+		desired, spec := r.render(weights, kept, after)
+		return r.sync(b, r.stored, desired, spec)
 	case r.live != nil:
 		return r.reweigh(b, weights, after)
 	}
@@ -66,24 +65,28 @@ func (r *route) canBegin(weights traffic.Weights) bool {
 			return false
 		}
 	}
-	return weights.Count() <= maxBackends
+	return weights.Count() <= r.MaxBackends()
 }
 
 // intent has each write list the Services of the generations before it. They
 // count as serving until the gateways have acknowledged the new generation.
 func (r *route) intent(after change.Task) change.Intent {
-	intent := change.Intent{Owner: r.in.StackSet, Topic: TopicHTTPRoute, After: after}
+	intent := change.Intent{Owner: r.in.StackSet, Topic: r.topic(), After: after}
 	if r.live != nil {
 		intent.Stamp = change.Annotation{Key: v1.AnnotationEarlierBackends, Value: strings.Join(r.reached, " ")}
 	}
 	return intent
 }
 
-// render describes the whole route, in the form that change.Sync takes.
+// render describes the whole route.
 func (r *route) render(
 	weights traffic.Weights, extra router.MatchAndMirror, after change.Task,
-) (change.Desired, func(*gwv1.HTTPRoute)) {
-	desired := change.ForStackSet(r.in.StackSet, TopicHTTPRoute)
+) (change.Desired, *gwv1.HTTPRouteSpec) {
+	detours, err := r.detours(extra)
+	if err != nil {
+		extra = router.MatchAndMirror{} // CheckMatchAndMirror reports it.
+	}
+	desired := change.ForStackSet(r.in.StackSet, r.topic())
 	desired.Intent = r.intent(after)
 	// A CRD that drops the mirror's percentage would have every request mirrored.
 	desired.Rehearse = extra.Mirror > 0
@@ -91,15 +94,15 @@ func (r *route) render(
 	desired.Annotations = r.block.Metadata.Annotations
 	desired.Computed = []change.Annotation{
 		{Key: v1.AnnotationRouteHash, Value: r.blockHash},
-		{Key: v1.AnnotationTrial, Value: r.identify(extra), Absent: extra.Empty()},
+		{Key: v1.AnnotationTrial, Value: r.identify(extra).String(), Absent: extra.Empty()},
 		delayAnnotation(r.block),
 	}
 	spec := specOf(r.block, r.block.Hostnames, r.backends(weights))
 	if !extra.Empty() {
-		spec.Rules = withMatchAndMirror(spec.Rules, extra, r.backend(extra.Candidate, 100))
+		spec.Rules = r.withTrial(spec.Rules, extra, detours)
 	}
 	desired.Due = r.live != nil && !equality.Semantic.DeepEqual(&spec, &r.live.Spec)
-	return desired, func(want *gwv1.HTTPRoute) { want.Spec = spec }
+	return desired, &spec
 }
 
 func delayAnnotation(block *v1.HTTPRoute) change.Annotation {
@@ -109,10 +112,10 @@ func delayAnnotation(block *v1.HTTPRoute) change.Annotation {
 	return change.Annotation{Key: v1.AnnotationAcknowledgeAfter, Value: strconv.Itoa(int(block.AcknowledgeAfterSeconds))}
 }
 
-// reweigh moves the weights and ends any match or mirror, and leaves the rest of the live route as it is.
-// The rules that a match has copied then do just what their originals do.
+// reweigh moves the weights and ends any match, mirror or pin, and leaves the rest of the live route as it is.
+// The rules that were copied for detours then do just what their originals do.
 func (r *route) reweigh(b *change.Builder, weights traffic.Weights, after change.Task) change.Task {
-	return change.Edit(b, r.live, r.intent(after), func(want *gwv1.HTTPRoute) {
+	return r.edit(b, r.stored, r.intent(after), func(want *gwv1.HTTPRoute) {
 		want.Spec.Rules = slices.Clone(r.live.Spec.Rules)
 		for i := range want.Spec.Rules {
 			if rule := &want.Spec.Rules[i]; len(rule.BackendRefs) > 0 {
@@ -157,8 +160,7 @@ func specOf(block *v1.HTTPRoute, hostnames []gwv1.Hostname, backends []gwv1.HTTP
 	for _, rule := range rules {
 		rendered := gwv1.HTTPRouteRule{Matches: rule.Matches, Filters: rule.Filters, Timeouts: rule.Timeouts}
 		if len(rule.Matches) == 0 {
-			everyPath := &gwv1.HTTPPathMatch{Type: new(gwv1.PathMatchPathPrefix), Value: new("/")}
-			rendered.Matches = []gwv1.HTTPRouteMatch{{Path: everyPath}}
+			rendered.Matches = []gwv1.HTTPRouteMatch{{Path: everyPath()}}
 		}
 		if !redirects(rule.Filters) {
 			rendered.BackendRefs = backends
@@ -166,6 +168,10 @@ func specOf(block *v1.HTTPRoute, hostnames []gwv1.Hostname, backends []gwv1.HTTP
 		spec.Rules = append(spec.Rules, rendered)
 	}
 	return spec
+}
+
+func everyPath() *gwv1.HTTPPathMatch {
+	return &gwv1.HTTPPathMatch{Type: new(gwv1.PathMatchPathPrefix), Value: new("/")}
 }
 
 // redirects reports whether a rule answers by itself. Such a rule may have no backends.
