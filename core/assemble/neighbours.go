@@ -9,7 +9,7 @@ import (
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
-// lookUpNeighbours finds the routes of other applications that a match or mirror must not outrank.
+// lookUpNeighbours finds the routes of other applications that a match, a mirror or a pin must not outrank.
 func (a *assembly) lookUpNeighbours() {
 	if !a.mayMatchOrMirror() {
 		return
@@ -44,7 +44,7 @@ func (a *assembly) mayMatchOrMirror() bool {
 
 func matchesOrMirrors(plan *v1.Release) bool {
 	return plan != nil && slices.ContainsFunc(plan.Steps, func(step v1.Step) bool {
-		return len(step.Match) > 0 || step.Mirror > 0
+		return len(step.Match) > 0 || step.Mirror > 0 || plan.Sticky != nil
 	})
 }
 

@@ -52,6 +52,7 @@ func Desire(b *change.Builder, o *observed.State, override traffic.Weights) desi
 			want.Next, want.LastResort, want.FirstWhenReady = make(traffic.Weights, len(v.weights)), false, true
 		}
 	}
+	want.MatchAndMirror = freedBy(want.Next, want.MatchAndMirror)
 	return want
 }
 

@@ -186,7 +186,7 @@ func (v *view) obstacle(candidate int, rollback bool) error {
 		return fmt.Errorf("there is no stable Stack for %s to take over from", v.name(candidate))
 	}
 	for i := range plan.Steps {
-		if err := v.o.Routes.CheckMatchAndMirror(v.matchAndMirror(&plan.Steps[i], candidate)); err != nil {
+		if err := v.o.Routes.CheckMatchAndMirror(v.askedAtStep(plan, i, candidate)); err != nil {
 			return fmt.Errorf("spec.release.steps[%d]: %w", i, err)
 		}
 	}

@@ -167,7 +167,7 @@ func (v *view) lacking(step *resolvedStep, goal *goal) string {
 		return err.Error()
 	}
 	if !routes.HasMatchAndMirror(asked) {
-		return "the routes for match and mirror are not in place yet"
+		return "the routes for " + asked.Subject() + " are not in place yet"
 	}
 	return ""
 }

@@ -117,5 +117,6 @@ func (v *view) shortfall(stack int, size desired.Size) string {
 func (v *view) matchAndMirror(step *v1.Step, candidate int) router.MatchAndMirror {
 	return router.MatchAndMirror{
 		Stable: v.stable(), Candidate: candidate, Match: step.Match, Mirror: traffic.FromPercent(step.Mirror),
+		Sticky: v.sticky(candidate),
 	}
 }

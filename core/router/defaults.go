@@ -86,8 +86,8 @@ func (NoRoutes) CheckWeights(traffic.Weights) string { return "" }
 func (NoRoutes) CompleteSince() (time.Time, bool) { return time.Time{}, false }
 
 // CheckMatchAndMirror implements Routes. It refuses, so that no step passes with requests that were never routed.
-func (NoRoutes) CheckMatchAndMirror(MatchAndMirror) error {
-	return errors.New("match and mirror are beyond one of the StackSet's routers: remove them")
+func (NoRoutes) CheckMatchAndMirror(asked MatchAndMirror) error {
+	return errors.New(asked.Subject() + " are beyond one of the StackSet's routers: remove them")
 }
 
 // HasMatchAndMirror implements Routes.

@@ -252,10 +252,15 @@ func (t *Table) CheckMatchAndMirror(asked MatchAndMirror) error {
 	if asked.Empty() {
 		return nil
 	}
+	if asked.Sticky.On() {
+		if err := t.CheckMatchAndMirror(asked.WithoutSticky()); err != nil {
+			return err
+		}
+	}
 	err := t.checkMatchAndMirror(asked)
 	if errors.Is(err, ErrNoRoute) {
 		fields := t.routers.fields(func(traits Traits) bool { return !traits.StatusOnly && !traits.Portless })
-		return fmt.Errorf("match and mirror need %s: add one, or remove them", fields)
+		return fmt.Errorf("%s need %s: add one, or remove them", asked.Subject(), fields)
 	}
 	return err
 }

@@ -33,6 +33,8 @@ type ReleaseSummary struct {
 	Retreat *RetreatSummary `json:"retreat,omitempty"`
 	// AwaitsFirst means that the stable Stack is the first, and has never been ready.
 	AwaitsFirst bool `json:"awaitsFirst,omitempty"`
+	// Sticky is nil unless the attempt under way may pin browsers.
+	Sticky *StickySummary `json:"sticky,omitempty"`
 }
 
 // StepSummary is one step, and whether the release has come to it.
@@ -81,6 +83,7 @@ func (a *App) releaseSummary(stacks []StackSummary) *ReleaseSummary {
 		Losses:      lossesOf(status),
 		Retreat:     a.retreat(status),
 		AwaitsFirst: a.awaitsFirst(status),
+		Sticky:      stickyOf(a.Set.Name, status),
 	}
 	summary.WaitingFor = plain(cmp.Or(summary.troubleWaitsFor(), a.waitingFor(status, stacks)))
 	return summary

@@ -37,6 +37,9 @@ func steps(release *view.ReleaseSummary, p Palette) string {
 	if waiting != "" {
 		text.WriteString("  " + waiting)
 	}
+	if release.Sticky != nil {
+		fmt.Fprintf(&text, "  %s\n", release.Sticky)
+	}
 	if release.Losses != nil {
 		fmt.Fprintf(&text, "  %s\n", release.Losses)
 	}
