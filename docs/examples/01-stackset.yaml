@@ -8,9 +8,9 @@ metadata:
     application: my-app
 spec:
   ingress:
-    hosts:
-      - my-app.example.org
+    hosts: [my-app.example.org]
     backendPort: 8080
+  routeEdits: AllStacks
   stackLifecycle:
     # A Stack without traffic loses its pods after five minutes.
     scaledownTTLSeconds: 300

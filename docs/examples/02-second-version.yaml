@@ -8,9 +8,9 @@ metadata:
     application: my-app
 spec:
   ingress:
-    hosts:
-      - my-app.example.org
+    hosts: [my-app.example.org]
     backendPort: 8080
+  routeEdits: AllStacks
   traffic:
     - stackName: my-app-v1
       weight: 80

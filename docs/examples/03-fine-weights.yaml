@@ -7,9 +7,9 @@ metadata:
     application: my-app
 spec:
   ingress:
-    hosts:
-      - my-app.example.org
+    hosts: [my-app.example.org]
     backendPort: 8080
+  routeEdits: AllStacks
   trafficPrecision: 1
   traffic:
     - stackName: my-app-v1

@@ -11,9 +11,9 @@ metadata:
     alpha.stackset-controller.zalando.org/reset-hpa-min-replicas-delay: 15m
 spec:
   ingress:
-    hosts:
-      - my-app.example.org
+    hosts: [my-app.example.org]
     backendPort: 8080
+  routeEdits: AllStacks
   traffic:
     - stackName: my-app-v3
       weight: 100

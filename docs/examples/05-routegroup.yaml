@@ -7,8 +7,7 @@ metadata:
     application: shop
 spec:
   routegroup:
-    hosts:
-      - shop.example.org
+    hosts: [shop.example.org]
     backendPort: 8080
     additionalBackends:
       - name: refuse
@@ -21,6 +20,7 @@ spec:
           - status(403)
         backends:
           - backendName: refuse
+  routeEdits: AllStacks
   stackLifecycle: {}
   stackTemplate:
     spec:

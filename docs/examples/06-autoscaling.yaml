@@ -8,9 +8,9 @@ metadata:
     application: search
 spec:
   ingress:
-    hosts:
-      - search.example.org
+    hosts: [search.example.org]
     backendPort: 8080
+  routeEdits: AllStacks
   stackLifecycle: {}
   stackTemplate:
     spec:

@@ -22,9 +22,9 @@ metadata:
     application: billing
 spec:
   ingress:
-    hosts:
-      - billing.example.org
+    hosts: [billing.example.org]
     backendPort: 8080
+  routeEdits: AllStacks
   stackLifecycle: {}
   stackTemplate:
     spec:

@@ -10,9 +10,9 @@ metadata:
     zalando.org/forward-backend: "true"
 spec:
   ingress:
-    hosts:
-      - archive.example.org
+    hosts: [archive.example.org]
     backendPort: 8080
+  routeEdits: AllStacks
   stackLifecycle: {}
   stackTemplate:
     spec:

@@ -9,9 +9,9 @@ metadata:
     stackset-controller.zalando.org/use-traffic-segments: central
 spec:
   ingress:
-    hosts:
-      - wiki.example.org
+    hosts: [wiki.example.org]
     backendPort: 8080
+  routeEdits: AllStacks
   stackLifecycle: {}
   stackTemplate:
     spec:

@@ -8,9 +8,9 @@ metadata:
     application: checkout
 spec:
   ingress:
-    hosts:
-      - checkout.example.org
+    hosts: [checkout.example.org]
     backendPort: 8080
+  routeEdits: AllStacks
   release:
     steps:
       - weight: 10

@@ -8,9 +8,9 @@ metadata:
     application: catalog
 spec:
   ingress:
-    hosts:
-      - catalog.example.org
+    hosts: [catalog.example.org]
     backendPort: 8080
+  routeEdits: AllStacks
   release:
     keepPrevious: 30m
     steps:

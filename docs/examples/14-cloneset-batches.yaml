@@ -8,9 +8,9 @@ metadata:
     application: ranker
 spec:
   ingress:
-    hosts:
-      - ranker.example.org
+    hosts: [ranker.example.org]
     backendPort: 8080
+  routeEdits: AllStacks
   release:
     autoscaling: Hold
     steps:

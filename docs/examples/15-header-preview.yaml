@@ -10,6 +10,7 @@ spec:
     hosts:
       - profile.example.org
     backendPort: 8080
+  routeEdits: AllStacks
   release:
     steps:
       - replicas: 1

@@ -8,9 +8,9 @@ metadata:
     application: quotes
 spec:
   ingress:
-    hosts:
-      - quotes.example.org
+    hosts: [quotes.example.org]
     backendPort: 8080
+  routeEdits: AllStacks
   release:
     steps:
       - replicas: 1

@@ -8,9 +8,9 @@ metadata:
     application: pricing
 spec:
   ingress:
-    hosts:
-      - pricing.example.org
+    hosts: [pricing.example.org]
     backendPort: 8080
+  routeEdits: AllStacks
   release:
     steps:
       - experiment:

@@ -28,9 +28,9 @@ metadata:
     application: accounts
 spec:
   ingress:
-    hosts:
-      - accounts.example.org
+    hosts: [accounts.example.org]
     backendPort: 8080
+  routeEdits: AllStacks
   release:
     steps:
       - replicas: 1

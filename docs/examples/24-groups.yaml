@@ -8,9 +8,9 @@ metadata:
     application: llm
 spec:
   ingress:
-    hosts:
-      - llm.example.org
+    hosts: [llm.example.org]
     backendPort: 8080
+  routeEdits: AllStacks
   stackLifecycle: {}
   stackTemplate:
     onChange: Update

@@ -8,9 +8,9 @@ metadata:
     application: chat
 spec:
   ingress:
-    hosts:
-      - chat.example.org
+    hosts: [chat.example.org]
     backendPort: 8080
+  routeEdits: AllStacks
   release:
     maxSurge: 1
     steps:

@@ -8,9 +8,9 @@ metadata:
     application: orders
 spec:
   ingress:
-    hosts:
-      - orders.example.org
+    hosts: [orders.example.org]
     backendPort: 8080
+  routeEdits: AllStacks
   release:
     steps:
       - weight: 50

@@ -7,9 +7,9 @@ metadata:
     application: prices
 spec:
   ingress:
-    hosts:
-      - prices.example.org
+    hosts: [prices.example.org]
     backendPort: 8080
+  routeEdits: AllStacks
   failover: true
   stackLifecycle: {}
   stackTemplate:

@@ -6,6 +6,7 @@ spec:
   ingress:
     hosts: [hello.example.org]
     backendPort: 8080
+  routeEdits: AllStacks
   release:
     steps:
       - weight: 25     # A new version gets a quarter of the traffic,

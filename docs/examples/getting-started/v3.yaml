@@ -6,6 +6,7 @@ spec:
   ingress:
     hosts: [hello.example.org]
     backendPort: 8080
+  routeEdits: AllStacks
   release:
     stepDeadline: 15s
     steps:
