@@ -40,9 +40,13 @@ spec:
       jsonPath: .status.release.step
       name: Step
       type: integer
-    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+    - description: Ready, or why not
+      jsonPath: .status.conditions[?(@.type=="Ready")].reason
       name: Status
-      priority: 1
+      type: string
+    - description: Version of the template
+      jsonPath: .spec.stackTemplate.spec.version
+      name: Version
       type: string
     name: v1
     schema:
@@ -6693,8 +6697,6 @@ spec:
                                 - Delete
                                 type: string
                               whenScaled:
-                                description: WhenScaled is for groups that are scaled
-                                  away. The default is Retain.
                                 enum:
                                 - Retain
                                 - Delete
@@ -11371,8 +11373,6 @@ spec:
                             requiredForCompletion:
                               type: boolean
                             template:
-                              description: Template is the name of a StackAnalysisTemplate
-                                in the same namespace.
                               maxLength: 253
                               type: string
                           required:

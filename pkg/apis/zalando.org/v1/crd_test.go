@@ -138,6 +138,8 @@ func TestCRDSurface(t *testing.T) {
 				age,
 				{Name: "Phase", Type: "string", JSONPath: ".status.release.phase"},
 				{Name: "Step", Type: "integer", JSONPath: ".status.release.step"},
+				{Name: "Status", Type: "string", JSONPath: `.status.conditions[?(@.type=="Ready")].reason`},
+				{Name: "Version", Type: "string", JSONPath: ".spec.stackTemplate.spec.version"},
 			},
 		},
 		{
@@ -176,7 +178,7 @@ func TestCRDSurface(t *testing.T) {
 			version := got.Spec.Versions[0]
 			identity := fmt.Sprintf("%s/%s %s served=%t storage=%t",
 				got.Spec.Group, version.Name, got.Spec.Scope, version.Served, version.Storage)
-			// Scripts parse the default table, so further columns may only show with -o wide.
+			// Scripts parse the default table, so its columns keep their places, and further ones go last.
 			columns := slices.DeleteFunc(version.AdditionalPrinterColumns, func(c column) bool { return c.Priority > 0 })
 			for _, diff := range []string{
 				cmp.Diff("zalando.org/v1 "+want.scope+" served=true storage=true", identity),

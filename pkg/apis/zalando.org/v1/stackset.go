@@ -18,7 +18,8 @@ import (
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 // +kubebuilder:printcolumn:name="Phase",type=string,JSONPath=`.status.release.phase`,description="Phase of the release"
 // +kubebuilder:printcolumn:name="Step",type=integer,JSONPath=`.status.release.step`,description="Step of the release"
-// +kubebuilder:printcolumn:name="Status",type=string,priority=1,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name="Status",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`,description="Ready, or why not"
+// +kubebuilder:printcolumn:name="Version",type=string,JSONPath=`.spec.stackTemplate.spec.version`,description="Version of the template"
 type StackSet struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
