@@ -2,8 +2,10 @@ package core
 
 import (
 	"github.com/stackshift-io/stackshift/core/autoscaler"
+	"github.com/stackshift-io/stackshift/core/budget"
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/config"
+	"github.com/stackshift-io/stackshift/core/desired"
 	"github.com/stackshift-io/stackshift/core/observed"
 	"github.com/stackshift-io/stackshift/core/service"
 	"github.com/stackshift-io/stackshift/core/sizing"
@@ -17,7 +19,7 @@ type running struct {
 	Autoscalers change.Task
 }
 
-// runStacks plans each Stack's configuration, workload, autoscaler, Service and preview.
+// runStacks plans each Stack's configuration, workload, autoscaler, Service, preview and budget.
 func runStacks(
 	scope *change.Scope, o *observed.State, sizes sizing.Sizes, recorded records, routed routing,
 ) running {
@@ -27,6 +29,8 @@ func runStacks(
 		if s := &o.Stacks[i]; !s.Leaving() && s.Unreadable == "" {
 			r := stackRun{b: b, o: o, stack: i, s: s, size: sizes.Stacks[i].Size, record: recorded.byStack[i], routed: routed}
 			autoscalers = autoscalers.And(r.plan())
+			budget.Plan(b, s.Stack, s.Workload, &s.Live, r.use(&sizes.Stacks[i].Needs))
+			workload.CheckRestart(b, s.Stack, s.Workload)
 		}
 	}
 	return running{Changes: b.Set, Autoscalers: autoscalers}
@@ -75,6 +79,19 @@ func (r *stackRun) plan() change.Task {
 		r.o.Routes.PlanPreview(r.b, r.stack)
 	}
 	return autoscaled
+}
+
+// use says what the Stack's pods are doing. Without routes, nothing shows that pods which run are not needed.
+func (r *stackRun) use(needs *sizing.Needs) budget.Use {
+	switch {
+	case r.size.Replicas == 0 || needs.Desired.Mode == desired.Retire:
+		return budget.Idle
+	case !r.o.Routed || r.o.Routes.Shares[r.stack].Serving:
+		return budget.Serving
+	case needs.InUse:
+		return budget.Draining
+	}
+	return budget.Idle
 }
 
 // planAutoscaler gives the metrics a new weight only after the routes have it.

@@ -29,14 +29,15 @@ func readSpecTraffic(b *change.Builder, o *observed.State) specTraffic {
 		b.Stall(set, v1.ReasonLimitExceeded, event, "%v", err)
 		return specTraffic{}
 	}
-	spec, err := traffic.ReadSpec(set.Spec.Traffic, len(o.Stacks), o.FindVersion)
+	find := func(name string) int { return o.FindVersion(o.StackMeant(name)) }
+	spec, err := traffic.ReadSpec(set.Spec.Traffic, len(o.Stacks), find)
 	if err != nil {
 		b.Stall(set, v1.ReasonInvalidWeights, event, "%v. The present weights stay", err)
 		return specTraffic{}
 	}
 	var unknown []string
 	for _, name := range spec.Unknown {
-		if b.HasFailed(model.Key{Kind: model.KindStack, Namespace: set.Namespace, Name: name}) {
+		if b.HasFailed(model.Key{Kind: model.KindStack, Namespace: set.Namespace, Name: o.StackMeant(name)}) {
 			return specTraffic{} // Its creation has just failed, or may yet succeed. Its share is not for the others.
 		}
 		unknown = append(unknown, strconv.Quote(name))
@@ -86,10 +87,20 @@ func specEntries(o *observed.State, weights traffic.Weights) []v1.DesiredTraffic
 	entries := make([]v1.DesiredTraffic, 0, weights.Count())
 	for i, weight := range weights {
 		if weight > 0 {
-			entries = append(entries, v1.DesiredTraffic{StackName: o.Stacks[i].Name, Weight: weight.AsPercent()})
+			entries = append(entries, v1.DesiredTraffic{StackName: asWritten(o, o.Stacks[i].Name), Weight: weight.AsPercent()})
 		}
 	}
 	return entries
+}
+
+// asWritten returns a Stack's name as spec.traffic spells it, so that a write-back leaves the user's dots.
+func asWritten(o *observed.State, stack string) string {
+	for _, entry := range o.StackSet.Spec.Traffic {
+		if o.StackMeant(entry.StackName) == stack {
+			return entry.StackName
+		}
+	}
+	return stack
 }
 
 // specSays reports whether spec.traffic is what specEntries gives for some weights, short of floating-point noise.
@@ -103,7 +114,7 @@ func specSays(o *observed.State, weights traffic.Weights) bool {
 			continue
 		}
 		near := math.Abs(float64(entries[0].Weight-weight.AsPercent())) < 1e-9
-		if entries[0].StackName != o.Stacks[i].Name || !near {
+		if o.StackMeant(entries[0].StackName) != o.Stacks[i].Name || !near {
 			return false
 		}
 		entries = entries[1:]

@@ -55,7 +55,7 @@ func TestReferenceNamesEveryConstant(t *testing.T) {
 func TestEveryReasonOfTroubleHasARemedy(t *testing.T) {
 	good := []v1.Reason{
 		v1.ReasonReady, v1.ReasonScaledDown, v1.ReasonCompleted,
-		v1.ReasonAllGroupsReady, v1.ReasonPromoted, v1.ReasonServing,
+		v1.ReasonAllGroupsReady, v1.ReasonPromoted, v1.ReasonServing, v1.ReasonRestartAsked,
 	}
 	remedied := reasonsWithRemedy(prose(t, "reference/conditions.md"))
 	for _, reason := range constants(t, apiSource, named("Reason")) {

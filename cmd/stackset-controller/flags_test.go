@@ -23,6 +23,7 @@ func defaults() *settings {
 			Flags: model.FlagValues{
 				"backend-weights-key":      {"zalando.org/backend-weights"},
 				"enable-httproute-support": {"true"}, "enable-cloneset-support": {"true"}, "enable-analysis-support": {"true"},
+				"enable-pdb-support": {"true"},
 			},
 		},
 		qps:             100,

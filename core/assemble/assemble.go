@@ -108,7 +108,7 @@ func (a *assembly) addStackSet(set *v1.StackSet, problem string) {
 		a.addStack(obj, "")
 	}
 	a.finishExperiments()
-	a.CurrentStack = set.Name + "-" + template.CurrentVersion(&a.Container)
+	a.CurrentStack = model.StackOfVersion(set.Name, template.CurrentVersion(&a.Container), a.FindStack)
 	a.lookUpForStackSet()
 	a.lookUpNeighbours()
 	a.Clashes = a.index.Clashes(set)

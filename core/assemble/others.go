@@ -3,6 +3,7 @@ package assemble
 import (
 	"slices"
 
+	"github.com/stackshift-io/stackshift/core/budget"
 	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/config"
 	"github.com/stackshift-io/stackshift/core/model"
@@ -53,6 +54,9 @@ func (a *assembly) lookUpForStack(name string, application *v1.Application, rout
 	a.Want(model.KindService, name)
 	if application.Autoscaler != nil {
 		a.Want(model.KindHPA, name)
+	}
+	if application.DisruptionBudget != nil {
+		a.Want(budget.Kind, name)
 	}
 	for _, r := range builtin.Routers() {
 		r.StackNames(a.StackSet, name, routing, a)

@@ -10,6 +10,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/stackshift-io/stackshift/core/apirules"
+	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -19,8 +20,9 @@ const (
 	maxPeriodSeconds = 1800
 )
 
-// CheckNew refuses settings from which no HPA can be made. The error starts with "autoscaler".
-func CheckNew(settings *v1.Autoscaler) error {
+// CheckNew refuses a Stack from whose settings no HPA can be made. The error starts with "autoscaler".
+func CheckNew(s *model.Stack) error {
+	settings := s.Spec.Autoscaler
 	if settings == nil {
 		return nil
 	}
@@ -28,15 +30,20 @@ func CheckNew(settings *v1.Autoscaler) error {
 	return cmp.Or(
 		apirules.AtLeast("autoscaler.minReplicas", settings.MinReplicas, 0),
 		apirules.AtLeast("autoscaler.maxReplicas", &settings.MaxReplicas, max(orZero(settings.MinReplicas), 1)),
-		apirules.Each("autoscaler.metrics", settings.Metrics, checkMetric),
+		apirules.Each("autoscaler.metrics", settings.Metrics, func(path string, m *v1.Metric) error {
+			return checkMetric(path, m, s)
+		}),
 		apirules.IfSet("autoscaler.behavior.scaleUp", behavior.ScaleUp, checkRules),
 		apirules.IfSet("autoscaler.behavior.scaleDown", behavior.ScaleDown, checkRules),
 	)
 }
 
-func checkMetric(path string, m *v1.Metric) error {
+func checkMetric(path string, m *v1.Metric, s *model.Stack) error {
 	if field := missingField(m); field != "" {
 		return errLacks(path, m, field)
+	}
+	if IsNative(*m) {
+		return checkNative(path, m, s)
 	}
 	if isResource(m) {
 		return cmp.Or(
@@ -45,7 +52,7 @@ func checkMetric(path string, m *v1.Metric) error {
 		)
 	}
 	return cmp.Or(
-		apirules.Refuse(m.Average.Sign() <= 0, path+".average", "is not positive: give more than 0"),
+		checkPositive(path+".average", m.Average),
 		checkAnnotationKeys(path, m),
 	)
 }
@@ -92,7 +99,9 @@ func checkPolicy(path string, policy *autoscalingv2.HPAScalingPolicy) error {
 // The API server also asks for a metric that has a value while there is no pod.
 func ScalesToZero(application *v1.Application) bool {
 	settings := orZero(application.Autoscaler)
-	needsNoPod := func(m v1.Metric) bool { return !isResource(&m) && m.Type != v1.MetricPodJSON }
+	needsNoPod := func(m v1.Metric) bool {
+		return !isResource(&m) && m.Type != v1.MetricPodJSON && m.Type != v1.MetricPods
+	}
 	return ptr.Deref(settings.MinReplicas, 1) == 0 && ptr.Deref(application.Replicas, 1) == 0 &&
 		slices.ContainsFunc(settings.Metrics, needsNoPod)
 }

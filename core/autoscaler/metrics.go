@@ -61,6 +61,8 @@ func (set *metricSet) render(m *v1.Metric, position string) autoscalingv2.Metric
 		return resourceMetric(m, corev1.ResourceCPU)
 	case v1.MetricMemory:
 		return resourceMetric(m, corev1.ResourceMemory)
+	case v1.MetricPods, v1.MetricObject, v1.MetricExternal:
+		return nativeMetric(m, set.stack)
 	case v1.MetricAmazonSQS:
 		labels := map[string]string{"type": "sqs-queue-length", "queue-name": m.Queue.Name, "region": m.Queue.Region}
 		return externalMetric(m, "sqs-queue-len-"+position, labels)

@@ -36,7 +36,7 @@ func missingField(m *v1.Metric) string {
 	if field, present := sourceOf(m); !present {
 		return field
 	}
-	if m.Average == nil {
+	if m.Average == nil && !IsNative(*m) {
 		return "average"
 	}
 	return ""
@@ -58,6 +58,12 @@ func sourceOf(m *v1.Metric) (fields string, present bool) {
 		return "scalingSchedule.name", subject(m) != ""
 	case v1.MetricClusterScalingSchedule:
 		return "clusterScalingSchedule.name", subject(m) != ""
+	case v1.MetricPods:
+		return "pods", m.Pods != nil
+	case v1.MetricObject:
+		return "object", m.Object != nil
+	case v1.MetricExternal:
+		return "external", m.External != nil
 	default:
 		return "", true
 	}

@@ -4,6 +4,7 @@
 package builtin
 
 import (
+	"github.com/stackshift-io/stackshift/core/budget"
 	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/router"
 	"github.com/stackshift-io/stackshift/core/router/external"
@@ -39,7 +40,7 @@ func Features() []model.Feature {
 	for _, w := range workloads {
 		features = append(features, w.Feature())
 	}
-	features = append(features, model.Common(), model.Inspection(), router.Common())
+	features = append(features, model.Common(), budget.Feature(), model.Inspection(), router.Common())
 	for _, r := range routers {
 		features = append(features, r.Feature())
 	}

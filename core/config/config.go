@@ -49,8 +49,12 @@ func CheckNames(options *model.Options, stack string, items []v1.ConfigurationRe
 	return nil
 }
 
+// namedAfter takes a Stack's name with the dots of its version, and accepts it with dashes in their place too.
 func namedAfter(name, stack string) bool {
 	rest, prefixed := strings.CutPrefix(name, stack)
+	if !prefixed {
+		rest, prefixed = strings.CutPrefix(name, model.Undotted(stack))
+	}
 	return prefixed && (rest == "" || rest[0] == '-' || rest[0] == '.')
 }
 

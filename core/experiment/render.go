@@ -60,7 +60,7 @@ func armApplication(source *v1.Application, spec *v1.ExperimentArm) *v1.Applicat
 	application := source.DeepCopy()
 	application.Replicas = new(max(spec.Replicas, 1))
 	application.MinReadySeconds = ptr.Deref(spec.MinReadySeconds, application.MinReadySeconds)
-	application.Autoscaler = nil
+	application.Autoscaler, application.DisruptionBudget = nil, nil
 	application.ConfigurationResources = nil
 	for _, pods := range builtin.Workloads().Templates(application) {
 		pods.Labels = change.Overlay(pods.Labels, spec.Labels)

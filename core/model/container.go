@@ -119,14 +119,24 @@ func (c *Container) FindVersion(name string) int {
 	return NoStack
 }
 
-// CurrentVersion returns the version of the Stack that the template describes.
-func (c *Container) CurrentVersion() string { return c.CurrentStack[len(c.StackSet.Name)+1:] }
+// CurrentVersion returns the version of the Stack that the template describes, with the dots that its name lacks.
+func (c *Container) CurrentVersion() string {
+	inName, written := c.CurrentStack[len(c.StackSet.Name)+1:], c.StackSet.Spec.StackTemplate.Spec.Version
+	if hash, undotted := strings.CutPrefix(inName, Undotted(written)); undotted && strings.Contains(written, ".") {
+		return written + hash
+	}
+	return inName
+}
 
-// Family returns the name that the Stacks of one template version have in common.
+// Family returns the name that the Stacks of one template version have in common, with the version's dots.
 func (c *Container) Family(s *Stack) string {
+	set := c.StackSet.Name
 	version, hashed := s.Annotations[v1.AnnotationTemplateVersion]
-	if hashed && strings.HasPrefix(s.Name, c.StackSet.Name+"-"+version+"-") {
-		return c.StackSet.Name + "-" + version
+	if hashed && strings.HasPrefix(s.Name, set+"-"+Undotted(version)+"-") {
+		return set + "-" + version
+	}
+	if version := VersionOf(set, s.Stack); !strings.HasSuffix(s.Name, version) {
+		return set + "-" + version
 	}
 	return s.Name
 }

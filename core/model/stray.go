@@ -29,7 +29,7 @@ func (k *Kinds) marked(obj Object, set string) bool {
 	case info.Kind == KindExperiment:
 		return madeByRelease(obj)
 	case info.Kind == KindStack:
-		return obj.GetName() == set+"-"+version || obj.GetName() == version && Annotated(obj, v1.AnnotationArm)
+		return IsNamedFor(obj.GetName(), set, version) || obj.GetName() == version && Annotated(obj, v1.AnnotationArm)
 	case info.Kind == KindService && Annotated(obj, v1.AnnotationSharedService):
 		return obj.GetAnnotations()[v1.AnnotationSharedService] == set
 	case info.Selector != "" || Annotated(obj, v1.AnnotationStackGeneration):

@@ -45,7 +45,9 @@ func (v *view) phase() (v1.Phase, v1.Reason) {
 // overrideOnlyLeavesFailure reports whether spec.traffic just gives everything to the stable Stack, while
 // the spec names a failed version. The failure is then what matters, and a pause would hide it.
 func (v *view) overrideOnlyLeavesFailure() bool {
-	elsewhere := func(entry v1.DesiredTraffic) bool { return entry.StackName != v.status.Stable && entry.Weight > 0 }
+	elsewhere := func(entry v1.DesiredTraffic) bool {
+		return v.o.StackMeant(entry.StackName) != v.status.Stable && entry.Weight > 0
+	}
 	return v.state == Idle && history.Failed(v.targetRecord()) && !slices.ContainsFunc(v.set.Spec.Traffic, elsewhere)
 }
 

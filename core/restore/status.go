@@ -138,7 +138,7 @@ func recall(o *observed.State) *past {
 	case r == nil && set.Status.Release == nil:
 		p.recallFromStacks(o)
 	}
-	p.assumeWeights(set)
+	p.assumeWeights(o.Container)
 	return p
 }
 
@@ -170,12 +170,13 @@ func (p *past) recallFromStacks(o *observed.State) {
 }
 
 // assumeWeights falls back on spec.traffic if that is followed, and else gives all to the stable Stack.
-func (p *past) assumeWeights(set *v1.StackSet) {
+func (p *past) assumeWeights(c *model.Container) {
+	set := c.StackSet
 	switch {
 	case len(p.weights) > 0:
 	case set.Spec.Release == nil || p.release != nil && p.release.Overridden:
 		for _, entry := range set.Spec.Traffic {
-			p.weights[entry.StackName] = entry.Weight
+			p.weights[c.StackMeant(entry.StackName)] = entry.Weight
 		}
 	case p.release != nil:
 		p.weights[p.release.Stable] = 100
@@ -200,7 +201,7 @@ func hasServed(o *observed.State) bool {
 		// A release stores its status before it routes, and before it has a second Stack.
 		return o.Routes.Serves() || len(o.Stacks) > 1
 	}
-	another := func(entry v1.DesiredTraffic) bool { return entry.StackName != o.CurrentStack }
+	another := func(entry v1.DesiredTraffic) bool { return o.StackMeant(entry.StackName) != o.CurrentStack }
 	return o.Routes.Serves() && !o.Routes.Whole() && slices.ContainsFunc(o.StackSet.Spec.Traffic, another)
 }
 

@@ -75,7 +75,8 @@ func (r *reporter) reportStack(i, was int) stackReport {
 		r.Wait(s.Stack.Stack, shortfall.Reason, "", "%s", shortfall.Message)
 	}
 	r.reportPods(s)
-	status.Observation = r.observation(s.Stack.Stack, &s.Status.Observation, atRest, s.Workload.Conditions(s.Stack)...)
+	further := append(s.Workload.Conditions(s.Stack), s.Live.RestartConditions()...)
+	status.Observation = r.observation(s.Stack.Stack, &s.Status.Observation, atRest, further...)
 	return stackReport{stack: s.Stack, status: status, ready: shortfall.None(), diagnosis: s.Live.Diagnosis}
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stackshift-io/stackshift/core/apirules"
 	"github.com/stackshift-io/stackshift/core/autoscaler"
+	"github.com/stackshift-io/stackshift/core/budget"
 	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/config"
 	"github.com/stackshift-io/stackshift/core/model"
@@ -33,7 +34,7 @@ func checkTemplate(c *model.Container, s *model.Stack) error {
 	return nil
 }
 
-// checkPods checks the workload and its autoscaler, neither of which is made for a Stack that forwards.
+// checkPods checks the workload, its autoscaler and its budget, none of which is made for a Stack that forwards.
 func checkPods(c *model.Container, s *model.Stack) error {
 	application := &s.Spec.Application
 	if err := builtin.Workloads().CheckSpec(s.Name, application); err != nil || s.Forwards() {
@@ -43,7 +44,7 @@ func checkPods(c *model.Container, s *model.Stack) error {
 	if err != nil && !runsDespite(c, err) {
 		return err
 	}
-	return autoscaler.CheckNew(application.Autoscaler)
+	return cmp.Or(autoscaler.CheckNew(s), budget.Check(application.DisruptionBudget))
 }
 
 // runsDespite reports whether a Stack with the very same fault has ready pods.

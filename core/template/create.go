@@ -50,6 +50,7 @@ func checkNewStack(c *model.Container) (v1.Reason, error) {
 		reason v1.Reason
 		check  func(*model.Container) error
 	}{
+		{v1.ReasonNameTaken, versionIsDistinct},
 		{v1.ReasonInvalidSpec, nameFitsAService},
 		{v1.ReasonInvalidSpec, nameFitsTheWorkload},
 		{v1.ReasonNameTaken, nameIsFree},
@@ -89,7 +90,7 @@ func specIsValid(c *model.Container) error {
 	if err := cmp.Or(checkTemplate(c, s), checkRoutes(c, s)); err != nil {
 		return err
 	}
-	if err := config.CheckNames(c.Options, PlainStackName(set), application.ConfigurationResources); err != nil {
+	if err := config.CheckNames(c.Options, familyName(set), application.ConfigurationResources); err != nil {
 		return fmt.Errorf("spec.stackTemplate.spec.%w", err)
 	}
 	return nil

@@ -17,7 +17,8 @@ func TestCreationOfAVersion(t *testing.T) {
 		"":                      "create Stack app-default",
 		"deleted":               "",
 		"foreign":               "app Stalled NameTaken",
-		"1.2":                   "app Stalled InvalidSpec",
+		"1.2":                   "create Stack app-1-2",
+		"1..2":                  "app Stalled InvalidSpec",
 		strings.Repeat("v", 60): "app Stalled InvalidSpec",
 	} {
 		app := fixtures.NewApp(fixtures.Version{Pods: 1})

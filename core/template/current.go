@@ -24,13 +24,13 @@ func CurrentVersion(c *model.Container) string {
 	}
 	family := familyOf(c)
 	if s := withSameContent(set, family); s != nil {
-		return s.Name[len(set.Name)+1:]
+		return model.VersionOf(set.Name, s.Stack)
 	}
 	observed, hashed := set.Status.ObservedStackVersion, version+"-"+HashOf(set).Content
 	switch {
 	case hashing && (family != nil || observed == hashed):
 		return hashed
-	case slices.ContainsFunc(family, func(s *model.Stack) bool { return s.Name == set.Name+"-"+observed }):
+	case slices.ContainsFunc(family, func(s *model.Stack) bool { return model.VersionOf(set.Name, s.Stack) == observed }):
 		return observed
 	}
 	return version
@@ -39,7 +39,7 @@ func CurrentVersion(c *model.Container) string {
 func familyOf(c *model.Container) []*model.Stack {
 	var family []*model.Stack
 	for i := range c.Stacks {
-		if s := &c.Stacks[i]; c.Family(s) == PlainStackName(c.StackSet) {
+		if s := &c.Stacks[i]; c.Family(s) == familyName(c.StackSet) {
 			family = append(family, s)
 		}
 	}

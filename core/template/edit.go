@@ -25,6 +25,21 @@ func PlanEdit(scope *change.Scope) (change.Set, model.SpecPair) {
 		return change.Set{}, model.SpecPair{}
 	}
 	s := &c.Stacks[i]
+	if change.Equal(s.Spec.DisruptionBudget, set.Spec.StackTemplate.Spec.DisruptionBudget) {
+		return planEdit(scope, s)
+	}
+	// Any other edit waits for the next pass, as it would write the same Stacks.
+	budgeting := planBudgetEdit(scope, s)
+	if len(budgeting.Writes) > 0 {
+		return budgeting, model.SpecPair{}
+	}
+	editing, _ := planEdit(scope, s)
+	return change.Combine(budgeting, editing), model.SpecPair{}
+}
+
+// planEdit is PlanEdit for all but the budget.
+func planEdit(scope *change.Scope, s *model.Stack) (change.Set, model.SpecPair) {
+	c, set := scope.Container, scope.Container.StackSet
 	specs := model.SpecPair{Stack: s.UID, StackGeneration: s.Generation, SetGeneration: set.Generation}
 	unedited := change.Includes(s.Annotations, set.Spec.StackTemplate.Metadata.Annotations) &&
 		(specs == c.Memo.SpecMatch || !mayBeEdited(set, s))
@@ -62,10 +77,14 @@ func droppedAnnotations(set *v1.StackSet, s *model.Stack) []string {
 	return dropped
 }
 
-// applicationFor returns the template, with the Stack's own names for its configuration, and with its own
+// applicationFor returns the template, with the Stack's own budget and names for its configuration, and with its own
 // replicas if those are somebody else's to write: an autoscaler's, or anybody's if the template has none.
 func applicationFor(set *v1.StackSet, s *model.Stack) *v1.Application {
 	application := config.WithCopiesOf(s, Application(set))
+	if !change.Identical(application.DisruptionBudget, s.Spec.DisruptionBudget) {
+		application = new(*application)
+		application.DisruptionBudget = s.Spec.DisruptionBudget
+	}
 	scalesStack := application.Autoscaler != nil && builtin.Workloads().Asked(application).Traits().ScalesStack
 	if (scalesStack || set.Spec.StackTemplate.Spec.Replicas == nil) && s.Spec.Replicas != nil {
 		application = new(*application)
@@ -162,7 +181,7 @@ func (e *edit) replace() {
 	}
 	rewritten := &model.Stack{Stack: &v1.Stack{ObjectMeta: e.stack.ObjectMeta}}
 	rewritten.Annotations = e.replacedAnnotations()
-	rewritten.Spec.Application = *e.wanted
+	rewritten.Spec.Application, rewritten.ServiceName = *e.wanted, e.stack.ServiceName
 	if err := checkTemplate(e.Container, rewritten); err != nil {
 		e.Stall(e.set, v1.ReasonInvalidSpec, change.EventFailedManageStackSet,
 			"Stack %s stays as it is: %v", e.stack.Name, err)

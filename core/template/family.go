@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -18,8 +19,8 @@ func HasPlainName(stack, plain string) bool {
 
 // MayDescribe reports whether a StackSet's template may describe a Stack, as far as the Stack's name can tell.
 func MayDescribe(set *v1.StackSet, stack string) bool {
-	if set.Spec.StackTemplate.OnChange == v1.OnChangeNewStack {
-		return HasPlainName(stack, PlainStackName(set))
+	if set.Spec.StackTemplate.OnChange == v1.OnChangeNewStack && HasPlainName(stack, PlainStackName(set)) {
+		return true
 	}
-	return stack == PlainStackName(set)
+	return model.IsNamedFor(stack, set.Name, Version(set))
 }

@@ -14,6 +14,15 @@ import (
 	"github.com/stackshift-io/stackshift/core/service"
 )
 
+// versionIsDistinct refuses a version that differs from that of a Stack only in dots and dashes.
+func versionIsDistinct(c *model.Container) error {
+	if other := c.FindStack(model.StackName(c.StackSet.Name, c.CurrentVersion())); other != nil {
+		return fmt.Errorf("its name would be %s, which the Stack of version %s has, as dots become dashes: change %s",
+			other.Name, model.VersionOf(c.StackSet.Name, other), versionField)
+	}
+	return nil
+}
+
 func nameFitsAService(c *model.Container) error {
 	name := c.CurrentStack
 	// Newer clusters let a Service's name start with a digit. The Service of an earlier version shows that this one does.
@@ -23,9 +32,9 @@ func nameFitsAService(c *model.Container) error {
 		return fmt.Errorf("the name has %d characters and a Service's may have %d: shorten %s or the StackSet's name",
 			len(name), validation.DNS1123LabelMaxLength, versionField)
 	case strings.Contains(name, "."):
-		return fmt.Errorf("a Service's name may have no dot: use dashes in %s and in the StackSet's name", versionField)
-	case len(validation.IsDNS1123Label(name)) > 0 || strings.HasPrefix(c.CurrentVersion(), "-"):
-		return apirules.DNSLabel(versionField, Version(c.StackSet))
+		return fmt.Errorf("a Service's name may have no dot, and metadata.name is %q: rename the StackSet", c.StackSet.Name)
+	case len(validation.IsDNS1123Subdomain(Version(c.StackSet))) > 0:
+		return apirules.ObjectName(versionField, Version(c.StackSet))
 	case unicode.IsDigit(rune(name[0])) && !slices.ContainsFunc(c.Stacks, hasService):
 		return fmt.Errorf("a Service's name must start with a letter, and metadata.name is %q: rename the StackSet",
 			c.StackSet.Name)

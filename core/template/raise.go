@@ -4,6 +4,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/stackshift-io/stackshift/core/change"
+	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/release/history"
 	"github.com/stackshift-io/stackshift/core/router"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
@@ -41,20 +42,24 @@ func (e *edit) onlyRaises() bool {
 
 // raise writes the template's own Stack last, as its difference from the template is the only sign of the edit.
 func (e *edit) raise() {
-	c, to := e.Container, boundsOf(e.wanted)
-	var others change.Task
+	to := boundsOf(e.wanted)
+	others := editServing(e.Builder, e.stack, func(want *v1.Stack) { raiseTo(&want.Spec.Application, to) })
+	e.write(e.wanted, e.stack.Annotations, others)
+}
+
+// editServing edits the stable Stack and each that has traffic and has not failed, other than the template's own.
+func editServing(b *change.Builder, own *model.Stack, edit func(*v1.Stack)) change.Task {
+	c := b.Container
+	var all change.Task
 	for i, weight := range router.Reported(c) {
 		s := &c.Stacks[i]
-		record := history.Of(e.set.Status.Release, s)
+		record := history.Of(c.StackSet.Status.Release, s)
 		serves := weight > 0 && !history.Failed(record) || record != nil && record.Outcome == v1.OutcomeStable
-		if serves && s != e.stack && s.IsVersion() && s.Unreadable == "" {
-			intent := change.Intent{Owner: e.set, Topic: change.TopicStack}
-			others = others.And(change.Edit(e.Builder, s.Stack, intent, func(want *v1.Stack) {
-				raiseTo(&want.Spec.Application, to)
-			}))
+		if serves && s != own && s.IsVersion() && s.Unreadable == "" {
+			all = all.And(change.Edit(b, s.Stack, change.Intent{Owner: c.StackSet, Topic: change.TopicStack}, edit))
 		}
 	}
-	e.write(e.wanted, e.stack.Annotations, others)
+	return all
 }
 
 // raiseTo brings a shallow copy of an application up to some bounds, and lowers nothing. Under an

@@ -16,8 +16,11 @@ import (
 // Version returns the version that a StackSet's template names.
 func Version(set *v1.StackSet) string { return cmp.Or(set.Spec.StackTemplate.Spec.Version, "default") }
 
-// PlainStackName returns the name of the first Stack of the template's version.
-func PlainStackName(set *v1.StackSet) string { return set.Name + "-" + Version(set) }
+// PlainStackName returns the name that the first Stack of the template's version gets.
+func PlainStackName(set *v1.StackSet) string { return model.StackName(set.Name, Version(set)) }
+
+// familyName returns what model.Container.Family gives for the Stacks of the template's version.
+func familyName(set *v1.StackSet) string { return set.Name + "-" + Version(set) }
 
 // Application returns the template as a Stack holds it, which is with the defaults that it must not lack.
 func Application(set *v1.StackSet) *v1.Application {
@@ -36,11 +39,12 @@ func Application(set *v1.StackSet) *v1.Application {
 }
 
 // Rescaled returns an application with all of another's that applies to a
-// running Stack: the replicas, the autoscaler, and its workload's settings of that sort.
+// running Stack: the replicas, the autoscaler, the budget, and its workload's settings of that sort.
 func Rescaled(application, from *v1.Application) *v1.Application {
 	scaled := *application
 	scaled.Replicas = from.Replicas
 	scaled.Autoscaler = from.Autoscaler
+	scaled.DisruptionBudget = from.DisruptionBudget
 	builtin.Workloads().Asked(application).CopyInPlaceSettings(&scaled, from)
 	return &scaled
 }
@@ -52,9 +56,9 @@ func unscaled(application *v1.Application) *v1.Application {
 // Hash identifies a template. It is stored in Stacks and is part of their names,
 // so the same template must give the same hash in every later version of the controller.
 type Hash struct {
-	// Content covers all but the version and what Scaling covers. It starts with a letter.
+	// Content covers all but the version and what Rescaled copies. It starts with a letter.
 	Content string
-	// Scaling covers what Rescaled copies.
+	// Scaling covers what Rescaled copies, but for the budget.
 	Scaling string
 }
 

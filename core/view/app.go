@@ -51,6 +51,7 @@ func New(set *v1.StackSet, stacks []*v1.Stack) *App {
 	exists := slices.ContainsFunc(a.Stacks, func(s Stack) bool { return template.MayDescribe(set, s.Name) })
 	if !exists && !template.MayDescribe(set, a.lastCreated()) {
 		planned := &v1.Stack{ObjectMeta: metav1.ObjectMeta{Name: template.PlainStackName(set)}}
+		planned.Labels = map[string]string{v1.LabelStackVersion: template.Version(set)}
 		a.Stacks = append(a.Stacks, Stack{Stack: planned, Planned: true})
 	}
 	slices.SortFunc(a.Stacks, func(x, y Stack) int { return cmp.Compare(x.Name, y.Name) })
@@ -75,14 +76,35 @@ func (a *App) Index(name string) int {
 	return slices.IndexFunc(a.Stacks, func(s Stack) bool { return s.Name == name })
 }
 
-// Version returns the short name of a Stack.
-func (a *App) Version(stack string) string { return strings.TrimPrefix(stack, a.Set.Name+"-") }
+// Version returns the short name of a Stack. That of one which is gone has dashes for any dots.
+func (a *App) Version(stack string) string {
+	if s := a.find(stack); s != nil {
+		return model.VersionOf(a.Set.Name, s)
+	}
+	return strings.TrimPrefix(stack, a.Set.Name+"-")
+}
+
+func (a *App) find(name string) *v1.Stack {
+	if i := a.Index(name); i >= 0 {
+		return a.Stacks[i].Stack
+	}
+	return nil
+}
+
+// StackOf returns the name of a version's Stack, which need not exist.
+func (a *App) StackOf(version string) string {
+	return model.StackOfVersion(a.Set.Name, version, a.find)
+}
+
+// StackMeant returns the name of the Stack that a user means by a full name, whose version may have dots.
+func (a *App) StackMeant(name string) string { return model.StackMeant(a.Set.Name, name, a.find) }
 
 // FullName returns the name of the Stack that has the given version, unless that is a Stack's name already.
 func (a *App) FullName(name string) string {
-	full := a.Set.Name + "-" + name
-	if a.Index(name) < 0 && a.Index(full) >= 0 {
-		return full
+	for _, full := range [...]string{a.StackMeant(name), a.StackOf(name)} {
+		if a.Index(full) >= 0 {
+			return full
+		}
 	}
 	return name
 }
@@ -96,10 +118,10 @@ func (a *App) TemplateStack() string {
 	if template.MayDescribe(a.Set, a.lastCreated()) {
 		return a.lastCreated()
 	}
-	return template.PlainStackName(a.Set)
+	return a.StackOf(template.Version(a.Set))
 }
 
-func (a *App) lastCreated() string { return a.Set.Name + "-" + a.Set.Status.ObservedStackVersion }
+func (a *App) lastCreated() string { return a.StackOf(a.Set.Status.ObservedStackVersion) }
 
 // plain makes text from the cluster fit for a terminal.
 func plain[Text ~string](text Text) Text { return Text(change.Plain(string(text))) }

@@ -35,7 +35,8 @@ func scaled(amounts Shares) Shares {
 
 func (a *App) readSpecTraffic() (traffic.Spec, error) {
 	return traffic.ReadSpec(a.Set.Spec.Traffic, len(a.Stacks), func(name string) int {
-		return slices.IndexFunc(a.Stacks, func(s Stack) bool { return s.Name == name && s.Eligible() })
+		meant := a.StackMeant(name)
+		return slices.IndexFunc(a.Stacks, func(s Stack) bool { return s.Name == meant && s.Eligible() })
 	})
 }
 

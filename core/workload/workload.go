@@ -51,6 +51,8 @@ type Workload interface {
 	SpecGeneration(stack *v1.Stack) int64
 	// ScaleTarget is the object that an autoscaler sizes.
 	ScaleTarget(s *model.Stack) autoscalingv2.CrossVersionObjectReference
+	// Replacement says how the units of an application of some size would be replaced, as by a restart.
+	Replacement(application *v1.Application, size int32) Replacement
 	// Observe returns the state of the live objects.
 	Observe(s *model.Stack) State
 	// Evidence returns what the live objects say of the units that are not ready. It is asked only if there are some.
@@ -121,6 +123,8 @@ type State struct {
 	// Terminating counts those on their way out, which Replicas leaves out.
 	Terminating int32
 
+	// RestartedAt is the time of the last restart that the workload was given, if any.
+	RestartedAt string
 	// Diagnosis explains the units that are not ready. Observe leaves it to the planner.
 	Diagnosis Diagnosis
 }

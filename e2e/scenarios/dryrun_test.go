@@ -30,7 +30,7 @@ func TestDryRunPrintsDiffsAndWritesNothing(t *testing.T) {
 
 	a.update(traffic(weights{"v1": 80, "v2": 20}))
 	s.create("new")
-	s.create("wrong", version("v1.1"))
+	s.create("wrong", version(tooLongVersion))
 	before := len(s.daemon.API.Writes())
 
 	output := dryRun(s)
@@ -43,7 +43,7 @@ func TestDryRunPrintsDiffsAndWritesNothing(t *testing.T) {
 		`create Stack \S+/new-v1`,
 		`create Deployment \S+/new-v1`,
 		`\+ spec.template.spec.containers\[0\].ports\[0\].containerPort: 8080`,
-		`warning StackSet \S+/wrong: cannot create Stack wrong-v1.1: .*`,
+		`warning StackSet \S+/wrong: cannot create Stack wrong-v123.*: .*`,
 		`3 StackSets, \d+ writes, of which \d+ are statuses`,
 	} {
 		assert.Regexp(t, "(?m)^"+line+"$", output)

@@ -15,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/e2e/sandbox"
 	"github.com/stackshift-io/stackshift/e2e/sandbox/load"
 	"github.com/stackshift-io/stackshift/e2e/sandbox/manifest"
@@ -44,6 +45,16 @@ var exampleClaims = map[string]func(*assert.CollectT, *app){
 	},
 	"06-autoscaling.yaml": func(t *assert.CollectT, a *app) {
 		assert.Len(t, a.hpa(t, "search-v1").Spec.Metrics, 2)
+	},
+	"38-own-metrics.yaml": func(t *assert.CollectT, a *app) {
+		metrics := a.hpa(t, "thumbnails-v1").Spec.Metrics
+		require.Len(t, metrics, 3)
+		assert.Equal(t, "v1", metrics[0].External.Metric.Selector.MatchLabels["version"])
+		assert.Equal(t, "thumbnails-v1", metrics[1].Object.DescribedObject.Name)
+	},
+	"39-disruptions.yaml": func(t *assert.CollectT, a *app) {
+		budget := get(a.t.Context(), t, a.cluster.Kube.PolicyV1().PodDisruptionBudgets(a.namespace), "tickets-1-4-2")
+		assert.EqualValues(t, 1, budget.Status.DisruptionsAllowed)
 	},
 	"07-configuration.yaml": func(t *assert.CollectT, a *app) {
 		core := a.cluster.Kube.CoreV1()
@@ -217,7 +228,7 @@ func TestExamplesOfTheManualBecomeReady(t *testing.T) {
 		a.await(zv1.ConditionReady)
 		s.eventually(func(t *assert.CollectT) {
 			set := a.stackSet(t)
-			stack := s.stack(t, set.Name+"-"+set.Spec.StackTemplate.Spec.Version)
+			stack := s.stack(t, model.StackName(set.Name, set.Spec.StackTemplate.Spec.Version))
 			assert.Equal(t, []string{zv1.ConditionReady}, trueConditions(set.Status.Observation))
 			wanted := []string{zv1.ConditionReady}
 			if stack.Spec.Group != nil {

@@ -29,6 +29,7 @@ func TestHelmGrantsRightsOnlyForFeaturesThatAreOn(t *testing.T) {
 			"clusterstackanalysistemplates jobs stackanalysistemplates stackexperiments stackexperiments/status",
 		},
 		{"features: {cloneSets: true}", "--enable-cloneset-support", "clonesets"},
+		{"features: {disruptionBudgets: true}", "--enable-pdb-support", "poddisruptionbudgets"},
 		{"features: {httpRoutes: true}", "--enable-httproute-support", "httproutes"},
 		{"features: {routeGroups: true}", "--enable-routegroup-support", "routegroups"},
 		{"features: {groups: true}", "--enable-group-support", "controllerrevisions persistentvolumeclaims pods"},

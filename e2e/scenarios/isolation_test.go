@@ -14,10 +14,13 @@ import (
 	zv1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
+// tooLongVersion passes the schema, and leaves no room in a Service's name for that of the StackSet.
+const tooLongVersion = "v1234567890-1234567890-1234567890-1234567890-1234567890-123456"
+
 func TestBrokenStackSetGetsAConditionAndHoldsUpNoOther(t *testing.T) {
 	// With one worker, a broken StackSet that kept its slot would stop everything.
 	s := newScenario(t, "--reconcile-workers=1")
-	dotted := s.create("dotted", version("v1.0"))
+	long := s.create("long", version(tooLongVersion))
 	noEndpoint := s.create("no-endpoint", autoscaled(1, 2, zv1.Metric{
 		Type:    zv1.MetricPodJSON,
 		Average: new(resource.MustParse("10")),
@@ -30,10 +33,10 @@ func TestBrokenStackSetGetsAConditionAndHoldsUpNoOther(t *testing.T) {
 	good.switchTo(weights{"v2": 100})
 	good.assertServed(weights{"v2": 100})
 
-	stalled := dotted.await(zv1.ConditionStalled)
+	stalled := long.await(zv1.ConditionStalled)
 	assert.EqualValues(t, zv1.ReasonInvalidSpec, stalled.Reason)
 	assert.Contains(t, stalled.Message, "version")
-	assert.NotContains(t, s.names(t, stacks), "dotted-v1.0")
+	assert.NotContains(t, s.names(t, stacks), "long-"+tooLongVersion)
 	assert.Contains(t, noEndpoint.await(zv1.ConditionStalled).Message, "endpoint")
 	assert.EqualValues(t, zv1.ReasonWriteRefused, refused.awaitStack("v1", zv1.ConditionStalled).Reason)
 	assert.Equal(t, []string{zv1.ConditionReady}, trueConditions(good.stackSet(t).Status.Observation))
@@ -70,7 +73,7 @@ func TestForeignObjectWithOurNameIsLeftAlone(t *testing.T) {
 }
 
 func TestMendedStackSetRecovers(t *testing.T) {
-	a := newScenario(t).create("app", version("v1.0"))
+	a := newScenario(t).create("app", version(tooLongVersion))
 	a.await(zv1.ConditionStalled)
 	a.assertRests()
 

@@ -43,9 +43,9 @@ func TestTakeoverUnderTheReferenceCRDs(t *testing.T) {
 		s := newNamespace(t, cluster)
 		s.startWithRole(referenceRole())
 
-		s.create("app", version("v1.1"))
+		s.create("app", version(tooLongVersion))
 
-		s.awaitEvent("app", "FailedCreateStack", "no dot")
+		s.awaitEvent("app", "FailedCreateStack", "shorten")
 		s.assertRests()
 		assert.Len(t, s.daemon.API.Requests(isEventWrite), 1)
 	})

@@ -171,13 +171,13 @@ func resolve(a *view.App, version string) string {
 	if version == template.Version(a.Set) {
 		return a.TemplateStack()
 	}
-	plainName := a.Set.Name + "-" + version
+	plainName := a.StackOf(version)
 	record := a.LastRecord(func(record *v1.ReleaseRecord) bool { return template.HasPlainName(record.Stack, plainName) })
 	if record != nil {
 		return record.Stack
 	}
-	if a.Index(plainName) < 0 && (a.Index(version) >= 0 || a.Record(version) != nil) {
-		return version
+	if full := a.StackMeant(version); a.Index(plainName) < 0 && (a.Index(full) >= 0 || a.Record(full) != nil) {
+		return full
 	}
 	return plainName
 }

@@ -161,7 +161,8 @@ func (r *run) assumeTemplates(namespace string, uses []v1.AnalysisRef) []model.K
 func (r *run) assumeTraffic(set *v1.StackSet) {
 	planned := set.DeepCopy()
 	planned.Spec.Traffic = slices.DeleteFunc(planned.Spec.Traffic, func(entry v1.DesiredTraffic) bool {
-		earlier := entry.StackName != template.PlainStackName(set) && strings.HasPrefix(entry.StackName, set.Name+"-")
+		own := model.IsNamedFor(entry.StackName, set.Name, template.Version(set))
+		earlier := !own && strings.HasPrefix(entry.StackName, set.Name+"-")
 		if earlier {
 			r.report.note("only a cluster can tell whether Stack %s/%s exists, so its weight in spec.traffic is left out",
 				set.Namespace, entry.StackName)

@@ -78,7 +78,7 @@ func TestFaultsThatTheControllerWouldNoticeOnlyLater(t *testing.T) {
 }
 
 func TestANextVersionThatGetsNoStackIsAProblem(t *testing.T) {
-	// No Stack of any version can have a dot in its name.
+	// A StackSet with a dot in its name can have no Stack of any version.
 	r := newRun(requestFor(""))
 	m := manifestOf(t, stackSet)
 	r.admitLocally(m, m.written.Object)

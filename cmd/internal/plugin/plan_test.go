@@ -168,9 +168,9 @@ func TestPlanRefusesBadManifests(t *testing.T) {
 			text: edited(t, "21", "name: canary", "name: baseline"),
 			want: `f:21: spec.release.steps[0].experiment.arms[1]: repeats name "baseline" of item 0`,
 		},
-		"version with a dot": {
-			text: edited(t, "01", "version: v1", "version: v1.1"),
-			want: "f:21: cannot create Stack my-app-v1.1",
+		"version that is too long": {
+			text: edited(t, "01", "version: v1", "version: "+strings.Repeat("v", 60)),
+			want: "f:21: cannot create Stack my-app-vvv",
 		},
 		"port that no pod has": {
 			text: edited(t, "01", "backendPort: 8080", "backendPort: 81"),

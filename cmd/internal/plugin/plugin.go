@@ -69,6 +69,7 @@ func (e *env) newRoot(version string) *cobra.Command {
 		e.newList(),
 		e.newStatus(),
 		e.newTraffic(),
+		e.newRestart(),
 		e.newWait(),
 		e.newHistory(),
 		e.newHandback(),

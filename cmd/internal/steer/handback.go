@@ -64,6 +64,7 @@ func obstacles(a *view.App) []Obstacle {
 		obstacles = append(obstacles, Obstacle{Field: found.Field, Remedy: found.Remedy})
 	}
 	obstacles = append(obstacles, routeObstaclesOfStacks(a)...)
+	obstacles = append(obstacles, templateObstacles(a)...)
 	note := func(found bool, field, remedy string) {
 		if found {
 			obstacles = append(obstacles, Obstacle{Field: field, Remedy: remedy})

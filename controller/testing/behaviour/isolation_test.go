@@ -49,7 +49,7 @@ func TestABadStackHarmsOnlyItself(t *testing.T) {
 }
 
 func TestAnImpossibleStackNameCreatesNothing(t *testing.T) {
-	for version, word := range map[string]string{strings.Repeat("v", 60): "63", "v1.2": "dot"} {
+	for version, word := range map[string]string{strings.Repeat("v", 60): "63", "v1..2": "dots"} {
 		t.Run(word, func(t *testing.T) {
 			f := deploy(t)
 			wantEqual(t, "writes", f.sentDuring(func() { f.change(sim.Version(version)) }), nil)

@@ -61,7 +61,7 @@ func checkTrial(w *write, s *stack) {
 }
 
 // editable returns a Stack's old spec with those fields of the new one that the controller may write:
-// what onChange covers, larger sizes under a release, and the replicas of groups under an autoscaler.
+// what onChange covers, the budget, larger sizes under a release, and the replicas of groups under an autoscaler.
 func (f *family) editable(old, next *v1.Stack) *v1.StackSpec {
 	allowed := old.Spec
 	if old.Spec.Group != nil && old.Spec.Autoscaler != nil {
@@ -70,6 +70,7 @@ func (f *family) editable(old, next *v1.Stack) *v1.StackSpec {
 	if f == nil || f.set == nil || owner(old, "StackExperiment") != nil {
 		return &allowed
 	}
+	allowed.DisruptionBudget = next.Spec.DisruptionBudget
 	if f.set.Spec.Release != nil {
 		allowRaises(&allowed.Application, &next.Spec.Application)
 	}

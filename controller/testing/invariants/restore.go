@@ -84,7 +84,8 @@ func isOfStackSet(object metav1.Object, set string) bool {
 	}
 	switch object.(type) {
 	case *v1.Stack:
-		return object.GetName() == set+"-"+labels[v1.LabelStackVersion]
+		version := labels[v1.LabelStackVersion]
+		return object.GetName() == set+"-"+version || object.GetName() == set+"-"+strings.ReplaceAll(version, ".", "-")
 	case *v1.StackExperiment:
 		return has(object, v1.AnnotationSpecHash)
 	case *networkingv1.Ingress, *rgv1.RouteGroup, *gwv1.HTTPRoute:

@@ -29,7 +29,7 @@ func (Router) Weighted(set string, route model.Object) []string {
 	stack, isSegment := strings.CutSuffix(route.GetName(), SegmentSuffix)
 	// The preview of a Stack may have such a name too.
 	version := route.GetLabels()[v1.LabelStackVersion]
-	if isSegment && (stack == set+"-"+version || stack == version) && matchesAnything(route) {
+	if isSegment && (model.IsNamedFor(stack, set, version) || stack == version) && matchesAnything(route) {
 		return []string{stack}
 	}
 	return nil

@@ -76,6 +76,7 @@ func (Workload) Observe(s *model.Stack) workload.State {
 		return workload.State{Selector: workload.NewSelector(s)}
 	}
 	state := workload.ObjectState(s, live, live.Spec.Selector, live.Spec.Replicas, live.Status.ObservedGeneration)
+	state.RestartedAt = live.Spec.Template.Annotations[v1.AnnotationRestartedAt]
 	state.Replicas = live.Status.Replicas
 	state.Ready = live.Status.ReadyReplicas
 	state.Updated = live.Status.UpdatedReplicas
@@ -107,6 +108,8 @@ func (w Workload) Plan(b *change.Builder, s *model.Stack, target workload.Target
 	desired := workload.DesiredObject(s, TopicCloneSet, &state, target)
 	desired.Computed = []change.Annotation{deletions.record}
 	desired.Drifted = settingsDrifted || state.Current && live.Spec.MinReadySeconds != s.Spec.MinReadySeconds
+	restartedAt := w.nextRestart(s, &state, target)
+	workload.AddRestart(&desired, &state, target, restartedAt)
 	return change.Sync(b, live, desired, func(want *CloneSet) {
 		want.Spec.Replicas = new(target.Replicas)
 		want.Spec.MinReadySeconds = s.Spec.MinReadySeconds
@@ -119,6 +122,9 @@ func (w Workload) Plan(b *change.Builder, s *model.Stack, target workload.Target
 		}
 		if !state.Current {
 			want.Spec.Template = workload.PodTemplate(s, state.Selector, &want.Spec.Template)
+		}
+		if !state.Current || restartedAt != state.RestartedAt {
+			stampRestart(&want.Spec.Template, restartedAt)
 		}
 	})
 }

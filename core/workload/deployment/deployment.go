@@ -83,6 +83,7 @@ func (Workload) Observe(s *model.Stack) workload.State {
 		return workload.State{Selector: workload.NewSelector(s)}
 	}
 	state := workload.ObjectState(s, live, live.Spec.Selector, live.Spec.Replicas, live.Status.ObservedGeneration)
+	state.RestartedAt = live.Spec.Template.Annotations[v1.AnnotationRestartedAt]
 	state.Replicas = live.Status.Replicas
 	state.Ready = live.Status.ReadyReplicas
 	state.Updated = live.Status.UpdatedReplicas
@@ -105,6 +106,8 @@ func (w Workload) Plan(b *change.Builder, s *model.Stack, target workload.Target
 		!equality.Semantic.DeepDerivative(s.Spec.Strategy, &live.Spec.Strategy)
 	desired := workload.DesiredObject(s, TopicDeployment, &state, target)
 	desired.Drifted = strategyDrifted || state.Current && live.Spec.MinReadySeconds != s.Spec.MinReadySeconds
+	restartedAt := workload.NextRestart(s, &state, target)
+	workload.AddRestart(&desired, &state, target, restartedAt)
 	return change.Sync(b, live, desired, func(want *appsv1.Deployment) {
 		want.Spec.Replicas = new(target.Replicas)
 		setMinReady(&want.Spec, s.Spec.MinReadySeconds)
@@ -117,6 +120,7 @@ func (w Workload) Plan(b *change.Builder, s *model.Stack, target workload.Target
 		if !state.Current {
 			want.Spec.Template = workload.PodTemplate(s, state.Selector, &want.Spec.Template)
 		}
+		workload.StampRestart(&want.Spec.Template, restartedAt)
 	})
 }
 

@@ -167,6 +167,7 @@ func (m *member) annotations() map[string]string {
 		set(annotationSubgroupType, string(sub.Type), true)
 		set(annotationSubgroupTopology, sub.ExclusiveTopology, true)
 	}
+	set(v1.AnnotationRestartedAt, m.RestartedAt, true)
 	set(v1.AnnotationLeader, string(m.leader), !isLeader)
 	set(v1.AnnotationComplete, "0", *group.Size == 1 && group.RestartPolicy != v1.RecreateGroupAfterStart)
 	set(v1.AnnotationServingChanged, "", false)

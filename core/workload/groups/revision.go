@@ -1,6 +1,7 @@
 package groups
 
 import (
+	"cmp"
 	"encoding/json"
 	"reflect"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/quantity"
+	"github.com/stackshift-io/stackshift/core/workload"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -22,6 +24,8 @@ type revision struct {
 	Labels      map[string]string      `json:"labels,omitempty"`
 	PodTemplate corev1.PodTemplateSpec `json:"podTemplate"`
 	Group       v1.Group               `json:"group"`
+	// RestartedAt is the time of the last restart that was asked for.
+	RestartedAt string `json:"restartedAt,omitempty"`
 }
 
 func revisionOf(application *v1.Application) *revision {
@@ -30,8 +34,13 @@ func revisionOf(application *v1.Application) *revision {
 	return r
 }
 
-// Revision returns the hash that identifies an application's groups. Another release must give the same one.
-func Revision(application *v1.Application) string { return model.Hash(revisionOf(application)) }
+// Revision returns the hash that identifies an application's groups after
+// a restart, whose time may be empty. Another release must give the same one.
+func Revision(application *v1.Application, restartedAt string) string {
+	r := revisionOf(application)
+	r.RestartedAt = restartedAt
+	return model.Hash(r)
+}
 
 func (in *inputs) storedRevision(hash string) *appsv1.ControllerRevision {
 	live := model.Find[*appsv1.ControllerRevision](in.stack.Owned, in.stack.Name+"-"+hash)
@@ -71,16 +80,21 @@ func (r *revision) valid() bool {
 }
 
 // specRecord returns what the status is to say of the Stack's present spec, given what it has said so far.
+// The time of a restart stays when the Stack's annotation goes, as dropping it would restart the groups again.
 func specRecord(s *model.Stack, previous v1.SpecRecord) v1.SpecRecord {
-	if previous.Generation == s.Generation && previous.Hash != "" && previous.Revision != "" {
+	_, lastRestart := splitRestart(&previous)
+	restartedAt := cmp.Or(workload.RestartAsked(s.Stack), lastRestart)
+	unchanged := previous.Generation == s.Generation && restartedAt == lastRestart
+	if unchanged && previous.Hash != "" && previous.Revision != "" {
 		return previous
 	}
 	record := v1.SpecRecord{
-		Generation: s.Generation, Hash: hashUnscaled(s.Stack), Since: s.SpecGeneration, Revision: previous.Revision,
+		Generation: s.Generation, Hash: joinRestart(hashUnscaled(s.Stack), restartedAt),
+		Since: s.SpecGeneration, Revision: previous.Revision,
 	}
 	// Scaling alone keeps the revision, even if this release would give it another hash.
 	if previous.Hash != record.Hash || record.Revision == "" {
-		record.Revision = Revision(&s.Spec.Application)
+		record.Revision = Revision(&s.Spec.Application, restartedAt)
 	}
 	return record
 }
@@ -95,6 +109,7 @@ func (w *writer) storeRevision(after change.Task) {
 	}
 	data := revisionOf(&s.Spec.Application)
 	data.Labels = change.Untracked(s.Labels)
+	_, data.RestartedAt = splitRestart(&w.status.Spec)
 	want := &appsv1.ControllerRevision{
 		ObjectMeta: w.metadata(name), Data: runtime.RawExtension{Raw: change.Encode(data)}, Revision: s.Generation,
 	}

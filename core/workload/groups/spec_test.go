@@ -23,7 +23,7 @@ func TestRevisionIsPinned(t *testing.T) {
 	)
 	spec := application(t, plainPod, `size: 4, exclusiveTopology: rack, subGroup: {size: 2},
 		volumeClaimTemplates: [{metadata: {name: data}, spec: {}}], leaderTemplate: `+tpuPod)
-	wantEqual(t, "hash", Revision(spec), hash)
+	wantEqual(t, "hash", Revision(spec, ""), hash)
 	wantEqual(t, "stored form", string(change.Encode(revisionOf(spec))), stored)
 	var read revision
 	if err := json.Unmarshal([]byte(stored), &read); err != nil || !read.valid() {
@@ -44,7 +44,8 @@ func TestOnlyMeaningChangesTheRevision(t *testing.T) {
 		`exclusiveTopology: rack`:           true,
 		`leaderTemplate: ` + tpuPod:         true,
 	} {
-		wantEqual(t, group, Revision(application(t, plainPod, group)) != Revision(application(t, plainPod, "")), changes)
+		edited, plain := application(t, plainPod, group), application(t, plainPod, "")
+		wantEqual(t, group, Revision(edited, "") != Revision(plain, ""), changes)
 	}
 }
 

@@ -89,7 +89,10 @@ func (Workload) ServiceName(stack string) string { return stack + ServeSuffix }
 // or each move of an autoscaler would rewrite all the Stack's objects and close the gate.
 func (Workload) SpecGeneration(stack *v1.Stack) int64 {
 	status := stack.Status.Group
-	if status != nil && (status.Spec.Generation == stack.Generation || status.Spec.Hash == hashUnscaled(stack)) {
+	if status == nil {
+		return stack.Generation
+	}
+	if hash, _ := splitRestart(&status.Spec); status.Spec.Generation == stack.Generation || hash == hashUnscaled(stack) {
 		return status.Spec.Since
 	}
 	return stack.Generation
@@ -118,6 +121,7 @@ func (Workload) Observe(s *model.Stack) workload.State {
 		state.Exists = true
 		state.Observed = true
 		state.Current = s.SpecGeneration == status.Spec.Since && status.UpdateRevision == status.Spec.Revision
+		_, state.RestartedAt = splitRestart(&status.Spec)
 		state.Size = status.Replicas
 		state.Replicas = counts.Staying
 		state.Terminating = counts.Leaving

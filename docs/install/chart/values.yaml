@@ -44,6 +44,7 @@ crds:
 features:
   analysis: true
   cloneSets: true
+  disruptionBudgets: true
   httpRoutes: true
   routeGroups: false
   groups: false

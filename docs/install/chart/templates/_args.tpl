@@ -3,6 +3,7 @@
 {{- $switches := dict
   "analysis" "enable-analysis-support"
   "cloneSets" "enable-cloneset-support"
+  "disruptionBudgets" "enable-pdb-support"
   "httpRoutes" "enable-httproute-support"
   "routeGroups" "enable-routegroup-support"
   "groups" "enable-group-support"
@@ -30,7 +31,7 @@
 {{- with .Values.watchNamespace }}{{ $args = append $args (print "--namespace=" .) }}{{ end }}
 {{- with .Values.controllerID }}{{ $args = append $args (print "--controller-id=" .) }}{{ end }}
 {{- range $feature, $flag := $switches }}
-  {{- $args = append $args (print (index $.Values.features $feature | ternary "--" "--no-") $flag) }}
+  {{- $args = append $args (print (index $.Values.features $feature | default false | ternary "--" "--no-") $flag) }}
   {{- $_ := set $reserved $flag (print "set features." $feature) }}
 {{- end }}
 {{- if .Values.leaderElection.enabled }}

@@ -4,6 +4,7 @@
 {{- $optionalInBase := dict
   "analysis" (list "stackexperiments" "stackanalysistemplates" $clusterTemplates "jobs")
   "cloneSets" (list "clonesets")
+  "disruptionBudgets" (list "poddisruptionbudgets")
   "httpRoutes" (list "httproutes")
   "routeGroups" (list "routegroups") }}
 {{- $components := dict "groups" "groups" "configMaps" "configmaps" "secrets" "secrets" "credentials" "credentials"

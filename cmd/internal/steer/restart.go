@@ -1,0 +1,102 @@
+package steer
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/stackshift-io/stackshift/cmd/internal/failure"
+	"github.com/stackshift-io/stackshift/core/release"
+	"github.com/stackshift-io/stackshift/core/view"
+	"github.com/stackshift-io/stackshift/core/workload"
+)
+
+// Restart is the request to replace the pods of some Stacks.
+type Restart struct {
+	// At is the time that tells this restart from others.
+	At     string   `json:"restartedAt"`
+	Stacks []string `json:"stacks"`
+	// Risks holds what was forced, and what only may go wrong.
+	Risks []string `json:"-"`
+}
+
+// NewRestart chooses the named Stacks, or else all that have pods. One objection refuses them all.
+func NewRestart(a *view.App, names []string, force bool, now time.Time) (Restart, error) {
+	stacks, err := toRestart(a, names)
+	if err != nil {
+		return Restart{}, err
+	}
+	restart := Restart{At: now.UTC().Format("2006-01-02T15:04:05.000Z07:00")}
+	for _, s := range stacks {
+		replacement := a.Workload(s).Replacement(&s.Spec.Application, s.Status.DesiredReplicas)
+		if replacement.Impossible {
+			return Restart{}, failure.Refuse("spec.%s of Stack %s lets no pod be replaced: change it", replacement.Field, s.Name)
+		}
+		if risk := riskOf(a, s, replacement); risk != "" {
+			if !force {
+				return Restart{}, failure.Refuse("%s: change spec.%s of the Stack, or pass --force", risk, replacement.Field)
+			}
+			restart.Risks = append(restart.Risks, risk)
+		}
+		if !replacement.Drained && s.Status.ActualTrafficWeight > 0 && !hasPreStop(&s.Spec.PodTemplate.Spec) {
+			restart.Risks = append(restart.Risks, "the pods of Stack "+s.Name+" have no preStop hook, "+
+				"so requests are lost unless they go on serving for some seconds after SIGTERM")
+		}
+		restart.Stacks = append(restart.Stacks, s.Name)
+	}
+	return restart, nil
+}
+
+func toRestart(a *view.App, names []string) ([]view.Stack, error) {
+	if a.Set.DeletionTimestamp != nil {
+		return nil, failure.Refuse("StackSet %s is being deleted, so its pods are not replaced", a.Set.Name)
+	}
+	hasPods := func(s view.Stack) bool { return s.Live() && s.Status.DesiredReplicas > 0 }
+	var named []string
+	for _, name := range names {
+		i, err := Find(a, a.FullName(name))
+		if err != nil {
+			return nil, err
+		}
+		if !hasPods(a.Stacks[i]) {
+			return nil, failure.Refuse("StackSet %s runs no pods of Stack %s: leave it out", a.Set.Name, a.Stacks[i].Name)
+		}
+		named = append(named, a.Stacks[i].Name)
+	}
+	stacks := slices.DeleteFunc(slices.Clone(a.Stacks), func(s view.Stack) bool {
+		return !hasPods(s) || named != nil && !slices.Contains(named, s.Name)
+	})
+	if len(stacks) == 0 {
+		return nil, failure.Refuse("no Stack of StackSet %s has pods to restart: see its status", a.Set.Name)
+	}
+	return stacks, nil
+}
+
+// riskOf says what speaks against restarting a Stack. It is empty if nothing does.
+func riskOf(a *view.App, s view.Stack, replacement workload.Replacement) string {
+	size, units := s.Status.DesiredReplicas, a.Workload(s).Traits().Units
+	left := size - replacement.Down
+	switch {
+	case replacement.Held > 0:
+		return fmt.Sprintf("a restart would leave %d of the %d %s of Stack %s as they are",
+			replacement.Held, size, units, s.Name)
+	case s.Status.NoTrafficSince != nil:
+	case left <= 0:
+		return fmt.Sprintf("a restart would stop all %s of Stack %s at once", units, s.Name)
+	case release.WouldLoseHealth(a.Set, s.Name, left, size):
+		return fmt.Sprintf("a restart would stop %d of the %d %s of Stack %s at once, which its release counts as unhealthy",
+			replacement.Down, size, units, s.Name)
+	}
+	return ""
+}
+
+func hasPreStop(pod *corev1.PodSpec) bool {
+	for i := range pod.Containers {
+		if hooks := pod.Containers[i].Lifecycle; hooks != nil && hooks.PreStop != nil {
+			return true
+		}
+	}
+	return false
+}
