@@ -1,12 +1,9 @@
 package model
 
 import (
-	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-
-	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
 // Listed is the pods that a router has asked for. They are read from the API
@@ -26,13 +23,10 @@ type ListedPod struct {
 	Ready bool
 }
 
-// ListedPodOf keeps a pod's identity and labels, and the annotations that the controller may write.
+// ListedPodOf keeps a pod's identity and all its keys. A patch that took away the last one known would take away all.
 func ListedPodOf(pod *corev1.Pod) ListedPod {
 	stub := StubOf(pod)
-	stub.Labels, stub.Annotations = pod.Labels, maps.Clone(pod.Annotations)
-	maps.DeleteFunc(stub.Annotations, func(key, _ string) bool {
-		return key != corev1.PodDeletionCost && key != v1.AnnotationLabelledAt && key != v1.AnnotationBorrowed
-	})
+	stub.Labels, stub.Annotations = pod.Labels, pod.Annotations
 	ready := slices.ContainsFunc(pod.Status.Conditions, func(condition corev1.PodCondition) bool {
 		return condition.Type == corev1.PodReady && condition.Status == corev1.ConditionTrue
 	})

@@ -63,7 +63,7 @@ func (s *scenario) drainsEnd() (end time.Time) {
 			continue
 		}
 		drain := int64(10) // The product's default.
-		if set, err := s.cluster.Dynamic.Resource(stackSets).Namespace(s.namespace).
+		if set, err := s.cluster.Dynamic.Resource(stackSetResource).Namespace(s.namespace).
 			Get(s.t.Context(), stack.Labels[zv1.LabelStackSet], metav1.GetOptions{}); err == nil {
 			if seconds, has, _ := unstructured.NestedInt64(set.Object, "spec", "stackLifecycle", "drainSeconds"); has {
 				drain = seconds

@@ -127,6 +127,15 @@ func (c *Checker) Observe(change Change) []Violation {
 		c.Observe(Change{New: change.New, At: change.At})
 		return nil
 	}
+	if c.followShared(w) {
+		return w.violations
+	}
+	c.judge(w)
+	return w.violations
+}
+
+// judge deals with any write but those that only mend a restore or concern a shared Service.
+func (c *Checker) judge(w *write) {
 	if w.ours && w.old != nil {
 		c.checkHandsOff(w)
 		checkSelector(w)
@@ -134,22 +143,21 @@ func (c *Checker) Observe(change Change) []Violation {
 	switch w.subject().(type) {
 	case *v1.StackExperiment:
 		c.followExperiment(w)
-		return w.violations
+		return
 	case *batchv1.Job:
 		c.followJob(w)
-		return w.violations
+		return
 	case *corev1.PersistentVolumeClaim:
 		if w.ours && w.deletes() && isClaim(w.old) {
 			c.checkClaim(w)
 		}
-		return w.violations
+		return
 	}
 	if w.ours {
 		c.checkRelease(w)
 		c.checkHealth(w)
 	}
 	c.followInPlace(w)
-	return w.violations
 }
 
 // followInPlace finds the StackSet and the Stack that w's object belongs to, and judges and records w there.

@@ -21,6 +21,7 @@ type family struct {
 	central byKind
 	// status is status.traffic. It counts as a route only while external is true.
 	status *route
+	shared
 	// followed holds the Services that a gateway may be sending requests to: those of the
 	// HTTPRoute's last acknowledged generation, and of all since.
 	followed []string
@@ -62,6 +63,8 @@ type stack struct {
 
 	ready   fact
 	serving bool
+	// behindService is true while a shared Service selects some of its pods.
+	behindService bool
 	// counts is its units now and as they were lately, oldest first.
 	counts []unitCount
 	// gated is its size when its share last grew, or the least that it has had since.
@@ -98,7 +101,7 @@ func (f *family) setStackSet(set *v1.StackSet, at time.Time) {
 	f.dropped[ingress].set(gateway && !skipper, at)
 	f.dropped[routeGroup].set(gateway && !skipper, at)
 	f.dropped[httpRoute].set(skipper && !gateway, at)
-	f.unrouted.set(!skipper && !gateway && set.Spec.ExternalIngress == nil, at)
+	f.unrouted.set(!skipper && !gateway && set.Spec.Service == nil && set.Spec.ExternalIngress == nil, at)
 	f.external.set(!skipper && !gateway && set.Spec.ExternalIngress != nil, at)
 	for _, s := range f.stacks {
 		s.reviewReadiness(at)
@@ -111,7 +114,7 @@ func (f *family) routes() iter.Seq[*route] {
 		each := func(routes ...*route) bool {
 			return !slices.ContainsFunc(routes, func(r *route) bool { return r != nil && !yield(r) })
 		}
-		if !each(f.central[:]...) || (f.external.now && !each(f.status)) {
+		if !each(f.central[:]...) || !each(f.byPods) || (f.external.now && !each(f.status)) {
 			return
 		}
 		for _, s := range f.stacks {

@@ -61,7 +61,7 @@ func (f *family) hasGatewayOnlyStack() bool {
 func (cov *coverage) add(r *route, works func(*route, share) bool) {
 	reach := r.reach(works)
 	cov.union = append(cov.union, reach)
-	if r.kind != statusTraffic {
+	if r.kind < statusTraffic {
 		cov.kinds[r.kind] = append(cov.kinds[r.kind], reach)
 	}
 }

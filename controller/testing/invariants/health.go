@@ -146,6 +146,7 @@ func (c *Checker) Neglect() []Violation {
 		if f.set == nil || f.set.DeletionTimestamp != nil || f.set.Status.ObservedGeneration != f.set.Generation {
 			continue
 		}
+		found = append(found, c.strayEndpoints(f)...)
 		for _, s := range f.stacks {
 			if isReady(f.set) && f.failsRequests(s) {
 				message := fmt.Sprintf("%s is Ready, but %s has traffic and no ready unit", f.set.Name, s.name)

@@ -24,6 +24,8 @@ type index struct {
 	byDeployment map[types.UID]*stack
 	// services has every Service, as a router does not care who owns one.
 	services sets.Set[types.NamespacedName]
+	// labelled holds the pods that have the label of a shared Service, by their StackSet and their name.
+	labelled map[types.NamespacedName]map[string]*corev1.Pod
 }
 
 func newIndex() index {
@@ -33,6 +35,7 @@ func newIndex() index {
 		experiments:  map[types.UID]*experiment{},
 		byDeployment: map[types.UID]*stack{},
 		services:     sets.New[types.NamespacedName](),
+		labelled:     map[types.NamespacedName]map[string]*corev1.Pod{},
 	}
 }
 
@@ -193,7 +196,7 @@ func (x *index) prune(p place) {
 		x.move(s, nil)
 		x.enlist(s, nil)
 	}
-	if f := p.family; f != nil && f.set == nil && len(f.stacks) == 0 && f.central == (byKind{}) {
+	if f := p.family; f != nil && f.set == nil && len(f.stacks)+len(f.services) == 0 && f.central == (byKind{}) {
 		delete(x.families, f.uid)
 	}
 }

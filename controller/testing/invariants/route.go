@@ -20,10 +20,12 @@ const (
 	httpRoute
 	// statusTraffic is not an object of its own, and has no slot in a byKind.
 	statusTraffic
+	// podCounts is the weights that a shared Service stores, and has none either.
+	podCounts
 )
 
 func (k kind) String() string {
-	return [...]string{"Ingress", "RouteGroup", "HTTPRoute", "status.traffic"}[k]
+	return [...]string{"Ingress", "RouteGroup", "HTTPRoute", "status.traffic", "Service"}[k]
 }
 
 // in reports whether routing asks for objects of this kind.

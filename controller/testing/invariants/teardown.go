@@ -29,6 +29,10 @@ func (c *Checker) checkDrained(w *write, f *family, s *stack) {
 		w.violatef(TeardownOrder, "tears down %s, which a gateway may still send requests to", s.name)
 		return
 	}
+	if s.behindService {
+		w.violatef(TeardownOrder, "tears down %s, which the shared Service reaches", s.name)
+		return
+	}
 	if s.serving {
 		w.violatef(TeardownOrder, "tears down %s, which has %v of the traffic", s.name, f.largestShare(s))
 		return
@@ -68,7 +72,8 @@ func tearsDown(w *write, s *stack) bool {
 // reviewDrains starts the drain time of the Stacks that w left without traffic.
 func (f *family) reviewDrains(w *write) {
 	for _, s := range f.stacks {
-		serving := f.largestShare(s) > 0 || len(s.trials) > 0 || slices.Contains(f.followed, s.serviceName())
+		serving := f.largestShare(s) > 0 || s.behindService ||
+			len(s.trials) > 0 || slices.Contains(f.followed, s.serviceName())
 		if serving {
 			s.drainedAt = nil
 		} else if s.serving && (w.ours || w.acknowledged) {

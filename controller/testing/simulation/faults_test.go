@@ -208,6 +208,7 @@ func TestAnyWriteMayGoWrong(t *testing.T) {
 		inTurn(r.name, r.stories(), turn)
 	}
 	inTurn("gateway", gatewayStories(), 0)
+	inTurn("service", serviceStories(), 1)
 	for name, s := range skipperStories() {
 		test("skipper/"+name, s, true)
 	}
