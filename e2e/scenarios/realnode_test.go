@@ -39,6 +39,7 @@ func TestOnARealNode(t *testing.T) {
 	}
 	parallel("job analysis", jobsTryTheCandidateByItsService)
 	parallel("health", crashingContainersLoseTheirTraffic)
+	parallel("shared service", callersFollowASplitByPodCount)
 	parallel("groups", workersFindTheirLeaderByDNS)
 	for name, run := range map[string]func(*testing.T, *scenario, edit){
 		"canary":     containersAreReleasedAsCanary,

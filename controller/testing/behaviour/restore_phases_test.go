@@ -90,6 +90,7 @@ func TestARestoreInEveryPhase(t *testing.T) {
 	routers := map[string][]sim.Option{
 		"segments": {sim.ViaBoth}, "central": {sim.ViaBoth, inCentralMode},
 		"gateway": {sim.ViaGateway}, "external": {sim.ViaExternal},
+		"pod counts": {sim.ViaPodCounts}, "with a Service": {sim.WithService},
 	}
 	workloads := []struct {
 		name   string

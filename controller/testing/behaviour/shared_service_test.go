@@ -1,6 +1,7 @@
 package behaviour_test
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -24,7 +25,7 @@ func (f *fixture) wantTargets(targets ...string) {
 	f.t.Helper()
 	var got []string
 	for _, port := range f.shared().Spec.Ports {
-		got = append(got, intstr.FromInt32(port.Port).String()+":"+port.TargetPort.String())
+		got = append(got, fmt.Sprintf("%d:%s", port.Port, &port.TargetPort))
 	}
 	wantEqual(f.t, "the Service's ports", got, targets)
 }

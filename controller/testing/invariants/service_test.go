@@ -76,6 +76,7 @@ func TestASharedServiceThatReachesOneStack(t *testing.T) {
 		"to a candidate": {want: "OnlyWeightedPods: before its promotion", play: onA(func(c *cluster) {
 			edit(c.they, theSet(), func(set *v1.StackSet) {
 				plan := &v1.Release{Steps: []v1.Step{{}}}
+				set.Spec.Release = plan
 				set.Status.Release = &v1.ReleaseStatus{Stable: "a", Candidate: "b", Step: 1, Plan: plan}
 			})
 			toB(c)

@@ -8,6 +8,7 @@
 //	/unready makes it fail every later request, the probe's included
 //	/crash   makes it exit with code 1, and again at each restart in the same pod
 //
+// With the argument URL it is a client, which calls that without end and serves the counts of the answers as JSON.
 // With the arguments URL and VERSION it is a Job, which succeeds if that version answers at the URL.
 package main
 
@@ -42,10 +43,12 @@ func main() {
 	switch args := os.Args[1:]; len(args) {
 	case 0:
 		err = serve(os.Getenv("VERSION"))
+	case 1:
+		err = call(context.Background(), args[0])
 	case 2:
 		err = expect(context.Background(), args[0], args[1])
 	default:
-		err = errors.New("usage: app [URL VERSION]")
+		err = errors.New("usage: app [URL [VERSION]]")
 	}
 	if err != nil {
 		log.Fatal(err)
@@ -121,20 +124,29 @@ func handler(version string, warm time.Time) http.HandlerFunc {
 	}
 }
 
-// expect fails unless a version answers at a URL. It resolves the name anew each time.
+// expect fails unless a version answers at a URL.
 func expect(ctx context.Context, url, version string) error {
+	got, err := versionAt(ctx, url)
+	if err == nil && got != version {
+		return fmt.Errorf("%s answers with version %q, not %q", url, got, version)
+	}
+	return err
+}
+
+// versionAt returns the version that answers at a URL. It resolves the name anew each time.
+func versionAt(ctx context.Context, url string) (string, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, http.NoBody)
 	if err != nil {
-		return err
+		return "", err
 	}
 	request.Close = true
 	response, err := (&http.Client{Timeout: 10 * time.Second}).Do(request)
 	if err != nil {
-		return err
+		return "", err
 	}
 	defer response.Body.Close()
-	if got := response.Header.Get(versionHeader); got != version {
-		return fmt.Errorf("%s answers with status %d and version %q, not %q", url, response.StatusCode, got, version)
+	if response.StatusCode != http.StatusOK {
+		return "", fmt.Errorf("%s answers with status %d", url, response.StatusCode)
 	}
-	return nil
+	return response.Header.Get(versionHeader), nil
 }
