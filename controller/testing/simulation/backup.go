@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	corev1 "k8s.io/api/core/v1"
 	"maps"
 	"slices"
 	"time"
@@ -11,10 +12,11 @@ import (
 )
 
 // Backup returns every object as a restore creates it: with no UID, owner, generation or status.
+// The pods of Deployments and CloneSets are left for those to make anew.
 func (c *Cluster) Backup() model.Objects {
 	var backup model.Objects
 	for _, live := range c.All() {
-		if live.GetDeletionTimestamp() != nil {
+		if pod, isPod := live.(*corev1.Pod); live.GetDeletionTimestamp() != nil || isPod && ofWorkload(pod) {
 			continue
 		}
 		obj := withStatusOf(clone(live), emptyLike(live))

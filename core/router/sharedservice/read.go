@@ -2,6 +2,7 @@ package sharedservice
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -164,7 +165,10 @@ func (r *routes) CompleteSince() (time.Time, bool) {
 }
 
 // CheckMatchAndMirror leaves the question to any router that stands beside this one, as a Service sees no requests.
-func (r *routes) CheckMatchAndMirror(router.MatchAndMirror) error {
+func (r *routes) CheckMatchAndMirror(asked router.MatchAndMirror) error {
+	if r.splits && asked.Sticky.On() {
+		return errors.New("sticky cannot pin the callers of spec.service: remove spec.release.sticky or spec.service.split")
+	}
 	if model.Routed(&r.in.StackSet.Spec.Routing) {
 		return nil
 	}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -15,7 +14,7 @@ import (
 var componentFlag = regexp.MustCompile(`(?m)^ +value: (--[a-z-]+)$`)
 
 // rulesFor returns the rights that an installation has for these flags: those of the base in the directory install,
-// and those of each component whose flag is among them.
+// and those of each component whose flag is among them, or that needs none.
 func rulesFor(install string, args []string) ([]rbacv1.PolicyRule, error) {
 	components, err := os.ReadDir(filepath.Join(install, "components"))
 	if err != nil {
@@ -28,11 +27,7 @@ func rulesFor(install string, args []string) ([]rbacv1.PolicyRule, error) {
 		if err != nil {
 			return nil, err
 		}
-		flag := componentFlag.FindSubmatch(kustomization)
-		if flag == nil {
-			return nil, fmt.Errorf("the component %s adds no flag", dir)
-		}
-		if hasFlag(args, string(flag[1])) {
+		if flag := componentFlag.FindSubmatch(kustomization); flag == nil || hasFlag(args, string(flag[1])) {
 			files = append(files, filepath.Join(dir, "rbac.yaml"))
 		}
 	}
