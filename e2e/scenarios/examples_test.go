@@ -98,6 +98,9 @@ var exampleClaims = map[string]func(*assert.CollectT, *app){
 		assert.Equal(t, map[string]int{"v1": 1}, a.sample(t, "orders.example.org", 1).Served)
 		assert.NotNil(t, a.stackSet(t).Spec.Release.Watch)
 	},
+	"31-shared-service.yaml": func(t *assert.CollectT, a *app) {
+		assert.Equal(t, []zv1.PodShare{{StackName: "stock-v1", Pods: 4, Share: 100}}, a.stackSet(t).Status.Shares)
+	},
 	"30-failover.yaml": func(t *assert.CollectT, a *app) {
 		assert.Equal(t, map[string]int{"v1": 1}, a.sample(t, "prices.example.org", 1).Served)
 		assert.True(t, a.stackSet(t).Spec.Failover)

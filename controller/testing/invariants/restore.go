@@ -86,6 +86,8 @@ func isOfStackSet(object metav1.Object, set string) bool {
 	case *v1.Stack:
 		version := labels[v1.LabelStackVersion]
 		return object.GetName() == set+"-"+version || object.GetName() == set+"-"+strings.ReplaceAll(version, ".", "-")
+	case *corev1.Service:
+		return object.GetAnnotations()[v1.AnnotationSharedService] == set
 	case *v1.StackExperiment:
 		return has(object, v1.AnnotationSpecHash)
 	case *networkingv1.Ingress, *rgv1.RouteGroup, *gwv1.HTTPRoute:

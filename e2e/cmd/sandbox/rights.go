@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 
 	rbacv1 "k8s.io/api/rbac/v1"
 
@@ -27,7 +28,9 @@ func rulesFor(install string, args []string) ([]rbacv1.PolicyRule, error) {
 		if err != nil {
 			return nil, err
 		}
-		if flag := componentFlag.FindSubmatch(kustomization); flag == nil || hasFlag(args, string(flag[1])) {
+		if flag := componentFlag.FindSubmatch(kustomization); flag == nil {
+			files = slices.Insert(files, 1, filepath.Join(dir, "rbac.yaml"))
+		} else if hasFlag(args, string(flag[1])) {
 			files = append(files, filepath.Join(dir, "rbac.yaml"))
 		}
 	}
