@@ -9,6 +9,7 @@ import (
 	"github.com/stackshift-io/stackshift/core/observed"
 	"github.com/stackshift-io/stackshift/core/release"
 	"github.com/stackshift-io/stackshift/core/release/history"
+	"github.com/stackshift-io/stackshift/core/sizing"
 	"github.com/stackshift-io/stackshift/core/traffic"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
@@ -21,6 +22,7 @@ func releasing(o *observed.State) bool { return o.StackSet.Spec.Release != nil &
 func desire(scope *change.Scope, o *observed.State, releaseRecorded bool) (*desired.State, change.Set) {
 	b := scope.Builder()
 	checkRelease(b, o)
+	reportScale(b, o)
 	var want desired.State
 	switch {
 	case !o.Routed:
@@ -35,10 +37,12 @@ func desire(scope *change.Scope, o *observed.State, releaseRecorded bool) (*desi
 		want = desireByRelease(b, o, releaseRecorded)
 	default:
 		want = desireBySpec(b, o)
+		sizing.DivideByHand(scope.Clock, o, want.Stacks, want.Next)
 	}
 	if o.Routed && o.StackSet.Spec.Failover && release.FollowsSpecTraffic(o.StackSet) {
 		want = failover.Lend(b, o, want)
 	}
+	keepStopped(o, want.Stacks)
 	want.Stacks = experiment.WithArms(o, want.Stacks)
 	return &want, b.Set
 }

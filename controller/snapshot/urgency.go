@@ -1,7 +1,10 @@
 package snapshot
 
 import (
+	"reflect"
 	"slices"
+
+	"k8s.io/utils/ptr"
 
 	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/model"
@@ -68,9 +71,22 @@ func urgencyOfEdit(was, set *v1.StackSet) Urgency {
 	if newVersion && slices.Equal(was.Spec.Traffic, set.Spec.Traffic) {
 		return Routine
 	}
+	if onlyScaled(was, set) {
+		return Changed // Autoscalers do this all the time, and must not get ahead of an abort.
+	}
 	if len(was.Spec.Traffic) == 0 && was.Status.Stacks == 0 {
 		// Nothing serves yet. This is how the controller's own first weights come back, once for each new StackSet.
 		return Changed
 	}
 	return Edited
+}
+
+// onlyScaled reports whether spec.replicas is all that has changed.
+func onlyScaled(was, set *v1.StackSet) bool {
+	if ptr.Equal(was.Spec.Replicas, set.Spec.Replicas) {
+		return false
+	}
+	scaled := was.Spec
+	scaled.Replicas = set.Spec.Replicas
+	return reflect.DeepEqual(&scaled, &set.Spec)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/stackshift-io/stackshift/core/router/gateway"
 	"github.com/stackshift-io/stackshift/core/router/sharedservice"
 	"github.com/stackshift-io/stackshift/core/router/skipper"
+	"github.com/stackshift-io/stackshift/core/router/workers"
 	"github.com/stackshift-io/stackshift/core/workload"
 	"github.com/stackshift-io/stackshift/core/workload/cloneset"
 	"github.com/stackshift-io/stackshift/core/workload/deployment"
@@ -19,7 +20,9 @@ import (
 
 // These are made once, as every pass asks for them. Nothing may change them.
 var (
-	routers   = router.List{skipper.Router{}, gateway.Router{}, sharedservice.Router{}, external.Router{}}
+	routers = router.List{
+		skipper.Router{}, gateway.Router{}, sharedservice.Router{}, external.Router{}, workers.Router{},
+	}
 	workloads = workload.List{deployment.Workload{}, cloneset.Workload{}, groups.Workload{}}
 
 	kinds = model.NewKinds(Features()...)

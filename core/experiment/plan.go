@@ -73,7 +73,8 @@ func PlanArmRemoval(b *change.Builder, o *observed.State, sizes sizing.Sizes) {
 		if e == nil || !e.Status.Phase.Final() || e.DeletionTimestamp != nil || o.Routes.Shares[i].Serving {
 			continue
 		}
-		neverRouted := !o.Routed || !model.Routed(&s.Spec.Routing)
+		// A router that works on pods reaches an arm without any block.
+		neverRouted := !o.Routed || !model.Routed(&s.Spec.Routing) && !o.Routes.Backends[i].Portless
 		if neverRouted || sizes.Stacks[i].Needs.ScaledDown && s.Live.Stopped() {
 			b.Remove(s.Stack.Stack, e.StackExperiment, change.TopicArm, change.Task{})
 		}

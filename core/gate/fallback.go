@@ -39,8 +39,22 @@ func (j *judge) prefer(a, b int) int {
 		model.TrueFirst(j.ready(a), j.ready(b)),
 		model.TrueFirst(j.isStable(a), j.isStable(b)),
 		cmp.Compare(j.desired(b).Weight, j.desired(a).Weight),
+		j.preferWorker(first, second),
 		cmp.Compare(idleSince(second), idleSince(first)),
 		first.CreationTimestamp.Compare(second.CreationTimestamp.Time),
+	)
+}
+
+// preferWorker puts the newest of the workers that run first. Until they have weights, all
+// their versions are at work, so the oldest is no more proven than any other.
+func (j *judge) preferWorker(a, b *observed.Stack) int {
+	if !model.RunsWorkers(j.o.StackSet) {
+		return 0
+	}
+	return cmp.Or(
+		model.TrueFirst(!a.Live.Dead(), !b.Live.Dead()),
+		b.CreationTimestamp.Compare(a.CreationTimestamp.Time),
+		model.TrueFirst(a.Name == j.o.CurrentStack, b.Name == j.o.CurrentStack),
 	)
 }
 

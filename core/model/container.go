@@ -148,6 +148,9 @@ func (c *Container) Drain() time.Duration {
 	if seconds := c.StackSet.Spec.StackLifecycle.DrainSeconds; seconds != nil {
 		return time.Duration(*seconds) * time.Second
 	}
+	if RunsWorkers(c.StackSet) && !c.TakesRequests() {
+		return 0 // No router has to catch up, and a worker ends its job in its pod's grace period.
+	}
 	return defaultDrain
 }
 

@@ -31,6 +31,10 @@ type Stack struct {
 	*model.Stack
 	Workload workload.Workload
 	Live     workload.State
+	// Scale is the StackSet's spec.replicas if that takes the place of the Stack's own. Replicas joins the two.
+	Scale *int32
+	// Parked means that the Stack is a version of a StackSet which is scaled to zero.
+	Parked bool
 	Checked
 }
 
@@ -80,6 +84,7 @@ func read(c *model.Container, check func(*Stack) Checked) *State {
 		s.Workload = builtin.Workloads().For(s.Stack)
 		s.Live = s.Workload.Observe(s.Stack)
 		s.Live.Podless = s.Forwards()
+		s.Scale, s.Parked = c.ScaleOf(s.Stack), model.Parked(c.StackSet) && !s.IsArm()
 		if !s.Leaving() {
 			s.Checked = check(s)
 		}

@@ -36,10 +36,12 @@ func Advance(scope *change.Scope, o *observed.State) (*v1.ReleaseStatus, []chang
 	m.followVersion()
 	m.followEdits()
 	m.followScaling()
+	m.followWaking()
 	m.followRuns()
 	m.followColdStart()
 	m.followHealth()
 	m.followCommands()
+	m.followParking()
 	m.followProgress()
 
 	m.label()
@@ -101,7 +103,8 @@ func (m *machine) elect(untested int) {
 	if best == none {
 		m.status.Stable = ""
 	} else if best != m.stable() {
-		first := m.nothingHasServed()
+		// Workers have been at work without any weight.
+		first := m.nothingHasServed() && (!model.RunsWorkers(m.set) || m.live(best).Dead())
 		m.makeStable(best, v1.ReasonServing)
 		if first {
 			m.markNeverReady(best)

@@ -120,7 +120,7 @@ func (v *view) canTake(g *goal, stack int, weight traffic.Weight) traffic.Weight
 		return weight
 	case v.shortfall(stack, size) != "":
 		return min(weight, present)
-	case g.surgeTargets != nil && !v.live(stack).Podless && (g.awaitsRoom(stack) || stack == g.stable):
+	case g.surgeTargets != nil && !v.live(stack).Podless && (g.awaitsRoom(stack) || stack == g.stable && g.parts == nil):
 		return min(weight, max(weightFor(v.status.BaseReplicas, size.Replicas), present))
 	}
 	return weight

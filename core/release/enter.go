@@ -92,7 +92,7 @@ func (m *machine) enterIdle() {
 	status.Rollback, status.Forced = false, false
 	status.Health = nil
 	status.Held, status.Restored = "", nil
-	status.Reruns = 0
+	status.Reruns, status.Parking = 0, ""
 	status.StepStartedAt, status.StepRoutedAt, status.WaitingSince = nil, nil, nil
 	status.StepMet, status.StepApproved = false, false
 	status.WeightsHash, status.WeightsSince = "", nil

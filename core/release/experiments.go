@@ -116,6 +116,7 @@ func RoleOf(o *observed.State, e *model.Experiment) (role experiment.Role, known
 			recovering := len(history.Losses(status)) > 0
 			role = experiment.Role{Background: true, Until: status.BackgroundUntil, Suspended: recovering}
 		}
+		role.Suspended = role.Suspended || model.Parked(o.StackSet)
 		candidate, exists := o.StackIndex(status.Candidate)
 		role.NoTraffic = len(role.Weights) == 0 && (!exists || !o.Routes.Shares[candidate].Serving)
 		return role, run.UID != ""

@@ -1,13 +1,12 @@
 package release
 
 import (
-	"k8s.io/utils/ptr"
-
 	"github.com/stackshift-io/stackshift/core/desired"
 	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/observed"
 	"github.com/stackshift-io/stackshift/core/release/history"
 	"github.com/stackshift-io/stackshift/core/router"
+	"github.com/stackshift-io/stackshift/core/sizing"
 	"github.com/stackshift-io/stackshift/core/traffic"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
@@ -24,6 +23,8 @@ type goal struct {
 	stable, candidate int
 	// arms holds those of the step's experiment, while it is active.
 	arms map[int]traffic.Weight
+	// parts is each Stack's part of the size, if that is divided by the weights.
+	parts []int32
 	// surgeTargets is the sizes that the rounds under maxSurge are working towards. It is nil without maxSurge.
 	surgeTargets []int32
 	// awaitsBackend means that the weights leave out a Stack for which the routes have no place yet.
@@ -76,6 +77,7 @@ func (v *view) setSizes(g *goal, stepSize int32) {
 			g.stacks[i].Size = v.sizeInAttempt(g, i, stepSize)
 		}
 	}
+	v.divide(g, stepSize)
 	if inAttempt && v.status.Plan.MaxSurge != nil {
 		v.applyMaxSurge(g)
 	}
@@ -109,6 +111,9 @@ func (v *view) finalWeights(g *goal, candidate traffic.Weight, override traffic.
 		return nil
 	}
 	weights := make(traffic.Weights, len(v.weights))
+	if v.parked() && v.awaitsFirst() {
+		return weights // The first Stack is not waited for while it is to have no pods.
+	}
 	if g.candidate != none && !v.lost(g.candidate) {
 		weights[g.candidate] = candidate
 	}
@@ -169,17 +174,16 @@ func (v *view) sizeOfCandidate(g *goal, stepSize int32) desired.Size {
 	return desired.Size{Mode: asCandidate, Replicas: stepSize, NoShrink: !mayShrink}
 }
 
-func armSize(s *observed.Stack) int32 { return min(max(ptr.Deref(s.Spec.Replicas, 1), 1), maxReplicas) }
+func armSize(s *observed.Stack) int32 { return min(max(s.Replicas(), 1), maxReplicas) }
 
 // drained reports whether the routers have had time to follow a Stack's present weight.
 func (v *view) drained(stack int) bool {
-	routes, drain := v.o.Routes, v.o.Drain()
-	if routes.InTransit() || !v.scope.Clock.Passed(routes.Shares[stack].ChangedAt.Add(drain)) {
+	if !sizing.Drained(v.scope.Clock, v.o, stack) {
 		return false
 	}
 	// Not every router says when its weights changed, so rounds also count from the release's own record.
-	return v.status.Plan.MaxSurge == nil ||
-		v.status.WeightsHash == v.weightsHash() && v.elapsed(v.status.WeightsSince, drain)
+	return !v.shrinksByWeight() ||
+		v.status.WeightsHash == v.weightsHash() && v.elapsed(v.status.WeightsSince, v.o.Drain())
 }
 
 func (v *view) weightsHash() string {
@@ -216,13 +220,14 @@ func (v *view) withIdleRule(g *goal, stack int) desired.Stack {
 // isWayBack reports whether a Stack is the one that a promotion has replaced, whose successor is not complete yet.
 func (v *view) isWayBack(g *goal, stack int) bool {
 	promoted := v.state == Settling && !v.status.Rollback
-	return promoted && g.surgeTargets == nil && stack == v.previous() && v.live(stack).Size > 0
+	return promoted && !v.shrinksByWeight() && stack == v.previous() && v.live(stack).Size > 0
 }
 
-// needsNoPods reports whether a Stack without traffic has failed, would take room under maxSurge, or has yet to start.
+// needsNoPods reports whether a Stack without traffic has failed, would take
+// room under maxSurge, would go on working, or has yet to start.
 func (v *view) needsNoPods(g *goal, stack int) bool {
 	record, name := v.record(stack), v.name(stack)
-	if history.Failed(record) || v.set.Spec.Release.MaxSurge != nil || g.surgeTargets != nil {
+	if history.Failed(record) || v.set.Spec.Release.MaxSurge != nil || g.surgeTargets != nil || model.RunsWorkers(v.set) {
 		return true
 	}
 	waitsToStart := name == v.o.CurrentStack && (v.status.Pending || v.status.Target != name)

@@ -47,7 +47,8 @@ func hasShare(ready, size, percent int32) bool { return int64(ready)*100 >= int6
 // unhealthy says how a Stack falls short of the share of a size that it needs ready. It is empty if it does not.
 func (v *view) unhealthy(stack int, size int32) string {
 	live := v.live(stack)
-	if live.Podless || hasShare(live.Serving(), size, healthPercent(v.set, v.status.Plan)) || v.o.Unseen(stack) {
+	excused := live.Podless || v.parked() || v.o.Unseen(stack)
+	if excused || hasShare(live.Serving(), size, healthPercent(v.set, v.status.Plan)) {
 		return ""
 	}
 	units := v.o.Stacks[stack].Workload.Traits().Units
@@ -104,14 +105,22 @@ func reportHealth(b *change.Builder, v *view) {
 	for _, stack := range v.onTrial() {
 		if v.lost(stack) {
 			b.Warn(v.set, v1.ReasonUnhealthy, "", "%s", v.live(stack).Diagnosis.Explain(v.name(stack)+" has lost its health"))
-		} else if why := v.unhealthy(stack, v.gatedSize(stack)); why != "" && !v.unjudged() {
+		} else if why := v.unhealthy(stack, v.gatedSize(stack)); why != "" && !v.unjudged() && !v.waking() {
 			b.Warn(v.set, v1.ReasonUnhealthy, EventUnhealthy, "%s is unhealthy, as %s. It keeps its traffic, as %s: abort",
 				v.name(stack), why, v.whyOnlyWarned())
 		}
 	}
+	reportDeadStable(b, v)
+}
+
+// reportDeadStable warns of a stable Stack that cannot answer its requests while no attempt could help it.
+func reportDeadStable(b *change.Builder, v *view) {
 	stable := v.stable()
 	if v.state != Idle && v.state != Settling || stable == none || v.weights[stable] == 0 || !v.o.Dead(stable) {
 		return
+	}
+	if v.set.Spec.Replicas != nil && (v.parked() || v.live(stable).Diagnosis.Why == "") {
+		return // Unless its pods tell of trouble, it may just have been scaled up from zero.
 	}
 	units := v.o.Stacks[stable].Workload.Traits().Units
 	message := v.live(stable).Diagnosis.Explain(v.name(stable) + " has traffic and no ready " + units)

@@ -23,9 +23,11 @@ func (m *machine) followHealth() {
 	if live := m.live(m.candidate()); live.Size > 0 {
 		// Once it has shrunk, growing again must not count against it.
 		health.GatedReplicas = min(health.GatedReplicas, live.Size)
+	} else if m.status.Overridden && m.divided() {
+		health.GatedReplicas = 0 // Weights by hand have stopped it.
 	}
 	for _, stack := range stacks {
-		if m.state.Advancing() && !m.status.Overridden && !m.status.Forced {
+		if m.state.Advancing() && m.judgesHealth() {
 			m.followHealthOf(stack)
 		}
 	}
@@ -34,11 +36,14 @@ func (m *machine) followHealth() {
 	}
 }
 
+func (v *view) judgesHealth() bool { return !v.status.Overridden && !v.status.Forced && !v.parked() }
+
 func (m *machine) followHealthOf(stack int) {
 	health, name := m.status.Health, m.name(stack)
 	if !m.lost(stack) {
 		why := m.unhealthy(stack, m.gatedSize(stack))
-		if why == "" {
+		// After a time at zero, the traffic leaves a candidate only once it has somewhere better to go.
+		if why == "" || m.waking() && m.o.Dead(m.stable()) {
 			return
 		}
 		health.Lost = append(health.Lost, v1.Loss{Stack: name, Since: *m.now()})
@@ -48,7 +53,7 @@ func (m *machine) followHealthOf(stack int) {
 	at := slices.IndexFunc(health.Lost, func(loss v1.Loss) bool { return loss.Stack == name })
 	loss, lacking := &health.Lost[at], m.lackingToRecover(stack)
 	cold := m.startingCold()
-	if !cold {
+	if !cold && !m.waking() {
 		m.judgeLoss(loss, m.live(stack).Diagnosis.Cause, lacking == "")
 	}
 	switch {
@@ -107,7 +112,12 @@ func (m *machine) restartStep(recovered string) {
 
 // noteGated records the size at which the candidate passes the gate, before it is given traffic for it.
 func (m *machine) noteGated(size desired.Size) {
-	if health, candidate := m.status.Health, m.candidate(); health != nil && m.shortfall(candidate, size) == "" {
+	candidate := m.candidate()
+	if m.shortfall(candidate, size) != "" {
+		return
+	}
+	m.status.Parking = ""
+	if health := m.status.Health; health != nil {
 		health.GatedReplicas = m.live(candidate).Size
 	}
 }

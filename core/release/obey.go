@@ -1,6 +1,7 @@
 package release
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -104,7 +105,7 @@ func (m *machine) pause() error {
 }
 
 func (m *machine) promote() error {
-	if err := m.checkNotRecovering(); err != nil {
+	if err := cmp.Or(m.checkNotRecovering(), m.checkNotParked()); err != nil {
 		return err
 	}
 	if m.state == Watching && !m.status.Overridden {

@@ -39,6 +39,9 @@ func (v *view) phase() (v1.Phase, v1.Reason) {
 	if v.recovering() != nil && phase != v1.PhasePaused {
 		reason = v1.ReasonUnhealthy
 	}
+	if v.standsStill() && phase != v1.PhasePaused {
+		reason = v1.ReasonScaledToZero
+	}
 	return phase, reason
 }
 

@@ -16,7 +16,7 @@ import (
 func (m *machine) followProgress() {
 	m.noteWeights()
 	m.skipStepsIfFirstNeverReady()
-	for m.state.Advancing() && m.recovering() == nil {
+	for m.mayProgress() {
 		m.noteRouting()
 		if !m.state.Advancing() || m.status.StepRoutedAt == nil {
 			break
@@ -40,9 +40,13 @@ func (m *machine) followProgress() {
 	}
 }
 
-// noteWeights records since when the weights have been what they are, which rounds under maxSurge drain from.
+func (v *view) mayProgress() bool {
+	return v.state.Advancing() && v.recovering() == nil && !v.standsStill()
+}
+
+// noteWeights records since when the weights have been what they are. A Stack that shrinks with them drains from then.
 func (m *machine) noteWeights() {
-	if m.state == Idle || m.status.Plan.MaxSurge == nil {
+	if !m.shrinksByWeight() {
 		return
 	}
 	if hash := m.weightsHash(); hash != m.status.WeightsHash {
@@ -178,7 +182,10 @@ func (v *view) stableIsComplete() bool {
 	if v.state == Aborting && v.awaitsFirst() {
 		return true // There is no traffic to return.
 	}
-	if v.status.Plan.MaxSurge != nil && (v.goal(nil).awaitsRoom(stable) || v.occupiedBeside(stable) > 0) {
+	if v.parked() {
+		return v.weights[stable] == traffic.Total // It has no units to wait for.
+	}
+	if v.hasRoundsLeft(stable) {
 		return false
 	}
 	if v.state == Settling {

@@ -103,6 +103,8 @@ func reportLackOfRoom(b *change.Builder, v *view, g *goal) {
 func (v *view) activity() string {
 	status, step := v.status, v.step()
 	switch {
+	case v.standsStill():
+		return fmt.Sprintf("%s of %s starts again once spec.replicas is above 0", v.stepName(), status.Candidate)
 	case v.recovering() != nil:
 		loss := v.recovering()
 		return fmt.Sprintf("%s waits until %s for %s to recover", v.stepName(),

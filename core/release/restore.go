@@ -188,7 +188,7 @@ func (v *view) restoredStep(step resolvedStep) resolvedStep {
 // followColdStart begins to judge a restored candidate's health once it has been ready, or has had the time for that.
 func (m *machine) followColdStart() {
 	status := m.status
-	if !m.unjudged() || m.onTrial() == nil {
+	if !m.unjudged() || m.onTrial() == nil || m.parked() {
 		return
 	}
 	candidate := m.candidate()

@@ -24,6 +24,7 @@ import (
 //	has lost its health                                    what the refuge's ready units can carry
 //
 // Under maxSurge a healthy refuge may still be small, so a failed giver that serves keeps to the rounds.
+// While spec.replicas is 0 no unit is worth waiting for, so all moves at once.
 
 // retreat is the next weights after a retreat.
 type retreat struct {
@@ -59,7 +60,7 @@ func (v *view) retreatFrom(g *goal, next traffic.Weights) retreat {
 	// The weight may have reached only some of the routes. The others must catch up on the same terms.
 	switch weight := r.next[refuge]; {
 	case weight > most || !v.o.Routes.Grows(refuge, weight):
-	case v.status.Forced:
+	case v.status.Forced || v.parked():
 		r.admission = desired.ByForce
 	default:
 		r.admission = desired.AsRefuge
@@ -76,7 +77,7 @@ func (v *view) givers(g *goal, next traffic.Weights, refuge int) []int {
 	for i, weight := range next {
 		share := &v.o.Routes.Shares[i]
 		losing := weight > g.weights[i] || i != refuge && share.Serving && share.Uncertain
-		if losing && (v.isBeingLeft(i) || v.lost(i) || v.o.Dead(i)) {
+		if losing && (v.isBeingLeft(i) || v.lost(i) || v.o.Dead(i) || v.parked()) {
 			givers = append(givers, i)
 		}
 	}
@@ -93,7 +94,7 @@ func (v *view) isBeingLeft(stack int) bool {
 func (v *view) mostForRefuge(g *goal, refuge, giver int) traffic.Weight {
 	live, size := v.live(refuge), g.stacks[refuge].Size
 	switch {
-	case v.status.Forced && v.isBeingLeft(giver) && v.o.Routes.Routable(refuge):
+	case (v.parked() || v.status.Forced && v.isBeingLeft(giver)) && v.o.Routes.Routable(refuge):
 		return traffic.Total
 	case !gate.CheckRefuge(v.o, refuge).None():
 		return 0
@@ -128,6 +129,9 @@ func reportStuck(b *change.Builder, v *view, g *goal, r retreat) {
 		return
 	}
 	s := &v.o.Stacks[r.refuge]
+	if g.parts != nil && s.Live.Diagnosis.Why == "" && !v.overdue() {
+		return // It had only its part of the size, and is growing again.
+	}
 	why := gate.CheckRefuge(v.o, r.refuge).Message
 	if why == "" {
 		why = fmt.Sprintf("%d of the %d %s it needs for all traffic are ready",

@@ -33,9 +33,9 @@ func (v *view) step() resolvedStep {
 		return resolvedStep{Step: v1.Step{Deadline: step.Deadline}, size: v.status.BaseReplicas}
 	}
 	if v.restored() {
-		return v.restoredStep(step)
+		step = v.restoredStep(step)
 	}
-	return step
+	return v.dividedStep(step)
 }
 
 func stepOf(status *v1.ReleaseStatus) resolvedStep {
@@ -61,6 +61,9 @@ func resolveStep(plan *v1.Release, number, base int32) resolvedStep {
 		resolved.Step = step
 		if step.Weight != nil {
 			resolved.weight = traffic.FromPercent(*step.Weight)
+		}
+		if step.Replicas != nil && plan.Split == v1.SplitReplicas {
+			resolved.weight = weightOfReplicas(&step, base)
 		}
 		if step.Replicas != nil {
 			resolved.size = countOf(step.Replicas, base)

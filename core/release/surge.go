@@ -27,7 +27,7 @@ func (v *view) applyMaxSurge(g *goal) {
 			size = min(target, present+max(room, 0))
 			room -= max(size-present, 0)
 		} else if target < size && v.drained(stack) {
-			size = min(size, max(target, sizeToKeep(v.status.BaseReplicas, v.weights[stack])))
+			size = min(size, max(target, v.sizeForPresentWeight(g, stack)))
 		}
 		g.stacks[stack].Size = desired.Size{Mode: desired.Hold, Replicas: size}
 	}
@@ -40,16 +40,29 @@ func (v *view) applyMaxSurge(g *goal) {
 	}
 }
 
+// sizeForPresentWeight returns the least size that a Stack's traffic leaves it in a round. A part of a divided size
+// is rounded to the nearest unit, so that one is enough for the weight that it was worked out for.
+func (v *view) sizeForPresentWeight(g *goal, stack int) int32 {
+	if g.parts != nil && v.weights[stack] <= g.weights[stack] {
+		return 0
+	}
+	return sizeToKeep(v.status.BaseReplicas, v.weights[stack])
+}
+
 // surgeTargets shares the limit out. The stable Stack keeps what its own weight takes. Then come the
 // candidate, the arms and any other Stack with weight, and what they leave goes back to the stable Stack.
+// Of a divided size each Stack gets just its part.
 func (v *view) surgeTargets(g *goal) []int32 {
 	base := v.status.BaseReplicas
 	targets := make([]int32, len(g.stacks))
-	reserved := sizeFor(base, g.weights[g.stable])
+	reserved, most := sizeFor(base, g.weights[g.stable]), base
+	if g.parts != nil {
+		reserved, most = g.parts[g.stable], g.parts[g.stable]
+	}
 	room := v.surgeLimit() - reserved
 	grant := func(stack int) {
 		if stack != g.stable && !v.live(stack).Podless {
-			targets[stack] = min(g.stacks[stack].Size.Replicas, room)
+			targets[stack] = min(g.asked(stack), room)
 			room -= targets[stack]
 		}
 	}
@@ -62,9 +75,17 @@ func (v *view) surgeTargets(g *goal) []int32 {
 		}
 	}
 	if !v.live(g.stable).Podless {
-		targets[g.stable] = min(reserved+room, base)
+		targets[g.stable] = min(reserved+room, most)
 	}
 	return targets
+}
+
+// asked returns the size that a Stack is to end up with, if there is room.
+func (g *goal) asked(stack int) int32 {
+	if g.parts != nil && !g.isArm(stack) {
+		return g.parts[stack]
+	}
+	return g.stacks[stack].Size.Replicas
 }
 
 // freeOneUnit ends a deadlock: several Stacks that are to lose all their traffic fill the surge between them, each
@@ -185,4 +206,9 @@ func mostWeightKept(base, size int32) traffic.Weight {
 		return more
 	}
 	return weight
+}
+
+// hasRoundsLeft reports whether the stable Stack has yet to get its size under maxSurge, or others have units left.
+func (v *view) hasRoundsLeft(stable int) bool {
+	return v.status.Plan.MaxSurge != nil && (v.goal(nil).awaitsRoom(stable) || v.occupiedBeside(stable) > 0)
 }

@@ -31,7 +31,7 @@ func Validate(plan *v1.Release) error {
 		return fmt.Errorf(`spec.release.steps has %d Unicode classes such as \pL in its regex fields, `+
 			"and the limit is %d: use fewer", classes, maxUnicodeClasses)
 	}
-	return cmp.Or(checkHealth(plan), checkSteps(plan), checkSticky(plan))
+	return cmp.Or(checkHealth(plan), checkSteps(plan), checkSplit(plan), checkSticky(plan))
 }
 
 func checkHealth(plan *v1.Release) error {

@@ -36,7 +36,7 @@ type record struct {
 	Replaced []string  `json:"replaced,omitempty"`
 	Attempt  int32     `json:"attempt,omitempty"`
 	Rollback bool      `json:"rollback,omitempty"`
-	// Plan identifies the attempt's plan. Base is set only under maxSurge, where no Stack has that size.
+	// Plan identifies the attempt's plan. Base is set only where neither a Stack nor the spec has that size.
 	Plan string `json:"plan,omitempty"`
 	Base int32  `json:"base,omitempty"`
 	// Traffic identifies the spec.traffic that the release has seen, and Overridden says whether that is followed.
@@ -127,7 +127,7 @@ func recordOf(o *observed.State) *record {
 	}
 	if release.StateOf(status).Advancing() {
 		r.Candidate, r.Rollback, r.Plan = status.Candidate, status.Rollback, model.Hash(status.Plan)
-		if status.Plan.MaxSurge != nil {
+		if set.Spec.Replicas == nil && (status.Plan.MaxSurge != nil || model.Divided(set)) {
 			r.Base = status.BaseReplicas
 		}
 	}

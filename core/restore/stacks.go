@@ -64,7 +64,7 @@ func wasScaledDown(c *model.Container, s *model.Stack) bool {
 	switch {
 	case !builtin.Routers().Routes(set) || s.IsArm() || len(live.Selector) == 0:
 		return false
-	case live.Size > 0 || ptr.Deref(s.Spec.Replicas, 1) == 0:
+	case live.Size > 0 || ptr.Deref(s.Spec.Replicas, 1) == 0 && c.ScaleOf(s) == nil:
 		return false
 	case s.Name == c.CurrentStack:
 		return live.Exists && set.Spec.Release == nil // A release sizes its own target.

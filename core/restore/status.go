@@ -139,6 +139,9 @@ func recall(o *observed.State) *past {
 		p.recallFromStacks(o)
 	}
 	p.assumeWeights(o.Container)
+	if len(p.weights) == 0 && model.RunsWorkers(set) {
+		p.recallFromSizes(o)
+	}
 	return p
 }
 
@@ -165,6 +168,21 @@ func (p *past) recallFromStacks(o *observed.State) {
 		case v1.OutcomeProgressing:
 			status.Candidate = past.Stack
 		default:
+		}
+	}
+}
+
+// recallFromSizes is the last resort for workers, which have no routes: their weights are their shares of the pods.
+func (p *past) recallFromSizes(o *observed.State) {
+	sizes := make([]int32, len(o.Stacks))
+	for i := range o.Stacks {
+		if s := &o.Stacks[i]; s.IsVersion() {
+			sizes[i] = s.Live.Size
+		}
+	}
+	for i, weight := range traffic.Normalise(sizes, traffic.Finest) {
+		if weight > 0 {
+			p.weights[o.Stacks[i].Name] = weight.AsPercent()
 		}
 	}
 }

@@ -5,8 +5,6 @@ import (
 	"strings"
 	"time"
 
-	"k8s.io/utils/ptr"
-
 	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
@@ -108,7 +106,7 @@ func missingObject(o *observed.State, past *past) string {
 func missingPart(s *observed.Stack) string {
 	switch {
 	case !s.IsVersion() || s.InvalidSpec || s.Live.Podless:
-	case !s.Live.Exists && s.Live.Size < ptr.Deref(s.Spec.Replicas, 1):
+	case !s.Live.Exists && s.Live.Size < s.Replicas():
 		return "workload"
 	case s.Ports != nil && service.Live(s.Stack) == nil:
 		return "Service"

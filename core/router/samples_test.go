@@ -1,11 +1,11 @@
 package router_test
 
 import (
-	corev1 "k8s.io/api/core/v1"
 	"slices"
 	"strings"
 
 	rgv1 "github.com/szuecs/routegroup-client/apis/zalando.org/v1"
+	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -18,6 +18,7 @@ import (
 	"github.com/stackshift-io/stackshift/core/router/gateway"
 	"github.com/stackshift-io/stackshift/core/router/sharedservice"
 	"github.com/stackshift-io/stackshift/core/router/skipper"
+	"github.com/stackshift-io/stackshift/core/router/workers"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -45,6 +46,7 @@ func samples() []sample {
 		skipperSample("both central", "central", sim.ViaBoth),
 		{name: "gateway", router: gateway.Router{}, ask: sim.ViaGateway, sends: gatewaySends, acknowledge: gatewayAccepts},
 		{name: "pod counts", router: sharedservice.Router{}, ask: sim.ViaPodCounts, selects: serviceSelects},
+		{name: "workers", router: workers.Router{}, ask: sim.AsWorkers, sends: statusSends},
 		{name: "external", router: external.Router{}, ask: sim.ViaExternal, sends: statusSends},
 	}
 }

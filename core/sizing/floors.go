@@ -94,7 +94,7 @@ func floorToGain(
 ) v1.PrescalingStatus {
 	floor := s.Status.Prescaling
 	if !floor.Active || traffic.FromPercent(floor.DesiredTrafficWeight) < weight {
-		replicas := cmp.Or(capacity.For(weight), ptr.Deref(s.Spec.Replicas, 1))
+		replicas := cmp.Or(capacity.For(weight), s.Replicas())
 		if autoscaler := s.Spec.Autoscaler; autoscaler != nil {
 			replicas = min(replicas, autoscaler.MaxReplicas)
 		}

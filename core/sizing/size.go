@@ -46,12 +46,12 @@ type Size struct {
 // Of is the one place that sizes a Stack. Scaling down comes first, then a desired size, then a floor, then the spec.
 func Of(s *observed.Stack, needs Needs) Size {
 	switch {
-	case needs.ScaledDown || s.Live.Podless:
+	case needs.ScaledDown || s.Parked || s.Live.Podless:
 		return Size{}
 	case needs.Desired.Mode != desired.FromSpec:
 		return overridden(s, needs)
 	}
-	size := fromSpec(&s.Spec.Application, needs.Floor)
+	size := fromSpec(s, needs.Floor)
 	size.KeptUp = size.Replicas == 0 && needs.InUse && s.Live.Size > 0
 	// An autoscaler's choice stands. It leaves a workload at zero alone, so that one is woken with the spec's size.
 	if size.KeptUp || size.Autoscaled && size.Replicas > 0 && s.Live.Size > 0 {
@@ -60,9 +60,9 @@ func Of(s *observed.Stack, needs Needs) Size {
 	return size
 }
 
-func fromSpec(application *v1.Application, floor int32) Size {
-	size := Size{Replicas: ptr.Deref(application.Replicas, 1), Floor: floor}
-	autoscaler := application.Autoscaler
+func fromSpec(s *observed.Stack, floor int32) Size {
+	size := Size{Replicas: s.Replicas(), Floor: floor}
+	autoscaler := s.Spec.Autoscaler
 	if autoscaler == nil {
 		if floor > 0 {
 			size.Replicas = max(size.Replicas, floor)
@@ -78,7 +78,7 @@ func fromSpec(application *v1.Application, floor int32) Size {
 		size.Min = max(size.Min, size.Floor)
 	}
 	if size.Replicas > 0 {
-		size.Replicas = max(size.Replicas, Minimum(application))
+		size.Replicas = max(size.Replicas, Minimum(&s.Spec.Application))
 	}
 	return size
 }
@@ -102,10 +102,11 @@ func overridden(s *observed.Stack, needs Needs) Size {
 	}
 	size := Size{Replicas: want.Replicas, Imposed: true}
 	if want.Mode == desired.AtLeast {
-		size.Replicas = max(size.Replicas, ptr.Deref(s.Spec.Replicas, 1))
+		size.Replicas = max(size.Replicas, s.Replicas())
 	}
 	if want.NoShrink {
-		size.Replicas = max(size.Replicas, s.Live.Size)
+		// The StackSet's spec.replicas carries all traffic, so no share needs more.
+		size.Replicas = max(size.Replicas, min(s.Live.Size, ptr.Deref(s.Scale, s.Live.Size)))
 	}
 	if autoscaler != nil && size.Replicas > 0 {
 		size.Autoscaled = true

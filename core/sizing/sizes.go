@@ -50,6 +50,10 @@ func PlanSizes(
 			needs.InUse, needs.ScaledDown = teardown(scope.Clock, o, i, &want.Stacks[i])
 		}
 		sizes[i] = Sized{Size: Of(s, needs), Needs: needs}
+		if s.Parked && b.HasFailed(model.KeyOf(o.StackSet)) {
+			// A release that has yet to record why its pods go would take that for a loss of health.
+			sizes[i].Size = Size{Replicas: s.Live.Size, Imposed: true}
+		}
 		if sizes[i].Capped {
 			warnOfCap(b, s.Stack)
 		}
@@ -65,6 +69,7 @@ func reportZeroReplicas(b *change.Builder, s *observed.Stack, size Size) {
 	// The event has the default workload's reason whatever runs the Stack, as alerts may depend on it.
 	event := func() change.EventReason { return builtin.Workloads().Default().Traits().Topic.Failure() }
 	switch {
+	case s.Parked: // The StackSet tells of that.
 	case size.KeptUp:
 		b.Stall(s.Stack.Stack, v1.ReasonSizeLimited, event(),
 			"spec.replicas is 0, but the Stack has traffic and keeps its pods: switch the traffic away, or delete the Stack")

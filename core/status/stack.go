@@ -62,6 +62,7 @@ func (r *reporter) reportStack(i, was int) stackReport {
 	status.Prescaling = r.planned.Floors.Status(was)
 	status.LabelSelector = selectorText(s.Live.Selector, s.Status.LabelSelector)
 	status.NoTrafficSince = r.noTrafficSince(i, want)
+	status.Stopped = r.stopped(s, want, size)
 	status.Release = nil
 	if record := history.Of(r.now.StackSet.Status.Release, s); record != nil && record.Outcome != "" {
 		status.Release = &record.ReleaseResult

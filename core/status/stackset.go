@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/stackshift-io/stackshift/core/change"
+	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/traffic"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
@@ -20,7 +21,11 @@ func (r *reporter) saveStackSet(stacks []stackReport) (change.Task, []change.Eve
 		status = r.stackSetStatus(stacks)
 		switched = r.switchEvent()
 	}
-	status.Observation = r.observation(set, &set.Status.Observation, v1.ReasonReady)
+	atRest := v1.ReasonReady
+	if model.Parked(set) {
+		atRest = v1.ReasonScaledDown
+	}
+	status.Observation = r.observation(set, &set.Status.Observation, atRest)
 
 	if r.sameStackSetStatus(&status) {
 		return change.Task{}, switched
@@ -51,6 +56,7 @@ func (r *reporter) stackSetStatus(stacks []stackReport) v1.StackSetStatus {
 		status.Traffic = entries
 	}
 	status.Shares = r.now.Routes.PodShares()
+	status.Replicas, status.LabelSelector = r.scale()
 	status.Stacks, status.ReadyStacks, status.StacksWithTraffic = int32(len(stacks)), 0, 0
 	for i := range stacks {
 		report := &stacks[i]

@@ -86,6 +86,8 @@ func spoil(field reflect.Value) {
 		field.Set(reflect.New(field.Type().Elem()))
 	case field.Kind() == reflect.Bool:
 		field.SetBool(true)
+	case field.Kind() == reflect.Slice:
+		field.Set(reflect.MakeSlice(field.Type(), 1, 1))
 	default:
 		field.Set(reflect.ValueOf(1).Convert(field.Type()))
 	}

@@ -87,7 +87,7 @@ func specIsValid(c *model.Container) error {
 	set, application := c.StackSet, &c.StackSet.Spec.StackTemplate.Spec.Application
 	s := &model.Stack{Stack: newStack(c)}
 	builtin.Workloads().Complete(s)
-	if err := cmp.Or(checkTemplate(c, s), checkRoutes(c, s)); err != nil {
+	if err := cmp.Or(model.CheckScale(set), checkTemplate(c, s), checkRoutes(c, s)); err != nil {
 		return err
 	}
 	if err := config.CheckNames(c.Options, familyName(set), application.ConfigurationResources); err != nil {

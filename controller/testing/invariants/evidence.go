@@ -44,6 +44,9 @@ func (c *Checker) checkRelease(w *write) {
 		f.checkRestoredStep(w, old.Status.Release, next)
 		return
 	}
+	if atZero(old) {
+		r.checkStillAtZero()
+	}
 	r.checkSteps()
 	r.checkWatch()
 	f.removedPasses = slices.DeleteFunc(f.removedPasses, func(uid types.UID) bool { return !refers(next, uid) })

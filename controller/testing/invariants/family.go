@@ -26,8 +26,10 @@ type family struct {
 	// HTTPRoute's last acknowledged generation, and of all since.
 	followed []string
 
-	// unrouted is true without any routing block, and external with externalIngress alone.
+	// unrouted is true without any routing block, and external with externalIngress alone or for workers.
 	unrouted, external fact
+	// parked is true while spec.replicas is 0.
+	parked fact
 	// dropped is true for the kinds of the one side, Skipper or the gateway, that the StackSet has left for the other.
 	dropped [len(byKind{})]fact
 	// repairing is true from a hole or a loss until the routes are whole again.
@@ -101,8 +103,10 @@ func (f *family) setStackSet(set *v1.StackSet, at time.Time) {
 	f.dropped[ingress].set(gateway && !skipper, at)
 	f.dropped[routeGroup].set(gateway && !skipper, at)
 	f.dropped[httpRoute].set(skipper && !gateway, at)
-	f.unrouted.set(!skipper && !gateway && set.Spec.Service == nil && set.Spec.ExternalIngress == nil, at)
-	f.external.set(!skipper && !gateway && set.Spec.ExternalIngress != nil, at)
+	f.unrouted.set(!skipper && !gateway && set.Spec.Service == nil && set.Spec.ExternalIngress == nil &&
+		!onlyWorks(set), at)
+	f.external.set(!skipper && !gateway && set.Spec.ExternalIngress != nil || onlyWorks(set), at)
+	f.parked.set(atZero(set), at)
 	for _, s := range f.stacks {
 		s.reviewReadiness(at)
 	}

@@ -61,6 +61,9 @@ func isReady(set *v1.StackSet) bool {
 }
 
 func (f *family) failsRequests(s *stack) bool {
+	if onlyWorks(f.set) && atZero(f.set) {
+		return false
+	}
 	return s.alive() && !s.forwards() && !f.unrouted.now && f.largestShare(s) > 0 && s.readyUnits() == 0
 }
 

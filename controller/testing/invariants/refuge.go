@@ -62,7 +62,7 @@ func (f *family) rollsBackTo(s *stack) bool {
 func (f *family) givesRefuge(w *write, s *stack, share units) bool {
 	status := f.release()
 	isRefuge := s.name == status.Stable || f.rollsBackTo(s)
-	if isRefuge && status.Forced {
+	if isRefuge && f.mayReturnUnready(s) {
 		return true
 	}
 	failsOver := f.set.Spec.Failover && (f.set.Spec.Release == nil || status.Overridden)

@@ -172,7 +172,7 @@ func (f *family) checkChangeover(w *write, old, next *corev1.Service) {
 	}
 	leavesFailure := from != nil && to.mayHaveSeen(w, unitCount.alive) &&
 		(f.failed(from) || status.Rollback || lossOf(status, from.name) != nil || from.mayHaveSeen(w, unitCount.dead))
-	if !to.ready.heldSince(w.horizon) && !leavesFailure && !status.Forced {
+	if !to.ready.heldSince(w.horizon) && !leavesFailure && !f.mayReturnUnready(to) {
 		w.violatef(CapacityGate, "gives all its callers to %s, but %s", to.name, to.pods())
 	}
 }

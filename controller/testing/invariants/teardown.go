@@ -15,7 +15,7 @@ const defaultDrainSeconds = 10
 
 // checkTeardown judges w before it is recorded.
 func (c *Checker) checkTeardown(w *write, p place) {
-	if p.stack != nil && tearsDown(w, p.stack) {
+	if p.stack != nil && tearsDown(w, p.stack) && !p.family.parks(w, p.stack) {
 		c.checkDrained(w, p.family, p.stack)
 	}
 }
@@ -48,7 +48,7 @@ func (c *Checker) checkDrained(w *write, f *family, s *stack) {
 }
 
 func (f *family) drain() time.Duration {
-	return time.Duration(ptr.Deref(f.set.Spec.StackLifecycle.DrainSeconds, defaultDrainSeconds)) * time.Second
+	return time.Duration(ptr.Deref(f.set.Spec.StackLifecycle.DrainSeconds, f.defaultDrain())) * time.Second
 }
 
 // tearsDown reports whether w takes away something that s needs to answer requests.
