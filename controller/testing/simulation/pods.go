@@ -29,6 +29,9 @@ func ViaPodCounts(set *v1.StackSet) {
 	set.Spec.Service.Split = v1.SplitReplicas
 }
 
+// maxPods bounds those of one workload, as a generated StackSet may ask for billions.
+const maxPods = 100
+
 // runPods gives a Deployment or a CloneSet pods that match its counts. Only a split reads those, so
 // the workloads of other StackSets are spared them. A workload that shrinks loses its last pods.
 func (c *Cluster) runPods(workload model.Object, template *corev1.PodTemplateSpec, size, ready int32) {
@@ -38,6 +41,7 @@ func (c *Cluster) runPods(workload model.Object, template *corev1.PodTemplateSpe
 	if !splits && Get[*corev1.Pod](c, podName(0)) == nil {
 		return
 	}
+	size = min(size, maxPods)
 	for i := int32(0); i < size || Get[*corev1.Pod](c, podName(i)) != nil; i++ {
 		pod := Get[*corev1.Pod](c, podName(i))
 		switch {
