@@ -63,6 +63,7 @@ func TestUrgencyOfAnEdit(t *testing.T) {
 		"switch":                  {2, switchTraffic, Edited},
 		"other field":             {2, func(set *v1.StackSet) { set.Spec.MinReadyPercent = 50 }, Edited},
 		"new version":             {2, newVersion, Routine},
+		"scale":                   {2, func(set *v1.StackSet) { set.Spec.Replicas = new(int32(3)) }, Changed},
 		"new version with switch": {2, both, Edited},
 		"first weights":           {0, switchTraffic, Changed},
 		"status only":             {2, statusOnly, Changed},

@@ -31,7 +31,7 @@ func (l List) Obstacles(set *v1.StackSet) []Obstacle {
 	for _, r := range l {
 		if inherited, ok := r.(Inherited); ok {
 			obstacles = append(obstacles, inherited.Obstacles(set)...)
-		} else if asks(set, r) {
+		} else if asks(set, r) && !r.Traits().StatusOnly { // One without objects leaves none to replace.
 			obstacles = append(obstacles, Obstacle{
 				Field:  strings.Join(r.Fields(), ", "),
 				Remedy: "replace it with " + l.inherited().Fields(),

@@ -7,6 +7,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/release"
 	"github.com/stackshift-io/stackshift/core/traffic"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
@@ -77,7 +78,11 @@ func (a *App) awaitsFirst(status *v1.ReleaseStatus) bool {
 }
 
 // Dead returns the position of a Stack that has traffic and no ready unit to answer it, or -1.
+// None counts as dead while the StackSet is scaled to zero.
 func (a *App) Dead() int {
+	if model.Parked(a.Set) {
+		return -1
+	}
 	return slices.IndexFunc(a.Stacks, func(s Stack) bool {
 		_, forwards := s.Annotations[v1.AnnotationForward]
 		return s.Live() && !forwards && s.Status.ReadyReplicas == 0 && a.actualWeight(s.Stack) > 0

@@ -86,6 +86,9 @@ func (a *App) releaseSummary(stacks []StackSummary) *ReleaseSummary {
 		Sticky:      stickyOf(a.Set.Name, status),
 	}
 	summary.WaitingFor = plain(cmp.Or(summary.troubleWaitsFor(), a.waitingFor(status, stacks)))
+	if status.Reason == v1.ReasonScaledToZero {
+		summary.WaitingFor = "spec.replicas to be above 0, as no step passes without pods"
+	}
 	return summary
 }
 

@@ -13,6 +13,7 @@ func TestVersionPassesOnlyWhatServes(t *testing.T) {
 	dead := func(f *viewtest.Fixture) { f.Stacks[2].Status.ReadyReplicas = 0 }
 	forwards := func(f *viewtest.Fixture) { f.Stacks[2].Annotations = map[string]string{v1.AnnotationForward: ""} }
 	first := func(f *viewtest.Fixture) { f.Set.Status.Release.History[2].Reason = v1.ReasonServing }
+	parked := func(f *viewtest.Fixture) { f.Set.Spec.Replicas = new(int32(0)) }
 	ignored := viewtest.Warns(v1.ReasonTemplateIgnored)
 	for name, test := range map[string]struct {
 		version string
@@ -47,6 +48,11 @@ func TestVersionPassesOnlyWhatServes(t *testing.T) {
 		"an edit of another":        {"b", edits{ignored}, 0, ""},
 		"an ignored edit of a failed one": {
 			"c", edits{viewtest.Failed(v1.OutcomeAborted, v1.ReasonUnhealthy), ignored}, failure.Failed, "the cause",
+		},
+		"promoted, and scaled to zero": {"c", edits{viewtest.Promoted, dead, parked}, 0, ""},
+		"the first, at zero":           {"c", edits{viewtest.AwaitsFirst, parked}, 0, ""},
+		"a step at zero": {
+			"c", edits{viewtest.InPhase(v1.PhaseProgressing, v1.ReasonScaledToZero), parked}, 0, "spec.replicas to be above 0",
 		},
 		"another warning": {"c", edits{viewtest.Promoted, viewtest.Warns(v1.ReasonDrifted)}, 0, ""},
 	} {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/stackshift-io/stackshift/cmd/internal/failure"
 	"github.com/stackshift-io/stackshift/cmd/internal/steer"
+	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/release"
 	"github.com/stackshift-io/stackshift/core/release/history"
 	"github.com/stackshift-io/stackshift/core/template"
@@ -78,6 +79,8 @@ func (w *Version) inRelease(a *view.App) (string, error) {
 	status, record := a.Release(), a.Record(w.Stack)
 	hasOpenCommand := func(s view.Stack) bool { return s.Eligible() && a.OpenCommand(s) != "" }
 	switch {
+	case status.Stable == w.Stack && restsAtZero(a):
+		return "", nil
 	case status.Stable == w.Stack:
 		return w.whileStable(a)
 	case w.inSpec(a) && status.Pending:
@@ -97,6 +100,11 @@ func (w *Version) inRelease(a *view.App) (string, error) {
 		return fmt.Sprintf("%s, which was stable until %s", w.notInSpec(a), record.Message), nil
 	}
 	return w.notInSpec(a), nil
+}
+
+// restsAtZero reports whether the stable Stack is to have all traffic and no pod, so that there is none to wait for.
+func restsAtZero(a *view.App) bool {
+	return model.Parked(a.Set) && release.StateOf(a.Release()) == release.Idle && !a.Release().Overridden
 }
 
 func notReleased(a *view.App, stack string) (string, error) {

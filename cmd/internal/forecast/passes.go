@@ -94,7 +94,7 @@ func (r *run) planOwner(ctx context.Context, m *manifest, item *Item) {
 	if !ok {
 		return
 	}
-	r.warnOfZero(m, &set.Spec.StackTemplate.Spec.Application)
+	r.warnOfZero(m, set)
 	r.noteProtection(m, set)
 	item.Traffic = shiftsOf(start.StackSet, set)
 	item.Release = releaseOf(start.StackSet, set)

@@ -4,12 +4,17 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/stackshift-io/stackshift/core/autoscaler"
+	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
 // warnOfZero tells of sizes of 0. They are valid, but seldom do what their writer expects.
-func (r *run) warnOfZero(m *manifest, application *v1.Application) {
-	if ptr.Deref(application.Replicas, 1) == 0 {
+func (r *run) warnOfZero(m *manifest, set *v1.StackSet) {
+	application := &set.Spec.StackTemplate.Spec.Application
+	if model.Parked(set) {
+		r.report.note("%s has spec.replicas: 0, so no version has a pod, and no step of a release passes", refOf(m.key))
+	}
+	if set.Spec.Replicas == nil && ptr.Deref(application.Replicas, 1) == 0 {
 		r.report.note("%s has replicas: 0, so its Stack starts no pod, and requests that are routed to it fail",
 			refOf(m.key))
 	}

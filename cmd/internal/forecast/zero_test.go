@@ -19,3 +19,16 @@ func TestSizesOfZeroAreValidButGetAWarning(t *testing.T) {
 		}
 	}
 }
+
+func TestTheStackSetsOwnReplicasArePlanned(t *testing.T) {
+	const autoscaler = "autoscaler: {maxReplicas: 5, metrics: [{type: CPU, averageUtilization: 50}]}"
+	scaled := strings.Replace(routed, "\nspec:\n", "\nspec:\n  replicas: 0\n", 1)
+	report := plan(t, requestFor(scaled))
+	if text := report.Text(false); !report.Valid || !strings.Contains(text, "no version has a pod") {
+		t.Errorf("want a valid plan with a note, got:\n%s", text)
+	}
+	report = plan(t, requestFor(strings.Replace(scaled, "replicas: 4", autoscaler, 1)))
+	if text := report.Text(false); report.Valid || !strings.Contains(text, "exclude each other") {
+		t.Errorf("want the autoscaler refused, got:\n%s", text)
+	}
+}

@@ -73,6 +73,7 @@ func obstacles(a *view.App) []Obstacle {
 	spec, template := &a.Set.Spec, &a.Set.Spec.StackTemplate
 	note(spec.TrafficPrecision > 0, "spec.trafficPrecision", "round the weights to whole percents, and remove it")
 	note(spec.StackLifecycle.DrainSeconds != nil, "spec.stackLifecycle.drainSeconds", "remove it")
+	note(spec.Replicas != nil, "spec.replicas", "give each Stack that size, and remove it with whatever scales it")
 	note(spec.Failover, "spec.failover", "remove it, and move the weight of a failing Stack by hand")
 	const onChange = "spec.stackTemplate.onChange"
 	note(template.OnChange == v1.OnChangeNewStack, onChange, "remove it together with a new version")
@@ -87,6 +88,11 @@ func obstacles(a *view.App) []Obstacle {
 		"spec.stackTemplate.spec.configurationResources[].configMap",
 		"create the ConfigMap yourself, and use configMapRef")
 	for _, s := range a.Stacks {
+		if s.Live() && s.Status.Stopped {
+			obstacles = append(obstacles, Obstacle{
+				Stack: s.Name, Field: "status.stopped", Remedy: "delete the Stack, which would go back to work",
+			})
+		}
 		if running := a.Workload(s); s.Live() && running != inherited {
 			obstacles = append(obstacles, Obstacle{
 				Stack:  s.Name,

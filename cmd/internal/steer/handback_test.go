@@ -33,7 +33,12 @@ func TestHandback(t *testing.T) {
 
 func TestObstacles(t *testing.T) {
 	for want, edit := range map[string]func(*viewtest.Fixture){
-		"spec.httpRoute":         func(f *viewtest.Fixture) { f.Set.Spec.HTTPRoute = &v1.HTTPRoute{} },
+		"spec.httpRoute": func(f *viewtest.Fixture) { f.Set.Spec.HTTPRoute = &v1.HTTPRoute{} },
+		"spec.replicas":  func(f *viewtest.Fixture) { f.Set.Spec.Replicas = new(int32(2)) },
+		"app-a" + "status.stopped": func(f *viewtest.Fixture) {
+			f.Set.Spec.Release = &v1.Release{Split: v1.SplitReplicas}
+			f.Stacks[0].Status.Stopped = true
+		},
 		"spec.failover":          func(f *viewtest.Fixture) { f.Set.Spec.Failover = true },
 		"spec.trafficPrecision":  func(f *viewtest.Fixture) { f.Set.Spec.TrafficPrecision = 1 },
 		"spec.routeEdits":        func(f *viewtest.Fixture) { f.Set.Spec.RouteEdits = v1.RouteEditsAllStacks },
