@@ -54,7 +54,7 @@ func routedBy(c *model.Container, routes model.Objects) []string {
 	var stacks []string
 	for _, route := range routes {
 		for _, backend := range builtin.Routers().Weighted(c.StackSet.Name, route) {
-			if !exists(c, backend) {
+			if backend := c.StackMeant(backend); !exists(c, backend) {
 				stacks = append(stacks, stackBehind(backend))
 			}
 		}

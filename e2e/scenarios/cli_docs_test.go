@@ -62,7 +62,7 @@ func (u *cliUser) runManual(part manualPart, settle func()) {
 
 func TestCLIManual(t *testing.T) {
 	a := newScenario(t).deploy("my-app")
-	u := a.newCLIUser("watch")
+	u := a.newCLIUser("watch", "patch")
 	a.ship("v2")
 	a.update(version("v3"), podFault(nodes.NeverStart))
 	a.awaitStack("v3", zv1.ConditionPodTrouble)
@@ -77,6 +77,7 @@ func TestCLIManual(t *testing.T) {
 		"traffic my-app my-":      "my-app-v1\nmy-app-v2\nmy-app-v3\n:4\n",
 		"traffic my-app v1=50 ''": "v2=\nv3=\n:6\n",
 		"traffic my-app v1 ''":    ":4\n",
+		"restart my-app v2 ''":    "v1\nv3\n:4\n",
 		"list --context ''":       "sandbox\n:4\n",
 	} {
 		assert.Equal(t, want, u.expect("kubectl_complete-stackset "+line+" 2>/dev/null", 0), line)

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/stackshift-io/stackshift/cmd/internal/failure"
+	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/release"
 	"github.com/stackshift-io/stackshift/core/view"
 	"github.com/stackshift-io/stackshift/core/workload"
@@ -40,7 +41,7 @@ func NewRestart(a *view.App, names []string, force bool, now time.Time) (Restart
 			}
 			restart.Risks = append(restart.Risks, risk)
 		}
-		if !replacement.Drained && s.Status.ActualTrafficWeight > 0 && !hasPreStop(&s.Spec.PodTemplate.Spec) {
+		if !replacement.Drained && takesRequests(a, s) && !hasPreStop(&s.Spec.PodTemplate.Spec) {
 			restart.Risks = append(restart.Risks, "the pods of Stack "+s.Name+" have no preStop hook, "+
 				"so requests are lost unless they go on serving for some seconds after SIGTERM")
 		}
@@ -99,4 +100,9 @@ func hasPreStop(pod *corev1.PodSpec) bool {
 		}
 	}
 	return false
+}
+
+// takesRequests is false for workers, whose weight is a share of the pods.
+func takesRequests(a *view.App, s view.Stack) bool {
+	return s.Status.ActualTrafficWeight > 0 && (model.Routed(&a.Set.Spec.Routing) || a.Set.Spec.Service != nil)
 }

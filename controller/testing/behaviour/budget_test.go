@@ -167,3 +167,10 @@ func TestABudgetOfGroupsCoversEveryMember(t *testing.T) {
 	f.wait(time.Minute)
 	f.wantBudget("v1", `minAvailable: 5`)
 }
+
+func TestWorkersHaveABudgetWhileTheyHaveAShare(t *testing.T) {
+	f := workersInMidRelease(t, budgeted(`maxUnavailable: 1`))
+	f.wantAll(budget.Kind, "app-v1", "app-v2")
+	f.command(release.Abort, "v2")
+	f.wantAll(budget.Kind, "app-v1")
+}

@@ -73,16 +73,14 @@ func TestDotsAndDashesAreNotConfused(t *testing.T) {
 }
 
 func TestAnInheritedStackKeepsItsDots(t *testing.T) {
-	f := deploy(t, sim.Unrouted)
-	f.Change(sim.Version("1.4.2"), func(set *v1.StackSet) {
-		set.Spec.StackTemplate.Spec.PodTemplate.Spec.Containers[0].Ports = nil
-	})
+	f := newFixture(t)
+	f.Put(sim.NewApp(sim.Unrouted, withoutPorts, sim.Version("1.4.2")))
 	f.makeStackByHand()
-	f.wantAll(model.KindStack, "app-1.4.2", "app-v1")
+	f.wantAll(model.KindStack, "app-1.4.2")
 	f.wantHealthy(f.set())
 
 	f.change(sim.Version("1-4-2"))
-	f.wantAll(model.KindStack, "app-1-4-2", "app-1.4.2", "app-v1")
+	f.wantAll(model.KindStack, "app-1-4-2", "app-1.4.2")
 }
 
 func TestConfigurationIsNamedWithDotsOrDashes(t *testing.T) {
@@ -93,4 +91,17 @@ func TestConfigurationIsNamedWithDotsOrDashes(t *testing.T) {
 		template(`configurationResources: [{configMap: {name: app-1.4.2-a}}, {configMap: {name: app-1-4-2-b}}]`))
 	f.wantAll(model.KindConfigMap, "app-1-4-2-b", "app-1.4.2-a")
 	f.wantHealthy(f.set())
+}
+
+func TestAVersionWithDotsIsRestoredBehindEveryRouter(t *testing.T) {
+	for name, routing := range map[string]sim.Option{
+		"gateway": sim.ViaGateway, "central": inCentralMode, "Service": sim.ViaService,
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := deploy(t, routing, sim.Version("1.4.2"), sim.Traffic(sim.Split{"1.4.2": 100})).restored()
+			r.wantOwned()
+			r.wantWeights(sim.Split{"1-4-2": 100})
+			r.wantHealthy(r.set())
+		})
+	}
 }

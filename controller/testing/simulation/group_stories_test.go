@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/stackshift-io/stackshift/core/budget"
 	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/release"
 	"github.com/stackshift-io/stackshift/core/workload/groups"
@@ -85,6 +86,25 @@ func (a Act) having(kind model.Kind, want ...string) Act {
 
 func kill(pod string) Act { return do(func(s *Simulation) { s.KillPod(pod) }) }
 
+func oneMayGo(set *v1.StackSet) {
+	set.Spec.StackTemplate.Spec.DisruptionBudget = &v1.DisruptionBudget{MaxUnavailable: Count("1")}
+}
+
+func restart(stack string) Act {
+	return do(func(s *Simulation) {
+		Edit(s.Cluster, stack, func(stack *v1.Stack) { stack.Annotations[v1.AnnotationRestartedAt] = "2026-01-02T15:04:05Z" })
+	})
+}
+
+func allRestarted(s *Simulation) error {
+	for _, name := range s.names(groups.KindPod) {
+		if !model.Annotated(Get[*corev1.Pod](s.Cluster, name), v1.AnnotationRestartedAt) {
+			return fmt.Errorf("pod %s was not restarted", name)
+		}
+	}
+	return nil
+}
+
 // unwatched does a deed while no daemon runs, and leaves time for all that is passing about it to pass.
 func unwatched(deed func(*Simulation)) Act {
 	return do(func(s *Simulation) {
@@ -121,6 +141,13 @@ func (r router) groupStories() map[string]story {
 					running("v1", "app", "app").
 					serving(Split{"v1": 100}).
 					having(model.KindService, "app-v1", "app-v1-serve"),
+			},
+		},
+		"groups get a budget and are restarted": {
+			Scenario{started(pairs)},
+			Scenario{
+				edit(oneMayGo).having(budget.Kind, "app-v1"),
+				restart("app-v1").running("v1", "app", "app").checking(allRestarted),
 			},
 		},
 		"groups lose a worker and a leader": failures(kill("app-v1-1-2"), kill("app-v1-1")),
