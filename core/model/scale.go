@@ -20,16 +20,17 @@ func Divided(set *v1.StackSet) bool {
 
 // Parked reports whether a StackSet is scaled to zero. No version has a pod then, whatever its traffic.
 func Parked(set *v1.StackSet) bool {
-	return set.Spec.Replicas != nil && *set.Spec.Replicas <= 0 && CheckScale(set) == nil
+	return set.Spec.Replicas != nil && *set.Spec.Replicas == 0 && CheckScale(set) == nil
 }
 
-var errScaledTwice = errors.New(
-	"spec.replicas and spec.stackTemplate.spec.autoscaler exclude each other: remove one")
-
-// CheckScale refuses a StackSet that names two sources of its size.
+// CheckScale refuses a spec.replicas that the schema would.
 func CheckScale(set *v1.StackSet) error {
-	if set.Spec.Replicas != nil && set.Spec.StackTemplate.Spec.Autoscaler != nil {
-		return errScaledTwice
+	switch replicas := set.Spec.Replicas; {
+	case replicas == nil:
+	case *replicas < 0:
+		return errors.New("spec.replicas is negative: give 0 or more")
+	case set.Spec.StackTemplate.Spec.Autoscaler != nil:
+		return errors.New("spec.replicas and spec.stackTemplate.spec.autoscaler exclude each other: remove one")
 	}
 	return nil
 }

@@ -9,7 +9,10 @@ import (
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
-func atZero(set *v1.StackSet) bool { return ptr.Deref(set.Spec.Replicas, 1) == 0 }
+// atZero is false beside an autoscaler, where spec.replicas is refused.
+func atZero(set *v1.StackSet) bool {
+	return ptr.Deref(set.Spec.Replicas, 1) == 0 && set.Spec.StackTemplate.Spec.Autoscaler == nil
+}
 
 // onlyWorks reports whether a StackSet's weights are shares of its pods, and no request is sent to those.
 func onlyWorks(set *v1.StackSet) bool {
