@@ -79,7 +79,7 @@ func plan(c *model.Container, p pass, now time.Time) *Decision {
 	if made := recordProgress(scope, o, p); len(made.Changes.Writes) > 0 {
 		return d.asPreliminary(scope, made)
 	}
-	return d.planStacks(scope, o, change.Combine(creation, invalid))
+	return d.planStacks(scope, o, change.Combine(creation, invalid, template.RecordOverlays(scope)))
 }
 
 // planStacks is the pipeline. Each stage takes the values of earlier ones and returns its own, so their order

@@ -109,6 +109,7 @@ func (a *assembly) addStackSet(set *v1.StackSet, problem string) {
 	}
 	a.finishExperiments()
 	a.CurrentStack = model.StackOfVersion(set.Name, template.CurrentVersion(&a.Container), a.FindStack)
+	a.overlayRouting()
 	a.lookUpForStackSet()
 	a.lookUpNeighbours()
 	a.Clashes = a.index.Clashes(set)

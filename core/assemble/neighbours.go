@@ -53,7 +53,7 @@ func (a *assembly) neighbourHosts() []string {
 	for _, r := range builtin.Routers() {
 		hosts = append(hosts, r.NeighbourHosts(&a.StackSet.Spec.Routing)...)
 		for i := range a.Stacks {
-			hosts = append(hosts, r.NeighbourHosts(&a.Stacks[i].Spec.Routing)...)
+			hosts = append(hosts, r.NeighbourHosts(a.Stacks[i].Routing())...)
 		}
 	}
 	slices.Sort(hosts)

@@ -77,7 +77,9 @@ func (v *view) source(spec *v1.ExperimentArm) (*v1.Stack, error) {
 	}
 	if spec.PodTemplate == nil {
 		if s := v.namedStack(spec.StackName); s != nil {
-			return s.Stack, nil
+			source := *s.Stack
+			source.Spec.Routing = *s.OwnRouting()
+			return &source, nil
 		}
 		return nil, noSuchStack("stackName", spec.StackName)
 	}

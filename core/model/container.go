@@ -71,6 +71,8 @@ type Stack struct {
 	// SpecGeneration is the generation that the Stack's objects are to be made from.
 	// It lags behind the Stack's own where the edits since have only scaled it.
 	SpecGeneration int64
+	// Overlay is nil if the Stack's routes are made from its spec.
+	Overlay *Overlay
 }
 
 // Memo is what the process has learnt about a container. Losing it costs at most

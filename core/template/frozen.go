@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/observed"
@@ -30,10 +31,10 @@ func ReportFrozen(scope *change.Scope, o *observed.State) change.Set {
 	case exists && o.Stacks[i].Unreadable == "" && !o.Stacks[i].Leaving():
 		s := o.Stacks[i].Stack
 		fields := slices.Concat(o.Routes.Frozen(i), frozenLabels(set, s), frozenForwarding(o.Container, s))
-		if len(fields) > 0 && s.Annotations[v1.AnnotationFrozenHash] != frozenHash(o.Container) {
+		if len(fields) > 0 && editedSince(o.Container, s) {
 			b.Warn(set, v1.ReasonTemplateIgnored, change.EventFailedManageStackSet,
-				"an edit of %s has no effect on Stack %s, which keeps its own: change %s, or edit the Stack to match",
-				strings.Join(fields, ", "), s.Name, versionField)
+				"an edit of %s has no effect on Stack %s, which keeps its own: %schange %s, or edit the Stack to match",
+				strings.Join(fields, ", "), s.Name, routeEditsRemedy(fields), versionField)
 		}
 		if asksToForward(set) && !s.Forwards() && !o.Options.Flags.On(model.FlagForwarding) {
 			b.Warn(set, v1.ReasonTemplateIgnored, change.EventFailedManageStackSet,
@@ -42,6 +43,19 @@ func ReportFrozen(scope *change.Scope, o *observed.State) change.Set {
 		}
 	}
 	return b.Set
+}
+
+// editedSince reports whether the StackSet may say other than it did when a Stack last took its routing.
+func editedSince(c *model.Container, s *model.Stack) bool {
+	_, overlaid := s.Annotations[v1.AnnotationOverlay]
+	return overlaid || s.Annotations[v1.AnnotationFrozenHash] != frozenHash(c)
+}
+
+func routeEditsRemedy(fields []string) string {
+	if slices.ContainsFunc(fields, builtin.Routers().Overlays) {
+		return "set spec.routeEdits to " + string(v1.RouteEditsAllStacks) + ", "
+	}
+	return ""
 }
 
 // frozenHash identifies what a Stack that is made now gets from outside the template. While a Stack's is still

@@ -61,13 +61,19 @@ func TestMovingToTheGatewayAndBack(t *testing.T) {
 	}
 }
 
-func TestSegmentsKeepTheirStackUpWhileANewOneTakesTheGateway(t *testing.T) {
+func TestSegmentsKeepTheirStackUpWhileTheyCannotFollowTheGateway(t *testing.T) {
 	f := deploy(t, sim.Lifecycle(0, 5))
-	f.change(sim.ViaGateway, sim.Version("v2"), sim.Traffic(sim.Split{"v2": 100}))
-	f.wait(20 * time.Second)
-	f.wantWeights(sim.Split{"v2": 100})
+	f.refuse(skipper.KindIngress, "app-v2-traffic-segment")
+	f.Change(sim.ViaGateway, sim.Version("v2"), sim.Traffic(sim.Split{"v2": 100}))
+	for range 3 {
+		f.struggle()
+	}
+	f.wantRules("app", "/ > app-v2:80*100")
 	f.wantSegments("0.00, 1.00")
 	f.wantSizes(sizes{"v1": 2})
+
+	f.relent()
+	f.wantWeights(sim.Split{"v2": 100})
 	f.wait(time.Minute)
 	f.wantAll(skipper.KindIngress)
 	f.wantSizes(sizes{"v1": 0})
@@ -75,10 +81,10 @@ func TestSegmentsKeepTheirStackUpWhileANewOneTakesTheGateway(t *testing.T) {
 
 func TestTheHTTPRouteOutlivesTheLastStackThatOnlyItReaches(t *testing.T) {
 	f := deploy(t, sim.ViaGateway, sim.Lifecycle(7200, 5))
-	f.change(sim.ViaIngress, sim.Version("v2"))
+	f.change(sim.ViaIngress)
 	f.wait(time.Hour)
-	f.wantCondition(f.set(), v1.ConditionWarning, v1.ReasonRoutesDiffer, "app-v1", "only the HTTPRoute")
-	f.change(sim.Traffic(sim.Split{"v2": 100}))
+	f.wantIgnored("spec.ingress", "app-v1", "only the HTTPRoute")
+	f.change(sim.Version("v2"), sim.Traffic(sim.Split{"v2": 100}))
 	f.wait(20 * time.Second)
 	f.wantRules("app", "/ > app-v2:80*100")
 	f.wait(15 * time.Second)

@@ -45,17 +45,19 @@ func (f *family) coverageBy(works func(*route, share) bool) coverage {
 			routing = f.set.Spec.Routing
 		}
 		for _, k := range [...]kind{ingress, routeGroup} {
-			cov.shared[k] = cov.shared[k] && k.in(routing) && (r.owner == nil || !f.hasGatewayOnlyStack())
+			cov.shared[k] = cov.shared[k] && k.in(routing)
 		}
 	}
 	return cov
 }
 
-// hasGatewayOnlyStack reports whether the HTTPRoute can give weight to a Stack that can have no segment.
-func (f *family) hasGatewayOnlyStack() bool {
-	return f.central[httpRoute] != nil && slices.ContainsFunc(f.stacks, func(s *stack) bool {
-		return s.alive() && !ingress.in(s.object.Spec.Routing) && !routeGroup.in(s.object.Spec.Routing)
-	})
+// skipper is what Skipper covers with both its kinds. Its clients gain nothing from another router's routes.
+func (cov *coverage) skipper() cover { return slices.Concat(cov.kinds[ingress], cov.kinds[routeGroup]) }
+
+// retiresSkipper reports whether w may be the deletion of a route of Skipper's that the StackSet asks for no longer.
+func (f *family) retiresSkipper(w *write) bool {
+	asked := f.set != nil && (ingress.in(f.set.Spec.Routing) || routeGroup.in(f.set.Spec.Routing))
+	return w.deletes() && (!asked || f.dropped[ingress].heldSince(w.horizon) || f.external.heldSince(w.horizon))
 }
 
 func (cov *coverage) add(r *route, works func(*route, share) bool) {
@@ -90,22 +92,36 @@ func (c *Checker) coverage(f *family, undone []damage) coverage {
 // checkGap runs after w is recorded. It forgives a gap that would not be there but for
 // damage too fresh for the controller to have seen.
 func (c *Checker) checkGap(w *write, f *family, before coverage) {
-	if f.unrouted.heldSince(w.horizon) || f.external.heldSince(w.horizon) || f.followsParents(w) {
+	if f.unrouted.heldSince(w.horizon) || f.followsParents(w) {
 		return
 	}
 	after := c.coverage(f, f.damageSince(w.horizon))
-	if gap, found := after.union.firstGap(before.union...); found {
-		w.violatef(NoGap, "leaves %v without a route", gap)
+	if !f.external.heldSince(w.horizon) && f.checkEachRouter(w, before, after) {
 		return
 	}
+	if gap, found := after.skipper().firstGap(before.skipper()...); found && !f.retiresSkipper(w) {
+		w.violatef(NoGap, "leaves %v without a route of Skipper's", gap)
+	}
+}
+
+// checkEachRouter wants all routes together to keep their cover, and each kind that must be whole alone.
+// It reports whether it has found a gap.
+func (f *family) checkEachRouter(w *write, before, after coverage) bool {
+	if gap, found := after.union.firstGap(before.union...); found {
+		w.violatef(NoGap, "leaves %v without a route", gap)
+		return true
+	}
 	for k := range after.kinds {
-		if !before.shared[k] || !after.shared[k] || (w.deletes() && f.dropped[k].heldSince(w.horizon)) {
+		retires := w.deletes() && f.dropped[k].heldSince(w.horizon) || kind(k) <= routeGroup && f.retiresSkipper(w)
+		if !before.shared[k] || !after.shared[k] || retires {
 			continue
 		}
 		if gap, found := after.kinds[k].firstGap(before.kinds[k]...); found {
 			w.violatef(NoGap, "leaves %v without a route of kind %v", gap, kind(k))
+			return true
 		}
 	}
+	return false
 }
 
 // checkReadable refuses a segment that a router would drop, or match for every request,

@@ -96,6 +96,11 @@ func TestNoGap(t *testing.T) {
 			c.they.put(stackOf("c", viaGroup))
 			c.we.put(groupSegment("c", .5, 1), segment("b", 0, 0), segment("a", 0, 0))
 		}},
+		"status.traffic is no cover for Skipper": {want: "NoGap: of Skipper's", play: func(c *cluster) {
+			c.halves()
+			c.they.reroute(viaExternal)
+			c.we.put(segment("b", 0, 0))
+		}},
 		"conversion to segments": {play: func(c *cluster) {
 			c.start(viaIngress)
 			c.we.put(central(weights{"a": 50, "b": 50}), segment("a", 0, .5), segment("b", .5, 1))

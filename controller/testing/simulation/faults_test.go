@@ -209,6 +209,7 @@ func TestAnyWriteMayGoWrong(t *testing.T) {
 	}
 	inTurn("gateway", gatewayStories(), 0)
 	inTurn("service", serviceStories(), 1)
+	inTurn("routes", routeStories(), 2)
 	inTurn("scale", scaleStories(), 2)
 	for name, s := range skipperStories() {
 		test("skipper/"+name, s, true)

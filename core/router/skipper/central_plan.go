@@ -7,6 +7,7 @@ import (
 	rgv1 "github.com/szuecs/routegroup-client/apis/zalando.org/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
@@ -23,6 +24,8 @@ type centralPlan struct {
 	b *change.Builder
 	// after is what a change of the weights waits for.
 	after change.Task
+	// edits holds the writes that move no traffic, and only bring an edit of a block to its object.
+	edits change.Task
 }
 
 func (r *central) planWeights(b *change.Builder, goal router.Goal, replaced bool) change.Task {
@@ -69,7 +72,7 @@ func (p *centralPlan) phaseOutGroup(weights traffic.Weights, replaced bool, ingr
 // proven reports whether an object needs no write, and has had none for the switch TTL.
 func (p *centralPlan) proven(successor model.Object, pending change.Task) bool {
 	updated := annotatedTime(successor, v1.AnnotationUpdated)
-	return pending.Done() && !updated.IsZero() && p.in.OutlastedTTL(p.b.Clock, updated)
+	return pending.And(p.edits).Done() && !updated.IsZero() && p.in.OutlastedTTL(p.b.Clock, updated)
 }
 
 func (p *centralPlan) desired(topic change.Topic) change.Desired {
@@ -90,7 +93,7 @@ func (p *centralPlan) withDue(desired change.Desired, live model.Object, holdsWa
 	case !change.Managed(live):
 		set := p.in.StackSet
 		edited := set.Status.ObservedGeneration > 0 && set.Status.ObservedGeneration != set.Generation
-		desired.Due = edited || !holdsWanted() || !holdsMetadata(live, &desired)
+		desired.Due = edited || editsAllStacks(set) || !holdsWanted() || !holdsMetadata(live, &desired)
 	}
 	return desired
 }
@@ -119,12 +122,20 @@ func (p *centralPlan) renderIngress(weights traffic.Weights) change.Task {
 	}
 	desired := p.desired(TopicIngress)
 	desired.Annotations = block.Metadata.Annotations
-	desired.Computed = []change.Annotation{{Key: annotationAuthoritative, Value: "false"}, p.weightsAnnotation(weights)}
+	weighted := p.weightsAnnotation(weights)
+	desired.Computed = []change.Annotation{{Key: annotationAuthoritative, Value: "false"}, weighted}
 	rules := ingressRules{hosts: sorted(block.Hosts), paths: pathsOf(block), services: p.services(weights)}
-	if p.ingress != nil {
-		desired = p.withDue(desired, p.ingress, func() bool { return p.ingressHolds(rules) })
+	object := ingressObject{p.ingress, desired, rules, frontOf(block)}
+	if p.ingress == nil {
+		return object.sync(p.b)
 	}
-	return ingressObject{p.ingress, desired, rules, frontOf(block)}.sync(p.b)
+	object.desired = p.withDue(desired, p.ingress, func() bool { return p.ingressHolds(rules) })
+	return p.apart(p.ingress, centralWrite{
+		moves:   weighted.Value != p.ingress.Annotations[weighted.Key],
+		edited:  object.edited,
+		reweigh: func() change.Task { return p.reweighIngress(weights) },
+		render:  func() change.Task { return object.sync(p.b) },
+	})
 }
 
 // ingressHolds also accepts the rules as Zalando's controller writes them, with the StackSet's port for every Stack.
@@ -142,10 +153,33 @@ func (p *centralPlan) services(weights traffic.Weights) []networkingv1.IngressSe
 	var services []networkingv1.IngressServiceBackend
 	for i, weight := range weights {
 		if weight > 0 {
-			services = append(services, serviceBackend(p.in.Stacks[i].ServiceName, p.in.Backends[i].Port))
+			services = append(services, serviceBackend(p.in.Stacks[i].ServiceName, p.portOf(i)))
 		}
 	}
 	return services
+}
+
+// portOf falls back to the port in the live objects, for a Stack that was made for a router which needs none.
+func (p *centralPlan) portOf(stack int) intstr.IntOrString {
+	if backend := &p.in.Backends[stack]; backend.HasPort {
+		return backend.Port
+	}
+	if p.group != nil && len(p.group.Spec.DefaultBackends) > 0 {
+		name := p.group.Spec.DefaultBackends[0].BackendName
+		weighted := func(known rgv1.RouteGroupBackend) bool { return known.Name == name }
+		if at := slices.IndexFunc(p.group.Spec.Backends, weighted); at >= 0 {
+			return intstr.FromInt(p.group.Spec.Backends[at].ServicePort)
+		}
+	}
+	if p.ingress != nil {
+		if path := firstPath(p.ingress); path != nil && path.Backend.Service != nil {
+			if port := path.Backend.Service.Port; port.Name != "" {
+				return intstr.FromString(port.Name)
+			}
+			return intstr.FromInt32(path.Backend.Service.Port.Number)
+		}
+	}
+	return intstr.IntOrString{}
 }
 
 // weightsAnnotation keeps the live text if it differs by floating-point noise only.
@@ -201,10 +235,17 @@ func (p *centralPlan) renderGroup(weights traffic.Weights) change.Task {
 		Backends:        p.backends(func(stack int) int { return p.in.PortNumber(stack, block.BackendPort) }),
 		DefaultBackends: p.references(weights),
 	}
-	if p.group != nil {
-		desired = p.withDue(desired, p.group, func() bool { return p.groupHolds(spec) })
+	object := groupObject{p.group, desired, spec}
+	if p.group == nil {
+		return object.sync(p.b)
 	}
-	return groupObject{p.group, desired, spec}.sync(p.b)
+	object.desired = p.withDue(desired, p.group, func() bool { return p.groupHolds(spec) })
+	return p.apart(p.group, centralWrite{
+		moves:   !slices.Equal(spec.DefaultBackends, p.group.Spec.DefaultBackends),
+		edited:  func() bool { return object.edited(block) },
+		reweigh: func() change.Task { return p.reweighGroup(weights) },
+		render:  func() change.Task { return object.sync(p.b) },
+	})
 }
 
 func (p *centralPlan) backendProblem(block *v1.RouteGroup) *change.Problem {
@@ -262,7 +303,8 @@ func (p *centralPlan) reweighGroup(weights traffic.Weights) change.Task {
 			s := &p.in.Stacks[i]
 			isStack := func(known rgv1.RouteGroupBackend) bool { return known.Name == s.Name }
 			if weight > 0 && !slices.ContainsFunc(want.Spec.Backends, isStack) {
-				want.Spec.Backends = sortedBackends(want.Spec.Backends, stackBackend(s, p.in.PortNumber(i, 0), ""))
+				port := p.in.PortNumber(i, int(p.portOf(i).IntVal))
+				want.Spec.Backends = sortedBackends(want.Spec.Backends, stackBackend(s, port, ""))
 			}
 		}
 	})

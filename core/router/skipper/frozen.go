@@ -13,7 +13,7 @@ import (
 
 // Frozen has only the port to name while there are central objects, which follow the rest of the StackSet's blocks.
 func (r *routes) Frozen(stack int) []string {
-	asked, own := &r.in.StackSet.Spec.Routing, r.in.Stacks[stack].Routing()
+	asked, own := &r.in.StackSet.Spec.Routing, r.in.Stacks[stack].OwnRouting()
 	var fields fieldList
 	if port, has := portOf(asked); has && !r.in.LeadsTo(stack, port) {
 		fields.add(asked.Ingress != nil, "spec.ingress.backendPort")
@@ -40,6 +40,9 @@ func (l *fieldList) compareIngresses(c *model.Container, asked, own *v1.Ingress)
 		l.add(asked != own, "spec.ingress")
 		return
 	}
+	if editsAllStacks(c.StackSet) {
+		return // What differs then is an invalid edit, which stalls the StackSet.
+	}
 	l.add(!sameHosts(asked.Hosts, own.Hosts), "spec.ingress.hosts")
 	otherPaths := !pathsOf(asked).same(pathsOf(own))
 	l.add(otherPaths && len(asked.Paths) == 0, "spec.ingress.path")
@@ -52,6 +55,9 @@ func (l *fieldList) compareIngresses(c *model.Container, asked, own *v1.Ingress)
 func (l *fieldList) compareGroups(c *model.Container, asked, own *v1.RouteGroup) {
 	if asked == nil || own == nil {
 		l.add(asked != own, "spec.routegroup")
+		return
+	}
+	if editsAllStacks(c.StackSet) {
 		return
 	}
 	l.add(!sameHosts(asked.Hosts, own.Hosts), "spec.routegroup.hosts")
@@ -97,7 +103,7 @@ func (p *segmentPlan) warnOfUnserved(weights traffic.Weights, serving *model.Sta
 	}
 	if lacks != nil {
 		p.b.Warn(p.in.StackSet, v1.ReasonRoutesDiffer, EventFailedManageSegments,
-			"%s has the traffic but lacks %s, so such requests have no route: switch to %s",
+			"%s has the traffic but lacks %s, so such requests have no route: switch to %s, or set spec.routeEdits",
 			serving.Name, strings.Join(lacks, " and "), p.in.CurrentStack)
 	}
 }

@@ -38,6 +38,11 @@ func stackIngress(s *model.Stack, hosts []string, live *networkingv1.Ingress, de
 	block := s.Routing().Ingress
 	port, _ := portOf(s.Routing())
 	rules := ingressRules{hosts: sorted(hosts), paths: pathsOf(block), only: serviceBackend(s.ServiceName, port)}
+	var annotations map[string]string
+	if live != nil {
+		annotations = live.Annotations
+	}
+	markOverlay(&desired, s, KindIngress, annotations)
 	return ingressObject{live, desired, rules, frontOf(block)}
 }
 

@@ -250,7 +250,7 @@ func (c *routeCopy) group(desired change.Desired) groupObject {
 			spec.Routes[i].Filters = slices.Concat([]string{c.filter}, spec.Routes[i].Filters)
 		}
 	}
-	return groupObject{model.Find[*rgv1.RouteGroup](c.owner.Owned, c.name), desired, spec}
+	return groupOf(c.source, spec, model.Find[*rgv1.RouteGroup](c.owner.Owned, c.name), desired)
 }
 
 // effectiveAnnotations returns a copy of the user's annotations on the route that carries a Stack's weight.

@@ -35,7 +35,7 @@ func (r *routes) PlanPreview(b *change.Builder, stack int) {
 		desired := change.ForStack(s, s.Name, TopicRouteGroup)
 		desired.Annotations = s.Routing().RouteGroup.Metadata.Annotations
 		desired.Due = group != nil && lacksNamespacedHost(c, group, hosts)
-		groupObject{group, desired, stackGroup(s, hosts)}.sync(b)
+		groupOf(s, stackGroup(s, hosts), group, desired).sync(b)
 	} else if group != nil {
 		b.Remove(group, s.Stack, TopicRouteGroup, change.Task{})
 	}
@@ -56,10 +56,13 @@ func (r *routes) OwnHost(s *model.Stack) string {
 }
 
 // pendingPreview names a preview of a Stack that is missing or out of date, if any.
+// One that only an edit of the StackSet asks for does not count, as an edit closes no gate.
 func pendingPreview(c *model.Container, s *model.Stack) string {
 	for _, kind := range routeKinds() {
 		live := findRoute(s.Owned, kind, s.Name)
-		if live != nil && !change.Current(live, s) || live == nil && previewHosts(c, s, kind) != nil {
+		missing := live == nil && previewHosts(c, s, kind) != nil &&
+			router.PreviewHosts(c, s, blockHosts(&s.Spec.Routing, kind), func(string) bool { return false }) != nil
+		if missing || live != nil && !change.Current(live, s) {
 			return string(kind) + " " + s.Name
 		}
 	}
@@ -68,5 +71,5 @@ func pendingPreview(c *model.Container, s *model.Stack) string {
 
 func previewHosts(c *model.Container, s *model.Stack, kind model.Kind) []string {
 	served := func(host string) bool { return slices.Contains(liveHosts(findRoute(s.Owned, kind, s.Name)), host) }
-	return router.PreviewHosts(c, s, blockHosts(s.Routing(), kind), served)
+	return router.PreviewHosts(c, s, blockHosts(s.OwnRouting(), kind), served)
 }

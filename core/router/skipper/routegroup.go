@@ -21,6 +21,16 @@ type groupObject struct {
 	spec    rgv1.RouteGroupSpec
 }
 
+// groupOf returns a RouteGroup that is made from one Stack's block.
+func groupOf(s *model.Stack, spec rgv1.RouteGroupSpec, live *rgv1.RouteGroup, desired change.Desired) groupObject {
+	var annotations map[string]string
+	if live != nil {
+		annotations = live.Annotations
+	}
+	markOverlay(&desired, s, KindRouteGroup, annotations)
+	return groupObject{live, desired, spec}
+}
+
 func (o groupObject) sync(b *change.Builder) change.Task {
 	o.compare()
 	return change.Sync(b, o.live, o.desired, o.setSpec)

@@ -71,7 +71,8 @@ func mergeModes(active, outgoing []router.Share) []router.Share {
 
 // leftOut reports whether a Stack lacks the segment that others have, and will get none as Skipper is being left.
 func (r *routes) leftOut(stack int) bool {
-	return r.role.Leaving && r.hasSegments && !hasSegment(&r.in.Stacks[stack])
+	s := &r.in.Stacks[stack]
+	return r.role.Leaving && r.hasSegments && !hasSegment(s) && !s.HasLentRouting()
 }
 
 func (r *routes) State() router.State { return r.state }
@@ -115,7 +116,12 @@ func (r *routes) PlanWeights(b *change.Builder, goal router.Goal) change.Task {
 	if r.role.Leaving {
 		return r.planWeightsWhileLeaving(b, goal)
 	}
+	if r.loansAreOver(b.Clock, goal) {
+		r.removeLentSegments(b)
+		return change.Task{}
+	}
 	reportSyntax(b, r.in.Container)
+	reportInvalidEdit(b, r.in.Container)
 	if goal.Beside != "" && hasBlock(&r.in.StackSet.Spec.Routing) {
 		r.warnOfUnreached(b, goal)
 	}

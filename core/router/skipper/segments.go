@@ -173,11 +173,12 @@ func (r *segments) segment(stack int) (traffic.Segment, bool) {
 	return r.layout.Owned(stack), r.reaches(stack)
 }
 
+// pending goes by the Stack's spec, as an overlay closes no gate. The order of the writes still leaves no gap.
 func (r *segments) pending(stack int) string {
 	s, g := &r.in.Stacks[stack], &r.stacks[stack]
 	for f, kind := range routeKinds() {
 		live := g.objects[f].live
-		if blockHosts(s.Routing(), kind) != nil && (live == nil || !change.Current(live, s)) {
+		if blockHosts(&s.Spec.Routing, kind) != nil && (live == nil || !change.Current(live, s)) {
 			return string(kind) + " " + g.name
 		}
 	}

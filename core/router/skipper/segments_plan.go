@@ -44,6 +44,7 @@ func (r *segments) planWeights(b *change.Builder, goal router.Goal, replaced boo
 			p.planStack(i, change.Task{})
 		}
 	}
+	p.planEdits(all)
 	return all
 }
 
@@ -59,8 +60,8 @@ func (p *segmentPlan) changes(stack int) bool {
 }
 
 func (p *segmentPlan) toBeMade(stack int, f form) bool {
-	object := &p.stacks[stack].objects[f]
-	return object.live == nil && object.wanted && !p.replaced && !p.in.Stacks[stack].Leaving()
+	s, object := &p.in.Stacks[stack], &p.stacks[stack].objects[f]
+	return object.live == nil && object.wanted && (!p.replaced || s.HasLentRouting()) && !s.Leaving()
 }
 
 // renderable reports whether an object can be rendered from its Stack's spec.
@@ -117,7 +118,7 @@ func (p *segmentPlan) planStack(stack int, after change.Task) change.Task {
 		case object.live == nil:
 		case !object.at(p.targets[stack]):
 			all = all.And(mustWrite(p.move(stack, f, after)))
-		case p.renderable(stack, f):
+		case p.renderable(stack, f) && !p.awaitsEdit(stack, f):
 			p.render(stack, f, change.Task{})
 		default:
 			p.removeIfUnwanted(stack, f)
@@ -139,10 +140,10 @@ func (p *segmentPlan) create(stack int, f form, after change.Task) change.Task {
 func (p *segmentPlan) move(stack int, f form, after change.Task) change.Task {
 	object := &p.stacks[stack].objects[f]
 	var task change.Task
-	if p.renderable(stack, f) && change.Current(object.live, &p.in.Stacks[stack]) {
+	if p.renderable(stack, f) && change.Current(object.live, &p.in.Stacks[stack]) && !p.awaitsEdit(stack, f) {
 		task = p.render(stack, f, after)
 	} else {
-		// An edit of the Stack stays out of this write: if the API server refused it, the traffic could not move.
+		// An edit stays out of this write: if the API server refused it, the traffic could not move.
 		task = p.moveOnly(stack, f, after)
 	}
 	if !object.readable {

@@ -33,6 +33,9 @@ func (p *segmentPlan) stamp() change.Annotation {
 // render plans one segment object from its Stack's spec.
 func (p *segmentPlan) render(stack int, f form, after change.Task) change.Task {
 	desired, predicate := p.desired(stack, f, after)
+	if p.mayTakeOverHosts(stack, f) {
+		desired.Stamp = p.stamp()
+	}
 	if f == asIngress {
 		return p.renderIngress(stack, desired, predicate)
 	}
@@ -58,19 +61,19 @@ func (p *segmentPlan) renderIngress(stack int, desired change.Desired, predicate
 	}
 	computed := withForwarding([]change.Annotation{{Key: annotationPredicate, Value: predicate}}, s, live)
 	desired.Computed = p.withSynced(computed, ofStackSet)
-	return stackIngress(s, s.Routing().Ingress.Hosts, live, desired).sync(p.b)
+	return stackIngress(s, p.hosts(stack, asIngress), live, desired).sync(p.b)
 }
 
 func (p *segmentPlan) renderGroup(stack int, desired change.Desired, predicate string) change.Task {
 	s, live := &p.in.Stacks[stack], p.stacks[stack].group
 	desired.Annotations = s.Routing().RouteGroup.Metadata.Annotations
 	desired.Computed = p.withSynced(nil, blockAnnotations(&p.in.StackSet.Spec.Routing, KindRouteGroup))
-	spec := stackGroup(s, s.Routing().RouteGroup.Hosts)
+	spec := stackGroup(s, p.hosts(stack, asGroup))
 	spec.Routes = withPredicates(spec.Routes, predicate)
 	if live != nil && s.Forwards() && !groupForwards(&live.Spec) {
 		desired.Stamp = p.stamp()
 	}
-	return groupObject{live, desired, spec}.sync(p.b)
+	return groupOf(s, spec, live, desired).sync(p.b)
 }
 
 // syncedKeys returns the annotations that follow the StackSet on every segment, instead of being frozen with the Stack.

@@ -10,9 +10,10 @@ import (
 )
 
 // Stranded is false while there are central objects, which serve whatever a segment misses.
+// A Stack whose segment is lent has its requests by another router, and must not lose them for lack of that segment.
 func (r *routes) Stranded(stack int, refused []model.Key) bool {
 	active, segmented := r.active.(*segments)
-	if !segmented || r.outgoing != nil || r.role.Leaving {
+	if !segmented || r.outgoing != nil || r.role.Leaving || r.in.Stacks[stack].HasLentRouting() {
 		return false
 	}
 	for f := range forms {
