@@ -4,6 +4,7 @@ package traffic
 // Any weight gets at least one, even if that takes more than there are. A tie goes to the earlier Stack.
 func Apportion(units int32, weights Weights) []int32 {
 	parts := make([]int32, len(weights))
+	units = max(units, 0)
 	left := units
 	for i, weight := range weights {
 		if weight > 0 {

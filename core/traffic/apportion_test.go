@@ -23,6 +23,7 @@ func TestApportion(t *testing.T) {
 		"no weight":                   {3, traffic.Weights{0, 5000, 5000}, []int32{0, 2, 1}},
 		"several small ones":          {4, traffic.Weights{100, 9800, 100}, []int32{1, 2, 1}},
 		"fewer units than weights":    {1, traffic.Weights{7500, 2500}, []int32{1, 1}},
+		"a negative size":             {-1 << 31, traffic.Weights{5000, 5000}, []int32{1, 1}},
 		"nothing has weight":          {4, traffic.Weights{0, 0}, []int32{0, 0}},
 		"the most that a size can be": {1<<31 - 1, traffic.Weights{10000, 0}, []int32{1<<31 - 1, 0}},
 	} {

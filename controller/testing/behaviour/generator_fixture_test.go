@@ -184,9 +184,13 @@ func newGenerator(seed uint64) *generator {
 			c.FillNoCustom(spec)
 			spec.StackTemplate.Spec.Version, spec.TrafficPrecision = g.version(), g.Int32N(3)
 			spec.Release = oneOf(g, nil, spec.Release)
+			if spec.Replicas = oneOf(g, nil, spec.Replicas); spec.Replicas != nil {
+				spec.StackTemplate.Spec.Autoscaler = usually(g, nil, spec.StackTemplate.Spec.Autoscaler)
+			}
 			spec.StackLifecycle.Limit = oneOf(g, nil, ptr.To[int32](1), ptr.To[int32](math.MaxInt32))
 			spec.StackLifecycle.DrainSeconds = usually(g, nil, ptr.To[int32](0), ptr.To[int32](math.MaxInt32))
 		},
+		func(split *v1.Split, _ randfill.Continue) { *split = oneOf(g, "", v1.SplitReplicas) },
 		// Conditions are the controller's own, and the schema is strict about them.
 		func(*v1.Observation, randfill.Continue) {},
 	)
