@@ -78,6 +78,7 @@ func (g *generator) key() string {
 		"a", "stackset", "stack-version", "application", keyMode, keyPrescale, keyResetDelay, keyForward,
 		keyGeneration, keyPredicate, keyWeights, "zalando.org/skipper-backend", "metric-config.a",
 		v1.AnnotationManagedKeys, v1.AnnotationTemplateHash, v1.AnnotationSegmentChanged, v1.AnnotationUpdated,
+		v1.AnnotationRestartedAt,
 	)
 }
 
@@ -130,7 +131,7 @@ func newGenerator(seed uint64) *generator {
 		},
 		func(kind *v1.MetricType, _ randfill.Continue) {
 			*kind = oneOf[v1.MetricType](g, "CPU", "Memory", "AmazonSQS", "PodJSON", "Ingress", "RouteGroup", "ZMON",
-				"ScalingSchedule", "ClusterScalingSchedule", "RequestsPerSecond")
+				"ScalingSchedule", "ClusterScalingSchedule", "RequestsPerSecond", "Pods", "Object", "External")
 		},
 		func(raw *runtime.RawExtension, _ randfill.Continue) {
 			raw.Raw = []byte(
@@ -156,6 +157,8 @@ func newGenerator(seed uint64) *generator {
 			a.Workload, a.CloneSet = usually(g, "", v1.WorkloadDeployment, v1.WorkloadCloneSet), usually(g, nil, a.CloneSet)
 			a.Service, a.ConfigurationResources = usually(g, nil, a.Service), usually(g, nil, a.ConfigurationResources)
 			a.Group = usually(g, nil, a.Group)
+			sound := &v1.DisruptionBudget{MaxUnavailable: new(intstr.FromInt32(1))}
+			a.DisruptionBudget = usually(g, oneOf(g, nil, sound), a.DisruptionBudget)
 			if a.Autoscaler != nil && !g.odd() {
 				a.Autoscaler.MaxReplicas, a.Autoscaler.Metrics = 10, nil
 			}
