@@ -2,7 +2,6 @@ package release
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -77,9 +76,13 @@ func checkSticky(plan *v1.Release) error {
 	if err := checkCookie(plan.Sticky); err != nil {
 		return fmt.Errorf("spec.release.sticky.%w", err)
 	}
-	if plan.MaxSurge != nil {
-		return errors.New("spec.release.sticky keeps browsers on the stable Stack, " +
-			"which spec.release.maxSurge shrinks by its weight: remove one of them")
+	const shrunk = "spec.release.sticky keeps browsers on the stable Stack, " +
+		"which spec.release.%s shrinks by its weight: remove one of them"
+	switch {
+	case plan.MaxSurge != nil:
+		return fmt.Errorf(shrunk, "maxSurge")
+	case plan.Split == v1.SplitReplicas:
+		return fmt.Errorf(shrunk, "split")
 	}
 	weighted := func(arm v1.StepArm) bool { return arm.Weight > 0 }
 	for i := range plan.Steps {

@@ -35,6 +35,7 @@ func TestStickyIsValidated(t *testing.T) {
 		`sticky: {maxAge: 0s}`:                        "sticky.maxAge",
 		`sticky: {maxAge: 999ms}`:                     "sticky.maxAge",
 		`sticky: {maxAge: 9601h}`:                     "sticky.maxAge",
+		`{sticky: {}, split: Replicas}`:               "sticky",
 		`{sticky: {}, maxSurge: 1}`:                   "sticky",
 		withArm(`{name: a, from: Stable}`):            "",
 		withArm(`{name: a, from: Stable, weight: 5}`): "sticky",

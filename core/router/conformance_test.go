@@ -34,6 +34,7 @@ var contract = []struct {
 	{"nothing moves without weights", staysWithoutWeights},
 	{"a Stack serves until the proxy has let go", servesUntilLetGo},
 	{"match and mirror are refused, or pass the gate and are withdrawn", matchesAndMirrors},
+	{"sticky is refused, or its pins last until they are withdrawn", pinsBrowsers},
 	{"CarriesWeights names the objects that carry them", namesItsCarriers},
 	{"questions change nothing, and plans are deterministic", isPure},
 }
@@ -88,6 +89,7 @@ func extras() []router.MatchAndMirror {
 		{Candidate: 1, Match: []v1.Match{{Headers: tests}}},
 		{Candidate: 1, Match: []v1.Match{{Cookies: tests}}},
 		{Candidate: 1, Mirror: 25 * traffic.Percent},
+		stickyExtra(),
 	}
 }
 
@@ -102,6 +104,11 @@ func release(r *rig) {
 	}
 	r.goal.MatchAndMirror = router.MatchAndMirror{}
 	r.carry(7500, 2500, 0)
+	if r.read().CheckMatchAndMirror(stickyExtra()) == nil {
+		r.beginStep(stickyExtra())
+		r.settle()
+		r.goal.MatchAndMirror = router.MatchAndMirror{}
+	}
 	r.carry(0, all, 0)
 }
 

@@ -228,6 +228,9 @@ func (r *rig) carry(weights ...traffic.Weight) {
 func (r *rig) beginStep(asked router.MatchAndMirror) {
 	r.goal.MatchAndMirror = asked
 	plan := &v1.Release{Steps: []v1.Step{{Match: asked.Match, Mirror: asked.Mirror.AsPercent()}}}
+	if asked.Sticky.On() {
+		plan.Sticky = &v1.Sticky{Cookie: asked.Sticky.Cookie}
+	}
 	r.cluster.Change(func(set *v1.StackSet) {
 		set.Status.Release = &v1.ReleaseStatus{
 			Stable: stackNames[asked.Stable], Candidate: stackNames[asked.Candidate], Step: 1, Plan: plan,

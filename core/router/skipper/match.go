@@ -36,10 +36,10 @@ const (
 // routeCopy is one copy of a Stack's routes that is wanted.
 type routeCopy struct {
 	name string
-	// source is the Stack whose routes are copied, and owner is the candidate.
+	// source is the Stack whose routes are copied. owner is the candidate, or that Stack for a pin or a draw.
 	source, owner *model.Stack
 	predicates    []string
-	// filter is set for the tap.
+	// filter is set for the tap and for a draw.
 	filter string
 }
 
@@ -47,7 +47,7 @@ type routeCopy struct {
 type liveCopy struct {
 	model.Object
 	owner int
-	// purpose is the end of the name: tapName, shadowName, or matchPrefix with a number.
+	// purpose is the end of the name: tapName, shadowName, pinName, drawName, or matchPrefix with a number.
 	purpose string
 }
 
@@ -79,7 +79,7 @@ func (r *routes) wantedCopies(asked router.MatchAndMirror) []routeCopy {
 		return nil
 	}
 	stable, candidate := &r.in.Stacks[asked.Stable], &r.in.Stacks[asked.Candidate]
-	var wanted []routeCopy
+	wanted := r.pinCopies(asked)
 	add := func(purpose string, source *model.Stack, filter string, predicates ...string) {
 		wanted = append(wanted, routeCopy{candidate.Name + copyInfix + purpose, source, candidate, predicates, filter})
 	}
@@ -127,7 +127,8 @@ func readCopies(c *model.Container) []liveCopy {
 }
 
 func isPurposeOfCopy(purpose string) bool {
-	return purpose == tapName || purpose == shadowName || strings.HasPrefix(purpose, matchPrefix)
+	return purpose == tapName || purpose == shadowName || strings.HasPrefix(purpose, matchPrefix) ||
+		isPurposeOfSticky(purpose)
 }
 
 // markCopiedRoutes marks as serving the Stacks that a live copy sends requests to.
@@ -165,7 +166,7 @@ func (r *routes) HasMatchAndMirror(asked router.MatchAndMirror) bool {
 			kept = append(kept, wanted.owner.Owned.Get(kind, wanted.name))
 		}
 	}
-	return !slices.ContainsFunc(r.copies, func(live liveCopy) bool {
+	return r.segmentsSetCookies(asked) && !slices.ContainsFunc(r.copies, func(live liveCopy) bool {
 		return !slices.Contains(kept, live.Object) && live.GetDeletionTimestamp() == nil
 	})
 }
@@ -174,11 +175,14 @@ func (r *routes) PlanMatchAndMirror(b *change.Builder, asked router.MatchAndMirr
 	var all change.Task
 	var kept model.Objects
 	for _, wanted := range r.wantedCopies(asked) {
-		after := gate
-		if wanted.filter != "" {
-			after = gate.And(all) // Without the shadow, a copied request would go to production again.
-		}
+		earlier := all
 		for _, kind := range r.kindsOf(&wanted) {
+			after := gate
+			if r.isLivePin(&wanted, kind) {
+				after = change.Task{}
+			} else if wanted.filter != "" {
+				after = gate.And(earlier) // Without the shadow, a copied request would go to production again.
+			}
 			task := r.renderCopy(&wanted, kind, after).sync(b)
 			all = all.And(task)
 			if !task.Blocked {
@@ -188,7 +192,8 @@ func (r *routes) PlanMatchAndMirror(b *change.Builder, asked router.MatchAndMirr
 	}
 	isKept := func(live liveCopy) bool { return slices.Contains(kept, live.Object) }
 	unwanted := slices.DeleteFunc(slices.Clone(r.copies), isKept)
-	return all.And(r.removeCopies(b, unwanted))
+	// The segments get their cookies from PlanWeights.
+	return all.And(r.removeCopies(b, unwanted)).BlockedIf(!r.segmentsSetCookies(asked))
 }
 
 // removeCopies deletes the taps first, as a shadow must outlast the tap that feeds it.
@@ -240,15 +245,13 @@ func (c *routeCopy) ingress(desired change.Desired) ingressObject {
 }
 
 // group copies every route, as one that denies a path must go on beating its siblings.
-// Only those that lead to the Stack itself are tapped.
+// Only those that lead to the Stack itself get the filter.
 func (c *routeCopy) group(desired change.Desired) groupObject {
 	block := c.source.Routing().RouteGroup
 	spec := stackGroup(c.source, block.Hosts)
 	spec.Routes = withPredicates(spec.Routes, c.predicates...)
-	for i := range spec.Routes {
-		if c.filter != "" && len(block.Routes[i].Backends) == 0 {
-			spec.Routes[i].Filters = slices.Concat([]string{c.filter}, spec.Routes[i].Filters)
-		}
+	if c.filter != "" {
+		prependFilter(spec.Routes, block, c.filter)
 	}
 	return groupOf(c.source, spec, model.Find[*rgv1.RouteGroup](c.owner.Owned, c.name), desired)
 }

@@ -11,6 +11,9 @@ import (
 )
 
 func (r *routes) CheckMatchAndMirror(asked router.MatchAndMirror) error {
+	if asked.Sticky.On() {
+		return r.checkPins(asked) // The Table has asked for the rest already.
+	}
 	stable, candidate := &r.in.Stacks[asked.Stable], &r.in.Stacks[asked.Candidate]
 	lacksKind := stable.Routing().Ingress != nil && candidate.Routing().Ingress == nil ||
 		stable.Routing().RouteGroup != nil && candidate.Routing().RouteGroup == nil
@@ -24,7 +27,7 @@ func (r *routes) CheckMatchAndMirror(asked router.MatchAndMirror) error {
 		return fmt.Errorf("match and mirror would outrank the routes in the annotation %s, "+
 			"and so get round any that deny a request: use spec.routegroup for those", annotationRoutes)
 	}
-	err := cmp.Or(r.checkSource(candidate), r.checkNeighbours(stable), r.checkNeighbours(candidate))
+	err := cmp.Or(r.checkSource(candidate), r.checkNeighbours(asked, stable), r.checkNeighbours(asked, candidate))
 	if asked.Mirror == 0 {
 		return err
 	}

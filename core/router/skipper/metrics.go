@@ -76,7 +76,7 @@ func (r *routes) RouteIDs(s *model.Stack) string {
 // groupNames returns a pattern for the names of the RouteGroups that lead to a Stack. The tap leads to the
 // stable Stack under the candidate's name. It counts before it exists, as an analysis keeps its pattern to its end.
 func (r *routes) groupNames(s *model.Stack) string {
-	names := idWord(s.Name) + "(_traffic_(segment|shadow|match_[0-9]+))?"
+	names := idWord(s.Name) + "(_traffic_(segment|shadow|pin|draw|match_[0-9]+))?"
 	if release := r.in.StackSet.Status.Release; release != nil && release.Stable == s.Name && release.Candidate != "" {
 		names += "|" + idWord(release.Candidate+copyInfix+tapName)
 	}

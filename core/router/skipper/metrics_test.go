@@ -18,16 +18,20 @@ func TestRouteIDs(t *testing.T) {
 		eastWest = "kubeew_my_shop__app_v1_traffic_segment__app_example_org____app_v1"
 		withPath = "kube_my_shop__app_v1_traffic_segment__app_example_org___api_v2__app_v1"
 		tap      = "kube_my_shop__app_v2_traffic_tap__app_example_org____app_v1"
+		pin      = "kube_my_shop__app_v1_traffic_pin__app_example_org____app_v1"
+		groupPin = "kube_rg__my_shop__app_v1_traffic_pin__all__0_0"
+		draw     = "kube_rg__my_shop__app_v1_traffic_draw__all__0_0"
 		groupTap = "kube_rg__my_shop__app_v2_traffic_tap__get__0_0"
 	)
-	ofIngresses := []string{segment, internal, plain, eastWest, withPath, tap}
-	ofGroups := []string{group, match, groupTap}
+	ofIngresses := []string{segment, internal, plain, eastWest, withPath, tap, pin}
+	ofGroups := []string{group, match, groupTap, groupPin, draw}
 	ids := []string{
-		segment, internal, plain, eastWest, withPath, tap, group, match, groupTap,
+		segment, internal, plain, eastWest, withPath, tap, pin, group, match, groupTap, groupPin, draw,
 		segment + "_https_redirect",
 		group + "_https_redirect",
 		"kube_my_shop__app_v2_traffic_shadow__app_example_org____app_v2",
 		"kube_rg__my_shop__app_v1_traffic_tap__all__0_0",
+		"kube_rg__my_shop__app_v2_traffic_pin__all__0_0",
 		"kube_my_shop__app_v10_traffic_segment__app_example_org____app_v10",
 		"kube_my_shop__app_v2_traffic_segment__app_example_org___app_v1__app_v2",
 		"kube_other__app_v1_traffic_segment__app_example_org____app_v1",

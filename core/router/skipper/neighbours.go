@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/router"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -17,7 +18,7 @@ import (
 // application that leads the original by one point, and a step that would overtake such a route is refused.
 
 const (
-	// safeLead is more than a tap or a match gains by its weight and its predicates.
+	// safeLead is more than a tap, a match or a pin gains by its weight and its predicates.
 	// The shadow gains more, but takes only the requests that the tap has copied.
 	safeLead = 100
 	// maxNeighbourRoutes bounds the work of comparing a Stack's routes with them.
@@ -61,7 +62,15 @@ func outline(route model.Object, identity metav1.ObjectMeta) model.Object {
 }
 
 // checkNeighbours refuses to copy a Stack's routes if the copies would take requests from another application.
-func (r *routes) checkNeighbours(s *model.Stack) error {
+func (r *routes) checkNeighbours(asked router.MatchAndMirror, s *model.Stack) error {
+	if err := r.outranking(s); err != nil {
+		return fmt.Errorf("%s %w", asked.Subject(), err)
+	}
+	return nil
+}
+
+// outranking gives that refusal without its subject.
+func (r *routes) outranking(s *model.Stack) error {
 	if len(r.in.Neighbours) == 0 {
 		return nil
 	}
@@ -98,13 +107,13 @@ func (r *routes) findOutranked(s *model.Stack, kind model.Kind, flagged pathMode
 		others := rankOnHosts(neighbour, hosts, flagged)
 		count += len(others)
 		if count > maxNeighbourRoutes {
-			return fmt.Errorf("match and mirror cannot be checked against the over %d routes that other applications have "+
-				"on the hosts of %s: use a weight", maxNeighbourRoutes, s.Name)
+			return fmt.Errorf("cannot be checked against the over %d routes that other applications have "+
+				"on the hosts of %s: use a weight alone", maxNeighbourRoutes, s.Name)
 		}
 		if overtakes(own, others) {
-			return fmt.Errorf("match and mirror would take requests from %s, which shares a host with %s and "+
+			return fmt.Errorf("would take requests from %s, which shares a host with %s and "+
 				"outranks it only narrowly: give that route the predicate Weight(%d), or a pathSubtree or Prefix path "+
-				"of its own, or use a weight",
+				"of its own, or use a weight alone",
 				r.in.NameOf(neighbour), s.Name, safeLead)
 		}
 	}
@@ -138,7 +147,7 @@ func overtakes(own, others []rankedRoute) bool {
 	return false
 }
 
-// isCopy reports whether an object is some Stack's for a match or mirror.
+// isCopy reports whether an object is some Stack's for a match, a mirror or a sticky release.
 func isCopy(route model.Object) bool {
 	return slices.ContainsFunc(route.GetOwnerReferences(), func(owner metav1.OwnerReference) bool {
 		purpose, ofOwner := strings.CutPrefix(route.GetName(), owner.Name+copyInfix)

@@ -17,7 +17,8 @@ func (Router) MadeFor(stack string, key model.Key) bool {
 	purpose, ofStack := strings.CutPrefix(key.Name, stack+copyInfix)
 	number, isMatch := strings.CutPrefix(purpose, matchPrefix)
 	_, err := strconv.Atoi(number)
-	known := key.Name == stack+SegmentSuffix || purpose == tapName || purpose == shadowName || isMatch && err == nil
+	known := key.Name == stack+SegmentSuffix || purpose == tapName || purpose == shadowName || isMatch && err == nil ||
+		isPurposeOfSticky(purpose)
 	return isRouteKind(key.Kind) && ofStack && known
 }
 

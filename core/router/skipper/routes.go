@@ -23,11 +23,13 @@ type routes struct {
 	// outgoing is nil unless objects of the other mode exist.
 	active, outgoing mode
 	hasSegments      bool
-	// copies holds the live routes of match and mirror.
+	// copies holds the live routes of match and mirror, and the pins and draws.
 	copies []liveCopy
 	state  router.State
 	// outranked keeps the answers of checkNeighbours, which a pass asks for each step and many times over.
 	outranked map[*model.Stack]error
+	// centrallyRouted keeps the answers of asRouted, so that each Stack has one key in outranked.
+	centrallyRouted map[int]*model.Stack
 }
 
 func readRoutes(in *router.Input, role router.Role) *routes {
@@ -113,6 +115,7 @@ func (r *routes) firstUnreached(weights traffic.Weights) int {
 }
 
 func (r *routes) PlanWeights(b *change.Builder, goal router.Goal) change.Task {
+	goal.MatchAndMirror = r.oncePinned(goal.MatchAndMirror)
 	if r.role.Leaving {
 		return r.planWeightsWhileLeaving(b, goal)
 	}

@@ -18,12 +18,14 @@ type segmentPlan struct {
 	targets  []traffic.Segment
 	// syncBroken means that Skipper cannot parse an annotation which every Ingress takes from the StackSet.
 	syncBroken bool
+	// pinned names the Stacks whose segments set a cookie, if it has one.
+	pinned router.MatchAndMirror
 }
 
 func (r *segments) planWeights(b *change.Builder, goal router.Goal, replaced bool) change.Task {
 	// With no goal, the weights are the owned widths, so that packing them only trims overlaps.
 	weights := goal.WeightsOr(r.carried)
-	p := segmentPlan{segments: r, b: b, replaced: replaced, targets: r.layout.Pack(weights)}
+	p := segmentPlan{segments: r, b: b, replaced: replaced, targets: r.layout.Pack(weights), pinned: goal.MatchAndMirror}
 	p.syncBroken = checkSynced(r.in.Container) != nil
 	p.warnOfDifferences(weights)
 

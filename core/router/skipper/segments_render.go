@@ -60,7 +60,7 @@ func (p *segmentPlan) renderIngress(stack int, desired change.Desired, predicate
 		desired.Stamp = p.stamp()
 	}
 	computed := withForwarding([]change.Annotation{{Key: annotationPredicate, Value: predicate}}, s, live)
-	desired.Computed = p.withSynced(computed, ofStackSet)
+	desired.Computed = p.withSynced(p.withCookie(computed, stack, desired.Annotations), ofStackSet)
 	return stackIngress(s, p.hosts(stack, asIngress), live, desired).sync(p.b)
 }
 
@@ -70,6 +70,7 @@ func (p *segmentPlan) renderGroup(stack int, desired change.Desired, predicate s
 	desired.Computed = p.withSynced(nil, blockAnnotations(&p.in.StackSet.Spec.Routing, KindRouteGroup))
 	spec := stackGroup(s, p.hosts(stack, asGroup))
 	spec.Routes = withPredicates(spec.Routes, predicate)
+	p.addCookie(spec.Routes, stack, &desired)
 	if live != nil && s.Forwards() && !groupForwards(&live.Spec) {
 		desired.Stamp = p.stamp()
 	}

@@ -135,6 +135,11 @@ func portOf(routing *v1.Routing) (intstr.IntOrString, bool) {
 // StackSetNames implements router.Router.
 func (Router) StackSetNames(set *v1.StackSet, wanted model.Wanted) {
 	wantRoutes(&set.Spec.Routing, set.Name, wanted)
+	if release := set.Status.Release; release != nil {
+		// In central mode these have the StackSet's kinds, whatever blocks the Stacks have.
+		wantPins(release, release.Stable, &set.Spec.Routing, wanted)
+		wantPins(release, release.Candidate, &set.Spec.Routing, wanted)
+	}
 }
 
 // StackNames implements router.Router.
@@ -143,6 +148,7 @@ func (Router) StackNames(set *v1.StackSet, stack string, routing *v1.Routing, wa
 		wantRoutes(routing, stack, wanted)
 		wantRoutes(routing, stack+SegmentSuffix, wanted)
 		wantCopies(set.Status.Release, stack, routing, wanted)
+		wantPins(set.Status.Release, stack, routing, wanted)
 	}
 }
 
