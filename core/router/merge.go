@@ -7,7 +7,7 @@ import (
 )
 
 // lags reports whether a router may be held at other weights than the rest. That is so
-// for a leaving one whose routes are per Stack, as soon as a newer Stack gets weight.
+// for a leaving one whose routes are per Stack, once a Stack that it has no route for gets weight.
 func (m *member) lags() bool { return m.leaving && m.traits.PerStack }
 
 // carries reports whether a router has anything to say about weights.

@@ -68,7 +68,7 @@ type Traits struct {
 	// Remedy completes the sentence "give ...", for a Stack that no route reaches.
 	Remedy string
 	// PerStack means that routes are made from the blocks that are frozen in each Stack. They therefore outlast the
-	// StackSet's block until another router is asked for, and from then on they cannot reach a newer Stack.
+	// StackSet's block until another router is asked for, and reach a newer Stack only through an overlay.
 	PerStack bool
 	// StatusOnly means that the router has no objects, and that something else reads status.traffic.
 	StatusOnly bool

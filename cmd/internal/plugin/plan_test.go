@@ -192,7 +192,7 @@ func TestPlanRefusesBadManifests(t *testing.T) {
 		},
 		"invalid step": {
 			text: edited(t, "15", "^staff$", "(staff"),
-			want: "f:22: spec.release.steps[0].match[1].cookies[0].regex is no RE2 pattern",
+			want: "f:23: spec.release.steps[0].match[1].cookies[0].regex is no RE2 pattern",
 		},
 		"a filter that Skipper cannot parse": {
 			text: edited(t, "09", `"DENY")`, `"DENY"`),

@@ -251,3 +251,30 @@ func TestAFirstBlockReachesAnUnroutedStack(t *testing.T) {
 	f.wantCovered(appHost, "/")
 	f.wantHealthy(f.set())
 }
+
+func TestARestoredStackKeepsTheEditThatItHadTaken(t *testing.T) {
+	for name, edits := range map[string]sim.Option{"AllStacks": sim.EditsAllStacks, "NewStacks": editsNewStacks} {
+		t.Run(name, func(t *testing.T) {
+			f := deploySplit(t, sim.Split{"v1": 70, "v2": 30}, sim.EditsAllStacks)
+			f.change(moreRoutes)
+			f.change(edits)
+			wantEqual(t, "what a whole restore disturbs", f.restored().disturbances(0), nil)
+			r := f.restored(skipper.KindIngress)
+			r.wait(time.Minute)
+			r.wantIngress("app-v1-traffic-segment", withMoreRoutes("app-v1"))
+			r.wantCovered(addedHost, "/api")
+		})
+	}
+}
+
+func TestArmsHaveTheEditsOfTheirSources(t *testing.T) {
+	f := deployWithPlan(t, `steps: [{weight: 20, approve: true, `+twoArms+`}]`, sim.EditsAllStacks).withTemplates()
+	f.change(moreRoutes)
+	f.Always = sim.Covering(addedHost, "/api")
+	f.change(editsNewStacks, sim.Version("v2"))
+	f.wait(time.Minute)
+	f.wantWeights(sim.Split{"v1": 65, "v2": 20, oldArm: 10, newArm: 5})
+
+	f.change(sim.EditsAllStacks, spec(`ingress: {hosts: [app.example.org, new.test, third.test]}`))
+	f.wantCovered("third.test", "/api")
+}
