@@ -23,7 +23,8 @@ func defaults() *settings {
 			Flags: model.FlagValues{
 				"backend-weights-key":      {"zalando.org/backend-weights"},
 				"enable-httproute-support": {"true"}, "enable-cloneset-support": {"true"}, "enable-analysis-support": {"true"},
-				"enable-pdb-support": {"true"},
+				"enable-pdb-support":            {"true"},
+				"enable-virtualservice-support": {"true"}, "istio-domain-suffix": {"cluster.local"}, "istio-push-time": {"10s"},
 			},
 		},
 		qps:             100,

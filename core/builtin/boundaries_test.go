@@ -14,7 +14,7 @@ import (
 )
 
 // implementation matches the names of the routers, workloads and providers, and of their kinds.
-var implementation = regexp.MustCompile(`(?i:skipper|ingress|routegroup|httproute|gateway|` +
+var implementation = regexp.MustCompile(`(?i:skipper|ingress|routegroup|httproute|gateway|istio|virtualservice|` +
 	`deployment|cloneset|kruise|leaderworker)|` +
 	`WorkloadGroups|Spec\.Group\b|\.(Prometheus|Web|Job)\b|WebRequest|KindJob|(?i:spec|metric)\.Compare\b`)
 

@@ -9,6 +9,7 @@ import (
 	"github.com/stackshift-io/stackshift/core/router"
 	"github.com/stackshift-io/stackshift/core/router/external"
 	"github.com/stackshift-io/stackshift/core/router/gateway"
+	"github.com/stackshift-io/stackshift/core/router/istio"
 	"github.com/stackshift-io/stackshift/core/router/sharedservice"
 	"github.com/stackshift-io/stackshift/core/router/skipper"
 	"github.com/stackshift-io/stackshift/core/router/workers"
@@ -21,7 +22,7 @@ import (
 // These are made once, as every pass asks for them. Nothing may change them.
 var (
 	routers = router.List{
-		skipper.Router{}, gateway.Router{}, sharedservice.Router{}, external.Router{}, workers.Router{},
+		skipper.Router{}, gateway.Router{}, istio.Router{}, sharedservice.Router{}, external.Router{}, workers.Router{},
 	}
 	workloads = workload.List{deployment.Workload{}, cloneset.Workload{}, groups.Workload{}}
 

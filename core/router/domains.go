@@ -10,7 +10,10 @@ import (
 
 // HasPreviews reports whether some blocks ask for a router that gives each Stack a host name in the cluster's domains.
 func (l List) HasPreviews(routing *v1.Routing) bool {
-	return slices.ContainsFunc(l, func(r Router) bool { return hasBlock(routing, r) && !r.Traits().StatusOnly })
+	perStack := func(kind model.KindInfo) bool { return kind.NamedAfterStack }
+	return slices.ContainsFunc(l, func(r Router) bool {
+		return hasBlock(routing, r) && slices.ContainsFunc(r.Feature().Kinds, perStack)
+	})
 }
 
 // ClusterDomains returns the sorted domains that the controller must have been given, going by the hosts of the routes

@@ -12,10 +12,12 @@ import (
 	gwv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	sim "github.com/stackshift-io/stackshift/controller/testing/simulation"
+	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/router"
 	"github.com/stackshift-io/stackshift/core/router/external"
 	"github.com/stackshift-io/stackshift/core/router/gateway"
+	"github.com/stackshift-io/stackshift/core/router/istio"
 	"github.com/stackshift-io/stackshift/core/router/sharedservice"
 	"github.com/stackshift-io/stackshift/core/router/skipper"
 	"github.com/stackshift-io/stackshift/core/router/workers"
@@ -45,6 +47,7 @@ func samples() []sample {
 		skipperSample("a central RouteGroup", "central", sim.ViaRouteGroup),
 		skipperSample("both central", "central", sim.ViaBoth),
 		{name: "gateway", router: gateway.Router{}, ask: sim.ViaGateway, sends: gatewaySends, acknowledge: gatewayAccepts},
+		{name: "istio", router: istio.Router{}, ask: sim.ViaIstio, sends: istioSends},
 		{name: "pod counts", router: sharedservice.Router{}, ask: sim.ViaPodCounts, selects: serviceSelects},
 		{name: "workers", router: workers.Router{}, ask: sim.AsWorkers, sends: statusSends},
 		{name: "external", router: external.Router{}, ask: sim.ViaExternal, sends: statusSends},
@@ -117,4 +120,9 @@ func statusSends(obj model.Object, stack string) bool {
 
 func serviceSelects(c *sim.Cluster, stack string) bool {
 	return sim.Get[*corev1.Service](c, sim.App) != nil && c.Behind(sim.App)[strings.TrimPrefix(stack, sim.App+"-")] > 0
+}
+
+func istioSends(obj model.Object, stack string) bool {
+	return model.KindOf(obj) == istio.KindVirtualService &&
+		strings.Contains(string(change.Encode(obj)), `"host":"`+stack+`.`)
 }

@@ -29,7 +29,8 @@ const (
 	releaseName = "stackshift"
 
 	leastValues = `{clusterDomains: [apps.example.org], image: {repository: registry.example.org/stackset-controller}}`
-	noFeatures  = `features: {analysis: false, cloneSets: false, disruptionBudgets: false, httpRoutes: false}`
+	noFeatures  = `features: {analysis: false, cloneSets: false, disruptionBudgets: false, httpRoutes: false, ` +
+		`virtualServices: false}`
 	allFeatures = `{leaderElection: {enabled: true}, ` +
 		`features: {routeGroups: true, groups: true, serviceSplit: true, ` +
 		`configMaps: true, secrets: true, credentials: true}}`

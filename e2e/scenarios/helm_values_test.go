@@ -30,6 +30,7 @@ func TestHelmGrantsRightsOnlyForFeaturesThatAreOn(t *testing.T) {
 		},
 		{"features: {cloneSets: true}", "--enable-cloneset-support", "clonesets"},
 		{"features: {disruptionBudgets: true}", "--enable-pdb-support", "poddisruptionbudgets"},
+		{"features: {virtualServices: true}", "--enable-virtualservice-support", "virtualservices"},
 		{"features: {httpRoutes: true}", "--enable-httproute-support", "httproutes"},
 		{"features: {routeGroups: true}", "--enable-routegroup-support", "routegroups"},
 		{"features: {groups: true}", "--enable-group-support", "controllerrevisions persistentvolumeclaims pods"},

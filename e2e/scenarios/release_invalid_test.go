@@ -84,7 +84,7 @@ func TestReleaseBehindAnExternalIngressHasOnlyWeights(t *testing.T) {
 	a.awaitStable("v1")
 
 	a.update(version("v2"))
-	a.assertRefused("spec.release.steps[0]", "match and mirror need spec.ingress, spec.routegroup or spec.httpRoute")
+	a.assertRefused("spec.release.steps[0]", "match and mirror need spec.ingress, spec.routegroup, spec.httpRoute")
 
 	a.update(s.releasePlan(`steps: [{weight: 20, approve: true}]`))
 	a.awaitApprovalOf("v2", 1)

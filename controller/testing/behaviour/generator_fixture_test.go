@@ -24,6 +24,7 @@ import (
 	sim "github.com/stackshift-io/stackshift/controller/testing/simulation"
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/router/istio"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -171,6 +172,9 @@ func newGenerator(seed uint64) *generator {
 				r.HTTPRoute.BackendPort = usually(g, 80, r.HTTPRoute.BackendPort)
 				r.HTTPRoute.Rules = usually(g, nil, r.HTTPRoute.Rules)
 			}
+			if r.VirtualService = oneOf(g, nil, nil, r.VirtualService); r.VirtualService != nil {
+				r.VirtualService = usually(g, &v1.VirtualService{Hosts: []string{oddName}, BackendPort: 80}, r.VirtualService)
+			}
 			if r.Ingress != nil {
 				r.Ingress.Hosts, r.Ingress.Path = g.hosts(c), usually(g, "/", r.Ingress.Path)
 			}
@@ -278,5 +282,7 @@ func (g *generator) mangle(obj model.Object) {
 		obj.Spec = filled[rgv1.RouteGroupSpec](g)
 	case *gwv1.HTTPRoute:
 		obj.Spec = filled[gwv1.HTTPRouteSpec](g)
+	case *istio.VirtualService:
+		obj.Spec.Hosts, obj.Spec.HTTP = filled[[]string](g), []istio.Entry{{Route: filled[[]istio.Target](g)}}
 	}
 }

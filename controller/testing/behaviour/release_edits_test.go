@@ -172,7 +172,7 @@ func TestAPlanThatCannotRunIsACondition(t *testing.T) {
 		"match without a router": {
 			`steps: [{match: [{headers: [{name: a, value: b}]}]}]`,
 			sim.ViaExternal,
-			"need spec.ingress, spec.routegroup or spec.httpRoute",
+			"need spec.ingress, spec.routegroup, spec.httpRoute",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

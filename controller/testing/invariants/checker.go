@@ -4,6 +4,7 @@
 package invariants
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"time"
@@ -96,6 +97,8 @@ type Options struct {
 	BackendWeightsKey string
 	// SyncedAnnotations are the controller's --sync-ingress-annotation keys.
 	SyncedAnnotations []string
+	// IstioPushTime is how late Istio's proxies follow a change, if that is not the default.
+	IstioPushTime time.Duration
 }
 
 // Checker follows a cluster change by change. The work for a change is bounded by the size
@@ -110,14 +113,14 @@ func New(options Options) *Checker {
 	if options.BackendWeightsKey == "" {
 		options.BackendWeightsKey = "zalando.org/backend-weights"
 	}
+	options.IstioPushTime = cmp.Or(options.IstioPushTime, IstioPushTime)
 	return &Checker{options: options, index: newIndex()}
 }
 
 // Observe takes the cluster's next change, and judges it if it is the controller's.
 func (c *Checker) Observe(change Change) []Violation {
 	w := &write{ours: change.ByController, late: change.Late, at: change.At, horizon: change.At.Add(-c.options.Staleness)}
-	w.old, _ = asWorkload(change.Old).(metav1.Object)
-	w.new, _ = asWorkload(change.New).(metav1.Object)
+	w.old, w.new = asKnown(change.Old), asKnown(change.New)
 	if w.subject() == nil {
 		return nil
 	}
@@ -156,6 +159,7 @@ func (c *Checker) judge(w *write) {
 	if w.ours {
 		c.checkRelease(w)
 		c.checkHealth(w)
+		c.checkIstio(w)
 	}
 	c.followInPlace(w)
 }
@@ -197,6 +201,9 @@ func (c *Checker) follow(w *write, p place) {
 		return
 	}
 
+	if slot == &f.mesh {
+		c.followIstio(w, f)
+	}
 	if !w.ours {
 		damaged := f.noteDamage(w, p, slot, next)
 		c.record(w, p, slot, next)

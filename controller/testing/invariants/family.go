@@ -19,18 +19,22 @@ type family struct {
 	set     *v1.StackSet
 	stacks  []*stack
 	central byKind
+	// mesh is the VirtualService.
+	mesh *route
 	// status is status.traffic. It counts as a route only while external is true.
 	status *route
 	shared
 	// followed holds the Services that a gateway may be sending requests to: those of the
 	// HTTPRoute's last acknowledged generation, and of all since.
 	followed []string
+	// pushedAt is when all of Istio's proxies follow the controller's last change of the VirtualService.
+	pushedAt time.Time
 
 	// unrouted is true without any routing block, and external with externalIngress alone or for workers.
 	unrouted, external fact
 	// parked is true while spec.replicas is 0.
 	parked fact
-	// dropped is true for the kinds of the one side, Skipper or the gateway, that the StackSet has left for the other.
+	// dropped is true for the kinds of a router that the StackSet has left for another.
 	dropped [len(byKind{})]fact
 	// repairing is true from a hole or a loss until the routes are whole again.
 	repairing bool
@@ -73,6 +77,8 @@ type stack struct {
 	gated int
 	// drainedAt is when the controller took the last of its traffic, if it did.
 	drainedAt *time.Time
+	// proxiedUntil is when the last of Istio's proxies stopped sending it requests, or will.
+	proxiedUntil time.Time
 }
 
 // fact is something that an old view may still show after it has ceased to be true.
@@ -100,12 +106,12 @@ func (f *family) setStackSet(set *v1.StackSet, at time.Time) {
 	}
 	skipper := ingress.in(set.Spec.Routing) || routeGroup.in(set.Spec.Routing)
 	gateway := httpRoute.in(set.Spec.Routing)
-	f.dropped[ingress].set(gateway && !skipper, at)
-	f.dropped[routeGroup].set(gateway && !skipper, at)
-	f.dropped[httpRoute].set(skipper && !gateway, at)
-	f.unrouted.set(!skipper && !gateway && set.Spec.Service == nil && set.Spec.ExternalIngress == nil &&
-		!onlyWorks(set), at)
-	f.external.set(!skipper && !gateway && set.Spec.ExternalIngress != nil || onlyWorks(set), at)
+	proxied := skipper || gateway || set.Spec.VirtualService != nil
+	f.dropped[ingress].set(proxied && !skipper, at)
+	f.dropped[routeGroup].set(proxied && !skipper, at)
+	f.dropped[httpRoute].set(proxied && !gateway, at)
+	f.unrouted.set(!proxied && set.Spec.Service == nil && set.Spec.ExternalIngress == nil && !onlyWorks(set), at)
+	f.external.set(!proxied && set.Spec.ExternalIngress != nil || onlyWorks(set), at)
 	f.parked.set(atZero(set), at)
 	for _, s := range f.stacks {
 		s.reviewReadiness(at)
@@ -118,7 +124,7 @@ func (f *family) routes() iter.Seq[*route] {
 		each := func(routes ...*route) bool {
 			return !slices.ContainsFunc(routes, func(r *route) bool { return r != nil && !yield(r) })
 		}
-		if !each(f.central[:]...) || !each(f.byPods) || (f.external.now && !each(f.status)) {
+		if !each(f.central[:]...) || !each(f.byPods, f.mesh) || (f.external.now && !each(f.status)) {
 			return
 		}
 		for _, s := range f.stacks {

@@ -177,7 +177,7 @@ func (f *family) keepsRequestsUnwell(s *stack) bool {
 		return false
 	}
 	route := f.central[httpRoute]
-	if len(s.trials) > 0 || route != nil && slices.Contains(route.trials, s.serviceName()) {
+	if len(s.trials) > 0 || f.triesInMesh(s) || route != nil && slices.Contains(route.trials, s.serviceName()) {
 		return true
 	}
 	// Weights move in whole percents.

@@ -130,6 +130,7 @@ func (x *index) record(w *write, p place, slot **route, next *route) {
 			for _, r := range p.family.central {
 				p.family.nameStacks(r)
 			}
+			p.family.nameStacks(p.family.mesh)
 		}
 	case *gwv1.HTTPRoute:
 		if slot != nil {
@@ -196,7 +197,8 @@ func (x *index) prune(p place) {
 		x.move(s, nil)
 		x.enlist(s, nil)
 	}
-	if f := p.family; f != nil && f.set == nil && len(f.stacks)+len(f.services) == 0 && f.central == (byKind{}) {
+	if f := p.family; f != nil && f.set == nil && len(f.stacks)+len(f.services) == 0 &&
+		f.central == (byKind{}) && f.mesh == nil {
 		delete(x.families, f.uid)
 	}
 }

@@ -36,6 +36,8 @@ func (c *Checker) readRoute(object metav1.Object, p place) *route {
 		return readCentralRouteGroup(&object.Spec)
 	case *gwv1.HTTPRoute:
 		return readHTTPRoute(object)
+	case *VirtualService:
+		return object.route()
 	}
 	return nil
 }

@@ -22,10 +22,12 @@ const (
 	statusTraffic
 	// podCounts is the weights that a shared Service stores, and has none either.
 	podCounts
+	// virtualService has a slot of its own, and checks of its own that it is whole.
+	virtualService
 )
 
 func (k kind) String() string {
-	return [...]string{"Ingress", "RouteGroup", "HTTPRoute", "status.traffic", "Service"}[k]
+	return [...]string{"Ingress", "RouteGroup", "HTTPRoute", "status.traffic", "Service", "VirtualService"}[k]
 }
 
 // in reports whether routing asks for objects of this kind.
@@ -49,7 +51,7 @@ type route struct {
 	total float64
 	// unreadable marks a segment object that has no valid segment, or an HTTPRoute with a rule that leads nowhere.
 	unreadable bool
-	// trials holds the Services that get matched or mirrored requests from an HTTPRoute.
+	// trials holds the Services that get matched or mirrored requests from an HTTPRoute or a VirtualService.
 	trials []string
 	// unserved marks an HTTPRoute that some parent rejects, or has accepted in no generation.
 	unserved bool
@@ -117,6 +119,11 @@ func (p place) routeSlot(object metav1.Object) **route {
 		k = routeGroup
 	case *gwv1.HTTPRoute:
 		k = httpRoute
+	case *VirtualService:
+		if p.stack != nil || p.family == nil {
+			return nil
+		}
+		return &p.family.mesh
 	default:
 		return nil
 	}

@@ -37,6 +37,7 @@ func (c *Checker) checkDrained(w *write, f *family, s *stack) {
 		w.violatef(TeardownOrder, "tears down %s, which has %v of the traffic", s.name, f.largestShare(s))
 		return
 	}
+	c.checkPushed(w, f, s)
 	if s.drainedAt == nil || s.forwards() {
 		return
 	}
@@ -72,7 +73,7 @@ func tearsDown(w *write, s *stack) bool {
 // reviewDrains starts the drain time of the Stacks that w left without traffic.
 func (f *family) reviewDrains(w *write) {
 	for _, s := range f.stacks {
-		serving := f.largestShare(s) > 0 || s.behindService ||
+		serving := f.largestShare(s) > 0 || s.behindService || f.triesInMesh(s) ||
 			len(s.trials) > 0 || slices.Contains(f.followed, s.serviceName())
 		if serving {
 			s.drainedAt = nil

@@ -198,7 +198,7 @@ func TestAnyWriteMayGoWrong(t *testing.T) {
 			t.Logf("%d writes", tr.allWrites())
 		})
 	}
-	routers := []router{bySegments, byCentral, byGateway}
+	routers := []router{bySegments, byCentral, byGateway, byIstio}
 	inTurn := func(prefix string, all map[string]story, turn int) {
 		for i, name := range slices.Sorted(maps.Keys(all)) {
 			test(prefix+"/"+name, all[name], !sampled || (*seed+uint64(i))%uint64(len(routers)) == uint64(turn))
@@ -208,6 +208,7 @@ func TestAnyWriteMayGoWrong(t *testing.T) {
 		inTurn(r.name, r.stories(), turn)
 	}
 	inTurn("gateway", gatewayStories(), 0)
+	inTurn("istio", istioStories(), 2)
 	inTurn("service", serviceStories(), 1)
 	inTurn("routes", routeStories(), 2)
 	inTurn("scale", scaleStories(), 2)

@@ -16,6 +16,7 @@ import (
 
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/router/istio"
 	"github.com/stackshift-io/stackshift/core/workload/cloneset"
 	"github.com/stackshift-io/stackshift/core/workload/deployment"
 )
@@ -89,14 +90,14 @@ func emptyLike(obj model.Object) model.Object {
 
 // forChecker returns an object as a client without this project's types would hold it.
 func forChecker(obj model.Object) runtime.Object {
-	cloneSet, is := obj.(*cloneset.CloneSet)
-	if !is {
+	kind := model.KindOf(obj)
+	if kind != cloneset.KindCloneSet && kind != istio.KindVirtualService {
 		return obj
 	}
 	plain := &unstructured.Unstructured{}
-	if err := json.Unmarshal(change.Encode(cloneSet), &plain.Object); err != nil {
+	if err := json.Unmarshal(change.Encode(obj), &plain.Object); err != nil {
 		panic(err) // What was just encoded decodes.
 	}
-	plain.SetKind(string(cloneset.KindCloneSet))
+	plain.SetKind(string(kind))
 	return plain
 }

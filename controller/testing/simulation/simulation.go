@@ -313,7 +313,7 @@ const maxRounds = 400
 // comes, or if requests are then left to fail.
 func (s *Simulation) Settle() error {
 	for range maxRounds {
-		if s.Step() {
+		if s.Step() || s.skipToPush() {
 			continue
 		}
 		if len(s.Outages) > 0 {

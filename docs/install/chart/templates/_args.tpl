@@ -5,6 +5,7 @@
   "cloneSets" "enable-cloneset-support"
   "disruptionBudgets" "enable-pdb-support"
   "httpRoutes" "enable-httproute-support"
+  "virtualServices" "enable-virtualservice-support"
   "routeGroups" "enable-routegroup-support"
   "groups" "enable-group-support"
   "configMaps" "enable-configmap-support"

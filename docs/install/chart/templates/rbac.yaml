@@ -6,6 +6,7 @@
   "cloneSets" (list "clonesets")
   "disruptionBudgets" (list "poddisruptionbudgets")
   "httpRoutes" (list "httproutes")
+  "virtualServices" (list "virtualservices")
   "routeGroups" (list "routegroups") }}
 {{- $components := dict "groups" "groups" "configMaps" "configmaps" "secrets" "secrets" "credentials" "credentials"
   "serviceSplit" "service-split" }}
