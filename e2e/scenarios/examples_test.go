@@ -225,6 +225,9 @@ func TestExamplesOfTheManualBecomeReady(t *testing.T) {
 		if exampleReleases[file] != nil || isAnalysisExample(file) || gatewayExamples[file] != nil {
 			continue
 		}
+		if file == grpcExample || file == meshExample {
+			continue // TestOnARealNode and TestWithAPlayedGateway apply them.
+		}
 		t.Log("Applying", file)
 		require.Contains(t, exampleClaims, file)
 		a := s.applyExample(path)

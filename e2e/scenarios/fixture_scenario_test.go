@@ -35,6 +35,8 @@ type scenario struct {
 	history *history.Recorder
 	// front takes the requests. It is the cluster's Skipper unless the scenario has a gateway.
 	front front
+	// grpc makes those requests gRPC calls.
+	grpc bool
 	// checker is for scenarios whose daemon has flags that the invariants depend on.
 	checker invariants.Options
 	// rests holds, in order, revisions of the cluster at which the daemon has shown that it has nothing to write.

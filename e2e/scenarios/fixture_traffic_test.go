@@ -26,7 +26,7 @@ type front interface {
 }
 
 func (s *scenario) target(host string) load.Target {
-	return load.Target{Router: s.front.Address(), Host: host}
+	return load.Target{Router: s.front.Address(), Host: host, GRPC: s.grpc}
 }
 
 // weights are percentages by version.

@@ -2,6 +2,7 @@ package scenarios
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -23,6 +24,7 @@ func TestWithAPlayedGateway(t *testing.T) {
 		"too many backends": tooManyBackendsKeepTheWeights,
 		"silence":           silenceHoldsAllButTheAbort,
 		"two parents":       everyParentMustAcknowledge,
+		"sticky":            pinsPassTheCRD,
 		"defaults":          defaultsCauseNoWrites,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -68,6 +70,19 @@ func mirrorHasItsPercentage(t *testing.T, s *scenario, _ *playedGateway) {
 	a.give(release.Approve, "v2")
 	a.awaitApprovalOf("v2", 2)
 	assert.Empty(t, a.httpRoute(t, "app").Spec.Rules[0].Filters)
+}
+
+func pinsPassTheCRD(t *testing.T, s *scenario, _ *playedGateway) {
+	a := s.deployBehindGateway(`{sticky: {}, steps: [{weight: 30, approve: true}]}`)
+	a.update(version("v2"))
+	a.awaitApprovalOf("v2", 1)
+	rules := a.httpRoute(t, "app").Spec.Rules
+	require.Len(t, rules, 3)
+	added := rules[0].BackendRefs[1].Filters[0].ResponseHeaderModifier.Add[0]
+	pin, _, _ := strings.Cut(added.Value, ";")
+	assert.Regexp(t, rules[2].Matches[0].Headers[0].Value, pin)
+	assert.NotRegexp(t, rules[1].Matches[0].Headers[0].Value, pin)
+	s.assertRests()
 }
 
 func tooManyBackendsKeepTheWeights(t *testing.T, s *scenario, _ *playedGateway) {

@@ -34,7 +34,7 @@ func TestThroughTraefik(t *testing.T) {
 		"groups":          traefikReachesGroups,
 		"adoption":        traefikTakesOverFromSkipper,
 		"rejected route":  traefikRejectsARoute,
-		"mirror":          traefikIsGivenNoMirror,
+		"mirror":          traefikIsGivenNoMirrorOrPin,
 	} {
 		t.Run(name, func(t *testing.T) { run(t, newTraefikScenario(t)) })
 	}
@@ -108,12 +108,24 @@ func traefikFollowsASwitchByHand(t *testing.T, s *scenario) {
 }
 
 func traefikFollowsAnAbort(_ *testing.T, s *scenario) {
-	a := s.deployReleased(`steps: [{weight: 50, approve: true, match: [{headers: [{name: x-team, regex: 'qa|^dev$'}]}]}]`,
+	const oddValue = "a.*`)||Path(`/"
+	a := s.deployReleased(`steps: [{approve: true, match: [{cookies: [{name: odd, value: '`+oddValue+`'}]}, `+
+		`{cookies: [{name: group, regex: '^staff.*1'}, {name: beta, value: "on"}]}]}, `+
+		`{weight: 50, approve: true, match: [{headers: [{name: x-team, regex: 'qa|^dev$'}]}]}]`,
 		viaTraefik, replicas(2))
 
 	a.underLoad(func() {
 		a.update(version("v2"))
 		a.awaitApprovalOf("v2", 1)
+		for cookies, version := range map[string]string{
+			`group=staff-01; beta=on`: "v2", `a=b; beta=on; c=d; group="staff1"`: "v2", "odd=" + oddValue: "v2",
+			`group=staff; n=1; beta=on`: "v1", `group=staff1`: "v1", `a=group=staff1; beta=on`: "v1", `odd=ab`: "v1",
+		} {
+			a.assertAnswers(version, http.Header{"Cookie": {cookies}})
+		}
+
+		a.give(release.Approve, "v2")
+		a.awaitApprovalOf("v2", 2)
 		a.assertServed(weights{"v1": 50, "v2": 50})
 		a.assertAnswers("v2", http.Header{"X-Team": {"web-qa-1"}})
 		a.assertAnswers("v2", http.Header{"X-Team": {"dev"}})
@@ -192,13 +204,15 @@ func traefikTakesOverFromSkipper(t *testing.T, s *scenario) {
 	s.assertRests()
 }
 
-// Traefik would accept the route, and answer every request with status 500.
-func traefikIsGivenNoMirror(_ *testing.T, s *scenario) {
+// Traefik would accept either route. It would answer every request with status 500, or set no cookie.
+func traefikIsGivenNoMirrorOrPin(_ *testing.T, s *scenario) {
 	a := s.deployReleased(`steps: [{mirror: 30, approve: true}]`, viaTraefik)
 
 	a.underLoad(func() {
 		a.update(version("v2"))
-		a.assertRefused("spec.release.steps[0]", "Traefik")
+		a.assertRefused("spec.release.steps[0]", "mirror", "Traefik")
+		a.update(s.releasePlan(`{sticky: {}, steps: [{weight: 30, approve: true}]}`))
+		a.assertRefused("spec.release.sticky", "Traefik")
 	})
 }
 

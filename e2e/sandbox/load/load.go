@@ -36,12 +36,16 @@ type Target struct {
 	// Path defaults to "/".
 	Path   string
 	Header http.Header
+	// GRPC sends calls of gRPC's health service in place of requests, with Header as their metadata.
+	GRPC bool
 }
 
 // Generator is a running load.
 type Generator struct {
 	client  *http.Client
 	request *http.Request
+	// caller takes the place of client for a gRPC target.
+	caller  *caller
 	cancel  context.CancelFunc
 	workers sync.WaitGroup
 
@@ -103,6 +107,11 @@ func start(ctx context.Context, target Target, perSecond rate.Limit, limit int64
 			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		},
 	}
+	if target.GRPC {
+		if g.caller, err = newCaller(target); err != nil {
+			return nil, err
+		}
+	}
 	ctx, g.cancel = context.WithTimeout(ctx, MaxDuration)
 	pace := rate.NewLimiter(perSecond, connections)
 	var sent atomic.Int64
@@ -119,6 +128,9 @@ func start(ctx context.Context, target Target, perSecond rate.Limit, limit int64
 }
 
 func (g *Generator) send() (version string, err error) {
+	if g.caller != nil {
+		return g.caller.call(g.request.Context())
+	}
 	response, err := g.client.Do(g.request)
 	if err != nil {
 		return "", err
@@ -171,5 +183,8 @@ func (g *Generator) Stop() Counts {
 	g.cancel()
 	g.workers.Wait()
 	g.client.CloseIdleConnections()
+	if g.caller != nil {
+		_ = g.caller.connection.Close() // It fails only at a second Stop.
+	}
 	return g.Counts()
 }

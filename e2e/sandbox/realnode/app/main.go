@@ -9,6 +9,8 @@
 //	/crash   makes it exit with code 1, and again at each restart in the same pod
 //
 // With the argument URL it is a client, which calls that without end and serves the counts of the answers as JSON.
+// It also answers calls of gRPC's health service there, with its version in a header.
+//
 // With the arguments URL and VERSION it is a Job, which succeeds if that version answers at the URL.
 package main
 
@@ -64,6 +66,7 @@ func serve(version string) error {
 	terminated, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
 	defer stop()
 	server := &http.Server{Addr: ":" + port, Handler: breakable(handler(version, time.Now().Add(warmUp)))}
+	server.Protocols = protocols()
 	failed := make(chan error, 1)
 	go func() { failed <- server.ListenAndServe() }()
 	select {
@@ -106,6 +109,7 @@ func crash(w http.ResponseWriter) {
 
 func handler(version string, warm time.Time) http.HandlerFunc {
 	leader := "http://" + net.JoinHostPort(os.Getenv("LWS_LEADER_ADDRESS"), port)
+	calls := healthService()
 	return func(w http.ResponseWriter, r *http.Request) {
 		if time.Now().Before(warm) {
 			http.Error(w, "warming up", http.StatusServiceUnavailable)
@@ -120,6 +124,10 @@ func handler(version string, warm time.Time) http.HandlerFunc {
 		}
 		time.Sleep(latency)
 		w.Header().Set(versionHeader, version)
+		if isGRPC(r) {
+			calls.ServeHTTP(w, r)
+			return
+		}
 		fmt.Fprintln(w, version)
 	}
 }
