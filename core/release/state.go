@@ -4,8 +4,8 @@
 // recorded status into weights, sizes, match and mirror, which then pass the gate like any others.
 // Nothing is acted on before it is recorded, so any write may be a process's last.
 //
-// This file has the states and all transitions between them. Four facts are fields of the status and not
-// states: Pending (a version waits to start), Held (a pause), Overridden (weights by hand) and a loss of health.
+// This file has the states and all transitions between them. Five facts are fields of the status and not states:
+// Pending (a version waits to start), Held (a pause), Overridden (weights by hand), Parking and a loss of health.
 package release
 
 import (
