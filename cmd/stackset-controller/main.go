@@ -75,7 +75,7 @@ func run(ctx context.Context, s *settings, endpoints endpoint.Set, log *logrus.L
 	}
 	routeClientLogs(log, config.Metrics.Errors)
 	if s.dryRun {
-		return dryrun.Run(ctx, config.Scope(), os.Stdout)
+		return dryrun.Run(ctx, config.Scope(), config.Cluster, os.Stdout)
 	}
 
 	group, ctx := errgroup.WithContext(ctx)

@@ -12,13 +12,14 @@ import (
 	"time"
 
 	"github.com/stackshift-io/stackshift/controller"
+	"github.com/stackshift-io/stackshift/controller/inspect"
 	"github.com/stackshift-io/stackshift/controller/snapshot"
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
 )
 
 // Run prints what one pass over every owner in a scope would write if all writes were applied. It measures nothing.
-func Run(ctx context.Context, scope snapshot.Scope, out io.Writer) error {
+func Run(ctx context.Context, scope snapshot.Scope, pods inspect.Lister, out io.Writer) error {
 	containers, err := readContainers(ctx, scope)
 	if err != nil {
 		return err
@@ -26,8 +27,9 @@ func Run(ctx context.Context, scope snapshot.Scope, out io.Writer) error {
 	client := &Client{Now: time.Now()}
 	var text strings.Builder
 	for _, container := range containers {
-		// No pods are listed, and what the statuses say of them is left as it is.
+		// Nobody looks why pods are not ready, and what the statuses say of that is left as it is.
 		container.Pods.Expected = true
+		container.Listed = controller.ListPods(ctx, pods, container)
 		earlier := len(client.Writes)
 		result := controller.Pass(ctx, container, client, time.Now)
 		for _, w := range client.Writes[earlier:] {

@@ -1,6 +1,8 @@
 package view
 
 import (
+	"slices"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/stackshift-io/stackshift/core/template"
@@ -29,14 +31,16 @@ type Summary struct {
 
 // StackSummary is all that is shown of a Stack.
 type StackSummary struct {
-	Name            string                 `json:"name"`
-	Version         string                 `json:"version"`
-	DesiredWeight   v1.Weight              `json:"desiredWeight"`
-	ActualWeight    v1.Weight              `json:"actualWeight"`
-	DesiredReplicas int32                  `json:"desiredReplicas"`
-	ReadyReplicas   int32                  `json:"readyReplicas"`
-	Unit            Unit                   `json:"unit,omitempty"`
-	Units           []workload.UnitSummary `json:"groups,omitempty"`
+	Name            string    `json:"name"`
+	Version         string    `json:"version"`
+	DesiredWeight   v1.Weight `json:"desiredWeight"`
+	ActualWeight    v1.Weight `json:"actualWeight"`
+	DesiredReplicas int32     `json:"desiredReplicas"`
+	ReadyReplicas   int32     `json:"readyReplicas"`
+	// PodShare is the true share, where that follows from pod counts and is not the actual weight.
+	PodShare *v1.Weight             `json:"podShare,omitempty"`
+	Unit     Unit                   `json:"unit,omitempty"`
+	Units    []workload.UnitSummary `json:"groups,omitempty"`
 	Health
 }
 
@@ -94,10 +98,23 @@ func (a *App) stackSummary(s Stack, desired, actual traffic.Weight) StackSummary
 		ActualWeight:    actual.AsPercent(),
 		DesiredReplicas: s.Status.DesiredReplicas,
 		ReadyReplicas:   s.Status.ReadyReplicas,
+		PodShare:        a.podShare(s, actual),
 		Unit:            a.unitOf(s),
 		Units:           a.unitSummaries(s),
 		Health:          a.withTrouble(s, a.stackHealth(s, desired > actual)).plain(),
 	}
+}
+
+func (a *App) podShare(s Stack, actual traffic.Weight) *v1.Weight {
+	var share v1.Weight
+	shares := a.Set.Status.Shares
+	if at := slices.IndexFunc(shares, func(entry v1.PodShare) bool { return entry.StackName == s.Name }); at >= 0 {
+		share = shares[at].Share
+	}
+	if shares == nil || traffic.FromPercent(share) == actual {
+		return nil
+	}
+	return &share
 }
 
 func (h Health) plain() Health {

@@ -41,6 +41,9 @@ func Tree(summary view.Summary, p Palette) string {
 		}
 		fmt.Fprintf(&text, "%s%-*s  %s  %-*s  %*s  %s\n",
 			branch, nameWidth, s.Name, bar(s, p), weightWidth, movement(s, " → "), countWidth, replicas(s), p.state(s.State))
+		if s.PodShare != nil {
+			fmt.Fprintf(&text, "%sby the numbers of pods, its true share is %v%%\n", indent, *s.PodShare)
+		}
 		explain(&text, indent, s.Health, p)
 		unitTable(&text, indent, s, p)
 	}

@@ -19,7 +19,8 @@ func everyWay() map[string][]sim.Option {
 	return map[string][]sim.Option{
 		"Ingress": nil, "RouteGroup": {sim.ViaRouteGroup}, "external": {sim.ViaExternal}, "HTTPRoute": {sim.ViaGateway},
 		"central": {inCentralMode}, "side by side": {sim.AlsoViaGateway},
-		"CloneSet": {sim.OnCloneSet}, "groups": {sim.InGroups(2)}, "autoscaled": {sim.Autoscaled(4, 20)},
+		"pod counts": {sim.ViaPodCounts},
+		"CloneSet":   {sim.OnCloneSet}, "groups": {sim.InGroups(2)}, "autoscaled": {sim.Autoscaled(4, 20)},
 	}
 }
 

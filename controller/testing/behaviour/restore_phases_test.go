@@ -20,9 +20,6 @@ import (
 
 var restoreRuns = flag.Int("restore.runs", 1, "shuffles of each restore; with 1, each phase takes one workload in turn")
 
-// labelling is how long a split by pod counts takes to begin.
-const labelling = 3 * time.Second
-
 const watchedPlan = `steps: [{weight: 25, approve: true}, {weight: 50, approve: true, analysis: [{template: thrice}]}],
 	watch: {duration: 10m}`
 
@@ -109,10 +106,7 @@ func TestARestoreInEveryPhase(t *testing.T) {
 				t.Run(phase+"/"+router+"/"+workload.name, func(t *testing.T) {
 					t.Parallel()
 					f := releaseWith(t, watchedPlan, append(slices.Clip(routers[router]), workload.option)...)
-					f.wait(labelling)
-					if phases[phase].reach(f); phases[phase].moves == nil {
-						f.wait(labelling)
-					}
+					phases[phase].reach(f)
 					wantEqual(t, "the phase of the backup", f.Release().Phase, phases[phase].is)
 					for run := range *restoreRuns {
 						f.checkRestore(phases[phase], uint64(run<<12|i<<6|j<<3|k))

@@ -210,6 +210,7 @@ func TestAnyWriteMayGoWrong(t *testing.T) {
 	inTurn("gateway", gatewayStories(), 0)
 	inTurn("istio", istioStories(), 2)
 	inTurn("service", serviceStories(), 1)
+	inTurn("pod counts", podCountStories(), 2)
 	inTurn("routes", routeStories(), 2)
 	inTurn("scale", scaleStories(), 2)
 	for name, s := range skipperStories() {

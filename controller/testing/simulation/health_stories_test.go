@@ -26,7 +26,7 @@ func watching(set *v1.StackSet) { set.Spec.Release.Watch = &v1.Watch{Duration: *
 
 func (r router) healthStories() map[string]story {
 	type sizes = map[string]int32
-	ship, step := edit(Version("v2")), v1.Step{Weight: Percent(75), Match: betaTesters(), Approve: true}
+	ship, step := edit(Version("v2")), v1.Step{Weight: Percent(75), Match: r.testers(), Approve: true}
 	canary := Scenario{r.create(Replicas(4), Releasing(step)), ship}
 	watched := Scenario{r.create(Releasing(), watching)}
 	back, shared := Split{"v1": 100}, Split{"v1": 25, "v2": 75}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"strconv"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -97,4 +98,11 @@ func (c *Cluster) Behind(service string) map[string]int {
 		}
 	}
 	return counts
+}
+
+// labelsSettle reports whether a split is beginning or ending, and only waits a moment for its next write.
+func (c *Cluster) labelsSettle(wakeAt time.Time) bool {
+	service := Get[*corev1.Service](c, App)
+	return service != nil && model.Annotated(service, v1.AnnotationPodsLabelled) &&
+		wakeAt.After(c.Now) && wakeAt.Sub(c.Now) <= 2*Round
 }

@@ -105,7 +105,7 @@ func (r router) releaseStories() map[string]story {
 	return map[string]story{
 		"a canary": {
 			Scenario{r.create(Replicas(4), Autoscaled(3, 8), Releasing(
-				v1.Step{Replicas: Count("1"), Match: betaTesters(), Mirror: r.mirror, Wait: For(time.Minute)}, gate))},
+				v1.Step{Replicas: Count("1"), Match: r.testers(), Mirror: r.mirror, Wait: For(time.Minute)}, gate))},
 			Scenario{
 				ship.in(v1.PhaseProgressing).serving(Split{"v1": 100}).sized(sizes{"v1": 4, "v2": 1}),
 				do(func(*Simulation) {}).then(2*time.Minute).

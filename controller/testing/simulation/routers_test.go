@@ -24,6 +24,14 @@ var (
 
 func (r router) create(options ...Option) Act { return create(slices.Concat(r.routing, options)...) }
 
+// testers returns what a story may match. A Service sees no requests.
+func (r router) testers() []v1.Match {
+	if r.name == byPodCounts.name {
+		return nil
+	}
+	return betaTesters()
+}
+
 // stories returns those that every router must pass.
 func (r router) stories() map[string]story {
 	all := r.trafficStories()

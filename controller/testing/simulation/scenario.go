@@ -99,6 +99,7 @@ func (c *Cluster) State() map[string]string {
 	for key, obj := range c.objects {
 		encoded := change.Encode(withoutTimedCounts(c.withoutGeneration(obj)))
 		text := incidental.ReplaceAllString(hashes.Replace(string(encoded)), "")
+		text = strings.Replace(text, `"annotations":{},`, "", 1) // The fence may have been the only one.
 		state[hashes.Replace(key.String())] = segmentText.ReplaceAllStringFunc(text, func(predicate string) string {
 			segment, _ := skipper.ParseSegment(predicate)
 			return segment.Width().String() + "%"

@@ -92,3 +92,11 @@ func serviceStories() map[string]story {
 		}},
 	}
 }
+
+// podCountStories returns those of every router, less the two that list all Services.
+func podCountStories() map[string]story {
+	all := byPodCounts.stories()
+	delete(all, "groups are created")
+	delete(all, "groups with a subdomain each")
+	return all
+}

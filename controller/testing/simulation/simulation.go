@@ -228,7 +228,7 @@ func (s *Simulation) Container(set model.Object) *model.Container {
 
 // Step lets one round go by: Kubernetes acts, and then the daemon makes a pass over each StackSet
 // and each free-standing experiment.
-// It reports whether the daemon wrote anything or has yet to see something, or the gateway owes an answer.
+// It reports whether the daemon wrote anything or has yet to see something, or an answer or a label is due.
 func (s *Simulation) Step() (busy bool) {
 	s.Now = s.Now.Add(Round)
 	version := s.version
@@ -244,7 +244,8 @@ func (s *Simulation) Step() (busy bool) {
 		}
 	}
 	s.landLateWrites(false)
-	return busy || s.version != version || len(s.Sent) != sent || len(d.pending) > 0 || len(s.answers) > 0
+	owed := len(d.pending) > 0 || len(s.answers) > 0 || s.labelsSettle(d.wakeAt)
+	return busy || owed || s.version != version || len(s.Sent) != sent
 }
 
 // pass runs the controller once for one owner.

@@ -52,6 +52,7 @@ func (r *routes) pointAt(service *corev1.Service, a aim) {
 // PlanWeights writes the Services first and the pods after them, so no pod is labelled for weights that are not stored.
 func (r *routes) PlanWeights(b *change.Builder, goal router.Goal) change.Task {
 	weights := goal.WeightsOr(r.state.Shares)
+	usable := r.spec != nil && r.reportRefusal(b)
 	if weights.Sum() == 0 {
 		return change.Task{}
 	}
@@ -61,9 +62,12 @@ func (r *routes) PlanWeights(b *change.Builder, goal router.Goal) change.Task {
 	}
 	var moved change.Task
 	for _, service := range r.services {
-		moved = moved.And(r.planService(b, service, a, goal.After))
+		moved = moved.And(r.planMove(b, service, a, goal.After))
 	}
-	made := r.planOwn(b, a, goal)
+	made := change.Task{Blocked: r.spec != nil && r.own() == nil}
+	if usable && (moved.Done() || r.own() == nil) {
+		made = r.planOwn(b, a, goal)
+	}
 	if r.splitsBy(weights) {
 		return made.And(r.planLabels(b, weights, moved))
 	}
@@ -125,15 +129,11 @@ func heaviest(weights traffic.Weights, present int) int {
 	return slices.Index(weights, most)
 }
 
-// planService moves a live Service to its aim. An edit of spec.service stays out of
-// such a write, as the API server may refuse the edit, and nothing waits for the edit.
-func (r *routes) planService(b *change.Builder, live *corev1.Service, a aim, after change.Task) change.Task {
+// planMove moves a live Service to its aim. An edit of spec.service stays out of the write, as it may be refused.
+func (r *routes) planMove(b *change.Builder, live *corev1.Service, a aim, after change.Task) change.Task {
 	differs := func(want change.Annotation) bool { return live.Annotations[want.Key] != want.Value }
 	redirects := !maps.Equal(live.Spec.Selector, r.selectorFor(a))
 	if !redirects && !slices.ContainsFunc(r.annotationsFor(a), differs) {
-		if live == r.own() {
-			r.sync(b, live, a, change.Task{})
-		}
 		return change.Task{}
 	}
 	intent := change.Intent{Owner: r.in.StackSet, Topic: change.TopicService, After: after}
@@ -152,25 +152,47 @@ func stamp(clock *model.Clock, key string) change.Annotation {
 	return change.Annotation{Key: key, Value: clock.Text(time.RFC3339)}
 }
 
-// planOwn makes the Service that the spec asks for, or takes it over, if the StackSet has none of that name.
+// reportRefusal tells what keeps spec.service from being followed, whatever the weights. It reports whether nothing does.
+func (r *routes) reportRefusal(b *change.Builder) (usable bool) {
+	set, failure := r.in.StackSet, change.TopicService.Failure()
+	if err := r.check(); err != nil {
+		b.Stall(set, v1.ReasonInvalidSpec, failure, "%v", err)
+		return false
+	}
+	if other := r.other(); other != nil {
+		if why := withheld(other, set); why != "" {
+			b.Stall(set, v1.ReasonNameTaken, failure, "Service %s %s", other.GetName(), why)
+			return false
+		}
+	}
+	return true
+}
+
+// other returns the foreign Service that has the name which the spec asks for, unless it is about to be deleted.
+func (r *routes) other() model.Object {
+	other := r.in.Others.Get(model.KindService, nameOf(r.in.StackSet))
+	if model.LeftByNamesake(other, r.in.StackSet) {
+		return nil
+	}
+	return other
+}
+
+// planOwn edits, takes over or makes the Service that the spec asks for. Nothing waits for an edit.
 func (r *routes) planOwn(b *change.Builder, a aim, goal router.Goal) change.Task {
-	if r.spec == nil || r.own() != nil {
+	if own := r.own(); own != nil {
+		r.sync(b, own, a, change.Task{})
 		return change.Task{}
 	}
-	other := r.in.Others.Get(model.KindService, nameOf(r.in.StackSet))
-	if other == nil || model.LeftByNamesake(other, r.in.StackSet) {
-		return r.sync(b, nil, a, goal.After)
+	if offered, is := r.other().(*corev1.Service); is {
+		return r.planTakeover(b, offered, a, goal)
 	}
-	return r.planTakeover(b, other, a, goal)
+	return r.sync(b, nil, a, goal.After)
 }
 
 // sync makes a Service as spec.service describes it. live is nil if it is missing.
 func (r *routes) sync(b *change.Builder, live *corev1.Service, a aim, after change.Task) change.Task {
 	set := r.in.StackSet
 	ports, misfit := r.portsFor(live, a)
-	if err := r.check(); err != nil {
-		return b.Stall(set, v1.ReasonInvalidSpec, change.TopicService.Failure(), "%v", err)
-	}
 	if misfit != "" && (live == nil || len(r.spec.Ports) > 0) {
 		return b.Stall(set, v1.ReasonInvalidSpec, change.TopicService.Failure(), "%s", misfit)
 	}

@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/stackshift-io/stackshift/core/apirules"
 	"github.com/stackshift-io/stackshift/core/model"
@@ -20,6 +21,10 @@ const ownPrefix = "stackset-controller.zalando.org/"
 
 // check refuses a spec.service for which the API server would refuse the Service.
 func (r *routes) check() error {
+	if name := r.spec.Name; name != "" && len(validation.IsDNS1035Label(name)) > 0 {
+		return fmt.Errorf("spec.service.name is %q: use up to 63 lower-case letters, digits and dashes, "+
+			"and start with a letter", name)
+	}
 	for key := range r.spec.Metadata.Annotations {
 		if strings.HasPrefix(key, ownPrefix) {
 			return fmt.Errorf("spec.service.metadata.annotations has a key that starts with %s, "+

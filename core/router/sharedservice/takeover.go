@@ -2,6 +2,7 @@ package sharedservice
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -27,23 +28,24 @@ func takenOver(service *corev1.Service) bool {
 	return service != nil && model.Annotated(service, v1.AnnotationBorrowed)
 }
 
-// planTakeover makes a Service the StackSet's, if its owner has agreed. One write changes
-// the selector, and only to a Stack that is ready, so the Service has endpoints throughout.
-func (r *routes) planTakeover(b *change.Builder, other model.Object, a aim, goal router.Goal) change.Task {
-	set, failure := r.in.StackSet, change.TopicService.Failure()
-	live, whole := other.(*corev1.Service)
-	switch {
+// withheld says why a StackSet may not take a Service over, with the remedy. It is empty if the owner has agreed.
+func withheld(other model.Object, set *v1.StackSet) string {
+	switch live, whole := other.(*corev1.Service); {
 	case len(other.GetOwnerReferences()) > 0:
-		return b.Stall(set, v1.ReasonNameTaken, failure,
-			"Service %s exists and has another owner: set spec.service.name to another name", other.GetName())
+		return "exists and has another owner: set spec.service.name to another name"
 	case !whole || live.Annotations[v1.AnnotationAdoptBy] != set.Name:
-		return b.Stall(set, v1.ReasonNameTaken, failure,
-			"Service %s exists and does not belong to this StackSet: annotate it with %s=%s to have it taken over, "+
-				"or set spec.service.name to another name", other.GetName(), v1.AnnotationAdoptBy, set.Name)
+		return fmt.Sprintf("exists and does not belong to this StackSet: annotate it with %s=%s to have it taken over, "+
+			"or set spec.service.name to another name", v1.AnnotationAdoptBy, set.Name)
 	case live.Spec.Type == corev1.ServiceTypeExternalName:
-		return b.Stall(set, v1.ReasonNameTaken, failure,
-			"Service %s has the type ExternalName, and so no address to keep: delete it", live.Name)
+		return "has the type ExternalName, and so no address to keep: delete it"
 	}
+	return ""
+}
+
+// planTakeover makes an offered Service the StackSet's. One write changes the
+// selector, and only to a Stack that is ready, so the Service has endpoints throughout.
+func (r *routes) planTakeover(b *change.Builder, live *corev1.Service, a aim, goal router.Goal) change.Task {
+	set, failure := r.in.StackSet, change.TopicService.Failure()
 	taken := *live
 	change.Annotate(&taken, r.recordOf(live))
 	// The new owner's view of the Service decides which ports count.
