@@ -136,17 +136,18 @@ func TestRouteIDCoversTheTapAndPlainHTTP(t *testing.T) {
 	}{
 		"the tap of an Ingress":   {"mirror: 100", nil},
 		"the tap of a RouteGroup": {"mirror: 100", []edit{swapToRouteGroup}},
+		"the pin of a RouteGroup": {"weight: 50", []edit{swapToRouteGroup}},
 		"plain HTTP":              {"replicas: 1", []edit{withoutRedirect}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newMonitoredScenario(t, routeGroupsFlag)
-			a := s.deployReleased(`steps: [{`+c.step+`, `+analysis+`}]`, c.edits...)
+			a := s.deployReleased(`{sticky: {}, steps: [{`+c.step+`, `+analysis+`}]}`, c.edits...)
 			a.update(version("v2"))
 			a.awaitStatus(func(t *assert.CollectT, status *zv1.ReleaseStatus) { assert.NotNil(t, status.StepRoutedAt) })
 			require.NoError(t, a.front.Sync(patiently(t)))
 
 			target := a.target(a.host)
-			target.Header = http.Header{"X-Forwarded-Proto": {"http"}}
+			target.Header = http.Header{"X-Forwarded-Proto": {"http"}, "Cookie": {"app-version=app-v1.1"}}
 			generator, err := load.Start(t.Context(), target, requestsPerSecond)
 			require.NoError(t, err)
 			defer generator.Stop()
