@@ -176,7 +176,8 @@ func TestInCentralModeDrawsSetTheCookieAndFollowTheStackSetsBlocks(t *testing.T)
 	wantEqual(t, "the draw's filters", route("app-v1-traffic-draw").Filters, []string{cookieFilter("v1"), guard})
 	wantEqual(t, "the central filters", route("app").Filters, []string{guard})
 
-	f.command(release.Abort, "v2")
+	wantOrder(t, f.sentDuring(func() { f.command(release.Abort, "v2") }),
+		"update RouteGroup app", "delete RouteGroup app-v2-traffic-draw", "delete RouteGroup app-v1-traffic-pin")
 	f.wantAll(skipper.KindRouteGroup, "app", "app-v1", "app-v2")
 }
 

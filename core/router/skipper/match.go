@@ -197,20 +197,21 @@ func (r *routes) PlanMatchAndMirror(b *change.Builder, asked router.MatchAndMirr
 }
 
 // removeCopies deletes the taps first, as a shadow must outlast the tap that feeds it.
+// The draws go with them, or a browser that has just lost its pin could still draw a Stack without weight.
 func (r *routes) removeCopies(b *change.Builder, unwanted []liveCopy) change.Task {
 	remove := func(live liveCopy, after change.Task) change.Task {
 		return b.Remove(live.Object, r.in.Stacks[live.owner].Stack, change.Topic(model.KindOf(live.Object)), after)
 	}
 	var taps change.Task
 	for _, live := range unwanted {
-		if live.purpose == tapName {
+		if live.purpose == tapName || live.purpose == drawName {
 			taps = taps.And(remove(live, change.Task{}))
 		}
 	}
 	all := taps
 	for _, live := range unwanted {
 		switch live.purpose {
-		case tapName:
+		case tapName, drawName:
 		case shadowName:
 			all = all.And(remove(live, taps))
 		default:
