@@ -135,6 +135,7 @@ var exampleReleases = map[string]map[int32]func(*assert.CollectT, *app){
 			"TrafficSegment(0.00, 0.10)")
 		assert.Equal(t, map[string]int{"v1": 100}, a.sample(t, a.host, 100).Served)
 	}},
+	"37-sticky.yaml":         {1: exampleSticky, 2: exampleSticky},
 	"25-groups-release.yaml": {1: exampleGroups(1), 2: exampleGroups(3)},
 }
 

@@ -38,6 +38,7 @@ func TestOnARealNode(t *testing.T) {
 		})
 	}
 	parallel("job analysis", jobsTryTheCandidateByItsService)
+	parallel("sticky", containersKeepTheirBrowsers)
 	parallel("health", crashingContainersLoseTheirTraffic)
 	parallel("shared service", callersFollowASplitByPodCount)
 	parallel("groups", workersFindTheirLeaderByDNS)

@@ -64,8 +64,8 @@ type stack struct {
 	// groups holds the pods that the Stack itself owns, by index.
 	groups map[int]*group
 	groupHistory
-	// trials holds the routes that send it matched or mirrored requests.
-	trials []types.UID
+	// trials holds the routes that send it matched, mirrored or pinned requests, and pins those of the last sort.
+	trials, pins []types.UID
 
 	ready   fact
 	serving bool

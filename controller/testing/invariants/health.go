@@ -155,6 +155,9 @@ func (c *Checker) Neglect() []Violation {
 				message := fmt.Sprintf("%s is Ready, but %s has traffic and no ready unit", f.set.Name, s.name)
 				found = append(found, Violation{ReadyMeansServing, message})
 			}
+			if f.keepsBrowsers(s) {
+				found = append(found, Violation{NoTrafficToDead, s.name + " keeps pinned browsers, and is to have none"})
+			}
 			if f.keepsRequestsUnwell(s) {
 				message := fmt.Sprintf("%s has %d of %d units ready, and keeps requests that the stable Stack could take",
 					s.name, s.readyUnits(), s.size())

@@ -31,7 +31,7 @@ func asWorkload(object runtime.Object) runtime.Object {
 	return deployment
 }
 
-// followTrial reports whether w is to a route that sends s matched or mirrored requests, and judges it if so.
+// followTrial reports whether w is to a route that sends s matched, mirrored or pinned requests, and judges it if so.
 func followTrial(w *write, s *stack) bool {
 	switch w.subject().(type) {
 	case *networkingv1.Ingress, *rgv1.RouteGroup:
@@ -46,14 +46,20 @@ func followTrial(w *write, s *stack) bool {
 	if w.new != nil {
 		s.trials = append(s.trials, w.new.GetUID())
 	}
+	if name == "pin" || name == "draw" {
+		s.followPin(w)
+	}
 	if w.ours && w.old == nil && !w.late {
 		checkTrial(w, s)
 	}
 	return true
 }
 
-// checkTrial judges a write that starts to send s matched or mirrored requests.
+// checkTrial judges a write that starts to send s matched, mirrored or pinned requests.
 func checkTrial(w *write, s *stack) {
+	if s.servesAsStable() {
+		return
+	}
 	s.gated = max(s.gated, 1)
 	if !s.ready.heldSince(w.horizon) {
 		w.violatef(CapacityGate, "sends %s matched or mirrored requests, but %s", s.name, s.pods())

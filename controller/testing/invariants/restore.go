@@ -97,7 +97,8 @@ func isOfStackSet(object metav1.Object, set string) bool {
 }
 
 // ownSuffix is what the controller adds to a Stack's name for its Services, routes, pods and revisions.
-var ownSuffix = regexp.MustCompile(`^(|-serve|-traffic-(segment|tap|shadow|match-\d+)|(-\d+){1,2}|-h[0-9a-f]{7})$`)
+var ownSuffix = regexp.MustCompile(
+	`^(|-serve|-traffic-(segment|tap|shadow|pin|draw|match-\d+)|(-\d+){1,2}|-h[0-9a-f]{7})$`)
 
 func isOfStack(object metav1.Object, s *v1.Stack) bool {
 	labels := object.GetLabels()
