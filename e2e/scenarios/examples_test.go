@@ -93,6 +93,13 @@ var exampleClaims = map[string]func(*assert.CollectT, *app){
 		assert.Equal(t, []string{"weights-llm-v1-0", "weights-llm-v1-0-1", "weights-llm-v1-1", "weights-llm-v1-1-1"},
 			a.names(t, volumeClaims))
 	},
+	"40-workers.yaml": func(t *assert.CollectT, a *app) {
+		assert.Equal(t, []zv1.PodShare{{StackName: "mailer-v1", Pods: 4, Share: 100}}, a.stackSet(t).Status.Shares)
+	},
+	"41-scale.yaml": func(t *assert.CollectT, a *app) {
+		assert.EqualValues(t, 2, a.stackSet(t).Status.Replicas)
+		assert.Equal(t, "StackSet", a.hpa(t, "thumbnails").Spec.ScaleTargetRef.Kind)
+	},
 	// The guides go on from here, and make the pods of these two fail.
 	"29-health-and-watch.yaml": func(t *assert.CollectT, a *app) {
 		assert.Equal(t, map[string]int{"v1": 1}, a.sample(t, "orders.example.org", 1).Served)
