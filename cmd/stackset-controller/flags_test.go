@@ -22,6 +22,7 @@ func defaults() *settings {
 			ClusterDomains: []string{"example.org"}, SourceSwitchTTL: 5 * time.Minute, Kinds: builtin.Kinds(),
 			Flags: model.FlagValues{
 				"backend-weights-key":      {"zalando.org/backend-weights"},
+				"enable-grpcroute-support": {"true"},
 				"enable-httproute-support": {"true"}, "enable-cloneset-support": {"true"}, "enable-analysis-support": {"true"},
 				"enable-pdb-support":            {"true"},
 				"enable-virtualservice-support": {"true"}, "istio-domain-suffix": {"cluster.local"}, "istio-push-time": {"10s"},

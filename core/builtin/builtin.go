@@ -22,7 +22,8 @@ import (
 // These are made once, as every pass asks for them. Nothing may change them.
 var (
 	routers = router.List{
-		skipper.Router{}, gateway.Router{}, istio.Router{}, sharedservice.Router{}, external.Router{}, workers.Router{},
+		skipper.Router{}, gateway.Router{Protocol: gateway.HTTP}, gateway.Router{Protocol: gateway.GRPC},
+		istio.Router{}, sharedservice.Router{}, external.Router{}, workers.Router{},
 	}
 	workloads = workload.List{deployment.Workload{}, cloneset.Workload{}, groups.Workload{}}
 

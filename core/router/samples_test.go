@@ -3,6 +3,7 @@ package router_test
 import (
 	"slices"
 	"strings"
+	"time"
 
 	rgv1 "github.com/szuecs/routegroup-client/apis/zalando.org/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -47,6 +48,10 @@ func samples() []sample {
 		skipperSample("a central RouteGroup", "central", sim.ViaRouteGroup),
 		skipperSample("both central", "central", sim.ViaBoth),
 		{name: "gateway", router: gateway.Router{}, ask: sim.ViaGateway, sends: gatewaySends, acknowledge: gatewayAccepts},
+		{
+			name: "gRPC", router: gateway.Router{Protocol: gateway.GRPC}, ask: sim.ViaGRPC,
+			sends: grpcSends, acknowledge: grpcAccepts,
+		},
 		{name: "istio", router: istio.Router{}, ask: sim.ViaIstio, sends: istioSends},
 		{name: "pod counts", router: sharedservice.Router{}, ask: sim.ViaPodCounts, selects: serviceSelects},
 		{name: "workers", router: workers.Router{}, ask: sim.AsWorkers, sends: statusSends},
@@ -91,24 +96,49 @@ func gatewaySends(obj model.Object, stack string) bool {
 	})
 }
 
+func grpcSends(obj model.Object, stack string) bool {
+	route, is := obj.(*gwv1.GRPCRoute)
+	if !is {
+		return false
+	}
+	toStack := func(backend gwv1.GRPCBackendRef) bool { return string(backend.Name) == stack }
+	mirrors := func(filter gwv1.GRPCRouteFilter) bool {
+		return filter.RequestMirror != nil && string(filter.RequestMirror.BackendRef.Name) == stack
+	}
+	return slices.ContainsFunc(route.Spec.Rules, func(rule gwv1.GRPCRouteRule) bool {
+		return slices.ContainsFunc(rule.BackendRefs, toStack) || slices.ContainsFunc(rule.Filters, mirrors)
+	})
+}
+
 func gatewayAccepts(c *sim.Cluster, obj model.Object) {
-	if _, is := obj.(*gwv1.HTTPRoute); !is {
+	if _, is := obj.(*gwv1.HTTPRoute); is {
+		sim.Edit(c, obj.GetName(), func(route *gwv1.HTTPRoute) {
+			accept(&route.Status.RouteStatus, route.Spec.ParentRefs, route.Generation, c.Now)
+		})
+	}
+}
+
+func grpcAccepts(c *sim.Cluster, obj model.Object) {
+	if _, is := obj.(*gwv1.GRPCRoute); is {
+		sim.Edit(c, obj.GetName(), func(route *gwv1.GRPCRoute) {
+			accept(&route.Status.RouteStatus, route.Spec.ParentRefs, route.Generation, c.Now)
+		})
+	}
+}
+
+func accept(status *gwv1.RouteStatus, parents []gwv1.ParentReference, generation int64, now time.Time) {
+	if len(parents) == 0 {
 		return
 	}
-	sim.Edit(c, obj.GetName(), func(route *gwv1.HTTPRoute) {
-		if len(route.Spec.ParentRefs) == 0 {
-			return
-		}
-		if route.Status.Parents == nil {
-			route.Status.Parents = []gwv1.RouteParentStatus{{ParentRef: route.Spec.ParentRefs[0]}}
-		}
-		for _, kind := range []string{"Accepted", "ResolvedRefs"} {
-			meta.SetStatusCondition(&route.Status.Parents[0].Conditions, metav1.Condition{
-				Type: kind, Status: metav1.ConditionTrue,
-				ObservedGeneration: route.Generation, LastTransitionTime: metav1.NewTime(c.Now).Rfc3339Copy(),
-			})
-		}
-	})
+	if status.Parents == nil {
+		status.Parents = []gwv1.RouteParentStatus{{ParentRef: parents[0]}}
+	}
+	for _, kind := range []string{"Accepted", "ResolvedRefs"} {
+		meta.SetStatusCondition(&status.Parents[0].Conditions, metav1.Condition{
+			Type: kind, Status: metav1.ConditionTrue,
+			ObservedGeneration: generation, LastTransitionTime: metav1.NewTime(now).Rfc3339Copy(),
+		})
+	}
 }
 
 func statusSends(obj model.Object, stack string) bool {

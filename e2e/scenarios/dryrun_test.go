@@ -24,6 +24,7 @@ func TestDryRunPrintsDiffsAndWritesNothing(t *testing.T) {
 	// This cluster has no Gateway API, and a role that is granted in one namespace cannot cover cluster templates.
 	assert.Regexp(t,
 		`^.*level=info msg="HTTPRoute support is off.*\n`+
+			`.*level=info msg="GRPCRoute support is off.*\n`+
 			`.*level=info msg="ClusterStackAnalysisTemplate support is off.*\n`+
 			`1 StackSets, 0 writes, of which 0 are statuses\n$`,
 		dryRun(s))

@@ -25,6 +25,7 @@ func TestWithAPlayedGateway(t *testing.T) {
 		"silence":           silenceHoldsAllButTheAbort,
 		"two parents":       everyParentMustAcknowledge,
 		"sticky":            pinsPassTheCRD,
+		meshExample:         exampleMeshCanary,
 		"defaults":          defaultsCauseNoWrites,
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -30,7 +30,7 @@ const (
 
 	leastValues = `{clusterDomains: [apps.example.org], image: {repository: registry.example.org/stackset-controller}}`
 	noFeatures  = `features: {analysis: false, cloneSets: false, disruptionBudgets: false, httpRoutes: false, ` +
-		`virtualServices: false}`
+		`grpcRoutes: false, virtualServices: false}`
 	allFeatures = `{leaderElection: {enabled: true}, ` +
 		`features: {routeGroups: true, groups: true, serviceSplit: true, ` +
 		`configMaps: true, secrets: true, credentials: true}}`

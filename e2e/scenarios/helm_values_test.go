@@ -32,6 +32,7 @@ func TestHelmGrantsRightsOnlyForFeaturesThatAreOn(t *testing.T) {
 		{"features: {disruptionBudgets: true}", "--enable-pdb-support", "poddisruptionbudgets"},
 		{"features: {virtualServices: true}", "--enable-virtualservice-support", "virtualservices"},
 		{"features: {httpRoutes: true}", "--enable-httproute-support", "httproutes"},
+		{"features: {grpcRoutes: true}", "--enable-grpcroute-support", "grpcroutes"},
 		{"features: {routeGroups: true}", "--enable-routegroup-support", "routegroups"},
 		{"features: {groups: true}", "--enable-group-support", "controllerrevisions persistentvolumeclaims pods"},
 		{"features: {configMaps: true}", "--enable-configmap-support", "configmaps"},

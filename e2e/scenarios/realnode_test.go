@@ -41,6 +41,7 @@ func TestOnARealNode(t *testing.T) {
 	parallel("sticky", containersKeepTheirBrowsers)
 	parallel("health", crashingContainersLoseTheirTraffic)
 	parallel("shared service", callersFollowASplitByPodCount)
+	parallel("gRPC through Traefik", grpcCallsFollowTheWeights)
 	parallel("groups", workersFindTheirLeaderByDNS)
 	for name, run := range map[string]func(*testing.T, *scenario, edit){
 		"canary":     containersAreReleasedAsCanary,

@@ -172,6 +172,11 @@ func newGenerator(seed uint64) *generator {
 				r.HTTPRoute.BackendPort = usually(g, 80, r.HTTPRoute.BackendPort)
 				r.HTTPRoute.Rules = usually(g, nil, r.HTTPRoute.Rules)
 			}
+			if r.GRPCRoute = oneOf(g, nil, nil, r.GRPCRoute); r.GRPCRoute != nil {
+				sound := &v1.GRPCRoute{ParentRefs: []gwv1.ParentReference{{Name: "public"}}, BackendPort: 80}
+				sound.Rules = usually(g, nil, r.GRPCRoute.Rules)
+				r.GRPCRoute = usually(g, sound, r.GRPCRoute)
+			}
 			if r.VirtualService = oneOf(g, nil, nil, r.VirtualService); r.VirtualService != nil {
 				r.VirtualService = usually(g, &v1.VirtualService{Hosts: []string{oddName}, BackendPort: 80}, r.VirtualService)
 			}
@@ -282,6 +287,8 @@ func (g *generator) mangle(obj model.Object) {
 		obj.Spec = filled[rgv1.RouteGroupSpec](g)
 	case *gwv1.HTTPRoute:
 		obj.Spec = filled[gwv1.HTTPRouteSpec](g)
+	case *gwv1.GRPCRoute:
+		obj.Spec = filled[gwv1.GRPCRouteSpec](g)
 	case *istio.VirtualService:
 		obj.Spec.Hosts, obj.Spec.HTTP = filled[[]string](g), []istio.Entry{{Route: filled[[]istio.Target](g)}}
 	}

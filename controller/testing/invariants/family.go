@@ -25,8 +25,9 @@ type family struct {
 	status *route
 	shared
 	// followed holds the Services that a gateway may be sending requests to: those of the
-	// HTTPRoute's last acknowledged generation, and of all since.
-	followed []string
+	// last acknowledged generation of a route, and of all since. followedBy has them for each route.
+	followed   []string
+	followedBy [len(byKind{})][]string
 	// pushedAt is when all of Istio's proxies follow the controller's last change of the VirtualService.
 	pushedAt time.Time
 
@@ -105,11 +106,13 @@ func (f *family) setStackSet(set *v1.StackSet, at time.Time) {
 		return
 	}
 	skipper := ingress.in(set.Spec.Routing) || routeGroup.in(set.Spec.Routing)
-	gateway := httpRoute.in(set.Spec.Routing)
+	gateway := httpRoute.in(set.Spec.Routing) || grpcRoute.in(set.Spec.Routing)
 	proxied := skipper || gateway || set.Spec.VirtualService != nil
 	f.dropped[ingress].set(proxied && !skipper, at)
 	f.dropped[routeGroup].set(proxied && !skipper, at)
-	f.dropped[httpRoute].set(proxied && !gateway, at)
+	for _, k := range [...]kind{httpRoute, grpcRoute} {
+		f.dropped[k].set(proxied && !k.in(set.Spec.Routing), at)
+	}
 	f.unrouted.set(!proxied && set.Spec.Service == nil && set.Spec.ExternalIngress == nil && !onlyWorks(set), at)
 	f.external.set(!proxied && set.Spec.ExternalIngress != nil || onlyWorks(set), at)
 	f.parked.set(atZero(set), at)

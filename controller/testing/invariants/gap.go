@@ -29,12 +29,12 @@ func bearsOnRoutes(object metav1.Object) bool {
 
 // coverageBy is what the family's routes cover with the shares that work.
 func (f *family) coverageBy(works func(*route, share) bool) coverage {
-	cov := coverage{shared: [...]bool{true, true, true}}
+	cov := coverage{shared: [...]bool{true, true, true, true}}
 	for r := range f.routes() {
 		if r.idle() {
 			continue
 		}
-		if cov.add(r, works); r.kind == httpRoute {
+		if cov.add(r, works); r.kind.onGateway() {
 			continue // It reaches every Stack, so it must always be whole alone.
 		}
 		// A segment follows the blocks of its Stack, and a central route those of the StackSet.
@@ -129,7 +129,7 @@ func (f *family) checkEachRouter(w *write, before, after coverage) bool {
 func checkReadable(w *write, previous, next *route) {
 	switch {
 	case next == nil || !next.unreadable || (previous != nil && previous.unreadable):
-	case next.kind == httpRoute:
+	case next.kind.onGateway():
 		w.violatef(NoGap, "leaves a rule without a backend")
 	default:
 		w.violatef(NoGap, "leaves it without a valid TrafficSegment")

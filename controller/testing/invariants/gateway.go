@@ -4,37 +4,95 @@ import (
 	"slices"
 
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	gwv1 "sigs.k8s.io/gateway-api/apis/v1"
 )
 
-// readHTTPRoute takes the first rule with backends for the split. Mirrors, and rules that split otherwise, are trials.
-func readHTTPRoute(object *gwv1.HTTPRoute) *route {
-	r := &route{kind: httpRoute}
+// gatewayRoute is what the checker needs of an HTTPRoute or a GRPCRoute.
+type gatewayRoute struct {
+	*metav1.ObjectMeta
+	kind    kind
+	parents []gwv1.ParentReference
+	status  []gwv1.RouteParentStatus
+	rules   []gatewayRule
+}
+
+type gatewayRule struct {
+	backends  []gwv1.BackendRef
+	mirrors   []*gwv1.HTTPRequestMirrorFilter
+	redirects bool
+}
+
+func (k kind) onGateway() bool { return k == httpRoute || k == grpcRoute }
+
+// asGatewayRoute returns nil for any other object.
+func asGatewayRoute(object metav1.Object) *gatewayRoute {
+	switch object := object.(type) {
+	case *gwv1.HTTPRoute:
+		g := &gatewayRoute{&object.ObjectMeta, httpRoute, object.Spec.ParentRefs, object.Status.Parents, nil}
+		for i := range object.Spec.Rules {
+			g.rules = append(g.rules, readHTTPRule(&object.Spec.Rules[i]))
+		}
+		return g
+	case *gwv1.GRPCRoute:
+		g := &gatewayRoute{&object.ObjectMeta, grpcRoute, object.Spec.ParentRefs, object.Status.Parents, nil}
+		for i := range object.Spec.Rules {
+			g.rules = append(g.rules, readGRPCRule(&object.Spec.Rules[i]))
+		}
+		return g
+	}
+	return nil
+}
+
+func readHTTPRule(rule *gwv1.HTTPRouteRule) (read gatewayRule) {
+	for _, filter := range rule.Filters {
+		if read.redirects = read.redirects || filter.RequestRedirect != nil; filter.RequestMirror != nil {
+			read.mirrors = append(read.mirrors, filter.RequestMirror)
+		}
+	}
+	for _, backend := range rule.BackendRefs {
+		read.backends = append(read.backends, backend.BackendRef)
+	}
+	return read
+}
+
+func readGRPCRule(rule *gwv1.GRPCRouteRule) (read gatewayRule) {
+	for _, filter := range rule.Filters {
+		if filter.RequestMirror != nil {
+			read.mirrors = append(read.mirrors, filter.RequestMirror)
+		}
+	}
+	for _, backend := range rule.BackendRefs {
+		read.backends = append(read.backends, backend.BackendRef)
+	}
+	return read
+}
+
+// read takes the first rule with backends for the split. Mirrors, and rules that split otherwise, are trials.
+func (g *gatewayRoute) read() *route {
+	r := &route{kind: g.kind}
 	var trials []string
 	var dead bool
-	for i := range object.Spec.Rules {
-		rule, redirects := &object.Spec.Rules[i], false
-		for _, filter := range rule.Filters {
-			if redirects = redirects || filter.RequestRedirect != nil; filter.RequestMirror != nil {
-				trials = append(trials, string(filter.RequestMirror.BackendRef.Name))
-			}
+	for _, rule := range g.rules {
+		for _, mirror := range rule.mirrors {
+			trials = append(trials, string(mirror.BackendRef.Name))
 		}
 		var shares []share
-		for _, backend := range rule.BackendRefs {
+		for _, backend := range rule.backends {
 			shares = append(shares,
 				share{stack: string(backend.Name), service: string(backend.Name), weight: float64(ptr.Deref(backend.Weight, 1))})
 		}
-		switch split := newSplit(httpRoute, shares); {
+		switch split := newSplit(g.kind, shares); {
 		case split.idle():
-			dead = dead || !redirects
+			dead = dead || !rule.redirects
 		case r.idle():
 			r = split
 		case !split.sameAs(r):
 			trials = append(trials, split.services()...)
 		}
 	}
-	r.trials, r.unreadable, r.unserved = trials, dead, !acceptedSince(object, 0)
+	r.trials, r.unreadable, r.unserved = trials, dead, !g.acceptedSince(0)
 	return r
 }
 
@@ -48,15 +106,15 @@ func (r *route) services() []string {
 }
 
 // acceptedSince reports whether every parent says Accepted and ResolvedRefs, of a generation or a later one.
-func acceptedSince(object *gwv1.HTTPRoute, generation int64) bool {
+func (g *gatewayRoute) acceptedSince(generation int64) bool {
 	complete := func(ref gwv1.ParentReference) gwv1.ParentReference {
 		ref.Group, ref.Kind = new(ptr.Deref(ref.Group, gwv1.GroupName)), new(ptr.Deref(ref.Kind, "Gateway"))
-		ref.Namespace = new(ptr.Deref(ref.Namespace, gwv1.Namespace(object.Namespace)))
+		ref.Namespace = new(ptr.Deref(ref.Namespace, gwv1.Namespace(g.Namespace)))
 		return ref
 	}
-	for _, parent := range object.Spec.ParentRefs {
+	for _, parent := range g.parents {
 		for _, kind := range []gwv1.RouteConditionType{gwv1.RouteConditionAccepted, gwv1.RouteConditionResolvedRefs} {
-			if !slices.ContainsFunc(object.Status.Parents, func(status gwv1.RouteParentStatus) bool {
+			if !slices.ContainsFunc(g.status, func(status gwv1.RouteParentStatus) bool {
 				return equal(complete(status.ParentRef), complete(parent)) &&
 					apimeta.IsStatusConditionTrue(status.Conditions, string(kind)) &&
 					apimeta.FindStatusCondition(status.Conditions, string(kind)).ObservedGeneration >= generation
@@ -65,29 +123,44 @@ func acceptedSince(object *gwv1.HTTPRoute, generation int64) bool {
 			}
 		}
 	}
-	return len(object.Spec.ParentRefs) > 0
+	return len(g.parents) > 0
 }
 
-// followsParents reports whether w gives an HTTPRoute the other parents that the user has asked for.
+// followsParents reports whether w gives a route the other parents that the user has asked for.
 // None can have answered yet.
 func (f *family) followsParents(w *write) bool {
-	old, _ := w.old.(*gwv1.HTTPRoute)
-	next, _ := w.new.(*gwv1.HTTPRoute)
-	return old != nil && next != nil && f.set != nil && f.set.Spec.HTTPRoute != nil &&
-		!equal(old.Spec.ParentRefs, next.Spec.ParentRefs) && equal(next.Spec.ParentRefs, f.set.Spec.HTTPRoute.ParentRefs)
+	old, next := asGatewayRoute(w.old), asGatewayRoute(w.new)
+	if old == nil || next == nil || f.set == nil || !next.kind.in(f.set.Spec.Routing) || equal(old.parents, next.parents) {
+		return false
+	}
+	if next.kind == grpcRoute {
+		return equal(next.parents, f.set.Spec.GRPCRoute.ParentRefs)
+	}
+	return equal(next.parents, f.set.Spec.HTTPRoute.ParentRefs)
 }
 
-// followGateway records a write to the family's HTTPRoute, which now reads as next.
+// followGateway records a write to the family's HTTPRoute or GRPCRoute, which now reads as next.
 func (f *family) followGateway(w *write, next *route) {
-	object, _ := w.new.(*gwv1.HTTPRoute)
-	if object == nil {
-		f.followed = nil
-		return
+	if object := asGatewayRoute(w.new); object == nil {
+		f.followedBy[asGatewayRoute(w.old).kind] = nil
+	} else {
+		own := &f.followedBy[object.kind]
+		if w.acknowledged = object.acceptedSince(object.Generation); w.acknowledged {
+			*own = nil
+		}
+		*own = slices.Compact(slices.Sorted(slices.Values(append(*own, next.services()...))))
 	}
-	if w.acknowledged = acceptedSince(object, object.Generation); w.acknowledged {
-		f.followed = nil
+	f.followed = slices.Concat(f.followedBy[:]...)
+}
+
+// triedByCentral returns the Services that get matched, mirrored or pinned requests from a route of the whole family.
+func (f *family) triedByCentral() (services []string) {
+	for _, r := range f.central {
+		if r != nil {
+			services = append(services, r.trials...)
+		}
 	}
-	f.followed = slices.Compact(slices.Sorted(slices.Values(append(f.followed, next.services()...))))
+	return services
 }
 
 // serviceName is that of the Service which routes name.
@@ -98,7 +171,7 @@ func (s *stack) serviceName() string {
 	return s.name
 }
 
-// checkTrials wants a Stack to be ready when an HTTPRoute starts to send it matched or mirrored requests.
+// checkTrials wants a Stack to be ready when a route starts to send it matched or mirrored requests.
 func (f *family) checkTrials(w *write, previous, next *route) {
 	if next == nil {
 		return

@@ -179,8 +179,7 @@ func (f *family) keepsRequestsUnwell(s *stack) bool {
 	if s.readyUnits()*100 >= max(s.gated, 1)*f.healthPercent() {
 		return false
 	}
-	route := f.central[httpRoute]
-	if len(s.trials) > 0 || f.triesInMesh(s) || route != nil && slices.Contains(route.trials, s.serviceName()) {
+	if len(s.trials) > 0 || f.triesInMesh(s) || slices.Contains(f.triedByCentral(), s.serviceName()) {
 		return true
 	}
 	// Weights move in whole percents.

@@ -132,7 +132,7 @@ func (x *index) record(w *write, p place, slot **route, next *route) {
 			}
 			p.family.nameStacks(p.family.mesh)
 		}
-	case *gwv1.HTTPRoute:
+	case *gwv1.HTTPRoute, *gwv1.GRPCRoute:
 		if slot != nil {
 			p.family.followGateway(w, next)
 		}

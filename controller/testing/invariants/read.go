@@ -34,8 +34,8 @@ func (c *Checker) readRoute(object metav1.Object, p place) *route {
 			return readSegmentRouteGroup(&object.Spec, p.stack)
 		}
 		return readCentralRouteGroup(&object.Spec)
-	case *gwv1.HTTPRoute:
-		return readHTTPRoute(object)
+	case *gwv1.HTTPRoute, *gwv1.GRPCRoute:
+		return asGatewayRoute(object).read()
 	case *VirtualService:
 		return object.route()
 	}

@@ -90,7 +90,7 @@ func isOfStackSet(object metav1.Object, set string) bool {
 		return object.GetAnnotations()[v1.AnnotationSharedService] == set
 	case *v1.StackExperiment:
 		return has(object, v1.AnnotationSpecHash)
-	case *networkingv1.Ingress, *rgv1.RouteGroup, *gwv1.HTTPRoute, *VirtualService:
+	case *networkingv1.Ingress, *rgv1.RouteGroup, *gwv1.HTTPRoute, *gwv1.GRPCRoute, *VirtualService:
 		return object.GetName() == set && (has(object, v1.AnnotationManagedKeys) || has(object, v1.AnnotationUpdated))
 	}
 	return false
@@ -147,8 +147,7 @@ func (f *family) checkRestoredStep(w *write, was *v1.ReleaseStatus, next *v1.Sta
 		return
 	}
 	live := f.largestShare(s)
-	tried := len(s.trials) > 0 || f.triesInMesh(s) ||
-		f.central[httpRoute] != nil && f.central[httpRoute].trials != nil
+	tried := len(s.trials) > 0 || f.triesInMesh(s) || f.triedByCentral() != nil
 	if f.external.now {
 		live = readStatus(next.Status.Traffic).shareOf(s.name).width()
 	}

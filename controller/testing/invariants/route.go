@@ -18,6 +18,7 @@ const (
 	ingress kind = iota
 	routeGroup
 	httpRoute
+	grpcRoute
 	// statusTraffic is not an object of its own, and has no slot in a byKind.
 	statusTraffic
 	// podCounts is the weights that a shared Service stores, and has none either.
@@ -27,17 +28,17 @@ const (
 )
 
 func (k kind) String() string {
-	return [...]string{"Ingress", "RouteGroup", "HTTPRoute", "status.traffic", "Service", "VirtualService"}[k]
+	return [...]string{"Ingress", "RouteGroup", "HTTPRoute", "GRPCRoute", "status.traffic", "Service", "VirtualService"}[k]
 }
 
 // in reports whether routing asks for objects of this kind.
 func (k kind) in(routing v1.Routing) bool {
 	return (k == ingress && routing.Ingress != nil) || (k == routeGroup && routing.RouteGroup != nil) ||
-		(k == httpRoute && routing.HTTPRoute != nil)
+		(k == httpRoute && routing.HTTPRoute != nil) || (k == grpcRoute && routing.GRPCRoute != nil)
 }
 
-// byKind holds an Ingress, a RouteGroup and an HTTPRoute. Each may be nil.
-type byKind [3]*route
+// byKind holds a route of each kind. Each may be nil.
+type byKind [statusTraffic]*route
 
 // route is what one object does with traffic: a segment gives one range to its Stack, and
 // any other route splits everything by weight.
@@ -119,6 +120,8 @@ func (p place) routeSlot(object metav1.Object) **route {
 		k = routeGroup
 	case *gwv1.HTTPRoute:
 		k = httpRoute
+	case *gwv1.GRPCRoute:
+		k = grpcRoute
 	case *VirtualService:
 		if p.stack != nil || p.family == nil {
 			return nil
@@ -128,7 +131,7 @@ func (p place) routeSlot(object metav1.Object) **route {
 		return nil
 	}
 	switch {
-	case p.stack != nil && k != httpRoute && object.GetName() == p.stack.name+"-traffic-segment":
+	case p.stack != nil && k <= routeGroup && object.GetName() == p.stack.name+"-traffic-segment":
 		return &p.stack.segments[k]
 	case p.stack == nil && p.family != nil:
 		return &p.family.central[k]

@@ -47,7 +47,9 @@ func (s *Simulation) act() {
 				s.runPod(obj)
 			}
 		case *gwv1.HTTPRoute:
-			s.runGateway(obj)
+			s.answerHTTPRoute(obj)
+		case *gwv1.GRPCRoute:
+			s.answerGRPCRoute(obj)
 		}
 	}
 }

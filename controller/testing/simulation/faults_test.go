@@ -208,6 +208,7 @@ func TestAnyWriteMayGoWrong(t *testing.T) {
 		inTurn(r.name, r.stories(), turn)
 	}
 	inTurn("gateway", gatewayStories(), 0)
+	inTurn("gRPC", grpcStories(sampled), 2)
 	inTurn("istio", istioStories(), 2)
 	inTurn("service", serviceStories(), 1)
 	inTurn("pod counts", podCountStories(), 2)

@@ -46,6 +46,7 @@ features:
   cloneSets: true
   disruptionBudgets: true
   httpRoutes: true
+  grpcRoutes: true
   virtualServices: true
   routeGroups: false
   groups: false

@@ -4,6 +4,7 @@
   "analysis" "enable-analysis-support"
   "cloneSets" "enable-cloneset-support"
   "disruptionBudgets" "enable-pdb-support"
+  "grpcRoutes" "enable-grpcroute-support"
   "httpRoutes" "enable-httproute-support"
   "virtualServices" "enable-virtualservice-support"
   "routeGroups" "enable-routegroup-support"

@@ -5,6 +5,7 @@
   "analysis" (list "stackexperiments" "stackanalysistemplates" $clusterTemplates "jobs")
   "cloneSets" (list "clonesets")
   "disruptionBudgets" (list "poddisruptionbudgets")
+  "grpcRoutes" (list "grpcroutes")
   "httpRoutes" (list "httproutes")
   "virtualServices" (list "virtualservices")
   "routeGroups" (list "routegroups") }}
