@@ -38,7 +38,7 @@ func (c *Checker) checkHealth(w *write) {
 
 func (c *Checker) checkGrowth(w *write, from, to int) {
 	p := c.locate(w.old)
-	if p.family != nil && p.stack != nil && to > from && p.family.failed(p.stack) &&
+	if p.family != nil && p.stack != nil && to > max(from, 0) && p.family.failed(p.stack) &&
 		!p.family.release().Overridden && !w.late {
 		w.violatef(FailedStaysSmall, "takes %s, which has failed, from %d to %d", p.stack.name, from, to)
 	}

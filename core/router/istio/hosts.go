@@ -40,8 +40,9 @@ func (n naming) ownService(host string) (name string, own bool) {
 // serviceOf returns the Service of a namespace that Istio takes a destination for, if any.
 // It allows any suffix, so that the weights can still be read after that has been changed.
 func serviceOf(host, namespace string) string {
-	name, rest, dotted := strings.Cut(host, ".")
-	if dotted && !strings.HasPrefix(rest, namespace+".svc.") {
+	// A Stack that was made by hand may have a dot in its name, and so never gets its Service.
+	name, _, qualified := strings.Cut(host, "."+namespace+".svc.")
+	if !qualified && strings.Contains(host, ".") {
 		return ""
 	}
 	return name
