@@ -117,6 +117,19 @@ func TestBrowsersStayPinnedBetweenStepsAndAnAbortFreesThem(t *testing.T) {
 	wantEqual(t, "after the abort", f.written("Cookie", jar["app-v2"]), invariants.Answer{Shares: percents{"app-v1": 100}})
 }
 
+func TestANewVirtualServiceGetsItsMatchOnlyThroughTheGate(t *testing.T) {
+	f := deployWithPlan(t, `steps: [{replicas: 4, match: [{headers: [{name: a, value: b}]}], mirror: 5, approve: true}]`,
+		sim.ViaIstio)
+	f.ReadyAtMost["app-v2"] = 3
+	f.change(sim.Version("v2"))
+	f.Delete(istio.KindVirtualService, sim.App)
+	f.settle()
+	wantEqual(t, "while it is short", f.written("a", "b"), invariants.Answer{Shares: percents{"app-v1": 100}})
+	delete(f.ReadyAtMost, "app-v2")
+	f.settle()
+	wantEqual(t, "once it is ready", f.written("a", "b").Shares, percents{"app-v2": 100})
+}
+
 func TestAnEditThatIstioRefusesHoldsUpNoAbortAndNoDrain(t *testing.T) {
 	for name, edit := range map[string]sim.Option{
 		"a rule":  spec(`virtualService: {rules: [{retries: {attempts: 1, retryOn: refused}}]}`),

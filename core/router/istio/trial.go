@@ -124,7 +124,7 @@ func (r *route) CheckMatchAndMirror(asked router.MatchAndMirror) error {
 
 // held is how the live entries stand to what is asked.
 type held struct {
-	// asked is nil if the live rules cannot have it, and kept is the parts of it that they do have.
+	// asked is nil if there is nothing that the live rules could be given, and kept is the parts of it that they do have.
 	asked, kept *trial
 	// whole means that they have all that is asked, and stale that they have something else.
 	whole, stale bool
@@ -134,15 +134,11 @@ type held struct {
 func (r *route) compare(asked router.MatchAndMirror) held {
 	live := partsOf(r.liveEntries())
 	t, err := trialOf(asked)
-	if err != nil || t.checkAgainst(r.rules) != nil {
-		return held{kept: &trial{}, stale: live != parts{}}
+	if asked.Empty() || err != nil || r.rules == nil || t.checkAgainst(r.rules) != nil {
+		return held{kept: &trial{}, whole: asked.Empty() && live == parts{}, stale: live != parts{}}
 	}
-	h := held{asked: t, kept: new(*t)}
-	var want parts
-	if !asked.Empty() {
-		want = partsOf(r.entries(r.rules, router.WeightsOf(r.shares), t))
-	}
-	h.whole = live == want && (asked.Empty() || r.rules != nil)
+	want := partsOf(r.entries(r.rules, router.WeightsOf(r.shares), t))
+	h := held{asked: t, kept: new(*t), whole: live == want}
 	if live.match != want.match {
 		h.kept.match, h.stale = nil, live.match != ""
 	}
@@ -192,7 +188,7 @@ func (r *route) PlanMatchAndMirror(b *change.Builder, asked router.MatchAndMirro
 		return change.Task{}
 	}
 	h := r.compare(asked)
-	if gate.Blocked || h.asked == nil || h.stale || r.rules == nil {
+	if gate.Blocked || h.asked == nil || h.stale {
 		return change.Blocked()
 	}
 	entries := r.entries(r.rules, router.WeightsOf(r.shares), h.asked)
