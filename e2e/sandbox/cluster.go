@@ -181,12 +181,13 @@ func (c *Cluster) Received(namespace, version, path string) int {
 func (c *Cluster) AddNodes(ctx context.Context, pool nodes.Pool) error { return c.nodes.Add(ctx, pool) }
 
 // Record starts recording every change in a namespace, or in all if it is empty.
-// CloneSets are unstructured.
+// CloneSets and VirtualServices are unstructured.
 func (c *Cluster) Record(namespace string) *history.Recorder {
 	scheme := runtime.NewScheme()
 	kinds := runtime.NewSchemeBuilder(kubescheme.AddToScheme, zv1.AddToScheme, routegroupv1.AddToScheme, gwv1.Install)
 	utilruntime.Must(kinds.AddToScheme(scheme))
 	scheme.AddKnownTypeWithName(kruise.Kind, &unstructured.Unstructured{})
+	scheme.AddKnownTypeWithName(virtualServiceKind(), &unstructured.Unstructured{})
 	return history.Record(c.ControlPlane, scheme, namespace)
 }
 

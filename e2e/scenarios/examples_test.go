@@ -233,7 +233,7 @@ func TestExamplesOfTheManualBecomeReady(t *testing.T) {
 		if exampleReleases[file] != nil || isAnalysisExample(file) || gatewayExamples[file] != nil {
 			continue
 		}
-		if file == grpcExample || file == meshExample {
+		if file == grpcExample || file == meshExample || file == istioExample {
 			continue // TestOnARealNode and TestWithAPlayedGateway apply them.
 		}
 		t.Log("Applying", file)

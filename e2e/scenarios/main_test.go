@@ -32,7 +32,7 @@ func run(m *testing.M) (err error) {
 	}
 	sandbox.LogTo(io.Discard)
 	ctx := context.Background()
-	options := sandbox.Options{Progress: os.Stderr}
+	options := sandbox.Options{Progress: os.Stderr, EditCRDs: sandbox.WithIstioCRD(ctx)}
 	// TestOnARealNode runs this binary again, in namespaces where it starts a cluster of its own.
 	if userns.IsChild() {
 		m.Run()
