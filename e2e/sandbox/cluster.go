@@ -46,7 +46,8 @@ type Options struct {
 	// RealNode runs the pods as containers, on one node with the scheduler. Only a process that
 	// RunWithRealNode has started may ask for it, and only once.
 	RealNode bool
-	// Autoscaling runs the HPA controller. It has no metrics, so it only enforces each HPA's bounds.
+	// Autoscaling runs the HPA controller, as RealNode does too. Short of
+	// StartExternalMetrics it has no metrics, so it only enforces each HPA's bounds.
 	Autoscaling bool
 	// EditCRDs gets the default CRDs and returns those to install.
 	EditCRDs func(CRDs) (CRDs, error)
@@ -117,7 +118,7 @@ func (c *Cluster) start(ctx context.Context, programs binaries.Paths, o Options)
 	if o.APIServerOnly {
 		return nil
 	}
-	if err := c.StartControllerManager(ctx, o.Autoscaling); err != nil {
+	if err := c.StartControllerManager(ctx, o.Autoscaling || o.RealNode); err != nil {
 		return err
 	}
 	if o.Scheduler || o.RealNode {
