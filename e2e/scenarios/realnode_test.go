@@ -31,6 +31,7 @@ func TestOnARealNode(t *testing.T) {
 	t.Run("chart upgrade", func(t *testing.T) { releaseOutlivesAChartUpgrade(t, in) })
 	t.Run("loss of the leader", func(t *testing.T) { releaseOutlivesItsLeaders(t, in) })
 
+	metrics := in.startExternalMetrics(t)
 	parallel := func(name string, run func(*testing.T, *scenario)) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -42,6 +43,7 @@ func TestOnARealNode(t *testing.T) {
 	parallel("health", crashingContainersLoseTheirTraffic)
 	parallel("shared service", callersFollowASplitByPodCount)
 	parallel("gRPC through Traefik", grpcCallsFollowTheWeights)
+	parallel("workers", func(t *testing.T, s *scenario) { workersAreReleasedUnderAnAutoscaler(t, s, metrics) })
 	parallel("groups", workersFindTheirLeaderByDNS)
 	for name, run := range map[string]func(*testing.T, *scenario, edit){
 		"canary":     containersAreReleasedAsCanary,
