@@ -152,7 +152,7 @@ func stamp(clock *model.Clock, key string) change.Annotation {
 	return change.Annotation{Key: key, Value: clock.Text(time.RFC3339)}
 }
 
-// reportRefusal tells what keeps spec.service from being followed, whatever the weights. It reports whether nothing does.
+// reportRefusal tells what keeps spec.service from being followed, whatever the weights, if anything does.
 func (r *routes) reportRefusal(b *change.Builder) (usable bool) {
 	set, failure := r.in.StackSet, change.TopicService.Failure()
 	if err := r.check(); err != nil {
