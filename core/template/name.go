@@ -8,7 +8,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/stackshift-io/stackshift/core/apirules"
 	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/service"
@@ -34,7 +33,8 @@ func nameFitsAService(c *model.Container) error {
 	case strings.Contains(name, "."):
 		return fmt.Errorf("a Service's name may have no dot, and metadata.name is %q: rename the StackSet", c.StackSet.Name)
 	case len(validation.IsDNS1123Subdomain(Version(c.StackSet))) > 0:
-		return apirules.ObjectName(versionField, Version(c.StackSet))
+		return fmt.Errorf("%s is %.80q: use lower-case letters, digits, dashes and dots, with a letter or digit at each end",
+			versionField, Version(c.StackSet))
 	case unicode.IsDigit(rune(name[0])) && !slices.ContainsFunc(c.Stacks, hasService):
 		return fmt.Errorf("a Service's name must start with a letter, and metadata.name is %q: rename the StackSet",
 			c.StackSet.Name)

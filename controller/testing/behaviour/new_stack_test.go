@@ -15,7 +15,7 @@ import (
 func TestAStackThatCannotWorkIsNotMade(t *testing.T) {
 	const pods = "spec.stackTemplate.spec.podTemplate.spec."
 	for fields, want := range map[string]string{
-		`version: V2`: `spec.stackTemplate.spec.version is "V2": use 1 to 63 lower-case`,
+		`version: V2`: `spec.stackTemplate.spec.version is "V2": use lower-case letters, digits, dashes and dots`,
 		`{workload: CloneSet, version: ` + strings.Repeat("v", 54) + `}`: "has 58 characters and a CloneSet's may have 52",
 		`{workload: CloneSet, strategy: {}}`:                             "strategy is for Deployments",
 		`replicas: -1`:                                                   "spec.replicas is -1: give 0 or more",
