@@ -278,3 +278,14 @@ func TestArmsHaveTheEditsOfTheirSources(t *testing.T) {
 	f.change(sim.EditsAllStacks, spec(`ingress: {hosts: [app.example.org, new.test, third.test]}`))
 	f.wantCovered("third.test", "/api")
 }
+
+func TestAnEditReachesThePinsOfAStickyRelease(t *testing.T) {
+	f := deployWithPlan(t, `sticky: {}, steps: [{weight: 20, approve: true}]`, sim.EditsAllStacks)
+	f.change(sim.Version("v2"))
+	f.Always = sim.Covering(appHost, "/")
+	f.change(moreRoutes)
+	for _, stack := range []string{"app-v1", "app-v2"} {
+		f.wantIngress(stack+"-traffic-segment", withMoreRoutes(stack))
+		f.wantIngress(stack+"-traffic-pin", withMoreRoutes(stack))
+	}
+}

@@ -16,16 +16,17 @@ import (
 
 // otherRouters returns each way to route without Skipper.
 func otherRouters() map[string]sim.Option {
-	only := func(text string) sim.Option {
-		return func(set *v1.StackSet) {
-			sim.Unrouted(set)
-			spec(text)(set)
-		}
+	viaGRPC := func(set *v1.StackSet) {
+		sim.Unrouted(set)
+		spec(`grpcRoute: {parentRefs: [{name: public}], hostnames: [app.example.org], backendPort: 80}`)(set)
 	}
 	return map[string]sim.Option{
 		"httpRoute":       sim.ViaGateway,
 		"externalIngress": sim.ViaExternal,
-		"service":         only(`service: {}`),
+		"grpcRoute":       viaGRPC,
+		"virtualService":  sim.ViaIstio,
+		"service":         sim.ViaService,
+		"pod counts":      sim.ViaPodCounts,
 	}
 }
 
