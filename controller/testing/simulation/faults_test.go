@@ -206,6 +206,7 @@ func TestAnyWriteMayGoWrong(t *testing.T) {
 	}
 	for turn, r := range routers {
 		inTurn(r.name, r.stories(), turn)
+		inTurn(r.name, r.stickyStories(), turn)
 	}
 	inTurn("gateway", gatewayStories(), 0)
 	inTurn("gRPC", grpcStories(sampled), 2)

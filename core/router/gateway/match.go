@@ -34,7 +34,7 @@ func (r *route) CheckMatchAndMirror(asked router.MatchAndMirror) error {
 	case !r.wanted():
 		return nil
 	case r.in.Stacks[asked.Candidate].Forwards():
-		return fmt.Errorf("match and mirror cannot reach a forwarding Stack through %s: remove them", r.aRoute())
+		return fmt.Errorf("%s cannot reach a forwarding Stack through %s: remove them", asked.Subject(), r.aRoute())
 	}
 	detours, err := r.detours(asked)
 	if err := cmp.Or(r.checkMirror(asked.Mirror), r.checkSticky(asked.Sticky), r.invalid, err); err != nil {
