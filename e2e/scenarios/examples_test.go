@@ -234,7 +234,7 @@ func TestExamplesOfTheManualBecomeReady(t *testing.T) {
 			continue
 		}
 		if file == grpcExample || file == meshExample || file == istioExample {
-			continue // TestOnARealNode and TestWithAPlayedGateway apply them.
+			continue // The scenarios of their routers apply them.
 		}
 		t.Log("Applying", file)
 		require.Contains(t, exampleClaims, file)
