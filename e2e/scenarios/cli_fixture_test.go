@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/stackshift-io/stackshift/e2e/sandbox/apiproxy"
@@ -61,12 +62,18 @@ func (s *scenario) newCLIUserWith(rules []rbacv1.PolicyRule) *cliUser {
 	require.NoError(s.t, err)
 	s.t.Cleanup(u.api.Close)
 
-	require.NoError(s.t, controlplane.WriteKubeconfig(u.kubeconfig(), u.api.Config()))
-	config, err := clientcmd.LoadFromFile(u.kubeconfig())
-	require.NoError(s.t, err)
-	config.Contexts[config.CurrentContext].Namespace = s.namespace
-	require.NoError(s.t, clientcmd.WriteToFile(*config, u.kubeconfig()))
+	u.connect(u.api.Config())
 	return u
+}
+
+// connect writes the user's kubeconfig, with a context in the scenario's namespace.
+func (u *cliUser) connect(server *rest.Config) {
+	u.t.Helper()
+	require.NoError(u.t, controlplane.WriteKubeconfig(u.kubeconfig(), server))
+	config, err := clientcmd.LoadFromFile(u.kubeconfig())
+	require.NoError(u.t, err)
+	config.Contexts[config.CurrentContext].Namespace = u.namespace
+	require.NoError(u.t, clientcmd.WriteToFile(*config, u.kubeconfig()))
 }
 
 func (u *cliUser) kubeconfig() string { return filepath.Join(u.home, "kubeconfig") }

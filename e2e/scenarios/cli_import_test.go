@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -16,9 +17,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/stackshift-io/stackshift/e2e/manual"
 	"github.com/stackshift-io/stackshift/e2e/sandbox"
+	"github.com/stackshift-io/stackshift/e2e/sandbox/load"
 	"github.com/stackshift-io/stackshift/e2e/sandbox/manifest"
 	zv1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
@@ -63,6 +66,7 @@ func TestCLIImportsEachKind(t *testing.T) {
 	newNamespace(t, shared).applyText(standInCRD("argoproj.io", "v1alpha1", "Rollout", "Namespaced") +
 		standInCRD("argoproj.io", "v1alpha1", "AnalysisTemplate", "Namespaced") +
 		standInCRD("argoproj.io", "v1alpha1", "ClusterAnalysisTemplate", "Cluster") +
+		standInCRD("rollouts.kruise.io", "v1alpha1", "Rollout", "Namespaced") +
 		standInCRD("leaderworkerset.x-k8s.io", "v1", "LeaderWorkerSet", "Namespaced"))
 
 	for _, test := range []struct{ sample, workload, set string }{
@@ -72,6 +76,7 @@ func TestCLIImportsEachKind(t *testing.T) {
 		{"leaderworkerset", "lws/llm", "llm"},
 		{"canary", "rollout/pay", "pay"},
 		{"bluegreen", "rollout/cart", "cart"},
+		{"kruise-batches", "--all", "tiles"},
 	} {
 		t.Run(test.sample, func(t *testing.T) {
 			t.Parallel()
@@ -87,13 +92,9 @@ func TestCLIImportsEachKind(t *testing.T) {
 			s.start(s.newDaemon(sandbox.DaemonOptions{Rules: exampleRules(t, s.cluster), Args: []string{
 				"--namespace=" + s.namespace, groupsFlag, endpoints,
 			}}))
-			read := func(extension string) string {
-				text, err := os.ReadFile(s.cluster.Path("cmd/internal/importer/testdata/" + test.sample + extension))
-				require.NoError(t, err)
-				return string(text)
-			}
-			s.applyText(read(".yaml"))
-			golden := read(".golden")
+			stem := "cmd/internal/importer/testdata/" + test.sample
+			s.applyText(s.repositoryFile(stem + ".yaml"))
+			golden := s.repositoryFile(stem + ".golden")
 			if test.sample == "cloneset" {
 				// Kruise removes the names of pods that are gone, so only the file has this field.
 				s.awaitNoPodsToDelete("worker")
@@ -107,6 +108,7 @@ func TestCLIImportsEachKind(t *testing.T) {
 			if test.sample == "httproute" {
 				s.playGateway()
 			}
+			s.offerService(live)
 			s.applyText(live)
 			a := &app{scenario: s, name: test.set}
 			a.awaitStack("v1", zv1.ConditionReady)
@@ -129,6 +131,19 @@ func TestCLIImportsEachKind(t *testing.T) {
 	}
 }
 
+// offerService annotates a Service as the comments of an import say, if they do.
+func (s *scenario) offerService(imported string) {
+	s.t.Helper()
+	words := regexp.MustCompile(`kubectl annotate service (\S+) (\S+)=(\S+)`).FindStringSubmatch(imported)
+	if words == nil {
+		return
+	}
+	patch := fmt.Appendf(nil, `{"metadata": {"annotations": {%q: %q}}}`, words[2], words[3])
+	_, err := s.cluster.Kube.CoreV1().Services(s.namespace).
+		Patch(s.t.Context(), words[1], types.MergePatchType, patch, metav1.PatchOptions{})
+	require.NoError(s.t, err)
+}
+
 func (s *scenario) awaitNoPodsToDelete(name string) {
 	s.t.Helper()
 	resource := schema.GroupVersionResource{Group: "apps.kruise.io", Version: "v1alpha1", Resource: "clonesets"}
@@ -140,41 +155,81 @@ func (s *scenario) awaitNoPodsToDelete(name string) {
 	})
 }
 
+// repositoryFile also works on the real node, where there is no shared cluster.
+func (s *scenario) repositoryFile(path string) string {
+	s.t.Helper()
+	text, err := os.ReadFile(s.cluster.Path(path))
+	require.NoError(s.t, err)
+	return string(text)
+}
+
+// importGuide returns the commands under a heading of the guide. Each heading has a test that runs them.
+func (s *scenario) importGuide(heading string) []manual.Example {
+	t := s.t
+	t.Helper()
+	page := s.repositoryFile("docs/guides/import.md")
+	require.True(t, manual.HasOnlyExamples(page), "every block is an example")
+	require.Equal(t, 3, strings.Count(page, "\n## "), "a new section needs a test")
+	_, section, _ := strings.Cut(page, "\n## "+heading+"\n")
+	section, _, _ = strings.Cut(section, "\n## ")
+	examples := manual.Examples(section)
+	require.NotEmpty(t, examples, heading)
+	return examples
+}
+
+// newKubectlUser has kubectl, and is the administrator. On the real node, the writes
+// of a ServiceAccount would count as the controller's.
+func (s *scenario) newKubectlUser() *cliUser {
+	s.t.Helper()
+	if _, err := exec.LookPath("kubectl"); err != nil {
+		s.t.Skip("kubectl is not on PATH")
+	}
+	u := s.newCLIUser()
+	u.connect(s.cluster.Config())
+	return u
+}
+
+// follow runs commands of the manual. kubectl fails without its kubeconfig, and does not try a default address.
+func (u *cliUser) follow(examples ...manual.Example) {
+	u.t.Helper()
+	for _, shown := range examples {
+		r := u.shell(`kubectl() { command kubectl "$@" --kubeconfig "$KUBECONFIG"; }; ` + shown.Command)
+		r.finish()
+		require.Equal(u.t, shown.Output, r.text(), shown.Command)
+	}
+}
+
 func TestCLIImportManual(t *testing.T) {
 	s := newScenario(t)
 	u := s.newCLIUserWith(importRules())
 	example := s.cluster.Path("docs/examples/import/shop.yaml")
 	require.NoError(t, os.Symlink(example, filepath.Join(u.home, "shop.yaml")))
-	objects, err := manifest.Read(example)
-	require.NoError(t, err)
-	require.NoError(t, s.cluster.Apply(patiently(t), s.namespace, objects...))
-
-	page := readFile(t, "docs/guides/import.md")
-	require.True(t, manual.HasOnlyExamples(page), "every block is an example")
-	for _, shown := range manual.Examples(page) {
-		r := u.shell(shown.Command)
-		r.finish()
-		assert.Equal(t, shown.Output, r.text(), shown.Command)
-	}
+	s.applyText(s.repositoryFile("docs/examples/import/shop.yaml"))
+	u.follow(s.importGuide("Make the manifest")...)
 	assert.Empty(t, u.api.Writes())
-
-	imported, err := os.ReadFile(filepath.Join(u.home, "stackset.yaml"))
-	require.NoError(t, err)
-	s.applyText(string(imported))
-	a := &app{scenario: s, name: "shop", host: "store.example.org"}
-	a.await(zv1.ConditionReady)
-	newLabels := s.deployment(t, "shop-v1").Spec.Template.Labels
-	assert.NotSubset(t, newLabels, s.service(t, "shop").Spec.Selector)
-	assert.NotSubset(t, newLabels, s.deployment(t, "shop").Spec.Selector.MatchLabels)
-	routes := s.cluster.Kube.NetworkingV1().Ingresses(s.namespace)
-	require.NoError(t, routes.Delete(t.Context(), "shop", metav1.DeleteOptions{}))
-	s.eventually(func(t *assert.CollectT) { assert.Equal(t, map[string]int{"v1": 20}, s.sample(t, a.host, 20).Served) })
-
-	u.expect("kubectl stackset import deployment/shop", 0, "The StackSet shop exists")
-	u.expect("kubectl stackset import deployment/shop-v1", 2, "already belongs to a StackSet")
 	u.expect("kubectl stackset import deployment/absent", 2, `there is no Deployment "absent"`)
 	blind := []rbacv1.PolicyRule{
 		{APIGroups: []string{"apps"}, Resources: []string{"deployments"}, Verbs: []string{"list"}},
 	}
 	s.newCLIUserWith(blind).expect("kubectl stackset import deployment/shop", 1, "cannot list services")
+
+	admin, trial := s.newKubectlUser(), s.importGuide("Try the pods first")
+	admin.follow(trial[0])
+	s.eventually(func(t *assert.CollectT) {
+		assert.Equal(t, map[string]int{"v1": 5}, s.samplePath(t, "trial.example.org", "/cart").Served)
+	})
+	assert.NotContains(t, s.samplePath(t, "store.example.org", "/cart").Served, "v1")
+	assert.NotSubset(t, s.deployment(t, "shop-v1").Spec.Template.Labels, s.service(t, "shop").Spec.Selector)
+	u.expect("kubectl stackset import deployment/shop", 0, "The StackSet shop exists")
+	u.expect("kubectl stackset import deployment/shop-v1", 2, "already belongs to a StackSet")
+	admin.follow(trial[1:]...)
+	assert.Empty(t, s.service(t, "shop").OwnerReferences)
+}
+
+func (s *scenario) samplePath(t require.TestingT, host, path string) load.Counts {
+	ctx := patiently(s.t)
+	require.NoError(t, s.front.Sync(ctx))
+	counts, err := load.Sample(ctx, load.Target{Router: s.front.Address(), Host: host, Path: path}, 5)
+	require.NoError(t, err)
+	return counts
 }

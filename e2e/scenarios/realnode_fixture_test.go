@@ -35,8 +35,9 @@ func rerunWithRealNode(t *testing.T) {
 	_, subtests, _ := strings.Cut(flag.Lookup("test.run").Value.String(), "/")
 	var output strings.Builder
 	require.NoError(t, sandbox.RunWithRealNode(t.Context(), sandbox.Rerun{
-		Args:   []string{"-test.v", "-test.timeout=20m", "-test.run=^" + t.Name() + "$/" + subtests},
-		Output: io.MultiWriter(&output, t.Output()),
+		Args:     []string{"-test.v", "-test.timeout=20m", "-test.run=^" + t.Name() + "$/" + subtests},
+		Commands: []string{"kubectl-stackset", "traffic"},
+		Output:   io.MultiWriter(&output, t.Output()),
 	}))
 	require.Contains(t, output.String(), "--- PASS: "+t.Name()+"/", "no scenario ran")
 }

@@ -40,6 +40,7 @@ func TestOnARealNode(t *testing.T) {
 	}
 	parallel("job analysis", jobsTryTheCandidateByItsService)
 	parallel("sticky", containersKeepTheirBrowsers)
+	parallel("import", aLiveDeploymentIsImported)
 	parallel("health", crashingContainersLoseTheirTraffic)
 	parallel("shared service", callersFollowASplitByPodCount)
 	parallel("gRPC through Traefik", grpcCallsFollowTheWeights)

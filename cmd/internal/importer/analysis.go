@@ -25,6 +25,8 @@ const (
 const (
 	clusterTemplateKind = "ClusterStackAnalysisTemplate"
 	readsNoSecret       = "a template reads no Secret: give credentials to the endpoint"
+	checkQueries        = "Queries, requests and Jobs ask what they asked before. " +
+		"Check that each measures the candidate's pods, or it may pass on the old ones."
 )
 
 // Template is a StackAnalysisTemplate or a ClusterStackAnalysisTemplate.
@@ -188,8 +190,8 @@ func (c *conversion) convertTemplate(o *object) *convertedTemplate {
 		return t
 	}
 	c.Templates = append(c.Templates, t.Template)
-	c.caution("Queries, requests and Jobs ask what they asked before. " +
-		"Check that each measures the candidate's pods, or it may pass on the old ones.")
+	c.caution(checkQueries)
+	c.warnOfDefaults(t.Spec.Metrics)
 	return t
 }
 
@@ -277,7 +279,31 @@ func freeze(templates []Template, refs []v1.AnalysisRef, lifetime analysis.Lifet
 		}
 	}
 	values := map[string]string{
-		"namespace": "namespace", "candidate.service": "candidate", "stable.service": "stable",
+		"namespace": "namespace", "candidate.service": "candidate", "stable.service": "stable", "candidate.name": "candidate",
 	}
 	return builtin.Providers().Freeze(container, refs, values, lifetime)
+}
+
+// metricsOf returns the metrics of the converted templates that refs name.
+func (c *conversion) metricsOf(refs []v1.AnalysisRef) (metrics []v1.AnalysisMetric) {
+	for _, template := range c.Templates {
+		if slices.ContainsFunc(refs, func(ref v1.AnalysisRef) bool {
+			return ref.Template == template.Name && ref.ClusterScope == (template.Kind == clusterTemplateKind)
+		}) {
+			metrics = append(metrics, template.Spec.Metrics...)
+		}
+	}
+	return metrics
+}
+
+// warnOfDefaults says where a metric of Argo's behaves otherwise here, although all its fields were carried over.
+func (c *conversion) warnOfDefaults(metrics []v1.AnalysisMetric) {
+	for _, metric := range metrics {
+		if metric.Prometheus != nil {
+			c.caution("An empty result or NaN counts as no data, which waits and then pauses the release.")
+		}
+		if job := metric.Job; job != nil && (job.ActiveDeadlineSeconds == nil || job.BackoffLimit == nil) {
+			c.caution("A Job has 600 seconds and no retry, unless it sets activeDeadlineSeconds and backoffLimit.")
+		}
+	}
 }

@@ -146,3 +146,12 @@ func fromSecret(f field, container, variable string) map[string]any {
 func variableName(text string) string {
 	return strings.ToUpper(strings.NewReplacer(".", "_", "-", "_").Replace(text))
 }
+
+// testsCredential reports whether a test of a header has a credential as its value or in its pattern.
+// A pattern for Cookie is how routers look for one cookie among several, so only its content counts.
+func testsCredential(header, value, pattern string) bool {
+	if strings.EqualFold(header, "cookie") && value == "" {
+		return containsCredential(pattern)
+	}
+	return isCredential(header, value+pattern)
+}

@@ -37,6 +37,13 @@ func (f field) at(names ...string) field {
 	return f
 }
 
+// knows records further names that the mapping may have, so that none is taken for a typo of another.
+func (f field) knows(names ...string) {
+	for _, name := range names {
+		f.at(name)
+	}
+}
+
 func (f field) child(name string) field {
 	return field{f.object, document.FieldPath(f.path, name), peek[map[string]any](f)[name]}
 }

@@ -48,6 +48,12 @@ func convert(documents []document.Document, options Options) (string, error) {
 	return result.Manifest()
 }
 
+// importOne imports the only application of some documents.
+func importOne(documents []document.Document, options Options) *Result {
+	options.Version = "v1"
+	return must(Import(FromFiles(documents), options)).Results[0]
+}
+
 func TestGolden(t *testing.T) {
 	for _, path := range samples() {
 		documents := must(document.Read(path, nil))
@@ -111,10 +117,16 @@ func TestBadInputNamesThePlaceAndTheRemedy(t *testing.T) {
 		{"canary", "setWeight: 40", "{setWeight: 40, pause: {}}", "does several things"},
 		{"canary", "- pause: {}", "- pause: soon", "must be a mapping"},
 		{"canary", "replicas: 2\n", "replicas: 2\n  replicas: 3\n", "is already set"},
-		{
-			"bluegreen", "name: cart, scaleDown", "name: other, scaleDown",
-			"several workloads: name one of rollout/cart, deployment/cart",
-		},
+		{"bluegreen", "name: cart, scaleDown", "name: other, scaleDown", "spec.workloadRef: names no Deployment"},
+		{"istio", "timeout:", "timeot:", `did you mean "timeout"?`},
+		{"flagger", "stepWeight:", "stepWieght:", `did you mean "stepWeight"?`},
+		{"flagger", "    stepWeight: 20\n", "", "set stepWeight, stepWeights or iterations"},
+		{"flagger", "stepWeight: 20", "stepWeights: [10, 120]", "stepWeights[1]: is no share"},
+		{"flagger", "    port: 80\n", "", "spec.service.port: is missing"},
+		{"flagger", "min: 99.5", "min: high", "thresholdRange.min: "},
+		{"kruise", "traffic: 20%", "traffic: 120%", "write 0% to 100%"},
+		{"kruise", "traffic: 20%", "trafic: 20%", `did you mean "traffic"?`},
+		{"kruise", "{replicas: 100%}", "{pause: {}}", "has neither replicas nor traffic"},
 		{"bluegreen", "kind: Deployment, name", "kind: ReplicaSet, name", "spec.workloadRef: names no Deployment"},
 		{"cloneset", "partition", "partiton", `did you mean "partition"?`},
 		{"leaderworkerset", "LeaderReady", "Ready", `spec.startupPolicy: is "Ready": use one of`},
@@ -134,7 +146,29 @@ func TestChoices(t *testing.T) {
 		options Options
 		want    string
 	}{
-		{"deployment", nil, Options{KeepLabels: true}, "Service/web selects the new pods too."},
+		{"deployment", nil, Options{}, "Service/web selects the new pods too."},
+		{"deployment", nil, Options{DropLabels: true}, "The new pods lack the label app."},
+		{"deployment", nil, Options{DropLabels: true}, "      disruptionBudget:\n        maxUnavailable: 1\n"},
+		{"deployment", nil, Options{DropLabels: true}, "spec.ingress[0].from[0].podSelector selects only one of"},
+		{"deployment", nil, Options{Version: "1.4.2"}, "version: 1.4.2\n"},
+		{"deployment", nil, Options{Ingress: "nginx"}, "use auto, skipper, gateway or keep"},
+		{"deployment", nil, Options{Gateway: "a/b/c"}, "write NAME or NAMESPACE/NAME"},
+		{
+			"deployment", []string{"clusterIP: None, selector: {app: web}", "selector: {team: red}"}, Options{},
+			"metadata.labels.team: with it, Service/web-peers would select the new pods",
+		},
+		{"httproute", nil, Options{}, "set onChange to NewStack, as Update is refused"},
+		{"canary", nil, Options{}, "Argo only marked the Rollout as degraded"},
+		{
+			"leaderworkerset", []string{"spec: {containers", "spec: {schedulerName: volcano, containers"}, Options{},
+			"No PodGroup is made, so the scheduler volcano no longer places a group's pods together",
+		},
+		{"flagger", []string{"maxWeight: 60", "maxWeight: 41"}, Options{}, "weight: 60\n"},
+		{"flagger", []string{"news:3", "news:4"}, Options{}, "has other images than Deployment/news-primary"},
+		{"flagger", []string{"type: prometheus", "type: datadog"}, Options{}, "metrics was not carried over in full"},
+		{"flagger", []string{"{{ target }}", "{{ ingress }}"}, Options{}, "metrics was not carried over in full"},
+		{"istio", []string{"accept: {regex", "x-api-key: {exact: hunter2}, accept: {regex"}, Options{}, "by a credential"},
+		{"istio", []string{"host: rates, port", "host: rates, subset: old, port"}, Options{}, "select only old pods"},
 		{"deployment", nil, Options{Name: "site", Namespace: "shop"}, "  name: site\n  namespace: shop\n"},
 		{
 			"deployment", []string{"web-peers", "web-v1"}, Options{},
@@ -142,8 +176,8 @@ func TestChoices(t *testing.T) {
 		},
 		{"deployment", []string{"replicas: 2", "replicas: 0"}, Options{}, "spec.replicas: a Stack with traffic needs a pod"},
 		{
-			"deployment", []string{"name: cpu", "name: gpu", "name: memory", "name: gpu"}, Options{},
-			"so the Stack has a fixed size",
+			"deployment", []string{"type: Utilization, averageUtilization: 70", "type: AverageValue, averageValue: 1"},
+			Options{}, "kind: StackSet, name: web}, and it drives spec.replicas",
 		},
 		{
 			"deployment",
@@ -169,10 +203,6 @@ func TestChoices(t *testing.T) {
 		{"deployment", []string{"--token, hunter2", "--token, --verbose"}, Options{}, "- --verbose\n"},
 		{"deployment", []string{"hunter2@cache", "hunter2@$(HOST)"}, Options{}, "Write out each $(VARIABLE) in it"},
 		{
-			"deployment", []string{"zalando.org/skipper-filter: compress()", "kubernetes.io/ingress.class: nginx"}, Options{},
-			`ingress.class"]: the generated Ingresses are for Skipper`,
-		},
-		{
 			"cloneset", []string{"replicas: 2", "lifecycle: {preDelete: {markPodNotReady: true}}"}, Options{},
 			"spec.lifecycle: lifecycle hooks are not passed on",
 		},
@@ -194,7 +224,10 @@ func TestChoices(t *testing.T) {
 			"cloneset", []string{"  replicas: 2", `  "odd\u2028kind: Pod": 1`}, Options{},
 			`spec["odd\u2028kind: Pod"]: Stackshift has no counterpart`,
 		},
-		{"canary", []string{"        nginx:", "        maxTrafficWeight: 1000\n        nginx:"}, Options{}, "weight: 0.5\n"},
+		{
+			"canary", []string{"managedRoutes: [", "maxTrafficWeight: 1000\n        managedRoutes: ["}, Options{},
+			"weight: 0.5\n",
+		},
 		{"canary", []string{"- pause: {}", "- pause:"}, Options{}, "steps[2] was not carried over in full"},
 		{"canary", []string{"app=pay", "api_key=hunter2"}, Options{}, "seems to hold a credential"},
 	} {
@@ -218,27 +251,27 @@ func TestARouteThatLosesAllItsRulesIsNotWidened(t *testing.T) {
 
 func TestALostCheckBecomesAnApproval(t *testing.T) {
 	for old, changed := range map[string]string{
-		"result[0] < 0.3":                  "isNaN(result[0]) || result[0] < 0.3",
-		"count: 5":                         `count: "{{args.count}}"`,
-		"      count: 5\n":                 "",
-		"inconclusiveLimit: 1":             "failureLimit: 5",
-		"interval: 20s":                    "interval: 20s\n      consecutiveSuccessLimit: 2",
-		"{prometheus: {":                   "{wavefront: {",
-		"prometheus.monitoring":            "{{args.host}}",
-		`query: "latency:p99"`:             `query: "latency:p99", rangeQuery: {step: 1m}`,
-		`"latency:p99"`:                    `"latency:p99", novelty: true`,
-		"  metrics:":                       "  templates: [{templateName: more}]\n  metrics:",
-		"{name: latency}":                  "{name: other}",
-		"{templateName: latency}]}\n":      "{templateName: latency, clusterScope: true}]}\n",
-		"spec:\n  metrics:\n    - name: p": "spec:\n  args: [{name: needed}]\n  metrics:\n    - name: p",
-		"previewReplicaCount: 1":           "autoPromotionEnabled: false",
+		"result[0] < 0.3":                      "isNaN(result[0]) || result[0] < 0.3",
+		"count: 5":                             `count: "{{args.count}}"`,
+		"      count: 5\n":                     "",
+		"inconclusiveLimit: 1":                 "failureLimit: 5",
+		"interval: 20s":                        "interval: 20s\n      consecutiveSuccessLimit: 2",
+		"{prometheus: {":                       "{wavefront: {",
+		"prometheus.monitoring":                "{{args.host}}",
+		`query: "latency:p99"`:                 `query: "latency:p99", rangeQuery: {step: 1m}`,
+		`"latency:p99"`:                        `"latency:p99", novelty: true`,
+		"  metrics:":                           "  templates: [{templateName: more}]\n  metrics:",
+		"{name: latency}":                      "{name: other}",
+		"{templateName: latency}]}\n":          "{templateName: latency, clusterScope: true}]}\n",
+		"spec:\n  metrics:\n    - name: p":     "spec:\n  args: [{name: needed}]\n  metrics:\n    - name: p",
+		"postPromotionAnalysis: {templates: [": "postPromotionAnalysis: {templates: [{templateName: absent}, ",
+		"previewReplicaCount: 1":               "autoPromotionEnabled: false",
 	} {
-		result, err := Import(FromFiles(sample(t, "bluegreen", old, changed)), Options{Version: "v1"})
-		if err != nil || !result.StackSet.Spec.Release.Steps[0].Approve {
-			t.Errorf("with %q the preview waits for nobody: %v", changed, err)
+		if !importOne(sample(t, "bluegreen", old, changed), Options{}).StackSet.Spec.Release.Steps[0].Approve {
+			t.Errorf("with %q the preview waits for nobody", changed)
 		}
 	}
-	result := must(Import(FromFiles(sample(t, "canary", "result[0] <= 1", "odd(result)")), Options{Version: "v1"}))
+	result := importOne(sample(t, "canary", "result[0] <= 1", "odd(result)"), Options{})
 	for i, step := range result.StackSet.Spec.Release.Steps {
 		if !step.Approve {
 			t.Errorf("without the background analysis, step %d waits for nobody", i)
@@ -277,7 +310,7 @@ func TestAFieldOfANewerClusterIsListed(t *testing.T) {
 		return map[*Kind][]document.Document{cloneSets: documents}[kind], nil
 	}}
 	target := must(ParseTarget("CloneSets.apps.kruise.io/worker"))
-	got := must(Import(source, Options{Target: target, Version: "v1"})).Omissions
+	got := must(Import(source, Options{Target: target, Version: "v1"})).Results[0].Omissions
 	want := Omission{"CloneSet/worker", "spec.template.spec.containers[0].novelty", noCounterpart}
 	if !slices.Contains(got, want) {
 		t.Errorf("got %v", got)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/stackshift-io/stackshift/cmd/internal/document"
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
 const noCounterpart = "Stackshift has no counterpart"
@@ -19,13 +20,14 @@ var serverMetadata = []string{
 	"deletionTimestamp", "deletionGracePeriodSeconds",
 }
 
-// bookkeepingAnnotations are the annotations in which kubectl and the old controllers keep their own state.
+// bookkeepingAnnotations are the annotations that hold the state of kubectl, the old controllers or the takeover.
 var bookkeepingAnnotations = []string{
 	"kubectl.kubernetes.io/last-applied-configuration",
 	"deployment.kubernetes.io/revision",
 	"rollout.argoproj.io/revision",
 	"rollout.argoproj.io/workload-generation",
 	"argo-rollouts.argoproj.io/managed-by-rollouts",
+	v1.AnnotationAdoptBy,
 }
 
 // object is a Kubernetes object of the input, with the record of what became of its fields.
@@ -39,6 +41,10 @@ type object struct {
 	live bool
 	// used is true if the object belongs to the workload that is imported.
 	used bool
+	// claimed is true if it belongs to a workload whose import is done.
+	claimed bool
+	// stays is true if it is omitted because it goes on working as it is.
+	stays bool
 	// secret names the Secret that is to hold the credentials of the object's containers.
 	secret string
 
@@ -53,25 +59,26 @@ type object struct {
 }
 
 func newObject(kind *Kind, d document.Document, live bool) *object {
-	o := &object{
-		Document: d,
-		kind:     kind,
-		live:     live,
-		taken:    map[string]bool{},
-		omitted:  map[string]string{},
-		known:    map[string][]string{},
-	}
+	o := &object{Document: d, kind: kind, live: live, known: map[string][]string{}}
 	o.object = o
 	o.fail(d.Decode(&o.value))
 	if kind.schema != nil && !live {
 		o.fail(d.Decode(kind.schema(d.Type().APIVersion)))
 	}
+	o.reset()
+	if o.name == "" && o.problems == nil {
+		o.at("metadata", "name").fail("is missing: name the object")
+	}
+	return o
+}
+
+// reset starts the record of what becomes of the fields, with those that never need a mention.
+func (o *object) reset() {
+	o.taken, o.omitted = map[string]bool{}, map[string]string{}
+	o.used, o.stays = false, false
 	metadata := o.at("metadata")
 	o.name = take[string](metadata.at("name"))
 	o.namespace = take[string](metadata.at("namespace"))
-	if o.name == "" && o.problems == nil {
-		metadata.at("name").fail("is missing: name the object")
-	}
 	for _, name := range []string{"apiVersion", "kind", "status"} {
 		o.at(name).markTaken()
 	}
@@ -84,7 +91,6 @@ func newObject(kind *Kind, d document.Document, live bool) *object {
 	for _, key := range bookkeepingAnnotations {
 		metadata.at("annotations").child(key).markTaken()
 	}
-	return o
 }
 
 func (o *object) String() string { return o.kind.Name + "/" + o.name }
@@ -104,6 +110,13 @@ func (o *object) fail(err error) {
 func (o *object) omitObject(format string, args ...any) {
 	o.used = true
 	o.omit(format, args...)
+}
+
+// leave lists an object that belongs to the workload, and goes on working beside the StackSet.
+func (o *object) leave(format string, args ...any) {
+	clear(o.omitted)
+	o.omitObject(format, args...)
+	o.stays = true
 }
 
 // finish omits every field that is still unhandled, and returns all of the object's omissions.

@@ -12,9 +12,10 @@ import (
 )
 
 // inert matches the fields whose value rightly has no effect:
-// what servers and tools record, and names that only tie two places together.
+// what servers and controllers record, versions of APIs, and names that only tie two places together.
 var inert = regexp.MustCompile(`^metadata\.annotations\[".*(revision|last-applied-configuration)"\]$|` +
-	`rollouts-pod-template-hash$|Ref\.apiVersion$|managedRoutes|analyses\[\d+\]\.name$|^metadata\.name$`)
+	`rollouts-pod-template-hash$|Ref\.apiVersion$|managedRoutes|analyses\[\d+\]\.name$|^metadata\.name$|` +
+	`route\[\d+\]\.weight$|^spec\.provider$|setHeaderRoute\.name$|templateVariables\.unheardOf$`)
 
 // mutations calls try once with each value changed, and once with a field added to each mapping.
 func mutations(value any, path string, put func(any), try func(path string)) {

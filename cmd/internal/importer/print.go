@@ -11,55 +11,96 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// Manifest returns the objects as YAML. Comments at the top list the omissions, cautions and endpoints.
-func (r *Result) Manifest() (string, error) {
-	var out strings.Builder
-	comment := func(format string, args ...any) {
-		// YAML knows more line breaks than \n, and any of them would end the comment. So print only printable runes.
-		out.WriteString(strings.TrimRight("# "+strings.Map(printable, fmt.Sprintf(format, args...)), " ") + "\n")
+// Manifest returns the objects as YAML. Comments above each application's list its omissions, cautions and endpoints.
+func (b *Batch) Manifest() (string, error) {
+	var out page
+	if b.Unrelated != nil {
+		out.comment("Imported %d applications.", len(b.Results))
+		out.list("Part of none:", b.Unrelated)
 	}
-	section := func(title string, entries int) {
-		if entries > 0 {
-			comment("")
-			comment("%s", title)
+	printed := map[string]bool{}
+	for _, r := range b.Results {
+		if out.Len() > 0 {
+			out.WriteString("---\n")
 		}
-	}
-	comment("Imported from %s.", r.From)
-	section("Not carried over:", len(r.Omissions))
-	for _, omission := range r.Omissions {
-		comment("- %s: %s", strings.TrimSpace(omission.Object+" "+omission.Path), omission.Why)
-	}
-	section("Before you apply:", len(r.Cautions))
-	for _, caution := range r.Cautions {
-		comment("- %s", caution)
-	}
-	section("The controller's --analysis-endpoints file needs:", len(r.Endpoints))
-	for i, endpoint := range r.Endpoints {
-		if i == 0 {
-			comment("endpoints:")
+		out.notes(r)
+		// The templates come first, so that they exist when the StackSet needs them.
+		var objects []json.RawMessage
+		for _, template := range r.Templates {
+			objects = append(objects, encode(template))
 		}
-		comment("- name: %s", endpoint.Name)
-		comment("  url: %s", endpoint.URL)
-	}
-
-	// The templates come first, so that they exist when the StackSet needs them.
-	var objects []json.RawMessage
-	for _, template := range r.Templates {
-		objects = append(objects, encode(template))
-	}
-	for _, raw := range append(objects, encode(r.StackSet)) {
-		var tree any
-		if err := strictjson.UnmarshalCaseSensitivePreserveInts(raw, &tree); err != nil {
-			return "", err
+		for _, raw := range append(objects, encode(r.StackSet)) {
+			if printed[string(raw)] {
+				continue // Several applications use this template.
+			}
+			printed[string(raw)] = true
+			if err := out.object(raw); err != nil {
+				return "", err
+			}
 		}
-		prune(tree)
-		text, err := yaml.Marshal(tree)
-		if err != nil {
-			return "", err
-		}
-		out.WriteString("---\n" + string(text))
 	}
 	return out.String(), nil
+}
+
+// Notes counts what the comments list as not carried over, and reports whether they have anything to read.
+func (b *Batch) Notes() (omissions int, found bool) {
+	omissions = len(b.Unrelated)
+	for _, r := range b.Results {
+		omissions += len(r.Omissions)
+		found = found || len(r.Staying)+len(r.Cautions) > 0
+	}
+	return omissions, found || omissions > 0
+}
+
+// page is a manifest in the making.
+type page struct{ strings.Builder }
+
+func (p *page) comment(format string, args ...any) {
+	// YAML knows more line breaks than \n, and any of them would end the comment. So print only printable runes.
+	p.WriteString(strings.TrimRight("# "+strings.Map(printable, fmt.Sprintf(format, args...)), " ") + "\n")
+}
+
+func (p *page) section(title string, entries int) {
+	if entries > 0 {
+		p.comment("")
+		p.comment("%s", title)
+	}
+}
+
+func (p *page) list(title string, omissions []Omission) {
+	p.section(title, len(omissions))
+	for _, omission := range omissions {
+		p.comment("- %s: %s", strings.TrimSpace(omission.Object+" "+omission.Path), omission.Why)
+	}
+}
+
+func (p *page) notes(r *Result) {
+	p.comment("Imported from %s.", r.From)
+	p.list("Not carried over:", r.Omissions)
+	p.list("Keep these:", r.Staying)
+	p.section("Before you apply:", len(r.Cautions))
+	for _, caution := range r.Cautions {
+		p.comment("- %s", caution)
+	}
+	p.section("The controller's --analysis-endpoints file needs:", len(r.Endpoints))
+	for i, endpoint := range r.Endpoints {
+		if i == 0 {
+			p.comment("endpoints:")
+		}
+		p.comment("- name: %s", endpoint.Name)
+		p.comment("  url: %s", endpoint.URL)
+	}
+}
+
+func (p *page) object(raw json.RawMessage) error {
+	var tree any
+	if err := strictjson.UnmarshalCaseSensitivePreserveInts(raw, &tree); err != nil {
+		return err
+	}
+	prune(tree)
+	text, err := yaml.Marshal(tree)
+	p.WriteString("---\n" + string(text))
+	return err
 }
 
 func printable(r rune) rune {

@@ -5,11 +5,9 @@ import (
 	"maps"
 	"slices"
 
-	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
-	"k8s.io/utils/ptr"
 
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
@@ -17,88 +15,156 @@ import (
 // argoHashLabel is the label that Argo adds to the selectors of a Rollout's Services. No pod template has it.
 const argoHashLabel = "rollouts-pod-template-hash"
 
-// readServiceSelectors records the selector of each Service, and returns the Services that select the workload's pods.
-func (c *conversion) readServiceSelectors() (ours []*object) {
-	for _, o := range c.all(services) {
-		selects := maps.Clone(peek[map[string]string](o.at("spec", "selector")))
-		delete(selects, argoHashLabel)
-		if len(selects) == 0 || generated(o) {
-			continue
-		}
-		s := selector{labels.SelectorFromValidatedSet(selects), o}
-		c.selectors = append(c.selectors, s)
-		if len(c.pods) > 0 && s.Matches(c.pods[0].oldLabels) {
-			ours = append(ours, o)
-		}
+// serviceSelector returns the selector of a Service, less some labels. An empty one selects nothing.
+func serviceSelector(service *object, ignored ...string) labels.Selector {
+	selects := maps.Clone(peek[map[string]string](service.at("spec", "selector")))
+	for _, key := range ignored {
+		delete(selects, key)
 	}
-	return ours
+	if len(selects) == 0 {
+		return labels.Nothing()
+	}
+	return labels.SelectorFromValidatedSet(selects)
 }
 
-// readService converts the highest ranked of the workload's Services, as a Stack has only one.
+// ownServices records the selector of each Service, and returns those of the workload, with the best to keep first.
+func (c *conversion) ownServices() (own []*object) {
+	for _, o := range c.all(services) {
+		if generated(o) || o.isOmitted() {
+			continue
+		}
+		s := selector{serviceSelector(o, argoHashLabel), o}
+		c.selectors = append(c.selectors, s)
+		if o.name == c.stableService || (len(c.pods) > 0 && s.Matches(c.pods[0].oldLabels)) {
+			c.use(o)
+			own = append(own, o)
+		}
+	}
+	slices.SortStableFunc(own, func(a, b *object) int { return c.rank(b) - c.rank(a) })
+	return own
+}
+
+// rank prefers the Service that the releaser names, then one with a route, then one with an address.
+// Where the numbers of pods shared the requests, they did so behind another Service than that of the stable version.
+func (c *conversion) rank(service *object) int {
+	switch {
+	case service.name == c.stableService && c.weighted && c.router == "":
+		return 1
+	case service.name == c.stableService:
+		return 4
+	case len(c.routesTo(service.name)) > 0:
+		return 3
+	case !isHeadless(service):
+		return 2
+	}
+	return 0
+}
+
+func isHeadless(service *object) bool {
+	return service.at("spec", "clusterIP").text() == corev1.ClusterIPNone
+}
+
+// readService makes one of the workload's Services spec.service, and gives each Stack's Service its ports.
 func (c *conversion) readService() {
-	ours := c.readServiceSelectors()
-	slices.SortStableFunc(ours, func(a, b *object) int { return c.rank(b) - c.rank(a) })
-	for i, o := range ours {
+	for _, o := range c.ownServices() {
 		switch {
 		case o.name == c.candidateService:
 			o.omitObject("the candidate has a Service of its own")
 		case c.stack.Group != nil && o.name == c.workload.name && len(o.at("spec", "ports").items()) == 0:
 			o.omitObject("a Stack of groups has a headless Service of its own")
-		case i > 0 && c.service != nil:
-			o.omitObject("a Stack has one Service, and that follows %s", c.service)
-		default:
+		case c.serviceName == "" && c.canTakeOver(o):
 			c.takeService(o)
 		}
 	}
-	if c.stack.Group == nil && len(c.ports()) == 0 {
-		c.stack.Service = &v1.Service{Ports: []corev1.ServicePort{{Name: "unused", Port: 80}}}
-		c.caution("A Stack needs a port for its Service, and the pods name none. It has the port 80, called unused.")
+	if c.serviceName == "" && (c.stableService != "" || c.router != "") {
+		c.assumeService(cmp.Or(c.stableService, c.workload.name))
 	}
 }
 
-// rank prefers the Service that a Rollout names, then one with a route, then one with an address.
-func (c *conversion) rank(service *object) int {
-	switch {
-	case service.name == c.stableService:
-		return 3
-	case len(c.routesTo(service.name)) > 0:
-		return 2
-	case service.at("spec", "clusterIP").text() != corev1.ClusterIPNone:
-		return 1
+// canTakeOver reports whether a Service may reach only this workload's stable version from now on. The releaser's own
+// always may. The callers of a headless one may look for all peers, and one of two workloads would lose the other.
+func (c *conversion) canTakeOver(service *object) bool {
+	if service.name == c.stableService {
+		return true
 	}
-	return 0
+	if c.stableService != "" && c.router != "" {
+		return false
+	}
+	if len(service.at("metadata", "ownerReferences").items()) > 0 {
+		c.caution("%s has an owner, so it is not taken over.", service)
+		return false
+	}
+	selects := serviceSelector(service, argoHashLabel)
+	for _, other := range slices.Concat(c.all(deployments), c.all(c.workload.kind)) {
+		podLabels := peek[map[string]string](other.at("spec", "template", "metadata", "labels"))
+		if !other.used && controllerOf(other) == nil && selects.Matches(labels.Set(podLabels)) {
+			c.caution("%s selects the pods of %s too, so it is not taken over.", service, other)
+			return false
+		}
+	}
+	return c.rank(service) > 0
 }
 
 func (c *conversion) takeService(o *object) {
-	c.use(o)
-	c.service = o
-	c.stack.Service = &v1.Service{}
-	c.stack.Service.Metadata.Annotations = takeMetadata(o.at("metadata", "annotations"))
-	c.caution("Clients of %s do not follow by themselves, as each Stack has a Service of its own.", o)
+	c.service, c.serviceName = o, o.name
 	spec := o.at("spec")
 	spec.at("selector").markTaken()
-	const clusterIPOnly = "a Stack's Service is a plain ClusterIP"
-	for _, item := range spec.at("ports").items() {
-		port := take[corev1.ServicePort](item)
-		item.at("nodePort").omit(clusterIPOnly)
+	if !c.selectsOld(serviceSelector(o, argoHashLabel)) {
+		spec.at("selector").omit("it does not select the pods, but %s names this Service", c.releaser)
+	}
+	shared := &v1.SharedService{Name: o.name, Metadata: takeRouteMetadata(o.at("metadata"))}
+	shared.Type = oneOf(spec.at("type"),
+		corev1.ServiceTypeClusterIP, corev1.ServiceTypeNodePort, corev1.ServiceTypeLoadBalancer)
+	unset(&shared.Type, corev1.ServiceTypeClusterIP)
+	ports := take[[]corev1.ServicePort](spec.at("ports"))
+	c.spec.Service, c.stack.Service = shared, &v1.Service{}
+	for _, port := range ports {
+		if port.NodePort != 0 {
+			shared.Ports = ports
+		}
 		port.NodePort = 0
 		c.stack.Service.Ports = append(c.stack.Service.Ports, port)
 	}
-	spec.at("type").omitUnless(clusterIPOnly, corev1.ServiceTypeClusterIP)
-	spec.at("sessionAffinity").omitUnless(clusterIPOnly, corev1.ServiceAffinityNone)
-	spec.at("internalTrafficPolicy").omitUnless(clusterIPOnly, corev1.ServiceInternalTrafficPolicyCluster)
-	spec.at("externalTrafficPolicy").omitUnless(clusterIPOnly, corev1.ServiceExternalTrafficPolicyCluster)
-	spec.at("allocateLoadBalancerNodePorts").omitUnless(clusterIPOnly, true)
-	spec.at("ipFamilyPolicy").omitUnless(clusterIPOnly, corev1.IPFamilyPolicySingleStack)
-	address := spec.at("clusterIP")
+	omitServiceSettings(o)
+}
+
+func omitServiceSettings(o *object) {
+	const why = "it lasts only on the Service that is taken over. One that is made anew lacks it, as do the Stacks' own"
+	spec := o.at("spec")
+	for name, usual := range map[string]any{
+		"sessionAffinity":               corev1.ServiceAffinityNone,
+		"internalTrafficPolicy":         corev1.ServiceInternalTrafficPolicyCluster,
+		"externalTrafficPolicy":         corev1.ServiceExternalTrafficPolicyCluster,
+		"allocateLoadBalancerNodePorts": true,
+		"ipFamilyPolicy":                corev1.IPFamilyPolicySingleStack,
+	} {
+		spec.at(name).omitUnless(why, usual)
+	}
 	// A Service with a UID is live or was exported. The API server has filled in its addresses, so they are no loss.
 	if o.at("metadata", "uid").isSet() {
 		spec.at("clusterIPs").markTaken()
 		spec.at("ipFamilies").markTaken()
-		if address.text() != corev1.ClusterIPNone {
-			address.markTaken()
+		if !isHeadless(o) {
+			spec.at("clusterIP").markTaken()
 		}
 	}
+	for _, setting := range spec.children() {
+		if !setting.isHandled() {
+			setting.omit(why)
+		}
+	}
+}
+
+// assumeService stands in for a Service that the release needs, and that was not found.
+func (c *conversion) assumeService(name string) {
+	c.serviceName = name
+	c.spec.Service = &v1.SharedService{Name: name}
+	if len(c.ports()) == 0 {
+		const http = 80
+		c.stack.Service = &v1.Service{Ports: []corev1.ServicePort{{Name: "http", Port: cmp.Or(c.routerPort, http)}}}
+	}
+	c.caution("The Service %s was not found, so the port %d is a guess. Import that Service too, or check the port.",
+		name, c.ports()[0])
 }
 
 // ports returns the ports that the Stack's Service will have.
@@ -117,69 +183,50 @@ func (c *conversion) ports() (ports []int32) {
 	return ports
 }
 
-// servicePort returns the number of a port of the Service, or 0.
+// servicePort returns the number of a port of the Service, or 0. The zero value stands for its only port.
 func (c *conversion) servicePort(wanted intstr.IntOrString) int32 {
-	for _, port := range c.stack.Service.Ports {
-		if wanted == intstr.FromInt32(port.Port) || wanted == intstr.FromString(port.Name) {
-			return port.Port
+	ports := c.ports()
+	if c.stack.Service != nil {
+		for _, port := range c.stack.Service.Ports {
+			if wanted == intstr.FromInt32(port.Port) || wanted == intstr.FromString(port.Name) {
+				return port.Port
+			}
 		}
+	}
+	switch {
+	case slices.Contains(ports, wanted.IntVal):
+		return wanted.IntVal
+	case len(ports) == 1 && wanted == intstr.IntOrString{}, len(ports) > 0 && c.service == nil:
+		return ports[0]
 	}
 	return 0
 }
 
-func (c *conversion) readAutoscaler() {
-	var first *object
-	for _, o := range c.all(autoscalers) {
-		target := o.at("spec", "scaleTargetRef")
-		if target.at("kind").text() != c.workload.kind.Name || target.at("name").text() != c.workload.name {
-			continue
+// explainServices says how the Service is taken over, and what becomes of the workload's other Services.
+func (c *conversion) explainServices() {
+	for _, o := range c.all(services) {
+		switch {
+		case !o.used || o == c.service || o.isOmitted():
+		case c.selectsNew(serviceSelector(o)):
+			o.leave("it selects the pods of every Stack, whatever their weights")
+		default:
+			o.omitObject("it does not select the new pods, so it goes dead with the old ones")
 		}
-		if first != nil {
-			o.omitObject("a Stack has one autoscaler, and that follows %s", first)
-			continue
-		}
-		first = o
-		c.use(o)
-		target.markTaken()
-		c.takeAutoscaler(o.at("spec"))
 	}
-}
-
-var resourceMetrics = map[string]v1.MetricType{"cpu": v1.MetricCPU, "memory": v1.MetricMemory}
-
-func (c *conversion) takeAutoscaler(spec field) {
-	autoscaler := &v1.Autoscaler{
-		MinReplicas: take[*int32](spec.at("minReplicas")),
-		MaxReplicas: take[int32](spec.at("maxReplicas")),
-		Behavior:    take[*autoscalingv2.HorizontalPodAutoscalerBehavior](spec.at("behavior")),
+	if c.releaser != nil {
+		c.caution("First delete %s with --cascade=orphan, between two releases. Its pods go on serving, "+
+			"and its controller no longer writes to Services and routes.", c.releaser)
 	}
-	metrics := spec.at("metrics").items()
-	if metrics == nil {
-		const defaultUtilization = 80
-		percent := cmp.Or(take[int32](spec.at("targetCPUUtilizationPercentage")), defaultUtilization)
-		autoscaler.Metrics = []v1.Metric{{Type: v1.MetricCPU, AverageUtilization: &percent}}
-	}
-	for _, item := range metrics {
-		source := item.at("resource")
-		if item.at("type").text() == string(autoscalingv2.ContainerResourceMetricSourceType) {
-			source = item.at("containerResource")
-		}
-		kind := resourceMetrics[take[string](source.at("name"))]
-		percent := take[*int32](source.at("target", "averageUtilization"))
-		if kind == "" || percent == nil {
-			item.omit("only the utilization of CPU and memory is certain to mean the same: " +
-				"write it as one of autoscaler.metrics")
-			continue
-		}
-		oneOf(item.at("type"), autoscalingv2.ResourceMetricSourceType, autoscalingv2.ContainerResourceMetricSourceType)
-		source.at("target", "type").omitUnless("the target is the utilization", autoscalingv2.UtilizationMetricType)
-		metric := v1.Metric{Type: kind, AverageUtilization: percent, Container: take[string](source.at("container"))}
-		autoscaler.Metrics = append(autoscaler.Metrics, metric)
-	}
-	if autoscaler.Metrics != nil {
-		c.stack.Autoscaler = autoscaler
+	if c.spec.Service == nil {
 		return
 	}
-	c.stack.Replicas = new(max(ptr.Deref(c.stack.Replicas, 1), ptr.Deref(autoscaler.MinReplicas, 1)))
-	spec.omit("none of its metrics was carried over, so the Stack has a fixed size")
+	c.caution("Let the StackSet take the Service over, and let no deploy tool apply or prune that any more: "+
+		"kubectl annotate service %s %s=%s", c.serviceName, v1.AnnotationAdoptBy, c.StackSet.Name)
+	switch {
+	case c.spec.Service.Split != "" && c.serviceName == c.stableService && c.router == "":
+		c.caution("The Service %s reached only the stable version. Now it reaches the candidate too.", c.serviceName)
+	case c.spec.Service.Split == "" && c.weighted:
+		c.caution("Only the StackSet's routes follow the weights. Whatever else sends requests to the Service %s "+
+			"reaches the stable Stack.", c.serviceName)
+	}
 }

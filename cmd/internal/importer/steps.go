@@ -63,7 +63,7 @@ func (s *stepBuilder) enter(next phase) *v1.Step {
 // read converts one step of Argo. If any part of it is lost, the release waits for approval in its place.
 func (s *stepBuilder) read(f field) {
 	complete := true
-	actions := 0
+	actions, exclusive := 0, 0
 	for _, action := range []struct {
 		name string
 		// read reports whether the action was carried over in full.
@@ -80,9 +80,13 @@ func (s *stepBuilder) read(f field) {
 		if f.at(action.name).isSet() {
 			complete = action.read(f.at(action.name)) && complete
 			actions++
+			// Argo lets a step change the scale and the routes beside one other action.
+			if !slices.Contains([]string{"setCanaryScale", "setHeaderRoute", "setMirrorRoute"}, action.name) {
+				exclusive++
+			}
 		}
 	}
-	if actions > 1 {
+	if exclusive > 1 {
 		f.fail("does several things: begin each with a dash, as a step of its own")
 	}
 	f.at("plugin").omit("Stackshift runs no plugins")
@@ -150,13 +154,33 @@ func (s *stepBuilder) analyse(f field) bool {
 }
 
 // checkMatchAndMirror reports whether the StackSet's routes support match and mirror, and omits the field if not.
-func (s *stepBuilder) checkMatchAndMirror(f field) bool {
-	hasCustomRoutes := s.spec.Ingress != nil && s.spec.Ingress.Metadata.Annotations["zalando.org/skipper-routes"] != ""
-	if s.spec.ExternalIngress != nil || hasCustomRoutes {
-		f.omit("match and mirror need ingress, without zalando.org/skipper-routes, or httpRoute")
+func (c *conversion) checkMatchAndMirror(f field) bool {
+	hasCustomRoutes := c.spec.Ingress != nil && c.spec.Ingress.Metadata.Annotations["zalando.org/skipper-routes"] != ""
+	if !c.hasRouter() || hasCustomRoutes {
+		f.omit("match and mirror need a route of the StackSet's own, without zalando.org/skipper-routes")
 		return false
 	}
 	return true
+}
+
+func (c *conversion) checkMirror(f field) bool {
+	if c.spec.GRPCRoute != nil {
+		f.omit("grpcRoute cannot mirror")
+		return false
+	}
+	return c.checkMatchAndMirror(f)
+}
+
+// headerMatch converts a test of a header's whole value, and reports whether it is free of credentials.
+func headerMatch(name string, test v1.StringMatch) (_ v1.ValueMatch, printable bool) {
+	header := v1.ValueMatch{Name: name, Value: test.Exact}
+	switch {
+	case test.Regex != "":
+		header.Regex = "^(?:" + test.Regex + ")$"
+	case test.Prefix != "":
+		header.Regex = "^" + regexp.QuoteMeta(test.Prefix)
+	}
+	return header, !testsCredential(name, test.Exact+test.Prefix, test.Regex)
 }
 
 func (s *stepBuilder) setHeaders(f field) bool {
@@ -167,17 +191,8 @@ func (s *stepBuilder) setHeaders(f field) bool {
 	}
 	var match v1.Match
 	for _, test := range tests {
-		value := test.at("headerValue")
-		header := v1.ValueMatch{Name: take[string](test.at("headerName")), Value: take[string](value.at("exact"))}
-		prefix := take[string](value.at("prefix"))
-		if prefix != "" {
-			header.Regex = "^" + regexp.QuoteMeta(prefix)
-		}
-		regex := take[string](value.at("regex"))
-		if regex != "" {
-			header.Regex = "^(?:" + regex + ")$"
-		}
-		if isCredential(header.Name, header.Value+header.Regex) {
+		header, printable := headerMatch(take[string](test.at("headerName")), takeStringMatch(test.at("headerValue")))
+		if !printable {
 			f.omit(withheldReason)
 			return false
 		}
@@ -202,7 +217,7 @@ func (s *stepBuilder) setMirror(f field) bool {
 	percent := take[*int32](f.at("percentage"))
 	delete(s.mirrors, name)
 	if matches != nil || percent != nil {
-		if !s.checkMatchAndMirror(f) {
+		if !s.checkMirror(f) {
 			return false
 		}
 		// A step mirrors requests of every kind. If Argo mirrored only some, such as reads, then mirroring the others
@@ -269,4 +284,28 @@ func (s *stepBuilder) experiment(f field) bool {
 	}
 	s.enter(phaseAnalysis).Experiment = experiment
 	return complete
+}
+
+type headerTest struct {
+	name string
+	v1.StringMatch
+}
+
+// appendMatch adds the match in a field whose tests of headers are taken. It omits one that tests anything else, as it
+// would match more requests without that.
+func appendMatch(matches []v1.Match, f field, tests []headerTest) []v1.Match {
+	if tests == nil || f.hasUnhandled() {
+		f.omit("a step matches only by headers and cookies")
+		return matches
+	}
+	var match v1.Match
+	for _, test := range tests {
+		header, printable := headerMatch(test.name, test.StringMatch)
+		if !printable {
+			f.omit(withheldReason)
+			return matches
+		}
+		match.Headers = append(match.Headers, header)
+	}
+	return append(matches, match)
 }

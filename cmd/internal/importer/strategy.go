@@ -2,23 +2,52 @@ package importer
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
 
 	"github.com/stackshift-io/stackshift/core/analysis"
-	"github.com/stackshift-io/stackshift/core/release"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
-const maxSteps = 50
+const (
+	maxSteps = 50
+	// leastWatch is the length of a watch whose metrics measure only once.
+	leastWatch = 30 * time.Second
+)
+
+func (c *conversion) readArgoIntent() {
+	strategy := c.workload.at("spec", "strategy")
+	canary, blueGreen := strategy.at("canary"), strategy.at("blueGreen")
+	routing := canary.at("trafficRouting")
+	root := routing.child("alb").child("rootService").text()
+	c.stableService = cmp.Or(canary.at("stableService").text(), blueGreen.at("activeService").text(), root)
+	c.candidateService = cmp.Or(canary.at("canaryService").text(), blueGreen.at("previewService").text())
+	c.aliases = []string{root, canary.at("pingPong", "pingService").text(), canary.at("pingPong", "pongService").text()}
+	c.routerPort = peek[int32](routing.child("alb").child("servicePort"))
+	for _, name := range routing.keys() {
+		if name != "managedRoutes" && name != "maxTrafficWeight" && c.router != routerIstio && c.router != routerALB {
+			c.router = name
+		}
+	}
+	for _, step := range canary.at("steps").items() {
+		hasWeight := func(arm field) bool { return arm.at("weight").isSet() }
+		c.weighted = c.weighted || step.at("setWeight").isSet() ||
+			slices.ContainsFunc(step.at("experiment", "templates").items(), hasWeight)
+		c.selective = c.selective || step.at("setHeaderRoute").isSet() || step.at("setMirrorRoute").isSet()
+	}
+}
 
 func (c *conversion) readStrategy() {
 	spec := c.workload.at("spec")
-	c.spec.Release = &v1.Release{StepDeadline: takeDuration(spec.at("progressDeadlineSeconds"))}
-	spec.at("progressDeadlineAbort").omitUnless("a release that misses its deadline always aborts", true)
+	c.spec.Release.StepDeadline = takeDuration(spec.at("progressDeadlineSeconds"))
+	if !take[bool](spec.at("progressDeadlineAbort")) {
+		c.caution("Argo only marked the Rollout as degraded after progressDeadlineSeconds. Here stepDeadline aborts.")
+	}
 	spec.at("rollbackWindow").omit("a return to any Stack that was stable skips the steps")
 	strategy := spec.at("strategy")
 	canary, blueGreen := strategy.at("canary"), strategy.at("blueGreen")
@@ -30,11 +59,7 @@ func (c *conversion) readStrategy() {
 	default:
 		c.readBlueGreen(blueGreen)
 	}
-	if len(c.spec.Release.Steps) > maxSteps {
-		strategy.fail("comes to over %d steps: use fewer", maxSteps)
-	} else if err := release.Validate(c.spec.Release); err != nil {
-		strategy.fail("gives a release that cannot run: %v", err)
-	}
+	c.finishRelease(strategy)
 }
 
 // requireApproval makes a step wait for a person, in place of a check that was not carried over in full.
@@ -49,14 +74,14 @@ func (c *conversion) readShared(strategy field, stable, candidate string) {
 	c.spec.Release.KeepPrevious = takeDuration(strategy.at("scaleDownDelaySeconds"))
 	for _, name := range []string{stable, candidate} {
 		service := c.find(services, take[string](strategy.at(name)))
-		if service == nil || !service.used {
+		if (service == nil || !service.used) && strategy.at(name).text() != c.serviceName {
 			strategy.at(name).omit("no such Service was found that selects the pods")
 		}
 	}
 	for _, name := range []string{"canaryMetadata", "stableMetadata", "activeMetadata", "previewMetadata"} {
 		strategy.at(name).omit("pods keep their labels for life: tell them apart by stack-version")
 	}
-	strategy.at("maxUnavailable").omitUnless("the stable Stack keeps all its pods, unless release.maxSurge is set", 0)
+	strategy.at("maxUnavailable").omitUnless("no old pod stops before the new ones are ready", 0)
 	for _, name := range []string{"antiAffinity", "abortScaleDownDelaySeconds", "scaleDownDelayRevisionLimit"} {
 		strategy.at(name).omit(noCounterpart)
 	}
@@ -64,14 +89,15 @@ func (c *conversion) readShared(strategy field, stable, candidate string) {
 
 func (c *conversion) readCanary(canary field) {
 	c.readShared(canary, "stableService", "canaryService")
-	const surge = "the candidate's pods come on top of the stable Stack's, unless release.maxSurge is set"
+	const surge = "the new pods of a step start before old ones stop, and only release.maxSurge limits them"
 	canary.at("maxSurge").omit(surge)
 	canary.at("dynamicStableScale").omitUnless(surge, false)
 	routing := canary.at("trafficRouting")
 	routing.at("managedRoutes").markTaken()
+	routing.child("alb").child("stickinessConfig").omit("an AWS load balancer cannot set the cookie of release.sticky")
 	for _, name := range routing.keys() {
 		if name != "managedRoutes" {
-			routing.child(name).omit("the controller moves traffic through the StackSet's own routes")
+			routing.child(name).omit("the controller moves traffic through the StackSet's own routes or Service")
 		}
 	}
 
@@ -92,6 +118,9 @@ func (c *conversion) readCanary(canary field) {
 			complete = false
 		}
 		c.spec.Release.Analysis = refs
+		if slices.ContainsFunc(c.metricsOf(refs), func(m v1.AnalysisMetric) bool { return m.Count > 0 }) {
+			c.caution("A background metric with a count holds the promotion until that is reached.")
+		}
 		if !complete {
 			for i := range s.steps {
 				c.requireApproval(&s.steps[i], background)
@@ -117,13 +146,29 @@ func (c *conversion) readBlueGreen(blueGreen field) {
 		preview.Wait = takeDuration(blueGreen.at("autoPromotionSeconds"))
 	}
 	c.addAnalysis(&preview, blueGreen.at("prePromotionAnalysis"))
-	c.spec.Release.Steps = []v1.Step{preview}
-	after := blueGreen.at("postPromotionAnalysis")
-	if after.isSet() {
-		switched := v1.Step{Replicas: &all, Weight: new(v1.Weight(100))}
-		c.addAnalysis(&switched, after)
-		c.spec.Release.Steps = append(c.spec.Release.Steps, switched)
+	if after := blueGreen.at("postPromotionAnalysis"); after.isSet() && !c.readWatch(after) {
+		c.requireApproval(&preview, after)
 	}
+	c.spec.Release.Steps = []v1.Step{preview}
+}
+
+// readWatch makes an analysis the watch, for as long as its metrics take. It reports whether that checks as much.
+func (c *conversion) readWatch(f field) (complete bool) {
+	refs, complete := c.readAnalysis(f, analysis.Lifetime{}, maxBackgroundRefs)
+	if refs == nil {
+		return false
+	}
+	duration := leastWatch
+	for _, metric := range c.metricsOf(refs) {
+		// A watch ends on time, and does not wait for a row of successes.
+		complete = complete && metric.ConsecutiveSuccessLimit == 0
+		measurements := time.Duration(max(metric.Count, metric.ConsecutiveSuccessLimit))
+		duration = max(duration, ptr.Deref(metric.InitialDelay, metav1.Duration{}).Duration+
+			measurements*ptr.Deref(metric.Interval, metav1.Duration{}).Duration)
+	}
+	c.spec.Release.Watch = &v1.Watch{Duration: metav1.Duration{Duration: duration}, Analysis: refs}
+	c.caution("postPromotionAnalysis is a watch of %s, which also rolls back if the new pods lose their health.", duration)
+	return complete
 }
 
 // addAnalysis gives a step the analysis in a field, if it is set. If a part of it is lost, the step needs approval too.

@@ -1,12 +1,11 @@
 package importer
 
 import (
-	"cmp"
-
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
 
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
@@ -27,13 +26,7 @@ func (c *conversion) readWorkload() {
 	}
 	spec := c.workload.at("spec")
 	c.StackSet.Labels = takeMetadata(c.workload.at("metadata", "labels"))
-	// An edit of the old workload's template updated its pods in place, so an edit of the StackSet's does too.
-	c.spec.StackTemplate.OnChange = v1.OnChangeUpdate
-	c.stack.Replicas = take[*int32](spec.at("replicas"))
-	if c.stack.Replicas != nil && *c.stack.Replicas < 1 {
-		c.stack.Replicas = nil
-		spec.at("replicas").omit("a Stack with traffic needs a pod, so it starts with one")
-	}
+	c.readReplicas(spec.at("replicas"))
 	if c.workload.kind == leaderWorkerSets {
 		c.readGroups(spec)
 		return
@@ -51,6 +44,22 @@ func (c *conversion) readWorkload() {
 	}
 }
 
+func (c *conversion) readReplicas(f field) {
+	if primary := c.primary(); primary != nil {
+		f.omit("%s serves, and gives the size", primary)
+		c.stack.Replicas = new(max(1, peek[int32](primary.at("spec", "replicas"))))
+		return
+	}
+	c.stack.Replicas = take[*int32](f)
+	if c.stack.Replicas != nil && *c.stack.Replicas < 1 {
+		c.stack.Replicas = nil
+		f.omit("a Stack with traffic needs a pod, so it starts with one: set replicas to what the load needs")
+	}
+}
+
+// size returns the number of pods or groups that the first Stack starts with.
+func (c *conversion) size() int32 { return ptr.Deref(c.stack.Replicas, 1) }
+
 func (c *conversion) readDeployment(spec field) {
 	c.readPods(spec.at("template"), &c.stack.PodTemplate, nil)
 	c.readSelector(spec.at("selector"))
@@ -61,6 +70,10 @@ func (c *conversion) readDeployment(spec field) {
 		strategy.markTaken()
 	} else {
 		c.stack.Strategy = take[*appsv1.DeploymentStrategy](strategy)
+	}
+	if strategy.at("type").text() == string(appsv1.RecreateDeploymentStrategyType) {
+		c.caution("Recreate holds within one Stack only. The new pods start beside the old ones, as do those of each " +
+			"later Stack.")
 	}
 }
 
@@ -123,12 +136,7 @@ func (c *conversion) readClaims(list field) (claims []v1.ClaimTemplate) {
 }
 
 func (c *conversion) readRollout(spec field) {
-	c.spec.StackTemplate.OnChange = v1.OnChangeNewStack
 	spec.at("paused").omitUnless(noPause, false)
-	canary, blueGreen := spec.at("strategy", "canary"), spec.at("strategy", "blueGreen")
-	c.stableService = cmp.Or(canary.at("stableService").text(), blueGreen.at("activeService").text())
-	c.candidateService = cmp.Or(canary.at("canaryService").text(), blueGreen.at("previewService").text())
-
 	pods, selector := spec.at("template"), spec.at("selector")
 	ref := spec.at("workloadRef")
 	if ref.isSet() {
@@ -219,4 +227,18 @@ func (c *conversion) readGroups(spec field) {
 	}
 	c.readPods(template.at("workerTemplate"), &c.stack.PodTemplate, leader)
 	c.removedLabels = append(c.removedLabels, lwsPrefix+"name")
+	c.warnOfGangs()
+}
+
+// warnOfGangs adds a caution if the groups look as if a scheduler or a queue placed each as a whole.
+func (c *conversion) warnOfGangs() {
+	for _, pods := range c.pods {
+		if scheduler := pods.to.Spec.SchedulerName; scheduler != "" {
+			c.caution("No PodGroup is made, so the scheduler %s no longer places a group's pods together: "+
+				"there is no gang scheduling.", scheduler)
+		}
+	}
+	if c.StackSet.Labels["kueue.x-k8s.io/queue-name"] != "" {
+		c.caution("Kueue does not know these groups, so it no longer admits a group's pods together.")
+	}
 }

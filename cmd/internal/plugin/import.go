@@ -17,22 +17,29 @@ import (
 func (e *env) newImport() *cobra.Command {
 	var files []string
 	var options importer.Options
+	var all, keepLabels bool
 	command := &cobra.Command{
-		Use:               "import [KIND/NAME] [-f FILE]",
-		Short:             "Print a StackSet for a Deployment, CloneSet, LeaderWorkerSet or Argo Rollout",
+		Use:               "import [KIND/NAME | --all] [-f FILE]",
+		Short:             "Print a StackSet for a Deployment, CloneSet, LeaderWorkerSet, Rollout or Canary",
 		ValidArgsFunction: cobra.NoFileCompletions,
 		Args: func(_ *cobra.Command, args []string) (err error) {
 			switch {
 			case len(args) > 1:
 				return fmt.Errorf("unexpected argument %q: write KIND/NAME, and -f before each file", args[1])
+			case len(args) == 1 && all:
+				err = errors.New("--all takes every workload: drop it, or the name")
 			case len(args) == 1:
 				options.Target, err = importer.ParseTarget(args[0])
-			case len(files) == 0:
-				err = errors.New("name a workload, such as deployment/NAME, or pass -f")
+			case len(files) == 0 && !all:
+				err = errors.New("name a workload, such as deployment/NAME, or pass --all or -f")
 			}
 			return err
 		},
 		RunE: func(command *cobra.Command, _ []string) error {
+			if keepLabels && options.DropLabels {
+				return failure.Refuse("--keep-labels and --drop-labels exclude each other: pass one")
+			}
+			options.DropLabels = options.DropLabels || (command.Flags().Changed("keep-labels") && !keepLabels)
 			source, err := e.importSource(command, files)
 			if err != nil {
 				return err
@@ -47,10 +54,14 @@ func (e *env) newImport() *cobra.Command {
 	)
 	flags.StringVar(&options.Name, "name", "", "The StackSet's name, if not the workload's")
 	flags.StringVar(&options.Version, "version", "v1", "The version of the first Stack")
-	flags.BoolVar(
-		&options.KeepLabels, "keep-labels", false,
-		"Keep the labels by which the old workload and Services would select the new pods",
-	)
+	flags.BoolVar(&all, "all", false, "Import every workload of the namespace, as -f does with no KIND/NAME")
+	flags.BoolVar(&keepLabels, "keep-labels", false, "Keep the labels of the pods, which is the default")
+	flags.BoolVar(&options.DropLabels, "drop-labels", false,
+		"Remove the labels by which the old workload and Services would select the new pods")
+	flags.StringVar((*string)(&options.Ingress), "ingress", string(importer.IngressAuto),
+		"What becomes of an Ingress: auto, skipper, gateway or keep")
+	flags.StringVar(&options.Gateway, "gateway", "",
+		"The Gateway, as [NAMESPACE/]NAME, for routes that are not Skipper's or Istio's")
 	return command
 }
 
@@ -75,12 +86,14 @@ func (e *env) importSource(command *cobra.Command, files []string) (*importer.So
 	if err != nil {
 		return nil, err
 	}
+	// An import lists some twenty kinds, which the client's default rate would slow down.
+	config.QPS, config.Burst = 50, 100
 	api, err := dynamic.NewForConfig(config)
 	return importer.FromCluster(command.Context(), api, namespace), err
 }
 
 func (e *env) printImport(source *importer.Source, options importer.Options) error {
-	result, err := importer.Import(source, options)
+	batch, err := importer.Import(source, options)
 	if refusal, is := errors.AsType[*failure.Error](err); is {
 		// A note is one line, so each problem gets its own.
 		lines := strings.Split(refusal.Error(), "\n")
@@ -91,14 +104,13 @@ func (e *env) printImport(source *importer.Source, options importer.Options) err
 	} else if err != nil {
 		return err
 	}
-	manifest, err := result.Manifest()
+	manifest, err := batch.Manifest()
 	if err != nil {
 		return err
 	}
-	if _, err = io.WriteString(e.out, manifest); err == nil && len(result.Omissions)+len(result.Cautions) > 0 {
-		e.notes.Warn(fmt.Sprintf(
-			"read the comments at the top before you apply (not carried over: %d)", len(result.Omissions),
-		))
+	omissions, hasNotes := batch.Notes()
+	if _, err = io.WriteString(e.out, manifest); err == nil && hasNotes {
+		e.notes.Warn(fmt.Sprintf("read the comments at the top before you apply (not carried over: %d)", omissions))
 	}
 	return err
 }

@@ -51,11 +51,24 @@ func TestImportRefusesWrongRequests(t *testing.T) {
 		"import deployment shop":                   "write KIND/NAME",
 		"import -f absent.yaml":                    "absent.yaml",
 		"import rollout/shop -f " + importExample:  `there is no Rollout "shop"`,
-		"import --version=1.4 -f " + importExample: "cannot name a Service",
+		"import --version=1_4 -f " + importExample: "cannot name a Service",
+		"import --all deployment/shop":             "--all takes every workload",
+		"import --keep-labels --drop-labels -f -":  "exclude each other",
 	} {
 		code, stdout, stderr := offline(t, "kubectl-stackset", line)
 		if code != 2 || stdout != "" || !strings.Contains(stderr, want) {
 			t.Errorf("%s: exit %d with %q and %q, want 2 with %q", line, code, stdout, stderr, want)
+		}
+	}
+}
+
+func TestImportKeepsLabelsUnlessToldOtherwise(t *testing.T) {
+	for flag, want := range map[string]bool{
+		"--all": true, "--keep-labels": true, "--keep-labels=false": false, "--drop-labels": false,
+	} {
+		code, stdout, _ := offline(t, "kubectl-stackset", "import "+flag+" -f "+importExample)
+		if code != 0 || strings.Contains(stdout, " app: shop\n") != want {
+			t.Errorf("%s: exit %d with\n%s", flag, code, stdout)
 		}
 	}
 }

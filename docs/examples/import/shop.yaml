@@ -16,6 +16,10 @@ spec:
       containers:
         - name: shop
           image: shop:1.4
+          readinessProbe:
+            httpGet:
+              path: /ready
+              port: 8080
 ---
 apiVersion: v1
 kind: Service
@@ -33,11 +37,19 @@ kind: Ingress
 metadata:
   name: shop
 spec:
+  ingressClassName: skipper
   rules:
     - host: store.example.org
       http:
         paths:
-          - path: /
+          - path: /cart
+            pathType: Prefix
+            backend:
+              service:
+                name: shop
+                port:
+                  number: 80
+          - path: /search
             pathType: Prefix
             backend:
               service:

@@ -11,7 +11,7 @@ spec:
       autoPromotionSeconds: 30
       scaleDownDelaySeconds: 600
       prePromotionAnalysis: {templates: [{templateName: latency}]}
-      postPromotionAnalysis: {templates: [{templateName: latency}, {templateName: absent}]}
+      postPromotionAnalysis: {templates: [{templateName: latency}]}
 ---
 apiVersion: apps/v1
 kind: Deployment

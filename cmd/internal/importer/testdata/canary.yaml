@@ -15,7 +15,7 @@ spec:
       maxSurge: 25%
       trafficRouting:
         managedRoutes: [{name: beta}, {name: shadow}]
-        nginx: {stableIngress: pay}
+        plugins: {example/skipper: {ingress: pay}}
       analysis:
         startingStep: 2
         templates: [{templateName: success-rate}]
@@ -67,6 +67,7 @@ apiVersion: networking.k8s.io/v1
 kind: Ingress
 metadata: {name: pay}
 spec:
+  ingressClassName: skipper
   rules:
     - host: pay.example.org
       http: {paths: [{path: /, pathType: Prefix, backend: {service: {name: pay, port: {number: 8080}}}}]}

@@ -69,8 +69,9 @@ metadata:
   annotations:
     zalando.org/skipper-filter: compress()
     nginx.ingress.kubernetes.io/auth-type: basic
+    cert-manager.io/cluster-issuer: public
 spec:
-  ingressClassName: public
+  ingressClassName: skipper
   tls: [{hosts: [web.example.org], secretName: web-tls}]
   rules:
     - host: web.example.org
@@ -79,6 +80,18 @@ spec:
           - {path: /app, pathType: Prefix, backend: {service: {name: web, port: {name: http}}}}
           - {path: /admin, pathType: Prefix, backend: {service: {name: web, port: {number: 80}}}}
           - {path: /img, pathType: Prefix, backend: {service: {name: images, port: {number: 80}}}}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata: {name: web}
+spec: {maxUnavailable: 1, selector: {matchLabels: {app: web}}}
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata: {name: database}
+spec:
+  podSelector: {matchLabels: {app: database}}
+  ingress: [{from: [{podSelector: {matchLabels: {app: web}}}]}]
 ---
 apiVersion: v1
 kind: Secret
