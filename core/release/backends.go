@@ -35,16 +35,7 @@ func (v *view) keepBackendLimit(g *goal) (held bool) {
 	if !limited || g.weights == nil || v.status.Overridden {
 		return false
 	}
-	meanwhile, atLast := 1, 1
-	for i, weight := range g.weights {
-		if i != g.stable && (weight > 0 || v.weights[i] > 0) {
-			meanwhile++
-		}
-		if i != g.stable && weight > 0 {
-			atLast++
-		}
-	}
-	if meanwhile <= limit || atLast <= limit && v.swapsAtOnce(g) {
+	if meanwhile, atLast := v.backendsFor(g); meanwhile <= limit || atLast <= limit && v.swapsAtOnce(g) {
 		return false
 	}
 	for i, weight := range g.weights {
@@ -53,6 +44,20 @@ func (v *view) keepBackendLimit(g *goal) (held bool) {
 		}
 	}
 	return held
+}
+
+// backendsFor counts the Stacks with weight on the way to a goal, and at its end. The stable one always counts.
+func (v *view) backendsFor(g *goal) (meanwhile, atLast int) {
+	meanwhile, atLast = 1, 1
+	for i, weight := range g.weights {
+		if i != g.stable && (weight > 0 || v.weights[i] > 0) {
+			meanwhile++
+		}
+		if i != g.stable && weight > 0 {
+			atLast++
+		}
+	}
+	return meanwhile, atLast
 }
 
 // swapsAtOnce reports whether one write can put the new Stacks in the place of those that are leaving.

@@ -41,6 +41,10 @@ func (f *fake) Traits() router.Traits {
 	return router.Traits{Noun: f.noun, Remedy: f.noun, PerStack: f.perStack, StatusOnly: f.statusOnly}
 }
 
+func (f *fake) Feature() model.Feature {
+	return model.Feature{Kinds: []model.KindInfo{{NamedAfterStack: !f.statusOnly}}}
+}
+
 func (f *fake) Fields() []string { return []string{"spec." + f.noun} }
 
 func (f *fake) Port(*v1.Routing) (intstr.IntOrString, bool) { return f.port, !f.dropped }

@@ -105,6 +105,14 @@ func (f *family) setStackSet(set *v1.StackSet, at time.Time) {
 	if set == nil {
 		return
 	}
+	f.noteRouters(set, at)
+	f.parked.set(atZero(set), at)
+	for _, s := range f.stacks {
+		s.reviewReadiness(at)
+	}
+}
+
+func (f *family) noteRouters(set *v1.StackSet, at time.Time) {
 	skipper := ingress.in(set.Spec.Routing) || routeGroup.in(set.Spec.Routing)
 	gateway := httpRoute.in(set.Spec.Routing) || grpcRoute.in(set.Spec.Routing)
 	proxied := skipper || gateway || set.Spec.VirtualService != nil
@@ -115,10 +123,6 @@ func (f *family) setStackSet(set *v1.StackSet, at time.Time) {
 	}
 	f.unrouted.set(!proxied && set.Spec.Service == nil && set.Spec.ExternalIngress == nil && !onlyWorks(set), at)
 	f.external.set(!proxied && set.Spec.ExternalIngress != nil || onlyWorks(set), at)
-	f.parked.set(atZero(set), at)
-	for _, s := range f.stacks {
-		s.reviewReadiness(at)
-	}
 }
 
 // routes yields everything that directs the family's traffic.

@@ -159,22 +159,25 @@ func (f *family) checkChangeover(w *write, old, next *corev1.Service) {
 		w.violatef(NoGap, "selects %v, which is no Stack of the StackSet", next.Spec.Selector)
 		return
 	}
-	if isShared(old) && from == nil && !selectsLabel(old) {
-		return // It reached nothing.
-	}
-	if asked := f.set.Spec.Service; isShared(old) && (asked != nil && asked.Split != "" || selectsLabel(old)) {
-		return // The weights decide, and have been judged.
+	// One that reached nothing has nothing to lose. In a split the weights decide, and have been judged.
+	if asked := f.set.Spec.Service; isShared(old) && (from == nil || asked != nil && asked.Split != "") {
+		return
 	}
 	status := f.release()
 	stepping := status.Plan != nil && int(status.Step) <= len(status.Plan.Steps) && !status.Rollback
 	if stepping && !status.Overridden && to.name == status.Candidate {
 		w.violatef(OnlyWeightedPods, "selects %s before its promotion", to.name)
 	}
-	leavesFailure := from != nil && to.mayHaveSeen(w, unitCount.alive) &&
-		(f.failed(from) || status.Rollback || lossOf(status, from.name) != nil || from.mayHaveSeen(w, unitCount.dead))
-	if !to.ready.heldSince(w.horizon) && !leavesFailure && !f.mayReturnUnready(to) {
+	if !to.ready.heldSince(w.horizon) && !f.leavesFailure(w, from, to) {
 		w.violatef(CapacityGate, "gives all its callers to %s, but %s", to.name, to.pods())
 	}
+}
+
+// leavesFailure reports whether a changeover may ask less of its receiver. from is nil for a takeover.
+func (f *family) leavesFailure(w *write, from, to *stack) bool {
+	status := f.release()
+	return status.Forced || from != nil && to.mayHaveSeen(w, unitCount.alive) &&
+		(f.failed(from) || status.Rollback || lossOf(status, from.name) != nil || from.mayHaveSeen(w, unitCount.dead))
 }
 
 // checkSplit judges a write that makes a Service select the label.

@@ -1,11 +1,11 @@
 package simulation
 
 import (
-	corev1 "k8s.io/api/core/v1"
 	"maps"
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/stackshift-io/stackshift/core/model"

@@ -72,7 +72,7 @@ func TestPathsAreComparedByWhatTheyServe(t *testing.T) {
 		same bool
 	}{
 		"path and paths": {single, viaPaths(untyped("/a")), true},
-		"another order":  {viaPaths(exact("/a"), subtree("/b")), viaPaths(subtree("/b"), exact("/a")), true},
+		"another order":  {viaPaths(exact("/c"), subtree("/b")), viaPaths(subtree("/b"), exact("/c")), true},
 		"another type":   {single, viaPaths(subtree("/a")), false},
 		"one more":       {single, viaPaths(untyped("/a"), untyped("/b")), false},
 	} {
