@@ -176,7 +176,7 @@ func (f *family) checkChangeover(w *write, old, next *corev1.Service) {
 // leavesFailure reports whether a changeover may ask less of its receiver. from is nil for a takeover.
 func (f *family) leavesFailure(w *write, from, to *stack) bool {
 	status := f.release()
-	return status.Forced || from != nil && to.mayHaveSeen(w, unitCount.alive) &&
+	return f.mayReturnUnready(to) || from != nil && to.mayHaveSeen(w, unitCount.alive) &&
 		(f.failed(from) || status.Rollback || lossOf(status, from.name) != nil || from.mayHaveSeen(w, unitCount.dead))
 }
 
