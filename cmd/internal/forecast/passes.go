@@ -8,6 +8,7 @@ import (
 
 	"github.com/stackshift-io/stackshift/controller"
 	"github.com/stackshift-io/stackshift/core/assemble"
+	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
@@ -93,6 +94,10 @@ func (r *run) planOwner(ctx context.Context, m *manifest, item *Item) {
 	set, ok := done.end().Owner.(*v1.StackSet)
 	if !ok {
 		return
+	}
+	if builtin.Routers().PodSelector(done.end()) != "" {
+		r.report.note("the plan sees no pods of %s, so it leaves out the labels of its split, and what waits for them",
+			refOf(m.key))
 	}
 	r.warnOfZero(m, set)
 	r.noteProtection(m, set)
