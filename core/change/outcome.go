@@ -99,6 +99,9 @@ func failure(w *Write, outcome *Outcome) Finding {
 	}
 	message := Plain(fmt.Sprintf("cannot %s %s %s: %s", action, w.Key().Kind, w.Key().Name, outcome.Error))
 	if outcome.Cause == Rejected {
+		if w.Role != "" {
+			message = "check that the controller has the role " + w.Role + ", as it " + message
+		}
 		return Finding{w.Subject, Stalled, v1.ReasonWriteRefused, w.Topic.Failure(), message}
 	}
 	return Finding{w.Subject, Reconciling, v1.ReasonWriteFailed, w.Topic.Failure(), message}

@@ -56,6 +56,8 @@ type Handling struct {
 	// NameTakenRemedy is set for a Create whose name could not be looked up, as the cache holds only our own
 	// objects of the kind. A conflict then means that a foreign object has the name, and this says what to do.
 	NameTakenRemedy string
+	// Role names the optional role that allows the write, if nothing else would tell that it is missing.
+	Role string
 }
 
 // StatusWrite returns the write that gives an object the status of want, which is a changed copy of it.

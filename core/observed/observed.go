@@ -100,7 +100,7 @@ func read(c *model.Container, check func(*Stack) Checked) *State {
 func backendOf(c *model.Container, s *Stack) router.Backend {
 	backend := router.Backend{
 		Invalid: s.InvalidRoutes, Selector: s.Live.TrafficSelector(), Ready: s.Live.Ready,
-		Ports: s.Ports, Pods: servingTemplate(s.Stack),
+		Size: s.Live.Size, Ports: s.Ports, Pods: servingTemplate(s.Stack),
 	}
 	backend.Port, backend.HasPort = builtin.Routers().StackPort(c, s.Stack)
 	for i := range c.StackSet.Status.Traffic {

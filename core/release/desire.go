@@ -9,6 +9,7 @@ import (
 	"github.com/stackshift-io/stackshift/core/release/history"
 	"github.com/stackshift-io/stackshift/core/sizing"
 	"github.com/stackshift-io/stackshift/core/traffic"
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
 // Desire returns what the recorded status of a release asks for. It also plans the release's experiments, and
@@ -18,6 +19,9 @@ func Desire(b *change.Builder, o *observed.State, override traffic.Weights) desi
 	g := v.goal(override)
 	planExperiments(b, &v)
 	report(b, &v, g)
+	if err := v.mustNotShrink(); err != nil {
+		b.Warn(o.StackSet, v1.ReasonConfigurationIgnored, "", "%s keeps its whole size, since %v", v.status.Stable, err)
+	}
 
 	want := desired.State{Stacks: g.stacks, MatchAndMirror: g.matchAndMirror, Primary: v.primary(g)}
 	switch {

@@ -23,6 +23,17 @@ func (v *view) shrinksByWeight() bool {
 	return v.state != Idle && (v.status.Plan.MaxSurge != nil || v.divided())
 }
 
+// mustNotShrink says why the stable Stack has to keep the base, though its weight would take less. No such attempt
+// starts, but the routers or spec.release.split may change under one.
+func (v *view) mustNotShrink() error {
+	if v.state != Stepping && v.state != Promoting || !v.shrinksByWeight() {
+		return nil
+	}
+	plan := *v.status.Plan
+	plan.Split = v.set.Spec.Release.Split
+	return v.o.Routes.CheckRelease(&plan)
+}
+
 // divide replaces the sizes of the Stacks that are to have less than all traffic by their parts of the whole.
 func (v *view) divide(g *goal, stepSize int32) {
 	whole := v.sizeToDivide(g)

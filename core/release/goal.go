@@ -77,6 +77,9 @@ func (v *view) setSizes(g *goal, stepSize int32) {
 			g.stacks[i].Size = v.sizeInAttempt(g, i, stepSize)
 		}
 	}
+	if v.mustNotShrink() != nil {
+		return
+	}
 	v.divide(g, stepSize)
 	if inAttempt && v.status.Plan.MaxSurge != nil {
 		v.applyMaxSurge(g)

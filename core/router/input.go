@@ -30,6 +30,8 @@ type Backend struct {
 	// Selector selects the pods that take its traffic, and Ready counts those that are ready.
 	Selector map[string]string
 	Ready    int32
+	// Size is how many of them its workload is to have.
+	Size int32
 	// Ports holds those of its Service, and Pods is the template of those pods.
 	Ports []corev1.ServicePort
 	Pods  *corev1.PodTemplateSpec

@@ -61,8 +61,9 @@ func missOf(weights traffic.Weights, counts []int32, total int32) (miss float64)
 }
 
 // servingSize returns how many pods all the traffic needs. Where the StackSet does not say, each
-// Stack is taken to be sized for all of it, and counts by its weight.
-func (r *routes) servingSize(weights traffic.Weights, ready []int32) int32 {
+// Stack is taken to be sized for all of it, and counts by its weight. Its ready pods would not
+// do for that: the fewer a Stack had left, the fewer of the others' would step in.
+func (r *routes) servingSize(weights traffic.Weights) int32 {
 	set := r.in.StackSet
 	if set.Spec.Replicas != nil {
 		return *set.Spec.Replicas
@@ -72,7 +73,7 @@ func (r *routes) servingSize(weights traffic.Weights, ready []int32) int32 {
 	}
 	var sum int64
 	for i, weight := range weights {
-		sum += int64(weight) * int64(ready[i])
+		sum += int64(weight) * int64(r.in.Backends[i].Size)
 	}
 	return int32((sum + int64(traffic.Total) - 1) / int64(traffic.Total))
 }

@@ -104,7 +104,7 @@ func (r *routes) relabelling(weights traffic.Weights) (add, remove []model.Liste
 			counts[stack]++
 		}
 	}
-	for stack, count := range nearestCounts(weights, counts, r.servingSize(weights, counts)) {
+	for stack, count := range nearestCounts(weights, counts, r.servingSize(weights)) {
 		pods := ready[stack]
 		slices.SortFunc(pods, func(a, b model.ListedPod) int {
 			return cmp.Or(model.TrueFirst(labelled(a), labelled(b)), cmp.Compare(a.Name, b.Name))
@@ -218,7 +218,7 @@ func withoutLabel(pod model.ListedPod) *model.Stub {
 // write changes a pod's metadata. A pod that the container holds too is written at the version that it has there,
 // since a later write of this plan builds on this one's version, and was planned from the container.
 func (r *routes) write(b *change.Builder, pod model.ListedPod, want *model.Stub, after change.Task) change.Task {
-	live, handling := *pod.Stub, change.Handling{Quiet: true, Uncached: true}
+	live, handling := *pod.Stub, change.Handling{Quiet: true, Uncached: true, Role: RoleSplit}
 	for i := range r.in.Stacks {
 		if cached := r.in.Stacks[i].Owned.Get(model.KindPod, pod.Name); cached != nil {
 			live.ResourceVersion, handling.Uncached = cached.GetResourceVersion(), false

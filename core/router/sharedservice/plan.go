@@ -68,6 +68,12 @@ func (r *routes) PlanWeights(b *change.Builder, goal router.Goal) change.Task {
 	if usable && (moved.Done() || r.own() == nil) {
 		made = r.planOwn(b, a, goal)
 	}
+	switch {
+	case r.lead != nil:
+		made.Blocked = false // The Service of the earlier name goes on serving.
+	case !r.alone():
+		return change.Task{} // A Service that cannot be had must not hold up the other routers.
+	}
 	if r.splitsBy(weights) {
 		return made.And(r.planLabels(b, weights, moved))
 	}
@@ -142,10 +148,18 @@ func (r *routes) planMove(b *change.Builder, live *corev1.Service, a aim, after 
 	}
 	return change.Edit(b, live, intent, func(want *corev1.Service) {
 		r.pointAt(want, a)
-		if a.stack != model.NoStack && r.misfit(live.Spec.Ports, a.stack) != "" {
-			want.Spec.Ports, _ = r.portsFor(live, a)
-		}
+		want.Spec.Ports = r.portsAfterMove(live, a)
 	})
+}
+
+// portsAfterMove returns the ports that have to change in the same write as the selector, or else the live ones.
+func (r *routes) portsAfterMove(live *corev1.Service, a aim) []corev1.ServicePort {
+	if a.stack != model.NoStack && (r.followsStacks(live) || r.misfit(live.Spec.Ports, a.stack) != "") {
+		if ports, _ := r.portsFor(live, a); !samePorts(live.Spec.Ports, ports) {
+			return ports
+		}
+	}
+	return live.Spec.Ports
 }
 
 func stamp(clock *model.Clock, key string) change.Annotation {

@@ -149,11 +149,17 @@ func stampedAt(obj model.Object, key string) time.Time {
 func (r *routes) State() router.State { return r.state }
 
 // Reach leaves the question to the routers that carry the weights, if it only follows them.
+// So it does while there is no Service to store them in, or the others could not move theirs, even for an abort.
 func (r *routes) Reach(int) router.Reach {
-	if r.carries {
+	if r.carries && (r.lead != nil || r.alone()) {
 		return router.Reaches
 	}
 	return router.NoRoute
+}
+
+// alone reports whether the weights have no effect but through the Service.
+func (r *routes) alone() bool {
+	return !model.Routed(&r.in.StackSet.Spec.Routing) && !model.RunsWorkers(r.in.StackSet)
 }
 
 func (r *routes) CompleteSince() (time.Time, bool) {
