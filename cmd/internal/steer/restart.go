@@ -12,6 +12,7 @@ import (
 	"github.com/stackshift-io/stackshift/core/release"
 	"github.com/stackshift-io/stackshift/core/view"
 	"github.com/stackshift-io/stackshift/core/workload"
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
 // Restart is the request to replace the pods of some Stacks.
@@ -30,6 +31,14 @@ func NewRestart(a *view.App, names []string, force bool, now time.Time) (Restart
 		return Restart{}, err
 	}
 	restart := Restart{At: now.UTC().Format("2006-01-02T15:04:05.000Z07:00")}
+	if emptiesService(a, stacks) {
+		const risk = "during a split a new pod serves only once the controller has labelled it, " +
+			"so a restart of all Stacks with weight may leave the Service without pods"
+		if !force {
+			return Restart{}, failure.Refuse("%s: restart one Stack at a time, or pass --force", risk)
+		}
+		restart.Risks = append(restart.Risks, risk)
+	}
 	for _, s := range stacks {
 		replacement := a.Workload(s).Replacement(&s.Spec.Application, s.Status.DesiredReplicas)
 		if replacement.Impossible {
@@ -73,6 +82,21 @@ func toRestart(a *view.App, names []string) ([]view.Stack, error) {
 		return nil, failure.Refuse("no Stack of StackSet %s has pods to restart: see its status", a.Set.Name)
 	}
 	return stacks, nil
+}
+
+// emptiesService reports whether some Stacks have all the pods that a split has put behind the shared Service.
+// A workload ends an old pod as soon as a new one is ready, and does not wait for its label.
+func emptiesService(a *view.App, stacks []view.Stack) bool {
+	weighted := func(stacks []view.Stack) (count int) {
+		for _, s := range stacks {
+			if s.Status.ActualTrafficWeight > 0 {
+				count++
+			}
+		}
+		return count
+	}
+	service, all := a.Set.Spec.Service, weighted(a.Stacks)
+	return service != nil && service.Split == v1.SplitReplicas && all > 1 && weighted(stacks) == all
 }
 
 // riskOf says what speaks against restarting a Stack. It is empty if nothing does.

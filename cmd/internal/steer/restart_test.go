@@ -65,3 +65,27 @@ func TestRestart(t *testing.T) {
 		}
 	}
 }
+
+func TestARestartLeavesASplitServiceSomePods(t *testing.T) {
+	a := viewtest.MidRelease(func(f *viewtest.Fixture) {
+		f.Set.Spec.Service = &v1.SharedService{Split: v1.SplitReplicas}
+		for _, stack := range f.Stacks {
+			stack.Status.DesiredReplicas = 1
+		}
+	})
+	for _, test := range []struct {
+		names string
+		force bool
+		want  string
+	}{
+		{"", false, "restart one Stack at a time"},
+		{"b c", false, "restart one Stack at a time"},
+		{"a b", false, "[app-a app-b]"},
+		{"b c", true, "[app-b app-c] [during a split"},
+	} {
+		restart, err := NewRestart(a, strings.Fields(test.names), test.force, time.Time{})
+		if got := fmt.Sprint(restart.Stacks, restart.Risks, err); !strings.Contains(got, test.want) {
+			t.Errorf("%+v: got %s", test, got)
+		}
+	}
+}
