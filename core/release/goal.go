@@ -208,7 +208,7 @@ func (v *view) withIdleRule(g *goal, stack int) desired.Stack {
 		want.Reserved = true
 	case g.weights == nil || g.weights[stack] > 0 || v.weights[stack] > 0:
 		// It has traffic, or is to have some.
-	case v.isWayBack(g, stack):
+	case v.isWayBack(stack):
 		_, asStable := v.modes()
 		want.Size = desired.Size{Mode: asStable, Replicas: v.status.BaseReplicas}
 		want.Reserved = true
@@ -221,7 +221,7 @@ func (v *view) withIdleRule(g *goal, stack int) desired.Stack {
 }
 
 // isWayBack reports whether a Stack is the one that a promotion has replaced, whose successor is not complete yet.
-func (v *view) isWayBack(g *goal, stack int) bool {
+func (v *view) isWayBack(stack int) bool {
 	promoted := v.state == Settling && !v.status.Rollback
 	return promoted && !v.shrinksByWeight() && stack == v.previous() && v.live(stack).Size > 0
 }
