@@ -159,22 +159,11 @@ func headerMatches(tests []v1.ValueMatch) []gwv1.HTTPHeaderMatch {
 		kind, value := gwv1.HeaderMatchExact, test.Value
 		if test.Regex != "" {
 			// Some gateways look for a pattern in the value, and others want it to be the whole.
-			kind, value = gwv1.HeaderMatchRegularExpression, ".*(?:"+closed(test.Regex)+").*"
+			kind, value = gwv1.HeaderMatchRegularExpression, pattern.Anywhere(test.Regex)
 		}
 		matches[i] = gwv1.HTTPHeaderMatch{Type: &kind, Name: gwv1.HTTPHeaderName(test.Name), Value: value}
 	}
 	return matches
-}
-
-// closed ends a \Q that runs to the end of a pattern, and would quote what is put after it. Only then is \E valid.
-func closed(regex string) string {
-	if !strings.Contains(regex, `\Q`) {
-		return regex
-	}
-	if _, err := pattern.Check(regex + `\E`); err != nil {
-		return regex
-	}
-	return regex + `\E`
 }
 
 func cookieHeader(regex string) gwv1.HTTPHeaderMatch {

@@ -1,7 +1,6 @@
 package gateway
 
 import (
-	"fmt"
 	"slices"
 
 	gwv1 "sigs.k8s.io/gateway-api/apis/v1"
@@ -36,8 +35,7 @@ func (r *route) settingCookies(backends []gwv1.HTTPBackendRef, asked router.Matc
 		if at < 0 {
 			continue
 		}
-		cookie := fmt.Sprintf("%s=%s; Path=/; Max-Age=%d; HttpOnly",
-			asked.Sticky.Cookie, asked.Sticky.Value(s.Name), asked.Sticky.MaxAgeSeconds)
+		cookie := asked.Sticky.SetCookie(s.Name)
 		backends[at].Filters = []gwv1.HTTPRouteFilter{{
 			Type: gwv1.HTTPRouteFilterResponseHeaderModifier,
 			// Set would wipe the application's own cookies.

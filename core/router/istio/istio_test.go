@@ -130,7 +130,7 @@ func TestMatchesThatAreRefused(t *testing.T) {
 		`{headers: [{name: Cookie, value: a}], cookies: [{name: a, value: b}]}`: "the header cookie twice",
 		`{headers: [{name: Authority, value: a}]}`:                              "Istio ignores",
 		`{headers: [{name: X-Rule, value: a}]}`:                                 "rules[0] both test the header x-rule",
-		`{headers: [{name: a, regex: '\Qa'}]}`:                                  "no RE2 pattern",
+		`{headers: [{name: a, regex: '\Qa'}]}`:                                  "",
 		`{cookies: [{name: a, value: "b;"}]}`:                                   "no cookie can have",
 		`{cookies: [{name: a, value: ` + strings.Repeat("a", 1000) + `}]}`:      "Istio allows 1024",
 		regex(1016): "",

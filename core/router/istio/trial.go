@@ -53,7 +53,7 @@ func testsOf(match *v1.Match) (headerTests, error) {
 	for _, header := range match.Headers {
 		test := v1.StringMatch{Exact: header.Value}
 		if header.Regex != "" {
-			test = v1.StringMatch{Regex: ".*(?:" + header.Regex + ").*"} // Istio wants it to match the whole value.
+			test = v1.StringMatch{Regex: pattern.Anywhere(header.Regex)} // Istio wants it to match the whole value.
 		}
 		if err := add(strings.ToLower(header.Name), test); err != nil {
 			return nil, err
