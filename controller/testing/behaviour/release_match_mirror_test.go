@@ -77,3 +77,14 @@ func TestAMatchGivesWayToANeighbourThatComesDuringItsStep(t *testing.T) {
 	f.settle()
 	f.wantPhase(v1.PhasePaused, v1.ReasonAwaitingApproval, 2)
 }
+
+func TestInCentralModeAMatchGetsRoundNoFilterThatWasAddedSince(t *testing.T) {
+	f := deployWithPlan(t, `steps: [{approve: true, match: [{headers: [{name: a, value: b}]}]}]`,
+		sim.ViaRouteGroup, sim.Annotated(v1.AnnotationTrafficSegments, "central"))
+	f.change(sim.Version("v2"))
+	const guard = `oauthTokeninfoAllScope("a")`
+	f.change(func(set *v1.StackSet) { set.Spec.RouteGroup.Routes[0].Filters = []string{guard} })
+	for _, name := range []string{"app", "app-v2-traffic-match-0"} {
+		wantEqual(t, "the filters of "+name, get[*rgv1.RouteGroup](f, name).Spec.Routes[0].Filters, []string{guard})
+	}
+}

@@ -84,7 +84,8 @@ func (r *routes) wantedCopies(asked router.MatchAndMirror) []routeCopy {
 		wanted = append(wanted, routeCopy{candidate.Name + copyInfix + purpose, source, candidate, predicates, filter})
 	}
 	for i := range asked.Match {
-		add(matchPrefix+strconv.Itoa(i), candidate, "", append(matchPredicates(&asked.Match[i]), priority(matchPriority))...)
+		predicates := append(matchPredicates(&asked.Match[i]), priority(matchPriority))
+		add(matchPrefix+strconv.Itoa(i), r.asRouted(asked.Candidate), "", predicates...)
 	}
 	if segment, segmented := r.active.segment(asked.Stable); asked.Mirror > 0 && segmented {
 		// Any client that knows the key can reach the candidate, so it is not one that can be guessed.

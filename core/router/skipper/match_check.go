@@ -14,7 +14,7 @@ func (r *routes) CheckMatchAndMirror(asked router.MatchAndMirror) error {
 	if asked.Sticky.On() {
 		return r.checkPins(asked) // The Table has asked for the rest already.
 	}
-	stable, candidate := &r.in.Stacks[asked.Stable], &r.in.Stacks[asked.Candidate]
+	stable, candidate := r.asRouted(asked.Stable), r.asRouted(asked.Candidate)
 	lacksKind := stable.Routing().Ingress != nil && candidate.Routing().Ingress == nil ||
 		stable.Routing().RouteGroup != nil && candidate.Routing().RouteGroup == nil
 	switch {
