@@ -60,7 +60,8 @@ func startingStatus(s *model.Stack, selector map[string]string) v1.GroupsStatus 
 	if status == nil {
 		status = &v1.GroupsStatus{Groups: recovered(s)}
 	}
-	if len(status.Selector) == 0 {
+	// One empty selector in place of another would count as a change on every pass.
+	if len(status.Selector) == 0 && len(selector) > 0 {
 		status.Selector = selector
 	}
 	return *status
