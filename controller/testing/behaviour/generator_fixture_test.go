@@ -152,6 +152,11 @@ func newGenerator(seed uint64) *generator {
 			c.FillNoCustom(release)
 			release.Autoscaling = oneOf(g, "", v1.AutoscalingFloor, v1.AutoscalingHold)
 			release.MaxSurge = usually(g, nil, release.MaxSurge)
+			release.Split = oneOf(g, "", "", "", v1.SplitReplicas)
+			release.Sticky = usually(g, oneOf(g, nil, &v1.Sticky{}), release.Sticky)
+			release.Health, release.Watch = usually(g, nil, release.Health), usually(g, nil, release.Watch)
+			release.Analysis = usually(g, nil, release.Analysis)
+			release.Steps = usually(g, g.soundSteps(), release.Steps)
 		},
 		func(a *v1.Application, c randfill.Continue) {
 			c.FillNoCustom(a)
@@ -181,7 +186,8 @@ func newGenerator(seed uint64) *generator {
 				r.VirtualService = usually(g, &v1.VirtualService{Hosts: []string{oddName}, BackendPort: 80}, r.VirtualService)
 			}
 			if r.Ingress != nil {
-				r.Ingress.Hosts, r.Ingress.Path = g.hosts(c), usually(g, "/", r.Ingress.Path)
+				r.Ingress.Hosts = g.hosts(c)
+				g.temperIngress(r.Ingress)
 			}
 			if group := r.RouteGroup; group != nil {
 				group.Hosts, group.AdditionalBackends = g.hosts(c), usually(g, nil, group.AdditionalBackends)
@@ -195,7 +201,8 @@ func newGenerator(seed uint64) *generator {
 		func(spec *v1.StackSetSpec, c randfill.Continue) {
 			c.FillNoCustom(spec)
 			spec.StackTemplate.Spec.Version, spec.TrafficPrecision = g.version(), g.Int32N(3)
-			spec.Release = oneOf(g, nil, spec.Release)
+			spec.Release, spec.Service = oneOf(g, nil, spec.Release), oneOf(g, nil, spec.Service)
+			g.temperRouters(spec)
 			if spec.Replicas = oneOf(g, nil, spec.Replicas); spec.Replicas != nil {
 				spec.StackTemplate.Spec.Autoscaler = usually(g, nil, spec.StackTemplate.Spec.Autoscaler)
 			}
@@ -203,10 +210,53 @@ func newGenerator(seed uint64) *generator {
 			spec.StackLifecycle.DrainSeconds = usually(g, nil, ptr.To[int32](0), ptr.To[int32](math.MaxInt32))
 		},
 		func(split *v1.Split, _ randfill.Continue) { *split = oneOf(g, "", v1.SplitReplicas) },
+		func(edits *v1.RouteEdits, _ randfill.Continue) {
+			*edits = oneOf(g, "", v1.RouteEditsNewStacks, v1.RouteEditsAllStacks, v1.RouteEditsAllStacks)
+		},
+		func(service *v1.SharedService, c randfill.Continue) {
+			c.FillNoCustom(service)
+			*service = usually(g, v1.SharedService{Name: oneOf(g, "", "odd-front"), Split: service.Split}, *service)
+		},
 		// Conditions are the controller's own, and the schema is strict about them.
 		func(*v1.Observation, randfill.Continue) {},
 	)
 	return g
+}
+
+// soundSteps returns steps that share the traffic, and may wait for a person.
+func (g *generator) soundSteps() []v1.Step {
+	match := []v1.Match{{Headers: []v1.ValueMatch{{Name: "x-canary", Value: "1"}}}}
+	return []v1.Step{
+		{Weight: new(v1.Weight(25)), Match: oneOf(g, nil, nil, match)},
+		{Weight: new(v1.Weight(50)), Approve: oneOf(g, false, true)},
+	}
+}
+
+// temperIngress makes most fields of a random block sound.
+func (g *generator) temperIngress(block *v1.Ingress) {
+	paths := []v1.IngressPath{{Path: "/"}, {Path: "/api", PathType: networkingv1.PathTypePrefix}}
+	if block.Paths = usually(g, oneOf(g, nil, paths), block.Paths); block.Paths == nil {
+		block.Path = usually(g, "/", block.Path)
+	} else {
+		block.Path = usually(g, "", block.Path)
+	}
+	tls := []networkingv1.IngressTLS{{Hosts: []string{"odd.example.org"}, SecretName: "odd"}}
+	block.TLS = usually(g, oneOf(g, nil, tls), block.TLS)
+	block.ClassName = usually(g, oneOf(g, "", "skipper"), block.ClassName)
+}
+
+// temperRouters usually takes the routers away that a split by pod counts does not go with.
+func (g *generator) temperRouters(spec *v1.StackSetSpec) {
+	workers := spec.Release != nil && spec.Release.Split != ""
+	if (workers || spec.Service != nil && spec.Service.Split != "") && !g.odd() {
+		spec.Routing = v1.Routing{}
+		if spec.Release != nil {
+			spec.Release.Sticky = nil
+		}
+		if workers {
+			spec.Service = nil
+		}
+	}
 }
 
 func (g *generator) stackSet() *v1.StackSet {
@@ -236,9 +286,11 @@ func (g *generator) disturb(s *sim.Simulation) {
 	}
 	set := sim.Get[*v1.StackSet](s.Cluster, oddName).DeepCopy()
 	victim, _ := oneOf(g, theirs...).DeepCopyObject().(model.Object)
-	switch g.IntN(8) {
+	switch g.IntN(9) {
 	case 0:
-		s.Put(g.stackSet())
+		replacement := g.stackSet()
+		replacement.Status = set.Status // The API server keeps it.
+		s.Put(replacement)
 		inheritRefusedStack(s)
 	case 1, 2:
 		set.Spec.StackTemplate.Spec.Version, set.Spec.Traffic = g.version(), filled[[]v1.DesiredTraffic](g)
@@ -253,6 +305,10 @@ func (g *generator) disturb(s *sim.Simulation) {
 		if kind := model.KindOf(victim); kind != model.KindStackSet {
 			s.Delete(kind, victim.GetName())
 		}
+	case 5: // An edit of the routes and the size that comes with no version.
+		edit := g.stackSet()
+		set.Spec.Routing, set.Spec.Service, set.Spec.Replicas = edit.Spec.Routing, edit.Spec.Service, edit.Spec.Replicas
+		s.Put(set)
 	default:
 		g.mangle(victim)
 		s.Put(victim)

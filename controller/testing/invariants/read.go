@@ -152,11 +152,12 @@ func ingressServices(object *networkingv1.Ingress) []string {
 }
 
 // backendService is the Service behind a named backend, or empty for another type of backend.
+// Skipper does not take the name of a backend that is not declared for a Service's, so that one leads to none.
 func backendService(spec *rgv1.RouteGroupSpec, name string) string {
 	for i := range spec.Backends {
 		if spec.Backends[i].Name == name {
 			return spec.Backends[i].ServiceName
 		}
 	}
-	return name
+	return "undeclared backend " + name
 }
