@@ -34,6 +34,10 @@ func (v *view) mustNotShrink() error {
 	return v.o.Routes.CheckRelease(&plan)
 }
 
+// timesWeights reports whether the status says since when the weights have held. Weights
+// by hand divide the size outside an attempt too, and workers have no route to tell that time.
+func (v *view) timesWeights() bool { return v.shrinksByWeight() || v.status.Overridden && v.divided() }
+
 // divide replaces the sizes of the Stacks that are to have less than all traffic by their parts of the whole.
 func (v *view) divide(g *goal, stepSize int32) {
 	whole := v.sizeToDivide(g)

@@ -185,7 +185,7 @@ func (v *view) drained(stack int) bool {
 		return false
 	}
 	// Not every router says when its weights changed, so rounds also count from the release's own record.
-	return !v.shrinksByWeight() ||
+	return !v.timesWeights() ||
 		v.status.WeightsHash == v.weightsHash() && v.elapsed(v.status.WeightsSince, v.o.Drain())
 }
 

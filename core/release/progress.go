@@ -46,7 +46,8 @@ func (v *view) mayProgress() bool {
 
 // noteWeights records since when the weights have been what they are. A Stack that shrinks with them drains from then.
 func (m *machine) noteWeights() {
-	if !m.shrinksByWeight() {
+	if !m.timesWeights() {
+		m.status.WeightsHash, m.status.WeightsSince = "", nil
 		return
 	}
 	if hash := m.weightsHash(); hash != m.status.WeightsHash {

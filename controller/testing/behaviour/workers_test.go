@@ -118,6 +118,17 @@ func TestWorkersDrainOnlyIfAsked(t *testing.T) {
 	f.wantSizesSoon(sizes{"v1": 3})
 }
 
+func TestWorkersDrainAfterWeightsByHandOutsideAnAttempt(t *testing.T) {
+	f := deployWorkers(t, `steps: []`, spec(`stackLifecycle: {drainSeconds: 60}`))
+	f.change(sim.Version("v2"))
+	f.wait(2 * time.Minute)
+	f.wantSizes(sizes{"v1": 0, "v2": 4})
+	f.change(sim.Traffic(sim.Split{"v1": 50, "v2": 50}))
+	f.wait(50 * time.Second)
+	f.wantSizes(sizes{"v1": 2, "v2": 4})
+	f.wantSizesSoon(sizes{"v1": 2, "v2": 2})
+}
+
 func TestAnUnhealthyWorkerGivesItsShareBack(t *testing.T) {
 	f := workersInMidRelease(t)
 	f.wantSizesSoon(sizes{"v1": 3})
