@@ -41,7 +41,7 @@ type family struct {
 	repairing bool
 	// damage is what others did to the routes lately, oldest first.
 	damage []damage
-	// served is true once any Stack has had traffic.
+	// served is true once any Stack has had traffic, or somebody else has written a status that says so.
 	served bool
 	// recoveries counts how often the release's present attempt has gone on after a failure.
 	recoveries int32
@@ -119,7 +119,7 @@ func (f *family) noteRouters(set *v1.StackSet, at time.Time) {
 	f.dropped[ingress].set(proxied && !skipper, at)
 	f.dropped[routeGroup].set(proxied && !skipper, at)
 	for _, k := range [...]kind{httpRoute, grpcRoute} {
-		f.dropped[k].set(proxied && !k.in(set.Spec.Routing), at)
+		f.dropped[k].set((proxied || set.Spec.Service != nil) && !k.in(set.Spec.Routing), at)
 	}
 	f.unrouted.set(!proxied && set.Spec.Service == nil && set.Spec.ExternalIngress == nil && !onlyWorks(set), at)
 	f.external.set(!proxied && set.Spec.ExternalIngress != nil || onlyWorks(set), at)

@@ -128,6 +128,13 @@ func isListed(name string, s *v1.Stack) bool {
 // hasRecord reports whether a StackSet has served under a release, whatever its status says.
 func hasRecord(set *v1.StackSet) bool { return has(set, v1.AnnotationReleaseRecord) }
 
+// saysServed reports whether an object is a StackSet whose history has a Stack that served as the stable one.
+func saysServed(object metav1.Object) bool {
+	set, _ := object.(*v1.StackSet)
+	return set != nil && set.Status.Release != nil &&
+		slices.ContainsFunc(set.Status.Release.History, func(record v1.ReleaseRecord) bool { return record.WasStable })
+}
+
 // restores reports whether a write of the status takes up an attempt that was under way before a restore.
 func restores(old, next *v1.StackSet) bool {
 	was, is := old.Status.Release, next.Status.Release

@@ -72,6 +72,7 @@ func tearsDown(w *write, s *stack) bool {
 
 // reviewDrains starts the drain time of the Stacks that w left without traffic.
 func (f *family) reviewDrains(w *write) {
+	f.served = f.served || !w.ours && saysServed(w.new) && !saysServed(w.old)
 	for _, s := range f.stacks {
 		serving := f.largestShare(s) > 0 || s.behindService || f.triesInMesh(s) ||
 			len(s.trials) > 0 || slices.Contains(f.followed, s.serviceName())
