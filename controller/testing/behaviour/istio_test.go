@@ -183,6 +183,7 @@ func TestAVirtualServiceKeepsNoStaleField(t *testing.T) {
 	wantEqual(t, "the dropped annotation", f.virtualService().Annotations["a"], "")
 
 	for _, field := range []string{`"exportTo": ["."]`, `"tcp": [{}]`, `"tls": [{}]`, `"http": []`,
+		`"hosts": [], "http": [{"route": [{"destination": {"host": "elsewhere"}}]}]`,
 		`"http": [{"fault": {}, ` + string(change.Encode(&plain.HTTP[0]))[1:] + `]`,
 	} {
 		edit(f, sim.App, func(route *istio.VirtualService) {

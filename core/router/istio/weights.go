@@ -64,7 +64,8 @@ func (r *route) specOfBlock() (Spec, error) {
 // move changes where the live rules send their requests, if that is not where they should.
 func (r *route) move(b *change.Builder, weights traffic.Weights, h held, after change.Task) change.Task {
 	steady := r.ownWeights && !r.dangling && !h.stale && slices.Equal(weights, router.WeightsOf(r.shares))
-	if r.rules == nil || steady {
+	// Istio may refuse an object that has lost its hosts, whatever its weights. Only the edit can mend that one.
+	if r.rules == nil || steady || len(r.live.Spec.Hosts) == 0 {
 		return change.Task{}
 	}
 	return r.replaceEntries(b, r.entries(r.rules, weights, h.kept), after)
