@@ -72,7 +72,7 @@ var exampleClaims = map[string]func(*assert.CollectT, *app){
 		a.update(func(set *zv1.StackSet) { set.Spec.Ingress.Metadata.Annotations[exampleSyncedAnnotation] = edited })
 		assert.Equal(t, edited, a.ingress(t, "portal-v1-traffic-segment").Annotations[exampleSyncedAnnotation])
 	},
-	"39-route-edits.yaml": func(t *assert.CollectT, a *app) {
+	"36-route-edits.yaml": func(t *assert.CollectT, a *app) {
 		a.update(func(set *zv1.StackSet) { set.Spec.Ingress.Hosts = []string{"library.example.org", "books.example.org"} })
 		assert.Equal(t, map[string]int{"v1": 1}, a.sample(t, "books.example.org", 1).Served)
 	},

@@ -82,7 +82,10 @@ func TestSettledDaemonOnlyWatches(t *testing.T) {
 	a.switchTo(weights{"v1": 50, "v2": 50})
 	s.awaitLastWrite()
 
-	requests := s.requestsFromNow(anyRequest)
+	// An optional kind that is not to be had is asked for again every ten seconds, which a slow run reaches.
+	requests := s.requestsFromNow(func(r apiproxy.Request) bool {
+		return r.Verb != "list" || r.Status != http.StatusNotFound && r.Status != http.StatusForbidden
+	})
 	s.awaitPasses(10)
 
 	assert.Empty(t, last(40, requests()), "requests beside the watches that are open")
