@@ -3,11 +3,11 @@
 apiVersion: zalando.org/v1
 kind: StackSet
 metadata:
-  name: thumbnails
+  name: resizer
 spec:
   ingress:
     hosts:
-      - thumbnails.example.org
+      - resizer.example.org
     backendPort: 8080
   routeEdits: AllStacks
   stackLifecycle: {}
@@ -31,12 +31,12 @@ spec:
               metric:
                 name: queue_wait_seconds
                 selector:
-                  matchLabels: {queue: thumbnails, version: "{{stack.version}}"}
+                  matchLabels: {queue: resizer, version: "{{stack.version}}"}
               target: {type: Value, value: "0.5"}
       podTemplate:
         spec:
           containers:
-            - name: thumbnails
-              image: thumbnails:v1
+            - name: resizer
+              image: resizer:v1
               ports:
                 - containerPort: 8080

@@ -47,10 +47,10 @@ var exampleClaims = map[string]func(*assert.CollectT, *app){
 		assert.Len(t, a.hpa(t, "search-v1").Spec.Metrics, 2)
 	},
 	"38-own-metrics.yaml": func(t *assert.CollectT, a *app) {
-		metrics := a.hpa(t, "thumbnails-v1").Spec.Metrics
+		metrics := a.hpa(t, "resizer-v1").Spec.Metrics
 		require.Len(t, metrics, 3)
 		assert.Equal(t, "v1", metrics[0].External.Metric.Selector.MatchLabels["version"])
-		assert.Equal(t, "thumbnails-v1", metrics[1].Object.DescribedObject.Name)
+		assert.Equal(t, "resizer-v1", metrics[1].Object.DescribedObject.Name)
 	},
 	"39-disruptions.yaml": func(t *assert.CollectT, a *app) {
 		budget := get(a.t.Context(), t, a.cluster.Kube.PolicyV1().PodDisruptionBudgets(a.namespace), "tickets-1-4-2")

@@ -14,7 +14,7 @@ import (
 func TestGroupWorkersWaitForAReadyLeaderIfToldTo(t *testing.T) {
 	s := newGroupScenario(t)
 	unreadyLeader := leaderAnnotation(nodes.FaultAnnotation, nodes.Unready)
-	s.create("eager", s.grouped(`size: 2`), unreadyLeader)
+	eager := s.create("eager", s.grouped(`size: 2`), unreadyLeader)
 	s.create("patient", s.grouped(`size: 2, startupPolicy: LeaderReady`), unreadyLeader)
 
 	s.awaitPublished("patient-v1", "patient-v1-0")
@@ -28,13 +28,14 @@ func TestGroupWorkersWaitForAReadyLeaderIfToldTo(t *testing.T) {
 	before := s.podIdentities(t)
 	s.directPod("patient-v1-0", nodes.FaultAnnotation, nodes.Unready)
 	s.awaitPublished("patient-v1-serve")
+	eager.awaitStack("v1", zv1.ConditionPodTrouble) // A pod that never gets ready is told of after some seconds.
 	s.assertRests()
 	assert.Equal(t, before, s.podIdentities(t), "later unreadiness removes nothing")
 }
 
 func TestGroupMembersFindEachOtherBeforeTheyAreReady(t *testing.T) {
 	s := newGroupScenario(t)
-	s.create("shared", replicas(2), s.grouped(`size: 2`), podFault(nodes.Unready))
+	common := s.create("shared", replicas(2), s.grouped(`size: 2`), podFault(nodes.Unready))
 	unique := s.create("unique", inPlace, replicas(2), s.grouped(`size: 2, subdomainPolicy: UniquePerReplica`),
 		podFault(nodes.Unready))
 
@@ -62,6 +63,8 @@ func TestGroupMembersFindEachOtherBeforeTheyAreReady(t *testing.T) {
 
 	unique.update(replicas(1))
 	s.awaitNames(services, "shared-v1", "shared-v1-serve", "unique-v1-0", "unique-v1-serve")
+	common.awaitStack("v1", zv1.ConditionPodTrouble)
+	unique.awaitStack("v1", zv1.ConditionPodTrouble)
 	s.assertRests()
 }
 

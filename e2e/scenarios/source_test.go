@@ -83,9 +83,13 @@ func TestSettledDaemonOnlyWatches(t *testing.T) {
 	s.awaitLastWrite()
 
 	// An optional kind that is not to be had is asked for again every ten seconds, which a slow run reaches.
-	requests := s.requestsFromNow(func(r apiproxy.Request) bool {
-		return r.Verb != "list" || r.Status != http.StatusNotFound && r.Status != http.StatusForbidden
-	})
+	absent := map[string]bool{}
+	for _, r := range s.daemon.API.Requests(anyRequest) {
+		if r.Verb == "list" && (r.Status == http.StatusNotFound || r.Status == http.StatusForbidden) {
+			absent[r.Resource] = true
+		}
+	}
+	requests := s.requestsFromNow(func(r apiproxy.Request) bool { return !absent[r.Resource] })
 	s.awaitPasses(10)
 
 	assert.Empty(t, last(40, requests()), "requests beside the watches that are open")
