@@ -22,8 +22,13 @@ func TestTakeover(t *testing.T) {
 		sets, err := cluster.Zalando.ZalandoV1().StackSets(s.namespace).List(t.Context(), metav1.ListOptions{})
 		require.NoError(t, err)
 		for _, set := range sets.Items {
-			assert.Equal(t, []string{zv1.ConditionReady}, trueConditions(set.Status.Observation),
-				"%s: %+v", set.Name, set.Status.Conditions)
+			want := []string{zv1.ConditionReady}
+			if set.Name == "unrouted" { // Nothing stops its old version.
+				want = append(want, zv1.ConditionWarning)
+				warning := requireCondition(t, &set, set.Status.Observation, zv1.ConditionWarning)
+				assert.EqualValues(t, zv1.ReasonOldVersionsRun, warning.Reason)
+			}
+			assert.Equal(t, want, trueConditions(set.Status.Observation), "%s: %+v", set.Name, set.Status.Conditions)
 		}
 		assert.NotContains(t, s.daemon.Log(), "update the CRDs")
 	})

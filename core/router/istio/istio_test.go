@@ -185,13 +185,13 @@ func TestEveryRequestGoesWhereItIsMeantTo(t *testing.T) {
 	}), 0, 2)
 	values := rapid.SampledFrom([]string{"", "b", "ab", "ba", "bcb"})
 	rapid.Check(t, func(t *rapid.T) {
-		var fields string
+		var fields strings.Builder
 		for i, rule := range rules.Draw(t, "rules") {
-			if fields += fmt.Sprintf("{%s timeout: %ds},", rule, i+1); rule == "" {
+			if fmt.Fprintf(&fields, "{%s timeout: %ds},", rule, i+1); rule == "" {
 				break
 			}
 		}
-		r := newRoute("rules: ["+fields+"]", nil)
+		r := newRoute("rules: ["+fields.String()+"]", nil)
 		asked := router.MatchAndMirror{Candidate: 1, Mirror: rapid.SampledFrom([]traffic.Weight{0, 50}).Draw(t, "mirror")}
 		asked.Match = overlay("["+strings.Join(matches.Draw(t, "match"), ",")+"]", []v1.Match{})
 		if rapid.Bool().Draw(t, "sticky") {
