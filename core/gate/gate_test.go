@@ -39,6 +39,9 @@ func byIngress(stacks ...int) func(*app) {
 		ingress := &v1.Ingress{Hosts: []string{"app.example"}, BackendPort: intstr.FromInt32(80)}
 		a.Set.Spec.Routing = v1.Routing{Ingress: ingress}
 		a.Set.Annotations = map[string]string{v1.AnnotationTrafficSegments: "true"}
+		for i := range a.Stacks {
+			a.Stacks[i].Spec.Routing = v1.Routing{} // One that was made for another router would be lent a segment.
+		}
 		for _, i := range stacks {
 			a.Stacks[i].Spec.Routing = a.Set.Spec.Routing
 		}

@@ -135,7 +135,7 @@ func choose(source *Source, options Options) ([]application, error) {
 
 // convert fills in the result. It returns only the lack of a name: faults of the input are recorded on its objects.
 func (c *conversion) convert() error {
-	c.From = c.application.String()
+	c.From = c.String()
 	c.Namespace = cmp.Or(c.workload.namespace, c.Namespace)
 	c.spec = &c.StackSet.Spec
 	c.stack = &c.StackSet.Spec.StackTemplate.Spec

@@ -125,7 +125,7 @@ func TestBadInputNamesThePlaceAndTheRemedy(t *testing.T) {
 		{"flagger", "    port: 80\n", "", "spec.service.port: is missing"},
 		{"flagger", "min: 99.5", "min: high", "thresholdRange.min: "},
 		{"kruise", "traffic: 20%", "traffic: 120%", "write 0% to 100%"},
-		{"kruise", "traffic: 20%", "trafic: 20%", `did you mean "traffic"?`},
+		{"kruise", "traffic: 20%", "traffjc: 20%", `did you mean "traffic"?`},
 		{"kruise", "{replicas: 100%}", "{pause: {}}", "has neither replicas nor traffic"},
 		{"bluegreen", "kind: Deployment, name", "kind: ReplicaSet, name", "spec.workloadRef: names no Deployment"},
 		{"cloneset", "partition", "partiton", `did you mean "partition"?`},

@@ -1,7 +1,9 @@
 package importer
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -47,11 +49,13 @@ func TestOnlySkippersIngressGetsWeights(t *testing.T) {
 
 func TestNoHostGainsAPath(t *testing.T) {
 	rule := func(host string, paths ...string) string {
-		text := "    - host: " + host + "\n      http:\n        paths:\n"
+		var text strings.Builder
+		text.WriteString("    - host: " + host + "\n      http:\n        paths:\n")
 		for _, path := range paths {
-			text += "          - {path: " + path + ", pathType: Prefix, backend: {service: {name: web, port: {number: 80}}}}\n"
+			fmt.Fprintf(&text,
+				"          - {path: %s, pathType: Prefix, backend: {service: {name: web, port: {number: 80}}}}\n", path)
 		}
-		return text
+		return text.String()
 	}
 	const last = "images, port: {number: 80}}}}\n"
 	result := importOne(sample(t, "deployment", last,

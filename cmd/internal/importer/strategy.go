@@ -162,9 +162,9 @@ func (c *conversion) readWatch(f field) (complete bool) {
 	for _, metric := range c.metricsOf(refs) {
 		// A watch ends on time, and does not wait for a row of successes.
 		complete = complete && metric.ConsecutiveSuccessLimit == 0
-		measurements := time.Duration(max(metric.Count, metric.ConsecutiveSuccessLimit))
+		measurements := max(metric.Count, metric.ConsecutiveSuccessLimit)
 		duration = max(duration, ptr.Deref(metric.InitialDelay, metav1.Duration{}).Duration+
-			measurements*ptr.Deref(metric.Interval, metav1.Duration{}).Duration)
+			time.Duration(measurements)*ptr.Deref(metric.Interval, metav1.Duration{}).Duration)
 	}
 	c.spec.Release.Watch = &v1.Watch{Duration: metav1.Duration{Duration: duration}, Analysis: refs}
 	c.caution("postPromotionAnalysis is a watch of %s, which also rolls back if the new pods lose their health.", duration)

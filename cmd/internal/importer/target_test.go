@@ -2,11 +2,11 @@ package importer
 
 import (
 	"errors"
-	"github.com/google/go-cmp/cmp"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 

@@ -68,7 +68,9 @@ func TestEveryExamplePlansOffline(t *testing.T) {
 		code, stdout, stderr := offline(t, "kubectl-stackset", line)
 		var report forecast.Report
 		err = json.Unmarshal([]byte(stdout), &report)
-		if err != nil || code != 0 || !report.Valid || len(report.Items) == 0 || len(report.PassedOver) > 0 {
+		// An autoscaler of the user's own is the only other kind that an example has.
+		others := strings.Count(string(text), "\nkind: HorizontalPodAutoscaler\n")
+		if err != nil || code != 0 || !report.Valid || len(report.Items) == 0 || len(report.PassedOver) != others {
 			t.Errorf("%s: exit %d with %s%+v%+v: %v", path, code, stderr, report.Problems, report.PassedOver, err)
 		}
 	}

@@ -60,10 +60,7 @@ func (r *routes) PlanWeights(b *change.Builder, goal router.Goal) change.Task {
 	if !found {
 		return change.Blocked()
 	}
-	var moved change.Task
-	for _, service := range r.services {
-		moved = moved.And(r.planMove(b, service, a, goal.After))
-	}
+	moved := r.planMoves(b, a, goal.After)
 	made := change.Task{Blocked: r.spec != nil && r.own() == nil}
 	if usable && (moved.Done() || r.own() == nil) {
 		made = r.planOwn(b, a, goal)
@@ -133,6 +130,13 @@ func heaviest(weights traffic.Weights, present int) int {
 		return present
 	}
 	return slices.Index(weights, most)
+}
+
+func (r *routes) planMoves(b *change.Builder, a aim, after change.Task) (moved change.Task) {
+	for _, service := range r.services {
+		moved = moved.And(r.planMove(b, service, a, after))
+	}
+	return moved
 }
 
 // planMove moves a live Service to its aim. An edit of spec.service stays out of the write, as it may be refused.

@@ -220,6 +220,9 @@ func TestSchemaStaysCompatible(t *testing.T) {
 			}
 			// This added rule refuses nothing. Without it, Helm takes an object that has no status yet for ready.
 			want[".status"] += " default={observedGeneration:-1}"
+			// Further values refuse nothing either.
+			metricType := parts["application"] + ".autoscaler.metrics[].type"
+			want[metricType] = strings.Replace(want[metricType], "]", ",Pods,Object,External]", 1)
 			if plural == "stacksets" {
 				// This one holds for every object without spec.replicas, which existing manifests do not have.
 				want[".spec"] += " validations=[{message:spec.replicas and spec.stackTemplate.spec.autoscaler exclude each " +
