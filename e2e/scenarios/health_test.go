@@ -231,9 +231,8 @@ func crashingContainersLoseTheirTraffic(t *testing.T, s *scenario) {
 
 	a.awaitLosses(1)
 	a.awaitWeights(weights{"v1": 100})
+	a.assertAnswers("v1", nil) // Requests fail until the router has followed, so the load begins after that.
 	a.underLoad(func() {
-		a.assertAnswers("v1", nil)
-
 		s.deletePod(pod.Name)
 
 		a.awaitApprovalOf("v2", 1)
