@@ -97,6 +97,8 @@ func (a *app) assertServed(wanted weights) {
 // underLoad runs body under steady load, and checks that no request fails.
 func (a *app) underLoad(body func()) load.Counts {
 	a.t.Helper()
+	// What came before body may have failed requests on purpose, and must have reached the router too.
+	require.NoError(a.t, a.front.Sync(patiently(a.t)))
 	generator, err := load.Start(a.t.Context(), a.target(a.host), requestsPerSecond)
 	require.NoError(a.t, err)
 	defer generator.Stop()

@@ -61,9 +61,16 @@ func (a releasedApp) awaitPhase(phase zv1.Phase, stable string) {
 	})
 }
 
+// awaitStable waits until a version is stable and has been ready. The first one is called stable before that,
+// and a candidate whose pods overtook it would skip its steps.
 func (a releasedApp) awaitStable(version string) {
 	a.t.Helper()
 	a.awaitPhase(zv1.PhaseStable, version)
+	a.awaitStatus(func(t *assert.CollectT, status *zv1.ReleaseStatus) {
+		record := history.Of(status, a.stack(t, a.name+"-"+version))
+		require.NotNil(t, record)
+		assert.False(t, record.NeverReady)
+	})
 }
 
 // awaitApprovalOf waits until a step is routed and asks for approval.
