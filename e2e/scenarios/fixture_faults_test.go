@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"net/http"
 	"slices"
 
 	"github.com/stretchr/testify/assert"
@@ -18,6 +19,12 @@ func writesTo(resource, name string) apiproxy.Match {
 
 func answered(status int) apiproxy.Match {
 	return func(r apiproxy.Request) bool { return r.Status == status }
+}
+
+// isForbiddenWrite leaves out reads. A daemon whose role holds in one namespace is forbidden to list the
+// cluster's analysis templates, at its start and every ten seconds from then on.
+func isForbiddenWrite(r apiproxy.Request) bool {
+	return r.IsWrite() && r.Status == http.StatusForbidden
 }
 
 // awaitRequests waits until the daemon has made n matching requests in all.

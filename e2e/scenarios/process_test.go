@@ -41,7 +41,7 @@ func TestEveryLogLineIsJSON(t *testing.T) {
 		return r.Resource == "events"
 	})
 	s.deploy("app")
-	s.awaitRequests(1, answered(http.StatusForbidden))
+	s.awaitRequests(1, isForbiddenWrite)
 	require.NoError(t, s.daemon.Stop(patiently(t)))
 
 	log := s.daemon.Log()

@@ -47,7 +47,7 @@ func TestRandomSwitchesLoseNoRequestWhileWritesAreRefused(t *testing.T) {
 	})
 
 	writes := s.daemon.API.Requests(apiproxy.Request.IsRouteWrite)
-	refused := s.daemon.API.Requests(answered(http.StatusForbidden))
+	refused := s.daemon.API.Requests(isForbiddenWrite)
 	assert.GreaterOrEqual(t, len(refused), switches/5)
 	t.Logf("%d of %d route writes refused; %d of %d steady requests failed", len(refused), len(writes), counts.Failed(),
 		counts.Total())
@@ -86,7 +86,7 @@ func TestRefusedGrowthHoldsBackTheShrinking(t *testing.T) {
 
 	a.underLoad(func() {
 		a.update(traffic(weights{"v1": 50, "v2": 50}))
-		s.awaitRequests(2, answered(http.StatusForbidden))
+		s.awaitRequests(2, isForbiddenWrite)
 		assert.Equal(t, weights{"v1": 100}, a.actualWeights(t))
 		a.assertServed(weights{"v1": 100})
 
@@ -106,7 +106,7 @@ func TestRefusedShrinkingIsNotReportedAsDone(t *testing.T) {
 
 	wanted := weights{"v1": 80, "v2": 20}
 	a.update(traffic(wanted))
-	s.awaitRequests(3, answered(http.StatusForbidden))
+	s.awaitRequests(3, isForbiddenWrite)
 
 	require.Equal(t, weights{"v1": 80, "v2": 50}, segmentWidths(a), "the segments overlap")
 	assert.NotContains(t, trueConditions(a.stackSet(t).Status.Observation), zv1.ConditionReady)

@@ -35,7 +35,7 @@ func TestListedSourceSwitchesThroughRefusalsAndRests(t *testing.T) {
 	})
 
 	s.assertRests()
-	assert.GreaterOrEqual(t, len(s.daemon.API.Requests(answered(http.StatusForbidden))), 5)
+	assert.GreaterOrEqual(t, len(s.daemon.API.Requests(isForbiddenWrite)), 5)
 	assert.Empty(t, s.daemon.API.Requests(verbs("watch")))
 }
 
