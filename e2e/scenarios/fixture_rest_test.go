@@ -34,25 +34,28 @@ func (s *scenario) stackStates(t require.TestingT) []stackState {
 	return states
 }
 
-// awaitLastWrite waits for three passes with no write sent or under way, and for longer while the reason why some
-// pods are not ready may be yet to come. Events leave through a queue, so on a busy machine they trail their pass.
+// awaitLastWrite waits for three passes with no write sent or under way. It waits longer while the reason why some
+// pods are not ready may be yet to come, or a workload's report that its surplus pods are gone.
+// Events leave through a queue, so on a busy machine they trail their pass.
 func (s *scenario) awaitLastWrite() {
 	s.t.Helper()
 	before, quietSince := -1, time.Now()
 	s.eventually(func(t *assert.CollectT) {
-		if sent := len(s.daemon.API.Writes()); sent != before {
-			before, quietSince = sent, time.Now()
+		sent := s.daemon.API.Writes()
+		if len(sent) != before {
+			before, quietSince = len(sent), time.Now()
 		}
+		// Passes are counted even while a write is held up, so those that follow it get their time only from its answer.
+		require.False(t, before > 0 && sent[before-1].Status == 0, "the last write is unanswered")
 		require.NoError(t, s.daemon.AwaitPasses(patiently(s.t), 3))
 		for _, stack := range s.stackStates(t) {
 			short := stack.Status.ReadyReplicas < stack.Status.DesiredReplicas
-			if short && !meta.IsStatusConditionTrue(stack.Status.Conditions, zv1.ConditionPodTrouble) {
+			surplus := stack.Status.Replicas > stack.Status.DesiredReplicas
+			if surplus || short && !meta.IsStatusConditionTrue(stack.Status.Conditions, zv1.ConditionPodTrouble) {
 				assert.Greater(t, time.Since(quietSince), reasonDelay, stack.Name)
 			}
 		}
-		writes := s.daemon.API.Writes()
-		assert.Empty(t, last(40, writes[before:]), "further writes")
-		assert.False(t, len(writes) > 0 && writes[len(writes)-1].Status == 0, "the last write is unanswered")
+		assert.Empty(t, last(40, s.daemon.API.Writes()[before:]), "further writes")
 	})
 }
 
