@@ -203,6 +203,7 @@ func probeOf(path string) *corev1.Probe {
 }
 
 // awaitTerminated waits until a version has no pod left, and checks that each ended in good order on SIGTERM.
+// It leaves out a pod that was never ready, which an autoscaler may take back before its program heeds the signal.
 func (a releasedApp) awaitTerminated(version string) {
 	a.t.Helper()
 	prefix := a.name + "-" + version + "-"
@@ -215,7 +216,9 @@ func (a releasedApp) awaitTerminated(version string) {
 	a.eachPodState(prefix, func(pods map[string]*corev1.Pod) {
 		for name, pod := range pods {
 			for _, container := range pod.Status.ContainerStatuses {
-				endings[name] = container.State.Terminated
+				if _, wasReady := endings[name]; wasReady || container.Ready {
+					endings[name] = container.State.Terminated
+				}
 			}
 		}
 	})

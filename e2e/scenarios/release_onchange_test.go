@@ -55,6 +55,8 @@ func TestReleaseOfAnEditedTemplate(t *testing.T) {
 		a.awaitReplicas(edited, 2)
 		assert.Equal(t, []string{"app-v1", "app-" + edited}, s.names(t, stacks))
 
+		// A deletion by hand has no drain time, so the router must have left v1 by then.
+		a.assertAnswers(edited, nil)
 		require.NoError(t,
 			s.cluster.Zalando.ZalandoV1().Stacks(s.namespace).Delete(t.Context(), "app-v1", metav1.DeleteOptions{}))
 		s.awaitNames(deployments, "app-"+edited)

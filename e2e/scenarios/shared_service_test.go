@@ -108,13 +108,16 @@ func callersFollowASplitByPodCount(t *testing.T, s *scenario) {
 
 		a.give(release.Approve, candidate)
 		a.awaitApprovalOf(candidate, 2)
+		// The shares are written after the record of the step.
+		a.eventually(func(t *assert.CollectT) {
+			assert.Equal(t, []zv1.PodShare{
+				{StackName: "app-" + stable, Pods: 3, Share: 75}, {StackName: "app-" + candidate, Pods: 1, Share: 25},
+			}, a.stackSet(t).Status.Shares)
+		})
 		c.awaitOnly(stable, candidate)
 		counts, total := c.next(300)
 		assert.Len(t, counts, 2)
 		assert.InDelta(t, float64(total)/4, counts[candidate], 5*math.Sqrt(float64(total)*3/16), "%v", counts)
-		assert.Equal(t, []zv1.PodShare{
-			{StackName: "app-" + stable, Pods: 3, Share: 75}, {StackName: "app-" + candidate, Pods: 1, Share: 25},
-		}, a.stackSet(t).Status.Shares)
 	}
 
 	toQuarter("v1", "v2")

@@ -43,12 +43,13 @@ func TestStackSetIsReadLiveWhileWatchesStayBehind(t *testing.T) {
 	routeWrites := s.requestsFromNow(apiproxy.Request.IsRouteWrite)
 
 	a.underLoad(func() {
+		// A live read is counted as it begins, which may be before the edit that it brings.
+		liveReads := metric(t, s, liveReadsMetric, nil)
 		resumeIngresses := s.daemon.API.PauseWatches(concerning("ingresses"))
 		a.switchTo(weights{"v1": 50, "v2": 50})
 
 		// From here on only a live read can tell of an edit.
 		resumeAll := s.daemon.API.PauseWatches(anyRequest)
-		liveReads := metric(t, s, liveReadsMetric, nil)
 		a.switchTo(weights{"v1": 10, "v2": 90})
 		assert.Greater(t, metric(t, s, liveReadsMetric, nil), liveReads)
 		a.assertServed(weights{"v1": 10, "v2": 90})
