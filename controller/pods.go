@@ -8,7 +8,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/stackshift-io/stackshift/controller/inspect"
-	"github.com/stackshift-io/stackshift/core/builtin"
+	"github.com/stackshift-io/stackshift/core"
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
 )
@@ -16,9 +16,9 @@ import (
 // listDeadline is short, as an abort needs no pods and must not wait long for them.
 const listDeadline = 3 * time.Second
 
-// ListPods returns the pods that a container's routers need for its next pass. Mostly they need none, and cost nothing.
+// ListPods returns the pods that a container needs for its next pass. Mostly it needs none, which costs nothing.
 func ListPods(ctx context.Context, lister inspect.Lister, c *model.Container) model.Listed {
-	selector := builtin.Routers().PodSelector(c)
+	selector := core.PodSelector(c)
 	if selector == "" {
 		return model.Listed{}
 	}

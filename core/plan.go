@@ -8,11 +8,15 @@ package core
 import (
 	"time"
 
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/failover"
 	"github.com/stackshift-io/stackshift/core/gate"
 	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/observed"
+	"github.com/stackshift-io/stackshift/core/referent"
 	"github.com/stackshift-io/stackshift/core/restore"
 	"github.com/stackshift-io/stackshift/core/sizing"
 	"github.com/stackshift-io/stackshift/core/status"
@@ -59,10 +63,14 @@ func plan(c *model.Container, p pass, now time.Time) *Decision {
 	scope := p.scope(c, now)
 	d := &Decision{container: c, pass: p}
 	if c.StackSet.DeletionTimestamp != nil {
-		return d // Its Stacks are being collected or orphaned. Neither is a reason to move their traffic.
+		// Its Stacks are being collected or orphaned. Neither is a reason to move their traffic.
+		return d.with(scope, referent.Abandon(scope))
 	}
 	if c.Unreadable != "" {
 		return d.with(scope, unreadable(scope))
+	}
+	if refusal, admitted := referent.Admit(scope); !admitted {
+		return d.with(scope, refusal)
 	}
 	if changes, waits := mendRestore(scope, p); waits || len(changes.Writes) > 0 {
 		return d.asRestoring(scope, changes)
@@ -74,6 +82,10 @@ func plan(c *model.Container, p pass, now time.Time) *Decision {
 		}
 		return d.asPreliminary(scope, progress{Changes: creation})
 	}
+	if holding, held := referent.Hold(scope); !held {
+		return d.with(scope, change.Combine(creation, holding))
+	}
+
 	o, invalid := observed.Read(c)
 	o, d.PodQueries = o.Diagnosed(scope.Clock)
 	if made := recordProgress(scope, o, p); len(made.Changes.Writes) > 0 {
@@ -92,6 +104,7 @@ func (d *Decision) planStacks(scope *change.Scope, o *observed.State, earlier ch
 	routed := route(scope, o, want, admitted, recorded)
 	sizes := sizing.PlanSizes(scope, o, want, floors, admitted.Weights)
 	running := runStacks(scope, o, sizes, recorded, routed)
+	revising := referent.Plan(scope, o, sizes, routed.Changes, running.Changes)
 	retiring := retireRoutes(scope, o, routed, running)
 	measuring, measurements := runExperiments(scope, o, sizes)
 	writingBack := writeBack(scope, o, want)
@@ -100,7 +113,7 @@ func (d *Decision) planStacks(scope *change.Scope, o *observed.State, earlier ch
 
 	all := change.Combine(
 		earlier, desiring, floors.Changes, admitted.Changes, recorded.Changes, routed.Changes,
-		sizes.Changes, running.Changes, retiring, measuring, writingBack, editing, removing,
+		sizes.Changes, running.Changes, revising, retiring, measuring, writingBack, editing, removing,
 		template.ReportFrozen(scope, o), reportClashes(scope),
 	)
 	remembering, recordCurrentAt := restore.PlanRecord(scope, o)
@@ -139,4 +152,12 @@ func createStack(scope *change.Scope) change.Set {
 		return change.Set{}
 	}
 	return template.PlanCreation(scope)
+}
+
+// PodSelector selects the pods that are to be listed into a container before it is planned. It is empty for none.
+func PodSelector(c *model.Container) string {
+	if c.Referent != nil && c.Referent.ListsPods {
+		return labels.Set(c.PodLabels()).String()
+	}
+	return builtin.Routers().PodSelector(c)
 }

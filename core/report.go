@@ -39,6 +39,9 @@ func Report(d *Decision, outcomes []change.Outcome, now time.Time) Account {
 	c.Memo.SpecMatch, c.Memo.RecordCurrentAt = d.specMatch, d.recordCurrentAt
 	events := slices.Concat(d.pass.events, change.AppliedEvents(d.Writes, outcomes))
 	if d.container.StackSet.DeletionTimestamp != nil {
+		for _, failure := range change.Failures(d.Writes, outcomes) {
+			events = append(events, failure.AsEvent())
+		}
 		return Account{Container: c, Events: events}
 	}
 

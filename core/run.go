@@ -61,6 +61,7 @@ func (r *stackRun) plan() change.Task {
 	}
 	var autoscaled change.Task
 	switch {
+	case r.s.IsRevision(): // Its pods are sized with those of the other revisions, and the autoscaler is the user's.
 	case r.s.Live.Podless:
 		autoscaled = r.planForwarding()
 	case r.size.Imposed:

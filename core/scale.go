@@ -18,7 +18,11 @@ func reportScale(b *change.Builder, o *observed.State) {
 		b.Stall(set, v1.ReasonInvalidSpec, change.EventFailedManageStackSet, "%v", err)
 	}
 	// For workers, 0 is the right size while there is no work. An autoscaler may go there often, so it is no event.
-	if model.Parked(set) && o.TakesRequests() {
+	switch {
+	case !model.Parked(set):
+	case o.Referent != nil:
+		b.Wait(set, v1.ReasonScaledToZero, "", "%s is scaled to 0, so no template is released", o.Referent)
+	case o.TakesRequests():
 		b.Wait(set, v1.ReasonScaledToZero, "", "spec.replicas is 0, so no request is answered")
 	}
 	if !o.Routed && set.Spec.Release == nil {
@@ -53,10 +57,12 @@ func warnOfOldVersions(b *change.Builder, o *observed.State) {
 
 // keepStopped leaves the versions that spec.release.split has stopped without pods, even once that field is gone.
 // They would otherwise all go back to work. One runs again if the spec names it, or if it is given a weight.
+// Nor does an idle revision ever grow, as its template may be one that no release has got to.
 func keepStopped(o *observed.State, stacks []desired.Stack) {
 	for i := range stacks {
 		s, want := &o.Stacks[i], &stacks[i]
-		if s.Status.Stopped && s.Name != o.CurrentStack && want.Weight == 0 && !want.Reserved {
+		stopped := s.Status.Stopped && s.Name != o.CurrentStack || s.IsRevision() && want.Size.Mode == desired.FromSpec
+		if stopped && want.Weight == 0 && !want.Reserved {
 			want.Size = desired.Size{Mode: desired.Retire}
 		}
 	}

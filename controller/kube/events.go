@@ -11,9 +11,9 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/record"
 
+	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
-	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
 // NewEventSender returns a function that queues an event and never blocks. Events have
@@ -41,10 +41,9 @@ func NewEventSender(ctx context.Context, config *rest.Config) (func(change.Event
 	}, nil
 }
 
-// referenceTo refers to an object of this API, which is all that events are about.
 func referenceTo(subject model.Object) *corev1.ObjectReference {
 	return &corev1.ObjectReference{
-		APIVersion:      v1.APIVersion,
+		APIVersion:      builtin.Kinds().Info(model.KindOf(subject)).Version.String(),
 		Kind:            string(model.KindOf(subject)),
 		Namespace:       subject.GetNamespace(),
 		Name:            subject.GetName(),

@@ -6,6 +6,7 @@ import (
 
 	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/model"
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
 // Cache is the world as a stream of changes leaves it. Each kind has a version, which moves
@@ -127,6 +128,9 @@ func (c *Cache) swap(key model.Key, obj model.Object) {
 	}
 	c.notifyOwner(before, urgency)
 	c.notifyOwner(after, urgency)
+	if set, isSet := old.(*v1.StackSet); isSet && obj == nil {
+		c.notifyOwner(c.index.StandIn(model.ReferenceOf(set)), Changed)
+	}
 	// An experiment that has not started may be waiting for this template.
 	if key.Kind == model.KindTemplate || key.Kind == model.KindClusterTemplate {
 		for waiting := range c.index.Unstarted(key.Namespace) {

@@ -59,6 +59,7 @@ type Scope struct {
 // which is also about the order of their objects in memory.
 func managedOwners(index *model.Index, options *model.Options) []model.Owner {
 	roots := slices.AppendSeq(slices.Collect(index.All(model.KindStackSet)), index.All(model.KindExperiment))
+	roots = slices.AppendSeq(roots, index.StandIns())
 	roots = slices.DeleteFunc(roots, func(obj model.Object) bool {
 		return !model.IsRoot(obj) || !options.Manages(obj)
 	})

@@ -11,6 +11,7 @@ import (
 	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/referent"
 	"github.com/stackshift-io/stackshift/core/template"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
@@ -108,6 +109,10 @@ func (a *assembly) addStackSet(set *v1.StackSet, problem string) {
 		a.addStack(obj, "")
 	}
 	a.finishExperiments()
+	if set.Spec.WorkloadRef != nil {
+		referent.Read(&a.Container, a.index)
+		set = a.StackSet
+	}
 	a.CurrentStack = model.StackOfVersion(set.Name, template.CurrentVersion(&a.Container), a.FindStack)
 	a.overlayRouting()
 	a.lookUpForStackSet()

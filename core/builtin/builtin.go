@@ -5,11 +5,13 @@ package builtin
 
 import (
 	"github.com/stackshift-io/stackshift/core/budget"
+	"github.com/stackshift-io/stackshift/core/loan"
 	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/router"
 	"github.com/stackshift-io/stackshift/core/router/external"
 	"github.com/stackshift-io/stackshift/core/router/gateway"
 	"github.com/stackshift-io/stackshift/core/router/istio"
+	"github.com/stackshift-io/stackshift/core/router/ownservice"
 	"github.com/stackshift-io/stackshift/core/router/sharedservice"
 	"github.com/stackshift-io/stackshift/core/router/skipper"
 	"github.com/stackshift-io/stackshift/core/router/workers"
@@ -23,7 +25,7 @@ import (
 var (
 	routers = router.List{
 		skipper.Router{}, gateway.Router{Protocol: gateway.HTTP}, gateway.Router{Protocol: gateway.GRPC},
-		istio.Router{}, sharedservice.Router{}, external.Router{}, workers.Router{},
+		istio.Router{}, sharedservice.Router{}, external.Router{}, workers.Router{}, ownservice.Router{},
 	}
 	workloads = workload.List{deployment.Workload{}, cloneset.Workload{}, groups.Workload{}}
 
@@ -45,7 +47,7 @@ func Features() []model.Feature {
 	for _, w := range workloads {
 		features = append(features, w.Feature())
 	}
-	features = append(features, model.Common(), budget.Feature(), model.Inspection(), router.Common())
+	features = append(features, model.Common(), budget.Feature(), loan.Feature(), model.Inspection(), router.Common())
 	for _, r := range routers {
 		features = append(features, r.Feature())
 	}

@@ -36,6 +36,7 @@ func (b *Builder) Add(w Write, after Task) Task {
 	}
 	planned := new(w)
 	planned.needs = after.Writes
+	planned.Live, planned.Want = b.Container.AsStored(w.Live), b.Container.AsStored(w.Want)
 	b.Writes = append(b.Writes, planned)
 	return Task{Writes: []*Write{planned}}
 }
@@ -46,6 +47,14 @@ func (b *Builder) Remove(live, owner model.Object, topic Topic, after Task) Task
 		return Task{}
 	}
 	return b.Add(Write{Verb: Delete, Live: live, Subject: owner, Topic: topic}, after)
+}
+
+// Confirm plans a write that changes nothing, and fails unless an object is as it was read.
+func (b *Builder) Confirm(live, subject model.Object, after Task) Task {
+	return b.Add(Write{
+		Verb: Update, Live: model.StubOf(live), Want: model.StubOf(live), Subject: subject,
+		Topic: Topic(model.KindOf(subject)), Handling: Handling{Quiet: true, HarmlessIfLate: true},
+	}, after)
 }
 
 // Stall reports something that needs a person, and returns the task that it blocks.

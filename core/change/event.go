@@ -7,7 +7,7 @@ import (
 	"github.com/stackshift-io/stackshift/core/model"
 )
 
-// Event is a Kubernetes event about a StackSet, Stack or StackExperiment.
+// Event is a Kubernetes event about a StackSet, Stack or StackExperiment, or about what a StackSet has left borrowed.
 type Event struct {
 	Subject model.Object
 	Warning bool

@@ -173,3 +173,12 @@ func EditMetadata(b *Builder, live model.Object, intent Intent, labels, annotati
 	want.SetAnnotations(annotations)
 	return update(b, live, want, &intent)
 }
+
+// Replace is Edit for an object of any kind, of which want is a changed copy. The events are sent if it is written.
+func Replace(b *Builder, live, want model.Object, intent Intent, events ...Event) Task {
+	task := update(b, live, want, &intent)
+	for _, write := range task.Writes {
+		write.Events = events
+	}
+	return task
+}

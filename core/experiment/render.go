@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -79,7 +80,7 @@ func (v *view) source(spec *v1.ExperimentArm) (*v1.Stack, error) {
 		if s := v.namedStack(spec.StackName); s != nil {
 			source := *s.Stack
 			source.Spec.Routing = *s.OwnRouting()
-			return &source, nil
+			return &source, isolateRevision(&source)
 		}
 		return nil, noSuchStack("stackName", spec.StackName)
 	}
@@ -95,6 +96,25 @@ func (v *view) source(spec *v1.ExperimentArm) (*v1.Stack, error) {
 		source.Spec.Service = template.Application(v.o.StackSet).Service
 	}
 	return source, nil
+}
+
+// isolateRevision takes the labels off a shallow copy of a revision's Stack by which the user's
+// workload, Service and autoscaler would take an arm's pods for their own. It leaves any other Stack as it is.
+func isolateRevision(source *v1.Stack) error {
+	if !model.Annotated(source, v1.AnnotationWorkload) {
+		return nil
+	}
+	if !model.Annotated(source, v1.AnnotationRevisionDigest) {
+		return fmt.Errorf("stackName is %q, whose pod template is not known: give the arm a podTemplate", source.Name)
+	}
+	source.Labels, source.Spec.PodTemplate.Labels = maps.Clone(source.Labels), maps.Clone(source.Spec.PodTemplate.Labels)
+	for key := range strings.SplitSeq(source.Annotations[v1.AnnotationWorkloadSelects], ",") {
+		if key != v1.LabelStackSet {
+			delete(source.Labels, key)
+		}
+		delete(source.Spec.PodTemplate.Labels, key)
+	}
+	return nil
 }
 
 // checkMetadata returns the least of several errors, so that the message does not depend on the order of a map.

@@ -5,7 +5,6 @@ import (
 
 	"github.com/stackshift-io/stackshift/core/autoscaler"
 	"github.com/stackshift-io/stackshift/core/desired"
-	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/observed"
 	"github.com/stackshift-io/stackshift/core/service"
 	"github.com/stackshift-io/stackshift/core/sizing"
@@ -108,10 +107,8 @@ func unitsNeeded(size sizing.Size, live int32, minReadyPercent int) int32 {
 
 // unansweredWrite finds a write that may yet shrink the Stack.
 func unansweredWrite(o *observed.State, stack int, _ sizing.Size) string {
-	s := &o.Stacks[stack]
 	for _, key := range o.Unsettled {
-		sizesIt := key.Kind == model.KindStack || string(key.Kind) == s.Workload.ScaleTarget(s.Stack).Kind
-		if key.Name == s.Name && sizesIt {
+		if o.Sizes(key, stack) {
 			return "a write to its " + string(key.Kind) + " got no answer, and may yet be made"
 		}
 	}

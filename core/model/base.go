@@ -96,6 +96,5 @@ func offeredService(obj Object, _ metav1.ObjectMeta) Object {
 	if !Annotated(obj, v1.AnnotationAdoptBy) {
 		return nil
 	}
-	obj.SetManagedFields(nil)
 	return obj
 }

@@ -20,6 +20,9 @@ type Container struct {
 	StackSet *v1.StackSet
 	// Unreadable says why the StackSet's spec could not be decoded, if so.
 	Unreadable string
+	// Referent is nil without spec.workloadRef. With it, StackSet is a copy of Owner that has the workload's
+	// pod template and replicas as its own, so that most of the planner need not know the difference.
+	Referent *Referent
 	// Stacks is sorted by name, and includes the arms of the experiments. Throughout
 	// the planner a Stack is known by its position here, and lists of Stacks have this order.
 	Stacks      []Stack
@@ -177,6 +180,11 @@ func (c *Container) Each(visit func(Object)) {
 	}
 	for _, obj := range c.Strays {
 		visit(obj)
+	}
+	if c.Referent != nil {
+		for _, obj := range c.Referent.Objects {
+			visit(obj)
+		}
 	}
 }
 

@@ -13,6 +13,8 @@ type Feature struct {
 	Flags []Flag
 	// Rights are those that the feature needs beyond the verbs of its own kinds.
 	Rights []Right
+	// Lendable describes the kinds, which may be another feature's, whose objects spec.workloadRef may involve.
+	Lendable []Lendable
 }
 
 // Right lets the controller use some verbs on a kind that another feature declares.
@@ -75,6 +77,10 @@ type KindInfo struct {
 	Selector string
 	// Shrink, if set, drops from a newly read object what no plan looks at.
 	Shrink func(Object)
+	// Reduce, if set, returns what is kept of every object of the kind, whoever owns it, in place of all other rules.
+	Reduce func(Object) Object
+	// Lendable is filled in from the features.
+	Lendable *Lendable
 	// Hosts is set for a kind of route. It returns the hosts that an object serves, or EveryHost, and nil for a stub.
 	Hosts func(Object) []string
 	// Matches is set with Hosts. It returns the requests that an object asks for on one of its hosts.
@@ -139,6 +145,11 @@ func NewKinds(features ...Feature) *Kinds {
 		k.byKind[info.Kind] = info
 		if info.OwnsForStack != nil {
 			k.intermediaries = append(k.intermediaries, info)
+		}
+	}
+	for _, feature := range features {
+		for i := range feature.Lendable {
+			k.Info(feature.Lendable[i].Kind).Lendable = &feature.Lendable[i]
 		}
 	}
 	return k

@@ -22,6 +22,9 @@ type Index struct {
 	strays map[place]Objects
 	// byHost holds the routes. Its lists are changed in place.
 	byHost map[string]Objects
+	// byWorkload holds what goes with each of the user's workloads, in lists as children has. loans counts the borrowed.
+	byWorkload map[Key]Objects
+	loans      map[Key]int
 	// claims is empty in a draft.
 	claims claims
 	draft  bool
@@ -39,6 +42,9 @@ func NewIndex(kinds *Kinds) *Index {
 		strays:   map[place]Objects{},
 		byHost:   map[string]Objects{},
 		claims:   newClaims(),
+
+		byWorkload: map[Key]Objects{},
+		loans:      map[Key]int{},
 	}
 }
 
@@ -56,7 +62,12 @@ func (x *Index) Get(key Key) Object { return x.byKind[key.Kind][place{key.Namesp
 func (x *Index) All(kind Kind) iter.Seq[Object] { return maps.Values(x.byKind[kind]) }
 
 // Owner returns the object that has an identity, if it is of a kind that owns others, or nil.
-func (x *Index) Owner(owner Owner) Object { return x.owners[owner] }
+func (x *Index) Owner(owner Owner) Object {
+	if obj := x.owners[owner]; obj != nil {
+		return obj
+	}
+	return x.standInOf(owner)
+}
 
 // Children returns what an object owns, sorted by name and kind. The caller must not change the list.
 func (x *Index) Children(owner Object) Objects { return x.children[OwnerOf(owner)] }
@@ -100,6 +111,7 @@ func (x *Index) Put(obj Object) {
 		x.addClaims(obj, host)
 		x.byHost[host] = append(x.byHost[host], obj)
 	}
+	x.putLendable(obj)
 	parent, owned := x.kinds.Parent(obj)
 	ownsOnceOwned := key.Kind == KindStack || x.kinds.Info(key.Kind).OwnsForStack != nil
 	if key.Kind == KindStackSet || key.Kind == KindExperiment || owned && ownsOnceOwned {
@@ -128,6 +140,7 @@ func (x *Index) Delete(key Key) {
 	}
 	delete(x.byKind[key.Kind], place{key.Namespace, key.Name})
 	delete(x.owners, OwnerOf(obj))
+	x.deleteLendable(obj)
 	hosts := x.hostsOf(obj)
 	for _, host := range hosts {
 		x.countClaims(obj, host, -1)
@@ -162,6 +175,9 @@ func (x *Index) splice(list Objects, from, to int, objects ...Object) Objects {
 
 // Root returns the owner whose container an object is in, if only as a stray, or nil.
 func (x *Index) Root(obj Object) Object {
+	if root := x.lenderRoot(obj); root != nil {
+		return root
+	}
 	// The longest chain is Service, workload, Stack, StackExperiment, StackSet. The bound also ends cycles.
 	for range 5 {
 		if obj == nil || IsRoot(obj) {

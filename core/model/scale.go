@@ -14,6 +14,9 @@ func RunsWorkers(set *v1.StackSet) bool {
 
 // Divided reports whether a StackSet's size is shared out between its Stacks by their weights.
 func Divided(set *v1.StackSet) bool {
+	if set.Spec.WorkloadRef != nil {
+		return false // New pods grow beside the old ones, whose number is the user's to set.
+	}
 	service := set.Spec.Service
 	return RunsWorkers(set) || set.Spec.Replicas != nil && service != nil && service.Split == v1.SplitReplicas
 }

@@ -54,6 +54,10 @@ func checkSpec(s *Stack) *change.Problem {
 	if err := builtin.Workloads().Validate(s.Stack, s.Workload); err != nil {
 		return problemOf(v1.ReasonInvalidSpec, err.Error())
 	}
+	if len(s.Live.Selector) == 0 && s.IsRevision() {
+		return problemOf(v1.ReasonInvalidSpec,
+			"metadata.annotations["+v1.AnnotationWorkload+"] is set, but its StackSet has no spec.workloadRef: remove it")
+	}
 	if len(s.Live.Selector) == 0 {
 		return problemOf(v1.ReasonInvalidSpec, fmt.Sprintf(
 			"metadata.labels lacks %q and %q, which select the Stack's pods: add them", v1.LabelStackSet, v1.LabelStackVersion))

@@ -28,7 +28,7 @@ func (o *State) Diagnosed(clock *model.Clock) (*State, []model.PodQuery) {
 			diagnosed = new(*o)
 			diagnosed.Stacks = slices.Clone(o.Stacks)
 		}
-		evidence := s.Workload.Evidence(s.Stack, clock)
+		evidence := o.evidenceOf(s, clock)
 		// An empty selector would ask for every pod of the namespace.
 		asks := !evidence.Whole && s.Live.Short() && len(s.Live.Selector) > 0
 		if asks {

@@ -82,7 +82,11 @@ func read(c *model.Container, check func(*Stack) Checked) *State {
 		s := &o.Stacks[i]
 		s.Stack = &c.Stacks[i]
 		s.Workload = builtin.Workloads().For(s.Stack)
-		s.Live = s.Workload.Observe(s.Stack)
+		if s.IsRevision() {
+			s.Live = revisionOf(c, s.Stack).State
+		} else {
+			s.Live = s.Workload.Observe(s.Stack)
+		}
 		s.Live.Podless = s.Forwards()
 		s.Scale, s.Parked = c.ScaleOf(s.Stack), model.Parked(c.StackSet) && !s.IsArm()
 		if !s.Leaving() {

@@ -41,6 +41,7 @@ func Advance(scope *change.Scope, o *observed.State) (*v1.ReleaseStatus, []chang
 	m.followColdStart()
 	m.followHealth()
 	m.followCommands()
+	m.followReferent()
 	m.followParking()
 	m.followProgress()
 
@@ -76,7 +77,9 @@ func (m *machine) followDeletions() {
 	if m.first {
 		untested = m.o.FindVersion(m.o.CurrentStack)
 	}
-	m.elect(untested)
+	if !m.electRevision() {
+		m.elect(untested)
+	}
 	switch {
 	case m.state.Advancing() && m.status.Stable == m.status.Candidate:
 		m.fire(StableReplaced)

@@ -179,7 +179,7 @@ func (v *view) planFor(rollback bool) *v1.Release {
 // obstacle says why an attempt cannot start, if so. All that a step would refuse is refused before the first.
 func (v *view) obstacle(candidate int, rollback bool) error {
 	plan := v.planFor(rollback)
-	if err := cmp.Or(Validate(plan), v.o.Routes.CheckRelease(plan)); err != nil {
+	if err := cmp.Or(Validate(plan), v.o.Routes.CheckRelease(plan), v.checkReferent(candidate, rollback)); err != nil {
 		return err
 	}
 	if len(plan.Steps) > 0 && v.stable() == none {

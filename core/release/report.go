@@ -1,6 +1,7 @@
 package release
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -12,7 +13,7 @@ import (
 
 // report turns the recorded status into findings. Their texts change only with it, so waiting costs no writes.
 func report(b *change.Builder, v *view, g *goal) {
-	if err := v.invalid(); err != nil {
+	if err := v.invalid(); err != nil && !v.awaitsReferent() {
 		b.Stall(v.set, v1.ReasonInvalidSpec, EventStalled, "%v", err)
 	}
 	if err := v.withdrawn(); err != nil {
@@ -135,6 +136,9 @@ func (v *view) pauseMessage() string {
 	case status.Reason == v1.ReasonRestored:
 		return fmt.Sprintf("%s was being released before a restore, and stays at %s%%: resume to start %s anew, or abort",
 			status.Candidate, v.step().weight, v.stepName())
+	case status.Reason == v1.ReasonFieldReset && v.o.Referent != nil:
+		return fmt.Sprintf("%s was changed during %s of %s: resume or abort it",
+			cmp.Or(v.o.Referent.Disturbed, "a borrowed field"), v.stepName(), status.Candidate)
 	case status.Reason == v1.ReasonPlanChanged:
 		return fmt.Sprintf("spec.release was edited during %s of %s: %s", v.stepName(), status.Candidate, v.adviceAfterEdit())
 	case status.Held == "" && run != nil:

@@ -33,7 +33,7 @@ func (m *machine) cutWatchShort(target string) {
 	if m.state != Watching || target == status.Stable || target == status.Candidate {
 		return
 	}
-	if candidate := m.candidate(); m.servesWell(candidate) {
+	if candidate := m.candidate(); m.servesWell(candidate) && m.o.Referent.CanRun(m.o.Stacks[candidate].Version()) {
 		m.endWatch(WatchEnded)
 		m.record(candidate).Message = "its watch was cut short by " + target
 	}

@@ -163,7 +163,7 @@ func mendFor(c *model.Container, s *model.Stack, stray model.Object, want *model
 	if adopter, is := builtin.Workloads().For(s).(workload.Adopter); is && adopter.MadeFor(s.Name, stray) {
 		return adopter.Adopt(s, want)
 	}
-	if key.Name == s.Name || key.Name == s.ServiceName {
+	if key.Name == s.Name || key.Name == s.ServiceName || s.IsRevision() && model.Annotated(stray, v1.AnnotationWorkload) {
 		return model.Annotated(stray, v1.AnnotationStackGeneration)
 	}
 	return builtin.Routers().MadeFor(s.Name, key) || configures(s, key) && c.Others.Get(key.Kind, key.Name) != nil
@@ -202,7 +202,7 @@ func (a *adopter) adopt(stray model.Object, want *model.Stub, owner model.Object
 func (a *adopter) confirm(owner model.Object) change.Task {
 	task, planned := a.confirmed[owner.GetUID()]
 	if !planned {
-		task = a.Add(metadataWrite(owner, metadataOf(owner), owner), change.Task{})
+		task = a.Confirm(owner, owner, change.Task{})
 		a.confirmed[owner.GetUID()] = task
 	}
 	return task

@@ -3,7 +3,9 @@ package router
 import (
 	"slices"
 
+	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/traffic"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -31,6 +33,42 @@ type Changeover struct {
 	Primary int
 	// Admits is the gate for moving all from one Stack, which may be model.NoStack, to another.
 	Admits func(from, to int) bool
+}
+
+// Wanted returns the Stack that is to have all callers in the end. The receiver may be nil.
+func (c *Changeover) Wanted(present int, weights traffic.Weights) int {
+	if c != nil && c.Primary != model.NoStack {
+		return c.Primary
+	}
+	return Heaviest(weights, present)
+}
+
+// Next returns the Stack that is to have them now, and the one that the gate keeps waiting or model.NoStack.
+// They are a share of their own, so a Stack has to pass the gate for them whatever its weight.
+func (c *Changeover) Next(present int, weights traffic.Weights) (next, awaited int) {
+	switch wanted := c.Wanted(present, weights); {
+	case wanted == present || present != model.NoStack && weights[wanted] < weights[present]:
+		return present, model.NoStack
+	case c != nil && !c.Admits(present, wanted):
+		return present, wanted
+	default:
+		return wanted, model.NoStack
+	}
+}
+
+// AwaitChangeover tells that a Service waits for a Stack.
+func AwaitChangeover(b *change.Builder, service model.Object, stack int) {
+	b.Wait(b.Container.StackSet, v1.ReasonTrafficWaiting, change.EventTrafficNotSwitched,
+		"Service %s changes over to %s once that is ready", service.GetName(), b.Container.Stacks[stack].Name)
+}
+
+// Heaviest returns the Stack with the most weight. Among equals it keeps to the present one, if there is one.
+func Heaviest(weights traffic.Weights, present int) int {
+	most := slices.Max(weights)
+	if present != model.NoStack && weights[present] == most {
+		return present
+	}
+	return slices.Index(weights, most)
 }
 
 // ChangesOver reports whether some router needs Goal.Changeover.

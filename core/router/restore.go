@@ -3,6 +3,7 @@ package router
 import (
 	"slices"
 
+	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
 )
 
@@ -43,4 +44,19 @@ func (t *Table) Whole() bool {
 		_, complete := m.CompleteSince()
 		return !m.state.Exists || !complete && m.state.Unconfirmed == ""
 	})
+}
+
+// Returner is a router that takes over objects of the user's, and can give one back without its StackSet.
+type Returner interface {
+	// GiveBack plans nothing for an object that is not the router's.
+	GiveBack(b *change.Builder, obj model.Object)
+}
+
+// GiveBack plans the return of an object that some router has taken over.
+func (l List) GiveBack(b *change.Builder, obj model.Object) {
+	for _, r := range l {
+		if returner, is := r.(Returner); is {
+			returner.GiveBack(b, obj)
+		}
+	}
 }

@@ -52,7 +52,7 @@ func (f Floors) Renewed(clock *model.Clock, gains func(stack int) bool) Floors {
 // PlanFloors gives each Stack that is to gain traffic a floor, in proportion to what serves the traffic now.
 func PlanFloors(scope *change.Scope, o *observed.State, want *desired.State) Floors {
 	resetDelay, on := traffic.Prescaling(o.StackSet)
-	if !on || !o.Routed {
+	if !on || !o.Routed || o.Referent != nil {
 		return Floors{}
 	}
 	b := scope.Builder()

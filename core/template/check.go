@@ -34,10 +34,11 @@ func checkTemplate(c *model.Container, s *model.Stack) error {
 	return nil
 }
 
-// checkPods checks the workload, its autoscaler and its budget, none of which is made for a Stack that forwards.
+// checkPods checks the workload, its autoscaler and its budget, none of which is made for a Stack that
+// forwards, or for a revision.
 func checkPods(c *model.Container, s *model.Stack) error {
 	application := &s.Spec.Application
-	if err := builtin.Workloads().CheckSpec(s.Name, application); err != nil || s.Forwards() {
+	if err := builtin.Workloads().CheckSpec(s.Name, application); err != nil || s.Forwards() || s.IsRevision() {
 		return err
 	}
 	err := builtin.Workloads().CheckNew(s.Name, application)

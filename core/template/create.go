@@ -23,8 +23,7 @@ func PlanCreation(scope *change.Scope) change.Set {
 		b.Stall(set, v1.ReasonInvalidSpec, change.EventFailedManageStackSet, "%v", err)
 		return b.Set
 	}
-	// A Stack that was made once and then deleted stays deleted.
-	if _, exists := c.StackIndex(c.CurrentStack); exists || set.Status.ObservedStackVersion == c.CurrentVersion() {
+	if _, exists := c.StackIndex(c.CurrentStack); exists || !isDue(c) {
 		return b.Set
 	}
 	if other := c.Others.Get(model.KindStack, c.CurrentStack); model.LeftByNamesake(other, set) {
@@ -37,6 +36,24 @@ func PlanCreation(scope *change.Scope) change.Set {
 	}
 	b.Add(change.Write{Verb: change.Create, Want: newStack(c), Subject: set, Topic: change.TopicNewStack}, change.Task{})
 	return b.Set
+}
+
+// isDue reports whether the template's Stack is to be made if it is missing. One that was made
+// once and then deleted stays deleted, unless a referenced workload goes on running its pods.
+func isDue(c *model.Container) bool {
+	version, r := c.CurrentVersion(), c.Referent
+	if r != nil && (r.Unobserved || version == r.Stable || version == r.Successor) {
+		return !r.Unobserved
+	}
+	return c.StackSet.Status.ObservedStackVersion != version
+}
+
+// newVersionBy names what a user changes to get a new Stack.
+func newVersionBy(c *model.Container) string {
+	if c.Referent != nil {
+		return "the pod template of " + c.Referent.String()
+	}
+	return versionField
 }
 
 const versionField = "spec.stackTemplate.spec.version"
@@ -67,10 +84,10 @@ func checkNewStack(c *model.Container) (v1.Reason, error) {
 
 func nameIsFree(c *model.Container) error {
 	if c.Others.Get(model.KindStack, c.CurrentStack) != nil {
-		return fmt.Errorf("a Stack of that name exists and is not this StackSet's: change %s", versionField)
+		return fmt.Errorf("a Stack of that name exists and is not this StackSet's: change %s", newVersionBy(c))
 	}
 	if err := builtin.Routers().CheckName(c, c.CurrentStack); err != nil {
-		return fmt.Errorf("%w: change %s", err, versionField)
+		return fmt.Errorf("%w: change %s", err, newVersionBy(c))
 	}
 	return nil
 }

@@ -21,7 +21,7 @@ import (
 func PlanEdit(scope *change.Scope) (change.Set, model.SpecPair) {
 	c, set := scope.Container, scope.Container.StackSet
 	i, exists := c.StackIndex(c.CurrentStack)
-	if !exists || c.Stacks[i].Unreadable != "" || c.Stacks[i].Leaving() {
+	if !exists || c.Stacks[i].Unreadable != "" || c.Stacks[i].Leaving() || c.Referent != nil {
 		return change.Set{}, model.SpecPair{}
 	}
 	s := &c.Stacks[i]

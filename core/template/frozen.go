@@ -24,7 +24,7 @@ func ReportFrozen(scope *change.Scope, o *observed.State) change.Set {
 	}
 	i, exists := o.StackIndex(o.CurrentStack)
 	switch {
-	case !exists && set.Status.ObservedStackVersion == o.CurrentVersion():
+	case !exists && set.Status.ObservedStackVersion == o.CurrentVersion() && o.Referent == nil:
 		b.Warn(set, v1.ReasonTemplateIgnored, change.EventFailedManageStackSet,
 			"spec.stackTemplate has no effect, as Stack %s was deleted and is not made again: change %s",
 			o.CurrentStack, versionField)
@@ -34,7 +34,7 @@ func ReportFrozen(scope *change.Scope, o *observed.State) change.Set {
 		if len(fields) > 0 && editedSince(o.Container, s) {
 			b.Warn(set, v1.ReasonTemplateIgnored, change.EventFailedManageStackSet,
 				"an edit of %s has no effect on Stack %s, which keeps its own: %schange %s, or edit the Stack to match",
-				strings.Join(fields, ", "), s.Name, routeEditsRemedy(fields), versionField)
+				strings.Join(fields, ", "), s.Name, routeEditsRemedy(fields), newVersionBy(o.Container))
 		}
 		if asksToForward(set) && !s.Forwards() && !o.Options.Flags.On(model.FlagForwarding) {
 			b.Warn(set, v1.ReasonTemplateIgnored, change.EventFailedManageStackSet,
@@ -100,6 +100,9 @@ func isBookkeeping(key string) bool {
 
 // frozenLabels names the labels that a StackSet has gained, changed or dropped since a Stack was made.
 func frozenLabels(set *v1.StackSet, s *model.Stack) []string {
+	if s.IsRevision() {
+		return nil // Its pods have none of them.
+	}
 	var keys []string
 	for key, want := range set.Labels {
 		if value, present := s.Labels[key]; (!present || value != want) && !isBookkeeping(key) {

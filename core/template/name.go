@@ -50,7 +50,8 @@ func nameFitsTheWorkload(c *model.Container) error {
 	disproves := func(s model.Stack) bool {
 		return len(s.Name) > traits.MaxNameLength && asked.Observe(&s).Replicas > 0
 	}
-	if traits.MaxNameLength == 0 || length <= traits.MaxNameLength || slices.ContainsFunc(c.Stacks, disproves) {
+	limited := traits.MaxNameLength > 0 && c.Referent == nil
+	if !limited || length <= traits.MaxNameLength || slices.ContainsFunc(c.Stacks, disproves) {
 		return nil
 	}
 	return fmt.Errorf("the name has %d characters and a %s's may have %d, as a label of its pods has it with a hash: "+

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/stackshift-io/stackshift/controller"
+	"github.com/stackshift-io/stackshift/core"
 	"github.com/stackshift-io/stackshift/core/assemble"
-	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
@@ -95,7 +95,7 @@ func (r *run) planOwner(ctx context.Context, m *manifest, item *Item) {
 	if !ok {
 		return
 	}
-	if builtin.Routers().PodSelector(done.end()) != "" {
+	if core.PodSelector(done.end()) != "" {
 		r.report.note("the plan sees no pods of %s, so it leaves out the labels of its split, and what waits for them",
 			refOf(m.key))
 	}

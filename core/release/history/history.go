@@ -52,3 +52,8 @@ func Losses(status *v1.ReleaseStatus) []v1.Loss {
 func Lost(status *v1.ReleaseStatus, stack string) bool {
 	return slices.ContainsFunc(Losses(status), func(loss v1.Loss) bool { return loss.Stack == stack })
 }
+
+// InAttempt reports whether a release or a person may ask for pods of another Stack than the stable one.
+func InAttempt(status *v1.ReleaseStatus) bool {
+	return status != nil && (status.Plan != nil || status.Overridden)
+}

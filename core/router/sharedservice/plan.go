@@ -25,7 +25,7 @@ type aim struct {
 
 func (r *routes) selectorFor(a aim) map[string]string {
 	if a.stack == model.NoStack {
-		return map[string]string{v1.LabelStackSet: r.in.StackSet.Name, v1.LabelBehindService: "true"}
+		return change.Overlay(r.in.PodLabels(), map[string]string{v1.LabelBehindService: "true"})
 	}
 	return r.in.Backends[a.stack].Selector
 }
@@ -95,41 +95,23 @@ func (r *routes) aimFor(b *change.Builder, weights traffic.Weights, gate *router
 	case r.splitsBy(weights) && a.stack != model.NoStack:
 		// The present Stack serves alone until the labels are in place.
 	case r.splits:
-		a.stack = heaviest(weights, a.stack)
+		a.stack = router.Heaviest(weights, a.stack)
 	default:
 		a.stack = r.changeOver(b, a.stack, weights, gate)
 	}
 	return a, len(r.selectorFor(a)) > 0
 }
 
-// changeOver returns the Stack that is to have all callers now. They are a share of their own, so the
-// Stack has to pass the gate for them whatever its weight, unless the Service would reach none otherwise.
+// changeOver returns the Stack that is to have all callers now. No gate is asked if the Service would reach none.
 func (r *routes) changeOver(b *change.Builder, present int, weights traffic.Weights, gate *router.Changeover) int {
-	wanted := heaviest(weights, present)
-	if gate != nil && gate.Primary != model.NoStack {
-		wanted = gate.Primary
+	if serves := present != model.NoStack || r.lead != nil && selectsLabel(r.lead); !serves {
+		return gate.Wanted(present, weights)
 	}
-	serves := present != model.NoStack || r.lead != nil && selectsLabel(r.lead)
-	switch {
-	case !serves || wanted == present:
-		return wanted
-	case present != model.NoStack && weights[wanted] < weights[present]:
-		return present
-	case gate != nil && !gate.Admits(present, wanted):
-		b.Wait(r.in.StackSet, v1.ReasonTrafficWaiting, change.EventTrafficNotSwitched,
-			"Service %s changes over to %s once that is ready", r.lead.Name, r.in.Stacks[wanted].Name)
-		return present
+	next, awaited := gate.Next(present, weights)
+	if awaited != model.NoStack {
+		router.AwaitChangeover(b, r.lead, awaited)
 	}
-	return wanted
-}
-
-// heaviest returns the Stack with the most weight. Among equals it keeps to the present one, if there is one.
-func heaviest(weights traffic.Weights, present int) int {
-	most := slices.Max(weights)
-	if present != model.NoStack && weights[present] == most {
-		return present
-	}
-	return slices.Index(weights, most)
+	return next
 }
 
 func (r *routes) planMoves(b *change.Builder, a aim, after change.Task) (moved change.Task) {

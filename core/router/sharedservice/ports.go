@@ -12,6 +12,7 @@ import (
 
 	"github.com/stackshift-io/stackshift/core/apirules"
 	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/router"
 	"github.com/stackshift-io/stackshift/core/service"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
@@ -66,7 +67,7 @@ func (r *routes) portsFor(live *corev1.Service, a aim) (ports []corev1.ServicePo
 	}
 	first := a.stack
 	if first == model.NoStack {
-		first = heaviest(a.weights, model.NoStack)
+		first = router.Heaviest(a.weights, model.NoStack)
 	}
 	switch {
 	case r.followsStacks(live):

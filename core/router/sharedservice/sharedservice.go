@@ -13,6 +13,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/stackshift-io/stackshift/core/model"
@@ -66,7 +67,7 @@ func (Router) CarriesWeights(c *model.Container, key model.Key) bool {
 // PodSelector implements router.PodReader.
 func (Router) PodSelector(c *model.Container) string {
 	if slices.ContainsFunc(servicesOf(c), mayHaveLabelled) {
-		return v1.LabelStackSet + "=" + c.StackSet.Name
+		return labels.Set(c.PodLabels()).String()
 	}
 	return ""
 }
@@ -107,7 +108,8 @@ func (Router) Weighted(set string, route model.Object) []string {
 	if stored := storedWeights(service); stored != nil {
 		return slices.Sorted(maps.Keys(stored))
 	}
-	if version := service.Spec.Selector[v1.LabelStackVersion]; version != "" {
+	selector := service.Spec.Selector
+	if version := cmp.Or(selector[model.LabelRevision], selector[v1.LabelStackVersion]); version != "" {
 		return []string{set + "-" + version}
 	}
 	return nil

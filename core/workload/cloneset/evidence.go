@@ -14,11 +14,16 @@ const ConditionFailedScale = "FailedScale"
 // Evidence implements workload.Workload. A CloneSet tells only of the pods that could not be made.
 func (Workload) Evidence(s *model.Stack, _ *model.Clock) workload.Evidence {
 	if live := find(s); live != nil {
-		for _, condition := range live.Status.Conditions {
-			if condition.Type == ConditionFailedScale && condition.Status == corev1.ConditionTrue {
-				return workload.Evidence{PodSummary: podstatus.Refusal(s.Name, condition.Message)}
-			}
-		}
+		return workload.Evidence{PodSummary: refusalOf(live)}
 	}
 	return workload.Evidence{}
+}
+
+func refusalOf(live *CloneSet) model.PodSummary {
+	for _, condition := range live.Status.Conditions {
+		if condition.Type == ConditionFailedScale && condition.Status == corev1.ConditionTrue {
+			return podstatus.Refusal(live.Name, condition.Message)
+		}
+	}
+	return model.PodSummary{}
 }

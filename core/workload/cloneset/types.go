@@ -42,6 +42,10 @@ type Status struct {
 	UpdatedReplicas      int32 `json:"updatedReplicas"`
 	UpdatedReadyReplicas int32 `json:"updatedReadyReplicas"`
 
+	// UpdateRevision is that of the template. CurrentRevision is the last one that all pods have had.
+	UpdateRevision  string `json:"updateRevision,omitempty"`
+	CurrentRevision string `json:"currentRevision,omitempty"`
+
 	Conditions []Condition `json:"conditions,omitempty"`
 }
 

@@ -42,7 +42,11 @@ type StackSetList struct {
 
 // StackSetSpec is the wanted state of an application.
 //
-// +kubebuilder:validation:XValidation:rule="!has(self.replicas) || !has(self.stackTemplate.spec.autoscaler)",message="spec.replicas and spec.stackTemplate.spec.autoscaler exclude each other: remove one, or change the autoscaler's minReplicas"
+// +kubebuilder:validation:XValidation:rule="!has(self.replicas) || !has(self.stackTemplate) || !has(self.stackTemplate.spec.autoscaler)",message="spec.replicas and spec.stackTemplate.spec.autoscaler exclude each other: remove one, or change the autoscaler's minReplicas"
+// +kubebuilder:validation:XValidation:rule="has(self.stackTemplate) != has(self.workloadRef)",message="spec.stackTemplate and spec.workloadRef exclude each other, and one is needed: set exactly one"
+// +kubebuilder:validation:XValidation:rule="!has(self.workloadRef) || has(self.release)",message="spec.workloadRef needs spec.release: add one, which may be {}"
+// +kubebuilder:validation:XValidation:rule="!has(self.workloadRef) || !has(self.replicas)",message="spec.replicas has no effect beside spec.workloadRef: remove it, and scale the workload"
+// +kubebuilder:validation:XValidation:rule="has(self.workloadRef) ? has(oldSelf.workloadRef) && self.workloadRef.kind == oldSelf.workloadRef.kind && self.workloadRef.name == oldSelf.workloadRef.name : !has(oldSelf.workloadRef)",message="spec.workloadRef cannot be added, removed or pointed at another workload: make another StackSet"
 type StackSetSpec struct {
 	Routing `json:",inline"`
 
@@ -57,9 +61,15 @@ type StackSetSpec struct {
 	// +kubebuilder:validation:Minimum=0
 	Replicas *int32 `json:"replicas,omitempty"`
 	// StackLifecycle says when idle Stacks are scaled down and removed.
+	// +optional
 	StackLifecycle StackLifecycle `json:"stackLifecycle"`
 	// StackTemplate describes the next Stack. Each new version makes one.
-	StackTemplate StackTemplate `json:"stackTemplate"`
+	// +optional
+	StackTemplate StackTemplate `json:"stackTemplate,omitzero"`
+
+	// WorkloadRef takes the place of StackTemplate, to release a workload that exists.
+	// +optional
+	WorkloadRef *WorkloadRef `json:"workloadRef,omitempty"`
 	// Traffic is the wanted split. Weights are relative and are scaled to a sum of 100.
 	// +optional
 	Traffic []DesiredTraffic `json:"traffic,omitempty"`
@@ -82,7 +92,8 @@ type StackSetSpec struct {
 
 // StackLifecycle says when idle Stacks are scaled down and removed.
 type StackLifecycle struct {
-	// ScaledownTTLSeconds is how long a Stack without traffic keeps its pods. The default is 300.
+	// ScaledownTTLSeconds is how long a Stack without traffic keeps its pods.
+	// The default is 300, or 0 beside workloadRef.
 	// +optional
 	ScaledownTTLSeconds *int64 `json:"scaledownTTLSeconds,omitempty"`
 	// DrainSeconds is the least time that pods outlive their traffic, so that routers

@@ -1,0 +1,103 @@
+package referent
+
+import (
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/stackshift-io/stackshift/core/builtin"
+	"github.com/stackshift-io/stackshift/core/change"
+	"github.com/stackshift-io/stackshift/core/loan"
+	"github.com/stackshift-io/stackshift/core/model"
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
+)
+
+// EventHoldStays is the reason of the event for a workload that has left with a template which was not promoted.
+const EventHoldStays change.EventReason = "HoldStays"
+
+const holdStays = "It stays held, as its template has not been promoted: " +
+	"revert the template, or lift the hold yourself to roll it out"
+
+// keepHold adds to a workload's terms that only its hold remains. The event goes with the write that records it.
+func keepHold(terms *loan.Terms, r *model.Referent) {
+	terms.Left = true
+	if !model.LoanOf(r.Workload).Left {
+		terms.Events = []change.Event{{
+			Subject: r.Workload, Warning: true, Reason: EventHoldStays,
+			Message: fmt.Sprintf("%s is no longer released by a StackSet. %s", r, holdStays),
+		}}
+	}
+}
+
+func giveBackAll(b *change.Builder, after change.Task) {
+	for obj := range borrowed(b.Container) {
+		loan.GiveBack(b, obj, after)
+	}
+}
+
+// Abandon gives back what a StackSet has borrowed that is deleted, or is being so. Its routes and Stacks go at the
+// same time, so there is nothing to drain. A hold that keeps an unpromoted template from rolling out stays until
+// the template is reverted or somebody lifts it.
+func Abandon(scope *change.Scope) change.Set {
+	c, r := scope.Container, scope.Container.Referent
+	if r == nil || featureOff(c) != "" {
+		return change.Set{}
+	}
+	b := scope.Builder()
+	var returned change.Task
+	if model.Borrower(r.Workload) == c.StackSet.Name {
+		returned = abandonWorkload(b)
+	}
+	for _, obj := range r.Objects {
+		switch {
+		case obj == r.Workload || model.Borrower(obj) != c.StackSet.Name || keepsUnapprovedOut(c, obj):
+		case model.Annotated(obj, v1.AnnotationSharedService):
+			builtin.Routers().GiveBack(b, obj)
+		case model.KindOf(obj) == model.KindService:
+			loan.GiveBack(b, obj, change.Task{})
+		default:
+			loan.GiveBack(b, obj, returned) // An autoscaler would take the pods of two revisions for the workload's size.
+		}
+	}
+	return b.Set
+}
+
+// abandonWorkload returns the task after which the workload has its own size again.
+func abandonWorkload(b *change.Builder) change.Task {
+	r := b.Container.Referent
+	terms, goal := referable(r).Terms(), goalFor(b)
+	switch {
+	case holdIsLifted(r):
+		return loan.GiveBack(b, r.Workload, change.Task{})
+	case r.Unobserved || terms.SharesReplicas && !r.Settled:
+		referable(r).PlanRevisions(b, goal)
+		return change.Blocked()
+	case r.Latest == r.Stable:
+		return loan.GiveBack(b, r.Workload, change.Task{})
+	}
+	goal.Loan.Settings = terms.Hold
+	keepHold(&goal.Loan, r)
+	return loan.Borrow(b, r.Workload, goal.Loan)
+}
+
+// holdIsLifted reports whether somebody has taken a workload's hold off, which after a deletion is theirs to do.
+func holdIsLifted(r *model.Referent) bool {
+	lendable, standing := builtin.Kinds().Info(r.Key.Kind).Lendable, loan.Standing(r.Workload)
+	for name := range referable(r).Terms().Hold {
+		if lendable.Field(name).Get(r.Workload) != standing[name] {
+			return true
+		}
+	}
+	return false
+}
+
+// keepsUnapprovedOut reports whether an object is a Service that selects the
+// stable revision alone, while the pods of one that was never promoted have yet to go.
+func keepsUnapprovedOut(c *model.Container, obj model.Object) bool {
+	r := c.Referent
+	service, is := obj.(*corev1.Service)
+	if !is || r.Workload == nil || !r.Held || r.Settled || loan.PinnedTo(service) != r.Stable {
+		return false
+	}
+	return referable(r).ObserveRevision(c, r.Stable).Ready > 0
+}

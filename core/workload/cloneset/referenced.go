@@ -1,0 +1,126 @@
+package cloneset
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/stackshift-io/stackshift/core/loan"
+	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/workload"
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
+)
+
+// A referenced CloneSet is held by a partition of 100%. In a release its replicas count the pods of all revisions, and
+// its partition those that are not updated. It is paused too, so that Kruise adds and removes pods and replaces none.
+
+const (
+	fieldPartition model.FieldName = "spec.updateStrategy.partition"
+	fieldPaused    model.FieldName = "spec.updateStrategy.paused"
+	fieldReplicas  model.FieldName = "spec.replicas"
+
+	// holdAll is the partition at rest. Unlike a number, it follows the replicas.
+	holdAll = `"100%"`
+)
+
+func lendable() model.Lendable {
+	return model.Lendable{
+		Kind: KindCloneSet, Follows: model.OptedIn,
+		Fields: []model.Field{strategyField(fieldPartition, "partition"), strategyField(fieldPaused, "paused"), *replicas()},
+	}
+}
+
+// strategyField has the JSON of one field of the update strategy as its value.
+func strategyField(name model.FieldName, key string) model.Field {
+	return model.Field{
+		Name: name,
+		Get:  model.Getter(func(live *CloneSet) string { return string(decodeStrategy(live.Spec.UpdateStrategy)[key]) }),
+		Set: model.Setter(func(want *CloneSet, value string) {
+			fields := decodeStrategy(want.Spec.UpdateStrategy)
+			if fields[key] = json.RawMessage(value); !json.Valid(fields[key]) {
+				delete(fields, key)
+			}
+			want.Spec.UpdateStrategy = fields.encode()
+		}),
+	}
+}
+
+func replicas() *model.Field {
+	return &model.Field{
+		Name: fieldReplicas,
+		Get:  model.Getter(func(live *CloneSet) string { return model.CountText(ptr.Deref(live.Spec.Replicas, 1)) }),
+		Set:  model.Setter(func(want *CloneSet, count string) { want.Spec.Replicas = new(model.CountOf(count)) }),
+	}
+}
+
+// Terms implements workload.Referable.
+func (Workload) Terms() workload.Terms {
+	return workload.Terms{
+		Hold: loan.Settings{fieldPartition: holdAll}, SharesReplicas: true,
+		InRelease: []model.FieldName{fieldReplicas, fieldPartition, fieldPaused},
+	}
+}
+
+func referenced(c *model.Container) *CloneSet {
+	live, _ := c.Referent.Workload.(*CloneSet)
+	return live
+}
+
+// versions returns the two revisions of which Kruise can make pods. They are one and the same after an update.
+func (c *CloneSet) versions() (current, update string) {
+	hash := func(revision string) string { return revision[strings.LastIndexByte(revision, '-')+1:] }
+	return hash(c.Status.CurrentRevision), hash(c.Status.UpdateRevision)
+}
+
+// Describe implements workload.Referable.
+func (Workload) Describe(c *model.Container) workload.Description {
+	live := referenced(c)
+	status, record := &live.Status, model.LoanOf(live)
+	d := workload.Description{
+		Application: v1.Application{
+			Workload: v1.WorkloadCloneSet, PodTemplate: live.Spec.Template, MinReadySeconds: live.Spec.MinReadySeconds,
+		},
+		Selector: live.Spec.Selector, Replicas: model.CountOf(loan.UsersValue(live, replicas())),
+	}
+	if claims := live.Spec.VolumeClaimTemplates; claims != nil {
+		d.Application.CloneSet = &v1.CloneSet{VolumeClaimTemplates: claims}
+	}
+
+	current, update := live.versions()
+	d.Latest, d.Digest, d.Stable = update, update, cmp.Or(c.Referent.Stable, update)
+	d.Runnable = []string{current, update}
+	d.Unobserved = status.ObservedGeneration != live.Generation || update == ""
+	unrunnable := func(version string) bool { return !slices.Contains(d.Runnable, version) }
+	if unrunnable(d.Stable) {
+		d.Successor = current
+	}
+
+	allUpdated := status.UpdatedReplicas == status.Replicas
+	d.ListsPods = d.Successor != "" || slices.ContainsFunc(record.Revisions, unrunnable) ||
+		current == update && !allUpdated
+	_, resized := record.Fields[fieldReplicas]
+	d.Settled = !resized && !d.ListsPods && d.Stable == current && (current == update || status.UpdatedReplicas == 0)
+	d.RolledOut = !d.Unobserved && current == update && allUpdated && status.ReadyReplicas > 0
+	if string(decodeStrategy(live.Spec.UpdateStrategy)["type"]) == `"InPlaceOnly"` {
+		d.Unfit = "its spec.updateStrategy.type is InPlaceOnly, which allows no pod beside the old ones: " +
+			"use ReCreate or InPlaceIfPossible"
+	}
+	return d
+}
+
+// ObserveRevision implements workload.Referable.
+func (Workload) ObserveRevision(c *model.Container, version string) workload.Revision {
+	live := referenced(c)
+	pods := censusOf(c)
+	count := pods.of[version]
+	return workload.Revision{
+		SizedBy: model.KeyOf(live), Refusal: refusalOf(live),
+		State: workload.State{
+			Observed: !c.Referent.Unobserved, Size: max(pods.asked(live, version), count.pods),
+			Replicas: count.pods, Ready: count.ready, Available: count.ready,
+		},
+	}
+}
