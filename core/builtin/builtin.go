@@ -46,8 +46,12 @@ func Features() []model.Feature {
 	features := []model.Feature{model.Owners()}
 	for _, w := range workloads {
 		features = append(features, w.Feature())
+		if referable, is := w.(workload.Referable); is {
+			features = append(features, referable.ReferenceFeature())
+		}
 	}
-	features = append(features, model.Common(), budget.Feature(), loan.Feature(), model.Inspection(), router.Common())
+	features = append(features, model.Common(), budget.Feature(), model.Inspection(), router.Common())
+	features = append(features, loan.Feature(model.Kind(workloads.Default().Traits().Name)))
 	for _, r := range routers {
 		features = append(features, r.Feature())
 	}

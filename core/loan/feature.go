@@ -10,7 +10,8 @@ import (
 const Role = "workloadref"
 
 // Feature declares the flag of spec.workloadRef, and the objects that it involves beside the workloads.
-func Feature() model.Feature {
+// KEDA takes the same kind of workload for its default as Stacks do.
+func Feature(defaultWorkload model.Kind) model.Feature {
 	return model.Feature{
 		Kinds: []model.KindInfo{{
 			Kind: KindScaledObject, Version: schema.GroupVersion{Group: "keda.sh", Version: "v1alpha1"},
@@ -20,6 +21,6 @@ func Feature() model.Feature {
 		Flags: []model.Flag{{
 			Name: model.FlagWorkloadRef, Help: "Release the existing workloads that StackSets name in spec.workloadRef.",
 		}},
-		Lendable: []model.Lendable{services(), autoscalers(), scaledObjects()},
+		Lendable: []model.Lendable{services(), autoscalers(), scaledObjects(defaultWorkload)},
 	}
 }

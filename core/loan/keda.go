@@ -10,7 +10,6 @@ import (
 
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
-	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
 // KindScaledObject is the kind of KEDA's autoscaler.
@@ -49,7 +48,8 @@ func OfKEDA(obj model.Object) bool {
 	})
 }
 
-func scaledObjects() model.Lendable {
+// scaledObjects takes the kind that a ScaledObject scales if it names none.
+func scaledObjects(defaultTarget model.Kind) model.Lendable {
 	return model.Lendable{
 		Kind: KindScaledObject,
 		Fields: []model.Field{{
@@ -65,7 +65,7 @@ func scaledObjects() model.Lendable {
 				return model.Key{}
 			}
 			target := live.Spec.ScaleTargetRef
-			kind := cmp.Or(target.Kind, string(v1.WorkloadDeployment))
+			kind := cmp.Or(target.Kind, string(defaultTarget))
 			return model.Key{Kind: model.Kind(kind), Namespace: live.Namespace, Name: target.Name}
 		},
 		Outline: func(obj model.Object, identity metav1.ObjectMeta) model.Object {

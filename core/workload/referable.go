@@ -12,6 +12,8 @@ import (
 // Referable is a Workload of which a team may keep one object itself, and name that in spec.workloadRef. Each pod
 // template of the object is a revision. Their Stacks own no workload, so one plan sizes them all together.
 type Referable interface {
+	// ReferenceFeature declares what only such objects need, and the fields that may be borrowed of them.
+	ReferenceFeature() model.Feature
 	// Terms says what a release of such an object takes.
 	Terms() Terms
 	// Describe reads a container's Referent, of which Workload, Objects and Stable are set. Stable is

@@ -33,7 +33,6 @@ func (Workload) Feature() model.Feature {
 			Writes: model.AllWrites(), Flag: FlagCloneSets, OftenAbsent: true, NamedAfterStack: true,
 			ReadyPods: model.Counter(func(obj *CloneSet) int32 { return obj.Status.ReadyReplicas }),
 		}},
-		Lendable: []model.Lendable{lendable()},
 		Flags: []model.Flag{{
 			Name: FlagCloneSets, Default: "true",
 			Help: "Read and write OpenKruise CloneSets, if their CRD is installed.",

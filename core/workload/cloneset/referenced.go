@@ -26,11 +26,12 @@ const (
 	holdAll = `"100%"`
 )
 
-func lendable() model.Lendable {
-	return model.Lendable{
+// ReferenceFeature implements workload.Referable.
+func (Workload) ReferenceFeature() model.Feature {
+	return model.Feature{Lendable: []model.Lendable{{
 		Kind: KindCloneSet, Follows: model.OptedIn,
 		Fields: []model.Field{strategyField(fieldPartition, "partition"), strategyField(fieldPaused, "paused"), *replicas()},
-	}
+	}}}
 }
 
 // strategyField has the JSON of one field of the update strategy as its value.

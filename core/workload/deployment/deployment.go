@@ -37,7 +37,7 @@ func (Workload) Feature() model.Feature {
 		Shrink:       model.Shrinker(shrink),
 		Pods:         pods,
 		ReadyPods:    model.Counter(func(obj *appsv1.Deployment) int32 { return obj.Status.ReadyReplicas }),
-	}, replicaSetKind()}, Lendable: lendable()}
+	}}}
 }
 
 func pods(obj model.Object) (*corev1.PodTemplateSpec, *metav1.LabelSelector) {

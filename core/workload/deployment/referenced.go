@@ -22,15 +22,19 @@ import (
 
 const fieldPaused model.FieldName = "spec.paused"
 
-func lendable() []model.Lendable {
+// ReferenceFeature implements workload.Referable.
+func (Workload) ReferenceFeature() model.Feature {
 	paused := model.Field{
 		Name: fieldPaused,
 		Get:  model.Getter(func(live *appsv1.Deployment) string { return strconv.FormatBool(live.Spec.Paused) }),
 		Set:  model.Setter(func(want *appsv1.Deployment, value string) { want.Spec.Paused = value == "true" }),
 	}
-	return []model.Lendable{
-		{Kind: KindDeployment, Fields: []model.Field{paused}, Follows: model.OptedIn},
-		{Kind: KindReplicaSet, Follows: deploymentOf},
+	return model.Feature{
+		Kinds: []model.KindInfo{replicaSetKind()},
+		Lendable: []model.Lendable{
+			{Kind: KindDeployment, Fields: []model.Field{paused}, Follows: model.OptedIn},
+			{Kind: KindReplicaSet, Follows: deploymentOf},
+		},
 	}
 }
 

@@ -1783,8 +1783,6 @@ spec:
                               - name
                               x-kubernetes-list-type: map
                             duration:
-                              description: Duration counts from when all arms are
-                                first ready and routed.
                               pattern: ^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$
                               type: string
                             progressDeadline:
@@ -1795,8 +1793,6 @@ spec:
                           description: Match sends the requests that fit any one item
                             to the candidate, for this step.
                           items:
-                            description: Match is the requests that have all of some
-                              headers and cookies.
                             properties:
                               cookies:
                                 items:
@@ -1896,7 +1892,6 @@ spec:
                               maxProperties: 20
                               type: object
                             clusterScope:
-                              description: ClusterScope makes it that of a ClusterStackAnalysisTemplate.
                               type: boolean
                             requiredForCompletion:
                               type: boolean
@@ -2211,8 +2206,9 @@ spec:
                     minimum: 1
                     type: integer
                   scaledownTTLSeconds:
-                    description: ScaledownTTLSeconds is how long a Stack without traffic
-                      keeps its pods. The default is 300.
+                    description: |-
+                      ScaledownTTLSeconds is how long a Stack without traffic keeps its pods.
+                      The default is 300, or 0 beside workloadRef.
                     format: int64
                     type: integer
                 type: object
@@ -2672,8 +2668,6 @@ spec:
                                   type: string
                               type: object
                             configMapRef:
-                              description: ConfigMapRef names a ConfigMap that the
-                                Stack takes ownership of.
                               properties:
                                 name:
                                   default: ""
@@ -2699,8 +2693,6 @@ spec:
                                   type: object
                               type: object
                             secretRef:
-                              description: SecretRef names a Secret that the Stack
-                                takes ownership of.
                               properties:
                                 name:
                                   default: ""
@@ -6690,8 +6682,6 @@ spec:
                               deleted. A restart or an update never deletes one.
                             properties:
                               whenDeleted:
-                                description: WhenDeleted is for the deletion of the
-                                  Stack. The default is Retain.
                                 enum:
                                 - Retain
                                 - Delete
@@ -6753,8 +6743,6 @@ spec:
                               exclusiveTopology:
                                 type: string
                               size:
-                                description: Size must divide the group's size, or
-                                  that less one.
                                 format: int32
                                 minimum: 1
                                 type: integer
@@ -8932,16 +8920,10 @@ spec:
                                 - ip
                                 x-kubernetes-list-type: map
                               hostIPC:
-                                description: |-
-                                  Use the host's ipc namespace.
-                                  Optional: Default to false.
                                 type: boolean
                               hostNetwork:
                                 type: boolean
                               hostPID:
-                                description: |-
-                                  Use the host's pid namespace.
-                                  Optional: Default to false.
                                 type: boolean
                               hostUsers:
                                 type: boolean
@@ -10879,8 +10861,6 @@ spec:
                             description: Ports defaults to one port for each container
                               port.
                             items:
-                              description: ServicePort contains information on service's
-                                port.
                               properties:
                                 appProtocol:
                                   type: string
@@ -11026,8 +11006,6 @@ spec:
                           description: Match selects the requests that fit any one
                             item. The default is all.
                           items:
-                            description: VirtualServiceMatch is the requests that
-                              fit all of its fields.
                             properties:
                               headers:
                                 additionalProperties:
@@ -11067,8 +11045,6 @@ spec:
                               description: PerTryTimeout is a duration, such as 2s.
                               type: string
                             retryOn:
-                              description: RetryOn lists Envoy's conditions, with
-                                commas between.
                               type: string
                           required:
                           - attempts
@@ -11080,8 +11056,6 @@ spec:
                             authority:
                               type: string
                             uri:
-                              description: URI replaces the path, or the prefix that
-                                was matched.
                               type: string
                           type: object
                         timeout:
@@ -11094,14 +11068,52 @@ spec:
                 - backendPort
                 - hosts
                 type: object
-            required:
-            - stackLifecycle
-            - stackTemplate
+              workloadRef:
+                description: WorkloadRef takes the place of StackTemplate, to release
+                  a workload that exists.
+                properties:
+                  kind:
+                    description: Workload is the kind of object that runs a Stack's
+                      pods.
+                    enum:
+                    - Deployment
+                    - CloneSet
+                    type: string
+                  name:
+                    description: Name is that of the workload, which must have the
+                      label stackset-controller.zalando.org/released-by.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                  service:
+                    description: |-
+                      Service names the team's own Service for those pods. It reaches a new revision only from its promotion,
+                      unless the StackSet has no router. Each Stack's Service has its ports.
+                    maxLength: 63
+                    type: string
+                required:
+                - kind
+                - name
+                type: object
             type: object
             x-kubernetes-validations:
             - message: 'spec.replicas and spec.stackTemplate.spec.autoscaler exclude
                 each other: remove one, or change the autoscaler''s minReplicas'
-              rule: '!has(self.replicas) || !has(self.stackTemplate.spec.autoscaler)'
+              rule: '!has(self.replicas) || !has(self.stackTemplate) || !has(self.stackTemplate.spec.autoscaler)'
+            - message: 'spec.stackTemplate and spec.workloadRef exclude each other,
+                and one is needed: set exactly one'
+              rule: has(self.stackTemplate) != has(self.workloadRef)
+            - message: 'spec.workloadRef needs spec.release: add one, which may be
+                {}'
+              rule: '!has(self.workloadRef) || has(self.release)'
+            - message: 'spec.replicas has no effect beside spec.workloadRef: remove
+                it, and scale the workload'
+              rule: '!has(self.workloadRef) || !has(self.replicas)'
+            - message: 'spec.workloadRef cannot be added, removed or pointed at another
+                workload: make another StackSet'
+              rule: 'has(self.workloadRef) ? has(oldSelf.workloadRef) && self.workloadRef.kind
+                == oldSelf.workloadRef.kind && self.workloadRef.name == oldSelf.workloadRef.name
+                : !has(oldSelf.workloadRef)'
           status:
             default:
               observedGeneration: -1
@@ -11263,12 +11275,8 @@ spec:
                           description: Loss is one Stack's loss of its health.
                           properties:
                             cause:
-                              description: Cause is empty until the Stack's pods have
-                                been looked at.
                               type: string
                             since:
-                              description: Since starts the time that the Stack has
-                                to recover.
                               format: date-time
                               type: string
                             stack:
@@ -11368,7 +11376,6 @@ spec:
                               maxProperties: 20
                               type: object
                             clusterScope:
-                              description: ClusterScope makes it that of a ClusterStackAnalysisTemplate.
                               type: boolean
                             requiredForCompletion:
                               type: boolean
@@ -11440,8 +11447,6 @@ spec:
                             scaled, ready, routed, judged, waited for, approved.'
                           properties:
                             analysis:
-                              description: Analysis runs once the step is routed,
-                                and must pass.
                               items:
                                 properties:
                                   args:
@@ -11462,8 +11467,6 @@ spec:
                               maxItems: 5
                               type: array
                             approve:
-                              description: Approve makes the step last until somebody
-                                approves it.
                               type: boolean
                             deadline:
                               description: Deadline replaces the release's stepDeadline.
@@ -11598,8 +11601,6 @@ spec:
                               pattern: ^[1-9][0-9]{0,3}%$
                               x-kubernetes-int-or-string: true
                             wait:
-                              description: Wait is how long the step lasts once it
-                                is routed and judged.
                               pattern: ^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$
                               type: string
                             weight:
