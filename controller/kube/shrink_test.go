@@ -1,6 +1,8 @@
 package kube
 
 import (
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -11,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
@@ -165,6 +168,48 @@ func TestShrink(t *testing.T) {
 			// What a watch delivers may be shrunk twice.
 			if difference := cmp.Diff(test.want, Shrink(once)); difference != "" {
 				t.Errorf("the second time (-want +have):\n%s", difference)
+			}
+		})
+	}
+}
+
+func TestOnlyWhatIsLentIsKeptWhole(t *testing.T) {
+	meta := func(label string) metav1.ObjectMeta {
+		return metav1.ObjectMeta{
+			Name: "shop", Labels: map[string]string{label: "shop"},
+			Annotations: map[string]string{
+				corev1.LastAppliedConfigAnnotation: `{"note":"the-manifest"}`, "note": "the-annotation",
+			},
+		}
+	}
+	template := corev1.PodTemplateSpec{Spec: corev1.PodSpec{Containers: []corev1.Container{{Image: "the-image"}}}}
+	deployment := func(label string) model.Object {
+		return &appsv1.Deployment{ObjectMeta: meta(label), Spec: appsv1.DeploymentSpec{Template: template}}
+	}
+	service := func(label string) model.Object {
+		spec := corev1.ServiceSpec{Selector: map[string]string{"app": "the-selector"}, ClusterIP: "the-address"}
+		return &corev1.Service{ObjectMeta: meta(label), Spec: spec}
+	}
+	for name, test := range map[string]struct {
+		read model.Object
+		want string
+	}{
+		"a foreign Deployment":  {deployment("team"), ""},
+		"one that has opted in": {deployment(v1.LabelReleasedBy), "annotation image"},
+		"one that is leaving":   {deployment(v1.LabelBorrowedBy), "annotation image"},
+		"a foreign Service":     {service("team"), "selector"},
+		"a pinned one":          {service(v1.LabelBorrowedBy), "annotation selector address"},
+		"a ReplicaSet": {
+			&appsv1.ReplicaSet{ObjectMeta: meta("team"), Spec: appsv1.ReplicaSetSpec{Template: template}}, "",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			text := string(change.Encode(Shrink(Shrink(test.read))))
+			kept := slices.DeleteFunc(strings.Fields("manifest annotation image selector address"), func(word string) bool {
+				return !strings.Contains(text, "the-"+word)
+			})
+			if got := strings.Join(kept, " "); got != test.want {
+				t.Errorf("it keeps %q, want %q: %s", got, test.want, text)
 			}
 		})
 	}
