@@ -14,11 +14,11 @@ import (
 	routegroupv1 "github.com/szuecs/routegroup-client/apis/zalando.org/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	kubescheme "k8s.io/client-go/kubernetes/scheme"
-	"k8s.io/klog/v2"
 	"k8s.io/klog/v2/textlogger"
 	gwv1 "sigs.k8s.io/gateway-api/apis/v1"
 
@@ -182,13 +182,15 @@ func (c *Cluster) Received(namespace, version, path string) int {
 func (c *Cluster) AddNodes(ctx context.Context, pool nodes.Pool) error { return c.nodes.Add(ctx, pool) }
 
 // Record starts recording every change in a namespace, or in all if it is empty.
-// CloneSets and VirtualServices are unstructured.
+// CloneSets, ScaledObjects and VirtualServices are unstructured.
 func (c *Cluster) Record(namespace string) *history.Recorder {
 	scheme := runtime.NewScheme()
 	kinds := runtime.NewSchemeBuilder(kubescheme.AddToScheme, zv1.AddToScheme, routegroupv1.AddToScheme, gwv1.Install)
 	utilruntime.Must(kinds.AddToScheme(scheme))
 	scheme.AddKnownTypeWithName(kruise.Kind, &unstructured.Unstructured{})
 	scheme.AddKnownTypeWithName(virtualServiceKind(), &unstructured.Unstructured{})
+	scaledObject := schema.GroupVersionKind{Group: "keda.sh", Version: "v1alpha1", Kind: "ScaledObject"}
+	scheme.AddKnownTypeWithName(scaledObject, &unstructured.Unstructured{})
 	return history.Record(c.ControlPlane, scheme, namespace)
 }
 

@@ -75,7 +75,7 @@ func (v Violation) String() string { return string(v.Invariant) + ": " + v.Messa
 // Change is one write to the cluster. The Checker keeps the objects, so they must not be
 // modified afterwards. They need UIDs, as relations are by owner reference.
 type Change struct {
-	// Old is nil for a create, and New is nil for a delete. Both are typed, but for an unstructured CloneSet.
+	// Old is nil for a create, and New is nil for a delete. Both are typed, but for a kind that has no type here.
 	Old, New runtime.Object
 	// ByController is false for the writes of users and of other controllers.
 	ByController bool
@@ -102,7 +102,7 @@ type Options struct {
 }
 
 // Checker follows a cluster change by change. The work for a change is bounded by the size
-// of one StackSet, unless there are arms. A Checker is not safe for concurrent use.
+// of one StackSet, unless there are arms or users' objects. A Checker is not safe for concurrent use.
 type Checker struct {
 	options Options
 	index
@@ -130,14 +130,14 @@ func (c *Checker) Observe(change Change) []Violation {
 		c.Observe(Change{New: change.New, At: change.At})
 		return nil
 	}
-	if c.followShared(w) {
+	if c.followReferenced(w, change) || c.followShared(w) {
 		return w.violations
 	}
 	c.judge(w)
 	return w.violations
 }
 
-// judge deals with any write but those that only mend a restore or concern a shared Service.
+// judge deals with any write but those that only mend a restore or concern a shared Service or a loan.
 func (c *Checker) judge(w *write) {
 	if w.ours && w.old != nil {
 		c.checkHandsOff(w)

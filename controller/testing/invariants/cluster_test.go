@@ -123,7 +123,9 @@ func run(t *testing.T, scenarios map[string]scenario) {
 			for _, key := range slices.Sorted(maps.Keys(c.objects)) {
 				c.they.delete(c.objects[key])
 			}
-			if left := len(c.families) + len(c.stacks) + len(c.experiments) + len(c.byDeployment) + len(c.services); left > 0 {
+			left := len(c.families) + len(c.stacks) + len(c.experiments) + len(c.byDeployment) + len(c.services) +
+				len(c.referents) + len(c.userServices)
+			if left > 0 {
 				t.Errorf("%d entries outlive the objects", left)
 			}
 		})

@@ -33,8 +33,14 @@ type family struct {
 
 	// unrouted is true without any routing block, and external with externalIngress alone or for workers.
 	unrouted, external fact
-	// parked is true while spec.replicas is 0.
+	// parked is true while spec.replicas is 0, or that of the referenced workload.
 	parked fact
+	// unheld is true while the referenced workload may replace its pods by itself.
+	unheld fact
+	// pinnedTo is the revision that the Service of spec.workloadRef selects, or empty if it selects all.
+	pinnedTo string
+	// editedAt is when a spec with workloadRef last changed.
+	editedAt time.Time
 	// dropped is true for the kinds of a router that the StackSet has left for another.
 	dropped [len(byKind{})]fact
 	// repairing is true from a hole or a loss until the routes are whole again.
@@ -106,7 +112,9 @@ func (f *family) setStackSet(set *v1.StackSet, at time.Time) {
 		return
 	}
 	f.noteRouters(set, at)
-	f.parked.set(atZero(set), at)
+	if set.Spec.WorkloadRef == nil {
+		f.parked.set(atZero(set), at)
+	}
 	for _, s := range f.stacks {
 		s.reviewReadiness(at)
 	}

@@ -26,6 +26,9 @@ type index struct {
 	services sets.Set[types.NamespacedName]
 	// labelled holds the pods that have the label of a shared Service, by their StackSet and their name.
 	labelled map[types.NamespacedName]map[string]*corev1.Pod
+	// referents and userServices have what spec.workloadRef may name, as a StackSet may come later.
+	referents    map[workloadName]*referent
+	userServices map[types.NamespacedName]userService
 }
 
 func newIndex() index {
@@ -36,6 +39,8 @@ func newIndex() index {
 		byDeployment: map[types.UID]*stack{},
 		services:     sets.New[types.NamespacedName](),
 		labelled:     map[types.NamespacedName]map[string]*corev1.Pod{},
+		referents:    map[workloadName]*referent{},
+		userServices: map[types.NamespacedName]userService{},
 	}
 }
 
@@ -121,10 +126,12 @@ func (x *index) record(w *write, p place, slot **route, next *route) {
 	case *v1.StackSet:
 		set, _ := w.new.(*v1.StackSet)
 		p.family.setStackSet(set, w.at)
+		x.followReference(w, p.family, object)
 	case *v1.Stack:
 		p.stack.object, p.stack.exists = object, w.new != nil
 		x.move(p.stack, p.family)
 		x.enlist(p.stack, owner(object, "StackExperiment"))
+		x.readRevision(p.stack)
 		p.stack.reviewReadiness(w.at)
 		if p.family != nil {
 			for _, r := range p.family.central {

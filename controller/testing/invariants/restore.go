@@ -111,6 +111,8 @@ func isOfStack(object metav1.Object, s *v1.Stack) bool {
 	switch object.(type) {
 	case *corev1.Pod, *appsv1.ControllerRevision:
 		return named && labels[v1.LabelRevision] != ""
+	case *appsv1.ReplicaSet:
+		named = has(s, v1.AnnotationWorkload) && annotatedOn(object) == annotatedOn(s)
 	case *corev1.ConfigMap, *corev1.Secret, *v1.PlatformCredentialsSet:
 		named = isListed(object.GetName(), s)
 	}

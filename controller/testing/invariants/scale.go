@@ -41,7 +41,7 @@ func (f *family) parks(w *write, s *stack) bool {
 // mayReturnUnready reports whether a person forces the traffic back, or no unit of s is to be waited for.
 func (f *family) mayReturnUnready(s *stack) bool {
 	status := f.release()
-	return status.Forced || atZero(f.set) && (s.name == status.Stable || f.rollsBackTo(s))
+	return status.Forced || f.parked.now && (s.name == status.Stable || f.rollsBackTo(s))
 }
 
 // checkStillAtZero judges a write to the status of a StackSet that is scaled to zero.

@@ -1,6 +1,7 @@
 package invariants
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -112,7 +113,9 @@ func (c *Checker) checkSharedService(w *write, f *family, old, next *corev1.Serv
 		checkOwnersKept(w)
 		c.checkKeys(w, true)
 	}
-	if maps.Equal(old.Spec.Selector, next.Spec.Selector) {
+	// A workload that is not held replaces its pods, so the Service must then select them all.
+	if maps.Equal(old.Spec.Selector, next.Spec.Selector) ||
+		versionIn(next.Spec.Selector) == "" && !selectsLabel(next) && f.unheld.heldSince(w.horizon) {
 		return
 	}
 	if selectsLabel(next) {
@@ -125,7 +128,7 @@ func (c *Checker) checkSharedService(w *write, f *family, old, next *corev1.Serv
 // checkLettingGo wants a Service to stay while it is asked for, and a borrowed one to be given back as it was.
 func (f *family) checkLettingGo(w *write, old, next *corev1.Service) {
 	asked := f.set.Spec.Service
-	if asked != nil && (asked.Name == old.Name || asked.Name == "" && f.set.Name == old.Name) {
+	if asked != nil && f.set.DeletionTimestamp == nil && cmp.Or(asked.Name, f.set.Name) == old.Name {
 		w.violatef(NoGap, "gives up the Service that the StackSet asks for")
 	}
 	before, known := f.selectorsBefore[old.Name]
@@ -140,7 +143,12 @@ func selectsLabel(service *corev1.Service) bool {
 
 // selectedBy returns the one Stack whose pods a Service selects, or nil.
 func (f *family) selectedBy(service *corev1.Service) *stack {
-	return f.withVersion(service.Spec.Selector[v1.LabelStackVersion])
+	return f.withVersion(versionIn(service.Spec.Selector))
+}
+
+// versionIn reads a pod's labels or a selector. The pods of a referenced workload have only their revision.
+func versionIn(labels map[string]string) string {
+	return cmp.Or(labels[v1.LabelStackVersion], labels[revisionLabel])
 }
 
 func (f *family) withVersion(version string) *stack {
@@ -163,14 +171,19 @@ func (f *family) checkChangeover(w *write, old, next *corev1.Service) {
 	if asked := f.set.Spec.Service; isShared(old) && (from == nil || asked != nil && asked.Split != "") {
 		return
 	}
-	status := f.release()
-	stepping := status.Plan != nil && int(status.Step) <= len(status.Plan.Steps) && !status.Rollback
-	if stepping && !status.Overridden && to.name == status.Candidate {
+	if f.isOnTrial(to) {
 		w.violatef(OnlyWeightedPods, "selects %s before its promotion", to.name)
 	}
 	if !to.ready.heldSince(w.horizon) && !f.leavesFailure(w, from, to) {
 		w.violatef(CapacityGate, "gives all its callers to %s, but %s", to.name, to.pods())
 	}
+}
+
+// isOnTrial reports whether s is a candidate that has steps to go through.
+func (f *family) isOnTrial(s *stack) bool {
+	status := f.release()
+	stepping := status.Plan != nil && int(status.Step) <= len(status.Plan.Steps) && !status.Rollback
+	return stepping && !status.Overridden && s.name == status.Candidate
 }
 
 // leavesFailure reports whether a changeover may ask less of its receiver. from is nil for a takeover.
@@ -194,7 +207,7 @@ func (c *Checker) checkSplit(w *write, f *family, next *corev1.Service) {
 }
 
 func (f *family) weighted(stored *route, pod *corev1.Pod) bool {
-	s := f.withVersion(pod.Labels[v1.LabelStackVersion])
+	s := f.withVersion(versionIn(pod.Labels))
 	return s != nil && stored.shareOf(s.name).weight > 0
 }
 
@@ -227,6 +240,9 @@ func hasLabel(object metav1.Object) bool {
 // a write of the controller to a workload's pod, which may touch nothing but the label and its records.
 func (c *Checker) followLabel(w *write, pod *corev1.Pod) bool {
 	set := types.NamespacedName{Namespace: pod.Namespace, Name: pod.Labels[v1.LabelStackSet]}
+	if set.Name == "" && (hasLabel(w.old) || hasLabel(w.new)) {
+		set.Name = c.stackSetOf(pod)
+	}
 	if hasLabel(w.new) {
 		if c.labelled[set] == nil {
 			c.labelled[set] = map[string]*corev1.Pod{}
@@ -294,7 +310,7 @@ func (c *Checker) reviewBehind(w *write, f *family) {
 			s.behindService = true
 		}
 		for _, pod := range c.podsBehind(f, service) {
-			if s := f.withVersion(pod.Labels[v1.LabelStackVersion]); s != nil {
+			if s := f.withVersion(versionIn(pod.Labels)); s != nil {
 				s.behindService = true
 			}
 		}

@@ -33,6 +33,10 @@ func (c *Checker) checkDrained(w *write, f *family, s *stack) {
 		w.violatef(TeardownOrder, "tears down %s, which the shared Service reaches", s.name)
 		return
 	}
+	if f.isPinnedTo(s) {
+		w.violatef(TeardownOrder, "tears down %s, which the named Service is pinned to", s.name)
+		return
+	}
 	if s.serving {
 		w.violatef(TeardownOrder, "tears down %s, which has %v of the traffic", s.name, f.largestShare(s))
 		return
@@ -74,7 +78,7 @@ func tearsDown(w *write, s *stack) bool {
 func (f *family) reviewDrains(w *write) {
 	f.served = f.served || !w.ours && saysServed(w.new) && !saysServed(w.old)
 	for _, s := range f.stacks {
-		serving := f.largestShare(s) > 0 || s.behindService || f.triesInMesh(s) ||
+		serving := f.largestShare(s) > 0 || s.behindService || f.isPinnedTo(s) || f.triesInMesh(s) ||
 			len(s.trials) > 0 || slices.Contains(f.followed, s.serviceName())
 		if serving {
 			s.drainedAt = nil
