@@ -126,8 +126,8 @@ func (c *conversion) readArgument(arg field) (value string, found bool) {
 		from.at("fieldRef", "fieldPath").markTaken()
 		return "{{namespace}}", true
 	case from.at("podTemplateHashValue").isSet():
-		from.omit("the new pods have no such hash: " +
-			"query by the label stack-version, with {{candidate.version}} or {{stable.version}}")
+		from.omit("the new pods have no such hash: "+
+			"query by the label %s, with {{candidate.version}} or {{stable.version}}", c.versionLabel())
 	case from.at("secretKeyRef").isSet():
 		from.omit(readsNoSecret)
 	case from.isSet():

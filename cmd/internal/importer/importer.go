@@ -26,6 +26,8 @@ type Options struct {
 	Name string
 	// Version is the version of the first Stack.
 	Version string
+	// InPlace leaves the workload as it is, and has the StackSet name it in spec.workloadRef.
+	InPlace bool
 	// DropLabels removes labels from the new pods until the old workload and Services do not select them.
 	DropLabels bool
 	// Ingress says what becomes of an Ingress. By default its class and annotations decide.
@@ -48,7 +50,9 @@ type Result struct {
 	Templates []Template
 	Omissions []Omission
 	// Staying holds the objects that go on working beside the StackSet.
-	Staying   []Omission
+	Staying []Omission
+	// Borrowed holds the fields of those that the controller sets, and that a deploy tool must not.
+	Borrowed  []Omission
 	Cautions  []string
 	Endpoints []Endpoint
 }
@@ -68,6 +72,9 @@ type conversion struct {
 	stack  *v1.StackTemplateSpec
 	// names holds the workload of each StackSet in the batch so far, by namespace and name.
 	names map[string]*object
+
+	// referent is the workload that an import in place names.
+	referent *object
 
 	pods []podTemplate
 	// selectors are those of the old workload and of all Services.
@@ -102,7 +109,7 @@ func Import(source *Source, options Options) (*Batch, error) {
 		subject = apps[0].String()
 	}
 	for _, o := range source.each() {
-		if !o.claimed && (!o.live || o.isOmitted()) {
+		if !o.claimed && isWorthListing(o, options) {
 			o.omit("nothing ties it to %s", subject)
 			batch.Unrelated = append(batch.Unrelated, o.finish()...)
 		}
@@ -117,6 +124,15 @@ func Import(source *Source, options Options) (*Batch, error) {
 	return batch, nil
 }
 
+// isWorthListing reports whether the user should hear of an object that belongs to no application. An import in place
+// replaces no manifest, so it tells only of the workloads and releasers that it has passed over.
+func isWorthListing(o *object, options Options) bool {
+	if options.InPlace {
+		return o.isOmitted() && slices.Contains(slices.Concat(workloadKinds, companionKinds), o.kind)
+	}
+	return !o.live || o.isOmitted()
+}
+
 func choose(source *Source, options Options) ([]application, error) {
 	if err := cmp.Or(options.Ingress.check(), checkGateway(options.Gateway)); err != nil {
 		return nil, err
@@ -126,6 +142,9 @@ func choose(source *Source, options Options) ([]application, error) {
 		return source.named(options.Target, options.Namespace)
 	}
 	apps, err := source.everything(options.Namespace)
+	if options.InPlace {
+		apps = referable(apps)
+	}
 	if len(apps) > 1 && options.Name != "" {
 		return nil, failure.Refuse("--name is for one workload, and there are %d: name one, such as %s/%s",
 			len(apps), strings.ToLower(apps[0].workload.kind.Name), apps[0].workload.name)
@@ -142,6 +161,9 @@ func (c *conversion) convert() error {
 	c.stack.Version = c.Version
 	c.converted = map[*object]*convertedTemplate{}
 	c.use(c.workload)
+	if c.InPlace {
+		return c.convertInPlace()
+	}
 
 	c.readWorkload()
 	readRelease := c.readIntent()

@@ -219,8 +219,7 @@ func (c *conversion) readSkipperIngress(o *object) (whyNot string) {
 		ingress.Path, ingress.Paths = paths[0].Path, nil
 	}
 	c.spec.Ingress, c.spec.RouteEdits = ingress, v1.RouteEditsAllStacks
-	c.caution("As soon as the new pods are ready, they may get the requests for %s, even while %s exists.",
-		strings.Join(hosts, ", "), o)
+	c.warnOfRivalIngress(o, strings.Join(hosts, ", "))
 	isForeign := func(service string) bool { return service != "" && !c.leadsHere(service) }
 	isUntyped := func(path v1.IngressPath) bool { return path.PathType == "" }
 	if slices.ContainsFunc(c.backendsOf(o), isForeign) && slices.ContainsFunc(paths, isUntyped) {
@@ -228,6 +227,14 @@ func (c *conversion) readSkipperIngress(o *object) (whyNot string) {
 			"that stay in %s. Give them all the type Prefix first.", o)
 	}
 	return ""
+}
+
+func (c *conversion) warnOfRivalIngress(o *object, hosts string) {
+	if c.InPlace {
+		c.caution("The StackSet makes its own Ingresses for %s. Once it is ready, remove those paths from %s.", hosts, o)
+		return
+	}
+	c.caution("As soon as the new pods are ready, they may get the requests for %s, even while %s exists.", hosts, o)
 }
 
 func (c *conversion) readIngressAsHTTPRoute(o *object) (whyNot string) {

@@ -65,7 +65,7 @@ func (c *conversion) readKruiseRelease() {
 	spec.at("strategy", "paused").omitUnless(noPause, false)
 	style.knows("trafficRoutingRef")
 	style.at("failureThreshold").omit("a step needs all its pods ready, unless minReadyPercent is set")
-	style.at("patchPodTemplateMetadata").omit("pods keep their labels for life: tell them apart by stack-version")
+	style.at("patchPodTemplateMetadata").omit(labelsForLife, c.versionLabel())
 	style.at("disableGenerateCanaryService").omitUnless("the candidate has a Service of its own", false)
 	surges := c.kruiseSurges()
 	steps := style.at("steps").items()
@@ -74,7 +74,11 @@ func (c *conversion) readKruiseRelease() {
 		final := i == len(steps)-1 && f.at("replicas").equalsAny("100%") && !spec.at("strategy", "blueGreen").isSet()
 		c.spec.Release.Steps = append(c.spec.Release.Steps, c.readKruiseStep(f, surges, final))
 	}
-	c.caution("Each version is a workload of its own, so a release updates no pod in place.")
+	if c.InPlace {
+		c.caution("The new pods start beside the old ones, so a release updates no pod in place.")
+	} else {
+		c.caution("Each version is a workload of its own, so a release updates no pod in place.")
+	}
 	c.finishRelease(spec.at("strategy"))
 }
 
@@ -125,8 +129,8 @@ func (c *conversion) weighByPods(f field, step *v1.Step, surges bool) {
 		f.fail("has neither replicas nor traffic: set one")
 		return
 	}
-	if c.spec.Service == nil {
-		return // The step of a worker may be a size.
+	if c.spec.Service == nil || c.InPlace && !c.hasRouter() {
+		return // The step of a worker may be a size, as may one whose pods the team's own Service selects.
 	}
 	percent, err := intstr.GetScaledValueFromIntOrPercent(step.Replicas, 100, true)
 	if err != nil {

@@ -24,7 +24,9 @@ func (c *conversion) chooseName() error {
 			name, conflict)
 		conflict = c.nameConflict(name)
 	}
-	if conflict != nil {
+	if conflict != nil && c.InPlace {
+		return failure.Refuse("the StackSet %s would need the name of %s: pass another --name", name, conflict)
+	} else if conflict != nil {
 		return failure.Refuse("the StackSet %s would need the name of %s: pass another --name or --version", name, conflict)
 	}
 	longest := model.StackName(name, c.Version)
@@ -33,7 +35,11 @@ func (c *conversion) chooseName() error {
 	}
 	violations := slices.Concat(
 		validation.IsDNS1035Label(longest), validation.IsDNS1123Label(name), validation.IsDNS1123Subdomain(c.Version))
-	if len(violations) > 0 {
+	if len(violations) > 0 && c.InPlace {
+		return failure.Refuse("%q and a revision's hash cannot name a Service: pass a --name of lower-case letters, digits "+
+			"and dashes, which begins with a letter and has %d at most", name,
+			validation.DNS1123LabelMaxLength-len("-"+longestRevision))
+	} else if len(violations) > 0 {
 		return failure.Refuse("%q cannot name a Service: pass a --name and --version of lower-case letters, "+
 			"digits and dashes, which begin with a letter and come to 63 at most. A version may have dots", longest)
 	}

@@ -78,6 +78,7 @@ func (p *page) notes(r *Result) {
 	p.comment("Imported from %s.", r.From)
 	p.list("Not carried over:", r.Omissions)
 	p.list("Keep these:", r.Staying)
+	p.list("Leave these out of Git:", r.Borrowed)
 	p.section("Before you apply:", len(r.Cautions))
 	for _, caution := range r.Cautions {
 		p.comment("- %s", caution)
@@ -118,6 +119,9 @@ func prune(tree any) {
 			prune(item)
 		}
 	case map[string]any:
+		if lifecycle, _ := tree["stackLifecycle"].(map[string]any); len(lifecycle) == 0 && tree["workloadRef"] != nil {
+			delete(tree, "stackLifecycle") // Only CRDs that know no workloadRef require it.
+		}
 		for key, value := range tree {
 			if hasUserKeys(key, value) {
 				continue

@@ -15,7 +15,8 @@ import (
 )
 
 const (
-	maxSteps = 50
+	maxSteps      = 50
+	labelsForLife = "pods keep their labels for life: tell them apart by %s"
 	// leastWatch is the length of a watch whose metrics measure only once.
 	leastWatch = 30 * time.Second
 )
@@ -79,7 +80,7 @@ func (c *conversion) readShared(strategy field, stable, candidate string) {
 		}
 	}
 	for _, name := range []string{"canaryMetadata", "stableMetadata", "activeMetadata", "previewMetadata"} {
-		strategy.at(name).omit("pods keep their labels for life: tell them apart by stack-version")
+		strategy.at(name).omit(labelsForLife, c.versionLabel())
 	}
 	strategy.at("maxUnavailable").omitUnless("no old pod stops before the new ones are ready", 0)
 	for _, name := range []string{"antiAffinity", "abortScaleDownDelaySeconds", "scaleDownDelayRevisionLimit"} {

@@ -140,11 +140,8 @@ func (c *conversion) readRollout(spec field) {
 	pods, selector := spec.at("template"), spec.at("selector")
 	ref := spec.at("workloadRef")
 	if ref.isSet() {
-		ref.at("apiVersion").markTaken()
-		ref.at("scaleDown").omitUnless("the import scales nothing down", "never")
-		referenced := c.find(deployments, take[string](ref.at("name")))
-		if take[string](ref.at("kind")) != deployments.Name || referenced == nil {
-			ref.fail("names no Deployment that was found: add it to the files, or copy its pods to spec.template")
+		referenced := c.referencedDeployment(ref)
+		if referenced == nil {
 			return
 		}
 		pods.omit("workloadRef gives the pods")
@@ -152,6 +149,18 @@ func (c *conversion) readRollout(spec field) {
 	}
 	c.readPods(pods, &c.stack.PodTemplate, nil)
 	c.readSelector(selector)
+}
+
+// referencedDeployment returns the Deployment that a Rollout's workloadRef names. If there is none, it fails the field.
+func (c *conversion) referencedDeployment(ref field) *object {
+	ref.at("apiVersion").markTaken()
+	ref.at("scaleDown").omitUnless("the import scales nothing down", "never")
+	referenced := c.find(deployments, take[string](ref.at("name")))
+	if take[string](ref.at("kind")) != deployments.Name || referenced == nil {
+		ref.fail("names no Deployment that was found: add it to the files, or copy its pods to spec.template")
+		return nil
+	}
+	return referenced
 }
 
 // readReferencedDeployment reads the Deployment that a Rollout's workloadRef names, and returns its pod template.

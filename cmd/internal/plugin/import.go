@@ -40,6 +40,9 @@ func (e *env) newImport() *cobra.Command {
 				return failure.Refuse("--keep-labels and --drop-labels exclude each other: pass one")
 			}
 			options.DropLabels = options.DropLabels || (command.Flags().Changed("keep-labels") && !keepLabels)
+			if err := checkInPlace(command, options); err != nil {
+				return err
+			}
 			source, err := e.importSource(command, files)
 			if err != nil {
 				return err
@@ -52,6 +55,7 @@ func (e *env) newImport() *cobra.Command {
 	flags.StringArrayVarP(
 		&files, "filename", "f", nil, "Read this file, folder or - in place of the cluster; may be repeated",
 	)
+	flags.BoolVar(&options.InPlace, "in-place", false, "Keep the Deployment or CloneSet, and name it in spec.workloadRef")
 	flags.StringVar(&options.Name, "name", "", "The StackSet's name, if not the workload's")
 	flags.StringVar(&options.Version, "version", "v1", "The version of the first Stack")
 	flags.BoolVar(&all, "all", false, "Import every workload of the namespace, as -f does with no KIND/NAME")
@@ -63,6 +67,17 @@ func (e *env) newImport() *cobra.Command {
 	flags.StringVar(&options.Gateway, "gateway", "",
 		"The Gateway, as [NAMESPACE/]NAME, for routes that are not Skipper's or Istio's")
 	return command
+}
+
+// checkInPlace refuses the flags that concern a pod template of the StackSet's own.
+func checkInPlace(command *cobra.Command, options importer.Options) error {
+	switch {
+	case options.InPlace && options.DropLabels:
+		return failure.Refuse("--in-place leaves the pods their labels: drop it, or --drop-labels")
+	case options.InPlace && command.Flags().Changed("version"):
+		return failure.Refuse("with --in-place each version is the hash of a pod template: drop --version")
+	}
+	return nil
 }
 
 func (e *env) importSource(command *cobra.Command, files []string) (*importer.Source, error) {

@@ -52,6 +52,8 @@ func TestImportRefusesWrongRequests(t *testing.T) {
 		"import -f absent.yaml":                    "absent.yaml",
 		"import rollout/shop -f " + importExample:  `there is no Rollout "shop"`,
 		"import --version=1_4 -f " + importExample: "cannot name a Service",
+		"import --in-place --drop-labels -f -":     "leaves the pods their labels",
+		"import --in-place --version=v2 -f -":      "drop --version",
 		"import --all deployment/shop":             "--all takes every workload",
 		"import --keep-labels --drop-labels -f -":  "exclude each other",
 	} {
