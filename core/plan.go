@@ -102,6 +102,9 @@ func (d *Decision) planStacks(scope *change.Scope, o *observed.State, earlier ch
 	admitted := failover.Cover(scope, o, want, gate.Admit(scope, o, want, floors))
 	recorded := recordBeforeGrowth(scope, o, want, floors, admitted)
 	routed := route(scope, o, want, admitted, recorded)
+	if routed.Switch.Blocked {
+		recorded.Floors = floors // No Stack gains after all, and each renewal's status write would cause the next.
+	}
 	sizes := sizing.PlanSizes(scope, o, want, floors, admitted.Weights)
 	running := runStacks(scope, o, sizes, recorded, routed)
 	revising := referent.Plan(scope, o, sizes, routed.Changes, running.Changes)

@@ -55,6 +55,18 @@ func TestPrescalingWaitsForEveryPod(t *testing.T) {
 	f.wantWeights(sim.Split{"v1": 70, "v2": 30})
 }
 
+func TestPrescalingRestsWhileASwitchAwaitsTheOtherKindOfRoute(t *testing.T) {
+	f := deploy(t, prescaled, spec(`stackLifecycle: {drainSeconds: 3600}`))
+	f.change(sim.Version("v2"), sim.ViaRouteGroup)
+	f.Change(sim.Traffic(sim.Split{"v2": 100}))
+	for range 20 {
+		f.Step()
+	}
+	wantEqual(t, "the weight of v1", f.Reported()["v1"], 100)
+	wantEqual(t, "whether v2 has a floor", f.stack("v2").Status.Prescaling.Active, true)
+	wantEqual(t, "whether either of two passes is idle", !f.Step() || !f.Step(), true)
+}
+
 func TestPrescalingIsCappedAtTheMaximum(t *testing.T) {
 	f := deployForPrescaling(t, sim.Autoscaled(1, 4))
 	f.ReadyAtMost["app-v2"] = 3
