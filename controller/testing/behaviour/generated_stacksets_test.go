@@ -17,7 +17,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/utils/ptr"
 
 	sim "github.com/stackshift-io/stackshift/controller/testing/simulation"
@@ -45,7 +47,7 @@ func TestGeneratedStackSets(t *testing.T) {
 	stage := deploySplit(t, sim.Split{"v1": 100, "v2": 0}, sim.Lifecycle(math.MaxInt32, 10))
 	begin := func() *sim.Simulation {
 		s := stage.Fork(stage.Config)
-		s.Admit = validateSizes
+		s.Admit = validateAsAServer
 		s.Change(sim.Traffic(sim.Split{"v1": 30, "v2": 70}))
 		return s
 	}
@@ -91,10 +93,14 @@ func soundState(s *sim.Simulation) map[string]string {
 	return state
 }
 
-// validateSizes refuses the numbers that the API server and Kruise's webhook do, as the simulated autoscaler
-// relies on that.
-func validateSizes(obj model.Object) error {
+// validateAsAServer refuses the numbers and names that the API server and Kruise's webhook do. The
+// simulated autoscaler relies on that, and so does a router that waits for a Service before it names it.
+func validateAsAServer(obj model.Object) error {
 	switch obj := obj.(type) {
+	case *corev1.Service:
+		if len(validation.IsDNS1035Label(obj.Name)) > 0 {
+			return errors.New("the name must be a DNS label")
+		}
 	case *appsv1.Deployment:
 		if *obj.Spec.Replicas < 0 {
 			return errors.New("replicas must not be negative")

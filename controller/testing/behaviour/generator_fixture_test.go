@@ -202,6 +202,7 @@ func newGenerator(seed uint64) *generator {
 			c.FillNoCustom(spec)
 			spec.StackTemplate.Spec.Version, spec.TrafficPrecision = g.version(), g.Int32N(3)
 			spec.Release, spec.Service = oneOf(g, nil, spec.Release), oneOf(g, nil, spec.Service)
+			spec.WorkloadRef = usually(g, nil, nil, nil, spec.WorkloadRef) // It names nothing, and so stalls all else.
 			g.temperRouters(spec)
 			if spec.Replicas = oneOf(g, nil, spec.Replicas); spec.Replicas != nil {
 				spec.StackTemplate.Spec.Autoscaler = usually(g, nil, spec.StackTemplate.Spec.Autoscaler)

@@ -130,8 +130,12 @@ func isListed(name string, s *v1.Stack) bool {
 // hasRecord reports whether a StackSet has served under a release, whatever its status says.
 func hasRecord(set *v1.StackSet) bool { return has(set, v1.AnnotationReleaseRecord) }
 
-// saysServed reports whether an object is a StackSet whose history has a Stack that served as the stable one.
+// saysServed reports whether an object is a Stack whose status has
+// traffic, or a StackSet whose history has a Stack that served as the stable one.
 func saysServed(object metav1.Object) bool {
+	if s, is := object.(*v1.Stack); is {
+		return s.Status.ActualTrafficWeight > 0
+	}
 	set, _ := object.(*v1.StackSet)
 	return set != nil && set.Status.Release != nil &&
 		slices.ContainsFunc(set.Status.Release.History, func(record v1.ReleaseRecord) bool { return record.WasStable })
@@ -146,6 +150,7 @@ func restores(old, next *v1.StackSet) bool {
 
 // checkRestoredStep wants evidence for the step at which an attempt is taken up: the
 // restored status, or live routes that give the candidate what no earlier step does.
+// If no route is left, the Stacks' own statuses say what the routes gave them.
 func (f *family) checkRestoredStep(w *write, was *v1.ReleaseStatus, next *v1.StackSet) {
 	is := next.Status.Release
 	if was != nil && was.Candidate == is.Candidate && is.Step <= was.Step {
@@ -160,6 +165,9 @@ func (f *family) checkRestoredStep(w *write, was *v1.ReleaseStatus, next *v1.Sta
 	if f.external.now {
 		live = readStatus(next.Status.Traffic).shareOf(s.name).width()
 	}
+	if !slices.ContainsFunc(slices.Collect(f.routes()), func(r *route) bool { return !r.idle() }) {
+		live = max(live, f.recordedByStacks().shareOf(s.name).width())
+	}
 	var weight v1.Weight
 	for i, step := range is.Plan.Steps[:min(int(is.Step)-1, len(is.Plan.Steps))] {
 		weight = ptr.Deref(step.Weight, weight)
@@ -167,4 +175,14 @@ func (f *family) checkRestoredStep(w *write, was *v1.ReleaseStatus, next *v1.Sta
 			w.violatef(Evidence, "passes step %d after a restore, although %s has only %v", i+1, s.name, live)
 		}
 	}
+}
+
+func (f *family) recordedByStacks() *route {
+	var shares []share
+	for _, s := range f.stacks {
+		if s.alive() {
+			shares = append(shares, share{stack: s.name, weight: min(float64(s.object.Status.ActualTrafficWeight), 100)})
+		}
+	}
+	return newSplit(statusTraffic, shares)
 }

@@ -53,9 +53,15 @@ func TestAdoption(t *testing.T) {
 }
 
 func TestTheStepAfterARestore(t *testing.T) {
-	takeUpAt := func(step int32) func(*cluster) {
+	withoutRoutes := func(c *cluster) {
+		c.start(viaIngress)
+		for _, name := range []string{"a", "b"} {
+			edit(c.they, theStack(name), func(s *v1.Stack) { s.Status.ActualTrafficWeight = 50 })
+		}
+	}
+	takeUpAt := func(step int32, restore func(*cluster)) func(*cluster) {
 		return func(c *cluster) {
-			c.halves()
+			restore(c)
 			plan := &v1.Release{Steps: []v1.Step{{Weight: new(v1.Weight(10))}, {Weight: new(v1.Weight(50))}, {}}}
 			edit(c.we, theSet(), func(set *v1.StackSet) {
 				set.Status.Release = &v1.ReleaseStatus{Stable: "a", Candidate: "b", Plan: plan, Step: step, Held: v1.ReasonRestored}
@@ -63,7 +69,24 @@ func TestTheStepAfterARestore(t *testing.T) {
 		}
 	}
 	run(t, map[string]scenario{
-		"the one that the routes show": {play: takeUpAt(2)},
-		"a later one":                  {play: takeUpAt(3), want: "Evidence: passes step 2 after a restore"},
+		"the one that routes show": {play: takeUpAt(2, (*cluster).halves)},
+		"a later one":              {play: takeUpAt(3, (*cluster).halves), want: "Evidence: passes step 2 after a restore"},
+		"the one that Stacks show": {play: takeUpAt(2, withoutRoutes)},
+		"later than they show":     {play: takeUpAt(3, withoutRoutes), want: "Evidence: passes step 2 after a restore"},
+	})
+}
+
+func TestAStackThatHadTrafficIsNotTheFirst(t *testing.T) {
+	routeUnready := func(weight v1.Weight) func(*cluster) {
+		return func(c *cluster) {
+			set, s := stackSet(viaIngress), stackOf("a", viaIngress)
+			set.Spec.Release, s.Status.ActualTrafficWeight = &v1.Release{}, weight
+			c.they.put(set, s, service("a"), deployment("a", 3, 0))
+			c.we.put(segment("a", 0, 1))
+		}
+	}
+	run(t, map[string]scenario{
+		"its status has traffic": {play: routeUnready(100)},
+		"it has none":            {play: routeUnready(0), want: "CapacityGate: routes the first Stack"},
 	})
 }
