@@ -26,6 +26,8 @@ type App struct {
 	Experiments Experiments
 	Pods        Pods
 	Troubles    Troubles
+	// Referent is nil unless the StackSet has spec.workloadRef, and somebody has tried to read that workload.
+	Referent *Referent
 }
 
 // Stack is a Stack that carries the StackSet's label, or is about to.
@@ -38,8 +40,14 @@ type Stack struct {
 }
 
 // New joins a StackSet and the Stacks that carry its label.
-func New(set *v1.StackSet, stacks []*v1.Stack) *App {
-	a := &App{Set: set}
+func New(set *v1.StackSet, stacks []*v1.Stack) *App { return Join(set, stacks, nil) }
+
+// Join is New with the StackSet's workload, which may be nil.
+func Join(set *v1.StackSet, stacks []*v1.Stack, referent *Referent) *App {
+	a := &App{Set: set, Referent: referent}
+	a.describe(stacks)
+	a.Update(set)
+	set = a.Set
 	for _, stack := range stacks {
 		if arm, isArm := asArm(stack); isArm {
 			a.Arms = append(a.Arms, arm)
@@ -49,7 +57,7 @@ func New(set *v1.StackSet, stacks []*v1.Stack) *App {
 	}
 	// A pipeline may ask for traffic right after it sets a version, before the controller has acted.
 	exists := slices.ContainsFunc(a.Stacks, func(s Stack) bool { return template.MayDescribe(set, s.Name) })
-	if !exists && !template.MayDescribe(set, a.lastCreated()) {
+	if !exists && a.hasVersion() && !template.MayDescribe(set, a.lastCreated()) {
 		planned := &v1.Stack{ObjectMeta: metav1.ObjectMeta{Name: template.PlainStackName(set)}}
 		planned.Labels = map[string]string{v1.LabelStackVersion: template.Version(set)}
 		a.Stacks = append(a.Stacks, Stack{Stack: planned, Planned: true})

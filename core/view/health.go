@@ -108,6 +108,9 @@ func (a *App) health(stacks []StackSummary) Health {
 	if !known {
 		return a.inferHealth(stacks)
 	}
+	if health.State == Ready && a.TemplateUnseen() {
+		return waiting(ChangeUnseen)
+	}
 	if held := heldBy(stacks); held != "" && health.Reason == v1.ReasonTrafficWaiting {
 		health.Message = held
 	}

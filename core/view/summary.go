@@ -5,6 +5,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/template"
 	"github.com/stackshift-io/stackshift/core/traffic"
 	"github.com/stackshift-io/stackshift/core/workload"
@@ -19,6 +20,8 @@ type Summary struct {
 	Version   string      `json:"version"`
 	Created   metav1.Time `json:"created"`
 	Health
+	// Workload is that of spec.workloadRef, as in "Deployment/shop".
+	Workload string `json:"workload,omitempty"`
 	// Inferred means that the status has no conditions, so that Health comes from counts and weights.
 	Inferred bool           `json:"inferred,omitempty"`
 	Stacks   []StackSummary `json:"stacks"`
@@ -74,12 +77,17 @@ func (a *App) Summary() Summary {
 	summary := Summary{
 		Name:       plain(a.Set.Name),
 		Namespace:  plain(a.Set.Namespace),
-		Version:    plain(template.Version(a.Set)),
 		Created:    a.Set.CreationTimestamp,
 		Inferred:   len(a.Set.Status.Conditions) == 0 && a.Set.Status.Stacks > 0,
 		Stacks:     make([]StackSummary, len(a.Stacks)),
 		Arms:       a.armSummaries(),
 		PodsUnread: plain(a.Pods.Problem),
+	}
+	if a.hasVersion() {
+		summary.Version = plain(template.Version(a.Set))
+	}
+	if a.Set.Spec.WorkloadRef != nil {
+		summary.Workload = plain(model.WorkloadText(model.ReferenceOf(a.Set)))
 	}
 	desired, actual := a.Desired(), a.Actual()
 	for i, s := range a.Stacks {

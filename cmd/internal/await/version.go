@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 
@@ -20,8 +21,10 @@ import (
 
 // Version waits for a version to be stable. It remembers what earlier states showed.
 type Version struct {
-	// Name is a version, or the name of a Stack.
+	// Name is a version, or the name of a Stack. If it is empty, it becomes that of a referenced workload's template.
 	Name string
+	// Now is needed only for a referenced workload.
+	Now func() time.Time
 	// Stack is the one that the version stood for in the last state.
 	Stack string
 
@@ -29,10 +32,21 @@ type Version struct {
 	wasInSpec bool
 	// hadRelease means that the spec has had a release during this wait.
 	hadRelease bool
+	// digest identifies the template that Name was taken from, if it was.
+	digest string
+	// stalledSince is when a stall was first seen in a status that does not speak of that template.
+	stalledSince time.Time
 }
 
 // Progress is the Condition that the version is stable.
 func (w *Version) Progress(a *view.App) (pending string, err error) {
+	if pending, err = w.followTemplate(a); err != nil || pending != "" && a.Set.DeletionTimestamp == nil {
+		return pending, err
+	}
+	return w.judge(a)
+}
+
+func (w *Version) judge(a *view.App) (string, error) {
 	w.Stack = resolve(a, w.Name)
 	if err := steer.CheckNotAnArm(a, w.Name); err != nil && a.Index(w.Stack) < 0 {
 		return "", err
@@ -61,7 +75,8 @@ func (w *Version) Progress(a *view.App) (pending string, err error) {
 func (w *Version) inSpec(a *view.App) bool { return w.Stack == a.TemplateStack() }
 
 func (w *Version) notInSpec(a *view.App) string {
-	return fmt.Sprintf("the spec names version %s, not %s", template.Version(a.Set), w.Name)
+	source := cmp.Or(a.Reference(), "the spec")
+	return fmt.Sprintf("%s names version %s, not %s", source, template.Version(a.Set), w.Name)
 }
 
 func (w *Version) withoutRelease(a *view.App) (string, error) {
@@ -109,6 +124,9 @@ func restsAtZero(a *view.App) bool {
 
 func notReleased(a *view.App, stack string) (string, error) {
 	remedy := "set another version"
+	if a.Reference() != "" {
+		remedy = a.WayToNewVersion()
+	}
 	if i := a.Index(stack); i >= 0 && a.Stacks[i].Live() {
 		remedy = "retry it, or " + remedy
 	}

@@ -28,7 +28,7 @@ type Client struct {
 	namespace string
 	warn      Warn
 
-	readsExperiments, readsPods bool
+	readsExperiments, readsPods, readsReferent bool
 }
 
 // Warn shows the user a problem that does not end the command. The text may come from the cluster, so it is untrusted.
@@ -98,9 +98,17 @@ func (c *Client) Get(ctx context.Context, name string) (*view.App, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := view.New(set, stacks[keyOf(set)])
+	referent, err := c.readReferent(ctx, set)
+	if err != nil {
+		return nil, err
+	}
+	return c.withDetails(ctx, view.Join(set, stacks[keyOf(set)], referent)), nil
+}
+
+// withDetails adds the experiments and the pods, if the client reads those.
+func (c *Client) withDetails(ctx context.Context, a *view.App) *view.App {
 	if c.readsExperiments && a.MayHaveRuns() {
-		a.Experiments = c.listExperiments(ctx, name)
+		a.Experiments = c.listExperiments(ctx, a.Set.Name)
 	}
 	if c.readsPods && a.MemberLabel() != "" {
 		a.Pods = c.listPods(ctx, a)
@@ -108,7 +116,7 @@ func (c *Client) Get(ctx context.Context, name string) (*view.App, error) {
 	if c.readsPods {
 		a.Troubles = c.examinePods(ctx, a)
 	}
-	return a, nil
+	return a
 }
 
 func missingCRDsError(err error) error {

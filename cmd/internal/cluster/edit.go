@@ -59,7 +59,7 @@ func (c *Client) Edit(ctx context.Context, name string, decide func(*view.App) (
 		if err != nil {
 			return fmt.Errorf("cannot change StackSet %s: %w", name, err)
 		}
-		a.Set = c.decodeStackSet(patched)
+		a.Update(c.decodeStackSet(patched))
 		return nil
 	})
 	return a, err

@@ -43,6 +43,7 @@ func (c *Client) Follow(ctx context.Context, first *view.App, visit func(*view.A
 	changed := make(signal, 1)
 	go changed.watch(ctx, c.stackSets(c.namespace), byName)
 	go changed.watch(ctx, c.stacks(c.namespace), parts)
+	go changed.poll(ctx, first)
 	// Experiments and pods are watched only after a read of them has succeeded. If the user may not read them, the
 	// watch would be refused, and each refusal triggers a needless read.
 	watchExperiments := sync.OnceFunc(func() { go changed.watch(ctx, c.experiments(), parts) })
@@ -109,6 +110,15 @@ func (s signal) watch(ctx context.Context, resource dynamic.ResourceInterface, o
 			watcher.Stop()
 		}
 		pause(ctx, retryPause)
+	}
+}
+
+// poll raises the signal each second for an application whose referenced
+// workload is read. What goes with that is of too many kinds to watch.
+func (s signal) poll(ctx context.Context, a *view.App) {
+	for a.Referent != nil && ctx.Err() == nil {
+		pause(ctx, retryPause)
+		s.raise()
 	}
 }
 

@@ -135,6 +135,7 @@ func ending(h *steer.Handback) string {
 		steer.ReleasePresent: "the release is still to be ended",
 		steer.ReleaseEnding:  "spec.release is removed, but the controller has not confirmed it",
 		steer.ReleaseEnded:   "the release is ended",
+		steer.ReleaseKept:    "the release is left as it is, as spec.workloadRef needs it",
 	}[h.Release]
 	var split []string
 	for _, entry := range h.Traffic {

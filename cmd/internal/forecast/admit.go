@@ -18,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
 
 	"github.com/stackshift-io/stackshift/controller/kube"
+	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/quantity"
@@ -175,7 +176,16 @@ func (r *run) admitLocally(m *manifest, fields map[string]any) {
 
 // toTyped returns an object as the controller would hold it.
 func toTyped(kind model.Kind, fields map[string]any) (model.Object, error) {
-	obj := plannedKinds[kind].empty()
+	obj, err := decodeAs(kind, fields)
+	if err != nil {
+		return nil, err
+	}
+	return kube.Shrink(obj), nil
+}
+
+// decodeAs returns an object as the controller would read it.
+func decodeAs(kind model.Kind, fields map[string]any) (model.Object, error) {
+	obj := builtin.Kinds().Info(kind).New()
 	raw := change.Encode(fields)
 	err := quantity.Check(raw, reflect.TypeOf(obj))
 	if err == nil {
@@ -184,5 +194,5 @@ func toTyped(kind model.Kind, fields map[string]any) (model.Object, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the controller could not read it: %w", err)
 	}
-	return kube.Shrink(obj), nil
+	return obj, nil
 }

@@ -12,9 +12,9 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/stackshift-io/stackshift/controller/kube"
+	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
-	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
 // Cluster is an API server, which is read and asked for dry runs.
@@ -38,8 +38,8 @@ func Connect(config *rest.Config) (*Cluster, error) {
 }
 
 func (c *Cluster) resourceOf(key model.Key) dynamic.ResourceInterface {
-	resource := v1.SchemeGroupVersion.WithResource(plannedKinds[key.Kind].plural)
-	return c.api.Resource(resource).Namespace(key.Namespace)
+	info := builtin.Kinds().Info(key.Kind)
+	return c.api.Resource(info.Version.WithResource(info.Plural)).Namespace(key.Namespace)
 }
 
 // dryRun returns what applying a manifest would store. It makes the only request that is not a read.

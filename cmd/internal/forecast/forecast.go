@@ -49,6 +49,8 @@ type run struct {
 	// endpoints holds those of EndpointsFile, and the one that stand-ins ask.
 	endpoints model.Endpoints
 	rules     celPrograms
+	// referenced holds the manifests of the workloads and Services that StackSets name in spec.workloadRef.
+	referenced []*manifest
 }
 
 func newRun(request Request) *run {
@@ -83,6 +85,9 @@ func Run(ctx context.Context, request Request) (*Report, error) {
 		if err := r.admit(ctx, m); err != nil {
 			return nil, err
 		}
+	}
+	if err := r.layOverReferenced(ctx); err != nil {
+		return nil, err
 	}
 	// Whatever refers to a refused manifest would only add false problems.
 	if len(r.report.Problems) == 0 {

@@ -36,6 +36,9 @@ var manifestFaults = []v1.Reason{
 	v1.ReasonUnreadable,
 	v1.ReasonLimitExceeded,
 	v1.ReasonSizeLimited,
+	v1.ReasonWorkloadMissing,
+	v1.ReasonNotOptedIn,
+	v1.ReasonFieldApplied,
 }
 
 func isManifestFault(reason string) bool { return slices.Contains(manifestFaults, v1.Reason(reason)) }
@@ -80,15 +83,17 @@ func lineOfFirstField(m *manifest, message string) int {
 // checkNextVersion plans a made-up version after the present one, since the controller looks at
 // the steps only when a release starts, and at an edited template only when it makes a Stack.
 func (r *run) checkNextVersion(ctx context.Context, m *manifest, present *model.Container) {
-	set := present.StackSet.DeepCopy()
-	set.Generation++
-	set.Spec.StackTemplate.Spec.Version = r.freeVersion(set)
-	// Configuration is named after its version, so that of the next is not known.
-	set.Spec.StackTemplate.Spec.ConfigurationResources = nil
-
+	set, referent := present.StackSet, present.Referent
 	index := model.NewIndex(builtin.Kinds())
 	present.Each(index.Put)
-	index.Put(set)
+	switch {
+	case referent == nil:
+		index.Put(r.withNextVersion(set))
+	case referent.Held && !referent.Leaving:
+		index.Put(withNextTemplate(referent.Workload))
+	default:
+		return
+	}
 	next := assemble.Container(index, model.OwnerOf(set))
 	next.Options, next.Outages, next.Memo = present.Options, present.Outages, present.Memo
 
@@ -105,6 +110,15 @@ func (r *run) checkNextVersion(ctx context.Context, m *manifest, present *model.
 	if stalled != nil && isManifestFault(stalled.Reason) {
 		r.blame(m, prefix, stalled.Message)
 	}
+}
+
+func (r *run) withNextVersion(present *v1.StackSet) *v1.StackSet {
+	set := present.DeepCopy()
+	set.Generation++
+	set.Spec.StackTemplate.Spec.Version = r.freeVersion(set)
+	// Configuration is named after its version, so that of the next is not known.
+	set.Spec.StackTemplate.Spec.ConfigurationResources = nil
+	return set
 }
 
 // stopsNewVersion reports whether an event says that a new version gets no Stack, or that its release cannot

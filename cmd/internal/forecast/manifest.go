@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/stackshift-io/stackshift/cmd/internal/document"
+	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
@@ -49,7 +50,9 @@ func (m *manifest) isTemplate() bool {
 
 // read returns the manifests to plan, and the ConfigMaps and Secrets, of which only the names are read.
 func (r *run) read() (planned, configuration []*manifest) {
-	for _, d := range r.readDocuments() {
+	documents := r.readDocuments()
+	referenced := r.referencedBy(documents)
+	for _, d := range documents {
 		m, err := r.identify(d)
 		if err != nil {
 			r.report.refuse(err)
@@ -62,6 +65,10 @@ func (r *run) read() (planned, configuration []*manifest) {
 			planned = r.accept(planned, m)
 		case version == "v1" && (m.key.Kind == model.KindConfigMap || m.key.Kind == model.KindSecret):
 			configuration = append(configuration, m)
+		case referenced[m.key] && version == builtin.Kinds().Info(m.key.Kind).Version.String():
+			r.referenced = append(r.referenced, m)
+		case imitates(m.key.Kind) && m.written.GetLabels()[v1.LabelReleasedBy] != "":
+			r.report.passOver(m, "its StackSet is not in the files")
 		default:
 			// The kind may be cluster-scoped, so it gets no default namespace.
 			m.key.Namespace = m.written.GetNamespace()
@@ -173,6 +180,15 @@ func (r *run) accept(planned []*manifest, m *manifest) []*manifest {
 // serverMetadata names the fields of metadata that an exported object has from its server.
 var serverMetadata = []string{"uid", "resourceVersion", "generation", "creationTimestamp", "managedFields", "selfLink"}
 
+// dropServerFields leaves what would be sent, in the namespace that it would be sent to.
+func (m *manifest) dropServerFields() {
+	delete(m.written.Object, "status")
+	for _, name := range serverMetadata {
+		unstructured.RemoveNestedField(m.written.Object, "metadata", name)
+	}
+	m.written.SetNamespace(m.key.Namespace)
+}
+
 // decode checks all that needs no schema, and drops what an exported object has from its server.
 func (r *run) decode(m *manifest) error {
 	// kubectl sends what it has parsed, and so 2.0 as 2.
@@ -190,12 +206,8 @@ func (r *run) decode(m *manifest) error {
 		return m.Errorf("metadata.namespace", "is %q, but --namespace is %q: drop one of them",
 			m.key.Namespace, r.Namespace)
 	}
-	delete(m.written.Object, "status")
-	for _, name := range serverMetadata {
-		unstructured.RemoveNestedField(m.written.Object, "metadata", name)
-	}
+	m.dropServerFields()
 	m.written.SetGroupVersionKind(v1.SchemeGroupVersion.WithKind(string(m.key.Kind)))
-	m.written.SetNamespace(m.key.Namespace)
 
 	namespaced := m.key.Namespace != ""
 	faults := apivalidation.ValidateObjectMetaAccessor(

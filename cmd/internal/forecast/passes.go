@@ -47,7 +47,7 @@ func (r *run) runPasses(ctx context.Context, index *model.Index, c *model.Contai
 			if obj == nil {
 				index.Delete(writes[i].Key())
 			} else {
-				index.Put(obj)
+				index.Put(noticed(writes[i].Live, obj))
 			}
 		}
 		next := assemble.Container(index, model.OwnerOf(c.Owner))
@@ -69,6 +69,7 @@ func (r *run) planOwner(ctx context.Context, m *manifest, item *Item) {
 		r.report.refuse(m.Errorf("kind", "%s", empty.Off(m.key.Kind)))
 		return
 	}
+	r.assumeReferent(m.stored)
 	standIns := r.assume(m)
 	defer func() {
 		for _, key := range standIns {

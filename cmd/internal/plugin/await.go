@@ -76,11 +76,16 @@ func follow(ctx context.Context, client *cluster.Client, a *view.App, timeout ti
 		pending, err = condition(a)
 		return pending == "", err
 	})
+	return a, endOfWait(err, timeout, pending)
+}
+
+// endOfWait explains a timeout or an interrupt. It returns any other error, and nil, as they are.
+func endOfWait(err error, timeout time.Duration, pending string) error {
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
-		err = failure.New(failure.TimedOut, "gave up after %v, but the request stands: %s", timeout, pending)
+		return failure.New(failure.TimedOut, "gave up after %v, but the request stands: %s", timeout, pending)
 	case errors.Is(err, context.Canceled):
-		err = fmt.Errorf("stopped waiting, but the request stands: %w", err)
+		return fmt.Errorf("stopped waiting, but the request stands: %w", err)
 	}
-	return a, err
+	return err
 }

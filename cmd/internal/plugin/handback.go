@@ -45,7 +45,7 @@ func (e *env) newHandback() *cobra.Command {
 	}
 	command.Flags().BoolVar(&flags.all, "all", false, "Take every StackSet of the namespace")
 	command.Flags().BoolVarP(&flags.everywhere, "all-namespaces", "A", false, "Take every StackSet of every namespace")
-	command.Flags().BoolVar(&flags.dryRun, "dry-run", false, "Report, and change nothing")
+	addDryRunFlag(command, &flags.dryRun)
 	addTimeoutFlag(command, &flags.timeout, 2*time.Minute)
 	e.addOutputFlag(command)
 	return command
@@ -69,7 +69,8 @@ func (e *env) handback(ctx context.Context, args []string, flags handbackFlags) 
 	}
 	text := display.Handbacks(handbacks, flags.everywhere)
 	err = errors.Join(err, show(e, map[string][]steer.Handback{"items": handbacks}, text))
-	if slices.ContainsFunc(handbacks, func(h steer.Handback) bool { return h.Release != steer.NoRelease }) {
+	ends := func(h steer.Handback) bool { return h.Release != steer.NoRelease && h.Release != steer.ReleaseKept }
+	if slices.ContainsFunc(handbacks, ends) {
 		e.notes.Note("note", "remove spec.release from Git too, and update or remove spec.traffic there, or the next "+
 			"sync undoes the handback")
 	}

@@ -147,12 +147,12 @@ func TestPlanRefusesBadManifests(t *testing.T) {
 			want:  `f:7: metadata.namespace: is "a", but --namespace is "b"`,
 		},
 		"required": {
-			text: edited(t, "12", "  stackLifecycle: {}\n", ""),
-			want: "spec.stackLifecycle: is required",
+			text: edited(t, "01", "version: v1", ""),
+			want: "spec.stackTemplate.spec.version: is required",
 		},
 		"required but null": {
-			text: edited(t, "12", "stackLifecycle: {}", "stackLifecycle:"),
-			want: "f:20: spec.stackLifecycle: is required",
+			text: edited(t, "01", "version: v1", "version:"),
+			want: "f:21: spec.stackTemplate.spec.version: is required",
 		},
 		"maximum": {
 			text: edited(t, "12", "weight: 50", "weight: 150"),

@@ -73,6 +73,7 @@ func (e *env) newRoot(version string) *cobra.Command {
 		e.newWait(),
 		e.newHistory(),
 		e.newHandback(),
+		e.newDetach(),
 		e.newImport(),
 		e.newPlan(),
 		e.newVersion(version),
@@ -91,6 +92,10 @@ func (e *env) addOutputFlag(command *cobra.Command) {
 		command, "output",
 		cobra.FixedCompletions([]string{string(display.JSON), string(display.YAML)}, cobra.ShellCompDirectiveNoFileComp),
 	)
+}
+
+func addDryRunFlag(command *cobra.Command, dryRun *bool) {
+	command.Flags().BoolVar(dryRun, "dry-run", false, "Report, and change nothing")
 }
 
 // render returns the document if --output asks for one, and otherwise the text.

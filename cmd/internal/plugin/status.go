@@ -37,7 +37,7 @@ func (e *env) status(ctx context.Context, name string, watch bool) error {
 	if err != nil {
 		return err
 	}
-	client = client.WithExperiments().WithPods()
+	client = client.WithExperiments().WithPods().WithReferent()
 	a, err := client.Get(ctx, name)
 	if err != nil {
 		return err

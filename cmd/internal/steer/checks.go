@@ -2,6 +2,7 @@
 package steer
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/stackshift-io/stackshift/cmd/internal/failure"
@@ -24,8 +25,7 @@ func Find(a *view.App, name string) (int, error) {
 		}
 	}
 	if names == nil {
-		return 0, failure.Refuse(
-			"StackSet %s has no Stack %q, nor any other: set a new spec.stackTemplate.spec.version", a.Set.Name, name)
+		return 0, failure.Refuse("StackSet %s has no Stack %q, nor any other: %s", a.Set.Name, name, a.WayToNewVersion())
 	}
 	return 0, failure.Refuse("StackSet %s has no Stack %q: use one of %s", a.Set.Name, name, strings.Join(names, ", "))
 }
@@ -60,6 +60,11 @@ func ErrNoRelease(a *view.App) error {
 	}
 	return failure.Refuse("StackSet %s has no spec.release: add one, or move its traffic with the traffic command",
 		a.Set.Name)
+}
+
+// ErrUnread fails what cannot be done without reading the referenced workload.
+func ErrUnread(a *view.App) error {
+	return fmt.Errorf("cannot tell which pod template %s has: %s", a.Reference(), a.Referent.Problem)
 }
 
 // checkReleaseSeen declines an edit that the controller would take for part of the release's starting point.

@@ -65,8 +65,8 @@ func carrier(a *view.App, request Request) (view.Stack, error) {
 			return a.Stacks[i], nil
 		}
 	}
-	return view.Stack{}, failure.Refuse("the release of StackSet %s has no Stack left to take a command: "+
-		"set a new spec.stackTemplate.spec.version", a.Set.Name)
+	return view.Stack{}, failure.Refuse("the release of StackSet %s has no Stack left to take a command: %s",
+		a.Set.Name, a.WayToNewVersion())
 }
 
 func rollbackTarget(a *view.App, to string) (view.Stack, error) {

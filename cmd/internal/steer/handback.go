@@ -32,6 +32,8 @@ const (
 	// ReleaseEnding means that spec.release is removed, and that the controller has not confirmed it.
 	ReleaseEnding ReleaseState = "Ending"
 	ReleaseEnded  ReleaseState = "Ended"
+	// ReleaseKept means that spec.workloadRef needs the release, which is left as it is.
+	ReleaseKept ReleaseState = "Kept"
 )
 
 // Obstacle is a field that stackset-controller would not honour.
@@ -47,6 +49,8 @@ func NewHandback(a *view.App) Handback {
 	h := Handback{Name: a.Set.Name, Namespace: a.Set.Namespace, Release: NoRelease, Obstacles: obstacles(a)}
 	switch {
 	case a.Set.DeletionTimestamp != nil:
+	case a.Set.Spec.WorkloadRef != nil:
+		h.Release = ReleaseKept
 	case a.Set.Spec.Release != nil || !release.FollowsSpecTraffic(a.Set):
 		actual, precision := a.ActualWithoutArms(), traffic.PrecisionOf(a.Set)
 		h.Release = ReleasePresent
@@ -59,6 +63,9 @@ func NewHandback(a *view.App) Handback {
 }
 
 func obstacles(a *view.App) []Obstacle {
+	if a.Set.Spec.WorkloadRef != nil {
+		return []Obstacle{{Field: "spec.workloadRef", Remedy: "remove the StackSet with the detach command"}}
+	}
 	obstacles := []Obstacle{}
 	for _, found := range builtin.Routers().Obstacles(a.Set) {
 		obstacles = append(obstacles, Obstacle{Field: found.Field, Remedy: found.Remedy})

@@ -3,6 +3,7 @@ package steer
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -26,6 +27,9 @@ type Restart struct {
 
 // NewRestart chooses the named Stacks, or else all that have pods. One objection refuses them all.
 func NewRestart(a *view.App, names []string, force bool, now time.Time) (Restart, error) {
+	if a.Set.Spec.WorkloadRef != nil {
+		return Restart{}, errReferenced(a, now)
+	}
 	stacks, err := toRestart(a, names)
 	if err != nil {
 		return Restart{}, err
@@ -57,6 +61,15 @@ func NewRestart(a *view.App, names []string, force bool, now time.Time) (Restart
 		restart.Stacks = append(restart.Stacks, s.Name)
 	}
 	return restart, nil
+}
+
+// errReferenced gives the edit that kubectl rollout restart would make, if that did not refuse a held workload.
+func errReferenced(a *view.App, now time.Time) error {
+	const patch = `{"spec":{"template":{"metadata":{"annotations":{"kubectl.kubernetes.io/restartedAt":"%s"}}}}}`
+	ref := a.Set.Spec.WorkloadRef
+	return failure.Refuse("the pods of StackSet %s are those of %s, whose template only you may write. "+
+		"This edit releases new ones: kubectl patch %s %s --namespace %s --type merge -p '"+patch+"'", a.Set.Name,
+		a.Reference(), strings.ToLower(string(ref.Kind)), ref.Name, a.Set.Namespace, now.UTC().Format(time.RFC3339))
 }
 
 func toRestart(a *view.App, names []string) ([]view.Stack, error) {

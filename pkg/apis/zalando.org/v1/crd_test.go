@@ -139,7 +139,7 @@ func TestCRDSurface(t *testing.T) {
 				{Name: "Phase", Type: "string", JSONPath: ".status.release.phase"},
 				{Name: "Step", Type: "integer", JSONPath: ".status.release.step"},
 				{Name: "Status", Type: "string", JSONPath: `.status.conditions[?(@.type=="Ready")].reason`},
-				{Name: "Version", Type: "string", JSONPath: ".spec.stackTemplate.spec.version"},
+				{Name: "Version", Type: "string", JSONPath: ".*['stackTemplate.spec.version','observedStackVersion']"},
 			},
 		},
 		{

@@ -19,7 +19,7 @@ import (
 // +kubebuilder:printcolumn:name="Phase",type=string,JSONPath=`.status.release.phase`,description="Phase of the release"
 // +kubebuilder:printcolumn:name="Step",type=integer,JSONPath=`.status.release.step`,description="Step of the release"
 // +kubebuilder:printcolumn:name="Status",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`,description="Ready, or why not"
-// +kubebuilder:printcolumn:name="Version",type=string,JSONPath=`.spec.stackTemplate.spec.version`,description="Version of the template"
+// +kubebuilder:printcolumn:name="Version",type=string,JSONPath=`.*['stackTemplate.spec.version','observedStackVersion']`,description="The version"
 type StackSet struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`

@@ -44,8 +44,8 @@ spec:
       jsonPath: .status.conditions[?(@.type=="Ready")].reason
       name: Status
       type: string
-    - description: Version of the template
-      jsonPath: .spec.stackTemplate.spec.version
+    - description: The version
+      jsonPath: .*['stackTemplate.spec.version','observedStackVersion']
       name: Version
       type: string
     name: v1
