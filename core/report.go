@@ -50,7 +50,10 @@ func Report(d *Decision, outcomes []change.Outcome, now time.Time) Account {
 		Refused:  change.RefusedUpdates(d.Writes, outcomes),
 		Planned:  d.stacks,
 	}
-	if d.stacks != nil {
+	if c.Referent != nil && c.Referent.Workload == nil {
+		in.Planned = nil // The workload has just been given back, and its pods can no longer be seen.
+	}
+	if in.Planned != nil {
 		in.Now = d.stacks.Observed
 		if written != d.container {
 			in.Now = in.Now.After(c)

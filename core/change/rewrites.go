@@ -53,6 +53,9 @@ func ServerRewrites(c *model.Container, writes []Write, outcomes []Outcome) map[
 }
 
 func rewritesOf(w *Write, stored model.Object) []model.Fingerprint {
+	if _, isStub := w.Want.(*model.Stub); isStub && reflect.DeepEqual(w.Live, w.Want) {
+		return nil // A confirmation asks for nothing, so what its stub lacks has not been put back.
+	}
 	if w.Verb != UpdateStatus {
 		return differences(stored, w.Want)
 	}

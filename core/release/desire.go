@@ -27,6 +27,8 @@ func Desire(b *change.Builder, o *observed.State, override traffic.Weights) desi
 	switch {
 	case v.awaitsFirst():
 		want.Next, want.FirstWhenReady = g.weights, true
+	case v.awaitsRevisionsService():
+		want.Next, want.FirstWhenReady = make(traffic.Weights, len(v.weights)), true
 	case g.weights == nil || !o.Routes.Serves():
 		want.Next = experiment.WithoutArms(o, v.weights)
 		want.LastResort = !o.Routes.Serves()

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/stackshift-io/stackshift/core/service"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -77,4 +78,15 @@ func (v *view) awaitsReferent() bool {
 	r := v.o.Referent
 	return r != nil && Validate(v.set.Spec.Release) == nil &&
 		(r.Successor != "" || r.Objection() != "" || r.Refusal.Reason != "")
+}
+
+// awaitsRevisionsService reports whether nothing is routed yet, and the stable revision has no Service. The team's own
+// routes may be serving the same hosts, so a route that came first would take their requests and fail them.
+func (v *view) awaitsRevisionsService() bool {
+	stable := v.stable()
+	if v.o.Referent == nil || stable == none || v.o.Routes.Serves() {
+		return false
+	}
+	s := &v.o.Stacks[stable]
+	return s.Ports != nil && service.Live(s.Stack) == nil
 }
