@@ -52,6 +52,10 @@ func (s *Simulation) act() {
 			s.answerGRPCRoute(obj)
 		}
 	}
+	if s.audit != nil {
+		s.dropLostOwners(exists)
+		s.actForTeams()
+	}
 }
 
 // isOrphan reports whether obj has owners and all of them are gone, so that the garbage collector deletes it.
@@ -59,6 +63,18 @@ func isOrphan(obj model.Object, exists map[types.UID]bool) bool {
 	owners := obj.GetOwnerReferences()
 	ownerExists := func(owner metav1.OwnerReference) bool { return exists[owner.UID] }
 	return len(owners) > 0 && !slices.ContainsFunc(owners, ownerExists)
+}
+
+// dropLostOwners is what the garbage collector does to a Service that has another owner left.
+func (s *Simulation) dropLostOwners(exists map[types.UID]bool) {
+	lost := func(owner metav1.OwnerReference) bool { return !exists[owner.UID] }
+	for _, service := range list[*corev1.Service](s.Cluster) {
+		if slices.ContainsFunc(service.OwnerReferences, lost) {
+			Edit(s.Cluster, service.Name, func(service *corev1.Service) {
+				service.OwnerReferences = slices.DeleteFunc(service.OwnerReferences, lost)
+			})
+		}
+	}
 }
 
 // readyOf returns how many pods of a workload are ready: those that an earlier step started, within ReadyAtMost.
@@ -70,6 +86,9 @@ func (s *Simulation) readyOf(workload string, size, started int32) int32 {
 }
 
 func (s *Simulation) runDeployment(live *appsv1.Deployment) {
+	if ofTeam(live) {
+		return
+	}
 	size := ptr.Deref(live.Spec.Replicas, 1)
 	ready := s.readyOf(live.Name, size, live.Status.Replicas)
 	s.runPods(live, &live.Spec.Template, size, ready)
@@ -88,6 +107,9 @@ func (s *Simulation) runDeployment(live *appsv1.Deployment) {
 }
 
 func (s *Simulation) runCloneSet(live *cloneset.CloneSet) {
+	if ofTeam(live) {
+		return
+	}
 	size := ptr.Deref(live.Spec.Replicas, 1)
 	ready := s.readyOf(live.Name, size, live.Status.Replicas)
 	s.runPods(live, &live.Spec.Template, size, ready)
@@ -130,7 +152,8 @@ func (s *Simulation) autoscale(hpa *autoscalingv2.HorizontalPodAutoscaler) {
 	if stack != nil && kind == model.KindStack {
 		live = ptr.Deref(stack.Spec.Replicas, 0)
 	}
-	size := min(max(cmp.Or(s.Load[target.Name], live), ptr.Deref(hpa.Spec.MinReplicas, 1)), hpa.Spec.MaxReplicas)
+	wanted := permitted(hpa, live, cmp.Or(s.Load[target.Name], live))
+	size := min(max(wanted, ptr.Deref(hpa.Spec.MinReplicas, 1)), hpa.Spec.MaxReplicas)
 	targetExists := s.objects[model.Key{Kind: kind, Namespace: hpa.Namespace, Name: target.Name}] != nil
 	if live == 0 || size == live || !targetExists {
 		return
@@ -143,4 +166,18 @@ func (s *Simulation) autoscale(hpa *autoscalingv2.HorizontalPodAutoscaler) {
 	default:
 		Edit(s.Cluster, target.Name, func(d *appsv1.Deployment) { d.Spec.Replicas = &size })
 	}
+}
+
+// permitted returns the size that is wanted, unless the autoscaler's selectPolicy disables that direction.
+// The bounds hold whatever the policy.
+func permitted(hpa *autoscalingv2.HorizontalPodAutoscaler, live, wanted int32) int32 {
+	behavior := ptr.Deref(hpa.Spec.Behavior, autoscalingv2.HorizontalPodAutoscalerBehavior{})
+	rules := behavior.ScaleUp
+	if wanted < live {
+		rules = behavior.ScaleDown
+	}
+	if rules != nil && ptr.Deref(rules.SelectPolicy, "") == autoscalingv2.DisabledPolicySelect {
+		return live
+	}
+	return wanted
 }

@@ -16,7 +16,8 @@ import (
 func (c *Cluster) Backup() model.Objects {
 	var backup model.Objects
 	for _, live := range c.All() {
-		if pod, isPod := live.(*corev1.Pod); live.GetDeletionTimestamp() != nil || isPod && ofWorkload(pod) {
+		pod, isPod := live.(*corev1.Pod)
+		if live.GetDeletionTimestamp() != nil || isPod && (ofWorkload(pod) || ofTeam(pod)) {
 			continue
 		}
 		obj := withStatusOf(clone(live), emptyLike(live))
@@ -35,6 +36,9 @@ func (s *Simulation) Elsewhere(config Config) *Simulation {
 	other := New(config)
 	other.Now, other.version = s.Now.Add(time.Minute), s.version
 	other.ReadyAtMost, other.Values, other.JobsEnd = maps.Clone(s.ReadyAtMost), maps.Clone(s.Values), s.JobsEnd
+	if other.audit = s.audit.clone(); other.audit != nil {
+		other.audit.served, other.audit.faults = false, nil
+	}
 	return other
 }
 

@@ -30,7 +30,7 @@ type Cluster struct {
 	Admit func(model.Object) error
 	// Always, if set, is a further invariant that must hold after each of the controller's writes.
 	Always func(*Cluster) error
-	// broken is the first error that Always returned.
+	// broken is the first error that Always returned, or that the audit found.
 	broken error
 	// Violations holds what the checker has found.
 	Violations []invariants.Violation
@@ -41,6 +41,8 @@ type Cluster struct {
 	// landing is true while delayed writes arrive.
 	landing bool
 	checker *invariants.Checker
+	// audit is nil until a team has installed something.
+	audit *audit
 }
 
 // revision is one change, as a watch would tell it.
@@ -127,6 +129,7 @@ func (c *Cluster) store(obj model.Object, byController bool) model.Object {
 	}
 	c.commit(old, obj, revision{object: obj}, byController)
 	c.objects[key] = obj
+	c.audit.follow(c, old, obj, byController)
 	if c.Always != nil && byController {
 		c.broken = cmp.Or(c.broken, c.Always(c))
 	}
@@ -146,6 +149,7 @@ func (c *Cluster) erase(key model.Key, byController bool) {
 	if old != nil {
 		c.commit(old, nil, revision{object: clone(old), deleted: true}, byController)
 		delete(c.objects, key)
+		c.audit.follow(c, old, nil, byController)
 	}
 }
 

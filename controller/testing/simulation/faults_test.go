@@ -172,36 +172,39 @@ func (tr *trial) atRandom() error {
 	return nil
 }
 
+// testStory plays a story without faults, and if it is to be faulty then with them too.
+func testStory(t *testing.T, name string, s story, faulty bool) {
+	t.Helper()
+	t.Run(name, func(t *testing.T) {
+		t.Parallel()
+		tr := newTrial(t, s)
+		tr.sampled = *runs <= defaultRuns
+		if !faulty {
+			return
+		}
+		config := Config{GatewayLag: gatewayLag}
+		check := func(name string, play func() error) {
+			t.Run(name, func(t *testing.T) {
+				if err := play(); err != nil {
+					t.Errorf("with -seed %d: %v", *seed, err)
+				}
+			})
+		}
+		check("each fault", func() error { return tr.eachFault(config, AllFaults()...) })
+		check("each lag", func() error { return tr.eachLag(config) })
+		check("at random", tr.atRandom)
+		t.Logf("%d writes", tr.allWrites())
+	})
+}
+
 // TestAnyWriteMayGoWrong plays each story on every router.
 // In a sampled run it has faults on only one of them, and the next seed takes the next.
 func TestAnyWriteMayGoWrong(t *testing.T) {
 	sampled := *runs <= defaultRuns
-	test := func(name string, s story, faulty bool) {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			tr := newTrial(t, s)
-			tr.sampled = sampled
-			if !faulty {
-				return
-			}
-			config := Config{GatewayLag: gatewayLag}
-			check := func(name string, play func() error) {
-				t.Run(name, func(t *testing.T) {
-					if err := play(); err != nil {
-						t.Errorf("with -seed %d: %v", *seed, err)
-					}
-				})
-			}
-			check("each fault", func() error { return tr.eachFault(config, AllFaults()...) })
-			check("each lag", func() error { return tr.eachLag(config) })
-			check("at random", tr.atRandom)
-			t.Logf("%d writes", tr.allWrites())
-		})
-	}
 	routers := []router{bySegments, byCentral, byGateway, byIstio}
 	inTurn := func(prefix string, all map[string]story, turn int) {
 		for i, name := range slices.Sorted(maps.Keys(all)) {
-			test(prefix+"/"+name, all[name], !sampled || (*seed+uint64(i))%uint64(len(routers)) == uint64(turn))
+			testStory(t, prefix+"/"+name, all[name], !sampled || (*seed+uint64(i))%uint64(len(routers)) == uint64(turn))
 		}
 	}
 	for turn, r := range routers {
@@ -216,7 +219,7 @@ func TestAnyWriteMayGoWrong(t *testing.T) {
 	inTurn("routes", routeStories(), 2)
 	inTurn("scale", scaleStories(), 2)
 	for name, s := range skipperStories() {
-		test("skipper/"+name, s, true)
+		testStory(t, "skipper/"+name, s, true)
 	}
 }
 

@@ -28,7 +28,7 @@ const (
 // runPod is the kubelet. A pod runs after one step and is ready after two.
 // Once deleted, it is unready after one and gone after two.
 func (s *Simulation) runPod(live *corev1.Pod) {
-	trouble := s.Troubles[live.Name]
+	trouble := s.troubleOf(live)
 	switch {
 	case live.DeletionTimestamp != nil && !podReady(live):
 		if trouble != Stuck {
@@ -53,6 +53,13 @@ func (s *Simulation) runPod(live *corev1.Pod) {
 			Edit(s.Cluster, live.Name, func(pod *corev1.Pod) { s.setReady(pod, ready) })
 		}
 	}
+}
+
+func (s *Simulation) troubleOf(pod *corev1.Pod) Trouble {
+	if ofTeam(pod) {
+		return s.Troubles[pod.Spec.Containers[0].Image]
+	}
+	return s.Troubles[pod.Name]
 }
 
 // mayBeReady applies ReadyAtMost, which lets the groups with the lowest indexes be ready.

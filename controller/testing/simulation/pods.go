@@ -63,7 +63,8 @@ func (c *Cluster) runPods(workload model.Object, template *corev1.PodTemplateSpe
 
 // ofWorkload reports whether a pod is one that runPods looks after.
 func ofWorkload(pod *corev1.Pod) bool {
-	return len(pod.OwnerReferences) > 0 && pod.OwnerReferences[0].Kind == "ReplicaSet"
+	owners := pod.OwnerReferences
+	return len(owners) > 0 && owners[0].Kind == "ReplicaSet" && owners[0].Controller == nil
 }
 
 // ListPods implements inspect.Lister.

@@ -46,7 +46,7 @@ func leftovers(s *Simulation) error {
 		if name := obj.GetName(); strings.Contains(name, "-traffic-") && !strings.HasSuffix(name, skipper.SegmentSuffix) {
 			return fmt.Errorf("%s is left", model.KeyOf(obj))
 		}
-		if hpa, is := obj.(*autoscalingv2.HorizontalPodAutoscaler); is {
+		if hpa, is := obj.(*autoscalingv2.HorizontalPodAutoscaler); is && hpa.Name != Shop {
 			own := Get[*v1.Stack](s.Cluster, hpa.Name).Spec.Autoscaler
 			if *hpa.Spec.MinReplicas != *own.MinReplicas || hpa.Spec.MaxReplicas != own.MaxReplicas {
 				return fmt.Errorf("the HPA %s is left at %d to %d", hpa.Name, *hpa.Spec.MinReplicas, hpa.Spec.MaxReplicas)

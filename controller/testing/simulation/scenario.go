@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
+
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/router/skipper"
@@ -91,13 +93,44 @@ func (c *Cluster) withoutGeneration(obj model.Object) model.Object {
 	return obj
 }
 
+// withoutSnapshots drops what tells of some past moment, which a fault may shift. A ReplicaSet has copies of
+// its Deployment's annotations, and the counts in the statuses stay as they were when the workload was given back.
+func (c *Cluster) withoutSnapshots(obj model.Object) model.Object {
+	if c.audit == nil {
+		return obj
+	}
+	left := model.Borrower(c.Workload()) == ""
+	switch obj := clone(obj).(type) {
+	case *appsv1.ReplicaSet:
+		obj.Annotations = nil
+		return obj
+	case *v1.Stack:
+		if left {
+			obj.Status = v1.StackStatus{ActualTrafficWeight: obj.Status.ActualTrafficWeight}
+			return obj
+		}
+	case *v1.StackSet:
+		if left {
+			obj.Status = v1.StackSetStatus{Observation: obj.Status.Observation, Release: obj.Status.Release}
+			return obj
+		}
+	}
+	return obj
+}
+
 // State returns every object as text, less what may differ between two runs that end
 // the same way: identities, counters, times, and where in [0, 1) each segment lies.
 func (c *Cluster) State() map[string]string {
 	state := map[string]string{}
 	hashes := strings.NewReplacer(c.jobHashes()...)
+	for tag, pods := range c.Pods() {
+		state["pods of "+tag] = model.CountText(pods)
+	}
 	for key, obj := range c.objects {
-		encoded := change.Encode(withoutTimedCounts(c.withoutGeneration(obj)))
+		if key.Kind == model.KindPod && ofTeam(obj) {
+			continue
+		}
+		encoded := change.Encode(withoutTimedCounts(c.withoutGeneration(c.withoutSnapshots(obj))))
 		text := incidental.ReplaceAllString(hashes.Replace(string(encoded)), "")
 		text = strings.Replace(text, `"annotations":{},`, "", 1) // The fence may have been the only one.
 		state[hashes.Replace(key.String())] = segmentText.ReplaceAllStringFunc(text, func(predicate string) string {

@@ -27,6 +27,8 @@ func setDefaults(obj model.Object) {
 	case *appsv1.Deployment:
 		obj.Spec.Strategy.Type = cmp.Or(obj.Spec.Strategy.Type, appsv1.RollingUpdateDeploymentStrategyType)
 		obj.Spec.Template.Spec.RestartPolicy = cmp.Or(obj.Spec.Template.Spec.RestartPolicy, corev1.RestartPolicyAlways)
+	case *appsv1.ReplicaSet:
+		obj.Spec.Template.Spec.RestartPolicy = cmp.Or(obj.Spec.Template.Spec.RestartPolicy, corev1.RestartPolicyAlways)
 	case *corev1.Pod:
 		obj.Status.Phase = cmp.Or(obj.Status.Phase, corev1.PodPending)
 	case *corev1.Service:

@@ -36,6 +36,7 @@ type Simulation struct {
 	// Ailments says why the others are not ready, by the same names.
 	Ailments map[string]Ailment
 	// Troubles holds the trouble of pods in groups, by pod name. It also applies to a later pod of the same name.
+	// That of the pods of a team's own workload is by image.
 	Troubles map[string]Trouble
 	// Load is the size that an autoscaler wants for a workload, by name.
 	Load map[string]int32
@@ -130,6 +131,7 @@ func (s *Simulation) Fork(config Config) *Simulation {
 	fork.Admit = s.Admit
 	fork.Always = s.Always
 	fork.version = s.version
+	fork.audit = s.audit.clone()
 	fork.objects = maps.Clone(s.objects)
 	fork.ReadyAtMost = maps.Clone(s.ReadyAtMost)
 	fork.Ailments = maps.Clone(s.Ailments)
@@ -320,7 +322,7 @@ func (s *Simulation) Settle() error {
 		if len(s.Outages) > 0 {
 			return nil // The controller cannot see all that the checker does.
 		}
-		return asError(s.checker.Neglect())
+		return errors.Join(asError(s.checker.Neglect()), s.audit.unmended(s.Cluster))
 	}
 	if len(s.Sent) == 0 {
 		return errors.New("the cluster does not come to rest")
