@@ -278,3 +278,12 @@ func TestARestoredVirtualServiceIsTakenBack(t *testing.T) {
 	wantEqual(t, "the spec", r.virtualService().Spec, f.virtualService().Spec)
 	wantEqual(t, "the owners", len(r.virtualService().OwnerReferences), 1)
 }
+
+func TestGarbledHostsAreMendedTogetherWithTheWeights(t *testing.T) {
+	f := deploy(t, sim.ViaIstio)
+	sound := f.virtualService().Spec
+	edit(f, sim.App, func(v *istio.VirtualService) {
+		v.Spec.Hosts, v.Spec.HTTP[0].Route[0].Destination.Host = []string{"no host"}, "elsewhere"
+	})
+	wantEqual(t, "the spec", f.virtualService().Spec, sound)
+}

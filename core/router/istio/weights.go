@@ -64,11 +64,16 @@ func (r *route) specOfBlock() (Spec, error) {
 // move changes where the live rules send their requests, if that is not where they should.
 func (r *route) move(b *change.Builder, weights traffic.Weights, h held, after change.Task) change.Task {
 	steady := r.ownWeights && !r.dangling && !h.stale && slices.Equal(weights, router.WeightsOf(r.shares))
-	// Istio may refuse an object that has lost its hosts, whatever its weights. Only the edit can mend that one.
-	if r.rules == nil || steady || len(r.live.Spec.Hosts) == 0 {
+	// Istio may refuse an object whose hosts are lost or garbled, whatever its weights. Only the edit can mend that one.
+	if r.rules == nil || steady || !hostsAreSound(r.live.Spec.Hosts) {
 		return change.Task{}
 	}
 	return r.replaceEntries(b, r.entries(r.rules, weights, h.kept), after)
+}
+
+func hostsAreSound(hosts []string) bool {
+	garbled := func(host string) bool { return checkPublicHost("", &host) != nil }
+	return len(hosts) > 0 && !slices.ContainsFunc(hosts, garbled)
 }
 
 func (r *route) replaceEntries(b *change.Builder, entries []Entry, after change.Task) change.Task {
