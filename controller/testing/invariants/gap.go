@@ -79,7 +79,7 @@ func (c *Checker) coverage(f *family, undone []damage) coverage {
 			c.services.Has(types.NamespacedName{Namespace: f.set.Namespace, Name: sh.service}) ||
 			slices.ContainsFunc(undone, func(d damage) bool { return d.service == sh.service })
 	}
-	works := func(r *route, sh share) bool { return !r.unserved && hasService(r, sh) }
+	works := func(r *route, sh share) bool { return !r.unserved && hasService(r, sh) && !c.leadsAstray(f, r, sh) }
 	cov := f.coverageBy(works)
 	for _, d := range undone {
 		if d.route != nil {
@@ -89,6 +89,26 @@ func (c *Checker) coverage(f *family, undone []damage) coverage {
 	return cov
 }
 
+// leadsAstray reports whether a share goes to another StackSet's Stack, which serves none of the family's requests.
+func (c *Checker) leadsAstray(f *family, r *route, sh share) bool {
+	if f.receiver(r, sh) != nil {
+		return false
+	}
+	for _, s := range c.stacks {
+		if s.family != nil && s.family != f && s.service != nil &&
+			s.service.Name == sh.service && s.service.Namespace == f.set.Namespace {
+			return true
+		}
+	}
+	return false
+}
+
+// beyondSkipper reports whether s has weight in a shared Service, and neither a block nor a segment of Skipper's.
+func (f *family) beyondSkipper(s *stack) bool {
+	return s.alive() && f.byPods.shareOf(s.name).weight > 0 && s.segments == byKind{} &&
+		!ingress.in(s.object.Spec.Routing) && !routeGroup.in(s.object.Spec.Routing)
+}
+
 // checkGap runs after w is recorded. It forgives a gap that would not be there but for
 // damage too fresh for the controller to have seen.
 func (c *Checker) checkGap(w *write, f *family, before coverage) {
@@ -96,6 +116,10 @@ func (c *Checker) checkGap(w *write, f *family, before coverage) {
 		return
 	}
 	after := c.coverage(f, f.damageSince(w.horizon))
+	if !before.skipper().complete() && slices.ContainsFunc(f.stacks, f.beyondSkipper) {
+		// The weighted Stacks share no host of Skipper's, which has never served the share of that one.
+		before.kinds[ingress], before.kinds[routeGroup] = nil, nil
+	}
 	if !f.external.heldSince(w.horizon) && f.checkEachRouter(w, before, after) {
 		return
 	}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	rgv1 "github.com/szuecs/routegroup-client/apis/zalando.org/v1"
+	corev1 "k8s.io/api/core/v1"
 	"pgregory.net/rapid"
 
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
@@ -182,4 +183,33 @@ func BenchmarkObserveSegmentWrite(b *testing.B) {
 		}
 		narrow, wide = wide, narrow
 	}
+}
+
+func TestOnlyWhatTheStacksServeCanBeLost(t *testing.T) {
+	// mend replaces a route that somebody has pointed at a Service by one that leads nowhere.
+	mend := func(target *corev1.Service, owners ...object) func(*cluster) {
+		return func(c *cluster) {
+			c.start(viaIngress)
+			c.they.put(append(owners, target, central(weights{target.Name: 100}))...)
+			c.they.delete(service("a"))
+			c.we.put(central(weights{"a": 100}))
+		}
+	}
+	foreign := &v1.Stack{ObjectMeta: meta("Stack", "x", ref("StackSet", "other"))}
+	// shrink takes the segment from b, which shares a Service with a Stack that has no route of Skipper's.
+	shrink := func(from float64) func(*cluster) {
+		return func(c *cluster) {
+			front := &corev1.Service{ObjectMeta: meta("Service", "app", ofSet)}
+			front.Annotations = map[string]string{v1.AnnotationSharedService: "app", v1.AnnotationWeights: `{"a":100}`}
+			c.they.put(stackSet(viaIngress), stackOf("a", v1.Routing{}), stackOf("b", viaIngress), service("b"), front)
+			c.they.put(segment("b", 0, from))
+			c.we.put(segment("b", 0, 0))
+		}
+	}
+	run(t, map[string]scenario{
+		"a Service of nobody's":       {play: mend(&corev1.Service{ObjectMeta: meta("Service", "x")}), want: "NoGap: leaves"},
+		"that of another StackSet":    {play: mend(service("x"), foreign)},
+		"a part of Skipper's clients": {play: shrink(.5)},
+		"all of them":                 {play: shrink(1), want: "NoGap: leaves [0, 1)"},
+	})
 }
