@@ -127,13 +127,13 @@ func (c *Cluster) start(ctx context.Context, programs binaries.Paths, o Options)
 			return err
 		}
 	}
+	if c.kruise, err = kruise.Start(ctx, c.Kube, c.Dynamic); err != nil {
+		return err
+	}
 	if o.RealNode {
 		return c.startRealNode(ctx)
 	}
 	if c.nodes, err = nodes.Start(ctx, c.Kube, !o.Scheduler); err != nil {
-		return err
-	}
-	if c.kruise, err = kruise.Start(ctx, c.Kube, c.Dynamic); err != nil {
 		return err
 	}
 	c.Router, err = router.Start(ctx, router.Options{Config: c.Config(), Revision: c.Revision, Resolve: c.nodes.Resolve})

@@ -23,11 +23,13 @@ func TestCloneSetKeepsItsPods(t *testing.T) {
 		_, err := sets.Patch(t.Context(), "app", types.MergePatchType, []byte(text), metav1.PatchOptions{}, subresource...)
 		return err
 	}
-	awaitPods := func(n int64, image string) {
+	awaitPods := func(n int64, image string) (revision string) {
 		eventually(t, func(c *assert.CollectT) {
 			set, err := sets.Get(t.Context(), "app", metav1.GetOptions{})
 			require.NoError(c, err)
+			revision, _, _ = unstructured.NestedString(set.Object, "status", "updateRevision")
 			assert.Equal(c, map[string]any{
+				"currentRevision": revision, "updateRevision": revision, "expectedUpdatedReplicas": n,
 				"observedGeneration": set.GetGeneration(), "labelSelector": "app=app",
 				"replicas": n, "readyReplicas": n, "availableReplicas": n,
 				"updatedReplicas": n, "updatedReadyReplicas": n, "updatedAvailableReplicas": n,
@@ -37,8 +39,12 @@ func TestCloneSetKeepsItsPods(t *testing.T) {
 			for _, pod := range pods {
 				assert.True(c, metav1.IsControlledBy(&pod, set))
 				assert.Equal(c, image, pod.Spec.Containers[0].Image)
+				assert.Equal(c, revision, pod.Labels["controller-revision-hash"])
+				assert.Equal(c, revision, "app-"+pod.Labels["pod-template-hash"])
+				assert.Equal(c, pod.Name, "app-"+pod.Labels["apps.kruise.io/cloneset-instance-id"])
 			}
 		})
+		return revision
 	}
 	objects, err := manifest.Parse([]byte(`
 apiVersion: apps.kruise.io/v1alpha1
@@ -53,12 +59,37 @@ spec:
 	require.NoError(t, err)
 
 	require.NoError(t, cluster.Apply(t.Context(), a.namespace, objects...))
-	awaitPods(2, "old")
+	first := awaitPods(2, "old")
 	require.NoError(t, patch(`{"spec": {"template": {"spec": {"containers": [{"name": "app", "image": "new"}]}}}}`))
-	awaitPods(2, "new")
-	require.NoError(t, patch(`{"spec": {"replicas": 1}}`, "scale"))
-	awaitPods(1, "new")
-	require.ErrorContains(t, patch(`{"spec": {"selector": {"matchLabels": {"app": "other"}}}}`), "immutable")
+	assert.NotEqual(t, first, awaitPods(2, "new"))
+
+	// Under a partition of 100%, scaling makes pods of a template that the CloneSet no longer has.
+	require.NoError(t, patch(`{"spec": {"updateStrategy": {"partition": "100%"}, `+
+		`"template": {"spec": {"containers": [{"name": "app", "image": "old"}]}}}}`))
+	require.NoError(t, patch(`{"spec": {"replicas": 3}}`, "scale"))
+	eventually(t, func(c *assert.CollectT) {
+		var images []string
+		for _, pod := range a.pods(t.Context(), c) {
+			images = append(images, pod.Spec.Containers[0].Image)
+		}
+		assert.Equal(c, []string{"new", "new", "new"}, images)
+	})
+	require.NoError(t, patch(`{"spec": {"replicas": 1, "updateStrategy": {"partition": 0}}}`))
+	assert.Equal(t, first, awaitPods(1, "old"))
+
+	for spec, refusal := range map[string]string{
+		`"selector": {"matchLabels": {"app": "other"}}`:            "immutable",
+		`"template": {"metadata": {"labels": {"app": "other"}}}`:   "does not match",
+		`"template": {"spec": {"restartPolicy": "Never"}}`:         "restartPolicy",
+		`"template": {"spec": {"activeDeadlineSeconds": 1}}`:       "not supported",
+		`"updateStrategy": {"partition": -1}`:                      "partition",
+		`"updateStrategy": {"partition": "4"}`:                     "partition",
+		`"updateStrategy": {"maxUnavailable": "0%"}`:               "cannot both be 0",
+		`"updateStrategy": {"type": "InPlaceOnly", "maxSurge": 1}`: "allows no maxSurge",
+		`"scaleStrategy": {"podsToDelete": ["a", "a"]}`:            "twice",
+	} {
+		assert.ErrorContains(t, patch(`{"spec": {`+spec+`}}`), refusal)
+	}
 
 	changes, err := recorder.Changes(t.Context())
 	require.NoError(t, err)

@@ -1,5 +1,5 @@
-// Package kruise is a fake of OpenKruise's CloneSet controller. It keeps a
-// CloneSet's pods and reports on them, and shares no code with the real one.
+// Package kruise is a fake of OpenKruise's CloneSet controller. It scales
+// and updates a CloneSet's pods by the real one's rules, and shares no code with it.
 package kruise
 
 import (
@@ -8,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -32,9 +31,6 @@ var (
 	Resource = schema.GroupVersionResource{Group: "apps.kruise.io", Version: "v1alpha1", Resource: "clonesets"}
 	Kind     = Resource.GroupVersion().WithKind("CloneSet")
 )
-
-// revisionLabel tells which template a pod was made from.
-const revisionLabel = appsv1.ControllerRevisionHashLabelKey
 
 // Controller runs every CloneSet of a cluster.
 type Controller struct {
