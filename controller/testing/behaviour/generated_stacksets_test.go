@@ -44,7 +44,20 @@ const (
 // TestGeneratedStackSets runs odd StackSets beside a sound one that is asked to switch. Each must
 // come to rest after every disturbance, and the sound one must end just as it does alone.
 func TestGeneratedStackSets(t *testing.T) {
-	stage := deploySplit(t, sim.Split{"v1": 100, "v2": 0}, sim.Lifecycle(math.MaxInt32, 10))
+	create := func(s *sim.Simulation, g *generator) { s.Put(g.stackSet()) }
+	runGenerated(t, soundStage(t), *generatedRuns, create, inheritRefusedStack, (*generator).disturb)
+}
+
+func soundStage(t *testing.T) *fixture {
+	t.Helper()
+	return deploySplit(t, sim.Split{"v1": 100, "v2": 0}, sim.Lifecycle(math.MaxInt32, 10))
+}
+
+// runGenerated plays some seeds. follow acts once, after the first pass.
+func runGenerated(t *testing.T, stage *fixture, runs uint64,
+	create func(*sim.Simulation, *generator), follow func(*sim.Simulation), disturb func(*generator, *sim.Simulation),
+) {
+	t.Helper()
 	begin := func() *sim.Simulation {
 		s := stage.Fork(stage.Config)
 		s.Admit = validateAsAServer
@@ -56,18 +69,18 @@ func TestGeneratedStackSets(t *testing.T) {
 	want := soundState(alone)
 
 	var ran, served int
-	for seed := *generatedFrom; seed < *generatedFrom+*generatedRuns; seed++ {
+	for seed := *generatedFrom; seed < *generatedFrom+runs; seed++ {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			ran++
 			s, g := begin(), newGenerator(seed)
-			s.Put(g.stackSet())
+			create(s, g)
 			s.Step()
 			wantEqual(t, "the sound StackSet's weights after one pass", s.Reported(), sim.Split{"v1": 30, "v2": 70})
-			inheritRefusedStack(s)
+			follow(s)
 			for range disturbances {
 				comeToRest(t, s, g)
 				s.Now = s.Now.Add(oneOf(g, 0, time.Minute, time.Hour))
-				g.disturb(s)
+				disturb(g, s)
 			}
 			comeToRest(t, s, g)
 			wantEqual(t, "the sound StackSet's objects", soundState(s), want)
@@ -82,7 +95,7 @@ func TestGeneratedStackSets(t *testing.T) {
 		})
 	}
 	// A generator that is too odd would test nothing but the refusal of input.
-	if ran >= 50 && served < ran/5 {
+	if ran >= 20 && served < ran/5 {
 		t.Errorf("only %d of %d StackSets ended with a ready Stack and with traffic", served, ran)
 	}
 }
@@ -208,7 +221,7 @@ func checkDependencies(t *testing.T, writes []change.Write) {
 func logHistory(t *testing.T, s *sim.Simulation) {
 	t.Helper()
 	for _, sent := range s.Sent {
-		if strings.HasPrefix(sent.Key().Name, oddName) && sent.Result == change.Applied {
+		if !strings.HasPrefix(sent.Key().Name, sim.App) && sent.Result == change.Applied {
 			t.Logf("%s %s %s: %s", sent.At.Format(time.TimeOnly), sent.Verb, sent.Key(), change.Encode(sent.Write.Object()))
 		}
 	}

@@ -277,16 +277,21 @@ func inheritRefusedStack(s *sim.Simulation) {
 	}
 }
 
-// disturb does one thing to the generated StackSet or to its objects.
-func (g *generator) disturb(s *sim.Simulation) {
+// victim returns a copy of the generated StackSet or of one of its objects.
+func (g *generator) victim(s *sim.Simulation) model.Object {
 	var theirs model.Objects
 	for _, obj := range s.All() {
 		if strings.HasPrefix(obj.GetName(), oddName) {
 			theirs = append(theirs, obj)
 		}
 	}
-	set := sim.Get[*v1.StackSet](s.Cluster, oddName).DeepCopy()
 	victim, _ := oneOf(g, theirs...).DeepCopyObject().(model.Object)
+	return victim
+}
+
+// disturb does one thing to the generated StackSet or to its objects.
+func (g *generator) disturb(s *sim.Simulation) {
+	set, victim := sim.Get[*v1.StackSet](s.Cluster, oddName).DeepCopy(), g.victim(s)
 	switch g.IntN(9) {
 	case 0:
 		replacement := g.stackSet()

@@ -35,7 +35,7 @@ type family struct {
 	unrouted, external fact
 	// parked is true while spec.replicas is 0, or that of the referenced workload.
 	parked fact
-	// unheld is true while the referenced workload may replace its pods by itself.
+	// unheld is true while the referenced workload may replace its pods by itself, or is about to be given back.
 	unheld fact
 	// pinnedTo is the revision that the Service of spec.workloadRef selects, or empty if it selects all.
 	pinnedTo string

@@ -213,7 +213,7 @@ func (x *index) followReference(w *write, f *family, set *v1.StackSet) {
 func (x *index) readReferent(f *family, at time.Time) {
 	r := x.referents[namedBy(f.set)]
 	f.parked.set(r.workload != nil && r.replicas == 0, at)
-	f.unheld.set(r.workload == nil || !r.held(), at)
+	f.unheld.set(r.workload == nil || !r.held() || r.workload.Labels[v1.LabelReleasedBy] != f.set.Name, at)
 	x.readNamedService(f)
 	for _, s := range f.stacks {
 		x.readRevision(s)

@@ -105,12 +105,12 @@ func (c *Cluster) withoutSnapshots(obj model.Object) model.Object {
 		obj.Annotations = nil
 		return obj
 	case *v1.Stack:
-		if left {
+		if left && model.Annotated(obj, v1.AnnotationWorkload) {
 			obj.Status = v1.StackStatus{ActualTrafficWeight: obj.Status.ActualTrafficWeight}
 			return obj
 		}
 	case *v1.StackSet:
-		if left {
+		if left && obj.Spec.WorkloadRef != nil {
 			obj.Status = v1.StackSetStatus{Observation: obj.Status.Observation, Release: obj.Status.Release}
 			return obj
 		}

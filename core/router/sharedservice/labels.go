@@ -137,7 +137,8 @@ func (r *routes) labelsHaveSettled(clock *model.Clock, weights traffic.Weights) 
 // planLabels adds labels before it removes any, so the Service never has fewer pods than before or after.
 // The task that it returns includes the Service's own move.
 func (r *routes) planLabels(b *change.Builder, weights traffic.Weights, moved change.Task) change.Task {
-	if !r.in.Listed.Whole {
+	// The pods may have been listed for a referenced workload's sake, before any Service stores the weights.
+	if !r.in.Listed.Whole || r.lead == nil {
 		r.reportUnlisted(b)
 		return moved.BlockedIf(moved.Done())
 	}
