@@ -3,6 +3,7 @@ package model
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -84,8 +85,14 @@ func (r *Referent) SelectorOf(version string) map[string]string {
 // IsRevision reports whether the Stack's pods are those of a referenced workload, so that it owns no workload.
 func (s *Stack) IsRevision() bool { return Annotated(s.Stack, v1.AnnotationWorkload) }
 
-// Version returns the version in the Stack's label.
-func (s *Stack) Version() string { return s.Labels[v1.LabelStackVersion] }
+// Version returns the version in the Stack's label. That of a revision selects its pods, so it is
+// taken from the name, which nobody can edit. No pod-template-hash has a hyphen.
+func (s *Stack) Version() string {
+	if s.IsRevision() {
+		return s.Name[strings.LastIndexByte(s.Name, '-')+1:]
+	}
+	return s.Labels[v1.LabelStackVersion]
+}
 
 // FindRevision returns the position of the Stack of a revision, or NoStack.
 func (c *Container) FindRevision(version string) int {

@@ -39,6 +39,8 @@ type family struct {
 	unheld fact
 	// pinnedTo is the revision that the Service of spec.workloadRef selects, or empty if it selects all.
 	pinnedTo string
+	// pinnedAt is when the controller last gave that Service another pin.
+	pinnedAt time.Time
 	// editedAt is when a spec with workloadRef last changed.
 	editedAt time.Time
 	// dropped is true for the kinds of a router that the StackSet has left for another.

@@ -32,6 +32,9 @@ func (f *family) isPinnedTo(s *stack) bool {
 // checkPin judges a write to the named Service. The first pin gives a Stack no caller that it could not have had.
 func (f *family) checkPin(w *write, old, next *corev1.Service) {
 	from, to := old.Spec.Selector[revisionLabel], next.Spec.Selector[revisionLabel]
+	if to != from {
+		f.pinnedAt = w.at
+	}
 	if to == "" || to == from || f.unrouted.heldSince(w.horizon) || w.late {
 		return
 	}
@@ -57,10 +60,26 @@ func (c *Checker) checkPinned(w *write, f *family, s *stack) {
 // checkLeft judges a write that takes the last pods of a revision. A Service whose pin keeps being reset is left
 // as it is, and so is that of a workload whose hold was lifted.
 func (c *Checker) checkLeft(w *write, f *family, s *stack) {
+	if f.unrouted.now {
+		c.checkLeftWithoutRouter(w, f, s)
+		return
+	}
 	if !c.selectsAll(w, f) || !f.wasStable(s) || s.readyUnits() == 0 || f.unheld.heldSince(w.horizon) {
 		return
 	}
 	if !isBorrowed(c.userServices[f.namedService()]) {
 		w.violatef(PinnedFirst, "tears down %s, which Service %s still selects", s.name, f.namedService().Name)
+	}
+}
+
+// checkLeftWithoutRouter judges a Service that is the router. It is pinned only to drain, and only if it can be.
+func (c *Checker) checkLeftWithoutRouter(w *write, f *family, s *stack) {
+	switch waited := w.at.Sub(f.pinnedAt); {
+	case f.pinnedTo == "" || s.readyUnits() == 0:
+	case f.isPinnedTo(s):
+		w.violatef(TeardownOrder, "tears down %s, which the named Service is pinned to", s.name)
+	case waited < f.drain()-c.options.DrainSlack:
+		w.violatef(TeardownOrder, "tears down %s %v after the named Service has left it, within the drain time of %v",
+			s.name, waited, f.drain())
 	}
 }

@@ -2,6 +2,7 @@ package invariants
 
 import (
 	"cmp"
+	"strings"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -251,7 +252,13 @@ func (s *stack) isRevision() bool {
 	return s.object != nil && s.armOf == nil && has(s.object, v1.AnnotationWorkload)
 }
 
-func (s *stack) version() string { return s.object.Labels[v1.LabelStackVersion] }
+// version is in the name of a revision's Stack, whatever becomes of its labels.
+func (s *stack) version() string {
+	if ref := owner(s.object, "StackSet"); ref != nil && s.isRevision() {
+		return strings.TrimPrefix(s.name, ref.Name+"-")
+	}
+	return s.object.Labels[v1.LabelStackVersion]
+}
 
 // readRevision gives the Stack of a revision the Deployment that its pods resemble, so that the same rules apply.
 func (x *index) readRevision(s *stack) {

@@ -270,9 +270,18 @@ func TestTheNamedServiceIsPinnedFirst(t *testing.T) {
 		})
 	}
 	nothing, repin := func(*cluster) {}, func(c *cluster) { c.pin("b") }
+	alone := func(leave func(*cluster)) func(*cluster) {
+		return func(c *cluster) {
+			c.they.reroute(v1.Routing{})
+			leave(c)
+		}
+	}
 	run(t, map[string]scenario{
-		"a pod before the pin": {play: unpinned(nothing), want: "PinnedFirst: which Service shop would select"},
-		"without a router":     {play: unpinned(func(c *cluster) { c.they.reroute(v1.Routing{}) })},
+		"the sole router has drained":  {play: handOverAfter(10*time.Second, alone(repin))},
+		"it has yet to":                {play: handOverAfter(9*time.Second, alone(repin)), want: "TeardownOrder: within"},
+		"it is pinned to the old pods": {play: handOverAfter(time.Hour, alone(nothing)), want: "TeardownOrder: pinned to"},
+		"a pod before the pin":         {play: unpinned(nothing), want: "PinnedFirst: which Service shop would select"},
+		"without a router":             {play: unpinned(func(c *cluster) { c.they.reroute(v1.Routing{}) })},
 		"a pin that was just lost": {options: Options{Staleness: time.Second}, play: unpinned(func(c *cluster) {
 			c.wait(time.Minute)
 			c.pin("a")

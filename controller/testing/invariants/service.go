@@ -153,7 +153,7 @@ func versionIn(labels map[string]string) string {
 
 func (f *family) withVersion(version string) *stack {
 	for _, s := range f.stacks {
-		if s.alive() && version != "" && s.object.Labels[v1.LabelStackVersion] == version {
+		if s.alive() && version != "" && s.version() == version {
 			return s
 		}
 	}
