@@ -117,9 +117,12 @@ func refusedWeights(a *view.App) string {
 	if carried(a) {
 		return ""
 	}
-	for _, s := range a.Stacks {
+	desired := a.Desired()
+	for i, s := range a.Stacks {
+		// A Stack's status is written after the StackSet's, and may still tell of an earlier switch.
+		current := traffic.FromPercent(s.Status.DesiredTrafficWeight) == desired[i]
 		refusal := view.Holding(&s.Status.Observation, v1.ConditionWeightsRefused)
-		if refusal != nil && s.Status.NoTrafficSince == nil {
+		if refusal != nil && current && s.Status.NoTrafficSince == nil {
 			return refusal.Message
 		}
 	}

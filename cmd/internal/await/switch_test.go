@@ -62,6 +62,14 @@ func TestSwitch(t *testing.T) {
 		"a segment cannot shrink":           {actual: before, edit: refusedSegment, kind: failure.Stuck, text: refusal},
 		"its weight has moved all the same": {actual: after, edit: refusedSegment},
 		"a message alone is no refusal":     {actual: before, edit: stall(2, 0, refusal), text: "do not carry"},
+		"a Stack's status still has the refusal of earlier weights": {
+			actual: after, text: "do not carry", edit: func(f *viewtest.Fixture) {
+				f.Set.Status.ObservedGeneration = 2
+				status := &f.Stacks[0].Status
+				status.DesiredTrafficWeight, status.NoTrafficSince = 50, nil
+				refuses(&status.Observation, refusal)
+			},
+		},
 		"the central route is refused": {
 			actual: before, kind: failure.Stuck, text: "denied", edit: func(f *viewtest.Fixture) {
 				f.Set.Status.Observation = viewtest.Observed(
