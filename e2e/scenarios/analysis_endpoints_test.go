@@ -184,15 +184,17 @@ func TestArgumentsStayTextInARequest(t *testing.T) {
 
 // Unescaped, each of these arguments would give its query a result that passes.
 func TestArgumentsStayTextInAQuery(t *testing.T) {
+	// This is above zero even after a scrape that has timed out, as up is not.
+	const series = "scrape_duration_seconds"
 	s := newMonitoredScenario(t)
 	cases := map[string]struct {
 		query, text string
 		verdict     zv1.Verdict
 	}{
-		"plain":   {`up{job="{{args.text}}"}`, "skipper", zv1.VerdictSuccessful},
-		"string":  {`up{job="{{args.text}}"}`, quotes, zv1.VerdictFailed},
-		"pattern": {`up{job=~"{{args.text}}"}`, ".*", zv1.VerdictFailed},
-		"number":  {`up * {{args.text}}`, "vector(0) or vector(1)", zv1.VerdictError},
+		"plain":   {series + `{job="{{args.text}}"}`, "skipper", zv1.VerdictSuccessful},
+		"string":  {series + `{job="{{args.text}}"}`, quotes, zv1.VerdictFailed},
+		"pattern": {series + `{job=~"{{args.text}}"}`, ".*", zv1.VerdictFailed},
+		"number":  {series + ` * {{args.text}}`, "vector(0) or vector(1)", zv1.VerdictError},
 	}
 	for name, c := range cases {
 		s.applyTemplate(name, fmt.Sprintf(`args: [{name: text}],

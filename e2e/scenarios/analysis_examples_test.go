@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"bytes"
 	"net/http"
 	"os"
 	"regexp"
@@ -168,14 +169,23 @@ func TestReadyMadeTemplatesPassNothingWithoutRequests(t *testing.T) {
 	for _, stack := range []string{"app-v1", "app-v2"} {
 		e := s.awaitMeasurements(stack, 3)
 		assert.Equal(t, zv1.VerdictRunning, e.Status.Phase)
-		for _, metric := range e.Status.Metrics {
-			want := zv1.VerdictNoData
-			if stack == "app-v1" && metric.Template == "compare" {
-				want = zv1.VerdictRunning // Counters that stand still are data, but no evidence.
+		for i, metric := range e.Status.Metrics {
+			if stack != "app-v1" || metric.Template != "compare" {
+				assert.Equal(t, zv1.VerdictNoData, lastVerdict(&metric), "%s: %+v", stack, metric)
+				continue
 			}
-			assert.Equal(t, want, metric.Measurements[len(metric.Measurements)-1].Verdict, "%s: %+v", stack, metric)
+			// Counters that stand still are data, but no evidence. Prometheus
+			// lacks them until it has scraped them, and after a scrape that has timed out.
+			assert.Zero(t, metric.Successful)
+			s.eventually(func(t *assert.CollectT) {
+				assert.Equal(t, zv1.VerdictRunning, lastVerdict(&s.experiment(t, stack).Status.Metrics[i]))
+			})
 		}
 	}
+}
+
+func lastVerdict(metric *zv1.MetricStatus) zv1.Verdict {
+	return metric.Measurements[len(metric.Measurements)-1].Verdict
 }
 
 // newMonitoredScenario has the ready-made templates, and a real Prometheus as their endpoint.
@@ -200,7 +210,8 @@ var (
 	exampleNegligible = regexp.MustCompile(`(negligibleRate: )[\d.]+`)
 )
 
-// applyHastened applies an example that is changed to reach its verdict in seconds, and in nothing else.
+// applyHastened applies an example that is changed to reach its verdict in seconds. Its hosts
+// are the scenario's own, as other examples have the same ones, and run behind the same router.
 func (s *scenario) applyHastened(file string) {
 	s.t.Helper()
 	text, err := os.ReadFile(s.cluster.Path("docs/examples/" + file))
@@ -213,6 +224,7 @@ func (s *scenario) applyHastened(file string) {
 	})
 	text = exampleWindow.ReplaceAll(text, []byte("${1}3s"))
 	text = exampleNegligible.ReplaceAll(text, []byte("${1}0.05"))
+	text = bytes.ReplaceAll(text, []byte(".example.org"), []byte("."+s.namespace+"."+sandbox.ClusterDomain))
 	objects, err := manifest.Parse(text)
 	require.NoError(s.t, err)
 	require.NoError(s.t, s.cluster.Apply(patiently(s.t), s.namespace, objects...))
@@ -221,7 +233,7 @@ func (s *scenario) applyHastened(file string) {
 func (s *scenario) deployExample(file, name string) releasedApp {
 	s.t.Helper()
 	s.applyHastened(file)
-	a := releasedApp{&app{scenario: s, name: name, host: name + "." + sandbox.ClusterDomain}}
+	a := releasedApp{&app{scenario: s, name: name, host: name + "." + s.namespace + "." + sandbox.ClusterDomain}}
 	a.update(func(set *zv1.StackSet) { set.Spec.StackLifecycle.DrainSeconds = new(int32(1)) })
 	a.awaitServing()
 	return a

@@ -56,8 +56,11 @@ func TestCLIShowsArmsAndKeepsOffThem(t *testing.T) {
 	a.update(version("v2"))
 	// A measurement changes nothing but the StackExperiment.
 	u.awaitOutput(watch, "soak/p99  Running  ✓ 420")
+	// The StackSet is read before its experiments, so one tree may show it as it was before the measurement.
+	u.awaitOutput(watch, "└─ arm baseline  █···················  5%")
+	u.awaitOutput(watch, "waiting for the verdict of ")
 	require.NoError(t, watch.cmd.Process.Signal(os.Interrupt))
-	watch.expect(0, "└─ arm baseline  █···················  5%", "waiting for the verdict of ")
+	watch.expect(0)
 
 	var summary struct {
 		Stacks  []struct{ Name string }

@@ -60,6 +60,17 @@ func (u *cliUser) runManual(part manualPart, settle func()) {
 	}
 }
 
+// awaitStatuses waits until the daemon has reported on the present spec, in the
+// StackSet and then in its Stacks. Passes alone are counted even while its cache or a write is held up.
+func (a *app) awaitStatuses() {
+	a.t.Helper()
+	a.eventually(func(t *assert.CollectT) {
+		set := a.stackSet(t)
+		assert.Equal(t, set.Generation, set.Status.ObservedGeneration)
+	})
+	a.awaitLastWrite()
+}
+
 func TestCLIManual(t *testing.T) {
 	a := newScenario(t).deploy("my-app")
 	u := a.newCLIUser("watch", "patch")
@@ -67,7 +78,7 @@ func TestCLIManual(t *testing.T) {
 	a.update(version("v3"), podFault(nodes.NeverStart))
 	a.awaitStack("v3", zv1.ConditionPodTrouble)
 
-	u.runManual(restOfManual, func() { a.awaitPasses(3) })
+	u.runManual(restOfManual, a.awaitStatuses)
 	a.awaitWeights(weights{"v1": 67, "v2": 33})
 
 	// The manual has made the link.

@@ -36,7 +36,9 @@ func TestCLIGroupsManual(t *testing.T) {
 	s.deletePod("llm-v1-2")
 	u.awaitOutput(watch, "not ready: llm-v1-3-1\n")
 	u.awaitOutput(watch, "not ready: llm-v1-2-1\n")
-	u.runManual(manualOnGroups, func() { a.awaitPasses(3) })
+	// Those lines come from the pods, and the Stack's count trails them.
+	s.eventually(func(t *assert.CollectT) { assert.EqualValues(t, 2, s.stack(t, "llm-v1").Status.ReadyReplicas) })
+	u.runManual(manualOnGroups, a.awaitStatuses)
 
 	type group struct {
 		Phase       zv1.GroupPhase

@@ -111,8 +111,9 @@ func TestCLIPlanMatchesWhatTheDaemonDoes(t *testing.T) {
 		edits                    []string
 	}{
 		{"01-stackset.yaml", "v1", zv1.ConditionReady, nil},
-		{"02-second-version.yaml", "v2", zv1.ConditionReconciling, neverStarts},
-		{"02-second-version.yaml", "v2", zv1.ConditionReconciling, slices.Concat(scaledInPlace, neverStarts)},
+		// The reason why comes seconds later. Its write to the StackSet must not pass for one of the next plan.
+		{"02-second-version.yaml", "v2", zv1.ConditionPodTrouble, neverStarts},
+		{"02-second-version.yaml", "v2", zv1.ConditionPodTrouble, slices.Concat(scaledInPlace, neverStarts)},
 	} {
 		name := u.saveExample(step.name, step.edits...)
 		since, before := s.cluster.Revision(), len(s.objectWrites())
@@ -127,7 +128,7 @@ func TestCLIPlanMatchesWhatTheDaemonDoes(t *testing.T) {
 
 		u.applySaved(name)
 		a.awaitStack(step.version, step.condition)
-		s.awaitLastWrite()
+		a.awaitStatuses()
 		assert.ElementsMatch(t, planned, netWrites(s.objectWrites()[before:]), step.name)
 		// Neither the schema's defaults nor the controller's spec.traffic are a change.
 		u.expect("kubectl stackset plan -f "+name, 0, "keep StackSet", "0 to create, 0 to change, 0 to delete")

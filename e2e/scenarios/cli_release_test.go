@@ -27,7 +27,10 @@ func (a *app) awaitStandstill() {
 		require.Contains(t, []zv1.Phase{zv1.PhaseStable, zv1.PhasePaused, zv1.PhaseAborted, zv1.PhaseRolledBack},
 			set.Status.Release.Phase)
 		for _, entry := range set.Status.Traffic {
-			require.Equal(t, a.stack(t, entry.StackName).Status.DesiredTrafficWeight, entry.Weight)
+			// A Stack has its desired weight from the start of a step, and its actual one only after the StackSet.
+			status := a.stack(t, entry.StackName).Status
+			require.Equal(t, entry.Weight, status.DesiredTrafficWeight)
+			require.Equal(t, entry.Weight, status.ActualTrafficWeight)
 		}
 	})
 	a.awaitPasses(3)

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
@@ -70,8 +71,11 @@ func TestABudgetDecidesEvictions(t *testing.T) {
 
 			a.ship("v2")
 			s.assertRests()
-			for _, pod := range a.podsOf(t, "v2") {
-				assert.NoError(t, s.evictPod(pod), "of a Stack without traffic")
+			for i, pod := range a.podsOf(t, "v2") {
+				// An eviction restarts its group, which may remove the other pod first.
+				if err := s.evictPod(pod); name != "groups" || i%2 == 0 || !apierrors.IsNotFound(err) {
+					assert.NoError(t, err, "of a Stack without traffic")
+				}
 			}
 
 			a.update(mayLose(1))
