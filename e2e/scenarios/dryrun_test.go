@@ -54,12 +54,13 @@ func TestDryRunPrintsDiffsAndWritesNothing(t *testing.T) {
 }
 
 // dryRun goes through the stopped daemon's proxy, with its right to write.
-func dryRun(s *scenario) string {
+func dryRun(s *scenario, flags ...string) string {
 	s.t.Helper()
 	kubeconfig := filepath.Join(s.t.TempDir(), "kubeconfig")
 	require.NoError(s.t, controlplane.WriteKubeconfig(kubeconfig, s.daemon.API.Config()))
 	command := exec.CommandContext(patiently(s.t), binary(s.t), "--dry-run", "--cluster-domain="+sandbox.ClusterDomain,
 		"--namespace="+s.namespace)
+	command.Args = append(command.Args, flags...)
 	command.Env = []string{"KUBECONFIG=" + kubeconfig}
 	output, err := command.CombinedOutput()
 	require.NoError(s.t, err, "%s", output)
