@@ -78,7 +78,7 @@ func (in installation) applyChart(t *testing.T, values ...string) {
 	t.Helper()
 	repository, tag, _ := strings.Cut(sandbox.ControllerImage, ":")
 	own := fmt.Sprintf(`{clusterDomains: [%s], image: {repository: %s, tag: %s}, `+
-		`leaderElection: {enabled: true}, features: {groups: true, serviceSplit: true}}`,
+		`leaderElection: {enabled: true}, features: {groups: true, serviceSplit: true, workloadRefs: true}}`,
 		sandbox.ClusterDomain, repository, tag)
 	newHelm(t, in.cluster, controllerNamespace).apply(append([]string{own}, values...)...)
 	in.awaitControllers(t)

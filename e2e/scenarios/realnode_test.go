@@ -45,6 +45,7 @@ func TestOnARealNode(t *testing.T) {
 	parallel("shared service", callersFollowASplitByPodCount)
 	parallel("gRPC through Traefik", grpcCallsFollowTheWeights)
 	parallel("workers", func(t *testing.T, s *scenario) { workersAreReleasedUnderAnAutoscaler(t, s, metrics) })
+	parallel("CloneSet", func(t *testing.T, s *scenario) { aCloneSetIsReleasedInPlace(t, s, metrics) })
 	parallel("groups", workersFindTheirLeaderByDNS)
 	for name, run := range map[string]func(*testing.T, *scenario, edit){
 		"canary":     containersAreReleasedAsCanary,
