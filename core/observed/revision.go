@@ -1,6 +1,10 @@
 package observed
 
 import (
+	"maps"
+
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/workload"
@@ -17,11 +21,23 @@ func revisionOf(c *model.Container, s *model.Stack) workload.Revision {
 	revision.Exists, revision.Current = true, true
 	revision.Updated, revision.UpdatedReady = revision.Replicas, revision.Ready
 	revision.Selector = r.SelectorOf(s.Version())
-	if !r.Held && s.Version() == r.Stable {
-		// The workload may replace its pods at any time, and the traffic must then reach the new ones.
+	if servesAllRevisions(r, s, &revision.State) {
 		revision.ServingSelector = r.Selector
 	}
 	return revision
+}
+
+// servesAllRevisions reports whether a revision's Service is to select the pods of any. A workload that is not held may
+// replace the stable pods at any time. If it has, their Service stays as it is, since routes may still lead there.
+func servesAllRevisions(r *model.Referent, s *model.Stack, pods *workload.State) bool {
+	if !r.Held && s.Version() == r.Stable {
+		return true
+	}
+	if pods.Size > 0 || pods.Replicas > 0 {
+		return false
+	}
+	live := model.Find[*corev1.Service](s.Owned, s.ServiceName)
+	return live != nil && maps.Equal(live.Spec.Selector, r.Selector)
 }
 
 func (o *State) evidenceOf(s *Stack, clock *model.Clock) workload.Evidence {

@@ -49,27 +49,33 @@ func roomFor(r *model.Referent, obj model.Object, pods int32) (most int32, lacki
 // planAutoscalers holds the workload's autoscalers from the start of an attempt
 // until every pod is updated and ready. It reports whether they let the revisions have some pods in all.
 func planAutoscalers(b *change.Builder, pods int32) (still bool) {
-	c, r := b.Container, b.Container.Referent
-	busy := history.InAttempt(c.StackSet.Status.Release) || !r.Settled
-	stable := referable(r).ObserveRevision(c, r.Stable)
-	unready := r.Latest == r.Stable && stable.Ready < r.Replicas
-	plan := ptr.Deref(c.StackSet.Status.Release, v1.ReleaseStatus{}).Plan
-
+	r := b.Container.Referent
+	begins, goesOn := stillnessOf(b.Container)
 	still = true
 	for _, obj := range r.Objects {
 		if model.KindOf(obj) != model.KindHPA && model.KindOf(obj) != loan.KindScaledObject {
 			continue
 		}
 		// At zero only the autoscaler can wake the workload.
-		holds := r.Held && r.Replicas > 0 &&
-			(busy && holdsAutoscalers(r, plan) || model.Borrower(obj) != "" && (busy || unready))
-		if holds {
+		if r.Replicas > 0 && (begins || model.Borrower(obj) != "" && goesOn) {
 			still = holdAutoscaler(b, obj, pods) && still
 		} else {
 			loan.GiveBack(b, obj, change.Task{})
 		}
 	}
 	return still
+}
+
+// stillnessOf reports whether an autoscaler is to be held now, and whether one that is held is to stay so.
+func stillnessOf(c *model.Container) (begins, goesOn bool) {
+	r := c.Referent
+	if !r.Held {
+		return false, r.ListsPods // One that cut down the replicas of several revisions would take the stable pods.
+	}
+	busy := history.InAttempt(c.StackSet.Status.Release) || !r.Settled
+	unready := r.Latest == r.Stable && referable(r).ObserveRevision(c, r.Stable).Ready < r.Replicas
+	plan := ptr.Deref(c.StackSet.Status.Release, v1.ReleaseStatus{}).Plan
+	return busy && holdsAutoscalers(r, plan), busy || unready
 }
 
 // holdAutoscaler reports whether the autoscaler is held already.

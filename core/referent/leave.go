@@ -35,6 +35,16 @@ func giveBackAll(b *change.Builder, after change.Task) {
 	}
 }
 
+// giveBackShared lets go of a Service that spec.service has taken over.
+// No router is asked any more once the workload has left.
+func giveBackShared(b *change.Builder) {
+	for _, obj := range b.Container.Referent.Objects {
+		if model.Borrower(obj) == b.Container.StackSet.Name && model.Annotated(obj, v1.AnnotationSharedService) {
+			builtin.Routers().GiveBack(b, obj)
+		}
+	}
+}
+
 // Abandon gives back what a StackSet has borrowed that is deleted, or is being so. Its routes and Stacks go at the
 // same time, so there is nothing to drain. A hold that keeps an unpromoted template from rolling out stays until
 // the template is reverted or somebody lifts it.

@@ -27,6 +27,7 @@ func Admit(scope *change.Scope) (changes change.Set, admitted bool) {
 	case r.Workload == nil || model.Borrower(r.Workload) == "" && r.Refusal.Reason != "":
 		reportRefusal(b)
 		giveBackAll(b, change.Task{})
+		giveBackShared(b)
 	default:
 		return change.Set{}, true
 	}

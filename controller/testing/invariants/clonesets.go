@@ -69,8 +69,25 @@ func (c *cloneSet) versions() (current, update string) {
 
 type podCount struct{ all, ready int }
 
-// census counts a CloneSet's pods by revision. It goes by the status, unless that cannot tell the revisions apart.
+// census counts a CloneSet's pods by revision. Updated ones for which the replicas leave no room do not count as
+// ready, though Kruise's status has them for one more pass.
 func (r *referent) census() map[string]podCount {
+	counts := r.found()
+	_, update := r.cloneSet.versions()
+	replicas, old := int(ptr.Deref(r.workload.Spec.Replicas, 1)), 0
+	for version, count := range counts {
+		if version != update {
+			old += count.all
+		}
+	}
+	partition, _ := intstr.GetScaledValueFromIntOrPercent(r.cloneSet.Spec.UpdateStrategy.Partition, replicas, true)
+	room := replicas - min(old, partition, replicas)
+	counts[update] = podCount{counts[update].all, min(counts[update].ready, room)}
+	return counts
+}
+
+// found goes by the status, unless that cannot tell the revisions apart.
+func (r *referent) found() map[string]podCount {
 	status := &r.cloneSet.Status
 	current, update := r.cloneSet.versions()
 	counts := map[string]podCount{}
@@ -85,7 +102,8 @@ func (r *referent) census() map[string]podCount {
 		counts[pod.Labels[revisionLabel]] = count
 	}
 	third := func(version string) bool { return version != current && version != update }
-	if slices.ContainsFunc(slices.Collect(maps.Keys(counts)), third) {
+	// The status still counts the pods of a third revision just after they have gone, and the loan still lists it.
+	if slices.ContainsFunc(slices.AppendSeq(loanOf(r.workload).Revisions, maps.Keys(counts)), third) {
 		return counts
 	}
 	clear(counts)

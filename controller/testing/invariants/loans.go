@@ -30,7 +30,9 @@ const (
 
 // loan is the record in v1.AnnotationBorrowed.
 type loan struct {
-	Fields map[string]struct {
+	// Revisions lists those of a CloneSet that may have pods.
+	Revisions []string `json:"revisions"`
+	Fields    map[string]struct {
 		Was string `json:"was"`
 		Set string `json:"set"`
 	} `json:"fields"`

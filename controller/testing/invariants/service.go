@@ -128,7 +128,8 @@ func (c *Checker) checkSharedService(w *write, f *family, old, next *corev1.Serv
 // checkLettingGo wants a Service to stay while it is asked for, and a borrowed one to be given back as it was.
 func (f *family) checkLettingGo(w *write, old, next *corev1.Service) {
 	asked := f.set.Spec.Service
-	if asked != nil && f.set.DeletionTimestamp == nil && cmp.Or(asked.Name, f.set.Name) == old.Name {
+	left := f.set.Spec.WorkloadRef != nil && f.unheld.heldSince(w.horizon)
+	if asked != nil && f.set.DeletionTimestamp == nil && !left && cmp.Or(asked.Name, f.set.Name) == old.Name {
 		w.violatef(NoGap, "gives up the Service that the StackSet asks for")
 	}
 	before, known := f.selectorsBefore[old.Name]

@@ -76,6 +76,17 @@ func (n *census) asked(live *CloneSet, version string) int32 {
 	return 0
 }
 
+// staying returns the pods of a revision, less any updated ones that the replicas leave no room for. Kruise's status
+// counts the pods that it found before it scaled, so after a scale-down it has some that are already gone.
+func (n *census) staying(live *CloneSet, version string) int32 {
+	pods := n.of[version].pods
+	if version != n.update {
+		return pods
+	}
+	size := ptr.Deref(live.Spec.Replicas, 1)
+	return min(pods, size-min(n.beside(version), heldByPartition(live.Spec.UpdateStrategy, size)))
+}
+
 // surplus names the pods that are to go, unready ones first, if Kruise could take others in their place.
 // It tells only the updated pods from the rest.
 func (n *census) surplus(sizes map[string]int32) []string {

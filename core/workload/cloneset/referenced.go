@@ -76,6 +76,11 @@ func (c *CloneSet) versions() (current, update string) {
 	return hash(c.Status.CurrentRevision), hash(c.Status.UpdateRevision)
 }
 
+func partitionContested(live *CloneSet, record *model.Loan) bool {
+	value := string(decodeStrategy(live.Spec.UpdateStrategy)["partition"])
+	return loan.StateOf(record.Fields[fieldPartition], value) == loan.Contested
+}
+
 // Describe implements workload.Referable.
 func (Workload) Describe(c *model.Container) workload.Description {
 	live := referenced(c)
@@ -100,28 +105,34 @@ func (Workload) Describe(c *model.Container) workload.Description {
 	}
 
 	allUpdated := status.UpdatedReplicas == status.Replicas
-	d.ListsPods = d.Successor != "" || slices.ContainsFunc(record.Revisions, unrunnable) ||
-		current == update && !allUpdated
 	_, resized := record.Fields[fieldReplicas]
+	d.ListsPods = d.Successor != "" || slices.ContainsFunc(record.Revisions, unrunnable) ||
+		current == update && !allUpdated || resized && partitionContested(live, &record)
 	d.Settled = !resized && !d.ListsPods && d.Stable == current && (current == update || status.UpdatedReplicas == 0)
 	d.RolledOut = !d.Unobserved && current == update && allUpdated && status.ReadyReplicas > 0
-	if string(decodeStrategy(live.Spec.UpdateStrategy)["type"]) == `"InPlaceOnly"` {
-		d.Unfit = "its spec.updateStrategy.type is InPlaceOnly, which allows no pod beside the old ones: " +
-			"use ReCreate or InPlaceIfPossible"
-	}
+	d.Unfit = unfit(live)
 	return d
+}
+
+func unfit(live *CloneSet) string {
+	if string(decodeStrategy(live.Spec.UpdateStrategy)["type"]) != `"InPlaceOnly"` {
+		return ""
+	}
+	return "its spec.updateStrategy.type is InPlaceOnly, which allows no pod beside the old ones: " +
+		"use ReCreate or InPlaceIfPossible"
 }
 
 // ObserveRevision implements workload.Referable.
 func (Workload) ObserveRevision(c *model.Container, version string) workload.Revision {
 	live := referenced(c)
 	pods := censusOf(c)
-	count := pods.of[version]
+	count, staying := pods.of[version], pods.staying(live, version)
+	ready := min(count.ready, staying)
 	return workload.Revision{
 		SizedBy: model.KeyOf(live), Refusal: refusalOf(live),
 		State: workload.State{
-			Observed: !c.Referent.Unobserved, Size: max(pods.asked(live, version), count.pods),
-			Replicas: count.pods, Ready: count.ready, Available: count.ready,
+			Observed: !c.Referent.Unobserved, Size: max(pods.asked(live, version), staying),
+			Replicas: count.pods, Ready: ready, Available: ready,
 		},
 	}
 }

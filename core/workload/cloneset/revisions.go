@@ -19,6 +19,8 @@ func (w Workload) PlanRevisions(b *change.Builder, goal workload.RevisionGoal) {
 	switch {
 	case r.Unobserved:
 		return
+	case !r.Held && r.Latest != r.Stable && loan.Standing(live)[fieldPaused] != "":
+		terms = pods.withoutPartition(live, r, goal)
 	case !r.Held || pods.atRest(r.Stable, goal.Sizes):
 		terms.Settings = w.Terms().Hold
 	case pods.partial:
@@ -30,6 +32,26 @@ func (w Workload) PlanRevisions(b *change.Builder, goal workload.RevisionGoal) {
 		terms.Also = deleting(live, pods.surplus(sizes))
 	}
 	loan.Borrow(b, live, terms)
+}
+
+// withoutPartition returns the terms for a CloneSet in mid-release whose partition is contested. It stays paused, or
+// Kruise would roll the template out. Once the updated pods have drained they are named, as it would else take the old.
+func (n *census) withoutPartition(live *CloneSet, r *model.Referent, goal workload.RevisionGoal) loan.Terms {
+	terms := goal.Loan
+	terms.Settings = loan.Standing(live)
+	if n.partial || goal.Sizes[n.update] > 0 {
+		terms.Revisions = model.LoanOf(live).Revisions
+		return terms
+	}
+	delete(terms.Settings, fieldReplicas)
+	var names []string
+	for _, pod := range n.listed {
+		if pod.Labels[model.LabelRevision] != r.Stable && len(n.listed)-len(names) > int(r.Replicas) {
+			names = append(names, pod.Name)
+		}
+	}
+	terms.Also = deleting(live, names)
+	return terms
 }
 
 // atRest reports whether the stable revision is the one that Kruise scales, and no other has or is to have pods.
