@@ -42,6 +42,9 @@ type audit struct {
 	// unansweredSince is when the team has changed the template or the replicas of
 	// a CloneSet in mid-release, if the daemon has yet to write to it again.
 	unansweredSince time.Time
+	// overrun means that Kruise has answered such a change by deleting the last stable pod, and has made no new one.
+	// If another template then has all the pods, Kruise takes it for the current one, and can never go back.
+	overrun bool
 	// faults holds what is amiss with the Services, so that each is judged when it begins.
 	faults []string
 	// served means that the named Service has had an endpoint, and off stops the judging.
@@ -50,7 +53,8 @@ type audit struct {
 
 type grant struct {
 	attempt, pods int32
-	promoting     bool
+	// promoting means that the attempt has passed its steps, and exposed that it or an earlier one with these pods has.
+	promoting, exposed bool
 }
 
 func newAudit() *audit {
@@ -85,8 +89,10 @@ func (a *audit) follow(c *Cluster, old, obj model.Object, byController bool) {
 			err = a.followWorkload(c, old, obj, byController)
 		}
 	case *v1.Stack:
-		if old == nil && model.Annotated(subject, v1.AnnotationRevisionDigest) {
-			a.learn(subject.Labels[v1.LabelStackVersion], &subject.Spec.PodTemplate.Spec)
+		if old == nil && model.Annotated(subject, v1.AnnotationRevisionDigest) &&
+			model.Annotated(subject, v1.AnnotationWorkload) {
+			version, tag := subject.Labels[v1.LabelStackVersion], tagOf(&subject.Spec.PodTemplate.Spec)
+			a.tags[version], a.versions[tag] = tag, version
 		}
 	case *v1.StackSet:
 		a.followRelease(c)
@@ -100,10 +106,6 @@ func (a *audit) follow(c *Cluster, old, obj model.Object, byController bool) {
 	if err != nil && !a.off {
 		c.broken = cmp.Or(c.broken, fmt.Errorf("at %s %w", c.Now.Format(time.TimeOnly), err))
 	}
-}
-
-func (a *audit) learn(version string, spec *corev1.PodSpec) {
-	a.tags[version], a.versions[tagOf(spec)] = tagOf(spec), version
 }
 
 func (a *audit) followWorkload(c *Cluster, old, obj model.Object, byController bool) error {
@@ -122,6 +124,9 @@ func (a *audit) followWorkload(c *Cluster, old, obj model.Object, byController b
 			return fmt.Errorf("the hold was lifted from the template %s, which has not been promoted", tag)
 		}
 		return nil
+	}
+	if a.overrun && len(c.Pods()) == 1 && c.Pods()[tag] > 0 {
+		a.approved[tag] = true
 	}
 	if rescaled {
 		a.least, a.replicas, a.scaledAt = min(a.floor(c), *replicas), *replicas, c.Now
@@ -191,8 +196,9 @@ func stepSize(status *v1.ReleaseStatus, base int32) (pods int32) {
 func (a *audit) followRelease(c *Cluster) {
 	tag, status := candidate(c)
 	if tag != "" && !status.Rollback {
-		next := grant{status.Attempt, stepSize(&status, status.BaseReplicas), int(status.Step) > len(status.Plan.Steps)}
-		if earlier := a.granted[tag]; earlier.attempt == next.attempt {
+		earlier, promoting := a.granted[tag], int(status.Step) > len(status.Plan.Steps)
+		next := grant{status.Attempt, stepSize(&status, status.BaseReplicas), promoting, promoting || earlier.exposed}
+		if earlier.attempt == next.attempt {
 			next.pods = max(next.pods, earlier.pods)
 		}
 		a.granted[tag] = next
@@ -206,7 +212,7 @@ func (a *audit) followPod(c *Cluster, old, pod *corev1.Pod, erased bool) error {
 	switch {
 	case !ofTeam(pod):
 	case old == nil:
-		a.learn(pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey], &pod.Spec)
+		a.tags[pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey]] = tagOf(&pod.Spec)
 		return a.judgeNewPod(c, tagOf(&pod.Spec))
 	case active(old) && (erased || !active(pod)):
 		return a.judgeLostPod(c, tagOf(&pod.Spec))
@@ -220,6 +226,7 @@ func (a *audit) judgeNewPod(c *Cluster, tag string) error {
 	if model.Borrower(workload) == "" {
 		a.approved[tag] = true
 	}
+	a.overrun = a.overrun && !a.approved[tag]
 	allowed := a.granted[tag].pods
 	if partition, counted := fixedPartition(workload); counted && a.kruiseReacts(c) {
 		if template, replicas := partsOf(workload); tagOf(&template.Spec) == tag {
@@ -238,7 +245,7 @@ func (a *audit) judgeLostPod(c *Cluster, tag string) error {
 	pods, needed := c.Pods()[tag], int32(0)
 	switch {
 	case tag == c.Tag(status.Stable) && (advancing == "" || !status.Rollback):
-		needed = a.floor(c)
+		needed, a.overrun = a.floor(c), pods == 0
 	case tag == advancing && !status.Rollback:
 		needed = stepSize(&status, min(a.floor(c), status.BaseReplicas))
 	case pods == 0:
@@ -273,7 +280,7 @@ func (a *audit) serviceFaults(c *Cluster) (faults []string) {
 		return faults
 	}
 	for _, tag := range slices.Sorted(maps.Keys(named)) {
-		if !a.approved[tag] && !a.granted[tag].promoting {
+		if !a.approved[tag] && !a.granted[tag].exposed {
 			faults = append(faults, "the Service "+Shop+" reaches "+tag+" before its promotion")
 		}
 	}

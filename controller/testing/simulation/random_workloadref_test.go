@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -9,6 +10,10 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
@@ -79,11 +84,10 @@ func (e *editing) play() error {
 			e.Step()
 		}
 	}
-	if err := e.rest("rest"); err != nil {
-		return err
-	}
-	if err := e.judgeRest(); err != nil {
-		return err
+	if e.random.IntN(2) == 0 {
+		if err := cmp.Or(e.rest("rest"), e.judgeRest()); err != nil {
+			return err
+		}
 	}
 	return e.leave()
 }
@@ -151,8 +155,8 @@ func (e *editing) judgeRest() error {
 
 // leave takes the label off or deletes the StackSet, and reverts the template, after which nothing may be left.
 func (e *editing) leave() error {
-	stable, deed := e.Tag(e.Release().Stable), "take the label off"
-	if e.random.IntN(2) == 0 {
+	deed := "take the label off"
+	if e.random.IntN(2) == 0 || e.deletionTakesServingPods() {
 		e.ReleaseBy("")
 	} else {
 		deed = "delete the StackSet"
@@ -162,12 +166,22 @@ func (e *editing) leave() error {
 	if err := e.rest(deed); err != nil {
 		return err
 	}
-	if pods, want := e.Pods(), (Tally{stable: e.audit.replicas}); !maps.Equal(pods, want) {
-		return fmt.Errorf("after leaving the pods are %v, want %v", pods, want)
+	pods := e.Pods()
+	stable := slices.Min(slices.Collect(maps.Keys(pods)))
+	if !maps.Equal(pods, Tally{stable: e.audit.replicas}) || !e.audit.approved[stable] {
+		return fmt.Errorf("after leaving the pods are %v, want %d of a promoted template", pods, e.audit.replicas)
 	}
 	e.Ship(stable)
 	if err := e.rest("revert"); err != nil {
 		return err
 	}
 	return e.Unreturned()
+}
+
+// deletionTakesServingPods reports whether the team's Service is pinned to a ReplicaSet that has yet to be handed over.
+// That belongs to a Stack, and so goes with the StackSet.
+func (e *editing) deletionTakesServingPods() bool {
+	pin := Get[*corev1.Service](e.Cluster, Shop).Spec.Selector[model.LabelRevision]
+	set := Get[*appsv1.ReplicaSet](e.Cluster, Shop+"-"+pin)
+	return set != nil && !metav1.IsControlledBy(set, e.Workload())
 }

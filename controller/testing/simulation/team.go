@@ -153,7 +153,7 @@ func (c *Cluster) ReleaseBy(name string) {
 	})
 }
 
-// Revision returns the version that the revision of a tag was last given.
+// Revision returns the version of the last Stack that was made for a tag.
 func (c *Cluster) Revision(tag string) string { return c.audit.versions[tag] }
 
 // Tag returns the tag of a revision's Stack, or the name itself for any other Stack.

@@ -4,11 +4,15 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/release"
+	"github.com/stackshift-io/stackshift/core/workload/cloneset"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -186,5 +190,37 @@ func TestAnyWriteToATeamsWorkloadMayGoWrong(t *testing.T) {
 			faulty := *runs > defaultRuns || (*seed+uint64(i))%uint64(len(all)) == uint64(turn)
 			testStory(t, teamName+"/"+name, stories[name], faulty)
 		}
+	}
+}
+
+// TestTheAuditNoticesSpoiledWrites has the admission hook spoil the daemon's writes, as a faulty daemon would.
+func TestTheAuditNoticesSpoiledWrites(t *testing.T) {
+	whileBorrowed := func(spoil func(*cloneset.CloneSet)) func(model.Object) error {
+		return spoiling(func(c *cloneset.CloneSet) {
+			if strategyOf(c).Paused {
+				spoil(c)
+			}
+		})
+	}
+	deselect := spoiling(func(service *corev1.Service) { service.Spec.Selector["app"] = "other" })
+	for want, admit := range map[string]func(model.Object) error{
+		"where its step allows": whileBorrowed(func(c *cloneset.CloneSet) { c.Spec.Replicas = new(int32(8)) }),
+		"has lost a pod":        whileBorrowed(func(c *cloneset.CloneSet) { c.Spec.Replicas = new(int32(3)) }),
+		"no ready endpoint":     deselect,
+	} {
+		t.Run(want, func(t *testing.T) {
+			tm, s := teams()["CloneSet"], New(Config{Options: DefaultOptions()})
+			if err := s.Play(Scenario{tm.install(), tm.optIn(Releasing(tm.batch("1", 0)))}); err != nil {
+				t.Fatal(err)
+			}
+			s.Admit = admit
+			s.Ship("v2")
+			for range 10 {
+				s.Step()
+			}
+			if s.broken == nil || !strings.Contains(s.broken.Error(), want) {
+				t.Errorf("the audit says %v", s.broken)
+			}
+		})
 	}
 }
