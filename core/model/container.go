@@ -69,6 +69,8 @@ type Stack struct {
 	Unreadable string
 	// ArmOf is the experiment that owns the Stack, if any.
 	ArmOf types.UID
+	// OfReferent is set for each Stack of a StackSet with spec.workloadRef, but for the arms.
+	OfReferent bool
 	// ServiceName is the name of the Service that takes the Stack's traffic.
 	ServiceName string
 	// SpecGeneration is the generation that the Stack's objects are to be made from.

@@ -83,7 +83,8 @@ func (r *Referent) SelectorOf(version string) map[string]string {
 }
 
 // IsRevision reports whether the Stack's pods are those of a referenced workload, so that it owns no workload.
-func (s *Stack) IsRevision() bool { return Annotated(s.Stack, v1.AnnotationWorkload) }
+// The annotation alone would not do: a Stack that lost it would run its template behind the user's Service.
+func (s *Stack) IsRevision() bool { return s.OfReferent || Annotated(s.Stack, v1.AnnotationWorkload) }
 
 // Version returns the version in the Stack's label. That of a revision selects its pods, so it is
 // taken from the name, which nobody can edit. No pod-template-hash has a hyphen.

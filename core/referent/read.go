@@ -35,6 +35,9 @@ func Read(c *model.Container, index *model.Index) {
 	set := c.StackSet
 	r := &model.Referent{Key: model.ReferenceOf(set)}
 	c.Referent, r.Objects = r, index.GoWith(r.Key)
+	for i := range c.Stacks {
+		c.Stacks[i].OfReferent = !c.Stacks[i].IsArm()
+	}
 	live := index.Get(r.Key)
 	service := index.Get(model.Key{Kind: model.KindService, Namespace: set.Namespace, Name: set.Spec.WorkloadRef.Service})
 	for _, obj := range [...]model.Object{live, service} {
@@ -47,7 +50,7 @@ func Read(c *model.Container, index *model.Index) {
 	}
 
 	r.Workload, r.Leaving = live, live.GetLabels()[v1.LabelReleasedBy] != set.Name
-	r.Stable = stableOf(set, live)
+	r.Stable = stableOf(c, live)
 	described := referable(r).Describe(c)
 	if described.Successor != "" && set.DeletionTimestamp != nil {
 		r.Stable = described.Successor // There is no release left to fall back on it.
@@ -69,10 +72,11 @@ func referable(r *model.Referent) workload.Referable {
 	return builtin.Workloads().Referable(r.Key.Kind)
 }
 
-// stableOf returns the revision that was promoted last. The workload has it on record for when the status is lost.
-func stableOf(set *v1.StackSet, live model.Object) string {
-	if status := set.Status.Release; status != nil && status.Stable != "" {
-		return strings.TrimPrefix(status.Stable, set.Name+"-")
+// stableOf returns the revision that was promoted last. The workload has it on record for when
+// the status is lost, or names no Stack. To trust such a name would pin the Services to pods that do not exist.
+func stableOf(c *model.Container, live model.Object) string {
+	if status := c.StackSet.Status.Release; status != nil && c.FindVersion(status.Stable) != model.NoStack {
+		return strings.TrimPrefix(status.Stable, c.StackSet.Name+"-")
 	}
 	return model.LoanOf(live).Stable
 }

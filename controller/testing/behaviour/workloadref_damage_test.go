@@ -20,17 +20,27 @@ func halfReleased(t *testing.T, kind v1.Workload, router sim.Option) *fixture {
 	return f
 }
 
-func TestARevisionKeepsItsPodsWhenItsStackLosesItsLabels(t *testing.T) {
+func TestARevisionKeepsItsPodsWhenItsStackLosesItsMarks(t *testing.T) {
 	for _, kind := range []v1.Workload{v1.WorkloadDeployment, v1.WorkloadCloneSet} {
 		t.Run(string(kind), func(t *testing.T) {
 			f := halfReleased(t, kind, sim.ViaIngress)
 			for _, name := range f.names(model.KindStack) {
-				edit(f, name, func(s *v1.Stack) { s.Labels = nil })
+				edit(f, name, func(s *v1.Stack) { s.Labels, s.Annotations = nil, nil })
 				wantEqual(t, "the endpoints of "+name, len(f.Endpoints(name)), 1)
 			}
 			wantEqual(t, "the pods", f.Pods(), sim.Tally{"v1": 2, "v2": 1})
+			f.wantExists(model.Kind(kind), f.Release().Candidate, false)
 		})
 	}
+}
+
+func TestAStatusThatNamesNoStackDoesNotMoveThePin(t *testing.T) {
+	f := halfReleased(t, v1.WorkloadDeployment, sim.ViaIngress)
+	stable := f.Release().Stable
+	edit(f, sim.App, func(set *v1.StackSet) { set.Status.Release.Stable = "app-gone" })
+	wantEqual(t, "the stable Stack", f.Release().Stable, stable)
+	wantEqual(t, "the endpoints", f.Endpoints(sim.Shop), sim.Tally{"v1": 2})
+	f.wantExists(model.KindStack, "app-gone", false)
 }
 
 func TestASplitSurvivesTheLossOfItsServiceWhileACloneSetsPodsAreListed(t *testing.T) {

@@ -64,6 +64,8 @@ type stack struct {
 	family *family
 	// armOf is nil unless an experiment owns the Stack.
 	armOf *experiment
+	// revisionOf is the workload that its annotation first named, if any.
+	revisionOf workloadName
 	// object is the last version seen, also once exists is false.
 	object     *v1.Stack
 	exists     bool

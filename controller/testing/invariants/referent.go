@@ -248,9 +248,7 @@ func (x *index) stackSetOf(pod *corev1.Pod) string {
 	return ""
 }
 
-func (s *stack) isRevision() bool {
-	return s.object != nil && s.armOf == nil && has(s.object, v1.AnnotationWorkload)
-}
+func (s *stack) isRevision() bool { return s.revisionOf.text != "" }
 
 // version is in the name of a revision's Stack, whatever becomes of its labels.
 func (s *stack) version() string {
@@ -262,11 +260,14 @@ func (s *stack) version() string {
 
 // readRevision gives the Stack of a revision the Deployment that its pods resemble, so that the same rules apply.
 func (x *index) readRevision(s *stack) {
+	if !s.isRevision() && s.object != nil && s.armOf == nil {
+		s.revisionOf = annotatedOn(s.object)
+	}
 	if !s.isRevision() {
 		return
 	}
 	s.deployment = nil
-	r := x.referents[annotatedOn(s.object)]
+	r := x.referents[s.revisionOf]
 	if !s.exists || r == nil {
 		return
 	}

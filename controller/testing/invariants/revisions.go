@@ -123,7 +123,7 @@ func (v revisionWrite) hasApprovedTemplate() bool {
 
 // stable returns the revision that was promoted last. The workload has it on record for when the status is gone.
 func (v revisionWrite) stable() string {
-	if stack := v.family.release().Stable; stack != "" {
+	if stack := v.family.release().Stable; stack != "" && v.family.named(stack) != nil {
 		return strings.TrimPrefix(stack, v.family.set.Name+"-")
 	}
 	return loanOf(v.workload).Stable
