@@ -78,8 +78,16 @@ func (c *Checker) checkLeftWithoutRouter(w *write, f *family, s *stack) {
 	case f.pinnedTo == "" || s.readyUnits() == 0:
 	case f.isPinnedTo(s):
 		w.violatef(TeardownOrder, "tears down %s, which the named Service is pinned to", s.name)
+	case f.isBystander(s) && !f.pinnedAt.Before(w.horizon):
+		// An earlier attempt's drain has ended in the very pass that pins for a later one, so its pods go as if unpinned.
 	case waited < f.drain()-c.options.DrainSlack:
 		w.violatef(TeardownOrder, "tears down %s %v after the named Service has left it, within the drain time of %v",
 			s.name, waited, f.drain())
 	}
+}
+
+// isBystander reports whether the last attempt is between two other Stacks.
+func (f *family) isBystander(s *stack) bool {
+	status := f.release()
+	return status.Candidate != "" && s.name != status.Candidate && s.name != status.Stable
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
@@ -82,6 +83,10 @@ var (
 // withoutGeneration replaces the Stack generation on an object of a Stack with groups by a fixed text, if it is
 // the current one. The number may differ between runs, because a fault may merge two edits of the Stack into one.
 func (c *Cluster) withoutGeneration(obj model.Object) model.Object {
+	if revision, is := obj.(*appsv1.ControllerRevision); is {
+		revision = revision.DeepCopy()
+		revision.Revision, obj = 0, revision // It is the generation in which its template came.
+	}
 	for _, owner := range obj.GetOwnerReferences() {
 		stack := Get[*v1.Stack](c, owner.Name)
 		if stack != nil && stack.Status.Group != nil &&
@@ -127,12 +132,18 @@ func (c *Cluster) State() map[string]string {
 		state["pods of "+tag] = model.CountText(pods)
 	}
 	for key, obj := range c.objects {
-		if key.Kind == model.KindPod && ofTeam(obj) {
+		pod, isPod := obj.(*corev1.Pod)
+		if isPod && ofTeam(pod) {
 			continue
 		}
 		encoded := change.Encode(withoutTimedCounts(c.withoutGeneration(c.withoutSnapshots(obj))))
 		text := incidental.ReplaceAllString(hashes.Replace(string(encoded)), "")
 		text = strings.Replace(text, `"annotations":{},`, "", 1) // The fence may have been the only one.
+		if isPod && ofWorkload(pod) {
+			// The pods of one workload are alike, so it counts only how many have some label, and not which.
+			state[strings.Replace(text, pod.Name, "", 1)] += "+"
+			continue
+		}
 		state[hashes.Replace(key.String())] = segmentText.ReplaceAllStringFunc(text, func(predicate string) string {
 			segment, _ := skipper.ParseSegment(predicate)
 			return segment.Width().String() + "%"
