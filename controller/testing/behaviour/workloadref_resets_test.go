@@ -167,3 +167,15 @@ func TestAnEditOfABorrowedFieldIsWhatComesBack(t *testing.T) {
 	f.wantAlone("v2", 4)
 	f.optOut()
 }
+
+func TestContestedReplicasAreFilledWithStablePods(t *testing.T) {
+	f := withTeamsCanary(t, v1.WorkloadCloneSet)
+	f.StopAudit()
+	f.Scale(4)
+	f.drain()
+	// After a revert the stable pods are the updated ones, which Kruise takes first.
+	f.Ship("v1")
+	f.Scale(4)
+	f.drain()
+	f.wantPods(sim.Tally{"v1": 4})
+}

@@ -12,6 +12,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
@@ -40,7 +41,7 @@ type audit struct {
 	replicas, least int32
 	scaledAt        time.Time
 	// unansweredSince is when the team has changed the template or the replicas of
-	// a CloneSet in mid-release, if the daemon has yet to write to it again.
+	// a CloneSet in mid-release, or the template of a Deployment in a hand-over, if the daemon has not written it since.
 	unansweredSince time.Time
 	// overrun means that Kruise has answered such a change by deleting the last stable pod, and has made no new one.
 	// If another template then has all the pods, Kruise takes it for the current one, and can never go back.
@@ -134,6 +135,9 @@ func (a *audit) followWorkload(c *Cluster, old, obj model.Object, byController b
 	if _, counted := fixedPartition(obj); counted && (rescaled || tag != tagOf(&earlierTemplate.Spec)) {
 		a.unansweredSince = c.Now
 	}
+	if tag != tagOf(&earlierTemplate.Spec) && inHandOver(c, obj) {
+		a.unansweredSince = c.Now
+	}
 	return nil
 }
 
@@ -164,9 +168,14 @@ func fixedPartition(workload model.Object) (pods int32, is bool) {
 	return partition.IntVal, partition.Type == intstr.Int
 }
 
-// kruiseReacts is the one excuse for a pod's coming or going. The team has changed the template or the
-// replicas of a CloneSet in mid-release, and Kruise acts on that before the daemon can have answered.
-func (a *audit) kruiseReacts(c *Cluster) bool { return c.Now.Sub(a.unansweredSince) <= reaction }
+// inHandOver reports whether a paused Deployment has been given a ReplicaSet, and still has its earlier one.
+func inHandOver(c *Cluster, workload model.Object) bool {
+	isActive := func(set *appsv1.ReplicaSet) bool { return metav1.IsControlledBy(set, workload) && sizeOf(set) > 0 }
+	return isHeld(workload) && count(list[*appsv1.ReplicaSet](c), isActive) > 1
+}
+
+// excused reports whether Kruise or Kubernetes is acting on a write of the team's that the daemon cannot have answered.
+func (a *audit) excused(c *Cluster) bool { return c.Now.Sub(a.unansweredSince) <= reaction }
 
 // candidate returns the tag that is on its way to being stable, if any is, with the release.
 func candidate(c *Cluster) (string, v1.ReleaseStatus) {
@@ -228,7 +237,7 @@ func (a *audit) judgeNewPod(c *Cluster, tag string) error {
 	}
 	a.overrun = a.overrun && !a.approved[tag]
 	allowed := a.granted[tag].pods
-	if partition, counted := fixedPartition(workload); counted && a.kruiseReacts(c) {
+	if partition, counted := fixedPartition(workload); counted && a.excused(c) {
 		if template, replicas := partsOf(workload); tagOf(&template.Spec) == tag {
 			allowed = max(allowed, *replicas-partition)
 		}
@@ -251,7 +260,7 @@ func (a *audit) judgeLostPod(c *Cluster, tag string) error {
 	case pods == 0:
 		delete(a.granted, tag)
 	}
-	if pods < needed && model.Borrower(c.Workload()) != "" && !a.kruiseReacts(c) {
+	if pods < needed && model.Borrower(c.Workload()) != "" && !a.excused(c) {
 		return fmt.Errorf("%s has lost a pod, and has %d of the %d that it needs", tag, pods, needed)
 	}
 	return nil
@@ -262,7 +271,7 @@ func (a *audit) judgeServices(c *Cluster) error {
 	earlier := a.faults
 	a.faults = a.serviceFaults(c)
 	for _, fault := range a.faults {
-		if !slices.Contains(earlier, fault) && !a.kruiseReacts(c) {
+		if !slices.Contains(earlier, fault) && !a.excused(c) {
 			return errors.New(fault)
 		}
 	}

@@ -76,9 +76,13 @@ func (c *CloneSet) versions() (current, update string) {
 	return hash(c.Status.CurrentRevision), hash(c.Status.UpdateRevision)
 }
 
-func partitionContested(live *CloneSet, record *model.Loan) bool {
-	value := string(decodeStrategy(live.Spec.UpdateStrategy)["partition"])
-	return loan.StateOf(record.Fields[fieldPartition], value) == loan.Contested
+// sizesContested reports whether the replicas or the partition are not the controller's to set any more.
+func sizesContested(live *CloneSet, record *model.Loan) bool {
+	return contested(live, record, strategyField(fieldPartition, "partition")) || contested(live, record, *replicas())
+}
+
+func contested(live *CloneSet, record *model.Loan, field model.Field) bool {
+	return loan.StateOf(record.Fields[field.Name], field.Get(live)) == loan.Contested
 }
 
 // Describe implements workload.Referable.
@@ -107,7 +111,7 @@ func (Workload) Describe(c *model.Container) workload.Description {
 	allUpdated := status.UpdatedReplicas == status.Replicas
 	_, resized := record.Fields[fieldReplicas]
 	d.ListsPods = d.Successor != "" || slices.ContainsFunc(record.Revisions, unrunnable) ||
-		current == update && !allUpdated || resized && partitionContested(live, &record)
+		current == update && !allUpdated || resized && sizesContested(live, &record)
 	d.Settled = !resized && !d.ListsPods && d.Stable == current && (current == update || status.UpdatedReplicas == 0)
 	d.RolledOut = !d.Unobserved && current == update && allUpdated && status.ReadyReplicas > 0
 	d.Unfit = unfit(live)

@@ -26,6 +26,8 @@ func (w Workload) PlanRevisions(b *change.Builder, goal workload.RevisionGoal) {
 	case pods.partial:
 		terms.Settings, terms.Revisions = loan.Standing(live), model.LoanOf(live).Revisions
 		reportUnlisted(b)
+	case contested(live, new(model.LoanOf(live)), *replicas()):
+		terms = pods.withoutReplicas(live, r, goal)
 	default:
 		sizes := pods.nextSizes(live, r.Stable, goal)
 		terms.Settings, terms.Revisions = pods.settings(r.Stable, sizes), pods.revisions(sizes)
@@ -47,6 +49,25 @@ func (n *census) withoutPartition(live *CloneSet, r *model.Referent, goal worklo
 	var names []string
 	for _, pod := range n.listed {
 		if pod.Labels[model.LabelRevision] != r.Stable && len(n.listed)-len(names) > int(r.Replicas) {
+			names = append(names, pod.Name)
+		}
+	}
+	terms.Also = deleting(live, names)
+	return terms
+}
+
+// withoutReplicas returns the terms for a CloneSet whose replicas are contested. The pods of other revisions then take
+// the places of stable ones. Once they have drained they are named, and the partition has Kruise make stable ones.
+func (n *census) withoutReplicas(live *CloneSet, r *model.Referent, goal workload.RevisionGoal) loan.Terms {
+	terms, partition := goal.Loan, r.Replicas
+	if terms.Stable == n.update {
+		partition = 0
+	}
+	terms.Settings, terms.Revisions = loan.Standing(live), n.revisions(goal.Sizes)
+	terms.Settings[fieldPartition] = model.CountText(partition)
+	var names []string
+	for _, pod := range n.listed {
+		if goal.Sizes[pod.Labels[model.LabelRevision]] == 0 {
 			names = append(names, pod.Name)
 		}
 	}
