@@ -1,8 +1,12 @@
 package invariants
 
 import (
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
+
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
 // PinnedFirst is that, beside a router, the Service which spec.workloadRef names selects
@@ -79,15 +83,16 @@ func (c *Checker) checkLeftWithoutRouter(w *write, f *family, s *stack) {
 	case f.isPinnedTo(s):
 		w.violatef(TeardownOrder, "tears down %s, which the named Service is pinned to", s.name)
 	case f.isBystander(s) && !f.pinnedAt.Before(w.horizon):
-		// An earlier attempt's drain has ended in the very pass that pins for a later one, so its pods go as if unpinned.
+		// Its pods were due to go in the very pass that pins for another Stack's sake, and go as if there were no pin.
 	case waited < f.drain()-c.options.DrainSlack:
 		w.violatef(TeardownOrder, "tears down %s %v after the named Service has left it, within the drain time of %v",
 			s.name, waited, f.drain())
 	}
 }
 
-// isBystander reports whether the last attempt is between two other Stacks.
+// isBystander reports whether s has been in no attempt, or the last one is between two other Stacks.
 func (f *family) isBystander(s *stack) bool {
 	status := f.release()
-	return status.Candidate != "" && s.name != status.Candidate && s.name != status.Stable
+	tried := slices.ContainsFunc(status.History, func(record v1.ReleaseRecord) bool { return record.UID == s.uid })
+	return (!tried || status.Candidate != "") && s.name != status.Candidate && s.name != status.Stable
 }
