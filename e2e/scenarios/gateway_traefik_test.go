@@ -225,6 +225,8 @@ func traefikRejectsARoute(t *testing.T, s *scenario) {
 
 		a.awaitStall("", zv1.ReasonRouteRejected, "public (absent) rejects HTTPRoute app: NoMatchingParent")
 		a.awaitStack("v2", zv1.ConditionReady)
+		// The route may have changed for the ready Stack, and Traefik's new rejection must not come during the rest.
+		require.NoError(t, s.front.Sync(patiently(t)))
 		s.assertRests()
 		assert.Equal(t, "app-v1", a.stackSet(t).Status.Release.Stable)
 		assert.LessOrEqual(t, a.routedWeights(t)["v2"], zv1.Weight(20))

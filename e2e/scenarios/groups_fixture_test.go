@@ -157,15 +157,16 @@ func (s *scenario) published(t require.TestingT, service string) (endpoints []di
 	return slices.DeleteFunc(endpoints, func(e discoveryv1.Endpoint) bool { return !*e.Conditions.Ready })
 }
 
+func (s *scenario) publishedPods(t require.TestingT, service string) (names []string) {
+	for _, endpoint := range s.published(t, service) {
+		names = append(names, endpoint.TargetRef.Name)
+	}
+	return names
+}
+
 func (s *scenario) awaitPublished(service string, pods ...string) {
 	s.t.Helper()
-	s.eventually(func(t *assert.CollectT) {
-		var names []string
-		for _, endpoint := range s.published(t, service) {
-			names = append(names, endpoint.TargetRef.Name)
-		}
-		assert.ElementsMatch(t, pods, names, service)
-	})
+	s.eventually(func(t *assert.CollectT) { assert.ElementsMatch(t, pods, s.publishedPods(t, service), service) })
 }
 
 // eachPodState shows visit the pods whose names have a prefix, as they were after each change to one.

@@ -29,7 +29,12 @@ func TestGroupOfALostWorkerRestartsAlone(t *testing.T) {
 		s.eventually(func(t *assert.CollectT) { assert.NotContains(t, s.names(t, pods), "app-v1-2-1") })
 		s.start(s.daemon)
 
-		s.awaitPublished("app-v1-serve", "app-v1-0")
+		// Group 1 may be back at any moment, as the restart can take all of its back-off.
+		s.eventually(func(t *assert.CollectT) {
+			names := s.publishedPods(t, "app-v1-serve")
+			assert.Contains(t, names, "app-v1-0")
+			assert.NotContains(t, names, "app-v1-2")
+		})
 		s.awaitReplaced(before, "app-v1-1", "app-v1-1-1", "app-v1-1-2", "app-v1-2", "app-v1-2-1", "app-v1-2-2")
 		s.awaitGroups("app-v1", 3)
 		s.awaitPublished("app-v1-serve", "app-v1-0", "app-v1-1", "app-v1-2")

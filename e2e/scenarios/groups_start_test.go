@@ -94,15 +94,26 @@ func TestGroupsTakeWeightsOnAnIngressAndARouteGroup(t *testing.T) {
 func TestGroupsArePrescaledBeforeTheyReplaceADeployment(t *testing.T) {
 	s := newGroupScenario(t)
 	a := s.deploy("app", replicas(3), annotatedWith(zv1.AnnotationPrescale, "yes"))
+	// The leaders have their label before the switch. Kubernetes' EndpointSlices may trail both.
+	assertThreeServe := func(stack string) {
+		leaders, serving := []string{stack + "-0", stack + "-1", stack + "-2"}, []string{}
+		for _, pod := range s.listPods(t) {
+			if pod.OwnerReferences[0].Name == stack && pod.Labels[zv1.LabelServing] == "true" {
+				serving = append(serving, pod.Name)
+			}
+		}
+		assert.Equal(t, leaders, serving)
+		s.awaitPublished(stack+"-serve", leaders...)
+	}
 
 	a.underLoad(func() {
 		a.ship("v2", replicas(1), s.grouped(`size: 2`))
 		a.switchTo(weights{"v2": 100})
-		assert.Len(t, s.published(t, "app-v2-serve"), 3)
+		assertThreeServe("app-v2")
 
 		a.ship("v3")
 		a.switchTo(weights{"v3": 100})
-		assert.Len(t, s.published(t, "app-v3-serve"), 3, "as many as v2 has groups, not pods")
+		assertThreeServe("app-v3") // As many as v2 has groups, not pods.
 	})
 }
 

@@ -3,6 +3,7 @@ package scenarios
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -43,16 +44,24 @@ func TestHelmWaitsForAStackSet(t *testing.T) {
 		require.NoError(t, os.WriteFile(filepath.Join(chart, name), []byte(text), 0o600))
 	}
 	a := &app{scenario: s, name: "app"}
-	broken := "--set=version=v1,fault=" + nodes.NeverStart
+	// Helm's timeout may end before it has read the StackSet at all. Only such a run is repeated, with more time.
+	waitInVain := func() (err error) {
+		for _, timeout := range []string{"5s", "15s", "45s"} {
+			_, err = h.try("upgrade", "--install", "app", chart, "--wait", "--timeout="+timeout,
+				"--set=version=v1,fault="+nodes.NeverStart)
+			if err == nil || !strings.Contains(err.Error(), "status: Unknown") {
+				break
+			}
+		}
+		return err
+	}
 
 	// With no controller, Helm is sure to look before there is a status.
-	_, err := h.try("install", "app", chart, "--wait", "--timeout=5s", broken)
-	require.ErrorContains(t, err, "InProgress")
+	require.ErrorContains(t, waitInVain(), "InProgress")
 
 	s.start(s.newDaemon(sandbox.DaemonOptions{Namespace: s.namespace}))
 	a.await(zv1.ConditionReconciling)
-	_, err = h.try("upgrade", "app", chart, "--wait", "--timeout=5s", broken)
-	require.ErrorContains(t, err, "InProgress")
+	require.ErrorContains(t, waitInVain(), "InProgress")
 
 	h.run("upgrade", "app", chart, "--wait", "--set=version=v2")
 	set := a.stackSet(t)

@@ -97,6 +97,11 @@ func TestMonitoringQueriesFindTheDaemonsMetrics(t *testing.T) {
 		require.NoError(t, err, expr)
 		return value.(model.Vector)
 	}
+	// A scrape that takes longer than its interval fails, and hides every series until the next one succeeds.
+	awaitSeries := func(expr, source string) {
+		s.eventually(func(t *assert.CollectT) { assert.NotEmpty(t, query(t, expr), "%s, in %s", expr, source) })
+	}
+
 	var dashboard struct {
 		Panels []struct {
 			Type, Title string
@@ -128,7 +133,7 @@ func TestMonitoringQueriesFindTheDaemonsMetrics(t *testing.T) {
 		if variable.Type == "query" {
 			parts := labelValues.FindStringSubmatch(variable.Query)
 			require.NotNil(t, parts, variable.Query)
-			assert.NotEmpty(t, query(t, fmt.Sprintf(`%s{%s!=""}`, parts[1], parts[2])), variable.Query)
+			awaitSeries(fmt.Sprintf(`%s{%s!=""}`, parts[1], parts[2]), variable.Query)
 		}
 	}
 	// Of a healthy daemon, an alert returns nothing, as one with a misspelt metric would.
@@ -140,7 +145,7 @@ func TestMonitoringQueriesFindTheDaemonsMetrics(t *testing.T) {
 		names := metricName.FindAllString(notAMetric.ReplaceAllString(expr, " "), -1)
 		require.NotEmpty(t, names, expr)
 		for _, name := range slices.Compact(names) {
-			assert.NotEmpty(t, query(t, name), "%s, in %s", name, expr)
+			awaitSeries(name, expr)
 		}
 	}
 }

@@ -41,7 +41,7 @@ func TestAnnotationHandsAStackSetOver(t *testing.T) {
 
 	a.underLoad(func() {
 		a.update(controlledBy("blue"))
-		s.awaitPasses(3)
+		s.awaitLastWrite() // The former owner may still have events to send.
 		before := len(s.daemon.API.Writes())
 
 		a.ship("v2")
