@@ -17,7 +17,9 @@ func services() model.Lendable {
 		Kind: model.KindService,
 		Fields: []model.Field{{
 			// Server-side apply takes the selector for one value, and so would drop the key.
-			Name: Pin, Merged: true, Remedy: "hand the Service to spec.service, or apply it client-side",
+			Name: Pin, Merged: true,
+			Remedy: "apply it client-side, or name it in the StackSet's spec.service, give it the annotation " +
+				v1.AnnotationAdoptBy + ", and leave the selector out of the manifest once it is taken over",
 			Get: model.Getter(func(live *corev1.Service) string { return live.Spec.Selector[model.LabelRevision] }),
 			Set: model.Setter(func(want *corev1.Service, version string) {
 				want.Spec.Selector = change.Overlay(want.Spec.Selector, map[string]string{model.LabelRevision: version})

@@ -36,9 +36,12 @@ func checkOptIn(set *v1.StackSet, r *model.Referent, live model.Object) model.Re
 		return refuse(v1.ReasonInvalidSpec, "%s belongs to a Stack: name a workload of your own in spec.workloadRef", r)
 	case isStub || releaser == "" && borrower == "":
 		return refuse(v1.ReasonNotOptedIn, "%s has not opted in: give it the label %s=%s", r, v1.LabelReleasedBy, set.Name)
-	case cmp.Or(borrower, releaser) != set.Name:
-		return refuse(v1.ReasonNotOptedIn, "%s is released by StackSet %s, and can have only one: delete either",
-			r, cmp.Or(borrower, releaser))
+	case borrower != "" && borrower != set.Name:
+		return refuse(v1.ReasonNotOptedIn,
+			"%s is released by StackSet %s, and can have only one: detach that, or delete this one", r, borrower)
+	case borrower == "" && releaser != set.Name:
+		return refuse(v1.ReasonNotOptedIn, "%s has opted in to StackSet %s: set its label %s=%s, or delete this StackSet",
+			r, releaser, v1.LabelReleasedBy, set.Name)
 	}
 	return model.Refusal{}
 }
@@ -68,7 +71,7 @@ func check(c *model.Container, described *workload.Description, service model.Ob
 		return refuse(v1.ReasonScaledToZero, "%s is scaled to 0, so no revision of it is known to work: scale it up", r)
 	case !described.RolledOut:
 		return refuse(v1.ReasonRolloutInProgress,
-			"%s is taken over once all its pods have its template, and some are ready: let its rollout finish", r)
+			"%s has pods of an earlier template, or no ready pod: let its rollout finish, and resume it if it is paused", r)
 	}
 	return model.Refusal{}
 }

@@ -2,6 +2,8 @@ package referent
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -15,8 +17,16 @@ import (
 // EventHoldStays is the reason of the event for a workload that has left with a template which was not promoted.
 const EventHoldStays change.EventReason = "HoldStays"
 
-const holdStays = "It stays held, as its template has not been promoted: " +
-	"revert the template, or lift the hold yourself to roll it out"
+// holdStays says how to end the hold of a workload that has left.
+func holdStays(r *model.Referent) string {
+	var fields []string
+	for name := range referable(r).Terms().Hold {
+		fields = append(fields, string(name))
+	}
+	slices.Sort(fields)
+	return "It stays held, as its template has not been promoted: revert the template, or remove " +
+		strings.Join(fields, " and ") + " to roll it out"
+}
 
 // keepHold adds to a workload's terms that only its hold remains. The event goes with the write that records it.
 func keepHold(terms *loan.Terms, r *model.Referent) {
@@ -24,7 +34,7 @@ func keepHold(terms *loan.Terms, r *model.Referent) {
 	if !model.LoanOf(r.Workload).Left {
 		terms.Events = []change.Event{{
 			Subject: r.Workload, Warning: true, Reason: EventHoldStays,
-			Message: fmt.Sprintf("%s is no longer released by a StackSet. %s", r, holdStays),
+			Message: fmt.Sprintf("%s is no longer released by a StackSet. %s", r, holdStays(r)),
 		}}
 	}
 }
@@ -90,7 +100,7 @@ func abandonWorkload(b *change.Builder) change.Task {
 	return loan.Borrow(b, r.Workload, goal.Loan)
 }
 
-// holdIsLifted reports whether somebody has taken a workload's hold off, which after a deletion is theirs to do.
+// holdIsLifted reports whether somebody has taken a workload's hold off, which is theirs to do once it has left.
 func holdIsLifted(r *model.Referent) bool {
 	lendable, standing := builtin.Kinds().Info(r.Key.Kind).Lendable, loan.Standing(r.Workload)
 	for name := range referable(r).Terms().Hold {

@@ -67,7 +67,7 @@ func Hold(scope *change.Scope) (changes change.Set, held bool) {
 		return change.Set{}, true
 	}
 	b := scope.Builder()
-	b.Wait(c.StackSet, v1.ReasonObjectsPending, "", "%s has yet to be held, with a Stack for the pods that it runs", r)
+	b.Wait(c.StackSet, v1.ReasonObjectsPending, "", "the pods of %s have no Stack yet, or it is not held yet", r)
 	if missingStack(c) == "" {
 		loan.Borrow(b, r.Workload, loan.Terms{Settings: referable(r).Terms().Hold, Stable: r.Latest})
 	}
@@ -132,7 +132,7 @@ func report(b *change.Builder) {
 	set, r := b.Container.StackSet, b.Container.Referent
 	switch {
 	case r.Leaving && r.Latest != r.Stable:
-		b.Stall(set, v1.ReasonNotOptedIn, "", "%s has lost the label %s. %s", r, v1.LabelReleasedBy, holdStays)
+		b.Stall(set, v1.ReasonNotOptedIn, "", "%s has lost the label %s. %s", r, v1.LabelReleasedBy, holdStays(r))
 	case r.Leaving:
 		b.Wait(set, v1.ReasonNotOptedIn, "", "%s has lost the label %s, and is being given back", r, v1.LabelReleasedBy)
 	case r.Contested != "":

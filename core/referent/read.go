@@ -130,8 +130,15 @@ func noteField(r *model.Referent, obj model.Object, name model.FieldName, state 
 	}
 }
 
-// hasLeft reports whether a workload that has lost its label can have its hold lifted, as that would start nothing.
+// hasLeft reports whether a workload that has lost its label can have its hold lifted, as that
+// would start nothing. So it can once its team has been told of the hold, and has lifted that.
 func hasLeft(c *model.Container) bool {
 	r := c.Referent
-	return r.Leaving && r.Settled && !r.Unobserved && r.Latest == r.Stable && !history.InAttempt(c.StackSet.Status.Release)
+	switch {
+	case !r.Leaving:
+		return false
+	case model.LoanOf(r.Workload).Left && holdIsLifted(r):
+		return true
+	}
+	return r.Settled && !r.Unobserved && r.Latest == r.Stable && !history.InAttempt(c.StackSet.Status.Release)
 }

@@ -89,22 +89,31 @@ func TestARestoreInMidReleaseLetsADeploymentAdoptNoCandidate(t *testing.T) {
 }
 
 func TestAnUnpromotedTemplateKeepsTheHoldUntilItIsLifted(t *testing.T) {
-	forEachReferable(t, func(t *testing.T, kind v1.Workload) {
-		f := withTeamsCanary(t, kind)
-		f.Delete(model.KindStackSet, sim.App)
-		f.drain()
-		f.wantPods(sim.Tally{"v1": 4})
-		f.wantWarning(sim.Shop, referent.EventHoldStays, "has not been promoted")
-		f.StopAudit()
-		if kind == v1.WorkloadCloneSet {
-			amend(f, setStrategy("partition", 0))
-		} else {
-			amend(f, func(d *appsv1.Deployment) { d.Spec.Paused = false })
-		}
-		f.drain()
-		f.wantPods(sim.Tally{"v2": 4})
-		f.wantReturned()
-	})
+	for _, way := range []string{"deletion", "label"} {
+		t.Run(way, func(t *testing.T) {
+			forEachReferable(t, func(t *testing.T, kind v1.Workload) {
+				f := withTeamsCanary(t, kind)
+				if way == "label" {
+					f.ReleaseBy("")
+				} else {
+					f.Delete(model.KindStackSet, sim.App)
+				}
+				f.drain()
+				f.wantPods(sim.Tally{"v1": 4})
+				f.StopAudit()
+				if kind == v1.WorkloadCloneSet {
+					f.wantWarning(sim.Shop, referent.EventHoldStays, "remove spec.updateStrategy.partition to roll it out")
+					amend(f, setStrategy("partition", 0))
+				} else {
+					f.wantWarning(sim.Shop, referent.EventHoldStays, "remove spec.paused to roll it out")
+					amend(f, func(d *appsv1.Deployment) { d.Spec.Paused = false })
+				}
+				f.drain()
+				f.wantPods(sim.Tally{"v2": 4})
+				f.wantReturned()
+			})
+		})
+	}
 }
 
 func TestAWorkloadThatHasLeftMayRollOutAndOptInAgain(t *testing.T) {
