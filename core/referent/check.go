@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/stackshift-io/stackshift/core/builtin"
-	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/loan"
 	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/workload"
@@ -112,8 +112,14 @@ func checkService(c *model.Container, named model.Object, podLabels map[string]s
 	if loan.PinnedTo(service) != "" {
 		delete(selector, model.LabelRevision)
 	}
-	if len(selector) == 0 || !change.Includes(podLabels, selector) {
-		return fmt.Errorf("its selector does not select the pods of %s: correct either", c.Referent)
+	if len(selector) == 0 {
+		return fmt.Errorf("it has no selector, and so does not select the pods of %s: give it one", c.Referent)
+	}
+	for _, key := range slices.Sorted(maps.Keys(selector)) {
+		if value, has := podLabels[key]; !has || value != selector[key] {
+			return fmt.Errorf("it does not select the pods of %s, which lack the label %s=%s: "+
+				"correct its selector or their labels", c.Referent, key, selector[key])
+		}
 	}
 	return nil
 }

@@ -43,7 +43,7 @@ func TestABadReferenceLeavesTheWorkloadAlone(t *testing.T) {
 		"a Service for other pods": {before: func(f *fixture) {
 			f.StopAudit()
 			amend(f, func(service *corev1.Service) { service.Spec.Selector["app"] = "other" })
-		}, reason: v1.ReasonInvalidSpec, words: "does not select"},
+		}, reason: v1.ReasonInvalidSpec, words: "lack the label app=other"},
 		"a template too": {spec: sim.Version("v1"), reason: v1.ReasonInvalidSpec, words: "spec.stackTemplate"},
 		"replicas":       {spec: sim.Scaled(3), reason: v1.ReasonInvalidSpec, words: "spec.replicas"},
 		"maxSurge":       {spec: sim.MaxSurge("1"), reason: v1.ReasonInvalidSpec, words: "spec.release.maxSurge"},
