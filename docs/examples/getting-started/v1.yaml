@@ -1,24 +1,38 @@
-apiVersion: zalando.org/v1
-kind: StackSet
+apiVersion: apps/v1
+kind: Deployment
 metadata:
   name: hello
 spec:
-  ingress:
-    hosts: [hello.example.org]
-    backendPort: 8080
-  routeEdits: AllStacks
-  release:
-    steps:
-      - weight: 25     # A new version gets a quarter of the traffic,
-        approve: true  # and the rest once you approve it.
-  stackLifecycle: {}
-  stackTemplate:
+  replicas: 4
+  selector:
+    matchLabels: {app: hello}
+  template:
+    metadata:
+      labels: {app: hello}
     spec:
-      version: v1
-      replicas: 4
-      podTemplate:
-        spec:
-          containers:
-            - name: hello
-              image: hello:v1
-              ports: [{containerPort: 8080}]
+      containers:
+        - name: hello
+          image: hello:v1
+          ports: [{containerPort: 8080}]
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: hello
+spec:
+  selector: {app: hello}
+  ports: [{port: 80, targetPort: 8080}]
+---
+apiVersion: networking.k8s.io/v1
+kind: Ingress
+metadata:
+  name: hello
+spec:
+  rules:
+    - host: hello.example.org
+      http:
+        paths:
+          - path: /
+            pathType: ImplementationSpecific
+            backend:
+              service: {name: hello, port: {number: 80}}

@@ -1,24 +1,18 @@
-apiVersion: zalando.org/v1
-kind: StackSet
+apiVersion: apps/v1
+kind: Deployment
 metadata:
   name: hello
+  labels:
+    stackset-controller.zalando.org/released-by: hello
 spec:
-  ingress:
-    hosts: [hello.example.org]
-    backendPort: 8080
-  routeEdits: AllStacks
-  release:
-    steps:
-      - weight: 25     # A new version gets a quarter of the traffic,
-        approve: true  # and the rest once you approve it.
-  stackLifecycle: {}
-  stackTemplate:
+  replicas: 4
+  selector:
+    matchLabels: {app: hello}
+  template:
+    metadata:
+      labels: {app: hello}
     spec:
-      version: v2
-      replicas: 4
-      podTemplate:
-        spec:
-          containers:
-            - name: hello
-              image: hello:v2
-              ports: [{containerPort: 8080}]
+      containers:
+        - name: hello
+          image: hello:v2
+          ports: [{containerPort: 8080}]

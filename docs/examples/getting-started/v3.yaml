@@ -1,28 +1,20 @@
-apiVersion: zalando.org/v1
-kind: StackSet
+apiVersion: apps/v1
+kind: Deployment
 metadata:
   name: hello
+  labels:
+    stackset-controller.zalando.org/released-by: hello
 spec:
-  ingress:
-    hosts: [hello.example.org]
-    backendPort: 8080
-  routeEdits: AllStacks
-  release:
-    stepDeadline: 15s
-    steps:
-      - weight: 25     # A new version gets a quarter of the traffic,
-        approve: true  # and the rest once you approve it.
-  stackLifecycle: {}
-  stackTemplate:
+  replicas: 4
+  selector:
+    matchLabels: {app: hello}
+  template:
+    metadata:
+      labels: {app: hello}
+      annotations:
+        sandbox.stackshift.io/fault: crash
     spec:
-      version: v3
-      replicas: 4
-      podTemplate:
-        metadata:
-          annotations:
-            sandbox.stackshift.io/fault: crash
-        spec:
-          containers:
-            - name: hello
-              image: hello:v3
-              ports: [{containerPort: 8080}]
+      containers:
+        - name: hello
+          image: hello:v3
+          ports: [{containerPort: 8080}]

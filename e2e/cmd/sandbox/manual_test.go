@@ -37,7 +37,15 @@ var (
 	// onlyLooks matches the commands that change nothing. A reader repeats them until the cluster has caught up.
 	onlyLooks = regexp.MustCompile(`^(for .*; do )?(curl|kubectl get|kubectl stackset status) `)
 	times     = regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:]+Z`)
+	// hashes matches the end of a revision's name, and any padding after it. The
+	// controller's and Kubernetes' hashes both depend on the defaults of the API server.
+	hashes = regexp.MustCompile(`-h?[0-9a-f]{7,10}\b *`)
 )
+
+// withoutChance returns some output without what may differ from run to run.
+func withoutChance(output string) string {
+	return hashes.ReplaceAllString(times.ReplaceAllString(output, "TIME"), "-HASH ")
+}
 
 func TestTutorialAndGuidesPrintWhatTheyShow(t *testing.T) {
 	for _, program := range []string{"make", "kubectl", "curl"} {
@@ -130,8 +138,7 @@ func (term terminal) check(t *testing.T, example manual.Example) {
 	printsWhatIsShown := func(c require.TestingT) {
 		output, err := term.run(t, example.Command)
 		require.NoError(c, err, "%s\n%s", example.Command, output)
-		require.Equal(c, times.ReplaceAllString(example.Output, "TIME"), times.ReplaceAllString(output, "TIME"),
-			example.Command)
+		require.Equal(c, withoutChance(example.Output), withoutChance(output), example.Command)
 	}
 	if !onlyLooks.MatchString(example.Command) {
 		printsWhatIsShown(t)
@@ -143,7 +150,12 @@ func (term terminal) check(t *testing.T, example manual.Example) {
 // clearCluster removes what a page has made, since each page starts from an empty cluster.
 func (term terminal) clearCluster(t *testing.T) {
 	t.Helper()
-	const kinds = "stacksets,stackexperiments,stackanalysistemplates"
-	output, err := term.run(t, "kubectl delete "+kinds+" --all --cascade=foreground")
+	const (
+		ours = "kubectl delete stacksets,stackexperiments,stackanalysistemplates --all --cascade=foreground"
+		// The garbage collector may still be deleting some of these.
+		theTeams = "kubectl delete deployments,clonesets,hpa,ingresses,services --ignore-not-found " +
+			"--field-selector=metadata.name!=kubernetes"
+	)
+	output, err := term.run(t, ours+" && "+theTeams)
 	assert.NoError(t, err, output)
 }

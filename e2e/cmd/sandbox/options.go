@@ -9,6 +9,9 @@ import (
 	"github.com/stackshift-io/stackshift/e2e/sandbox/binaries"
 )
 
+// tutorialsFlag is off by default in the daemon, and on in the sandbox, as the tutorial needs it.
+const tutorialsFlag = "enable-workloadref-support"
+
 type options struct {
 	gateway, prometheus, realNode bool
 	// images are archives for the real node.
@@ -33,6 +36,9 @@ func parseOptions(args []string) options {
 		default:
 			o.daemonArgs = append(o.daemonArgs, arg)
 		}
+	}
+	if !hasFlag(args, "--"+tutorialsFlag) && !hasFlag(args, "--no-"+tutorialsFlag) {
+		o.daemonArgs = append(o.daemonArgs, "--"+tutorialsFlag)
 	}
 	return o
 }

@@ -44,6 +44,16 @@ func TestEachFlagAddsItsOwnRights(t *testing.T) {
 	}
 }
 
+func TestTheTutorialsFlagIsOnUnlessItIsTurnedOff(t *testing.T) {
+	for arg, want := range map[string][]string{
+		"--debug":                         {"--debug", "--enable-workloadref-support"},
+		"--enable-workloadref-support":    {"--enable-workloadref-support"},
+		"--no-enable-workloadref-support": {"--no-enable-workloadref-support"},
+	} {
+		assert.Equal(t, want, parseOptions([]string{arg}).daemonArgs, arg)
+	}
+}
+
 var allAddresses = regexp.MustCompile(`Kubeconfig +(\S+)\s+Router +(\S+)\s+Gateway +(\S+)\s+Prometheus +(\S+)\s+` +
 	`Metrics +(\S+)\n`)
 

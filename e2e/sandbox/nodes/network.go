@@ -18,7 +18,7 @@ import (
 	"github.com/stackshift-io/stackshift/e2e/sandbox/netns"
 )
 
-// VersionHeader carries the answering pod's stack-version label.
+// VersionHeader carries the answering pod's stack-version label, or else its image's tag.
 const VersionHeader = "X-Stack-Version"
 
 // PodRange is the range that is reserved for benchmarks, as endpoints cannot be loopback

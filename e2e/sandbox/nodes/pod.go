@@ -3,6 +3,8 @@ package nodes
 import (
 	"context"
 	"net/netip"
+	"path"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -70,11 +72,20 @@ func (n *Nodes) run(ctx context.Context, pod *corev1.Pod, self *instance) (time.
 		n.network.stop(self.ip)
 		return 0, n.report(ctx, pod, self, now)
 	}
-	replies := answers{pod.Namespace, pod.Labels["stack-version"], b.failureRate, b.latency}
+	replies := answers{pod.Namespace, versionOf(pod), b.failureRate, b.latency}
 	if err := n.network.serve(ctx, self.ip, ownPorts(pod), replies); err != nil {
 		return 0, err
 	}
 	return 0, n.report(ctx, pod, self, now)
+}
+
+// versionOf returns what a pod answers with. One without the label of a Stack gives its image's tag.
+func versionOf(pod *corev1.Pod) string {
+	if version, has := pod.Labels["stack-version"]; has {
+		return version
+	}
+	_, tag, _ := strings.Cut(path.Base(pod.Spec.Containers[0].Image), ":")
+	return tag
 }
 
 // stateOf returns the state of a pod of the given age, or how long it is
