@@ -113,6 +113,7 @@ func (c *Cache) swap(key model.Key, obj model.Object) {
 	if obj == nil {
 		c.index.Delete(key)
 	} else {
+		obj = withoutIdleOutline(c.options, obj)
 		c.shared.share(obj)
 		if parent, owned := builtin.Kinds().Parent(obj); owned {
 			shareWithOwner(obj, c.index.Owner(parent))

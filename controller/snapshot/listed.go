@@ -145,7 +145,7 @@ func (l *lister) listKind(ctx context.Context, kind model.Kind) ([]model.Object,
 		l.pulse.beat(kind)
 		_, err := l.scope.Reader.List(ctx, kind, l.scope.Namespace, func(obj model.Object) {
 			l.pulse.beat(kind)
-			objects = append(objects, reuse(l.known.Get(model.KeyOf(obj)), obj))
+			objects = append(objects, reuse(l.known.Get(model.KeyOf(obj)), withoutIdleOutline(l.scope.Options, obj)))
 		})
 		if err == nil {
 			return objects, nil

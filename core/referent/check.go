@@ -27,7 +27,8 @@ func checkOptIn(set *v1.StackSet, r *model.Referent, live model.Object) model.Re
 		return refuse(v1.ReasonInvalidSpec, "spec.workloadRef.kind is %.40q, which is not known: correct it", r.Key.Kind)
 	}
 	if live == nil || live.GetDeletionTimestamp() != nil {
-		return refuse(v1.ReasonWorkloadMissing, "there is no %s: create it, or correct spec.workloadRef", r)
+		return refuse(v1.ReasonWorkloadMissing,
+			"there is no %s, which spec.workloadRef names: create it, or make the StackSet anew for another", r)
 	}
 	_, isStub := live.(*model.Stub)
 	_, owned := builtin.Kinds().Parent(live)

@@ -11,52 +11,22 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/stackshift-io/stackshift/e2e/sandbox"
 	zv1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
-
-const withWorkloadRef = "--enable-workloadref-support"
-
-// keptDeployment takes its labels and its image's tag.
-const keptDeployment = `
-apiVersion: apps/v1
-kind: Deployment
-metadata: {name: app, labels: {%s}}
-spec:
-  selector: {matchLabels: {app: app}}
-  template:
-    metadata: {labels: {app: app}}
-    spec: {containers: [{name: app, image: "app:%s", ports: [{containerPort: 8080}]}]}
-`
-
-const keptOptIn = zv1.LabelReleasedBy + ": app"
 
 // newKeptApp makes a Deployment and its Service, and a user who may do anything to those and to StackSets.
 func newKeptApp(t *testing.T) (releasedApp, *cliUser) {
 	t.Helper()
-	rules, err := shared.ComponentRules("workloadref")
-	require.NoError(t, err)
-	s := newScenarioWithRole(t, append(fullRole(t), rules...), withWorkloadRef)
-	// A Service that is applied server-side cannot be pinned.
-	_, err = s.cluster.Kube.CoreV1().Services(s.namespace).Create(t.Context(), &corev1.Service{
-		ObjectMeta: metav1.ObjectMeta{Name: "app"},
-		Spec: corev1.ServiceSpec{
-			Selector: map[string]string{"app": "app"}, Ports: []corev1.ServicePort{{Port: appPort}},
-		},
-	}, metav1.CreateOptions{})
-	require.NoError(t, err)
-	s.applyText(fmt.Sprintf(keptDeployment, "", "1"))
-	s.eventually(func(t *assert.CollectT) { assert.EqualValues(t, 1, s.deployment(t, "app").Status.ReadyReplicas) })
-	u := s.newCLIUserWith([]rbacv1.PolicyRule{
+	a := newDeploymentApp(t)
+	u := a.newCLIUserWith([]rbacv1.PolicyRule{
 		{APIGroups: []string{"*"}, Resources: []string{"*"}, Verbs: []string{"get", "list", "watch"}},
 		{
 			APIGroups: []string{"apps", zv1.GroupName}, Resources: []string{"*"},
 			Verbs: []string{"create", "patch", "delete"},
 		},
 	})
-	return releasedApp{&app{scenario: s, name: "app", host: "app." + s.namespace + "." + sandbox.ClusterDomain}}, u
+	return a.releasedApp, u
 }
 
 func TestImportInPlaceGivesADeploymentACanary(t *testing.T) {

@@ -32,7 +32,7 @@ const (
 	noFeatures  = `features: {analysis: false, cloneSets: false, disruptionBudgets: false, httpRoutes: false, ` +
 		`grpcRoutes: false, virtualServices: false}`
 	allFeatures = `{leaderElection: {enabled: true}, ` +
-		`features: {routeGroups: true, groups: true, serviceSplit: true, ` +
+		`features: {routeGroups: true, groups: true, serviceSplit: true, workloadRefs: true, ` +
 		`configMaps: true, secrets: true, credentials: true}}`
 )
 

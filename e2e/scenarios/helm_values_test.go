@@ -35,6 +35,7 @@ func TestHelmGrantsRightsOnlyForFeaturesThatAreOn(t *testing.T) {
 		{"features: {grpcRoutes: true}", "--enable-grpcroute-support", "grpcroutes"},
 		{"features: {routeGroups: true}", "--enable-routegroup-support", "routegroups"},
 		{"features: {groups: true}", "--enable-group-support", "controllerrevisions persistentvolumeclaims pods"},
+		{"features: {workloadRefs: true}", "--enable-workloadref-support", "replicasets scaledobjects"},
 		{"features: {configMaps: true}", "--enable-configmap-support", "configmaps"},
 		{"features: {secrets: true}", "--enable-secret-support", "secrets"},
 		{"features: {credentials: true}", "--enable-pcs-support", "platformcredentialssets"},

@@ -46,6 +46,7 @@ func TestOnARealNode(t *testing.T) {
 	parallel("gRPC through Traefik", grpcCallsFollowTheWeights)
 	parallel("workers", func(t *testing.T, s *scenario) { workersAreReleasedUnderAnAutoscaler(t, s, metrics) })
 	parallel("CloneSet", func(t *testing.T, s *scenario) { aCloneSetIsReleasedInPlace(t, s, metrics) })
+	parallel("Helm chart", aChartIsReleasedInPlace)
 	parallel("groups", workersFindTheirLeaderByDNS)
 	for name, run := range map[string]func(*testing.T, *scenario, edit){
 		"canary":     containersAreReleasedAsCanary,

@@ -15,7 +15,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"sigs.k8s.io/yaml"
 
 	"github.com/stackshift-io/stackshift/core/release"
 	"github.com/stackshift-io/stackshift/e2e/sandbox"
@@ -76,28 +75,18 @@ metadata: {name: app}
 spec: {scaleTargetRef: {apiVersion: apps.kruise.io/v1alpha1, kind: CloneSet, name: app}}
 `
 
-const cloneSetOptIn = zv1.LabelReleasedBy + ": app"
-
 // cloneSetApp is a team's CloneSet and Service, with the StackSet that is to release them.
-type cloneSetApp struct {
-	releasedApp
+type cloneSetApp struct{ keptApp }
 
-	// hashes has the revision of each version that has had pods.
-	hashes map[string]string
-}
-
-// newCloneSetApp creates the Service, as one that is applied server-side cannot be pinned.
 func (s *scenario) newCloneSetApp() cloneSetApp {
 	s.t.Helper()
-	_, err := s.cluster.Kube.CoreV1().Services(s.namespace).Create(s.t.Context(), &corev1.Service{
-		ObjectMeta: metav1.ObjectMeta{Name: "app"},
-		Spec: corev1.ServiceSpec{
-			Selector: map[string]string{"app": "app"}, Ports: []corev1.ServicePort{{Port: appPort}},
-		},
-	}, metav1.CreateOptions{})
-	require.NoError(s.t, err)
-	a := &app{scenario: s, name: "app", host: "app." + s.namespace + "." + sandbox.ClusterDomain}
-	return cloneSetApp{releasedApp: releasedApp{a}, hashes: map[string]string{}}
+	s.createKeptService()
+	a := s.keptApp(func(pod *corev1.Pod) string { return pod.Spec.Containers[0].Env[0].Value })
+	a.asked = func(t require.TestingT) int64 {
+		replicas, _, _ := unstructured.NestedInt64(a.object(t, kruise.Resource).Object, "spec", "replicas")
+		return replicas
+	}
+	return cloneSetApp{a}
 }
 
 // applyStackSet takes further fields of the spec, and returns once the controller has seen them.
@@ -115,57 +104,6 @@ spec: {workloadRef: {kind: CloneSet, name: app, service: app}, ingress: {hosts: 
 	})
 }
 
-func (a cloneSetApp) object(t require.TestingT, resource schema.GroupVersionResource) *unstructured.Unstructured {
-	object, err := a.cluster.Dynamic.Resource(resource).Namespace(a.namespace).
-		Get(a.t.Context(), a.name, metav1.GetOptions{})
-	require.NoError(t, err)
-	return object
-}
-
-// written returns, as YAML, all that a user can write of some objects.
-func (a cloneSetApp) written(t require.TestingT, resources ...schema.GroupVersionResource) string {
-	var parts []any
-	for _, resource := range resources {
-		object := a.object(t, resource)
-		parts = append(parts, object.GetLabels(), object.GetAnnotations(), object.GetOwnerReferences(),
-			object.GetFinalizers(), object.Object["spec"])
-	}
-	text, err := yaml.Marshal(parts)
-	require.NoError(t, err)
-	return string(text)
-}
-
-// awaitPods waits until the CloneSet asks for just these pods and all are ready. It returns their names by version.
-func (a cloneSetApp) awaitPods(want map[string]int) (names map[string][]string) {
-	a.t.Helper()
-	a.eventually(func(t *assert.CollectT) {
-		list, err := a.cluster.Kube.CoreV1().Pods(a.namespace).List(a.t.Context(), metav1.ListOptions{})
-		require.NoError(t, err)
-		names = map[string][]string{}
-		have := map[string]int{}
-		for i := range list.Items {
-			pod := &list.Items[i]
-			version := pod.Spec.Containers[0].Env[0].Value
-			names[version], a.hashes[version] = append(names[version], pod.Name), pod.Labels["pod-template-hash"]
-			have[version]++
-		}
-		assert.Equal(t, want, have)
-		live := a.object(t, kruise.Resource).Object
-		asked, _, _ := unstructured.NestedInt64(live, "spec", "replicas")
-		ready, _, _ := unstructured.NestedInt64(live, "status", "readyReplicas")
-		assert.Equal(t, []int{len(list.Items), len(list.Items)}, []int{int(asked), int(ready)})
-	})
-	return names
-}
-
-// awaitStep waits until a step has its pods and asks for approval.
-func (a cloneSetApp) awaitStep(candidate string, step int32, pods map[string]int) map[string][]string {
-	a.t.Helper()
-	names := a.awaitPods(pods)
-	a.awaitApprovalOf(a.hashes[candidate], step)
-	return names
-}
-
 // awaitOnly waits until a release is over, and has left just these pods.
 func (a cloneSetApp) awaitOnly(version string, names []string) {
 	a.t.Helper()
@@ -180,7 +118,7 @@ func (a cloneSetApp) awaitOnly(version string, names []string) {
 
 func (a cloneSetApp) edit(version string) {
 	a.t.Helper()
-	a.applyText(fmt.Sprintf(teamCloneSet, cloneSetOptIn, "", version))
+	a.applyText(fmt.Sprintf(teamCloneSet, keptOptIn, "", version))
 }
 
 // One load goes through the team's own Ingress and Service from first to last, and another through the StackSet's.
@@ -292,11 +230,11 @@ func TestAReferencedCloneSetIsAppliedAgain(t *testing.T) {
 	autoscaler := a.written(t, scaledObjects)
 	rights, err := shared.ComponentRules("workloadref")
 	require.NoError(t, err)
-	s.startWithRole(append(fullRole(t), rights...), "--enable-workloadref-support")
+	s.startWithRole(append(fullRole(t), rights...), withWorkloadRef)
 	apply := func(serverSide bool, fields, version string) {
 		t.Helper()
 		path := filepath.Join(u.home, "cloneset.yaml")
-		require.NoError(t, os.WriteFile(path, fmt.Appendf(nil, teamCloneSet, cloneSetOptIn, fields, version), 0o600))
+		require.NoError(t, os.WriteFile(path, fmt.Appendf(nil, teamCloneSet, keptOptIn, fields, version), 0o600))
 		u.expect(fmt.Sprintf("kubectl apply --kubeconfig %q --namespace %s --validate=false --server-side=%t -f %q",
 			u.kubeconfig(), s.namespace, serverSide, path), 0)
 	}

@@ -2,7 +2,7 @@
 //
 // With no argument it serves on port 8080:
 //
-//	/        its version, which is $VERSION
+//	/        its version, which is $VERSION or else its pod's name
 //	/ready   the same, for a readiness probe
 //	/leader  the same, if $LWS_LEADER_ADDRESS answers with that version too
 //	/unready makes it fail every later request, the probe's included
@@ -15,6 +15,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -44,7 +45,7 @@ func main() {
 	var err error
 	switch args := os.Args[1:]; len(args) {
 	case 0:
-		err = serve(os.Getenv("VERSION"))
+		err = serve(cmp.Or(os.Getenv("VERSION"), os.Getenv("HOSTNAME")))
 	case 1:
 		err = call(context.Background(), args[0])
 	case 2:

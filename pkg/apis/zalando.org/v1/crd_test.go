@@ -224,10 +224,7 @@ func TestSchemaStaysCompatible(t *testing.T) {
 			metricType := parts["application"] + ".autoscaler.metrics[].type"
 			want[metricType] = strings.Replace(want[metricType], "]", ",Pods,Object,External]", 1)
 			if plural == "stacksets" {
-				// This one holds for every object without spec.replicas, which existing manifests do not have.
-				want[".spec"] += " validations=[{message:spec.replicas and spec.stackTemplate.spec.autoscaler exclude each " +
-					"other: remove one, or change the autoscaler's minReplicas," +
-					"rule:!has(self.replicas) || !has(self.stackTemplate.spec.autoscaler)}]"
+				wantRulesOfLaterFields(want)
 			}
 			for path, rules := range want {
 				if got[path] != rules {
@@ -242,6 +239,27 @@ func TestSchemaStaysCompatible(t *testing.T) {
 			}
 		})
 	}
+}
+
+// wantRulesOfLaterFields adds the rules of spec.replicas and spec.workloadRef. Each holds for every
+// object that has a stackTemplate and neither of those, as all existing manifests do.
+func wantRulesOfLaterFields(want map[string]string) {
+	want[".spec.stackLifecycle"], want[".spec.stackTemplate"] = "object", "object"
+	rules := strings.Join([]string{
+		"{message:spec.replicas and spec.stackTemplate.spec.autoscaler exclude each other: remove one, or change the " +
+			"autoscaler's minReplicas," +
+			"rule:!has(self.replicas) || !has(self.stackTemplate) || !has(self.stackTemplate.spec.autoscaler)}",
+		"{message:spec.stackTemplate and spec.workloadRef exclude each other, and one is needed: set exactly one," +
+			"rule:has(self.stackTemplate) != has(self.workloadRef)}",
+		"{message:spec.workloadRef needs spec.release: add one, which may be {}," +
+			"rule:!has(self.workloadRef) || has(self.release)}",
+		"{message:spec.replicas has no effect beside spec.workloadRef: remove it, and scale the workload," +
+			"rule:!has(self.workloadRef) || !has(self.replicas)}",
+		"{message:spec.workloadRef cannot be added, removed or pointed at another workload: make another StackSet," +
+			"rule:has(self.workloadRef) ? has(oldSelf.workloadRef) && self.workloadRef.kind == oldSelf.workloadRef.kind && " +
+			"self.workloadRef.name == oldSelf.workloadRef.name : !has(oldSelf.workloadRef)}",
+	}, ",")
+	want[".spec"] += " validations=[" + strings.ReplaceAll(rules, "&", `\u0026`) + "]"
 }
 
 func readFields(t *testing.T, into map[string]string, part, prefix string) {
