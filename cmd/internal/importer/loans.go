@@ -86,9 +86,12 @@ func (c *conversion) keepServices() {
 		}
 	}
 	shared := c.spec.Service
-	if c.spec.Service = nil; c.serviceName == "" {
-		return
+	if c.spec.Service = nil; c.serviceName != "" {
+		c.handOverIfNeeded(shared)
 	}
+}
+
+func (c *conversion) handOverIfNeeded(shared *v1.SharedService) {
 	service := c.find(services, c.serviceName)
 	switch {
 	case !c.hasRouter() && c.releaser != nil && !c.weighted && c.spec.Release.Steps != nil:

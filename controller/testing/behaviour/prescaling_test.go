@@ -64,7 +64,8 @@ func TestPrescalingRestsWhileASwitchAwaitsTheOtherKindOfRoute(t *testing.T) {
 	}
 	wantEqual(t, "the weight of v1", f.Reported()["v1"], 100)
 	wantEqual(t, "whether v2 has a floor", f.stack("v2").Status.Prescaling.Active, true)
-	wantEqual(t, "whether either of two passes is idle", !f.Step() || !f.Step(), true)
+	first, second := f.Step(), f.Step()
+	wantEqual(t, "whether both of two passes are busy", first && second, false)
 }
 
 func TestPrescalingIsCappedAtTheMaximum(t *testing.T) {

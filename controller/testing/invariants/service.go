@@ -241,7 +241,8 @@ func hasLabel(object metav1.Object) bool {
 // a write of the controller to a workload's pod, which may touch nothing but the label and its records.
 func (c *Checker) followLabel(w *write, pod *corev1.Pod) bool {
 	set := types.NamespacedName{Namespace: pod.Namespace, Name: pod.Labels[v1.LabelStackSet]}
-	if set.Name == "" && (hasLabel(w.old) || hasLabel(w.new)) {
+	labelled := hasLabel(w.old) || hasLabel(w.new)
+	if set.Name == "" && labelled {
 		set.Name = c.stackSetOf(pod)
 	}
 	if hasLabel(w.new) {
@@ -253,7 +254,7 @@ func (c *Checker) followLabel(w *write, pod *corev1.Pod) bool {
 		delete(c.labelled, set)
 	}
 	onlyLabels := w.ours && onlyRelabels(w)
-	if !hasLabel(w.old) && !hasLabel(w.new) {
+	if !labelled {
 		return onlyLabels && !c.isOwned(pod)
 	}
 	for _, f := range c.families {

@@ -132,13 +132,16 @@ func (a *audit) followWorkload(c *Cluster, old, obj model.Object, byController b
 	if rescaled {
 		a.least, a.replicas, a.scaledAt = min(a.floor(c), *replicas), *replicas, c.Now
 	}
-	if _, counted := fixedPartition(obj); counted && (rescaled || tag != tagOf(&earlierTemplate.Spec)) {
-		a.unansweredSince = c.Now
-	}
-	if tag != tagOf(&earlierTemplate.Spec) && inHandOver(c, obj) {
+	if setsOffItsController(c, obj, rescaled, tag != tagOf(&earlierTemplate.Spec)) {
 		a.unansweredSince = c.Now
 	}
 	return nil
+}
+
+// setsOffItsController reports whether Kruise or Kubernetes acts on an edit of a held workload by itself.
+func setsOffItsController(c *Cluster, obj model.Object, rescaled, newTemplate bool) bool {
+	_, counted := fixedPartition(obj)
+	return counted && (rescaled || newTemplate) || newTemplate && inHandOver(c, obj)
 }
 
 // floor is the smallest size of the team's that a controller may still be acting on.

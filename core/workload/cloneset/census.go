@@ -66,7 +66,7 @@ func (n *census) asked(live *CloneSet, version string) int32 {
 	size := ptr.Deref(live.Spec.Replicas, 1)
 	room, partition := size-n.beside(version), heldByPartition(live.Spec.UpdateStrategy, size)
 	switch {
-	case version == n.current && version == n.update:
+	case version == n.update && n.current == n.update:
 		return max(room, 0)
 	case version == n.update:
 		return max(min(room, size-partition), 0)

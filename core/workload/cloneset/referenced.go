@@ -88,7 +88,6 @@ func contested(live *CloneSet, record *model.Loan, field model.Field) bool {
 // Describe implements workload.Referable.
 func (Workload) Describe(c *model.Container) workload.Description {
 	live := referenced(c)
-	status, record := &live.Status, model.LoanOf(live)
 	d := workload.Description{
 		Application: v1.Application{
 			Workload: v1.WorkloadCloneSet, PodTemplate: live.Spec.Template, MinReadySeconds: live.Spec.MinReadySeconds,
@@ -98,24 +97,30 @@ func (Workload) Describe(c *model.Container) workload.Description {
 	if claims := live.Spec.VolumeClaimTemplates; claims != nil {
 		d.Application.CloneSet = &v1.CloneSet{VolumeClaimTemplates: claims}
 	}
-
+	d.Revisions, d.Unfit = revisionsOf(live, c.Referent.Stable), unfit(live)
 	current, update := live.versions()
-	d.Latest, d.Digest, d.Stable = update, update, cmp.Or(c.Referent.Stable, update)
-	d.Runnable = []string{current, update}
-	d.Unobserved = status.ObservedGeneration != live.Generation || update == ""
-	unrunnable := func(version string) bool { return !slices.Contains(d.Runnable, version) }
-	if unrunnable(d.Stable) {
-		d.Successor = current
+	d.RolledOut = !d.Unobserved && current == update && live.Status.allUpdated() && live.Status.ReadyReplicas > 0
+	return d
+}
+
+func (s *Status) allUpdated() bool { return s.UpdatedReplicas == s.Replicas }
+
+func revisionsOf(live *CloneSet, stable string) (r model.Revisions) {
+	status, record := &live.Status, model.LoanOf(live)
+	current, update := live.versions()
+	r.Latest, r.Digest, r.Stable = update, update, cmp.Or(stable, update)
+	r.Runnable = []string{current, update}
+	r.Unobserved = status.ObservedGeneration != live.Generation || update == ""
+	unrunnable := func(version string) bool { return !slices.Contains(r.Runnable, version) }
+	if unrunnable(r.Stable) {
+		r.Successor = current
 	}
 
-	allUpdated := status.UpdatedReplicas == status.Replicas
 	_, resized := record.Fields[fieldReplicas]
-	d.ListsPods = d.Successor != "" || slices.ContainsFunc(record.Revisions, unrunnable) ||
-		current == update && !allUpdated || resized && sizesContested(live, &record)
-	d.Settled = !resized && !d.ListsPods && d.Stable == current && (current == update || status.UpdatedReplicas == 0)
-	d.RolledOut = !d.Unobserved && current == update && allUpdated && status.ReadyReplicas > 0
-	d.Unfit = unfit(live)
-	return d
+	r.ListsPods = r.Successor != "" || slices.ContainsFunc(record.Revisions, unrunnable) ||
+		current == update && !status.allUpdated() || resized && sizesContested(live, &record)
+	r.Settled = !resized && !r.ListsPods && r.Stable == current && (current == update || status.UpdatedReplicas == 0)
+	return r
 }
 
 func unfit(live *CloneSet) string {

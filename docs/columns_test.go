@@ -1,4 +1,4 @@
-package v1_test
+package docs_test
 
 import (
 	"encoding/json"
@@ -6,11 +6,20 @@ import (
 	"testing"
 
 	"k8s.io/client-go/util/jsonpath"
+	"sigs.k8s.io/yaml"
 )
 
 // The API server shows the first value that a column's path finds.
 func TestTheVersionColumnPrefersTheTemplate(t *testing.T) {
-	crd, _ := readCRD(t, "stacksets")
+	type column struct{ Name, JSONPath string }
+	var crd struct {
+		Spec struct {
+			Versions []struct{ AdditionalPrinterColumns []column }
+		}
+	}
+	if err := yaml.Unmarshal([]byte(read(t, "install/crds/stacksets.yaml")), &crd); err != nil {
+		t.Fatal(err)
+	}
 	columns := crd.Spec.Versions[0].AdditionalPrinterColumns
 	version := columns[slices.IndexFunc(columns, func(c column) bool { return c.Name == "Version" })]
 	path := jsonpath.New(version.Name).AllowMissingKeys(true)
