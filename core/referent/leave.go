@@ -2,6 +2,7 @@ package referent
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/loan"
 	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/service"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -52,6 +54,26 @@ func giveBackShared(b *change.Builder) {
 		if model.Borrower(obj) == b.Container.StackSet.Name && model.Annotated(obj, v1.AnnotationSharedService) {
 			builtin.Routers().GiveBack(b, obj)
 		}
+	}
+}
+
+// widenStable has the stable Stack's Service select all revisions of a workload that has lost its loan at one stroke,
+// as by kubectl replace. The routes still lead to that Service, while the workload replaces the stable pods.
+func widenStable(b *change.Builder) {
+	c, status := b.Container, b.Container.StackSet.Status.Release
+	if status == nil || c.Referent.Refusal.Reason == v1.ReasonWorkloadMissing {
+		return
+	}
+	at := c.FindVersion(status.Stable)
+	if at == model.NoStack {
+		return
+	}
+	s := &c.Stacks[at]
+	if live := service.Live(s); live != nil && live.Spec.Selector[model.LabelRevision] != "" {
+		change.Edit(b, live, change.Intent{Owner: s.Stack, Topic: change.TopicService}, func(want *corev1.Service) {
+			want.Spec.Selector = maps.Clone(live.Spec.Selector)
+			delete(want.Spec.Selector, model.LabelRevision)
+		})
 	}
 }
 
@@ -115,8 +137,8 @@ func holdIsLifted(r *model.Referent) bool {
 // stable revision alone, while the pods of one that was never promoted have yet to go.
 func keepsUnapprovedOut(c *model.Container, obj model.Object) bool {
 	r := c.Referent
-	service, is := obj.(*corev1.Service)
-	if !is || r.Workload == nil || !r.Held || r.Settled || loan.PinnedTo(service) != r.Stable {
+	named, is := obj.(*corev1.Service)
+	if !is || r.Workload == nil || !r.Held || r.Settled || loan.PinnedTo(named) != r.Stable {
 		return false
 	}
 	return referable(r).ObserveRevision(c, r.Stable).Ready > 0

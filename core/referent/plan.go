@@ -28,6 +28,7 @@ func Admit(scope *change.Scope) (changes change.Set, admitted bool) {
 		reportRefusal(b)
 		giveBackAll(b, change.Task{})
 		giveBackShared(b)
+		widenStable(b)
 	default:
 		return change.Set{}, true
 	}

@@ -20,7 +20,7 @@ func lendTemplate(c *model.Container, described *workload.Description, service *
 	template := v1.StackTemplate{Spec: v1.StackTemplateSpec{Application: described.Application, Version: r.Latest}}
 	template.Metadata.Annotations = map[string]string{
 		v1.AnnotationWorkload:        model.WorkloadText(r.Key),
-		v1.AnnotationWorkloadSelects: strings.Join(slices.Sorted(maps.Keys(r.Selector)), ","),
+		v1.AnnotationWorkloadSelects: selectingLabels(r, service),
 		v1.AnnotationRevisionDigest:  r.Digest,
 	}
 	if missing := missingStack(c); missing != "" && missing != r.Latest {
@@ -41,6 +41,20 @@ func lendTemplate(c *model.Container, described *workload.Description, service *
 	// The release is not over until the old pods are gone, so they are kept for a way back only on request.
 	set.Spec.StackLifecycle.ScaledownTTLSeconds = cmp.Or(set.Spec.StackLifecycle.ScaledownTTLSeconds, new(int64))
 	c.StackSet = &set
+}
+
+// selectingLabels lists the labels by which the workload or its Service, which may be nil, would take an arm's pods.
+func selectingLabels(r *model.Referent, service *corev1.Service) string {
+	keys := slices.Collect(maps.Keys(r.Selector))
+	if service != nil {
+		for key := range service.Spec.Selector {
+			if key != model.LabelRevision {
+				keys = append(keys, key)
+			}
+		}
+	}
+	slices.Sort(keys)
+	return strings.Join(slices.Compact(keys), ",")
 }
 
 // missingStack returns a revision that the workload runs as its own and that has no Stack, if there is one.

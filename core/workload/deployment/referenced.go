@@ -61,7 +61,8 @@ func (Workload) Describe(c *model.Container) workload.Description {
 	d.Settled = sets.onlyHasPods(d.Stable)
 
 	if running := sets.running(); running != nil && running.Digest == d.Digest {
-		d.RolledOut = sets.onlyHasPods(d.Latest) && running.Status.ReadyReplicas > 0
+		// A candidate may be left from before the Deployment was replaced, and goes only once that is held again.
+		d.RolledOut = replicaSets{own: sets.own}.onlyHasPods(d.Latest) && running.Status.ReadyReplicas > 0
 		// The Deployment has rolled out by itself, unless the stable revision is still to be handed over.
 		stable, own := sets.of(d.Stable)
 		if d.Latest != d.Stable && (stable == nil || own || !live.Spec.Paused) {
