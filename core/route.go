@@ -38,15 +38,28 @@ func recordBeforeGrowth(
 		// that come by those, an old noTrafficSince must go first, or it would cut the next drain short.
 		tried := !want.MatchAndMirror.Empty() && i == want.MatchAndMirror.Candidate
 		staleIdleTime := s.Status.NoTrafficSince != nil && (tried || gains(i) && o.Routes.ByStatus(i))
-		if newFloor || staleIdleTime {
+		switch {
+		case newFloor || staleIdleTime:
 			updated := *s.Stack
 			updated.Status.Prescaling = floor
 			updated.Status.NoTrafficSince = nil
 			r.add(i, b.Add(change.StatusWrite(s.Stack, &updated), change.Task{}))
+		case reachedWhileIdle(o, i):
+			// Nothing waits for this write, as the route is to go in any case.
+			updated := *s.Stack
+			updated.Status.NoTrafficSince = nil
+			b.Add(change.StatusWrite(s.Stack, &updated), change.Task{})
 		}
 	}
 	r.Changes = b.Set
 	return r
+}
+
+// reachedWhileIdle reports whether a route without weight reaches the pods of a Stack that counts as idle. A delayed
+// creation of a match can do that, as no fence stops one. The drain has to start again once that route is gone.
+func reachedWhileIdle(o *observed.State, stack int) bool {
+	s, share := &o.Stacks[stack], o.Routes.Shares[stack]
+	return s.Status.NoTrafficSince != nil && share.Serving && share.Weight == 0 && s.Live.Size > 0
 }
 
 func (r *records) add(stack int, task change.Task) {

@@ -58,6 +58,25 @@ func TestMatchAndMirrorPassTheGateAndLastOneStep(t *testing.T) {
 	wantRoutes(false)
 }
 
+// Nothing can fence a creation, so a delayed one may bring a match back while its Stack drains.
+func TestAMatchThatArrivesLateRestartsTheDrain(t *testing.T) {
+	f := deployWithPlan(t, `steps: [{match: [{headers: [{name: a, value: b}]}], approve: true}]`)
+	f.change(sim.Version("v2"))
+	late := get[*networkingv1.Ingress](f, "app-v2-traffic-match-0").DeepCopy()
+	f.command(release.Abort, "v2")
+	idleSince := get[*v1.Stack](f, "app-v2").Status.NoTrafficSince
+
+	f.Now = f.Now.Add(5 * time.Second)
+	late.ResourceVersion, late.UID = "", ""
+	f.Put(late)
+	f.settle()
+
+	f.wantExists(skipper.KindIngress, late.Name, false)
+	if again := get[*v1.Stack](f, "app-v2").Status.NoTrafficSince; again.Sub(idleSince.Time) < 5*time.Second {
+		t.Errorf("app-v2 counts as idle since %v, and was before since %v", again, idleSince)
+	}
+}
+
 func TestAMatchGivesWayToANeighbourThatComesDuringItsStep(t *testing.T) {
 	f := deployWithPlan(t, `steps: [{match: [{headers: [{name: a, value: b}]}], wait: 1m}, {approve: true}]`)
 	f.change(sim.Version("v2"))
