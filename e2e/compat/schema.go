@@ -125,7 +125,7 @@ func narrowedFields(releasedLines, todayLines []string) ([]string, error) {
 			breaks = append(breaks, path+" is gone")
 			continue
 		}
-		is = withoutRulesOnNewFields(is, func(field string) bool { return released[path+"."+field] == nil })
+		is = withoutHarmlessRules(is, was, func(field string) bool { return released[path+"."+field] == nil })
 		keywords := maps.Clone(was)
 		maps.Copy(keywords, is)
 		for keyword := range keywords {
@@ -140,11 +140,15 @@ func narrowedFields(releasedLines, todayLines []string) ([]string, error) {
 	return breaks, nil
 }
 
-// guardedRule matches a CEL rule that holds wherever one field is absent, and captures that field.
-var guardedRule = regexp.MustCompile(`^!has\(self\.(\w+)\) \|\| [^?]*$`)
+// These match a CEL rule that holds wherever one field is absent, or present, and capture that field.
+var (
+	holdsWithout = regexp.MustCompile(`^!has\((?:self|oldSelf)\.(\w+)\) \|\| [^?]*$`)
+	holdsWith    = regexp.MustCompile(`^has\(self\.(\w+)\) \|\| [^?]*$`)
+)
 
-// withoutRulesOnNewFields leaves out the rules that can refuse only an object which has a new field.
-func withoutRulesOnNewFields(keywords object, isNew func(field string) bool) object {
+// withoutHarmlessRules leaves out the rules that every released object keeps: those that can refuse only
+// an object which has a new field, or which lacks one that the released keywords require.
+func withoutHarmlessRules(keywords, released object, isNew func(field string) bool) object {
 	const key = "x-kubernetes-validations"
 	rules, has := keywords[key].([]any)
 	if !has {
@@ -154,8 +158,8 @@ func withoutRulesOnNewFields(keywords object, isNew func(field string) bool) obj
 	keywords[key] = slices.DeleteFunc(slices.Clone(rules), func(item any) bool {
 		validation, _ := item.(object)
 		rule, _ := validation["rule"].(string)
-		guard := guardedRule.FindStringSubmatch(rule)
-		return guard != nil && isNew(guard[1])
+		absent, present := holdsWithout.FindStringSubmatch(rule), holdsWith.FindStringSubmatch(rule)
+		return absent != nil && isNew(absent[1]) || present != nil && containsAll(released["required"], []any{present[1]})
 	})
 	return keywords
 }

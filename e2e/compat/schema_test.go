@@ -55,6 +55,18 @@ func TestNarrowedFields(t *testing.T) {
 			`K: x-kubernetes-validations was null, and is [{"rule":"!has(self.a) || b"}]`,
 		},
 		{
+			"a rule for the removal of a new field", `{}`,
+			`{properties: {a: {}}, x-kubernetes-validations: [{rule: "!has(oldSelf.a) || b"}]}`, "",
+		},
+		{
+			"a rule in place of a required field", `required: [a]`,
+			`x-kubernetes-validations: [{rule: "has(self.a) || b"}]`, "",
+		},
+		{
+			"a rule that asks for an optional field", `{}`, `x-kubernetes-validations: [{rule: "has(self.a) || b"}]`,
+			`K: x-kubernetes-validations was null, and is [{"rule":"has(self.a) || b"}]`,
+		},
+		{
 			"a new rule", `{}`, `x-kubernetes-validations: [{rule: a}]`,
 			`K: x-kubernetes-validations was null, and is [{"rule":"a"}]`,
 		},

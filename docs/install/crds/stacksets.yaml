@@ -2039,7 +2039,6 @@ spec:
                           description: Methods defines valid HTTP methods for the
                             specified routeSpec
                           items:
-                            description: HTTPMethod is a valid HTTP method in uppercase.
                             enum:
                             - GET
                             - HEAD
@@ -2675,8 +2674,6 @@ spec:
                               type: object
                               x-kubernetes-map-type: atomic
                             platformCredentialsSet:
-                              description: PlatformCredentialsSet is created for the
-                                Stack.
                               properties:
                                 name:
                                   type: string
@@ -6717,8 +6714,6 @@ spec:
                                 pattern: ^(100|[1-9]?[0-9])%$
                                 x-kubernetes-int-or-string: true
                               partition:
-                                description: Partition is the lowest index that is
-                                  updated.
                                 format: int32
                                 minimum: 0
                                 type: integer
@@ -6919,7 +6914,6 @@ spec:
                                 format: int64
                                 type: integer
                               affinity:
-                                description: If specified, the pod's scheduling constraints
                                 properties:
                                   nodeAffinity:
                                     properties:
@@ -11102,7 +11096,10 @@ spec:
               rule: '!has(self.replicas) || !has(self.stackTemplate) || !has(self.stackTemplate.spec.autoscaler)'
             - message: 'spec.stackTemplate and spec.workloadRef exclude each other,
                 and one is needed: set exactly one'
-              rule: has(self.stackTemplate) != has(self.workloadRef)
+              rule: has(self.stackTemplate) || has(self.workloadRef)
+            - message: 'spec.stackTemplate and spec.workloadRef exclude each other,
+                and one is needed: set exactly one'
+              rule: '!has(self.workloadRef) || !has(self.stackTemplate)'
             - message: 'spec.workloadRef needs spec.release: add one, which may be
                 {}'
               rule: '!has(self.workloadRef) || has(self.release)'
@@ -11111,9 +11108,11 @@ spec:
               rule: '!has(self.workloadRef) || !has(self.replicas)'
             - message: 'spec.workloadRef cannot be added, removed or pointed at another
                 workload: make another StackSet'
-              rule: 'has(self.workloadRef) ? has(oldSelf.workloadRef) && self.workloadRef.kind
-                == oldSelf.workloadRef.kind && self.workloadRef.name == oldSelf.workloadRef.name
-                : !has(oldSelf.workloadRef)'
+              rule: '!has(self.workloadRef) || has(oldSelf.workloadRef) && self.workloadRef.kind
+                == oldSelf.workloadRef.kind && self.workloadRef.name == oldSelf.workloadRef.name'
+            - message: 'spec.workloadRef cannot be added, removed or pointed at another
+                workload: make another StackSet'
+              rule: '!has(oldSelf.workloadRef) || has(self.workloadRef)'
           status:
             default:
               observedGeneration: -1
@@ -11473,8 +11472,6 @@ spec:
                               pattern: ^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$
                               type: string
                             experiment:
-                              description: Experiment runs then too, together with
-                                Analysis.
                               properties:
                                 analysis:
                                   items:

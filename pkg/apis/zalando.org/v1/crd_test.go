@@ -245,19 +245,25 @@ func TestSchemaStaysCompatible(t *testing.T) {
 // object that has a stackTemplate and neither of those, as all existing manifests do.
 func wantRulesOfLaterFields(want map[string]string) {
 	want[".spec.stackLifecycle"], want[".spec.stackTemplate"] = "object", "object"
+	const (
+		exactlyOne = "{message:spec.stackTemplate and spec.workloadRef exclude each other, and one is needed: " +
+			"set exactly one,"
+		fixed = "{message:spec.workloadRef cannot be added, removed or pointed at another workload: " +
+			"make another StackSet,"
+	)
 	rules := strings.Join([]string{
 		"{message:spec.replicas and spec.stackTemplate.spec.autoscaler exclude each other: remove one, or change the " +
 			"autoscaler's minReplicas," +
 			"rule:!has(self.replicas) || !has(self.stackTemplate) || !has(self.stackTemplate.spec.autoscaler)}",
-		"{message:spec.stackTemplate and spec.workloadRef exclude each other, and one is needed: set exactly one," +
-			"rule:has(self.stackTemplate) != has(self.workloadRef)}",
+		exactlyOne + "rule:has(self.stackTemplate) || has(self.workloadRef)}",
+		exactlyOne + "rule:!has(self.workloadRef) || !has(self.stackTemplate)}",
 		"{message:spec.workloadRef needs spec.release: add one, which may be {}," +
 			"rule:!has(self.workloadRef) || has(self.release)}",
 		"{message:spec.replicas has no effect beside spec.workloadRef: remove it, and scale the workload," +
 			"rule:!has(self.workloadRef) || !has(self.replicas)}",
-		"{message:spec.workloadRef cannot be added, removed or pointed at another workload: make another StackSet," +
-			"rule:has(self.workloadRef) ? has(oldSelf.workloadRef) && self.workloadRef.kind == oldSelf.workloadRef.kind && " +
-			"self.workloadRef.name == oldSelf.workloadRef.name : !has(oldSelf.workloadRef)}",
+		fixed + "rule:!has(self.workloadRef) || has(oldSelf.workloadRef) && " +
+			"self.workloadRef.kind == oldSelf.workloadRef.kind && self.workloadRef.name == oldSelf.workloadRef.name}",
+		fixed + "rule:!has(oldSelf.workloadRef) || has(self.workloadRef)}",
 	}, ",")
 	want[".spec"] += " validations=[" + strings.ReplaceAll(rules, "&", `\u0026`) + "]"
 }

@@ -43,10 +43,12 @@ type StackSetList struct {
 // StackSetSpec is the wanted state of an application.
 //
 // +kubebuilder:validation:XValidation:rule="!has(self.replicas) || !has(self.stackTemplate) || !has(self.stackTemplate.spec.autoscaler)",message="spec.replicas and spec.stackTemplate.spec.autoscaler exclude each other: remove one, or change the autoscaler's minReplicas"
-// +kubebuilder:validation:XValidation:rule="has(self.stackTemplate) != has(self.workloadRef)",message="spec.stackTemplate and spec.workloadRef exclude each other, and one is needed: set exactly one"
+// +kubebuilder:validation:XValidation:rule="has(self.stackTemplate) || has(self.workloadRef)",message="spec.stackTemplate and spec.workloadRef exclude each other, and one is needed: set exactly one"
+// +kubebuilder:validation:XValidation:rule="!has(self.workloadRef) || !has(self.stackTemplate)",message="spec.stackTemplate and spec.workloadRef exclude each other, and one is needed: set exactly one"
 // +kubebuilder:validation:XValidation:rule="!has(self.workloadRef) || has(self.release)",message="spec.workloadRef needs spec.release: add one, which may be {}"
 // +kubebuilder:validation:XValidation:rule="!has(self.workloadRef) || !has(self.replicas)",message="spec.replicas has no effect beside spec.workloadRef: remove it, and scale the workload"
-// +kubebuilder:validation:XValidation:rule="has(self.workloadRef) ? has(oldSelf.workloadRef) && self.workloadRef.kind == oldSelf.workloadRef.kind && self.workloadRef.name == oldSelf.workloadRef.name : !has(oldSelf.workloadRef)",message="spec.workloadRef cannot be added, removed or pointed at another workload: make another StackSet"
+// +kubebuilder:validation:XValidation:rule="!has(self.workloadRef) || has(oldSelf.workloadRef) && self.workloadRef.kind == oldSelf.workloadRef.kind && self.workloadRef.name == oldSelf.workloadRef.name",message="spec.workloadRef cannot be added, removed or pointed at another workload: make another StackSet"
+// +kubebuilder:validation:XValidation:rule="!has(oldSelf.workloadRef) || has(self.workloadRef)",message="spec.workloadRef cannot be added, removed or pointed at another workload: make another StackSet"
 type StackSetSpec struct {
 	Routing `json:",inline"`
 
