@@ -42,6 +42,10 @@ type Result struct {
 	Measurements []model.MeasurementRequest
 	// PodQueries is all the Stacks whose pods it wants looked at.
 	PodQueries []model.PodQuery
+	// Deliveries is all the notifications that are to be sent now, also after a failed pass. Any other is of no more use.
+	Deliveries []model.Delivery
+	// Dropped counts, by receiver, the notifications that the pass has dropped from a full record.
+	Dropped map[string]int64
 	// SwitchedAt is when the plan's writes had moved the traffic, or zero if they did not.
 	SwitchedAt time.Time
 	// Failed means that some write was not applied, other than for the pass being overtaken.

@@ -52,6 +52,9 @@ type Surroundings struct {
 	Readings []Reading
 	// Pods holds the answers to their queries about pods.
 	Pods PodReports
+	// Receivers holds those that notifications may go to, and Receipts the answers to the deliveries of earlier passes.
+	Receivers Receivers
+	Receipts  []Receipt
 	// Listed holds the pods that a router needs.
 	Listed Listed
 	// Unsettled holds the objects that an unanswered write may still change.

@@ -233,67 +233,11 @@ spec:
                           pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                           type: string
                         port:
-                          description: |-
-                            Port is the network port this Route targets. It can be interpreted
-                            differently based on the type of parent resource.
-
-                            When the parent resource is a Gateway, this targets all listeners
-                            listening on the specified port that also support this kind of Route(and
-                            select this Route). It's not recommended to set `Port` unless the
-                            networking behaviors specified in a Route must apply to a specific port
-                            as opposed to a listener(s) whose port(s) may be changed. When both Port
-                            and SectionName are specified, the name and port of the selected listener
-                            must match both specified values.
-
-                            <gateway:experimental:description>
-                            When the parent resource is a Service, this targets a specific port in the
-                            Service spec. When both Port (experimental) and SectionName are specified,
-                            the name and port of the selected port must match both specified values.
-                            </gateway:experimental:description>
-
-                            Implementations MAY choose to support other parent resources.
-                            Implementations supporting other types of parent resources MUST clearly
-                            document how/if Port is interpreted.
-
-                            For the purpose of status, an attachment is considered successful as
-                            long as the parent resource accepts it partially. For example, Gateway
-                            listeners can restrict which Routes can attach to them by Route kind,
-                            namespace, or hostname. If 1 of 2 Gateway listeners accept attachment
-                            from the referencing Route, the Route MUST be considered successfully
-                            attached. If no Gateway listeners accept attachment from this Route,
-                            the Route MUST be considered detached from the Gateway.
-
-                            Support: Extended
                           format: int32
                           maximum: 65535
                           minimum: 1
                           type: integer
                         sectionName:
-                          description: |-
-                            SectionName is the name of a section within the target resource. In the
-                            following resources, SectionName is interpreted as the following:
-
-                            * Gateway: Listener name. When both Port (experimental) and SectionName
-                            are specified, the name and port of the selected listener must match
-                            both specified values.
-                            * Service: Port name. When both Port (experimental) and SectionName
-                            are specified, the name and port of the selected listener must match
-                            both specified values.
-
-                            Implementations MAY choose to support attaching Routes to other resources.
-                            If that is the case, they MUST clearly document how SectionName is
-                            interpreted.
-
-                            When unspecified (empty string), this will reference the entire resource.
-                            For the purpose of status, an attachment is considered successful if at
-                            least one section in the parent resource accepts it. For example, Gateway
-                            listeners can restrict which Routes can attach to them by Route kind,
-                            namespace, or hostname. If 1 of 2 Gateway listeners accept attachment from
-                            the referencing Route, the Route MUST be considered successfully
-                            attached. If no Gateway listeners accept attachment from this Route, the
-                            Route MUST be considered detached from the Gateway.
-
-                            Support: Core
                           maxLength: 253
                           minLength: 1
                           pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
@@ -756,37 +700,6 @@ spec:
                           pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                           type: string
                         port:
-                          description: |-
-                            Port is the network port this Route targets. It can be interpreted
-                            differently based on the type of parent resource.
-
-                            When the parent resource is a Gateway, this targets all listeners
-                            listening on the specified port that also support this kind of Route(and
-                            select this Route). It's not recommended to set `Port` unless the
-                            networking behaviors specified in a Route must apply to a specific port
-                            as opposed to a listener(s) whose port(s) may be changed. When both Port
-                            and SectionName are specified, the name and port of the selected listener
-                            must match both specified values.
-
-                            <gateway:experimental:description>
-                            When the parent resource is a Service, this targets a specific port in the
-                            Service spec. When both Port (experimental) and SectionName are specified,
-                            the name and port of the selected port must match both specified values.
-                            </gateway:experimental:description>
-
-                            Implementations MAY choose to support other parent resources.
-                            Implementations supporting other types of parent resources MUST clearly
-                            document how/if Port is interpreted.
-
-                            For the purpose of status, an attachment is considered successful as
-                            long as the parent resource accepts it partially. For example, Gateway
-                            listeners can restrict which Routes can attach to them by Route kind,
-                            namespace, or hostname. If 1 of 2 Gateway listeners accept attachment
-                            from the referencing Route, the Route MUST be considered successfully
-                            attached. If no Gateway listeners accept attachment from this Route,
-                            the Route MUST be considered detached from the Gateway.
-
-                            Support: Extended
                           format: int32
                           maximum: 65535
                           minimum: 1
@@ -1592,6 +1505,45 @@ spec:
                   MinReadyPercent is the share of its pods that a Stack needs ready to gain traffic.
                   Values outside 1 to 99 mean 100.
                 type: integer
+              notify:
+                description: Notify names the receivers that are told of releases
+                  and stalls, beside the controller's default ones.
+                items:
+                  description: Subscription names a receiver of a StackSet's notifications.
+                  properties:
+                    occasions:
+                      description: Occasions are those that it is told of. The default
+                        is the receiver's own list, or else all.
+                      items:
+                        description: |-
+                          Occasion is something that happens to a StackSet, and that a receiver may be told of.
+
+                          Only the spec checks its values. A status that a CRD refused for a newer one would hold up the release.
+                        enum:
+                        - Started
+                        - Waiting
+                        - Unhealthy
+                        - Promoted
+                        - Aborted
+                        - RolledBack
+                        - Stalled
+                        type: string
+                      maxItems: 16
+                      type: array
+                    receiver:
+                      description: Receiver is a name from the controller's file of
+                        receivers.
+                      maxLength: 63
+                      minLength: 1
+                      type: string
+                  required:
+                  - receiver
+                  type: object
+                maxItems: 10
+                type: array
+                x-kubernetes-list-map-keys:
+                - receiver
+                x-kubernetes-list-type: map
               release:
                 description: Release has the controller move traffic to each new version,
                   step by step.
@@ -1686,7 +1638,6 @@ spec:
                           description: Analysis runs once the step is routed, and
                             must pass.
                           items:
-                            description: AnalysisRef is one use of a template.
                             properties:
                               args:
                                 additionalProperties:
@@ -2314,7 +2265,6 @@ spec:
                             description: Metrics may be empty, which leaves the choice
                               to Kubernetes.
                             items:
-                              description: Metric is one signal to scale on.
                               properties:
                                 average:
                                   anyOf:
@@ -2657,7 +2607,6 @@ spec:
                             Set exactly one field.
                           properties:
                             configMap:
-                              description: ConfigMap is created for the Stack.
                               properties:
                                 data:
                                   additionalProperties:
@@ -9887,7 +9836,6 @@ spec:
                                 format: int64
                                 type: integer
                               tolerations:
-                                description: If specified, the pod's tolerations.
                                 items:
                                   properties:
                                     effect:
@@ -11036,7 +10984,6 @@ spec:
                               minimum: 0
                               type: integer
                             perTryTimeout:
-                              description: PerTryTimeout is a duration, such as 2s.
                               type: string
                             retryOn:
                               type: string
@@ -11183,6 +11130,136 @@ spec:
                 description: LabelSelector selects one pod of each of those, for an
                   autoscaler. It is set only beside spec.replicas.
                 type: string
+              notifications:
+                description: Notifications is what the receivers have yet to be told.
+                  It is set once there has been something to tell.
+                properties:
+                  pending:
+                    description: Pending holds the notifications that some receiver
+                      has yet to get, oldest first.
+                    items:
+                      description: Notification tells of one occasion. Only To changes
+                        once it is stored.
+                      properties:
+                        attempt:
+                          description: Attempt is that of the release. It is 0 for
+                            an occasion that belongs to none.
+                          format: int32
+                          type: integer
+                        command:
+                          description: Command is the kubectl command that helps.
+                          type: string
+                        message:
+                          description: Message says what has happened and why, in
+                            one line.
+                          type: string
+                        occasion:
+                          description: Occasion is what has happened.
+                          type: string
+                        reason:
+                          description: Reason is the machine-readable cause. Started
+                            has none.
+                          type: string
+                        sequence:
+                          description: Sequence counts the StackSet's notifications
+                            from 1.
+                          format: int64
+                          type: integer
+                        stable:
+                          description: Stable is the Stack that is stable after the
+                            occasion.
+                          type: string
+                        stack:
+                          description: Stack is the one that it is about. For RolledBack,
+                            that is the Stack that is left.
+                          type: string
+                        step:
+                          description: Step is the one that the attempt was at.
+                          format: int32
+                          type: integer
+                        time:
+                          description: Time is when it was recorded.
+                          format: date-time
+                          type: string
+                        to:
+                          description: To names the receivers that have yet to get
+                            it.
+                          items:
+                            type: string
+                          type: array
+                        version:
+                          description: Version is that Stack's.
+                          type: string
+                      required:
+                      - message
+                      - occasion
+                      - sequence
+                      - time
+                      type: object
+                    type: array
+                  receivers:
+                    description: Receivers has an entry for each receiver that has
+                      a thread, is failing, or has missed something.
+                    items:
+                      description: ReceiverStatus is what a StackSet remembers of
+                        its deliveries to one receiver.
+                      properties:
+                        dropped:
+                          description: Dropped counts the notifications that it has
+                            missed because the record was full.
+                          format: int64
+                          type: integer
+                        failure:
+                          description: Failure says why it keeps failing, or has refused
+                            the latest one. The next delivery clears it.
+                          type: string
+                        name:
+                          description: Name is the receiver's.
+                          type: string
+                        refused:
+                          description: Refused counts those that it has turned down
+                            for good.
+                          format: int64
+                          type: integer
+                        thread:
+                          description: Thread is the receiver's own id of the first
+                            message of an attempt.
+                          type: string
+                        threadAttempt:
+                          description: ThreadAttempt is that attempt.
+                          format: int32
+                          type: integer
+                      required:
+                      - name
+                      type: object
+                    type: array
+                  sequence:
+                    description: Sequence is the number of the latest notification.
+                    format: int64
+                    type: integer
+                  stall:
+                    description: Stall keeps a stall that comes and goes from being
+                      announced each time.
+                    properties:
+                      announcedAt:
+                        description: AnnouncedAt is when a stall was last announced.
+                        format: date-time
+                        type: string
+                      owed:
+                        description: Owed means that this stall began soon after another
+                          was announced, and is announced only if it lasts.
+                        type: boolean
+                      reason:
+                        description: Reason is that of the stall that stands, if any.
+                        type: string
+                    type: object
+                  uid:
+                    description: UID is the StackSet's. A record with another one
+                      came from a backup, and is discarded.
+                    type: string
+                required:
+                - uid
+                type: object
               observedGeneration:
                 description: ObservedGeneration is the generation that this status
                   describes. It is -1 until a status is written.
@@ -11279,7 +11356,6 @@ spec:
                               format: date-time
                               type: string
                             stack:
-                              description: Stack is the candidate or an arm.
                               type: string
                           required:
                           - since
@@ -11468,7 +11544,6 @@ spec:
                             approve:
                               type: boolean
                             deadline:
-                              description: Deadline replaces the release's stepDeadline.
                               pattern: ^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$
                               type: string
                             experiment:
@@ -11630,7 +11705,6 @@ spec:
                           analysis:
                             description: Analysis runs for that long, and must pass.
                             items:
-                              description: AnalysisRef is one use of a template.
                               properties:
                                 args:
                                   additionalProperties:

@@ -90,6 +90,12 @@ type StackSetSpec struct {
 	// Release has the controller move traffic to each new version, step by step.
 	// +optional
 	Release *Release `json:"release,omitempty"`
+	// Notify names the receivers that are told of releases and stalls, beside the controller's default ones.
+	// +optional
+	// +listType=map
+	// +listMapKey=receiver
+	// +kubebuilder:validation:MaxItems=10
+	Notify []Subscription `json:"notify,omitempty"`
 }
 
 // StackLifecycle says when idle Stacks are scaled down and removed.
@@ -200,6 +206,9 @@ type StackSetStatus struct {
 	// Release is the progress of spec.release.
 	// +optional
 	Release *ReleaseStatus `json:"release,omitempty"`
+	// Notifications is what the receivers have yet to be told. It is set once there has been something to tell.
+	// +optional
+	Notifications *NotificationStatus `json:"notifications,omitempty"`
 
 	Observation `json:",inline"`
 }
