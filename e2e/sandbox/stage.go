@@ -52,7 +52,7 @@ func compile(ctx context.Context, source, scratch string) (string, error) {
 	return binary, nil
 }
 
-// stagePrograms adds the control plane, and each optional program that is installed.
+// stagePrograms adds the control plane, and each optional program that is installed and can be moved.
 func stagePrograms(ctx context.Context, stage userns.Stage, progress io.Writer) error {
 	kubernetes, err := binaries.Find(ctx, progress)
 	if err != nil {
@@ -62,7 +62,7 @@ func stagePrograms(ctx context.Context, stage userns.Stage, progress io.Writer) 
 	var libraries []string
 	for _, program := range binaries.Optional {
 		path, err := program.Find()
-		if err != nil {
+		if err != nil || program.SystemPackage != "" {
 			continue // Whoever needs it says so.
 		}
 		own, err := program.Libraries()

@@ -48,10 +48,15 @@ func installKubernetes(ctx context.Context) error {
 func installOptional(ctx context.Context) error {
 	for _, program := range binaries.Optional {
 		path, err := program.Install(ctx, os.Stderr)
-		if err != nil {
+		switch {
+		case err == nil:
+			fmt.Println(path)
+		case program.SystemPackage != "":
+			// That takes root, and most tests do without it.
+			fmt.Fprintln(os.Stderr, err)
+		default:
 			return err
 		}
-		fmt.Println(path)
 	}
 	return nil
 }

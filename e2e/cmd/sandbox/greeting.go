@@ -11,6 +11,9 @@ import (
 	"github.com/stackshift-io/stackshift/e2e/sandbox/daemon"
 )
 
+// plugin is where "make build" puts it, from the root of the repository.
+const plugin = ".build/kubectl-stackset"
+
 const greeting = `
 The sandbox is up. Ctrl-C ends it and removes its files.
 
@@ -25,6 +28,10 @@ In another terminal:
   kubectl apply -f %[5]s
   kubectl wait --for=condition=Ready stackset/my-app
   curl -H 'Host: my-app.example.org' http://%[2]s
+
+To watch and steer it in a browser, after "make build":
+
+  %[7]s dashboard --kubeconfig %[1]s
 `
 
 // greet says how to reach the sandbox from the host.
@@ -45,7 +52,7 @@ func (s *site) greet(cluster *sandbox.Cluster, controller *daemon.Daemon) error 
 		optional += "  Prometheus  http://" + s.onHost(strings.TrimPrefix(s.prometheusURL, "http://")) + "\n"
 	}
 	fmt.Printf(greeting, kubeconfig, s.onHost(cluster.Router.Address().String()), s.onHost(controller.Address().String()),
-		controller.LogFile(), example, optional)
+		controller.LogFile(), example, optional, plugin)
 	return nil
 }
 

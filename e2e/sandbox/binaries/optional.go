@@ -28,6 +28,8 @@ type Program struct {
 	DebianLibraries []string
 	// CacheOnly is true if a program of that name on PATH must not be taken.
 	CacheOnly bool
+	// SystemPackage is Debian's package of a program that needs too much of the system to run from the cache.
+	SystemPackage string
 }
 
 // Prometheus is the server.
@@ -49,8 +51,11 @@ var Promtool = Program{Name: "promtool", Tests: "the tests of the alert rules", 
 // Helm installs the chart.
 var Helm = Program{Name: "helm", Tests: "the tests of the Helm chart", Conda: "kubernetes-helm=4.2.0"}
 
+// Chromium is the browser.
+var Chromium = Program{Name: "chromium", Tests: "the tests of the dashboard in a browser", SystemPackage: "chromium"}
+
 // Optional lists every Program, for CI to install and for `make test` to report.
-var Optional = append([]Program{Prometheus, Traefik, Promtool, Helm}, RealNode...)
+var Optional = append([]Program{Prometheus, Traefik, Promtool, Helm, Chromium}, RealNode...)
 
 // origin is a package that has a program.
 type origin struct {
@@ -77,6 +82,9 @@ func (p Program) Find() (string, error) {
 		}
 	}
 	remedy := "run `go run ./cmd/binaries -optional` in e2e/"
+	if p.SystemPackage != "" {
+		remedy = "run `apt-get install " + p.SystemPackage + "`"
+	}
 	if !p.CacheOnly {
 		remedy = "put it on PATH, or " + remedy
 	}
@@ -84,9 +92,10 @@ func (p Program) Find() (string, error) {
 }
 
 // Install is Find, but puts a missing program into the cache: conda-forge's build, or else Debian's.
+// It installs no SystemPackage.
 func (p Program) Install(ctx context.Context, progress io.Writer) (string, error) {
-	if path, err := p.Find(); err == nil {
-		return path, nil
+	if path, err := p.Find(); err == nil || p.SystemPackage != "" {
+		return path, err
 	}
 	var failures []error
 	for _, from := range p.origins() {

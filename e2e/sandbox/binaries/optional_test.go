@@ -60,3 +60,11 @@ func TestFailedInstallNamesBothOriginsAndCountsAsMissing(t *testing.T) {
 	_, err = Prometheus.Find()
 	assert.ErrorContains(t, err, "not installed")
 }
+
+func TestSystemPackageIsLeftToTheUser(t *testing.T) {
+	bareMachine(t)
+
+	_, err := Chromium.Install(t.Context(), io.Discard)
+
+	assert.EqualError(t, err, "chromium is not installed: put it on PATH, or run `apt-get install chromium`")
+}
