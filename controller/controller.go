@@ -35,6 +35,7 @@ type Cluster interface {
 // Config is what a controller is made from.
 type Config struct {
 	Cluster Cluster
+	// Options are those of the start. ChangeOptions leaves them as they are.
 	Options *model.Options
 	// Namespace is the only one to read and write, or empty for all.
 	Namespace string
@@ -44,7 +45,7 @@ type Config struct {
 	// Workers is how many passes may run at once.
 	Workers int
 
-	// Endpoints are those of Options, with their addresses and credentials.
+	// Endpoints are those of Options, with their addresses and credentials. SetEndpoints replaces them.
 	Endpoints       endpoint.Set
 	AnalysisWorkers int
 
@@ -86,6 +87,10 @@ type Controller struct {
 	// readError is why the last attempt to read the cluster failed. It points to nil after a success.
 	readError atomic.Pointer[error]
 
+	// current holds the options that the next pass gets, and endpoints those that the next measurement may ask.
+	current   atomic.Pointer[model.Options]
+	endpoints atomic.Pointer[endpoint.Set]
+
 	// mutex guards the map of owners, and not the states in it.
 	mutex  sync.Mutex
 	owners map[model.Owner]*ownerState
@@ -100,8 +105,10 @@ func New(config Config) *Controller {
 		hangingSlots: make(chan struct{}, max(1, config.Workers/2)),
 		owners:       map[model.Owner]*ownerState{},
 	}
+	c.current.Store(config.Options)
+	c.endpoints.Store(&config.Endpoints)
 	c.pool = measure.NewPool(measure.PoolConfig{
-		Measure: config.Endpoints.Measure,
+		Measure: c.measure,
 		Workers: config.AnalysisWorkers,
 		Metrics: config.Metrics,
 		Log:     config.Log,

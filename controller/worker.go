@@ -148,6 +148,7 @@ func (c *Controller) work(ctx context.Context, turn *queue.Turn) {
 func (c *Controller) planAndApply(
 	ctx context.Context, turn *queue.Turn, state *ownerState, container *model.Container,
 ) Result {
+	container.Options = c.current.Load()
 	container.Memo = state.memo
 	container.Readings = c.pool.Readings(turn.Owner)
 	container.Pods = c.inspector.Reports(turn.Owner)

@@ -93,6 +93,7 @@ func TestGeneratedPageOfMetrics(t *testing.T) {
 	m := metrics.New(registry)
 	// A metric with labels is gathered only once it has a series.
 	m.Writes.WithLabelValues("Stack", "create", "applied")
+	m.ReloadFailing.WithLabelValues("endpoints.yaml")
 	m.ReleaseEvents.WithLabelValues("ReleaseStarted")
 	m.Measuring(&model.MeasurementRequest{}, time.Now())(&model.Reading{}, false)
 	paused := &v1.ReleaseStatus{Phase: v1.PhasePaused, Reason: v1.ReasonAwaitingApproval}

@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"k8s.io/client-go/util/cert"
 
+	"github.com/stackshift-io/stackshift/controller/endpoint"
 	"github.com/stackshift-io/stackshift/core/model"
 )
 
@@ -41,7 +42,7 @@ func TestTheExampleOfEndpoints(t *testing.T) {
 		t.Fatal(err)
 	}
 	text := string(example) + "---\nendpoints: [{name: more, url: 'http://[::1]:9090'}]"
-	endpoints, err := readEndpoints(endpointsWith(t, text, certificate, key))
+	endpoints, err := openEndpoints(endpointsWith(t, text, certificate, key))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -51,7 +52,7 @@ func TestTheExampleOfEndpoints(t *testing.T) {
 		"checkout-tests": {Namespaces: []string{"checkout", "checkout-staging"}},
 		"more":           {},
 	}
-	if difference := cmp.Diff(want, endpoints.Known()); difference != "" {
+	if difference := cmp.Diff(want, endpoint.Set(endpoints.Current().ByName).Known()); difference != "" {
 		t.Errorf("(-want +have):\n%s", difference)
 	}
 }
@@ -94,7 +95,7 @@ func TestBadEndpointsAreRefusedByField(t *testing.T) {
 
 		valid + "tls: {certFile: &p tests/password, keyFile: *p}": "both in PEM",
 	} {
-		_, err := readEndpoints(endpointsWith(t, text, nil, nil))
+		_, err := openEndpoints(endpointsWith(t, text, nil, nil))
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s\ngives %v\nwant  %s, and no secret", text, err, want)
 		}

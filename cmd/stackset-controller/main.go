@@ -37,12 +37,12 @@ func main() {
 		fmt.Fprintf(os.Stderr, "stackset-controller: error: %v\nTry --help.\n", err)
 		os.Exit(1)
 	}
-	endpoints, err := readEndpoints(s.endpointsFile)
+	endpoints, err := openEndpoints(s.endpointsFile)
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "stackset-controller: error: --analysis-endpoints:\n%v\n", err)
 		os.Exit(1)
 	}
-	s.options.Endpoints = endpoints.Known()
+	s.options.Endpoints = endpoint.Set(endpoints.Current().ByName).Known()
 	log := newLogger(s)
 	// The grace leaves time to give up the lease, and ends before a kubelet's own.
 	if err := run(interrupt.Context(25*time.Second, 1), s, endpoints, log); err != nil {
@@ -51,7 +51,7 @@ func main() {
 }
 
 // run does a dry run, or else works until the context ends or a part of the daemon fails.
-func run(ctx context.Context, s *settings, endpoints endpoint.Set, log *logrus.Logger) error {
+func run(ctx context.Context, s *settings, endpoints *endpointsFile, log *logrus.Logger) error {
 	connection, ownNamespace, err := connect(s)
 	if err != nil {
 		return err
@@ -67,7 +67,7 @@ func run(ctx context.Context, s *settings, endpoints endpoint.Set, log *logrus.L
 		Source:          controller.SourceMode(s.source),
 		Interval:        s.interval,
 		Workers:         s.workers,
-		Endpoints:       endpoints,
+		Endpoints:       endpoints.Current().ByName,
 		AnalysisWorkers: s.analysisWorkers,
 		DescribeWrite:   dryrun.DiffWrite,
 		Metrics:         metrics.New(prometheus.DefaultRegisterer),
@@ -92,6 +92,10 @@ func run(ctx context.Context, s *settings, endpoints endpoint.Set, log *logrus.L
 	}
 	group.Go(func() error { return serve(ctx, s, loop.Alive, ready) })
 	group.Go(func() error { return work(ctx) })
+	group.Go(func() error {
+		endpoints.Watch(ctx, log, config.Metrics.ReloadFailing, func(now endpointEntries) { loop.SetEndpoints(now.ByName) })
+		return nil
+	})
 	group.Go(func() error {
 		if client.OutdatedCRDs(ctx) {
 			log.Warn("Conditions, drainSeconds and trafficPrecision are off, as the installed CRDs lack them: " +

@@ -80,10 +80,6 @@ func (e *Endpoint) send(request *http.Request) (*http.Response, error) {
 	if !e.contains(request.URL) {
 		return nil, model.SafeError("the path leaves the endpoint's own")
 	}
-	transport, problem := e.currentTransport()
-	if problem != nil {
-		return nil, problem
-	}
 	authorization, problem := e.config.authorization()
 	if problem != nil {
 		return nil, problem
@@ -95,7 +91,7 @@ func (e *Endpoint) send(request *http.Request) (*http.Response, error) {
 	if authorization != "" {
 		request.Header.Set("Authorization", authorization)
 	}
-	return transport.RoundTrip(request)
+	return e.transport.RoundTrip(request)
 }
 
 // readBody counts what the transport has decompressed.

@@ -1,6 +1,6 @@
 package endpoint
 
-import "path/filepath"
+import "github.com/stackshift-io/stackshift/controller/outbound"
 
 // Config is one entry of the operator's file.
 type Config struct {
@@ -11,7 +11,7 @@ type Config struct {
 	Headers         map[string]string `json:"headers"`
 	BearerTokenFile string            `json:"bearerTokenFile"`
 	BasicAuth       *BasicAuth        `json:"basicAuth"`
-	TLS             TLS               `json:"tls"`
+	TLS             outbound.TLS      `json:"tls"`
 }
 
 // BasicAuth is a user and the place of the password.
@@ -20,30 +20,13 @@ type BasicAuth struct {
 	PasswordFile string `json:"passwordFile"`
 }
 
-// TLS says whom to trust, and who we are.
-type TLS struct {
-	CAFile     string `json:"caFile"`
-	CertFile   string `json:"certFile"`
-	KeyFile    string `json:"keyFile"`
-	ServerName string `json:"serverName"`
-}
-
-// FieldError is what is wrong with a field of a Config, and the remedy.
-type FieldError struct{ Field, Message string }
-
-func (e *FieldError) Error() string { return e.Field + ": " + e.Message }
-
 // relativeTo returns the config with its relative paths counted from a folder.
 func (c Config) relativeTo(folder string) Config {
-	paths := []*string{&c.BearerTokenFile, &c.TLS.CAFile, &c.TLS.CertFile, &c.TLS.KeyFile}
+	outbound.InFolder(folder, &c.BearerTokenFile)
+	c.TLS = c.TLS.InFolder(folder)
 	if c.BasicAuth != nil {
 		c.BasicAuth = new(*c.BasicAuth)
-		paths = append(paths, &c.BasicAuth.PasswordFile)
-	}
-	for _, path := range paths {
-		if *path != "" && !filepath.IsAbs(*path) {
-			*path = filepath.Join(folder, *path)
-		}
+		outbound.InFolder(folder, &c.BasicAuth.PasswordFile)
 	}
 	return c
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/stackshift-io/stackshift/controller/outbound"
 	"github.com/stackshift-io/stackshift/core/analysis/httprule"
 	"github.com/stackshift-io/stackshift/core/model"
 )
@@ -84,7 +85,7 @@ func (e *Endpoint) checkParameters(query string) error {
 }
 
 func (e *Endpoint) checkTemplateHeader(name, value string) error {
-	if !isHeader(name, value) {
+	if !outbound.IsHeader(name, value) {
 		return model.SafeErrorf("the header %.64q has a bad name, or a value that is not one line of text", name)
 	}
 	endpointsOwn := slices.Collect(maps.Keys(e.config.Headers))

@@ -16,6 +16,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stackshift-io/stackshift/controller/outbound"
 	"github.com/stackshift-io/stackshift/core/analysis/promql"
 	"github.com/stackshift-io/stackshift/core/analysis/web"
 	"github.com/stackshift-io/stackshift/core/model"
@@ -92,14 +93,17 @@ func TestTLSFilesAreReadAtEachUse(t *testing.T) {
 	server.Config.ErrorLog = log.New(io.Discard, "", 0)
 	server.StartTLS()
 	defer server.Close()
-	with := func(files TLS) Set { return only(t, Config{URL: server.URL, TLS: files}, folder) }
+	with := func(files outbound.TLS) Set { return only(t, Config{URL: server.URL, TLS: files}, folder) }
 
-	check(t, with(TLS{ServerName: secret + ".test"}), echo(), fails("not trusted"))
-	check(t, with(TLS{CAFile: "ca.crt"}), echo(), fails("not trusted"))
-	check(t, with(TLS{CAFile: "ca.crt", ServerName: secret + ".test"}), echo(), fails("refused the TLS handshake"))
+	check(t, with(outbound.TLS{ServerName: secret + ".test"}), echo(), fails("not trusted"))
+	check(t, with(outbound.TLS{CAFile: "ca.crt"}), echo(), fails("not trusted"))
+	check(t, with(outbound.TLS{CAFile: "ca.crt", ServerName: secret + ".test"}), echo(),
+		fails("refused the TLS handshake"))
 
 	selfSigned(t, folder, "client", "first.test")
-	endpoints := with(TLS{CAFile: "ca.crt", ServerName: secret + ".test", CertFile: "client.crt", KeyFile: "client.key"})
+	endpoints := with(outbound.TLS{
+		CAFile: "ca.crt", ServerName: secret + ".test", CertFile: "client.crt", KeyFile: "client.key",
+	})
 	check(t, endpoints, echo(), values("first.test"))
 	writeFile(t, folder, "client.key", secret)
 	check(t, endpoints, echo(), fails("tls.certFile cannot be used"))

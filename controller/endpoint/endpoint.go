@@ -7,38 +7,31 @@ package endpoint
 import (
 	"context"
 	"errors"
-	"net/http"
 	"net/url"
-	"sync"
 	"time"
 
+	"github.com/stackshift-io/stackshift/controller/outbound"
 	"github.com/stackshift-io/stackshift/core/model"
 )
 
 // Endpoint is a server that measurements may ask.
 type Endpoint struct {
-	config Config
-	base   *url.URL
-
-	// mutex guards the transport, and the files that it was made from.
-	mutex     sync.Mutex
-	transport *http.Transport
-	tlsFiles  tlsFiles
+	config    Config
+	base      *url.URL
+	transport *outbound.Transport
 }
 
 // New checks a config, and the files that it names. Relative paths count from the folder.
-func New(config Config, folder string) (*Endpoint, []FieldError) {
+func New(config Config, folder string) (*Endpoint, []outbound.FieldError) {
 	base, found := config.validate()
 	if found != nil {
 		return nil, found
 	}
 	e := &Endpoint{config: config.relativeTo(folder), base: base}
-	if _, problem := e.config.authorization(); problem != nil {
-		found = append(found, *problem)
-	}
-	if _, problem := e.currentTransport(); problem != nil {
-		found = append(found, *problem)
-	}
+	e.transport = outbound.NewTransport(e.config.TLS)
+	_, problem := e.config.authorization()
+	found.Note(problem)
+	found.Note(e.transport.Check())
 	if found != nil {
 		return nil, found
 	}

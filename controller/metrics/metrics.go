@@ -18,6 +18,7 @@ type Metrics struct {
 	LiveReads     prometheus.Counter
 	Writes        *prometheus.CounterVec
 	ReleaseEvents *prometheus.CounterVec
+	ReloadFailing *prometheus.GaugeVec
 	QueueDepth    prometheus.Gauge
 	PassDuration  prometheus.Histogram
 	SwitchTime    prometheus.Histogram
@@ -57,6 +58,10 @@ func New(registry prometheus.Registerer) *Metrics {
 			Name: "stackset_release_events_total",
 			Help: "Events of releases, by reason: starts, steps, pauses, promotions, aborts and so on.",
 		}, []string{"reason"}),
+		ReloadFailing: factory.NewGaugeVec(prometheus.GaugeOpts{
+			Name: "stackset_file_reload_failing",
+			Help: "1 while an operator's file cannot be used as it is now, so that its last good content applies.",
+		}, []string{"file"}),
 		QueueDepth: factory.NewGauge(prometheus.GaugeOpts{
 			Name: "stackset_queue_depth",
 			Help: "StackSets that wait for a worker.",

@@ -43,8 +43,9 @@ func readFile(path string) ([]Document, error) {
 	return Parse(path, file)
 }
 
-// readFolder skips hidden entries, such as editors' locks and the inner copies of a mounted ConfigMap.
-func readFolder(folder string) ([]Document, error) {
+// FilesIn returns the paths of a folder's YAML and JSON files, of which there must be one.
+// It skips hidden entries, such as editors' locks and the inner copies of a mounted ConfigMap.
+func FilesIn(folder string) ([]string, error) {
 	entries, err := os.ReadDir(folder)
 	if err != nil {
 		return nil, err
@@ -58,10 +59,22 @@ func readFolder(folder string) ([]Document, error) {
 		return nil, fmt.Errorf(
 			"%s has no .yaml, .yml or .json file directly in it: name a file, or the folder that holds them", folder)
 	}
+	paths := make([]string, len(entries))
+	for i, entry := range entries {
+		paths[i] = filepath.Join(folder, entry.Name())
+	}
+	return paths, nil
+}
+
+func readFolder(folder string) ([]Document, error) {
+	paths, err := FilesIn(folder)
+	if err != nil {
+		return nil, err
+	}
 	var all []Document
 	var problems []error
-	for _, entry := range entries {
-		documents, err := readFile(filepath.Join(folder, entry.Name()))
+	for _, path := range paths {
+		documents, err := readFile(path)
 		all = append(all, documents...)
 		problems = append(problems, err)
 	}
