@@ -8,6 +8,7 @@ import (
 	"github.com/stackshift-io/stackshift/core"
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/notify"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -94,11 +95,22 @@ func Pass(ctx context.Context, c *model.Container, writer Writer, now func() tim
 	result.Container, result.Stacks, result.Warnings = account.Container, account.Stacks, account.Warnings
 	result.Container.Memo.ServerRewrites = change.ServerRewrites(account.Container, account.Writes, outcomes)
 	result.Events = slices.Concat(account.Events, change.AppliedEvents(account.Writes, outcomes))
+	result.noteNotifications(c, &account, outcomes)
 	for _, failure := range change.Failures(account.Writes, outcomes) {
 		result.Events = append(result.Events, failure.AsEvent())
 	}
 	result.Planning = now().Sub(began) - writing
 	return result
+}
+
+// noteNotifications reads what is to be delivered from the StackSet as the whole pass over a container has left it.
+func (r *Result) noteNotifications(c *model.Container, account *core.Account, outcomes []change.Outcome) {
+	stored := account.Stored(outcomes)
+	r.Deliveries, r.Dropped = notify.Deliveries(stored, c.Receivers), notify.Dropped(c.StackSet, stored)
+	r.Events = append(r.Events, notify.Pruned(account.Writes, outcomes)...)
+	if at := account.RecheckAt; !at.IsZero() && (r.RecheckAt.IsZero() || at.Before(r.RecheckAt)) {
+		r.RecheckAt = at
+	}
 }
 
 // apply makes some writes of the pass, and notes whether it has failed or been overtaken.

@@ -7,6 +7,7 @@ import (
 	"github.com/stackshift-io/stackshift/core/assemble"
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/notify"
 )
 
 // pass is what the earlier plans of one pass over a container have come to. The zero value is the start of a pass.
@@ -50,7 +51,7 @@ func (d *Decision) afterRecords(outcomes []change.Outcome, now time.Time) *Decis
 	p := d.pass
 	p.rounds++
 	p.failures = slices.Concat(p.failures, change.Failures(d.Writes, outcomes))
-	p.events = slices.Concat(p.events, change.AppliedEvents(d.Writes, outcomes))
+	p.events = slices.Concat(p.events, change.AppliedEvents(d.Writes, outcomes), notify.Pruned(d.Writes, outcomes))
 	for i := range d.Writes {
 		key := d.Writes[i].Key()
 		// A webhook may have given the new Stack another owner, and creating it again would never end.

@@ -8,6 +8,7 @@ import (
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/experiment"
 	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/notify"
 	"github.com/stackshift-io/stackshift/core/observed"
 	"github.com/stackshift-io/stackshift/core/release"
 	"github.com/stackshift-io/stackshift/core/sizing"
@@ -63,9 +64,10 @@ func advanceRelease(scope *change.Scope, o *observed.State) change.Set {
 	set := o.StackSet
 	var next *v1.ReleaseStatus
 	var events []change.Event
+	var notifications []v1.Notification
 	switch {
 	case releasing(o):
-		next, events = release.Advance(scope, o)
+		next, events, notifications = release.Advance(scope, o)
 		if next == nil {
 			return change.Set{}
 		}
@@ -78,6 +80,11 @@ func advanceRelease(scope *change.Scope, o *observed.State) change.Set {
 	}
 	want := *set
 	want.Status.Release = next
+	record := notify.Open(scope)
+	for _, n := range notifications {
+		record.Add(n)
+	}
+	want.Status.Notifications = record.Status()
 	if headline, news := release.Headline(scope, o, next); news {
 		want.Status.Conditions = status.Restate(set, &headline, *scope.Clock.Stored())
 	}

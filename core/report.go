@@ -25,6 +25,22 @@ type Account struct {
 	Stacks []StackSummary
 	// Warnings holds the reasons of all the StackSet's warnings. Its condition has room for only one.
 	Warnings []v1.Reason
+	// RecheckAt is the moment at which time alone changes the report, or zero.
+	RecheckAt time.Time
+}
+
+// Stored returns the StackSet as the server has last confirmed it, given the outcomes of the account's writes.
+func (a *Account) Stored(outcomes []change.Outcome) *v1.StackSet {
+	for i := range a.Writes {
+		stored := outcomes[i].Object
+		if unreadable, is := stored.(*model.Unreadable); is {
+			stored = unreadable.Object
+		}
+		if set, is := stored.(*v1.StackSet); is {
+			return set
+		}
+	}
+	return a.Container.StackSet
 }
 
 // StackSummary is the state of one Stack, in numbers.
@@ -46,9 +62,10 @@ func Report(d *Decision, outcomes []change.Outcome, now time.Time) Account {
 	}
 
 	in := status.Input{
-		Findings: slices.Concat(d.pass.failures, d.findings, change.Failures(d.Writes, outcomes)),
-		Refused:  change.RefusedUpdates(d.Writes, outcomes),
-		Planned:  d.stacks,
+		Findings:  slices.Concat(d.pass.failures, d.findings, change.Failures(d.Writes, outcomes)),
+		Refused:   change.RefusedUpdates(d.Writes, outcomes),
+		Planned:   d.stacks,
+		Restoring: len(d.pass.restored) > 0,
 	}
 	if c.Referent != nil && c.Referent.Workload == nil {
 		in.Planned = nil // The workload has just been given back, and its pods can no longer be seen.
@@ -68,6 +85,7 @@ func Report(d *Decision, outcomes []change.Outcome, now time.Time) Account {
 		Container: c,
 		Stacks:    told.Stacks,
 		Warnings:  warningsOf(c.StackSet, told.Changes.Findings),
+		RecheckAt: told.RecheckAt,
 	}
 }
 

@@ -55,7 +55,9 @@ func unmarshal(raw []byte, into any) error {
 func withoutSpec(stub *model.Stub, raw []byte) model.Object {
 	switch model.KindOf(stub) {
 	case model.KindStackSet:
-		return &v1.StackSet{ObjectMeta: stub.ObjectMeta, Status: statusOf[v1.StackSetStatus](raw)}
+		return &v1.StackSet{
+			ObjectMeta: stub.ObjectMeta, Spec: v1.StackSetSpec{Notify: notifyOf(raw)}, Status: statusOf[v1.StackSetStatus](raw),
+		}
 	case model.KindStack:
 		return &v1.Stack{ObjectMeta: stub.ObjectMeta, Status: statusOf[v1.StackStatus](raw)}
 	case model.KindExperiment:
@@ -83,6 +85,17 @@ func explain(problem error) string {
 	path := slices.DeleteFunc(strings.Split(mismatch.Field, "."), isGoType)
 	field := strings.Join(path, ".")
 	return fmt.Sprintf("the %s in %s does not fit the type %s", mismatch.Value, field, mismatch.Type) + remedy
+}
+
+// notifyOf reads spec.notify alone, so that the receivers hear of a StackSet that cannot be read.
+func notifyOf(raw []byte) []v1.Subscription {
+	var holder struct {
+		Spec struct {
+			Notify []v1.Subscription `json:"notify"`
+		} `json:"spec"`
+	}
+	_ = json.Unmarshal(raw, &holder) // The schema allows nothing there that the type cannot hold.
+	return holder.Spec.Notify
 }
 
 func statusOf[Status any](raw []byte) Status {

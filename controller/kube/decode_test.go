@@ -110,16 +110,21 @@ func TestSpecThatGoCannotHoldIsUnreadable(t *testing.T) {
 	}
 }
 
-func TestUnreadableStackSetKeepsItsStatus(t *testing.T) {
+func TestUnreadableStackSetKeepsItsStatusAndReceivers(t *testing.T) {
 	obj := decodeOwned(t, model.KindStackSet,
-		`"spec": {"ingress": {"backendPort": 99999999999}}, "status": {"observedStackVersion": "v1"}`)
+		`"spec": {"ingress": {"backendPort": 99999999999}, "notify": [{"receiver": "ops"}]}, `+
+			`"status": {"observedStackVersion": "v1"}`)
 
 	unreadable, ok := obj.(*model.Unreadable)
 	if !ok {
 		t.Fatalf("decoded a %T", obj)
 	}
-	if set, _ := unreadable.Object.(*v1.StackSet); set.Status.ObservedStackVersion != "v1" {
+	set, _ := unreadable.Object.(*v1.StackSet)
+	if set.Status.ObservedStackVersion != "v1" {
 		t.Errorf("the status is %+v", set.Status)
+	}
+	if len(set.Spec.Notify) != 1 || set.Spec.Notify[0].Receiver != "ops" {
+		t.Errorf("spec.notify is %+v", set.Spec.Notify)
 	}
 }
 

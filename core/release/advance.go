@@ -18,11 +18,13 @@ type machine struct {
 	// first means that there was no status, as spec.release has just been set.
 	first  bool
 	events []change.Event
+	// notifications has yet to be numbered and addressed.
+	notifications []v1.Notification
 }
 
-// Advance returns the next status of a StackSet that has spec.release, and the
-// events that tell of the change. It returns nil if the recorded status still holds.
-func Advance(scope *change.Scope, o *observed.State) (*v1.ReleaseStatus, []change.Event) {
+// Advance returns the next status of a StackSet that has spec.release, and the events and
+// notifications that tell of the change. It returns nil if the recorded status still holds.
+func Advance(scope *change.Scope, o *observed.State) (*v1.ReleaseStatus, []change.Event, []v1.Notification) {
 	recorded := o.StackSet.Status.Release
 	m := &machine{view: newView(scope, o, recorded.DeepCopy()), first: recorded == nil}
 
@@ -48,9 +50,13 @@ func Advance(scope *change.Scope, o *observed.State) (*v1.ReleaseStatus, []chang
 	m.label()
 	m.forgetOldStacks()
 	if reflect.DeepEqual(m.status, recorded) {
-		return nil, nil
+		return nil, nil, nil
 	}
-	return m.status, m.events
+	m.announcePause()
+	for i := range m.notifications {
+		m.notifications[i].Command = m.commandFor(&m.notifications[i])
+	}
+	return m.status, m.events, m.notifications
 }
 
 // followDamage starts afresh from a status that cannot be followed. Only one that was edited by hand can be so.

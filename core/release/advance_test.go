@@ -26,7 +26,7 @@ func advance(t *testing.T, from release.State, happen cause) (*v1.ReleaseStatus,
 	a := recordedIn(from)
 	happen(a)
 	before := a.Set.DeepCopy()
-	next, events := release.Advance(a.Observe())
+	next, events, _ := release.Advance(a.Observe())
 	fixtures.Expect(t, "the recorded StackSet", a.Set, before)
 	if next == nil {
 		t.Fatal("the status stays as it is")
@@ -39,7 +39,7 @@ func TestNothingChangesWithoutACause(t *testing.T) {
 	for _, state := range states {
 		a := recordedIn(state)
 		fixtures.Expect(t, "the recorded state", release.StateOf(a.Set.Status.Release), state)
-		next, _ := release.Advance(a.Observe())
+		next, _, _ := release.Advance(a.Observe())
 		fixtures.Expect(t, "the status after "+string(state), next, nil)
 	}
 }
@@ -256,8 +256,8 @@ func TestLateCommands(t *testing.T) {
 func TestACommandActsOnce(t *testing.T) {
 	a := recordedIn(release.Stepping)
 	commanded(release.Retry)(a)
-	a.Set.Status.Release, _ = release.Advance(a.Observe())
+	a.Set.Status.Release, _, _ = release.Advance(a.Observe())
 	fixtures.Expect(t, "the attempt", a.Set.Status.Release.Attempt, 8)
-	next, _ := release.Advance(a.Observe())
+	next, _, _ := release.Advance(a.Observe())
 	fixtures.Expect(t, "the status after that", next, nil)
 }

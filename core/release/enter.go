@@ -68,6 +68,7 @@ func (m *machine) enterSettling() {
 	m.beginEnding()
 	m.status.Forced = false
 	m.tell(EventSucceeded, "%s is stable", m.status.Stable)
+	m.announceStable()
 }
 
 // beginEnding drops all that was about the candidate's steps, and starts the wait for the stable Stack.
@@ -117,8 +118,12 @@ func (m *machine) abort(trigger Trigger, reason v1.Reason, message string) bool 
 	if watched {
 		outcome = v1.OutcomeRolledBack
 		report(EventRollingBack, "rolling back from %s to %s: %s", status.Candidate, status.Stable, message)
+		m.announce(v1.OccasionRolledBack, status.Candidate, reason,
+			"%s is rolled back to %s: %s", status.Candidate, status.Stable, message)
 	} else {
 		report(EventAborting, "aborting the release of %s: %s", status.Candidate, message)
+		m.announce(v1.OccasionAborted, status.Candidate, reason,
+			"the release of %s is aborted: %s", status.Candidate, message)
 	}
 	for i := range status.History {
 		if record := &status.History[i]; record.Stack == status.Candidate && record.Outcome == v1.OutcomeProgressing {
@@ -160,6 +165,8 @@ func (m *machine) start(candidate int, rollback bool) {
 	steps := len(status.Plan.Steps)
 	m.tell(EventStarted, "releasing %s in %d steps, from %d replicas of %s",
 		status.Candidate, steps, status.BaseReplicas, status.Stable)
+	m.announce(v1.OccasionStarted, status.Candidate, "",
+		"the release of %s has started, to take over from %s", status.Candidate, status.Stable)
 	if steps == 0 {
 		m.fire(StartWithoutSteps)
 	} else {

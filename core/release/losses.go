@@ -54,7 +54,7 @@ func (m *machine) followHealthOf(stack int) {
 	loss, lacking := &health.Lost[at], m.lackingToRecover(stack)
 	cold := m.startingCold()
 	if !cold && !m.waking() {
-		m.judgeLoss(loss, m.live(stack).Diagnosis.Cause, lacking == "")
+		m.judgeLoss(loss, stack, lacking == "")
 	}
 	switch {
 	case loss.Cause == v1.LossByFailure && health.Losses > m.lossLimit():
@@ -69,8 +69,9 @@ func (m *machine) followHealthOf(stack int) {
 }
 
 // judgeLoss counts a loss once, unless the pods show an eviction. The traffic does not wait for that verdict.
-func (m *machine) judgeLoss(loss *v1.Loss, cause workload.Cause, recovered bool) {
-	unexplained := loss.Cause == "" && (cause == workload.Unknown || recovered)
+func (m *machine) judgeLoss(loss *v1.Loss, stack int, recovered bool) {
+	cause, unjudged := m.live(stack).Diagnosis.Cause, loss.Cause == ""
+	unexplained := unjudged && (cause == workload.Unknown || recovered)
 	switch {
 	case loss.Cause == v1.LossByFailure:
 	case cause == workload.Evicted:
@@ -78,6 +79,9 @@ func (m *machine) judgeLoss(loss *v1.Loss, cause workload.Cause, recovered bool)
 	case cause == workload.Failed && !recovered || unexplained:
 		loss.Cause = v1.LossByFailure
 		m.status.Health.Losses++
+	}
+	if unjudged && loss.Cause != "" {
+		m.announceLoss(stack, loss.Cause)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/notify"
 	"github.com/stackshift-io/stackshift/core/traffic"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
@@ -21,6 +22,7 @@ func (r *reporter) saveStackSet(stacks []stackReport) (change.Task, []change.Eve
 		status = r.stackSetStatus(stacks)
 		switched = r.switchEvent()
 	}
+	status.Notifications = r.notifications()
 	atRest := v1.ReasonReady
 	if model.Parked(set) {
 		atRest = v1.ReasonScaledDown
@@ -37,6 +39,21 @@ func (r *reporter) saveStackSet(stacks []stackReport) (change.Task, []change.Eve
 		return change.Task{}, nil
 	}
 	return saved, nil
+}
+
+// notifications takes in the receipts and any new stall, and adds its warnings. It must follow all other findings.
+func (r *reporter) notifications() *v1.NotificationStatus {
+	set := r.Container.StackSet
+	if len(r.Container.Receivers) == 0 && len(set.Spec.Notify) == 0 {
+		return nil
+	}
+	record := notify.Open(r.Scope)
+	// A CRD that drops the conditions drops the record too, and a stall would be news on every pass.
+	if !r.pruned(set) || set.Status.Conditions != nil {
+		r.recheckAt = record.FollowStall(r.Findings, r.restoring)
+	}
+	record.Warn(&r.Builder)
+	return record.Status()
 }
 
 func (r *reporter) sameStackSetStatus(want *v1.StackSetStatus) bool {

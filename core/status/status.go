@@ -3,6 +3,8 @@
 package status
 
 import (
+	"time"
+
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/desired"
 	"github.com/stackshift-io/stackshift/core/model"
@@ -31,6 +33,8 @@ type Input struct {
 	Planned *Planned
 	// Now is the container as the plan's writes have left it, if Planned is set.
 	Now *observed.State
+	// Restoring means that the pass has mended what a restore has left.
+	Restoring bool
 }
 
 // Told is the outcome of a report.
@@ -40,6 +44,8 @@ type Told struct {
 	// Events holds those that no status write carries.
 	Events []change.Event
 	Stacks []Summary
+	// RecheckAt is the moment at which time alone changes the report, or zero.
+	RecheckAt time.Time
 }
 
 // Summary is the state of one Stack, in numbers.
@@ -56,13 +62,15 @@ type reporter struct {
 	now     *observed.State
 	refused []change.RefusedUpdate
 	// actual has the order of now.
-	actual traffic.Weights
+	actual    traffic.Weights
+	restoring bool
+	recheckAt time.Time
 }
 
 // Report plans the statuses. The scope's container is the one that the plan's writes have left.
 func Report(scope *change.Scope, in Input) Told {
 	r := reporter{Builder: change.Builder{Scope: scope}, planned: in.Planned, now: in.Now, refused: in.Refused}
-	r.Findings = in.Findings
+	r.Findings, r.restoring = in.Findings, in.Restoring
 	var told Told
 	var stacks []stackReport
 	if r.planned != nil {
@@ -77,7 +85,7 @@ func Report(scope *change.Scope, in Input) Told {
 	for i := range stacks {
 		r.saveStack(&stacks[i], versionSaved)
 	}
-	told.Changes = r.Set
+	told.Changes, told.RecheckAt = r.Set, r.recheckAt
 	return told
 }
 

@@ -55,7 +55,7 @@ func (r *run) container(index *model.Index, owner model.Object) *model.Container
 	if options.ClusterDomains == nil && builtin.Routers().HasPreviews(&c.StackSet.Spec.Routing) {
 		r.guessOwnHosts(&options)
 	}
-	c.Options, c.Outages = &options, r.outages
+	c.Options, c.Outages, c.Receivers = &options, r.outages, r.assumeReceivers(c.StackSet)
 	return c
 }
 

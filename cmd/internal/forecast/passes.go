@@ -51,7 +51,7 @@ func (r *run) runPasses(ctx context.Context, index *model.Index, c *model.Contai
 			}
 		}
 		next := assemble.Container(index, model.OwnerOf(c.Owner))
-		next.Options, next.Outages, next.Memo = c.Options, c.Outages, result.Container.Memo
+		next.Options, next.Outages, next.Receivers, next.Memo = c.Options, c.Outages, c.Receivers, result.Container.Memo
 		c = next
 
 		done.passes = append(done.passes, pass{after: next, events: result.Events})

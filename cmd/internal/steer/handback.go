@@ -82,6 +82,7 @@ func obstacles(a *view.App) []Obstacle {
 	note(spec.StackLifecycle.DrainSeconds != nil, "spec.stackLifecycle.drainSeconds", "remove it")
 	note(spec.Replicas != nil, "spec.replicas", "give each Stack that size, and remove it with whatever scales it")
 	note(spec.Failover, "spec.failover", "remove it, and move the weight of a failing Stack by hand")
+	note(len(spec.Notify) > 0, "spec.notify", "remove it, as stackset-controller tells no receiver")
 	const onChange = "spec.stackTemplate.onChange"
 	note(template.OnChange == v1.OnChangeNewStack, onChange, "remove it together with a new version")
 	note(template.OnChange == v1.OnChangeUpdate, onChange, "remove it, and give each edit a new version")

@@ -40,6 +40,7 @@ func TestObstacles(t *testing.T) {
 			f.Stacks[0].Status.Stopped = true
 		},
 		"spec.failover":          func(f *viewtest.Fixture) { f.Set.Spec.Failover = true },
+		"spec.notify":            func(f *viewtest.Fixture) { f.Set.Spec.Notify = []v1.Subscription{{Receiver: "ops"}} },
 		"spec.trafficPrecision":  func(f *viewtest.Fixture) { f.Set.Spec.TrafficPrecision = 1 },
 		"spec.routeEdits":        func(f *viewtest.Fixture) { f.Set.Spec.RouteEdits = v1.RouteEditsAllStacks },
 		"spec.ingress.className": func(f *viewtest.Fixture) { f.Set.Spec.Ingress = &v1.Ingress{ClassName: "edge"} },

@@ -1,0 +1,86 @@
+package notify
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	"github.com/stackshift-io/stackshift/core/change"
+	"github.com/stackshift-io/stackshift/core/release/history"
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
+)
+
+// StallPause is the least time between two announcements of a stall. One that begins sooner is announced if it lasts.
+const StallPause = 10 * time.Minute
+
+// FollowStall announces a stall among the findings of a pass, if it is news. Nothing is news to a pass that
+// mends a restore. It returns when a stall that has been held back is due, or zero.
+func (r *Record) FollowStall(findings []change.Finding, restoring bool) (due time.Time) {
+	notice, stall := &r.status.Stall, r.stallAmong(findings)
+	switch {
+	case stall == nil || r.audience.wanting(v1.OccasionStalled) == nil:
+		notice.Reason, notice.Owed = "", false
+	case notice.Reason == "" && (restoring || r.isOld(stall)):
+	case notice.Reason != stall.Reason:
+		notice.Reason, notice.Owed = stall.Reason, true
+	}
+	if !notice.Owed {
+		return time.Time{}
+	}
+	if last := notice.AnnouncedAt; last != nil && !r.scope.Clock.PassedUnwatched(last.Add(StallPause)) {
+		return last.Add(StallPause)
+	}
+	notice.Owed, notice.AnnouncedAt = false, r.scope.Clock.Stored()
+	r.Add(r.stalled(stall))
+	return time.Time{}
+}
+
+// stallAmong returns the first finding that stalls the StackSet, or nil. It passes over the one which
+// says that the spec names a failed version, since that failure has been an occasion of its own.
+func (r *Record) stallAmong(findings []change.Finding) *change.Finding {
+	var failure v1.Reason
+	if status := r.set.Status.Release; status != nil {
+		if target := history.ByName(status, status.Target); history.Failed(target) {
+			failure = target.Reason
+		}
+	}
+	at := slices.IndexFunc(findings, func(f change.Finding) bool {
+		return f.Severity == change.Stalled && f.Subject.GetUID() == r.set.UID && (f.Reason != failure || f.Event != "")
+	})
+	if at < 0 {
+		return nil
+	}
+	return &findings[at]
+}
+
+// isOld reports whether a stall of which the record knows nothing is older than
+// the record. The stored conditions then have it already, or it has come with a restore.
+func (r *Record) isOld(stall *change.Finding) bool {
+	conditions := r.set.Status.Conditions
+	ready := meta.FindStatusCondition(conditions, v1.ConditionReady)
+	if stall.Reason == v1.ReasonRestoring || ready != nil && ready.Reason == string(v1.ReasonRestoring) {
+		return true
+	}
+	known := meta.FindStatusCondition(conditions, v1.ConditionStalled)
+	return known != nil && (known.Reason == string(stall.Reason) || strings.Contains(known.Message, stall.Message))
+}
+
+func (r *Record) stalled(stall *change.Finding) v1.Notification {
+	c := r.scope.Container
+	n := v1.Notification{
+		Occasion: v1.OccasionStalled, Reason: stall.Reason, Version: r.set.Spec.StackTemplate.Spec.Version,
+		Message: r.set.Name + " is stalled: " + stall.Message, Command: Command(r.set, "status"),
+	}
+	if c.FindStack(c.CurrentStack) != nil {
+		n.Stack = c.CurrentStack
+	}
+	if status := r.set.Status.Release; status != nil {
+		n.Stable = status.Stable
+		if status.Plan != nil {
+			n.Stack, n.Attempt, n.Step = status.Candidate, status.Attempt, status.Step
+		}
+	}
+	return n
+}
