@@ -19,7 +19,9 @@ import (
 	"github.com/stackshift-io/stackshift/controller/inspect"
 	"github.com/stackshift-io/stackshift/controller/measure"
 	"github.com/stackshift-io/stackshift/controller/metrics"
+	"github.com/stackshift-io/stackshift/controller/notify"
 	"github.com/stackshift-io/stackshift/controller/queue"
+	"github.com/stackshift-io/stackshift/controller/receiver"
 	"github.com/stackshift-io/stackshift/controller/snapshot"
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
@@ -48,6 +50,8 @@ type Config struct {
 	// Endpoints are those of Options, with their addresses and credentials. SetEndpoints replaces them.
 	Endpoints       endpoint.Set
 	AnalysisWorkers int
+	// Receivers are those that notifications may go to. SetReceivers replaces them.
+	Receivers receiver.Set
 
 	// SendEvent is called by the workers, and must not block.
 	SendEvent func(change.Event)
@@ -72,10 +76,11 @@ func (c *Config) Scope() snapshot.Scope {
 // Controller runs the loop.
 type Controller struct {
 	Config
-	queue     *queue.Queue
-	pool      *measure.Pool
-	inspector *inspect.Inspector
-	source    snapshot.Source
+	queue      *queue.Queue
+	pool       *measure.Pool
+	deliveries *notify.Pool
+	inspector  *inspect.Inspector
+	source     snapshot.Source
 	// watched is the source if that is the watched one, and nil otherwise.
 	watched atomic.Pointer[snapshot.Watched]
 	// sourceChosen is set after source, for the probes, which run on other goroutines.
@@ -90,6 +95,8 @@ type Controller struct {
 	// current holds the options that the next pass gets, and endpoints those that the next measurement may ask.
 	current   atomic.Pointer[model.Options]
 	endpoints atomic.Pointer[endpoint.Set]
+	// receivers holds what the next pass knows of those.
+	receivers atomic.Pointer[model.Receivers]
 
 	// mutex guards the map of owners, and not the states in it.
 	mutex  sync.Mutex
@@ -114,6 +121,12 @@ func New(config Config) *Controller {
 		Log:     config.Log,
 		Arrived: func(owner model.Owner) { c.queue.Add(owner, snapshot.Changed) },
 	})
+	c.deliveries = notify.NewPool(notify.Config{
+		Metrics: config.Metrics,
+		Log:     config.Log,
+		Arrived: func(owner model.Owner) { c.queue.Add(owner, snapshot.Changed) },
+	})
+	c.useReceivers(config.Receivers)
 	c.inspector = inspect.New(inspect.Config{Lister: config.Cluster, Arrived: c.podsInspected, Log: config.Log})
 	notRead := errors.New("the cluster has not been read yet")
 	c.readError.Store(&notRead)
@@ -129,13 +142,14 @@ func (c *Controller) podsInspected(owner model.Owner, urgent bool) {
 	}
 }
 
-// Run works until the context ends, and then waits for the passes and measurements in flight.
+// Run works until the context ends, and then waits for the passes, measurements and deliveries in flight.
 func (c *Controller) Run(ctx context.Context) error {
 	var loops sync.WaitGroup
 	defer func() {
 		c.queue.Close()
 		loops.Wait()
 		c.pool.Close()
+		c.deliveries.Close()
 		c.inspector.Close()
 	}()
 

@@ -59,6 +59,7 @@ func (c *Controller) stateOf(owner model.Owner) *ownerState {
 func (c *Controller) forget(owner model.Owner) {
 	c.Metrics.Forget(owner)
 	c.pool.Forget(owner)
+	c.deliveries.Forget(owner)
 	c.inspector.Forget(owner)
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
@@ -151,6 +152,7 @@ func (c *Controller) planAndApply(
 	container.Options = c.current.Load()
 	container.Memo = state.memo
 	container.Readings = c.pool.Readings(turn.Owner)
+	container.Receivers, container.Receipts = *c.receivers.Load(), c.deliveries.Receipts(turn.Owner)
 	container.Pods = c.inspector.Reports(turn.Owner)
 	container.Listed = ListPods(ctx, c.Cluster, container)
 	// A StackSet that backs off would not come back in time for postponed readings.
@@ -168,6 +170,7 @@ func (c *Controller) planAndApply(
 		state.overtaken = 0
 	}
 	c.wantMeasurements(turn.Owner, container, result.Measurements, result.Failed)
+	c.wantDeliveries(turn.Owner, &result)
 	c.inspector.Want(turn.Owner, result.PodQueries)
 	c.publish(&result, turn.QueuedAt)
 	return result

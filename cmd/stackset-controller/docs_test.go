@@ -31,8 +31,8 @@ off with ´--no-flag´. An unknown flag or a bad value ends the process with sta
 |---|---|---|
 %s
 An environment variable holds several values, one to a line. [Installation](installation.md#optional-features)
-lists the rights that the optional features need, and [Endpoints](endpoints.md) gives the format of
-´--analysis-endpoints´.
+lists the rights that the optional features need. [Endpoints](endpoints.md) gives the format of
+´--analysis-endpoints´, and [Receivers](receivers.md) that of ´--notification-receivers´.
 `
 
 const metricsPage = `# Metrics and probes
@@ -94,6 +94,7 @@ func TestGeneratedPageOfMetrics(t *testing.T) {
 	// A metric with labels is gathered only once it has a series.
 	m.Writes.WithLabelValues("Stack", "create", "applied")
 	m.ReloadFailing.WithLabelValues("endpoints.yaml")
+	m.Notifications.Expect("ops")
 	m.ReleaseEvents.WithLabelValues("ReleaseStarted")
 	m.Measuring(&model.MeasurementRequest{}, time.Now())(&model.Reading{}, false)
 	paused := &v1.ReleaseStatus{Phase: v1.PhasePaused, Reason: v1.ReasonAwaitingApproval}

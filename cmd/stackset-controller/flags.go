@@ -33,6 +33,7 @@ type settings struct {
 
 	endpointsFile   string
 	analysisWorkers int
+	receiversFile   string
 
 	leaderElect     bool
 	leaderNamespace string
@@ -93,6 +94,8 @@ func (s *settings) addFeatureFlags(app *kingpin.Application) {
 		PlaceHolder("FILE").StringVar(&s.endpointsFile)
 	app.Flag("analysis-workers", "Measurements taken at once. One endpoint gets half of them at most.").
 		Default("256").IntVar(&s.analysisWorkers)
+	app.Flag("notification-receivers", "File that names the services which notifications may go to, and their secrets.").
+		PlaceHolder("FILE").StringVar(&s.receiversFile)
 	app.Flag("ingress-source-switch-ttl", "How long a route outlives the arrival of the one that replaces it.").
 		Default("5m").DurationVar(&s.options.SourceSwitchTTL)
 }

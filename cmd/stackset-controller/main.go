@@ -42,16 +42,23 @@ func main() {
 		fmt.Fprintf(os.Stderr, "stackset-controller: error: --analysis-endpoints:\n%v\n", err)
 		os.Exit(1)
 	}
+	receivers, err := openReceivers(s.receiversFile)
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "stackset-controller: error: --notification-receivers:\n%v\n", err)
+		os.Exit(1)
+	}
 	s.options.Endpoints = endpoint.Set(endpoints.Current().ByName).Known()
 	log := newLogger(s)
 	// The grace leaves time to give up the lease, and ends before a kubelet's own.
-	if err := run(interrupt.Context(25*time.Second, 1), s, endpoints, log); err != nil {
+	if err := run(interrupt.Context(25*time.Second, 1), s, endpoints, receivers, log); err != nil {
 		log.WithError(err).Fatal("Stopped")
 	}
 }
 
 // run does a dry run, or else works until the context ends or a part of the daemon fails.
-func run(ctx context.Context, s *settings, endpoints *endpointsFile, log *logrus.Logger) error {
+func run(
+	ctx context.Context, s *settings, endpoints *endpointsFile, receivers *receiversFile, log *logrus.Logger,
+) error {
 	connection, ownNamespace, err := connect(s)
 	if err != nil {
 		return err
@@ -69,13 +76,14 @@ func run(ctx context.Context, s *settings, endpoints *endpointsFile, log *logrus
 		Workers:         s.workers,
 		Endpoints:       endpoints.Current().ByName,
 		AnalysisWorkers: s.analysisWorkers,
+		Receivers:       receivers.Current().ByName,
 		DescribeWrite:   dryrun.DiffWrite,
 		Metrics:         metrics.New(prometheus.DefaultRegisterer),
 		Log:             log,
 	}
 	routeClientLogs(log, config.Metrics.Errors)
 	if s.dryRun {
-		return dryrun.Run(ctx, config.Scope(), config.Cluster, os.Stdout)
+		return dryrun.Run(ctx, config.Scope(), config.Cluster, config.Receivers.Known(), os.Stdout)
 	}
 
 	group, ctx := errgroup.WithContext(ctx)
@@ -94,6 +102,10 @@ func run(ctx context.Context, s *settings, endpoints *endpointsFile, log *logrus
 	group.Go(func() error { return work(ctx) })
 	group.Go(func() error {
 		endpoints.Watch(ctx, log, config.Metrics.ReloadFailing, func(now endpointEntries) { loop.SetEndpoints(now.ByName) })
+		return nil
+	})
+	group.Go(func() error {
+		receivers.Watch(ctx, log, config.Metrics.ReloadFailing, func(now receiverEntries) { loop.SetReceivers(now.ByName) })
 		return nil
 	})
 	group.Go(func() error {

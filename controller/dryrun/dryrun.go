@@ -18,8 +18,11 @@ import (
 	"github.com/stackshift-io/stackshift/core/model"
 )
 
-// Run prints what one pass over every owner in a scope would write if all writes were applied. It measures nothing.
-func Run(ctx context.Context, scope snapshot.Scope, pods inspect.Lister, out io.Writer) error {
+// Run prints what one pass over every owner in a scope would write if all writes were applied.
+// It measures nothing, and sends no notification.
+func Run(
+	ctx context.Context, scope snapshot.Scope, pods inspect.Lister, receivers model.Receivers, out io.Writer,
+) error {
 	containers, err := readContainers(ctx, scope)
 	if err != nil {
 		return err
@@ -29,6 +32,7 @@ func Run(ctx context.Context, scope snapshot.Scope, pods inspect.Lister, out io.
 	for _, container := range containers {
 		// Nobody looks why pods are not ready, and what the statuses say of that is left as it is.
 		container.Pods.Expected = true
+		container.Receivers = receivers
 		container.Listed = controller.ListPods(ctx, pods, container)
 		earlier := len(client.Writes)
 		result := controller.Pass(ctx, container, client, time.Now)

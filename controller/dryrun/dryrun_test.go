@@ -57,7 +57,7 @@ func TestRunPrintsTheWritesAndCountsExperiments(t *testing.T) {
 	}
 
 	var out strings.Builder
-	if err := Run(t.Context(), scope, nil, &out); err != nil {
+	if err := Run(t.Context(), scope, nil, nil, &out); err != nil {
 		t.Fatal(err)
 	}
 	for _, want := range []string{

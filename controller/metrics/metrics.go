@@ -22,6 +22,7 @@ type Metrics struct {
 	QueueDepth    prometheus.Gauge
 	PassDuration  prometheus.Histogram
 	SwitchTime    prometheus.Histogram
+	Notifications Notifications
 
 	measurements measurements
 }
@@ -41,7 +42,7 @@ func New(registry prometheus.Registerer) *Metrics {
 		Errors: counter("stackset_errors_count",
 			"Background errors of the Kubernetes client, failed reads included."),
 		Panics: counter("stackset_errors_panic_count",
-			"Panics that were recovered while a StackSet was handled or a measurement taken."),
+			"Panics that were recovered while a StackSet was handled, a measurement taken or a notification sent."),
 		Ticks: counter("stackset_passes_total",
 			"Ticks on which every StackSet was queued for planning."),
 		ReadErrors: counter("stackset_read_errors_total",
@@ -70,7 +71,8 @@ func New(registry prometheus.Registerer) *Metrics {
 			"Time to plan and apply one StackSet.", 0.0001, 15),
 		SwitchTime: histogram("stackset_switch_latency_seconds",
 			"Time from queueing a StackSet to the last route write of its switch.", 0.002, 12),
-		measurements: newMeasurements(factory),
+		Notifications: newNotifications(factory),
+		measurements:  newMeasurements(factory),
 	}
 	registry.MustRegister(m.Fleet)
 	return m
