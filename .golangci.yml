@@ -105,6 +105,7 @@ linters:
             - {pkg: github.com/stackshift-io/stackshift/core/router/, desc: only core/builtin imports a router}
             - {pkg: github.com/stackshift-io/stackshift/core/workload/, desc: only core/builtin imports a workload}
             - {pkg: github.com/stackshift-io/stackshift/core/analysis/compare, desc: only core/builtin imports a provider}
+            - {pkg: github.com/stackshift-io/stackshift/core/analysis/datadog, desc: only core/builtin imports a provider}
             - {pkg: github.com/stackshift-io/stackshift/core/analysis/job, desc: only core/builtin imports a provider}
             - {pkg: github.com/stackshift-io/stackshift/core/analysis/prometheus, desc: only core/builtin imports a provider}
             - {pkg: github.com/stackshift-io/stackshift/core/analysis/web, desc: only core/builtin imports a provider}

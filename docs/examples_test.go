@@ -18,7 +18,8 @@ var renderedBlocks = map[string][]string{
 // The tests in e2e apply these files, and so, through this test, the YAML in the pages.
 func TestYAMLIsAnExcerptOfAnExample(t *testing.T) {
 	var examples []string
-	for _, path := range glob(t, "examples/*.yaml", "examples/*/*.yaml", "../e2e/cmd/demo/*.yaml") {
+	files := glob(t, "examples/*.yaml", "examples/*/*.yaml", "examples/chart/*/*.yaml", "../e2e/cmd/demo/*.yaml")
+	for _, path := range files {
 		examples = append(examples, "\n"+read(t, path))
 	}
 	for _, page := range allPages(t) {

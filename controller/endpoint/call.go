@@ -44,11 +44,7 @@ func (e *Endpoint) call(ctx context.Context, call model.Call, began time.Time) (
 			return nil, ctx.Err()
 		}
 	}
-	values, err := call.Decode(reply)
-	if wait := retryAfter(reply, time.Now()); err != nil && wait > 0 {
-		return nil, &throttledError{cause: err, wait: wait}
-	}
-	return values, err
+	return call.Decode(reply)
 }
 
 // exchange sends one request. If only the body of the reply cannot be read, the reply has its status beside the error.
@@ -64,6 +60,9 @@ func (e *Endpoint) exchange(ctx context.Context, described *model.HTTPRequest) (
 	defer response.Body.Close()
 
 	reply := model.HTTPReply{Status: response.StatusCode, Header: response.Header}
+	if reply.Status == http.StatusTooManyRequests {
+		return model.HTTPReply{}, &throttledError{retryAt: retryAt(response.Header, time.Now())}
+	}
 	if reply.Status/100 == 3 && reply.Status != http.StatusNotModified {
 		return model.HTTPReply{}, model.SafeErrorf("the reply is a redirect (HTTP %d), which is never followed",
 			reply.Status)

@@ -170,8 +170,8 @@ func TestABodyIsReadOnlyIfItIsNeeded(t *testing.T) {
 		status int
 		want   string
 	}{
-		{model.ReadAlways, 200, "body"}, {model.ReadAlways, 429, "body"},
-		{model.ReadOnSuccess, 200, "body"}, {model.ReadOnSuccess, 429, ""},
+		{model.ReadAlways, 200, "body"}, {model.ReadAlways, 503, "body"},
+		{model.ReadOnSuccess, 200, "body"}, {model.ReadOnSuccess, 503, ""},
 		{model.ReadNever, 200, ""},
 	} {
 		endpoints := at(t, serve(t, func(w http.ResponseWriter, r *http.Request) {

@@ -62,7 +62,7 @@ func (s Set) Measure(ctx context.Context, namespace string, request *model.Measu
 	if err != nil {
 		reading := model.Reading{ID: request.ID, At: began, Error: explain(ctx, err, request.TimeLimit())}
 		if throttled, ok := errors.AsType[*throttledError](err); ok {
-			reading.RetryAfter = throttled.wait
+			reading.Throttled, reading.RetryAt = true, throttled.retryAt
 		}
 		return reading
 	}

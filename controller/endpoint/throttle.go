@@ -1,27 +1,38 @@
 package endpoint
 
 import (
+	"math"
 	"net/http"
+	"strconv"
 	"time"
 
 	"github.com/stackshift-io/stackshift/controller/outbound"
 	"github.com/stackshift-io/stackshift/core/model"
 )
 
-// throttledError is the error of a call whose endpoint has said when to ask again.
+// throttledError is the error of a call that has met a rate limit.
 type throttledError struct {
-	cause error
-	wait  time.Duration
+	// retryAt is zero unless the endpoint has said when to ask again.
+	retryAt time.Time
 }
 
-func (e *throttledError) Error() string { return e.cause.Error() }
+func (e *throttledError) Error() string { return e.Unwrap().Error() }
 
-func (e *throttledError) Unwrap() error { return e.cause }
+func (*throttledError) Unwrap() error { return model.StatusError(http.StatusTooManyRequests) }
 
-// retryAfter returns the wait that a 429 asks for, or else 0.
-func retryAfter(reply model.HTTPReply, now time.Time) time.Duration {
-	if reply.Status != http.StatusTooManyRequests {
-		return 0
+// retryAt returns until when the headers of a 429 ask to be left alone, or zero if they do not say.
+func retryAt(header http.Header, now time.Time) time.Time {
+	if wait := outbound.RetryAfter(header, now); wait > 0 {
+		return now.Add(wait)
 	}
-	return outbound.RetryAfter(reply.Header, now)
+	// Datadog gives the seconds to wait, and others a Unix time. No wait is as long as the time since 1970.
+	const leastUnixTime = 1e9
+	reset, err := strconv.ParseFloat(header.Get("X-RateLimit-Reset"), 64)
+	switch readable := err == nil && reset >= 0 && reset <= math.MaxUint32; {
+	case !readable:
+		return time.Time{}
+	case reset >= leastUnixTime:
+		return time.Unix(int64(math.Ceil(reset)), 0)
+	}
+	return now.Add(time.Duration(reset * float64(time.Second)))
 }

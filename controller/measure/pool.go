@@ -63,7 +63,7 @@ func (p *Pool) Want(owner model.Owner, requests []model.MeasurementRequest, keep
 		p.schedule(a, request)
 	}
 	for id, t := range a.tasks {
-		kept := (t.started() || t.throttled()) && keep != nil && keep(id)
+		kept := t.started() && keep != nil && keep(id)
 		if !wanted[id] && !kept {
 			p.drop(t)
 		}
@@ -135,7 +135,6 @@ func (p *Pool) schedule(a *account, request model.MeasurementRequest) {
 		old.request = request
 		return
 	default:
-		t.throttledSince, t.retryAt = old.throttledSince, old.retryAt
 		p.drop(old)
 	}
 	p.add(t)
@@ -144,7 +143,7 @@ func (p *Pool) schedule(a *account, request model.MeasurementRequest) {
 // add makes a task the one for its measurement, and lets it wait for its time.
 func (p *Pool) add(t *task) {
 	t.account.tasks[t.request.ID] = t
-	t.timer = time.AfterFunc(time.Until(model.Later(t.request.NotBefore, t.retryAt)), func() {
+	t.timer = time.AfterFunc(time.Until(t.request.NotBefore), func() {
 		p.mutex.Lock()
 		defer p.mutex.Unlock()
 		if t.wanted() {
@@ -180,9 +179,6 @@ func (p *Pool) run(ctx context.Context, t *task) {
 
 	p.mutex.Lock()
 	t.cancel()
-	if retry := t.retryFor(&reading); retry != nil && t.wanted() {
-		p.add(retry)
-	}
 	wanted := t.wanted()
 	if wanted {
 		t.reading = &reading

@@ -71,11 +71,7 @@ func (r *rig) answer(ctx context.Context, _ string, request *model.MeasurementRe
 	case "panic":
 		panic("on purpose")
 	case "throttled":
-		reading.Error, reading.RetryAfter = "HTTP 429", 2*time.Minute
-	case "throttled at first":
-		if time.Since(r.zero) < time.Minute {
-			reading.Error, reading.RetryAfter = "HTTP 429", time.Minute
-		}
+		reading.Error, reading.Throttled = "HTTP 429", true
 	case "hang":
 		reading.Error = "no reply"
 		takes = request.TimeLimit()
@@ -273,23 +269,17 @@ func TestAFleetThatIsDueAtOnce(t *testing.T) {
 	}
 }
 
-func TestAThrottledMeasurementIsTakenAgainWhenTheEndpointSays(t *testing.T) {
+// The plan says when to ask again, as only a status outlasts the process.
+func TestAThrottledReadingIsHandedOverAndFreesItsWorker(t *testing.T) {
 	withPool(t, 1, func(r *rig) {
-		once := r.request("a", 0, 0, "main", "throttled at first")
-		always := r.request("b", 0, time.Second, "main", "throttled")
-		r.want(once)
-		r.want(always)
-		r.advanceTo(30 * time.Second)
-		r.equal("readings during the wait", r.arrived, 0)
-		// A newer form of the request does not end the wait.
-		once.NotBefore = time.Now()
-		r.want(once)
-
+		throttled := r.request("a", 0, 0, "main", "throttled")
+		other := r.request("b", 0, time.Second, "main", "up")
+		r.want(throttled)
+		r.want(other)
 		r.advanceTo(time.Hour)
-		r.startedAt(once, 0, time.Minute+healthy)
-		r.equal("the reading", r.Readings(owner("a")), []model.Reading{{ID: once.ID}})
-		const round = 2*time.Minute + healthy
-		r.startedAt(always, time.Second, time.Second+round, time.Second+2*round)
-		r.equal("the error after too long", r.Readings(owner("b"))[0].Error, "HTTP 429")
+		r.startedAt(throttled, 0)
+		r.startedAt(other, time.Second)
+		want := model.Reading{ID: throttled.ID, Error: "HTTP 429", Throttled: true}
+		r.equal("the reading", r.Readings(owner("a")), []model.Reading{want})
 	})
 }

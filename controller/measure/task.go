@@ -1,7 +1,6 @@
 package measure
 
 import (
-	"cmp"
 	"context"
 	"time"
 
@@ -30,27 +29,7 @@ type task struct {
 	lane *lane
 	// suspect means that the endpoint's last measurement had timed out when this one started.
 	suspect bool
-	// throttledSince is when the endpoint first put the measurement off, and retryAt until when it last did.
-	throttledSince, retryAt time.Time
 }
-
-// maxThrottling is for how long an endpoint may put one measurement off before that counts as an error.
-const maxThrottling = 5 * time.Minute
-
-// retryFor returns the task that takes the measurement again when a reading asks for it, or nil if the reading stands.
-func (t *task) retryFor(reading *model.Reading) *task {
-	now := time.Now()
-	retry := &task{
-		account: t.account, request: t.request,
-		throttledSince: cmp.Or(t.throttledSince, now), retryAt: now.Add(reading.RetryAfter),
-	}
-	if reading.RetryAfter <= 0 || retry.retryAt.Sub(retry.throttledSince) > maxThrottling {
-		return nil
-	}
-	return retry
-}
-
-func (t *task) throttled() bool { return !t.retryAt.IsZero() }
 
 func (t *task) due() bool { return t.lane != nil }
 

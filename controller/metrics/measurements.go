@@ -22,8 +22,8 @@ func newMeasurements(factory promauto.Factory) measurements {
 	return measurements{
 		total: factory.NewCounterVec(prometheus.CounterOpts{
 			Name: "stackset_measurements_total",
-			Help: "Measurements by the API that their provider asks, and by result: answered, error or cancelled. " +
-				"An answer may still fail its analysis.",
+			Help: "Measurements by the API that their provider asks, and by result: " +
+				"answered, throttled, error or cancelled. An answer may still fail its analysis.",
 		}, []string{"provider", "result"}),
 		duration: factory.NewHistogramVec(prometheus.HistogramOpts{
 			Name:    "stackset_measurement_duration_seconds",
@@ -56,6 +56,8 @@ func (m *Metrics) Measuring(
 		switch {
 		case cancelled:
 			result = "cancelled"
+		case reading.Throttled:
+			result = "throttled"
 		case reading.Error != "":
 			result = "error"
 		}

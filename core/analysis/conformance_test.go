@@ -43,6 +43,11 @@ func samples() map[string]sample {
 			metric: `prometheus: {endpoint: main, query: 'up{v="{{candidate.version}}"}'}` + conditions,
 			reply:  func(good bool, _ int32, _ int) model.HTTPReply { return scalar(either(good, 0, 10)) },
 		},
+		"datadog": {
+			metric: `datadog: {endpoint: main, ` +
+				`queries: [{name: a, aggregator: sum, query: "sum:errors{v:{{candidate.version}}}"}]}` + conditions,
+			reply: func(good bool, _ int32, _ int) model.HTTPReply { return datadogColumn(either(good, 0, 10)) },
+		},
 		"web": {
 			metric: `web: {endpoint: main, path: "/{{candidate.version}}", jsonPath: "[*]"}` + conditions,
 			reply: func(good bool, _ int32, _ int) model.HTTPReply {
@@ -78,6 +83,11 @@ func scalar(value int) model.HTTPReply {
 	return model.HTTPReply{Status: http.StatusOK, Body: fmt.Appendf(nil, body, value)}
 }
 
+func datadogColumn(value any) model.HTTPReply {
+	const body = `{"data": {"attributes": {"columns": [{"type": "number", "values": [%v]}]}}}`
+	return model.HTTPReply{Status: http.StatusOK, Body: fmt.Appendf(nil, body, value)}
+}
+
 // TestConformance holds every provider to what Run and the controller rely on.
 func TestConformance(t *testing.T) {
 	checks := map[string]func(*testing.T, analysis.Provider, sample){
@@ -86,6 +96,7 @@ func TestConformance(t *testing.T) {
 		"names the endpoint that it asks":             checkEndpoints,
 		"passes a good candidate and fails a bad one": checkVerdicts,
 		"passes nothing without an answer":            checkSilence,
+		"neither passes nor fails on a rate limit":    checkRateLimit,
 		"refuses a placeholder that has no value":     checkPlaceholders,
 		"tells nothing of a reply":                    checkSecrecy,
 		"makes one object for each measurement":       checkObjects,
@@ -250,6 +261,19 @@ func checkSilence(t *testing.T, _ analysis.Provider, s sample) {
 		p.play(24*time.Hour, func(model.MeasurementID) model.Reading { return reading })
 		if p.Status.Phase != v1.VerdictError && p.Status.Phase != v1.VerdictInconclusive {
 			t.Errorf("with %+v the run is %s", reading, p.outcome())
+		}
+	}
+}
+
+func checkRateLimit(t *testing.T, provider analysis.Provider, s sample) {
+	if len(provider.Endpoints(analysistest.Metric(t, s.metric).Spec)) == 0 {
+		t.Skip("the provider asks no endpoint")
+	}
+	for _, lifetime := range []analysis.Lifetime{{}, analysistest.Lasting(time.Minute), {Background: true}} {
+		p := begin(t, lifetime, analysistest.Template(t, s.metric))
+		p.play(time.Hour, scripts("t"))
+		if p.Status.Phase != v1.VerdictInconclusive || !strings.Contains(p.message, "the endpoint is throttling") {
+			t.Errorf("%+v: the run is %s: %s", lifetime, p.outcome(), p.message)
 		}
 	}
 }

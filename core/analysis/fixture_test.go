@@ -139,15 +139,22 @@ func (p *player) outcome() string {
 }
 
 // scripts answers each metric with the letters of its script, over and over:
-// good, bad, inconclusive, error, nothing, and N for NaN.
+// good, bad, inconclusive, error, nothing, throttled, and N for NaN.
 func scripts(letters ...string) responder {
 	values := map[byte][]any{'g': {0.0}, 'b': {10.0}, 'i': {5.0}, 'N': {math.NaN()}}
 	return func(id model.MeasurementID) model.Reading {
 		script := letters[id.Metric]
 		letter := script[int(id.Taken)%len(script)]
-		if letter == 'e' {
+		switch letter {
+		case 'e':
 			return model.Reading{Error: "no answer"}
+		case 't':
+			return rateLimited(time.Time{})
 		}
 		return model.Reading{Results: [][]any{values[letter]}}
 	}
+}
+
+func rateLimited(retryAt time.Time) model.Reading {
+	return model.Reading{Error: "HTTP 429", Throttled: true, RetryAt: retryAt}
 }

@@ -14,7 +14,7 @@ import (
 func TestAMetricThatCannotWorkIsRefused(t *testing.T) {
 	const once = "successCondition: result < 1"
 	for _, c := range []struct{ metric, words string }{
-		{once, "it needs one provider: set exactly one of prometheus, web, job and compare"},
+		{once, "it needs one provider: set exactly one of prometheus, datadog, web, job and compare"},
 		{judged + aJob, "it needs one provider"},
 		{judged + "interval: 1ms", "interval is 1ms: give 100ms or more"},
 		{judged + "count: 2", "interval is missing"},

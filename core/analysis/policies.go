@@ -30,6 +30,8 @@ type policy func(e *evidence) (d decision, applies bool)
 func decide(e *evidence) decision {
 	policies := [...]policy{
 		// A measurement that says nothing about the candidate can neither pass nor fail it.
+		throttledTooLong,
+		waitingForEndpoint,
 		tooManyErrors,
 		retryingAfterError,
 		noDataInTime,
@@ -46,6 +48,14 @@ func decide(e *evidence) decision {
 		}
 	}
 	return decision{v1.VerdictRunning, e.summary}
+}
+
+func throttledTooLong(e *evidence) (decision, bool) {
+	return decision{v1.VerdictInconclusive, throttledTooLongMessage}, throttled(e.status) && e.noDataTimedOut
+}
+
+func waitingForEndpoint(e *evidence) (decision, bool) {
+	return decision{v1.VerdictRunning, e.last.Message}, throttled(e.status)
 }
 
 func tooManyErrors(e *evidence) (decision, bool) {

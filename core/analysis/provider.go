@@ -74,6 +74,8 @@ type Metric struct {
 	Status   v1.MetricStatus
 	// Due is when the next measurement is to begin.
 	Due time.Time
+	// Began is the moment that the calls of that measurement were given. Only FromReading sets it, for its judge.
+	Began time.Time
 }
 
 // NextID returns the ID of the next measurement.

@@ -22,10 +22,15 @@ func FromReading(m *Metric, judge func(m *Metric, results [][]any) Observation) 
 	reading := &m.Container.Readings[at]
 
 	var observation Observation
-	if reading.Error != "" {
+	switch {
+	case reading.Throttled:
+		observation = Measured(putOff(reading))
+	case reading.Error != "":
 		observation = NotMeasured(reading.Error)
-	} else {
-		observation = judge(m, reading.Results)
+	default:
+		read := *m
+		read.Began = reading.At
+		observation = judge(&read, reading.Results)
 	}
 	observation.Measurement.At = metav1.NewMicroTime(reading.At.Truncate(time.Microsecond))
 	return observation

@@ -31,12 +31,17 @@ func applyOnNoData(measurement v1.Measurement, onNoData v1.OnNoData) v1.Measurem
 //
 // An error or a lack of data says nothing about the candidate, and so ends neither a streak of successes nor the
 // wait for data. Otherwise an endpoint that fails every other time would keep a metric from ever ending.
+// A throttled measurement does not end a row of errors either, and is kept only until the next takes its place.
 func record(status v1.MetricStatus, measurement v1.Measurement) v1.MetricStatus {
 	measurement.Message = change.Plain(measurement.Message)
-	dropped := max(len(status.Measurements)+1-keptMeasurements, 0)
-	status.Measurements = slices.Concat(status.Measurements[dropped:], []v1.Measurement{measurement})
+	past := made(&status)
+	dropped := max(len(past)+1-keptMeasurements, 0)
+	status.Measurements = slices.Concat(past[dropped:], []v1.Measurement{measurement})
 	status.Taken++
 
+	if measurement.Verdict == v1.VerdictThrottled {
+		return status
+	}
 	if measurement.Verdict == v1.VerdictError {
 		status.ConsecutiveErrors++
 		return status

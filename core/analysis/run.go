@@ -106,14 +106,34 @@ func (r *Run) advanceMetric(m runMetric) v1.MetricStatus {
 		m.Status = *observation.Status
 	}
 	if observation.Measurement == nil {
-		return m.Status
+		return r.keepWaiting(m)
 	}
 
 	m.Status = record(m.Status, applyOnNoData(*observation.Measurement, m.Spec.OnNoData))
-	if lastMeasurement(&m.Status).Verdict == v1.VerdictNoData && m.Status.NoDataSince == nil && r.expectsData() {
-		m.Status.NoDataSince = r.Clock.Stored()
+	if lastMeasurement(&m.Status).Verdict == v1.VerdictNoData || throttled(&m.Status) {
+		r.startWait(&m.Status)
 	}
 	return decide(r.evidence(m)).applyTo(m.Status)
+}
+
+// keepWaiting returns the status of a metric that has no new measurement. One that is throttled may not
+// get any for long, so its wait begins as soon as data is expected, and may end without one.
+func (r *Run) keepWaiting(m runMetric) v1.MetricStatus {
+	if !throttled(&m.Status) {
+		return m.Status
+	}
+	r.startWait(&m.Status)
+	if r.shutOut(&m.Metric) {
+		return decision{v1.VerdictInconclusive, throttledTooLongMessage}.applyTo(m.Status)
+	}
+	return m.Status
+}
+
+// startWait starts a metric's wait for data, unless that has begun or no data is expected.
+func (r *Run) startWait(status *v1.MetricStatus) {
+	if status.NoDataSince == nil && r.expectsData() {
+		status.NoDataSince = r.Clock.Stored()
+	}
 }
 
 // progressOf gives a run the worst phase of its metrics, or another one if no metric objects.

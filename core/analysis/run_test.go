@@ -222,6 +222,9 @@ type tally struct{ good, bad, neither, errorsInARow, mostErrorsInARow int32 }
 // respond answers a web metric by a script, and counts the answer.
 func (c *tally) respond(script string, hasConditions bool, id model.MeasurementID) model.Reading {
 	reading := scripts(script)(id)
+	if reading.Throttled {
+		return reading
+	}
 	if reading.Error != "" {
 		c.errorsInARow++
 		c.mostErrorsInARow = max(c.mostErrorsInARow, c.errorsInARow)
@@ -271,7 +274,7 @@ func TestEveryMetricEndsAndPassesOnlyOnEvidence(t *testing.T) {
 		template := analysistest.Template(t, `web: {endpoint: main}, interval: 1m, noDataTimeout: 150s`)
 		m := &template.Metrics[0]
 		lifetime := drawLimits(t, m)
-		script := rapid.StringMatching(`[ggbiennN]{1,6}`).Draw(t, "script")
+		script := rapid.StringMatching(`[ggbiennNtt]{1,6}`).Draw(t, "script")
 		p := begin(t, lifetime, template)
 		p.NoTraffic = rapid.Bool().Draw(t, "no traffic")
 
@@ -284,7 +287,9 @@ func TestEveryMetricEndsAndPassesOnlyOnEvidence(t *testing.T) {
 		mayPass := seen.good > 0 && !mustFail &&
 			seen.neither <= m.InconclusiveLimit && seen.mostErrorsInARow <= *m.ConsecutiveErrorLimit
 		phase := p.Status.Phase
-		if !phase.Final() || phase == v1.VerdictSuccessful && !mayPass || (phase == v1.VerdictFailed) != mustFail {
+		mustErr := seen.mostErrorsInARow > *m.ConsecutiveErrorLimit
+		if !phase.Final() || phase == v1.VerdictSuccessful && !mayPass || (phase == v1.VerdictFailed) != mustFail ||
+			(phase == v1.VerdictError) != mustErr {
 			t.Fatalf("%s with %+v", p.outcome(), seen)
 		}
 	})

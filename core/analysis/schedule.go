@@ -13,14 +13,26 @@ const (
 	retryPause = 10 * time.Second
 )
 
-// due returns when a metric's next measurement is to begin. That is early if the wait for
-// data is over sooner, since the wait ends with a last measurement and never by the clock alone.
+// due returns when a metric's next measurement is to begin.
 func (r *Run) due(m *Metric) time.Time {
-	if m.Status.Taken == 0 {
+	switch {
+	case m.Status.Taken == 0:
 		return r.Status.StartedAt.Add(durationOr(m.Spec.InitialDelay, 0))
+	case throttled(&m.Status):
+		return r.retryDue(m)
 	}
-	last := lastMeasurement(&m.Status).At.Time
-	next := last.Add(durationOr(m.Spec.Interval, retryPause))
+	return r.dueAfter(m, lastMeasurement(&m.Status))
+}
+
+// dueAfter returns when the measurement is due that follows one which was made.
+func (r *Run) dueAfter(m *Metric, last v1.Measurement) time.Time {
+	return r.withinWait(m, last.At.Time, durationOr(m.Spec.Interval, retryPause))
+}
+
+// withinWait returns the end of a pause after the last measurement. That is early
+// if the wait for data is over sooner, since the wait ends with a last measurement.
+func (r *Run) withinWait(m *Metric, last time.Time, pause time.Duration) time.Time {
+	next := last.Add(pause)
 	deadline, waiting := r.noDataDeadline(m)
 	if waiting && deadline.After(last) && deadline.Before(next) {
 		return deadline
@@ -68,12 +80,13 @@ func (r *Run) reachedPlannedEnd(metrics []runMetric) bool {
 }
 
 // waitsFor reports whether a metric holds up a run whose end has come. A measurement that
-// was due before the end is still made, so that time without a controller passes nothing.
+// was due before the end is still made, so that neither time without a controller nor a rate limit passes anything.
 func (r *Run) waitsFor(m *runMetric, end time.Time) bool {
 	if m.Status.Phase.Final() {
 		return false
 	}
-	owesMeasurement := m.lastsToTheEnd() && (m.Status.Taken == 0 || !r.due(&m.Metric).After(end))
+	past := made(&m.Status)
+	owesMeasurement := m.lastsToTheEnd() && (len(past) == 0 || !r.dueAfter(&m.Metric, past[len(past)-1]).After(end))
 	return owesMeasurement || r.Lifetime.awaits(m.ref, m.Spec)
 }
 

@@ -16,7 +16,7 @@ import (
 // implementation matches the names of the routers, workloads and providers, and of their kinds.
 var implementation = regexp.MustCompile(`(?i:skipper|ingress|routegroup|httproute|grpcroute|gateway|` +
 	`istio|virtualservice|deployment|cloneset|kruise|leaderworker)|` +
-	`WorkloadGroups|Spec\.Group\b|\.(Prometheus|Web|Job)\b|WebRequest|KindJob|(?i:spec|metric)\.Compare\b`)
+	`WorkloadGroups|Spec\.Group\b|\.(Prometheus|Datadog|Web|Job)\b|WebRequest|KindJob|(?i:spec|metric)\.Compare\b`)
 
 // released holds the texts that name an implementation and cannot change.
 var released = []string{"ingress-source-switch-ttl"}

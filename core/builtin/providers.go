@@ -3,6 +3,7 @@ package builtin
 import (
 	"github.com/stackshift-io/stackshift/core/analysis"
 	"github.com/stackshift-io/stackshift/core/analysis/compare"
+	"github.com/stackshift-io/stackshift/core/analysis/datadog"
 	"github.com/stackshift-io/stackshift/core/analysis/job"
 	"github.com/stackshift-io/stackshift/core/analysis/prometheus"
 	"github.com/stackshift-io/stackshift/core/analysis/web"
@@ -12,6 +13,7 @@ import (
 // providers is in the order in which messages name them. Nothing may change it.
 var providers = analysis.Providers{
 	prometheus.Provider{},
+	datadog.Provider{},
 	web.Provider{},
 	job.Provider{},
 	compare.Provider{},

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/stackshift-io/stackshift/core/analysis"
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/observed"
@@ -27,7 +28,8 @@ func Plan(b *change.Builder, o *observed.State, e *model.Experiment, role Role) 
 	case twice != "":
 		b.Stall(e.StackExperiment, v1.ReasonArmClaimedTwice, EventStalled, "%s", twice)
 	case e.Status.StartedAt != nil:
-		b.Wait(e.StackExperiment, v1.ReasonAnalysing, "", "it is running")
+		doing := cmp.Or(analysis.Throttling(&e.Status), "it is running")
+		b.Wait(e.StackExperiment, v1.ReasonAnalysing, "", "%s", doing)
 	case role.Dismissed || e.Spec.Terminate || !e.Status.Accepted:
 		v.reportUnaccepted(b)
 	default:

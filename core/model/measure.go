@@ -67,6 +67,7 @@ type Call interface {
 	// Request is given the moment at which the measurement began, which is the same for all of its calls.
 	Request(at time.Time) (HTTPRequest, error)
 	// Decode returns the result: at most MaxValues values, or none if the endpoint has no data.
+	// It is not given a reply that tells of a rate limit.
 	Decode(reply HTTPReply) ([]any, error)
 }
 
@@ -121,8 +122,10 @@ type Reading struct {
 	At time.Time
 	// Error is a short reason, with nothing of a reply or of a credential. If it is set, there are no Results.
 	Error string
-	// RetryAfter, beside an Error, is how long a throttling endpoint has asked to be left alone.
-	RetryAfter time.Duration
+	// Throttled, beside an Error, means that the endpoint has put the measurement off because of a rate limit.
+	Throttled bool
+	// RetryAt is until when a throttling endpoint has asked to be left alone. It is zero if it has not said.
+	RetryAt time.Time
 	// Results holds what each call has decoded.
 	Results [][]any
 }

@@ -20,6 +20,7 @@ const (
 	maxStepRefs, maxBackgroundRefs = 5, 10
 	maxArms, maxArmName            = 8, 30
 	maxMetrics, maxArguments       = 10, 20
+	maxDatadogQueries              = 10
 )
 
 const (
@@ -299,7 +300,10 @@ func (c *conversion) metricsOf(refs []v1.AnalysisRef) (metrics []v1.AnalysisMetr
 // warnOfDefaults says where a metric of Argo's behaves otherwise here, although all its fields were carried over.
 func (c *conversion) warnOfDefaults(metrics []v1.AnalysisMetric) {
 	for _, metric := range metrics {
-		if metric.Prometheus != nil {
+		if metric.Datadog != nil {
+			c.caution(datadogDiffers)
+		}
+		if metric.Prometheus != nil || metric.Datadog != nil && metric.OnNoData == "" {
 			c.caution("An empty result or NaN counts as no data, which waits and then pauses the release.")
 		}
 		if job := metric.Job; job != nil && (job.ActiveDeadlineSeconds == nil || job.BackoffLimit == nil) {

@@ -52,10 +52,7 @@ func (c *conversion) readMetric(f field, args []v1.Argument) (v1.AnalysisMetric,
 	if err := cmp.Or(providerErr, scheduleErr); err != nil {
 		return metric, nil, err
 	}
-	var successErr, failureErr error
-	metric.SuccessCondition, successErr = readCondition(success, metric.Web != nil)
-	metric.FailureCondition, failureErr = readCondition(failure, metric.Web != nil)
-	if err := cmp.Or(successErr, failureErr); err != nil {
+	if err := readConditions(success, failure, &metric); err != nil {
 		return metric, nil, err
 	}
 	if f.hasUnhandled() {
@@ -68,6 +65,8 @@ func (c *conversion) readProvider(provider field, metric *v1.AnalysisMetric) (*E
 	switch {
 	case provider.at("prometheus").isSet():
 		return c.readPrometheus(provider.at("prometheus"), metric)
+	case provider.at("datadog").isSet():
+		return readDatadog(provider.at("datadog"), metric)
 	case provider.at("web").isSet():
 		return c.readWeb(provider.at("web"), metric)
 	case provider.at("job").isSet():
@@ -77,13 +76,26 @@ func (c *conversion) readProvider(provider field, metric *v1.AnalysisMetric) (*E
 	return nil, fmt.Errorf("Stackshift lacks the provider %s", strings.Join(provider.keys(), ", "))
 }
 
-func readCondition(f field, web bool) (string, error) {
-	cel, certain := translateCondition(take[string](f), web)
-	if !certain {
-		f.omit("only plain comparisons are certain to mean the same in CEL")
-		return "", errors.New("its condition was not carried over")
+func readConditions(success, failure field, metric *v1.AnalysisMetric) (err error) {
+	var defaults []string
+	read := func(f field) string {
+		expr := take[string](f)
+		if metric.Datadog != nil {
+			plain, found := withoutDefault(expr)
+			expr, defaults = plain, append(defaults, found...)
+		}
+		cel, certain := translateCondition(expr, metric.Web != nil)
+		if !certain {
+			f.omit("only plain comparisons are certain to mean the same in CEL")
+			err = errors.New("its condition was not carried over")
+		}
+		return cel
 	}
-	return cel, nil
+	metric.SuccessCondition, metric.FailureCondition = read(success), read(failure)
+	if err != nil {
+		return err
+	}
+	return carryDefault(metric, defaults)
 }
 
 // checkMetric returns why the controller would refuse a metric, or nil.

@@ -49,6 +49,8 @@ func errorRate(rate float64) Act {
 	return do(func(s *Simulation) { s.Values["errors"] = []float64{rate} })
 }
 
+func rateLimit(limit *RateLimit) Act { return do(func(s *Simulation) { s.RateLimit = limit }) }
+
 func jobsEnd(end batchv1.JobConditionType) Act { return do(func(s *Simulation) { s.JobsEnd = end }) }
 
 func idle() Act { return do(func(*Simulation) {}) }
@@ -174,6 +176,10 @@ func (r router) analysisStories() map[string]story {
 		"inconclusive, then approved": {paused[:3], Scenario{
 			paused[3], promoted(command(release.Approve, "v2")).judged(verdicts{run: v1.VerdictInconclusive}),
 		}},
+		"throttled for too long": {
+			append(r.staged(good, analysed("twice")), rateLimit(&RateLimit{RetryAfter: 2 * time.Minute})),
+			Scenario{ship.then(long).in(v1.PhasePaused).judged(verdicts{run: v1.VerdictInconclusive})},
+		},
 		"Jobs complete": {
 			r.staged(good, analysed("smoke")),
 			Scenario{promoted(ship).judged(verdicts{run: v1.VerdictSuccessful})},

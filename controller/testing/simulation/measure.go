@@ -15,6 +15,12 @@ import (
 // Endpoint is the name of the stand-in for Prometheus. It answers from Simulation.Values.
 const Endpoint = "main"
 
+// RateLimit is how Endpoint throttles.
+type RateLimit struct {
+	// RetryAfter is the wait that it asks for. With zero it does not say.
+	RetryAfter time.Duration
+}
+
 // pool stands in for the daemon's pool of measurements, for one owner. It dies with the process.
 type pool struct {
 	requests []model.MeasurementRequest
@@ -48,6 +54,13 @@ func (s *Simulation) measure(p *pool) {
 // answer stands in for an endpoint that knows PromQL and nothing else.
 func (s *Simulation) answer(request *model.MeasurementRequest) model.Reading {
 	reading := model.Reading{ID: request.ID, At: s.Now}
+	if limit := s.RateLimit; limit != nil {
+		reading.Error, reading.Throttled = "HTTP 429", true
+		if limit.RetryAfter > 0 {
+			reading.RetryAt = s.Now.Add(limit.RetryAfter)
+		}
+		return reading
+	}
 	for _, call := range request.Calls {
 		query, ok := call.(promql.Query)
 		if !ok {
@@ -82,8 +95,8 @@ func (s *Simulation) runJob(live *batchv1.Job) {
 	}
 }
 
-// withoutTimedCounts drops the measurements of each metric that has no fixed count or was cancelled.
-// A fault may delay the end of such a metric, and so change how many measurements it took.
+// withoutTimedCounts drops the measurements of each metric that has no fixed count, was cancelled or ended
+// throttled. A fault may delay the end of such a metric, and so change how many measurements it took.
 func withoutTimedCounts(obj model.Object) model.Object {
 	e, is := obj.(*v1.StackExperiment)
 	if !is {
@@ -95,7 +108,10 @@ func withoutTimedCounts(obj model.Object) model.Object {
 		specs = append(specs, analysis.Metrics...)
 	}
 	for i, m := range e.Status.Metrics {
-		if specs[i].Count == 0 || m.Phase == v1.VerdictCancelled {
+		throttled := slices.ContainsFunc(m.Measurements, func(measurement v1.Measurement) bool {
+			return measurement.Verdict == v1.VerdictThrottled
+		})
+		if specs[i].Count == 0 || m.Phase == v1.VerdictCancelled || throttled {
 			e.Status.Metrics[i] = v1.MetricStatus{Name: m.Name, Phase: m.Phase, Failed: m.Failed}
 		}
 	}

@@ -42,6 +42,8 @@ type Simulation struct {
 	Load map[string]int32
 	// Values is what Endpoint answers, by query. Any other query has no data.
 	Values map[string][]float64
+	// RateLimit makes Endpoint throttle every measurement, unless it is nil.
+	RateLimit *RateLimit
 	// JobsEnd is how Jobs end: at first they complete. While it is empty they go on running.
 	JobsEnd batchv1.JobConditionType
 	// Gateway is how HTTPRoutes are answered.
@@ -137,6 +139,7 @@ func (s *Simulation) Fork(config Config) *Simulation {
 	fork.Ailments = maps.Clone(s.Ailments)
 	fork.Load = maps.Clone(s.Load)
 	fork.Values = maps.Clone(s.Values)
+	fork.RateLimit = s.RateLimit
 	fork.JobsEnd = s.JobsEnd
 	fork.Troubles = maps.Clone(s.Troubles)
 	fork.Gateway = s.Gateway

@@ -37,7 +37,22 @@ func (s Settings) Observe(previous *v1.Comparison, counters v1.Tallies) *v1.Comp
 	if !fell {
 		state.Last = &counters
 	}
-	doubtful := fell || !possible(batch)
+	s.weigh(state, batch, fell || !possible(batch))
+	return state
+}
+
+// Add returns the state after one more batch, whose requests must be in no other. It treats the previous
+// state as Observe does.
+func (s Settings) Add(previous *v1.Comparison, batch v1.Tallies) *v1.Comparison {
+	state := s.resume(previous)
+	if within(batch, maxCounter) {
+		s.weigh(state, batch, !possible(batch))
+	}
+	return state
+}
+
+// weigh adds a batch to the evidence for each claim.
+func (s Settings) weigh(state *v1.Comparison, batch v1.Tallies, doubtful bool) {
 	s.worse.weigh(state.Worse, batch, doubtful)
 	s.withinMargin.weigh(state.WithinMargin, batch, doubtful)
 	s.negligible.weigh(state.Negligible, batch, doubtful)
@@ -46,7 +61,6 @@ func (s Settings) Observe(previous *v1.Comparison, counters v1.Tallies) *v1.Comp
 		state.Seen = sum(state.Seen, batch)
 		s.worse.restake(state.Worse, before-reserve(state.Seen))
 	}
-	return state
 }
 
 // Verdict is Failed, Successful or Running. Failed is final, and Successful can only turn into Failed.

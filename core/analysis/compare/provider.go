@@ -10,6 +10,7 @@ import (
 
 	"github.com/stackshift-io/stackshift/core/analysis"
 	"github.com/stackshift-io/stackshift/core/analysis/condition"
+	"github.com/stackshift-io/stackshift/core/analysis/ddscalar"
 	"github.com/stackshift-io/stackshift/core/analysis/promql"
 	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
@@ -22,7 +23,7 @@ const (
 )
 
 // Provider is the analysis.Provider of metrics with the field compare.
-// Each measurement reads four counters, and adds their rise to the evidence in the metric's status.
+// Each measurement reads four counts, and adds what is new in them to the evidence in the metric's status.
 type Provider struct{}
 
 var _ analysis.Cumulative = Provider{}
@@ -43,6 +44,9 @@ func (Provider) Endpoints(spec *v1.AnalysisMetric) []string { return []string{sp
 func (Provider) WithDefaults(spec v1.AnalysisMetric, lifetime analysis.Lifetime) v1.AnalysisMetric {
 	if spec.Interval == nil {
 		spec.Interval = &metav1.Duration{Duration: defaultInterval}
+		if spec.Compare.Datadog != nil {
+			spec.Interval.Duration = time.Minute
+		}
 	}
 	if spec.Count == 0 && !lifetime.Limited() {
 		// An interval that is too short has not been refused yet, and may be zero.
@@ -72,33 +76,76 @@ func (Provider) Validate(m *analysis.Metric) error {
 	return condition.Refuse(m, "compare is its own judge")
 }
 
-// Request asks for the four counters at one instant, in the order in which judgeCounters reads them.
+// Request asks for the four counts, in the order in which talliesOf reads them.
 func (Provider) Request(m *analysis.Metric) (*model.MeasurementRequest, error) {
 	spec := m.Spec.Compare
 	request := &model.MeasurementRequest{Endpoint: spec.Endpoint, API: promql.API}
+	ask := askCounter
+	if spec.Datadog != nil {
+		request.API, ask = ddscalar.API, askMinutes
+	}
 	for _, counter := range [...]struct{ field, query string }{
 		{"compare.baseline.requests", spec.Baseline.Requests},
 		{"compare.baseline.errors", spec.Baseline.Errors},
 		{"compare.candidate.requests", spec.Candidate.Requests},
 		{"compare.candidate.errors", spec.Candidate.Errors},
 	} {
-		query, err := promql.Expand(counter.field, counter.query, m.Placeholders)
+		call, err := ask(m, counter.field, counter.query)
 		if err != nil {
 			return nil, err
 		}
-		request.Calls = append(request.Calls, query)
+		request.Calls = append(request.Calls, call)
 	}
 	return request, nil
 }
 
-// Observe gives the verdict of all the evidence so far, which is Running while nothing is shown.
-func (Provider) Observe(m *analysis.Metric, _ *model.Clock) analysis.Observation {
-	return analysis.FromReading(m, judgeCounters)
+// askCounter returns the call for a counter of Prometheus.
+func askCounter(m *analysis.Metric, field, query string) (model.Call, error) {
+	return promql.Expand(field, query, m.Placeholders)
 }
 
-func judgeCounters(m *analysis.Metric, results [][]any) analysis.Observation {
+// Observe gives the verdict of all the evidence so far, which is Running while nothing is shown.
+func (Provider) Observe(m *analysis.Metric, _ *model.Clock) analysis.Observation {
+	return analysis.FromReading(m, judgeCounts)
+}
+
+func judgeCounts(m *analysis.Metric, results [][]any) analysis.Observation {
+	const counts = 4
+	settings, err := SettingsOf(m.Spec.Compare)
+	switch {
+	case err != nil || len(results) != counts:
+		return analysis.NotMeasured("the comparison's settings or counters are incomplete")
+	case m.Spec.Compare.Datadog != nil:
+		return judgeMinutes(m, settings, results)
+	}
+
+	tallies, err := talliesOf(results, 0)
+	switch {
+	case errors.Is(err, errNoData):
+		return analysis.Measured(v1.Measurement{Verdict: v1.VerdictNoData})
+	case err != nil:
+		return analysis.NotMeasured(err.Error() + ": query the counters themselves, with no rate or increase")
+	}
+	state := settings.Observe(m.Status.Comparison, tallies)
+	return observed(m, state, settings.Verdict(state))
+}
+
+// observed returns a measurement with the state that it leaves.
+func observed(m *analysis.Metric, state *v1.Comparison, verdict v1.Verdict) analysis.Observation {
+	status := m.Status
+	status.Comparison = state
+	return analysis.Observation{Measurement: &v1.Measurement{Verdict: verdict}, Status: &status}
+}
+
+const (
+	errNoData  = model.SafeError("a side has no data")
+	errNoCount = model.SafeError("a query gives something other than a count")
+)
+
+// talliesOf reads the four results. Each may be off a whole number by the tolerance.
+func talliesOf(results [][]any, tolerance float64) (v1.Tallies, error) {
 	var tallies v1.Tallies
-	counters := [...]struct {
+	for i, counter := range [...]struct {
 		value *int64
 		// mayBeAbsent is set for errors, whose counter often has no series until the first one.
 		mayBeAbsent bool
@@ -107,27 +154,17 @@ func judgeCounters(m *analysis.Metric, results [][]any) analysis.Observation {
 		{&tallies.Baseline.Errors, true},
 		{&tallies.Candidate.Requests, false},
 		{&tallies.Candidate.Errors, true},
-	}
-	settings, err := SettingsOf(m.Spec.Compare)
-	if err != nil || len(results) != len(counters) {
-		return analysis.NotMeasured("the comparison's settings or counters are incomplete")
-	}
-	for i, counter := range counters {
+	} {
 		total := sumOf(results[i])
 		if math.IsNaN(total) || len(results[i]) == 0 && !counter.mayBeAbsent {
-			return analysis.Measured(v1.Measurement{Verdict: v1.VerdictNoData})
+			return v1.Tallies{}, errNoData
 		}
-		if total < 0 || total > maxCounter || total != math.Trunc(total) {
-			return analysis.NotMeasured(
-				"a query gives something other than a count: query the counters themselves, with no rate or increase")
+		if total < 0 || total > maxCounter || math.Abs(total-math.Round(total)) > tolerance {
+			return v1.Tallies{}, errNoCount
 		}
-		*counter.value = int64(total)
+		*counter.value = int64(math.Round(total))
 	}
-
-	status := m.Status
-	status.Comparison = settings.Observe(status.Comparison, tallies)
-	measurement := v1.Measurement{Verdict: settings.Verdict(status.Comparison)}
-	return analysis.Observation{Measurement: &measurement, Status: &status}
+	return tallies, nil
 }
 
 // sumOf adds up the series of one counter. It is NaN if one of them is no number.

@@ -1,4 +1,5 @@
-// Package compare is the provider that judges a candidate's error rate against a baseline's, from cumulative counters.
+// Package compare is the provider that judges a candidate's error rate against a baseline's,
+// from Prometheus's cumulative counters or from Datadog's counts.
 //
 // Each of three claims (worse, within the margin, negligible) is backed by a few bets against its opposite. While the
 // opposite holds, no bet gains on average, so by Ville's inequality the chance that their stakes together ever grow

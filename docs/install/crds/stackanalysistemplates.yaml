@@ -66,8 +66,9 @@ spec:
               metrics:
                 description: Metrics are measured side by side.
                 items:
-                  description: AnalysisMetric is one thing to measure and judge. Set
-                    exactly one of Prometheus, Web, Job and Compare.
+                  description: |-
+                    AnalysisMetric is one thing to measure and judge. Set exactly one of Prometheus, Datadog, Web, Job and
+                    Compare.
                   properties:
                     compare:
                       description: Compare tests whether the candidate's error rate
@@ -81,7 +82,8 @@ spec:
                           type: number
                         baseline:
                           description: CounterQueries are PromQL queries for cumulative
-                            counters, not for rates.
+                            counters, or Datadog's queries for counts. They are not
+                            for rates.
                           properties:
                             errors:
                               description: Errors counts those of the requests that
@@ -97,7 +99,8 @@ spec:
                           type: object
                         candidate:
                           description: CounterQueries are PromQL queries for cumulative
-                            counters, not for rates.
+                            counters, or Datadog's queries for counts. They are not
+                            for rates.
                           properties:
                             errors:
                               description: Errors counts those of the requests that
@@ -111,9 +114,20 @@ spec:
                           - errors
                           - requests
                           type: object
+                        datadog:
+                          description: Datadog says that the endpoint and the queries
+                            are Datadog's.
+                          properties:
+                            delay:
+                              description: Delay is how long a minute must be over
+                                before it is counted. The default and the least is
+                                1m.
+                              pattern: ^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$
+                              type: string
+                          type: object
                         endpoint:
-                          description: Endpoint is the name of a Prometheus in the
-                            controller's --analysis-endpoints.
+                          description: Endpoint is the name of a Prometheus, or of
+                            a Datadog site, in the controller's --analysis-endpoints.
                           maxLength: 63
                           type: string
                         margin:
@@ -153,6 +167,72 @@ spec:
                       format: int32
                       minimum: 1
                       type: integer
+                    datadog:
+                      description: DatadogQuery is a request to Datadog's scalar API,
+                        over a window of time.
+                      properties:
+                        delay:
+                          description: Delay is how long before the measurement the
+                            window ends, as the newest data is incomplete. The default
+                            is 1m.
+                          pattern: ^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$
+                          type: string
+                        endpoint:
+                          description: Endpoint is a name in the controller's --analysis-endpoints.
+                          maxLength: 63
+                          type: string
+                        formula:
+                          description: Formula computes the result from the queries,
+                            by their names. Several queries need one.
+                          maxLength: 1024
+                          type: string
+                        queries:
+                          description: Queries each give one number, or one for each
+                            of their groups.
+                          items:
+                            description: DatadogSeries is one query for metrics.
+                            properties:
+                              aggregator:
+                                description: Aggregator reduces the points of the
+                                  window to one number. Counts need sum.
+                                enum:
+                                - avg
+                                - min
+                                - max
+                                - sum
+                                - last
+                                - percentile
+                                - mean
+                                - l2norm
+                                - area
+                                type: string
+                              name:
+                                description: Name stands for the query in the formula.
+                                pattern: ^[A-Za-z][A-Za-z0-9_]{0,62}$
+                                type: string
+                              query:
+                                maxLength: 4096
+                                type: string
+                            required:
+                            - aggregator
+                            - name
+                            - query
+                            type: object
+                          maxItems: 10
+                          minItems: 1
+                          type: array
+                          x-kubernetes-list-map-keys:
+                          - name
+                          x-kubernetes-list-type: map
+                        window:
+                          description: Window is the length of time that a measurement
+                            covers. The default is 5m.
+                          pattern: ^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$
+                          type: string
+                      required:
+                      - endpoint
+                      - queries
+                      type: object
                     dryRun:
                       description: DryRun records the metric and never lets it decide.
                       type: boolean
@@ -1686,17 +1766,6 @@ spec:
                                             - port
                                             type: object
                                           terminationGracePeriodSeconds:
-                                            description: |-
-                                              Optional duration in seconds the pod needs to terminate gracefully upon probe failure.
-                                              The grace period is the duration in seconds after the processes running in the pod are sent
-                                              a termination signal and the time when the processes are forcibly halted with a kill signal.
-                                              Set this value longer than the expected cleanup time for your process.
-                                              If this value is nil, the pod's terminationGracePeriodSeconds will be used. Otherwise, this
-                                              value overrides the value provided by the pod spec.
-                                              Value must be non-negative integer. The value zero indicates stop immediately via
-                                              the kill signal (no opportunity to shut down).
-                                              This is a beta field and requires enabling ProbeTerminationGracePeriod feature gate.
-                                              Minimum value is 1. spec.terminationGracePeriodSeconds is used if unset.
                                             format: int64
                                             type: integer
                                           timeoutSeconds:
@@ -1850,17 +1919,6 @@ spec:
                                             - port
                                             type: object
                                           terminationGracePeriodSeconds:
-                                            description: |-
-                                              Optional duration in seconds the pod needs to terminate gracefully upon probe failure.
-                                              The grace period is the duration in seconds after the processes running in the pod are sent
-                                              a termination signal and the time when the processes are forcibly halted with a kill signal.
-                                              Set this value longer than the expected cleanup time for your process.
-                                              If this value is nil, the pod's terminationGracePeriodSeconds will be used. Otherwise, this
-                                              value overrides the value provided by the pod spec.
-                                              Value must be non-negative integer. The value zero indicates stop immediately via
-                                              the kill signal (no opportunity to shut down).
-                                              This is a beta field and requires enabling ProbeTerminationGracePeriod feature gate.
-                                              Minimum value is 1. spec.terminationGracePeriodSeconds is used if unset.
                                             format: int64
                                             type: integer
                                           timeoutSeconds:
@@ -4474,7 +4532,6 @@ spec:
                                               Note that this field cannot be set when spec.os.name is windows.
                                             properties:
                                               add:
-                                                description: Added capabilities
                                                 items:
                                                   type: string
                                                 type: array
@@ -6077,28 +6134,6 @@ spec:
                                           persistent volumes at the same time.
                                         properties:
                                           volumeClaimTemplate:
-                                            description: |-
-                                              Will be used to create a stand-alone PVC to provision the volume.
-                                              The pod in which this EphemeralVolumeSource is embedded will be the
-                                              owner of the PVC, i.e. the PVC will be deleted together with the
-                                              pod.  The name of the PVC will be `<pod name>-<volume name>` where
-                                              `<volume name>` is the name from the `PodSpec.Volumes` array
-                                              entry. Pod validation will reject the pod if the concatenated name
-                                              is not valid for a PVC (for example, too long).
-
-                                              An existing PVC with that name that is not owned by the pod
-                                              will *not* be used for the pod to avoid using an unrelated
-                                              volume by mistake. Starting the pod is then blocked until
-                                              the unrelated PVC is removed. If such a pre-created PVC is
-                                              meant to be used by the pod, the PVC has to updated with an
-                                              owner reference to the pod once the pod exists. Normally
-                                              this should not be necessary, but it may be useful when
-                                              manually reconstructing a broken cluster.
-
-                                              This field is read-only and no changes will be made by Kubernetes
-                                              to the PVC after it has been created.
-
-                                              Required, must not be nil.
                                             properties:
                                               metadata:
                                                 properties:
@@ -7169,8 +7204,9 @@ spec:
                       pattern: ^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$
                       type: string
                     noDataTimeout:
-                      description: NoDataTimeout is how long Wait waits before the
-                        metric is Inconclusive. The default is 5m.
+                      description: |-
+                        NoDataTimeout is how long Wait waits before the metric is Inconclusive, and how long any metric waits for an
+                        endpoint that is throttling. The default is 5m.
                       pattern: ^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$
                       type: string
                     onNoData:

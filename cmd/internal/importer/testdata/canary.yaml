@@ -115,7 +115,7 @@ spec:
       provider: {web: {url: "https://judge.example.org/ping"}}
     - name: vendor
       successCondition: result < 1
-      provider: {datadog: {query: "avg:errors{*}"}}
+      provider: {wavefront: {query: "ts(errors)"}}
     - name: lenient
       successCondition: len(result) == 0 || result[0] < 1
       provider: {prometheus: {address: "http://prometheus.monitoring:9090", query: errors}}

@@ -77,13 +77,16 @@ type Argument struct {
 	Value *string `json:"value,omitempty"`
 }
 
-// AnalysisMetric is one thing to measure and judge. Set exactly one of Prometheus, Web, Job and Compare.
+// AnalysisMetric is one thing to measure and judge. Set exactly one of Prometheus, Datadog, Web, Job and
+// Compare.
 type AnalysisMetric struct {
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$`
 	Name string `json:"name"`
 
 	// +optional
 	Prometheus *PrometheusQuery `json:"prometheus,omitempty"`
+	// +optional
+	Datadog *DatadogQuery `json:"datadog,omitempty"`
 	// +optional
 	Web *WebRequest `json:"web,omitempty"`
 	// Job is run for each measurement, which is a success if the Job completes.
@@ -136,7 +139,8 @@ type AnalysisMetric struct {
 	// OnNoData says what an empty result or NaN counts as. The default is Wait.
 	// +optional
 	OnNoData OnNoData `json:"onNoData,omitempty"`
-	// NoDataTimeout is how long Wait waits before the metric is Inconclusive. The default is 5m.
+	// NoDataTimeout is how long Wait waits before the metric is Inconclusive, and how long any metric waits for an
+	// endpoint that is throttling. The default is 5m.
 	// +optional
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:Pattern=`^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$`
@@ -200,11 +204,14 @@ type WebRequest struct {
 
 // Compare tests whether the candidate's error rate is worse than the baseline's. It needs no threshold.
 type Compare struct {
-	// Endpoint is the name of a Prometheus in the controller's --analysis-endpoints.
+	// Endpoint is the name of a Prometheus, or of a Datadog site, in the controller's --analysis-endpoints.
 	// +kubebuilder:validation:MaxLength=63
 	Endpoint  string         `json:"endpoint"`
 	Baseline  CounterQueries `json:"baseline"`
 	Candidate CounterQueries `json:"candidate"`
+	// Datadog says that the endpoint and the queries are Datadog's.
+	// +optional
+	Datadog *DatadogCounts `json:"datadog,omitempty"`
 	// Margin is by how much of the baseline's error rate a candidate that passes may exceed it. The default is 0.5.
 	// +optional
 	// +kubebuilder:validation:Minimum=0.01
@@ -223,7 +230,7 @@ type Compare struct {
 	NegligibleRate *float64 `json:"negligibleRate,omitempty"`
 }
 
-// CounterQueries are PromQL queries for cumulative counters, not for rates.
+// CounterQueries are PromQL queries for cumulative counters, or Datadog's queries for counts. They are not for rates.
 type CounterQueries struct {
 	// +kubebuilder:validation:MaxLength=4096
 	Requests string `json:"requests"`

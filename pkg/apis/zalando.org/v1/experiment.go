@@ -153,7 +153,7 @@ const (
 // Verdict is the phase of an experiment or a metric, or the judgement of one measurement.
 type Verdict string
 
-// The verdicts. NoData is for measurements only.
+// The verdicts. NoData and Throttled are for measurements only.
 const (
 	VerdictPending      Verdict = "Pending"
 	VerdictRunning      Verdict = "Running"
@@ -163,6 +163,7 @@ const (
 	VerdictError        Verdict = "Error"
 	VerdictCancelled    Verdict = "Cancelled"
 	VerdictNoData       Verdict = "NoData"
+	VerdictThrottled    Verdict = "Throttled"
 )
 
 // Final reports whether an experiment or metric in this phase has ended.
@@ -233,7 +234,7 @@ type MetricStatus struct {
 	// +optional
 	DryRun bool `json:"dryRun,omitempty"`
 
-	// Taken counts all measurements, with errors and those that had no data.
+	// Taken counts all measurements, with errors and those that had no data or were throttled.
 	// +optional
 	Taken int32 `json:"taken,omitempty"`
 	// +optional
@@ -246,7 +247,7 @@ type MetricStatus struct {
 	ConsecutiveSuccesses int32 `json:"consecutiveSuccesses,omitempty"`
 	// +optional
 	ConsecutiveErrors int32 `json:"consecutiveErrors,omitempty"`
-	// NoDataSince starts the metric's noDataTimeout.
+	// NoDataSince starts the metric's noDataTimeout, which also bounds the wait for an endpoint that is throttling.
 	// +optional
 	NoDataSince *metav1.Time `json:"noDataSince,omitempty"`
 	// JobSince is when the Job of the next measurement became due.
@@ -270,6 +271,9 @@ type Measurement struct {
 	Value string `json:"value,omitempty"`
 	// +optional
 	Message string `json:"message,omitempty"`
+	// RetryAt is until when a throttling endpoint has asked to be left alone.
+	// +optional
+	RetryAt *metav1.MicroTime `json:"retryAt,omitempty"`
 }
 
 // Comparison is all that a compare metric keeps of what it has seen.
@@ -279,6 +283,9 @@ type Comparison struct {
 	// Last is the counters as they were last read.
 	// +optional
 	Last *Tallies `json:"last,omitempty"`
+	// Until is where the next window begins, in a comparison that counts by windows of time.
+	// +optional
+	Until *metav1.Time `json:"until,omitempty"`
 	// Worse, WithinMargin and Negligible hold the evidence for each claim, as logarithms of likelihood ratios.
 	// +optional
 	Worse []float64 `json:"worse,omitempty"`

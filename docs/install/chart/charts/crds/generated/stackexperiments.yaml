@@ -1314,10 +1314,6 @@ spec:
                                             anyOf:
                                             - type: integer
                                             - type: string
-                                            description: |-
-                                              Name or number of the port to access on the container.
-                                              Number must be in the range 1 to 65535.
-                                              Name must be an IANA_SVC_NAME.
                                             x-kubernetes-int-or-string: true
                                           protocol:
                                             description: |-
@@ -1362,10 +1358,6 @@ spec:
                                             anyOf:
                                             - type: integer
                                             - type: string
-                                            description: |-
-                                              Number or name of the port to access on the container.
-                                              Number must be in the range 1 to 65535.
-                                              Name must be an IANA_SVC_NAME.
                                             x-kubernetes-int-or-string: true
                                         required:
                                         - port
@@ -1756,10 +1748,6 @@ spec:
                                             anyOf:
                                             - type: integer
                                             - type: string
-                                            description: |-
-                                              Name or number of the port to access on the container.
-                                              Number must be in the range 1 to 65535.
-                                              Name must be an IANA_SVC_NAME.
                                             x-kubernetes-int-or-string: true
                                           protocol:
                                             description: |-
@@ -7244,6 +7232,11 @@ spec:
                           - baseline
                           - candidate
                           type: object
+                        until:
+                          description: Until is where the next window begins, in a
+                            comparison that counts by windows of time.
+                          format: date-time
+                          type: string
                         withinMargin:
                           items:
                             type: number
@@ -7287,6 +7280,11 @@ spec:
                             type: string
                           message:
                             type: string
+                          retryAt:
+                            description: RetryAt is until when a throttling endpoint
+                              has asked to be left alone.
+                            format: date-time
+                            type: string
                           value:
                             description: Value is the first few numbers or booleans
                               of the result. Other results are not stored.
@@ -7307,7 +7305,8 @@ spec:
                     name:
                       type: string
                     noDataSince:
-                      description: NoDataSince starts the metric's noDataTimeout.
+                      description: NoDataSince starts the metric's noDataTimeout,
+                        which also bounds the wait for an endpoint that is throttling.
                       format: date-time
                       type: string
                     phase:
@@ -7319,7 +7318,7 @@ spec:
                       type: integer
                     taken:
                       description: Taken counts all measurements, with errors and
-                        those that had no data.
+                        those that had no data or were throttled.
                       format: int32
                       type: integer
                     template:

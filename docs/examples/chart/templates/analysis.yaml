@@ -1,0 +1,4 @@
+{{- range $path, $_ := .Files.Glob "analysis/*.yaml" }}
+---
+{{ $.Files.Get $path }}
+{{- end }}

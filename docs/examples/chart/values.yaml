@@ -1,0 +1,2 @@
+job: shop
+threshold: 0.02
