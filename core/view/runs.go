@@ -42,6 +42,10 @@ type MetricSummary struct {
 	Phase    v1.Verdict `json:"phase"`
 	Message  string     `json:"message,omitempty"`
 	DryRun   bool       `json:"dryRun,omitempty"`
+	// SuccessCondition and FailureCondition are the template's, and Args what they may refer to.
+	SuccessCondition string            `json:"-"`
+	FailureCondition string            `json:"-"`
+	Args             map[string]string `json:"-"`
 	// Measurements is the most recent ones, oldest first.
 	Measurements []v1.Measurement `json:"measurements,omitempty"`
 }
@@ -124,7 +128,21 @@ func summariseExperiment(e *v1.StackExperiment) RunSummary {
 	for i := range e.Status.Metrics {
 		run.Metrics = append(run.Metrics, summariseMetric(&e.Status.Metrics[i]))
 	}
+	run.addConditions(e.Status.Analyses)
 	return run
+}
+
+// addConditions goes by position, as a template may be used twice: the status has the metrics of all in their order.
+func (r *RunSummary) addConditions(analyses []v1.FrozenAnalysis) {
+	rest := r.Metrics
+	for _, analysis := range analyses {
+		for i := range min(len(analysis.Metrics), len(rest)) {
+			spec := &analysis.Metrics[i]
+			rest[0].SuccessCondition, rest[0].FailureCondition = plain(spec.SuccessCondition), plain(spec.FailureCondition)
+			rest[0].Args = analysis.Args
+			rest = rest[1:]
+		}
+	}
 }
 
 func summariseMetric(status *v1.MetricStatus) MetricSummary {

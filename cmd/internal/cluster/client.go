@@ -168,8 +168,7 @@ func (c *Client) listStacks(
 	stacks := map[types.NamespacedName][]*v1.Stack{}
 	err := forEach(ctx, c.stacks(namespace), selector, func(object *unstructured.Unstructured) {
 		stack := c.decodeStack(object)
-		key := types.NamespacedName{Namespace: stack.Namespace, Name: stack.Labels[v1.LabelStackSet]}
-		stacks[key] = append(stacks[key], stack)
+		stacks[setOf(stack)] = append(stacks[setOf(stack)], stack)
 	})
 	if err != nil {
 		return nil, fmt.Errorf("cannot list Stacks: %w", err)
@@ -195,4 +194,9 @@ func partsOf(set string) string { return v1.LabelStackSet + "=" + set }
 
 func keyOf(set *v1.StackSet) types.NamespacedName {
 	return types.NamespacedName{Namespace: set.Namespace, Name: set.Name}
+}
+
+// setOf names the StackSet whose label a Stack has.
+func setOf(stack *v1.Stack) types.NamespacedName {
+	return types.NamespacedName{Namespace: stack.Namespace, Name: stack.Labels[v1.LabelStackSet]}
 }

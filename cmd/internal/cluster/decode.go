@@ -37,11 +37,16 @@ func (c *Client) decodeStack(object *unstructured.Unstructured) *v1.Stack {
 	return stack
 }
 
-// decodeExperiment leaves out the pod templates, and the status's copies of analysis templates.
+// decodeExperiment leaves out the pod templates, and all of the status's copies of analysis templates but
+// their conditions.
 func (c *Client) decodeExperiment(object *unstructured.Unstructured) *v1.StackExperiment {
 	experiment := &v1.StackExperiment{}
 	keepOnly(object, []string{"spec"}, "candidate")
-	unstructured.RemoveNestedField(object.Object, "status", "analyses")
+	for _, analysis := range itemsAt(object, "status", "analyses") {
+		for _, metric := range itemsAt(analysis, "metrics") {
+			keepOnly(metric, nil, "name", "successCondition", "failureCondition")
+		}
+	}
 	decodeSection(c, object, &experiment.ObjectMeta, "metadata")
 	decodeSection(c, object, &experiment.Spec, "spec")
 	decodeSection(c, object, &experiment.Status, "status")
@@ -58,6 +63,17 @@ func (c *Client) decodePod(object *unstructured.Unstructured) *corev1.Pod {
 	decodeSection(c, object, &pod.ObjectMeta, "metadata")
 	decodeSection(c, object, &pod.Status, "status")
 	return pod
+}
+
+// itemsAt returns the mappings in the list at a path. They are not copied.
+func itemsAt(object *unstructured.Unstructured, path ...string) (items []*unstructured.Unstructured) {
+	found, _, _ := unstructured.NestedFieldNoCopy(object.Object, path...)
+	list, _ := found.([]any)
+	for _, item := range list {
+		fields, _ := item.(map[string]any)
+		items = append(items, &unstructured.Unstructured{Object: fields})
+	}
+	return items
 }
 
 // keepOnly deletes all but the named fields from the mapping at a path.

@@ -37,11 +37,10 @@ func (c *Client) Follow(ctx context.Context, first *view.App, visit func(*view.A
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	name := first.Set.Name
-	byName := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", name).String()}
 	parts := metav1.ListOptions{LabelSelector: partsOf(name)}
 
 	changed := make(signal, 1)
-	go changed.watch(ctx, c.stackSets(c.namespace), byName)
+	go changed.watch(ctx, c.stackSets(c.namespace), named(name))
 	go changed.watch(ctx, c.stacks(c.namespace), parts)
 	go changed.poll(ctx, first)
 	// Experiments and pods are watched only after a read of them has succeeded. If the user may not read them, the
@@ -79,6 +78,10 @@ func (c *Client) Follow(ctx context.Context, first *view.App, visit func(*view.A
 		}
 		pause(ctx, readPause+podPause*time.Duration(len(a.Pods.Items)))
 	}
+}
+
+func named(name string) metav1.ListOptions {
+	return metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", name).String()}
 }
 
 // isGone reports whether a later read of an application has found none, or another of its name.

@@ -59,21 +59,6 @@ func (p Palette) mark(state view.StepState) string {
 	}
 }
 
-// position returns the step that a release is at, out of those in its plan. The promotion is none of them.
-func position(release *view.ReleaseSummary) string {
-	planned := len(release.Steps) - 1
-	if watch := release.Watch(); watch != nil {
-		if watch.State == view.StepCurrent {
-			return "watch"
-		}
-		planned--
-	}
-	if release.Step > 0 && int(release.Step) <= planned {
-		return fmt.Sprintf("%d/%d", release.Step, planned)
-	}
-	return blank
-}
-
 // History returns a table with a row for each Stack that took part in a release.
 func History(entries []view.HistoryEntry) string {
 	rows := [][]string{{"ATTEMPT", "VERSION", "OUTCOME", "STARTED", "FINISHED", "EXISTS", "MESSAGE"}}

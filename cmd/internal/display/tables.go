@@ -40,7 +40,7 @@ func List(summaries []view.Summary, withNamespace bool, now time.Time) string {
 	for _, summary := range summaries {
 		phase, step := blank, blank
 		if release := summary.Release; release != nil {
-			phase, step = string(release.Phase), position(release)
+			phase, step = string(release.Phase), cmp.Or(release.Position(), blank)
 		}
 		rows = append(rows, []string{
 			summary.Namespace, summary.Name, summary.Version, fmt.Sprint(len(summary.Stacks)),

@@ -68,6 +68,7 @@ func (e *env) newRoot(version string) *cobra.Command {
 	root.AddCommand(
 		e.newList(),
 		e.newStatus(),
+		e.newDashboard(),
 		e.newTraffic(),
 		e.newRestart(),
 		e.newWait(),
