@@ -63,7 +63,9 @@ func (r *ReleaseSummary) Position() string {
 
 // Offers reports whether the release gives a person cause for a command.
 func (a *App) Offers(verb release.Verb) bool {
-	return a.Release() != nil && release.Offers(a.Release(), a.present(), verb)
+	present := a.present()
+	// A command needs a Stack to carry it.
+	return a.Release() != nil && len(present) > 0 && release.Offers(a.Release(), present, verb)
 }
 
 // Compared returns the two Stacks whose difference matters most: the stable one and the candidate, or else the one

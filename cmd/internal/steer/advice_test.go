@@ -117,7 +117,7 @@ var (
 )
 
 // In every phase, after each mishap, alone and on top of an override or a broken plan,
-// all commands are tried. Each one that a refusal, a condition or status names must have been accepted.
+// all commands are tried. Each one that a refusal, a condition or status names must have been accepted, and offered.
 func TestAllAdviceCanBeFollowed(t *testing.T) {
 	advised := map[string]bool{}
 	for place, acts := range places() {
@@ -133,14 +133,11 @@ func TestAllAdviceCanBeFollowed(t *testing.T) {
 			for second, mishap := range mishaps() {
 				s := after(t, once, mishap)
 				texts, accepted := tryAll(s)
-				for _, text := range texts {
-					for _, command := range commandWord.FindAllString(asWritten.Replace(strings.ToLower(text)), -1) {
-						advised[command] = true
-						if !accepted[command] {
-							t.Errorf("%s, %s, %s: %s is refused, though advised by: %s", place, first, second, command, text)
-						}
-					}
+				where := place + ", " + first + ", " + second
+				for _, command := range checkAdvice(t, where, appOf(s), texts, accepted) {
+					advised[command] = true
 				}
+				checkOffers(t, where, appOf(s), accepted)
 			}
 		}
 	}
@@ -149,6 +146,32 @@ func TestAllAdviceCanBeFollowed(t *testing.T) {
 	} {
 		if !advised[command] {
 			t.Errorf("no message has named %s", command)
+		}
+	}
+}
+
+// checkAdvice returns the commands that the texts name.
+func checkAdvice(t *testing.T, where string, a *view.App, texts []string, accepted map[string]bool) (all []string) {
+	t.Helper()
+	for _, text := range texts {
+		for _, command := range commandWord.FindAllString(asWritten.Replace(strings.ToLower(text)), -1) {
+			all = append(all, command)
+			offered := a.Offers(release.Verb(strings.TrimSuffix(command, " --force")))
+			if !accepted[command] || !offered {
+				t.Errorf("%s: %s is accepted: %v, and offered: %v, though advised by: %s",
+					where, command, accepted[command], offered, text)
+			}
+		}
+	}
+	return all
+}
+
+// checkOffers leaves out the commands that start an attempt, as only the release can tell whether one may.
+func checkOffers(t *testing.T, where string, a *view.App, accepted map[string]bool) {
+	t.Helper()
+	for _, verb := range []release.Verb{release.Approve, release.Promote, release.Pause, release.Resume, release.Abort} {
+		if a.Offers(verb) && !accepted[string(verb)] {
+			t.Errorf("%s: %s is offered, and refused", where, verb)
 		}
 	}
 }
