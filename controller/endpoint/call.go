@@ -44,7 +44,8 @@ func (e *Endpoint) call(ctx context.Context, call model.Call, began time.Time) (
 			return nil, ctx.Err()
 		}
 	}
-	return call.Decode(reply)
+	values, err := call.Decode(reply)
+	return values, withReason(err, reply)
 }
 
 // exchange sends one request. If only the body of the reply cannot be read, the reply has its status beside the error.
@@ -64,8 +65,7 @@ func (e *Endpoint) exchange(ctx context.Context, described *model.HTTPRequest) (
 		return model.HTTPReply{}, &throttledError{retryAt: retryAt(response.Header, time.Now())}
 	}
 	if reply.Status/100 == 3 && reply.Status != http.StatusNotModified {
-		return model.HTTPReply{}, model.SafeErrorf("the reply is a redirect (HTTP %d), which is never followed",
-			reply.Status)
+		return model.HTTPReply{}, redirectError(reply.Status)
 	}
 	if described.ReadBody == model.ReadAlways || described.ReadBody == model.ReadOnSuccess && reply.Succeeded() {
 		reply.Body, err = readBody(response)
@@ -79,18 +79,22 @@ func (e *Endpoint) send(request *http.Request) (*http.Response, error) {
 	if !e.contains(request.URL) {
 		return nil, model.SafeError("the path leaves the endpoint's own")
 	}
-	authorization, problem := e.config.authorization()
-	if problem != nil {
+	request.Header.Set("User-Agent", cmp.Or(request.Header.Get("User-Agent"), "stackset-controller"))
+	if problem := e.config.setHeaders(request.Header); problem != nil {
 		return nil, problem
 	}
-	request.Header.Set("User-Agent", cmp.Or(request.Header.Get("User-Agent"), "stackset-controller"))
-	for name, value := range e.config.Headers {
-		request.Header.Set(name, value)
+	if err := e.identity.authenticate(request); err != nil {
+		return nil, err
 	}
-	if authorization != "" {
-		request.Header.Set("Authorization", authorization)
+	response, err := e.transport.RoundTrip(request)
+	if err == nil && response.StatusCode == http.StatusUnauthorized {
+		e.identity.refused()
 	}
-	return e.transport.RoundTrip(request)
+	return response, err
+}
+
+func redirectError(status int) error {
+	return model.SafeErrorf("the reply is a redirect (HTTP %d), which is never followed", status)
 }
 
 // readBody counts what the transport has decompressed.

@@ -1,16 +1,24 @@
 package endpoint
 
-import "github.com/stackshift-io/stackshift/controller/outbound"
+import (
+	"maps"
+
+	"github.com/stackshift-io/stackshift/controller/outbound"
+)
 
 // Config is one entry of the operator's file.
 type Config struct {
 	Name string `json:"name"`
 	URL  string `json:"url"`
 	// Namespaces is nil for all.
-	Namespaces      []string          `json:"namespaces"`
-	Headers         map[string]string `json:"headers"`
+	Namespaces []string          `json:"namespaces"`
+	Headers    map[string]string `json:"headers"`
+	// HeaderFiles holds the path of each header's value.
+	HeaderFiles     map[string]string `json:"headerFiles"`
 	BearerTokenFile string            `json:"bearerTokenFile"`
 	BasicAuth       *BasicAuth        `json:"basicAuth"`
+	SigV4           *SigV4            `json:"sigv4"`
+	OAuth2          *OAuth2           `json:"oauth2"`
 	TLS             outbound.TLS      `json:"tls"`
 }
 
@@ -27,6 +35,24 @@ func (c Config) relativeTo(folder string) Config {
 	if c.BasicAuth != nil {
 		c.BasicAuth = new(*c.BasicAuth)
 		outbound.InFolder(folder, &c.BasicAuth.PasswordFile)
+	}
+	c.HeaderFiles = maps.Clone(c.HeaderFiles)
+	for name, path := range c.HeaderFiles {
+		outbound.InFolder(folder, &path)
+		c.HeaderFiles[name] = path
+	}
+	if c.SigV4 != nil {
+		c.SigV4 = new(*c.SigV4)
+		outbound.InFolder(folder, &c.SigV4.AccessKeyFile, &c.SigV4.SecretKeyFile, &c.SigV4.SessionTokenFile)
+	}
+	if c.OAuth2 != nil {
+		c.OAuth2 = new(*c.OAuth2)
+		c.OAuth2.TLS = c.OAuth2.TLS.InFolder(folder)
+		outbound.InFolder(folder, &c.OAuth2.ClientSecretFile)
+		if c.OAuth2.Google != nil {
+			c.OAuth2.Google = new(*c.OAuth2.Google)
+			outbound.InFolder(folder, &c.OAuth2.Google.KeyFile)
+		}
 	}
 	return c
 }

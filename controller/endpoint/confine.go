@@ -15,6 +15,9 @@ import (
 	"github.com/stackshift-io/stackshift/core/model"
 )
 
+// idempotencyKey is a header that the transport takes as leave to retry. Without values it is not sent.
+const idempotencyKey = "Idempotency-Key"
+
 // newRequest turns the description of a request into one for this endpoint, or refuses it. It does not rely on
 // the checks of the provider, since the frozen template in an experiment's status may have been edited.
 func (e *Endpoint) newRequest(ctx context.Context, described *model.HTTPRequest) (*http.Request, error) {
@@ -39,8 +42,7 @@ func (e *Endpoint) newRequest(ctx context.Context, described *model.HTTPRequest)
 		request.Header.Set("Accept", described.Accept)
 	}
 	if described.Idempotent {
-		// The transport takes this key without values as leave to retry, and does not send it.
-		request.Header["Idempotency-Key"] = nil
+		request.Header[idempotencyKey] = nil
 	}
 	for _, name := range slices.Sorted(maps.Keys(described.Headers)) {
 		if err := e.checkTemplateHeader(name, described.Headers[name]); err != nil {
@@ -88,8 +90,7 @@ func (e *Endpoint) checkTemplateHeader(name, value string) error {
 	if !outbound.IsHeader(name, value) {
 		return model.SafeErrorf("the header %.64q has a bad name, or a value that is not one line of text", name)
 	}
-	endpointsOwn := slices.Collect(maps.Keys(e.config.Headers))
-	if httprule.Reserved(name) || httprule.Matches(name, endpointsOwn...) {
+	if httprule.Reserved(name) || httprule.Matches(name, e.config.ownHeaders()...) {
 		return model.SafeErrorf("a template may not set the header %.64q", name)
 	}
 	return nil

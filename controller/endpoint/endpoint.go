@@ -7,6 +7,7 @@ package endpoint
 import (
 	"context"
 	"errors"
+	"net/http"
 	"net/url"
 	"time"
 
@@ -19,6 +20,7 @@ type Endpoint struct {
 	config    Config
 	base      *url.URL
 	transport *outbound.Transport
+	identity  authenticator
 }
 
 // New checks a config, and the files that it names. Relative paths count from the folder.
@@ -29,8 +31,9 @@ func New(config Config, folder string) (*Endpoint, []outbound.FieldError) {
 	}
 	e := &Endpoint{config: config.relativeTo(folder), base: base}
 	e.transport = outbound.NewTransport(e.config.TLS)
-	_, problem := e.config.authorization()
-	found.Note(problem)
+	e.identity = e.config.authenticator()
+	found.Note(e.config.setHeaders(http.Header{}))
+	found.Note(e.identity.check())
 	found.Note(e.transport.Check())
 	if found != nil {
 		return nil, found

@@ -19,6 +19,8 @@ func (c *Config) validate() (*url.URL, outbound.Problems) {
 	found.CheckNamespaces(c.Namespaces)
 	found.CheckTLS(c.TLS, base)
 	c.validateHeaders(&found)
+	c.validateHeaderFiles(&found)
+	c.validateOneIdentity(&found)
 	c.validateCredentials(&found)
 	return base, found
 }
@@ -46,16 +48,57 @@ func (c *Config) validateHeaders(found *outbound.Problems) {
 			found.Add("headers", "%q belongs to the connection: remove it", name)
 		}
 		if strings.EqualFold(name, "Authorization") {
-			found.Add("headers", "%q would put a credential in this file: use bearerTokenFile or basicAuth", name)
+			found.Add("headers", "%q would put a credential in this file: use bearerTokenFile or headerFiles", name)
+		}
+	}
+}
+
+func (c *Config) validateHeaderFiles(found *outbound.Problems) {
+	taken := slices.Collect(maps.Keys(c.Headers))
+	for _, name := range slices.Sorted(maps.Keys(c.HeaderFiles)) {
+		switch {
+		case !outbound.IsHeader(name, ""):
+			found.Add("headerFiles", "%q is no header name", name)
+		case httprule.Framing(name):
+			found.Add("headerFiles", "%q belongs to the connection: remove it", name)
+		case httprule.Matches(name, taken...):
+			found.Add("headerFiles."+name, "is set twice, here or in headers: remove one")
+		case c.HeaderFiles[name] == "":
+			found.Add("headerFiles."+name, "has no path: name a file that holds the header's value")
+		}
+		taken = append(taken, name)
+	}
+}
+
+// validateOneIdentity allows one of the fields that set the header Authorization.
+func (c *Config) validateOneIdentity(found *outbound.Problems) {
+	first := ""
+	for _, field := range []struct {
+		name string
+		set  bool
+	}{
+		{"bearerTokenFile", c.BearerTokenFile != ""},
+		{"basicAuth", c.BasicAuth != nil},
+		{"sigv4", c.SigV4 != nil},
+		{"oauth2", c.OAuth2 != nil},
+		{"headerFiles.Authorization", httprule.Matches("Authorization", slices.Collect(maps.Keys(c.HeaderFiles))...)},
+	} {
+		if field.set && first != "" {
+			found.Add(field.name, "cannot be used together with %s: remove one", first)
+		} else if field.set {
+			first = field.name
 		}
 	}
 }
 
 func (c *Config) validateCredentials(found *outbound.Problems) {
+	if c.SigV4 != nil {
+		c.SigV4.validate(found)
+	}
+	if c.OAuth2 != nil {
+		c.OAuth2.validate(found)
+	}
 	if c.BasicAuth != nil {
-		if c.BearerTokenFile != "" {
-			found.Add("basicAuth", "cannot be used together with bearerTokenFile: remove one")
-		}
 		if c.BasicAuth.Username == "" || strings.Contains(c.BasicAuth.Username, ":") {
 			found.Add("basicAuth.username", "is missing or has a colon: give the user's name")
 		}

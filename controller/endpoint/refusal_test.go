@@ -1,0 +1,36 @@
+package endpoint
+
+import (
+	"net/http"
+	"testing"
+
+	"github.com/stackshift-io/stackshift/core/analysis/promql"
+)
+
+func TestTheRefusalsOfCloudsAreWordedByUs(t *testing.T) {
+	google := func(status string) string {
+		return `{"error": {"code": 1, "message": "` + secret + `", "status": "` + status + `"}}`
+	}
+	aws := func(message string) string { return `{"message": "` + message + secret + `"}` }
+	for _, test := range []struct {
+		status           int
+		code, body, want string
+	}{
+		{403, "", google("PERMISSION_DENIED"), "HTTP 403: Google denies access"},
+		{401, "", google("UNAUTHENTICATED"), "HTTP 401: Google does not accept the token"},
+		{400, "", google("INVALID_ARGUMENT"), "HTTP 400: Google refused the request"},
+		{403, "", google(secret), "HTTP 403 Forbidden"},
+		{403, "AccessDeniedException", aws(""), "HTTP 403: AWS denies access"},
+		{403, "InvalidSignatureException", aws("Signature expired: "), "check the node's clock"},
+		{403, "", aws("Credential should be scoped to "), "check sigv4.region"},
+		{404, "ResourceNotFoundException:" + secret, "", "HTTP 404: AWS does not know the workspace"},
+		{403, secret, aws(""), "HTTP 403 Forbidden"},
+		{400, "", `{"status": "error", "errorType": "bad_data", "error": "` + secret + `"}`, "Prometheus refused"},
+	} {
+		address := serve(t, func(w http.ResponseWriter, r *http.Request) {
+			w.Header().Set("X-Amzn-ErrorType", test.code)
+			replying(test.status, test.body)(w, r)
+		})
+		check(t, at(t, address), asking(promql.Query("up")), fails(test.want))
+	}
+}
