@@ -19,6 +19,7 @@ func endpointsWith(t *testing.T, text string, certificate, key []byte) string {
 	folder := t.TempDir()
 	for name, content := range map[string]string{
 		"endpoints.yaml": text, "long-term/token": "hunter2", "tests/password": "hunter2", "empty": "\n",
+		"aws/access-key": "ID", "aws/secret-key": "hunter2", "gateway/key": "hunter2", "thanos/client-secret": "hunter2",
 		"tests/ca.crt": string(certificate), "tests/tls.crt": string(certificate), "tests/tls.key": string(key),
 	} {
 		path := filepath.Join(folder, name)
@@ -50,6 +51,10 @@ func TestTheExampleOfEndpoints(t *testing.T) {
 		"main":           {},
 		"long-term":      {},
 		"checkout-tests": {Namespaces: []string{"checkout", "checkout-staging"}},
+		"amazon":         {},
+		"google":         {},
+		"other-account":  {},
+		"thanos":         {},
 		"more":           {},
 	}
 	if difference := cmp.Diff(want, endpoint.Set(endpoints.Current().ByName).Known()); difference != "" {
@@ -94,6 +99,32 @@ func TestBadEndpointsAreRefusedByField(t *testing.T) {
 		valid + "tls: {keyFile: a}":                   "tls.certFile: is missing",
 
 		valid + "tls: {certFile: &p tests/password, keyFile: *p}": "both in PEM",
+
+		valid + "headerFiles: {Host: a}":                       "belongs to the connection",
+		valid + "headerFiles: {a b: a}":                        "is no header name",
+		valid + "headerFiles: {A: }":                           "headerFiles.A: has no path",
+		valid + "headerFiles: {A: empty}":                      ":4: endpoints[0].headerFiles.A: ",
+		valid + "headerFiles: {A: a}\n  headers: {a: b}":       "headerFiles.A: is set twice",
+		valid + "headerFiles: {authorization: a}\n  sigv4: {}": "cannot be used together with sigv4",
+
+		valid + "sigv4: {}":                   "sigv4.region: is missing",
+		valid + "sigv4: {service: A B}":       "sigv4.service: is no signing name",
+		valid + "sigv4: {secretKey: hunter2}": `did you mean "secretKeyFile"?`,
+		valid + "sigv4: {secretKeyFile: a}":   "sigv4.accessKeyFile: is missing",
+		valid + "sigv4: {accessKeyFile: a}":   "sigv4.secretKeyFile: is missing",
+		valid + "sigv4: {roleARN: query}":     "sigv4.roleARN: is no role's ARN",
+		valid + "sigv4: {externalID: a}":      "sigv4.externalID: has no effect",
+		valid + "sigv4: {}\n  oauth2: {}":     "oauth2: cannot be used together with sigv4",
+
+		valid + "oauth2: {google: }":                          "or write google: {}",
+		valid + "oauth2: {google: {}, clientID: a}":           "oauth2.google: cannot be used together",
+		valid + "oauth2: {google: {keyFile: tests/password}}": "is no service account's key",
+		valid + "oauth2: {google: {}, scopes: [a b]}":         "oauth2.scopes[0]: is not one word",
+		valid + "oauth2: {google: {}, tls: {caFile: empty}}":  "oauth2.tls.caFile: ",
+		valid + "oauth2: {clientID: a}":                       "oauth2.clientSecretFile: is missing",
+		valid + "oauth2: {tokenURL: 'http://a:hunter2@b'}":    "oauth2.tokenURL: holds a user",
+
+		valid + "oauth2: {clientID: a, parameters: {client_secret: hunter2}}": "comes from the other fields",
 	} {
 		_, err := openEndpoints(endpointsWith(t, text, nil, nil))
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {

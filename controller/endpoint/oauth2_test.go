@@ -66,7 +66,8 @@ func TestAClientsTokenIsKeptUntilItsSecretRotatesOrItIsRefused(t *testing.T) {
 	}))
 	defer server.Close()
 	folder := t.TempDir()
-	writeFile(t, folder, "ca", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))
+	certificate := &pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}
+	writeFile(t, folder, "ca", string(pem.EncodeToMemory(certificate)))
 	writeFile(t, folder, "secret", "first\n")
 	endpoints := only(t, Config{URL: bearerEcho(t), OAuth2: &OAuth2{
 		TokenURL: server.URL, ClientID: "me", ClientSecretFile: "secret", Scopes: []string{"a", "b"},

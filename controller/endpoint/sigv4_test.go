@@ -60,7 +60,8 @@ func signerOf(r *http.Request, body []byte) string {
 	query, _ := url.ParseQuery(strings.ReplaceAll(r.URL.RawQuery, "+", "%2B"))
 	canonical := fmt.Sprintf("%s\n%s\n%s\n%s\n%s\n%x",
 		r.Method, path, strings.ReplaceAll(query.Encode(), "+", "%20"), &headers, names, sha256.Sum256(body))
-	text := fmt.Sprintf("AWS4-HMAC-SHA256\n%s\n%s\n%x", r.Header.Get("X-Amz-Date"), scope, sha256.Sum256([]byte(canonical)))
+	digest := sha256.Sum256([]byte(canonical))
+	text := fmt.Sprintf("AWS4-HMAC-SHA256\n%s\n%s\n%x", r.Header.Get("X-Amz-Date"), scope, digest)
 	key, parts := []byte("AWS4"+id+"-"+secret), strings.Split(scope, "/")
 	for _, part := range append(parts, text) {
 		mac := hmac.New(sha256.New, key)
@@ -99,9 +100,10 @@ func writeKeys(t *testing.T, folder, id string) {
 
 // issuing is the reply of STS with credentials.
 func issuing(w http.ResponseWriter, action, id string) {
+	expires := time.Now().Add(time.Hour).UTC().Format(time.RFC3339)
 	fmt.Fprintf(w, `<%[1]sResponse><%[1]sResult><Credentials><AccessKeyId>%[2]s</AccessKeyId>
 		<SecretAccessKey>%[2]s-%[3]s</SecretAccessKey><SessionToken>session</SessionToken><Expiration>%[4]s</Expiration>
-		</Credentials></%[1]sResult></%[1]sResponse>`, action, id, secret, time.Now().Add(time.Hour).UTC().Format(time.RFC3339))
+		</Credentials></%[1]sResult></%[1]sResponse>`, action, id, secret, expires)
 }
 
 func TestSignaturesHoldWithKeysFromFiles(t *testing.T) {
@@ -200,7 +202,8 @@ func TestThePodIdentityOfAWS(t *testing.T) {
 func TestAMisbehavingSTS(t *testing.T) {
 	other := serve(t, func(http.ResponseWriter, *http.Request) { t.Error("the redirect was followed") })
 	refusing := func(code string) http.HandlerFunc {
-		return replying(403, "<ErrorResponse><Error><Code>"+code+"</Code><Message>"+secret+"</Message></Error></ErrorResponse>")
+		return replying(403,
+			"<ErrorResponse><Error><Code>"+code+"</Code><Message>"+secret+"</Message></Error></ErrorResponse>")
 	}
 	for want, sts := range map[string]http.HandlerFunc{
 		"no AWS credentials: AWS denies access": refusing("AccessDenied"),

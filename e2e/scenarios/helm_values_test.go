@@ -103,13 +103,23 @@ extraEnv: [{name: NO_PROXY, value: .svc}]`)
 		[]string{pod.ImagePullSecrets[0].Name, pod.Tolerations[0].Key, pod.PriorityClassName})
 	assert.Subset(t, template.Labels, deployment.Spec.Selector.MatchLabels)
 	assert.Equal(t, []string{"platform", "{{ text }}"}, []string{template.Labels["team"], template.Annotations["note"]})
-	assert.NotEmpty(t, template.Annotations["checksum/endpoints"])
 	var mounted []string
 	for _, mount := range container.VolumeMounts {
-		mounted = append(mounted, mount.MountPath)
+		assert.Empty(t, mount.SubPath, "a subPath hides edits")
+		mounted = append(mounted, strings.TrimPrefix(mount.MountPath, "/etc/stackshift"))
 	}
-	assert.Equal(t,
-		[]string{"/etc/stackshift/endpoints.yaml", "/etc/stackshift/long-term", "/etc/stackshift/tests"}, mounted)
+	assert.Equal(t, []string{"", "/aws", "/gateway", "/long-term", "/tests", "/thanos"}, mounted)
+}
+
+func TestHelmKeepsThePodOverAnEditOfEndpoints(t *testing.T) {
+	t.Parallel()
+	h := newHelm(t, shared, "stackshift")
+	const a = `{name: a, url: "http://a", bearerTokenFile: a/key}`
+	const b = `{name: b, url: "http://b", headerFiles: {K: b/key}}`
+	pod := func(endpoints string) corev1.PodTemplateSpec {
+		return only[appsv1.Deployment](t, h.render("analysis: {endpoints: ["+endpoints+"]}"), "Deployment").Spec.Template
+	}
+	assert.Equal(t, pod(a+","+b), pod(b+","+a+`, {name: c, url: "http://c", oauth2: {google: {keyFile: a/json}}}`))
 }
 
 func TestHelmShipsTheAlertsAndTheDashboard(t *testing.T) {

@@ -34,13 +34,16 @@ func blockOf(t *testing.T, page, firstLine string) string {
 }
 
 // kustomize builds an overlay that lies next to a checkout named stackshift.
-func kustomize(t *testing.T, kustomization string) []*unstructured.Unstructured {
+func kustomize(t *testing.T, kustomization string, beside ...string) []*unstructured.Unstructured {
 	t.Helper()
 	dir := t.TempDir()
 	overlay := filepath.Join(dir, "overlay")
 	require.NoError(t, os.Mkdir(overlay, 0o700))
 	require.NoError(t, os.Symlink(shared.Path("."), filepath.Join(dir, "stackshift")))
 	require.NoError(t, os.WriteFile(filepath.Join(overlay, "kustomization.yaml"), []byte(kustomization), 0o600))
+	for _, path := range beside {
+		require.NoError(t, os.WriteFile(filepath.Join(overlay, filepath.Base(path)), []byte(readFile(t, path)), 0o600))
+	}
 	built, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(filesys.MakeFsOnDisk(), overlay)
 	require.NoError(t, err)
 	text, err := built.AsYaml()

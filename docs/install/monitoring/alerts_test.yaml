@@ -15,6 +15,19 @@ tests:
           - exp_labels: {severity: critical, job: stackset-controller}
             exp_annotations:
               summary: No replica of the controller can be scraped. Traffic stays as it is, and no release moves or aborts.
+  - name: one file stays broken, and another is mended
+    interval: 1m
+    input_series:
+      - {series: 'stackset_file_reload_failing{file="a.yaml", instance="a"}', values: 1+0x10}
+      - {series: 'stackset_file_reload_failing{file="b.yaml", instance="a"}', values: 1 1 1 0+0x7}
+    alert_rule_test:
+      - {eval_time: 4m, alertname: StackshiftReloadFailing, exp_alerts: []}
+      - eval_time: 6m
+        alertname: StackshiftReloadFailing
+        exp_alerts:
+          - exp_labels: {severity: warning, file: a.yaml}
+            exp_annotations:
+              summary: The controller cannot use a.yaml as it is now. Its last good content applies, and a restart would fail. The log says why.
   - name: the target disappears
     interval: 1m
     input_series:

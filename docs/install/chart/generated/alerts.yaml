@@ -33,6 +33,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Most writes of kind {{ $labels.kind }} fail. Look for conditions with the reason WriteRefused or WriteFailed.
+      - alert: StackshiftReloadFailing
+        expr: max without (instance, pod) (stackset_file_reload_failing) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: The controller cannot use {{ $labels.file }} as it is now. Its last good content applies, and a restart would fail. The log says why.
       - alert: StackshiftMeasurementsFailing
         expr: |
           sum without (instance, pod, result) (rate(stackset_measurements_total{result="error"}[10m]))

@@ -61,9 +61,14 @@ metadata:
 {{- define "stackshift.endpointSecrets" -}}
 {{- $secrets := list }}
 {{- range .Values.analysis.endpoints }}
-  {{- range list .bearerTokenFile (.basicAuth).passwordFile (.tls).caFile (.tls).certFile (.tls).keyFile | compact }}
+  {{- $paths := list .bearerTokenFile (.basicAuth).passwordFile (.oauth2).clientSecretFile ((.oauth2).google).keyFile }}
+  {{- $paths = concat $paths (list (.sigv4).accessKeyFile (.sigv4).secretKeyFile (.sigv4).sessionTokenFile) }}
+  {{- range list .tls (.oauth2).tls | compact }}{{ $paths = concat $paths (list .caFile .certFile .keyFile) }}{{ end }}
+  {{- range .headerFiles }}{{ $paths = append $paths . }}{{ end }}
+  {{- range compact $paths }}
     {{- if not (isAbs .) }}{{ $secrets = append $secrets (dir .) }}{{ end }}
   {{- end }}
 {{- end }}
-{{- $secrets | uniq | toJson }}
+{{- /* Sorted, so that moving an endpoint does not replace the pod. */}}
+{{- $secrets | sortAlpha | uniq | toJson }}
 {{- end }}

@@ -4,10 +4,9 @@
 {{- $volumes := $values.extraVolumes }}
 {{- $mounts := $values.extraVolumeMounts }}
 {{- with $values.analysis.endpoints }}
-  {{- /* The controller reads the file once, so an edit must replace the pod. */}}
-  {{- $_ := set $annotations "checksum/endpoints" (toJson . | sha256sum) }}
+  {{- /* No subPath here: it would hide an edit. The kubelet makes the mount points of the Secrets below it. */}}
   {{- $volumes = append $volumes (dict "name" "endpoints" "configMap" (dict "name" (print (include "stackshift.fullname" $) "-endpoints"))) }}
-  {{- $mounts = append $mounts (dict "name" "endpoints" "mountPath" "/etc/stackshift/endpoints.yaml" "subPath" "endpoints.yaml" "readOnly" true) }}
+  {{- $mounts = append $mounts (dict "name" "endpoints" "mountPath" "/etc/stackshift" "readOnly" true) }}
 {{- end }}
 {{- /* No subPath here: it would hide a rotated Secret. */}}
 {{- range $i, $secret := include "stackshift.endpointSecrets" . | fromJsonArray }}
