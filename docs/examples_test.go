@@ -10,7 +10,7 @@ import (
 // renderedBlocks has, by page, the first lines of the YAML that is input for Helm or kustomize and so is in no
 // example. The scenarios of the chart and of the installation take these blocks from the pages.
 var renderedBlocks = map[string][]string{
-	"guides/install.md":    {"clusterDomains:", "resources:"},
+	"guides/install.md":    {"clusterDomains:", "resources:", "configMapGenerator:"},
 	"guides/monitoring.md": {"metrics:"},
 	"guides/sharding.md":   {"watchNamespace:"},
 }

@@ -116,17 +116,17 @@ func TestTLSFilesAreReadAtEachUse(t *testing.T) {
 func TestHeaderFilesAreReadAtEachUse(t *testing.T) {
 	folder := t.TempDir()
 	address := serve(t, func(w http.ResponseWriter, r *http.Request) {
-		fmt.Fprintf(w, "%q", r.Header.Get("Dd-Api-Key")+"/"+r.Header.Get("Authorization"))
+		fmt.Fprintf(w, "%q", r.Header.Get("X-Key")+"/"+r.Header.Get("Authorization"))
 	})
 	writeFile(t, folder, "key", "first\n")
 	writeFile(t, folder, "scheme", "Api-Token a")
-	files := map[string]string{"DD-API-KEY": "key", "authorization": "scheme"}
+	files := map[string]string{"X-KEY": "key", "authorization": "scheme"}
 	endpoints := only(t, Config{URL: address, HeaderFiles: files}, folder)
 	check(t, endpoints, echo(), values("first/Api-Token a"))
 	writeFile(t, folder, "key", "\uFEFFsecond \r\n")
 	check(t, endpoints, echo(), values("second/Api-Token a"))
 
-	check(t, endpoints, asking(web.Call{Headers: map[string]string{"dd_api_key": "mine"}}), fails("may not set"))
+	check(t, endpoints, asking(web.Call{Headers: map[string]string{"x_key": "mine"}}), fails("may not set"))
 	writeFile(t, folder, "key", secret+"\nHost: other")
-	check(t, endpoints, echo(), fails("the endpoint's headerFiles.DD-API-KEY cannot be used"))
+	check(t, endpoints, echo(), fails("the endpoint's headerFiles.X-KEY cannot be used"))
 }

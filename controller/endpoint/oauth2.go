@@ -170,6 +170,9 @@ func (c *tokenClient) fetch(ctx context.Context, secret string) (string, time.Ti
 	exchange := &tokenExchange{transport: c.transport}
 	client := &http.Client{Transport: exchange, Timeout: fetchTimeout}
 	token, err := c.token(context.WithValue(ctx, oauth2.HTTPClient, client), secret)
+	if err != nil && exchange.status == http.StatusTooManyRequests {
+		return "", time.Time{}, &throttledError{retryAt: exchange.retryAt}
+	}
 	if err != nil || token.AccessToken == "" || !outbound.IsHeader("Authorization", token.AccessToken) {
 		return "", time.Time{}, model.SafeError("no OAuth2 token: " + exchange.explain(err))
 	}
@@ -181,6 +184,7 @@ func (c *tokenClient) fetch(ctx context.Context, secret string) (string, time.Ti
 type tokenExchange struct {
 	transport *outbound.Transport
 	status    int
+	retryAt   time.Time
 	err       error
 }
 
@@ -190,7 +194,7 @@ func (x *tokenExchange) RoundTrip(request *http.Request) (*http.Response, error)
 	if err != nil {
 		return nil, err
 	}
-	x.status = response.StatusCode
+	x.status, x.retryAt = response.StatusCode, retryAt(response.Header, time.Now())
 	if x.status/100 == 3 {
 		_ = response.Body.Close()
 		return nil, redirectError(x.status)

@@ -32,11 +32,10 @@ func withReason(err error, reply model.HTTPReply) error {
 }
 
 var googleReasons = map[string]string{
-	"UNAUTHENTICATED":    "Google does not accept the token: check the endpoint's oauth2",
-	"PERMISSION_DENIED":  "Google denies access: check the project, and that the account has roles/monitoring.viewer",
-	"NOT_FOUND":          "Google does not know the project or the path: check the endpoint's url",
-	"INVALID_ARGUMENT":   "Google refused the request as invalid: run the query by hand to see why",
-	"RESOURCE_EXHAUSTED": "the quota at Google is used up",
+	"UNAUTHENTICATED":   "Google does not accept the token: check the endpoint's oauth2",
+	"PERMISSION_DENIED": "Google denies access: check the project, and that the account has roles/monitoring.viewer",
+	"NOT_FOUND":         "Google does not know the project or the path: check the endpoint's url",
+	"INVALID_ARGUMENT":  "Google refused the request as invalid: run the query by hand to see why",
 }
 
 // awsReason words an error of AWS, or returns nothing. One code has several causes, which its message tells apart.
@@ -65,5 +64,4 @@ var awsReasons = map[string]string{
 	"SignatureDoesNotMatch":      awsBadSignature,
 	"MissingAuthenticationToken": "AWS wants a signature: set the endpoint's sigv4",
 	"ResourceNotFound":           "AWS does not know the workspace: check the endpoint's url",
-	"Throttling":                 "the quota at AWS is used up",
 }

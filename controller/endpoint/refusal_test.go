@@ -3,8 +3,10 @@ package endpoint
 import (
 	"net/http"
 	"testing"
+	"time"
 
 	"github.com/stackshift-io/stackshift/core/analysis/promql"
+	"github.com/stackshift-io/stackshift/core/model"
 )
 
 func TestTheRefusalsOfCloudsAreWordedByUs(t *testing.T) {
@@ -33,4 +35,22 @@ func TestTheRefusalsOfCloudsAreWordedByUs(t *testing.T) {
 		})
 		check(t, at(t, address), asking(promql.Query("up")), fails(test.want))
 	}
+}
+
+func TestARateLimitOfAnIssuerPutsAMeasurementOff(t *testing.T) {
+	awayFromAWS(t, replying(400, "<ErrorResponse><Error><Code>Throttling</Code></Error></ErrorResponse>"))
+	unasked := serve(t, func(http.ResponseWriter, *http.Request) { t.Error("a request went without credentials") })
+	folder := t.TempDir()
+	writeKeys(t, folder, "FIRST")
+	role := &SigV4{Region: "eu-west-1", AccessKeyFile: "id", SecretKeyFile: "secret", RoleARN: testRole}
+	want := model.Reading{Error: "HTTP 429", Throttled: true}
+	check(t, only(t, Config{URL: unasked, SigV4: role}, folder), echo(), want)
+
+	client := &OAuth2{ClientID: "me", ClientSecretFile: "secret"}
+	client.TokenURL = serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("X-RateLimit-Reset", "4000000000")
+		w.WriteHeader(http.StatusTooManyRequests)
+	})
+	want.RetryAt = time.Unix(4_000_000_000, 0)
+	check(t, only(t, Config{URL: unasked, OAuth2: client}, folder), echo(), want)
 }

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	awsconfig "github.com/aws/aws-sdk-go-v2/config"
@@ -177,6 +178,9 @@ func proxyUnlessRedirected(request *http.Request) (*url.URL, error) {
 
 // explainAWS passes on nothing of the SDK's errors, which quote replies, addresses and ARNs.
 func explainAWS(err error) error {
+	if (retry.ThrottleErrorCode{Codes: retry.DefaultThrottleErrorCodes}).IsErrorThrottle(err).Bool() {
+		return &throttledError{}
+	}
 	reason := "none were found, or their issuer cannot be reached: check the controller's ServiceAccount"
 	if safe, ok := errors.AsType[model.SafeError](err); ok {
 		reason = safe.Error()
