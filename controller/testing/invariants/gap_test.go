@@ -13,6 +13,18 @@ import (
 
 var stale = Options{Staleness: 2 * time.Second}
 
+// inherit gives the idle Stack c a broken TrafficSegment in its spec, and writes its segment with a further predicate.
+func (c *cluster) inherit(added string) {
+	const own = "TrafficSegment(NaN, 2)"
+	c.halvesOfBoth()
+	edit(c.they, theStack("c"), func(s *v1.Stack) {
+		s.Spec.RouteGroup.Routes = []rgv1.RouteGroupRouteSpec{{Predicates: []string{own}}}
+	})
+	group := groupSegment("c", 0, 0)
+	group.Spec.Routes[0].Predicates = []string{own, added}
+	c.we.put(group)
+}
+
 func TestNoGap(t *testing.T) {
 	run(t, map[string]scenario{
 		"grow, then shrink": {play: func(c *cluster) {
@@ -50,6 +62,10 @@ func TestNoGap(t *testing.T) {
 			c.halves()
 			c.we.put(rawSegment("c", "TrafficSegment(0.5, 0.2)"))
 		}},
+		"a Stack has an unreadable segment of its own": {play: func(c *cluster) { c.inherit(predicate(0, 0)) }},
+		"the segment after that is unreadable too": {
+			want: "NoGap: valid TrafficSegment", play: func(c *cluster) { c.inherit("TrafficSegment(0.5, 0.2)") },
+		},
 		"one route of a group falls behind": {want: "NoGap: [0.4, 0.5)", play: func(c *cluster) {
 			c.halvesOfBoth()
 			edit(c.we, groupSegment("a", 0, 0), func(g *rgv1.RouteGroup) {

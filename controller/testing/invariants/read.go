@@ -56,6 +56,10 @@ func readSegmentRouteGroup(spec *rgv1.RouteGroupSpec, owner *stack) *route {
 	common, readable := span{0, whole}, len(spec.Routes) > 0
 	for i := range spec.Routes {
 		segment, ok := parseSegment(strings.Join(spec.Routes[i].Predicates, " && "))
+		if !ok {
+			// An inherited Stack may have a broken TrafficSegment of the user's own, which is no write's fault.
+			segment, ok = parseSegment(strings.Join(addedPredicates(spec.Routes[i].Predicates, owner, i), " && "))
+		}
 		common, readable = span{max(common.lo, segment.lo), min(common.hi, segment.hi)}, readable && ok
 	}
 	service := owner.name
@@ -63,6 +67,18 @@ func readSegmentRouteGroup(spec *rgv1.RouteGroupSpec, owner *stack) *route {
 		service = backendService(spec, spec.DefaultBackends[0].BackendName)
 	}
 	return newSegment(routeGroup, owner, service, common, readable)
+}
+
+// addedPredicates returns those of a segment's route that follow the ones which the Stack's spec has for it.
+func addedPredicates(predicates []string, owner *stack, route int) []string {
+	if owner.object == nil || owner.object.Spec.RouteGroup == nil || route >= len(owner.object.Spec.RouteGroup.Routes) {
+		return predicates
+	}
+	own := owner.object.Spec.RouteGroup.Routes[route].Predicates
+	if len(predicates) < len(own) || !slices.Equal(predicates[:len(own)], own) {
+		return predicates
+	}
+	return predicates[len(own):]
 }
 
 func newSegment(k kind, owner *stack, service string, segment span, readable bool) *route {
