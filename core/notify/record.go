@@ -50,7 +50,7 @@ func storedIn(set *v1.StackSet) *v1.NotificationStatus {
 
 // Status returns the record to store. It is nil until there is something to tell, and while there is nobody to tell.
 func (r *Record) Status() *v1.NotificationStatus {
-	if len(r.audience) == 0 || r.status.Sequence == 0 {
+	if len(r.audience) == 0 || r.status.Sequence == 0 && !r.status.Stall.Owed {
 		return nil
 	}
 	r.status.UID = r.set.UID

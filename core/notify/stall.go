@@ -12,13 +12,20 @@ import (
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
-// StallPause is the least time between two announcements of a stall. One that begins sooner is announced if it lasts.
-const StallPause = 10 * time.Minute
+// A stall that is held back for one of these times is announced only if it outlasts that.
+const (
+	// StallPause is the least time between two announcements of a stall.
+	StallPause = 10 * time.Minute
+	// firstStallPause is for a StackSet that is stalled from its first status on. It may be the first
+	// object of a restore or of a folder of manifests, and nothing shows that before the others come.
+	firstStallPause = time.Minute
+)
 
 // FollowStall announces a stall among the findings of a pass, if it is news. Nothing is news to a pass that
 // mends a restore. It returns when a stall that has been held back is due, or zero.
 func (r *Record) FollowStall(findings []change.Finding, restoring bool) (due time.Time) {
 	notice, stall := &r.status.Stall, r.stallAmong(findings)
+	fromTheStart := notice.Owed || r.set.Status.Conditions == nil
 	switch {
 	case stall == nil || r.audience.wanting(v1.OccasionStalled) == nil:
 		notice.Reason, notice.Owed = "", false
@@ -29,8 +36,13 @@ func (r *Record) FollowStall(findings []change.Finding, restoring bool) (due tim
 	if !notice.Owed {
 		return time.Time{}
 	}
-	if last := notice.AnnouncedAt; last != nil && !r.scope.Clock.PassedUnwatched(last.Add(StallPause)) {
-		return last.Add(StallPause)
+	if last := notice.AnnouncedAt; last != nil {
+		due = last.Add(StallPause)
+	} else if fromTheStart {
+		due = r.set.CreationTimestamp.Add(firstStallPause)
+	}
+	if !r.scope.Clock.PassedUnwatched(due) {
+		return due
 	}
 	notice.Owed, notice.AnnouncedAt = false, r.scope.Clock.Stored()
 	r.Add(r.stalled(stall))
@@ -55,13 +67,16 @@ func (r *Record) stallAmong(findings []change.Finding) *change.Finding {
 	return &findings[at]
 }
 
-// isOld reports whether a stall of which the record knows nothing is older than
-// the record. The stored conditions then have it already, or it has come with a restore.
+// isOld reports whether a stall of which the record knows nothing is older than the record. The stored conditions
+// then have it already, or it has come with a restore, or the status is of a controller that wrote no conditions.
 func (r *Record) isOld(stall *change.Finding) bool {
 	conditions := r.set.Status.Conditions
 	ready := meta.FindStatusCondition(conditions, v1.ConditionReady)
 	if stall.Reason == v1.ReasonRestoring || ready != nil && ready.Reason == string(v1.ReasonRestoring) {
 		return true
+	}
+	if ready == nil {
+		return r.set.Status.Stacks > 0
 	}
 	known := meta.FindStatusCondition(conditions, v1.ConditionStalled)
 	return known != nil && (known.Reason == string(stall.Reason) || strings.Contains(known.Message, stall.Message))

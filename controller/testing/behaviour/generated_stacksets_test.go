@@ -61,6 +61,8 @@ func runGenerated(t *testing.T, stage *fixture, runs uint64,
 	begin := func() *sim.Simulation {
 		s := stage.Fork(stage.Config)
 		s.Admit = validateAsAServer
+		// These have names that the generator uses.
+		s.Receivers = model.Receivers{"a": {Default: true}, "http": {}, "odd": {Namespaces: []string{"other"}}}
 		s.Change(sim.Traffic(sim.Split{"v1": 30, "v2": 70}))
 		return s
 	}

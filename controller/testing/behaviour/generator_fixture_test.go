@@ -218,6 +218,11 @@ func newGenerator(seed uint64) *generator {
 			c.FillNoCustom(service)
 			*service = usually(g, v1.SharedService{Name: oneOf(g, "", "odd-front"), Split: service.Split}, *service)
 		},
+		func(occasion *v1.Occasion, _ randfill.Continue) { *occasion = oneOf(g, model.Occasions()...) },
+		func(n *v1.Notification, c randfill.Continue) {
+			c.FillNoCustom(n)
+			n.To = append(n.To, "a")
+		},
 		// Conditions are the controller's own, and the schema is strict about them.
 		func(*v1.Observation, randfill.Continue) {},
 	)
@@ -334,6 +339,9 @@ func (g *generator) mangle(obj model.Object) {
 	switch obj := obj.(type) {
 	case *v1.StackSet:
 		obj.Status = filled[v1.StackSetStatus](g)
+		if record := obj.Status.Notifications; record != nil {
+			record.UID = usually(g, obj.UID, record.UID)
+		}
 	case *v1.Stack:
 		obj.Spec, obj.Status = usually(g, obj.Spec, filled[v1.StackSpec](g)), filled[v1.StackStatus](g)
 	case *appsv1.Deployment:

@@ -36,6 +36,7 @@ func (s *Simulation) Elsewhere(config Config) *Simulation {
 	other := New(config)
 	other.Now, other.version = s.Now.Add(time.Minute), s.version
 	other.ReadyAtMost, other.Values, other.JobsEnd = maps.Clone(s.ReadyAtMost), maps.Clone(s.Values), s.JobsEnd
+	other.Receivers = s.Receivers
 	if other.audit = s.audit.clone(); other.audit != nil {
 		other.audit.served, other.audit.faults = false, nil
 	}

@@ -48,7 +48,13 @@ type Simulation struct {
 	JobsEnd batchv1.JobConditionType
 	// Gateway is how HTTPRoutes are answered.
 	Gateway Gateway
+	// Receivers is the operator's file of them. Replies says what one does with a try, and if it is nil they accept all.
+	Receivers model.Receivers
+	Replies   func(model.Delivery) Reply
 
+	// Received holds every message that a receiver has taken, and Dropped is the daemon's count of overflow.
+	Received []model.Delivery
+	Dropped  int64
 	// Sent holds every write that the daemon has sent, and Events every event.
 	Sent   []Sent
 	Events []change.Event
@@ -143,6 +149,7 @@ func (s *Simulation) Fork(config Config) *Simulation {
 	fork.JobsEnd = s.JobsEnd
 	fork.Troubles = maps.Clone(s.Troubles)
 	fork.Gateway = s.Gateway
+	fork.Receivers, fork.Replies = s.Receivers, s.Replies
 	// The checker excuses writes that may not have seen a recent change. The objects are dated an hour back,
 	// so that it judges the fork's first writes in full.
 	for _, obj := range s.All() {
@@ -167,6 +174,7 @@ type ownerState struct {
 	memo    model.Memo
 	pool    pool
 	pods    inspection
+	outbox  outbox
 }
 
 // Restart replaces the daemon with one that knows nothing.
@@ -227,7 +235,7 @@ func (s *Simulation) Container(set model.Object) *model.Container {
 	if err != nil {
 		return nil
 	}
-	c.Outages = s.Outages
+	c.Outages, c.Receivers = s.Outages, s.Receivers
 	return c
 }
 
@@ -254,7 +262,7 @@ func (s *Simulation) Step() (busy bool) {
 }
 
 // pass runs the controller once for one owner.
-// It reports whether another pass is needed, because this one was put off, or a measurement or a report is due.
+// It reports whether another pass is needed: this one was put off, or a measurement, a report or a delivery is due.
 func (s *Simulation) pass(d *daemon, owner model.Owner) bool {
 	ctx, crash := context.WithCancel(context.Background())
 	defer crash()
@@ -291,6 +299,7 @@ func (s *Simulation) pass(d *daemon, owner model.Owner) bool {
 	c.Unsettled = unsettled
 	c.Outages = s.Outages
 	c.Readings = slices.Clone(state.pool.readings)
+	c.Receivers, c.Receipts = s.Receivers, s.deliver(&state.outbox)
 	c = s.Sabotage.misread(c)
 	c.Pods = s.inspect(&state.pods, c)
 	c.Listed = controller.ListPods(ctx, s, c)
@@ -306,8 +315,12 @@ func (s *Simulation) pass(d *daemon, owner model.Owner) bool {
 	for _, request := range result.Measurements {
 		d.wake(request.NotBefore)
 	}
+	for _, count := range result.Dropped {
+		s.Dropped += count
+	}
+	delivering := state.outbox.want(result.Deliveries)
 	isDue := func(request model.MeasurementRequest) bool { return !request.NotBefore.After(s.Now) }
-	return s.wantPods(&state.pods, result.PodQueries) || slices.ContainsFunc(result.Measurements, isDue)
+	return s.wantPods(&state.pods, result.PodQueries) || slices.ContainsFunc(result.Measurements, isDue) || delivering
 }
 
 func (s *Simulation) clock() time.Time { return s.Now }

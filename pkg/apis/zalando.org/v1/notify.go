@@ -120,7 +120,7 @@ type StallNotice struct {
 	// Reason is that of the stall that stands, if any.
 	// +optional
 	Reason Reason `json:"reason,omitempty"`
-	// Owed means that this stall began soon after another was announced, and is announced only if it lasts.
+	// Owed means that this stall is held back, and is announced only if it lasts.
 	// +optional
 	Owed bool `json:"owed,omitempty"`
 	// AnnouncedAt is when a stall was last announced.

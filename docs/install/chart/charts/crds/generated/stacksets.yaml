@@ -11246,8 +11246,8 @@ spec:
                         format: date-time
                         type: string
                       owed:
-                        description: Owed means that this stall began soon after another
-                          was announced, and is announced only if it lasts.
+                        description: Owed means that this stall is held back, and
+                          is announced only if it lasts.
                         type: boolean
                       reason:
                         description: Reason is that of the stall that stands, if any.
