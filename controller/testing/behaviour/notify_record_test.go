@@ -197,6 +197,10 @@ func TestAStallIsOldAtATakeoverAndNewsForANewStackSet(t *testing.T) {
 	f.wantTold("ops", "Stalled v1")
 }
 
+func adopts(sent sim.Sent) bool {
+	return sent.Verb == change.Update && len(sent.Live.GetOwnerReferences()) < len(sent.Want.GetOwnerReferences())
+}
+
 func TestARestoreAnnouncesNothingOld(t *testing.T) {
 	for name, stage := range standing() {
 		t.Run(name, func(t *testing.T) {
@@ -210,8 +214,7 @@ func TestARestoreAnnouncesNothingOld(t *testing.T) {
 			for _, restored := range clusters {
 				restored.wait(time.Hour)
 				// A StackSet that comes first, makes its only Stack and has nothing to take back is a new one.
-				madeAnew := func(e change.Event) bool { return e.Reason == "CreatedStack" }
-				if name == "a stall" && slices.ContainsFunc(restored.Events, madeAnew) {
+				if name == "a stall" && !slices.ContainsFunc(restored.Sent, adopts) {
 					restored.wantTold("ops", "Stalled v1")
 					continue
 				}
