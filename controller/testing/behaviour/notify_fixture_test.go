@@ -19,10 +19,10 @@ func (f *fixture) heard() *fixture {
 	return f
 }
 
-// replying has one receiver give the same reply to every try, and the others accept.
-func (f *fixture) replying(receiver string, reply sim.Reply) {
+// replying has "ops" give the same reply to every try, and the others accept.
+func (f *fixture) replying(reply sim.Reply) {
 	f.Replies = func(d model.Delivery) sim.Reply {
-		if d.Receiver == receiver {
+		if d.Receiver == "ops" {
 			return reply
 		}
 		return sim.Accepts

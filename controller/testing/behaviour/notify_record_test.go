@@ -66,7 +66,7 @@ func TestAnAttemptIsOneThread(t *testing.T) {
 
 func TestAnOutageIsAWarningAndLosesNothing(t *testing.T) {
 	f := deployWithPlan(t, "").heard()
-	f.replying("ops", sim.IsDown)
+	f.replying(sim.IsDown)
 	f.change(sim.Version("v2"))
 	f.Restart()
 	f.wantSilence()
@@ -85,7 +85,7 @@ func TestAnOutageIsAWarningAndLosesNothing(t *testing.T) {
 
 func TestARefusedNotificationIsCountedAndHoldsUpNoOther(t *testing.T) {
 	f := deployWithPlan(t, twoGates).heard()
-	f.replying("ops", sim.Rejects)
+	f.replying(sim.Rejects)
 	f.change(sim.Version("v2"))
 	f.wantCondition(f.set(), v1.ConditionWarning, v1.ReasonReceiverFailing, "refused", "status 400")
 	f.Replies = nil
@@ -122,7 +122,7 @@ func TestOverflowCostsOnlyTheSlowestReceiverItsOldest(t *testing.T) {
 
 func TestANewReceiverIsToldNothingOld(t *testing.T) {
 	f := deployWithPlan(t, twoGates).heard()
-	f.replying("ops", sim.IsDown)
+	f.replying(sim.IsDown)
 	f.change(sim.Version("v2"))
 	f.Receivers = model.Receivers{"ops": {Default: true}, "new": {Default: true}}
 	f.command(release.Promote, "v2")
@@ -133,7 +133,7 @@ func TestRemovingTheLastReceiverFreesTheRecordAndReusesNoID(t *testing.T) {
 	f := deployWithPlan(t, twoGates).heard()
 	f.change(sim.Version("v2"))
 	first := f.take("ops")[0]
-	f.replying("ops", sim.IsDown)
+	f.replying(sim.IsDown)
 	f.command(release.Promote, "v2")
 	f.Receivers, f.Replies = nil, nil
 	f.settle()
@@ -225,7 +225,7 @@ func TestARestoreAnnouncesNothingOld(t *testing.T) {
 	}
 	t.Run("a status with pending ones", func(t *testing.T) {
 		f := deployWithPlan(t, twoGates).heard()
-		f.replying("ops", sim.IsDown)
+		f.replying(sim.IsDown)
 		f.change(sim.Version("v2"))
 		wantEqual(t, "pending", len(f.set().Status.Notifications.Pending), 2)
 		restored := f.withMendedOwners(true)
