@@ -26,6 +26,10 @@ func TestButtons(t *testing.T) {
 	}{
 		{"waiting for approval", mid(), editor, "Approve, Promote?, Pause, Abort?, Roll back?, Set weights?"},
 		{"undecided", undecided, editor, "Approve?, Promote?, Pause, Resume, Abort?, Roll back?, Set weights?"},
+		{
+			"not ready yet", mid(viewtest.InPhase(v1.PhaseProgressing, v1.ReasonScaling)), editor,
+			"Promote?, Pause, Abort?, Roll back?, Set weights?",
+		},
 		{"unhealthy", mid(viewtest.Unhealthy), editor, "Pause, Abort?, Roll back?, Set weights?"},
 		{"watching", mid(viewtest.Watching), editor, "Promote?, Abort?, Roll back?, Set weights?"},
 		{"promoted", mid(viewtest.Promoted), editor, "Roll back?, Set weights?"},

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -71,6 +72,14 @@ func newAppView(a *view.App, tab string, allowed permission, now time.Time) *app
 		v.Runs = append(v.Runs, newRun(r))
 	}
 	return v
+}
+
+// Beyond returns a message unless the headline has it already.
+func (v *appView) Beyond(message string) string {
+	if strings.Contains(v.Headline(), message) {
+		return ""
+	}
+	return sentence(message)
 }
 
 func (d *Dashboard) streamApp(w http.ResponseWriter, r *http.Request) {
