@@ -34,8 +34,7 @@ func (v *view) asksForApproval() bool {
 	if (v.state == Stepping || v.state == Watching) && undecided(v.status) != nil {
 		return true
 	}
-	// The release would also take an approval of a step that it has yet to reach or to judge.
-	return v.state == Stepping && v.status.Phase == v1.PhasePaused && stepOf(v.status).Approve && !v.status.StepApproved
+	return v.state == Stepping && stepOf(v.status).Approve && !v.status.StepApproved
 }
 
 func (v *view) hasStepsToSkip() bool {

@@ -136,12 +136,15 @@ func commandButtons(a *view.App) []button {
 	return buttons
 }
 
-// approveButton asks first only if the approval is to override an analysis.
+// approveButton asks first if the approval is to override an analysis, or comes before the release waits for it.
 func approveButton(status *v1.ReleaseStatus) button {
 	b := button{Verb: release.Approve, Label: "Approve", Style: "primary"}
 	if run := view.UndecidedRun(status); run != nil {
 		b.Question = "Go on without a verdict?"
 		b.Effect = fmt.Sprintf("The analysis %s is %s. The release goes on as if it had passed.", run.Experiment, run.Phase)
+	} else if status.Phase != v1.PhasePaused && release.StateOf(status) == release.Stepping {
+		b.Question, b.Style = "Approve this step in advance?", ""
+		b.Effect = "The release then goes on by itself, once the step is routed, judged and waited for."
 	}
 	return b
 }

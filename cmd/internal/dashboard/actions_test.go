@@ -28,7 +28,7 @@ func TestButtons(t *testing.T) {
 		{"undecided", undecided, editor, "Approve?, Promote?, Pause, Resume, Abort?, Roll back?, Set weights?"},
 		{
 			"not ready yet", mid(viewtest.InPhase(v1.PhaseProgressing, v1.ReasonScaling)), editor,
-			"Promote?, Pause, Abort?, Roll back?, Set weights?",
+			"Approve?, Promote?, Pause, Abort?, Roll back?, Set weights?",
 		},
 		{"unhealthy", mid(viewtest.Unhealthy), editor, "Pause, Abort?, Roll back?, Set weights?"},
 		{"watching", mid(viewtest.Watching), editor, "Promote?, Abort?, Roll back?, Set weights?"},
