@@ -79,6 +79,9 @@ func (e *Endpoint) send(request *http.Request) (*http.Response, error) {
 	if !e.contains(request.URL) {
 		return nil, model.SafeError("the path leaves the endpoint's own")
 	}
+	if err := e.checkKeysStayHidden(request.URL); err != nil {
+		return nil, err
+	}
 	request.Header.Set("User-Agent", cmp.Or(request.Header.Get("User-Agent"), "stackset-controller"))
 	if problem := e.config.setHeaders(request.Header); problem != nil {
 		return nil, problem

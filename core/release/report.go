@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/stackshift-io/stackshift/core/analysis"
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/observed"
 	"github.com/stackshift-io/stackshift/core/release/history"
@@ -116,16 +117,25 @@ func (v *view) activity() string {
 	case v.state == Settling:
 		return status.Stable + " is stable, and gets its own size back once all its pods are updated and ready"
 	case status.Reason == v1.ReasonAnalysing && len(runsOf(status)) > 0:
-		run := status.StepRun
-		if passed(run) && status.BackgroundRun != nil {
-			run = status.BackgroundRun
-		}
-		return fmt.Sprintf("%s of %s waits for experiment %s", v.stepName(), status.Candidate, run.Experiment)
+		return v.analysingMessage()
 	case status.StepRoutedAt != nil && step.Wait != nil:
 		end := waitStart(v.status).Add(step.Wait.Duration).UTC().Format(time.RFC3339)
 		return fmt.Sprintf("%s of %s lasts until %s", v.stepName(), status.Candidate, end)
 	}
 	return fmt.Sprintf("%s is being scaled and routed for %s", status.Candidate, v.stepName())
+}
+
+// analysingMessage names the experiment that a step waits for.
+func (v *view) analysingMessage() string {
+	run := v.status.StepRun
+	if passed(run) && v.status.BackgroundRun != nil {
+		run = v.status.BackgroundRun
+	}
+	message := fmt.Sprintf("%s of %s waits for experiment %s", v.stepName(), v.status.Candidate, run.Experiment)
+	if e := v.o.Experiment(run.Experiment); e != nil && e.UID == run.UID && analysis.Throttling(&e.Status) != "" {
+		message += ", in which " + analysis.Throttling(&e.Status)
+	}
+	return message
 }
 
 func (v *view) pauseMessage() string {

@@ -19,6 +19,9 @@ scrape_configs:
   - job_name: skipper
     scrape_interval: 500ms
     static_configs: [{targets: [%q]}]
+  - job_name: others
+    scrape_interval: 500ms
+    file_sd_configs: [{files: [%q], refresh_interval: 1s}]
 `
 
 // Prometheus returns the URL of a Prometheus that has begun to scrape the router.
@@ -31,6 +34,19 @@ func (c *Cluster) Prometheus(ctx context.Context) (_ string, err error) {
 	}
 	return c.prometheus, err
 }
+
+// Scrape has the cluster's Prometheus scrape /metrics at a host and port too, until stop is called.
+// It may take some seconds to begin.
+func (c *Cluster) Scrape(address string) (stop func() error, err error) {
+	if err := os.MkdirAll(c.targetsDir(), 0o700); err != nil {
+		return nil, err
+	}
+	file := filepath.Join(c.targetsDir(), address+".json")
+	stop = func() error { return os.Remove(file) }
+	return stop, os.WriteFile(file, fmt.Appendf(nil, `[{"targets": [%q]}]`, address), 0o600)
+}
+
+func (c *Cluster) targetsDir() string { return filepath.Join(c.Dir(), "prometheus-targets") }
 
 func (c *Cluster) startPrometheus(ctx context.Context) (string, error) {
 	if c.Router == nil {
@@ -45,7 +61,10 @@ func (c *Cluster) startPrometheus(ctx context.Context) (string, error) {
 		return "", err
 	}
 	files := filepath.Join(c.Dir(), "prometheus")
-	config := fmt.Appendf(nil, prometheusConfig, c.Router.MetricsAddress())
+	config := fmt.Appendf(nil, prometheusConfig, c.Router.MetricsAddress(), filepath.Join(c.targetsDir(), "*.json"))
+	if err := os.MkdirAll(c.targetsDir(), 0o700); err != nil {
+		return "", err
+	}
 	if err := os.WriteFile(files+".yaml", config, 0o600); err != nil {
 		return "", err
 	}

@@ -69,7 +69,8 @@ var exampleAnalyses = map[string]func(t *testing.T, file string){
 }
 
 func isAnalysisExample(file string) bool {
-	return exampleAnalyses[file] != nil || slices.Contains(readyMadeTemplates, file)
+	return exampleAnalyses[file] != nil || slices.Contains(readyMadeTemplates, file) ||
+		slices.Contains([]string{traefikTemplates, istioTemplates, grpcTemplates, datadogTemplate, datadogComparison}, file)
 }
 
 func TestAnalysisExamples(t *testing.T) {
@@ -205,7 +206,7 @@ func newMonitoredScenario(t *testing.T, flags ...string) *scenario {
 }
 
 var (
-	exampleTime       = regexp.MustCompile(`(?m)^([ -]*(?:interval|wait): )(\w+)$`)
+	exampleTime       = regexp.MustCompile(`(?m)^([ -]*(?:initialDelay|interval|wait): )(\w+)$`)
 	exampleWindow     = regexp.MustCompile(`(name: window\s+value: )\w+`)
 	exampleNegligible = regexp.MustCompile(`(negligibleRate: )[\d.]+`)
 )

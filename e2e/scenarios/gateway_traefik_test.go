@@ -38,6 +38,7 @@ func TestThroughTraefik(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) { run(t, newTraefikScenario(t)) })
 	}
+	t.Run("ready-made templates", traefikTemplatesTellGoodFromBad)
 	t.Run("default timing", traefikLosesNothingWithAllDefaults)
 }
 

@@ -27,6 +27,7 @@ func eachRateLimit(t *testing.T, test func(f *fixture, run string)) {
 				f.RateLimit = &sim.RateLimit{RetryAfter: wait}
 				f.wait(3 * time.Minute)
 				f.wantCondition(f.experiment(c.run), v1.ConditionReconciling, v1.ReasonAnalysing, "is throttling")
+				f.wantCondition(f.set(), v1.ConditionReconciling, v1.ReasonAnalysing, c.run, "is throttling")
 				f.wantWeights(sim.Split{"v1": 75, "v2": 25})
 				test(f, c.run)
 			})

@@ -49,20 +49,20 @@ func TestTheRequestIsThatOfTheScalarAPI(t *testing.T) {
 
 func TestAMetricThatCannotWorkIsRefused(t *testing.T) {
 	for fields, words := range map[string]string{
-		"queries: []":                                         "datadog.queries is empty",
-		"queries: [" + hits + ", " + hits + "]":               `datadog.queries[1].name is "hits"`,
-		"queries: [{name: a, aggregator: sum}]":               "datadog.queries[0].query: it is empty",
-		strings.Replace(one, "max", "p95", 1):                 `datadog.queries[0].aggregator is "p95": use one of avg`,
-		two:                                                   "datadog.formula is missing",
-		two + "formula: errors / hit":                         `datadog.formula has "hit", which is no query: use errors, hits`,
-		two + `formula: "abs(1e3)"`:                           "datadog.formula reads no query",
-		two + `formula: "hits / {{namespace}}"`:               "datadog.formula: the value of {{namespace}} is no number",
-		one + "window: 0s":                                    "datadog.window is 0s",
-		one + "delay: 2h":                                     "datadog.delay is 2h",
-		strings.Replace(one, "*", "{{candidate.routeId}}", 1): "is no part of a tag",
+		"queries: []":                           "datadog.queries is empty",
+		"queries: [" + hits + ", " + hits + "]": `datadog.queries[1].name is "hits"`,
+		"queries: [{name: a, aggregator: sum}]": "datadog.queries[0].query: it is empty",
+		strings.Replace(one, "max", "p95", 1):   `datadog.queries[0].aggregator is "p95": use one of avg`,
+		two:                                     "datadog.formula is missing",
+		two + "formula: errors / hit":           `datadog.formula has "hit", which is no query: use errors, hits`,
+		two + `formula: "abs(1e3)"`:             "datadog.formula reads no query",
+		two + `formula: "hits / {{namespace}}"`: "datadog.formula: the value of {{namespace}} is no number",
+		one + "window: 0s":                      "datadog.window is 0s",
+		one + "delay: 2h":                       "datadog.delay is 2h",
 	} {
 		analysistest.WantRefused(t, metric(fields), words)
 	}
+	analysistest.WantRefused(t, metric(strings.Replace(one, "*", "{{candidate.routeId}}", 1)), "is no part of a tag")
 	analysistest.WantRefused(t, "datadog: {endpoint: main, "+one+"}", "so the metric cannot fail")
 }
 

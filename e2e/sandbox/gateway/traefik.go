@@ -69,6 +69,7 @@ type Options struct {
 type Traefik struct {
 	options Options
 	address netip.AddrPort
+	metrics netip.AddrPort
 	process *process.Process
 
 	syncing sync.Mutex
@@ -87,6 +88,9 @@ func Start(ctx context.Context, group *process.Group, o Options) (*Traefik, erro
 	}
 	t := &Traefik{options: o}
 	if t.address, err = process.FreeAddress(ctx); err != nil {
+		return nil, err
+	}
+	if t.metrics, err = process.FreeAddress(ctx); err != nil {
 		return nil, err
 	}
 	if err := t.apply(ctx, fmt.Sprintf(gatewayManifest, o.Namespace, t.address.Port())); err != nil {
@@ -114,6 +118,8 @@ func (t *Traefik) flags() []string {
 		"--global.sendAnonymousUsage=false",
 		"--log.noColor",
 		"--entryPoints.web.address=" + t.address.String(),
+		"--entryPoints.metrics.address=" + t.metrics.String(),
+		"--metrics.prometheus.entryPoint=metrics",
 		"--providers.kubernetesGateway.namespaces=" + t.options.Namespace,
 		"--providers.kubernetesGateway.labelSelector=serves=" + t.options.Namespace,
 	}
@@ -133,6 +139,9 @@ func (t *Traefik) apply(ctx context.Context, text string) error {
 
 // Address returns where the Gateway listens.
 func (t *Traefik) Address() netip.AddrPort { return t.address }
+
+// MetricsAddress returns where Traefik serves its metrics for Prometheus.
+func (t *Traefik) MetricsAddress() netip.AddrPort { return t.metrics }
 
 // Sync returns once requests follow every change made to an HTTPRoute before the call.
 // Traefik hears of those in order, so it is enough to see it follow one more.
