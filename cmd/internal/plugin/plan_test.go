@@ -63,7 +63,11 @@ func TestEveryExamplePlansOffline(t *testing.T) {
 		for _, needed := range exampleName.FindAllString(needs.FindString(string(text)), -1) {
 			files = append(files, examples+needed)
 		}
-		line := "plan --offline -o json --analysis-endpoints " + examples + "controller/endpoints.yaml -f " +
+		endpoints := "controller/endpoints.yaml"
+		if strings.Contains(string(text), "endpoint: datadog") {
+			endpoints = "datadog/endpoints.yaml"
+		}
+		line := "plan --offline -o json --analysis-endpoints " + examples + endpoints + " -f " +
 			strings.Join(files, " -f ")
 		code, stdout, stderr := offline(t, "kubectl-stackset", line)
 		var report forecast.Report
