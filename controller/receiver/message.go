@@ -23,7 +23,8 @@ type message struct {
 type tone int
 
 const (
-	// news needs nobody. That includes an abort or a rollback that a person has asked for.
+	// news needs nobody. That includes an abort or a rollback that a person has asked for,
+	// and a loss of health by eviction, which does not count against the version.
 	news tone = iota
 	success
 	request
@@ -37,8 +38,12 @@ func (m *message) tone() tone {
 		return success
 	case v1.OccasionWaiting:
 		return request
-	case v1.OccasionUnhealthy, v1.OccasionStalled:
+	case v1.OccasionStalled:
 		return trouble
+	case v1.OccasionUnhealthy:
+		if n.Reason != v1.ReasonPodEvicted {
+			return trouble
+		}
 	case v1.OccasionAborted, v1.OccasionRolledBack:
 		if n.Reason != v1.ReasonAbortedByCommand && n.Reason != v1.ReasonSuperseded && n.Reason != v1.ReasonRolledBack {
 			return trouble

@@ -167,6 +167,7 @@ func TestPagerDutyPagesOnlyForTrouble(t *testing.T) {
 		{v1.OccasionStarted, "", []string{resolve, change}},
 		{v1.OccasionWaiting, v1.ReasonAwaitingApproval, []string{change}},
 		{v1.OccasionUnhealthy, v1.ReasonUnhealthy, []string{page}},
+		{v1.OccasionUnhealthy, v1.ReasonPodEvicted, []string{change}},
 		{v1.OccasionAborted, v1.ReasonAnalysisFailed, []string{page}},
 		{v1.OccasionAborted, v1.ReasonAbortedByCommand, []string{resolve, change}},
 		{v1.OccasionAborted, v1.ReasonSuperseded, []string{resolve, change}},

@@ -233,8 +233,8 @@ func TestExamplesOfTheManualBecomeReady(t *testing.T) {
 		if exampleReleases[file] != nil || isAnalysisExample(file) || gatewayExamples[file] != nil {
 			continue
 		}
-		if file == grpcExample || file == meshExample || file == istioExample {
-			continue // The scenarios of their routers apply them.
+		if file == grpcExample || file == meshExample || file == istioExample || file == notifyExample {
+			continue // The scenarios of their routers, and that of notifications, apply them.
 		}
 		t.Log("Applying", file)
 		require.Contains(t, exampleClaims, file)

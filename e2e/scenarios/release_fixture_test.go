@@ -99,13 +99,21 @@ func (a releasedApp) awaitOutcome(version string, outcome zv1.Outcome, reason zv
 	})
 }
 
+// command puts a command for the present step on a version's Stack, and returns its text.
+func (a releasedApp) command(verb release.Verb, on string) string {
+	a.t.Helper()
+	now := a.stackSet(a.t).Status.Release
+	command := release.Command{Verb: verb, Attempt: now.Attempt, Step: now.Step, ID: rand.Text()}.String()
+	a.patchObject(stacks, a.name+"-"+on,
+		fmt.Sprintf(`{"metadata": {"annotations": {%q: %q}}}`, zv1.AnnotationCommand, command))
+	return command
+}
+
 // give puts a command for the present step on a version's Stack, and waits until it is carried out.
 func (a releasedApp) give(verb release.Verb, on string) {
 	a.t.Helper()
-	now, stack := a.stackSet(a.t).Status.Release, a.stack(a.t, a.name+"-"+on)
-	command := release.Command{Verb: verb, Attempt: now.Attempt, Step: now.Step, ID: rand.Text()}.String()
-	a.patchObject(stacks, stack.Name,
-		fmt.Sprintf(`{"metadata": {"annotations": {%q: %q}}}`, zv1.AnnotationCommand, command))
+	stack := a.stack(a.t, a.name+"-"+on)
+	command := a.command(verb, on)
 	var record *zv1.ReleaseRecord
 	a.awaitStatus(func(t *assert.CollectT, status *zv1.ReleaseStatus) {
 		record = history.Of(status, stack)
