@@ -10,9 +10,10 @@ import (
 // renderedBlocks has, by page, the first lines of the YAML that is input for Helm or kustomize and so is in no
 // example. The scenarios of the chart and of the installation take these blocks from the pages.
 var renderedBlocks = map[string][]string{
-	"guides/install.md":    {"clusterDomains:", "resources:", "configMapGenerator:"},
-	"guides/monitoring.md": {"metrics:"},
-	"guides/sharding.md":   {"watchNamespace:"},
+	"guides/install.md":       {"clusterDomains:", "resources:", "configMapGenerator:"},
+	"guides/monitoring.md":    {"metrics:"},
+	"guides/notifications.md": {"notifications:", "configMapGenerator:"},
+	"guides/sharding.md":      {"watchNamespace:"},
 }
 
 // The tests in e2e apply these files, and so, through this test, the YAML in the pages.

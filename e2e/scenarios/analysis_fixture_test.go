@@ -83,6 +83,11 @@ const askJudge = `name: score, web: {endpoint: judge, jsonPath: "{.scores[*]}"},
 // ends with the first ruling, and "watch" goes on for as long as rulings are good.
 func newJudgedScenario(t *testing.T, others ...endpoint) (*scenario, *judge) {
 	t.Helper()
+	return newJudgedScenarioWithFlags(t, nil, others...)
+}
+
+func newJudgedScenarioWithFlags(t *testing.T, flags []string, others ...endpoint) (*scenario, *judge) {
+	t.Helper()
 	t.Parallel()
 	j := new(judge)
 	j.rule(undecided)
@@ -90,7 +95,7 @@ func newJudgedScenario(t *testing.T, others ...endpoint) (*scenario, *judge) {
 	s := newNamespace(t, shared)
 	s.applyTemplate("verdict", `metrics: [{count: 1, `+askJudge+`}]`)
 	s.applyTemplate("watch", `metrics: [{`+askJudge+`}]`)
-	s.start(s.newDaemon(sandbox.DaemonOptions{Namespace: s.namespace, Args: []string{flag}}))
+	s.start(s.newDaemon(sandbox.DaemonOptions{Namespace: s.namespace, Args: append(flags, flag)}))
 	return s, j
 }
 

@@ -84,7 +84,8 @@ var (
 
 func TestMonitoringQueriesFindTheDaemonsMetrics(t *testing.T) {
 	program := binaries.Prometheus.Need(t)
-	s, j := newJudgedScenario(t)
+	receivers := fmt.Sprintf("receivers: [{name: ops, type: CloudEvents, url: %q}]", serve(t, newInbox(1)))
+	s, j := newJudgedScenarioWithFlags(t, []string{"--notification-receivers=" + temporaryFile(t, receivers)})
 	prometheus := s.scrapeDaemon(program)
 	j.rule(good)
 	a := s.deployReleased(`steps: [{weight: 25, analysis: [{template: verdict}], approve: true}]`)

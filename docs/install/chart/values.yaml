@@ -63,6 +63,10 @@ analysis:
   # With watchNamespace, also grant the cluster-wide right to read ClusterStackAnalysisTemplates.
   clusterTemplates: false
 
+notifications:
+  # A relative path of a secret, SECRET/KEY, mounts that Secret.
+  receivers: []
+
 leaderElection:
   enabled: false
   replicas: 2

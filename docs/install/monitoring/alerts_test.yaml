@@ -207,3 +207,50 @@ tests:
           - exp_labels: {severity: warning, namespace: shop, stackset: app, phase: RolledBack, reason: Unhealthy}
             exp_annotations:
               summary: The watch of shop/app rolled back the version in its spec, for the reason Unhealthy.
+  - name: a pause that lasts across a change of leader, one that ends, and a long watch
+    interval: 1m
+    input_series:
+      - {series: 'stackset_release_phase{namespace="shop", stackset="app", phase="Paused", instance="a"}', values: 1+0x100 stale}
+      - {series: 'stackset_release_phase{namespace="shop", stackset="app", phase="Paused", instance="b"}', values: _x100 1+0x150}
+      - {series: 'stackset_release_phase{namespace="shop", stackset="other", phase="Paused"}', values: 1+0x200 stale}
+      - {series: 'stackset_release_phase{namespace="shop", stackset="watched", phase="Watching"}', values: 1+0x250}
+    alert_rule_test:
+      - {eval_time: 239m, alertname: StackSetReleaseWaiting, exp_alerts: []}
+      - eval_time: 241m
+        alertname: StackSetReleaseWaiting
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: shop, stackset: app, phase: Paused}
+            exp_annotations:
+              summary: The release of shop/app has waited for a person for four hours. kubectl stackset status says for what.
+  - name: a receiver that keeps failing beside a standby, and one that recovers
+    interval: 1m
+    input_series:
+      - {series: 'stackset_receiver_failing{receiver="ops", instance="leader"}', values: 1+0x15}
+      - {series: 'stackset_receiver_failing{receiver="ops", instance="standby"}', values: 0+0x15}
+      - {series: 'stackset_receiver_failing{receiver="chat", instance="leader"}', values: 1+0x5 0+0x10}
+    alert_rule_test:
+      - {eval_time: 9m, alertname: StackshiftReceiverFailing, exp_alerts: []}
+      - eval_time: 11m
+        alertname: StackshiftReceiverFailing
+        exp_alerts:
+          - exp_labels: {severity: warning, receiver: ops}
+            exp_annotations:
+              summary: The receiver ops keeps failing, so its notifications wait. The controller's log says why.
+  - name: one notification is dropped and one refused, among tries that fail
+    interval: 1m
+    input_series:
+      - {series: 'stackset_notifications_total{receiver="ops", result="failed"}', values: 0+5x40}
+      - {series: 'stackset_notifications_total{receiver="ops", result="dropped"}', values: 0+0x10 1+0x30}
+      - {series: 'stackset_notifications_total{receiver="chat", result="refused"}', values: 0+0x10 1+0x30}
+    alert_rule_test:
+      - {eval_time: 10m, alertname: StackshiftNotificationsLost, exp_alerts: []}
+      - eval_time: 12m
+        alertname: StackshiftNotificationsLost
+        exp_alerts:
+          - exp_labels: {severity: warning, receiver: ops, result: dropped}
+            exp_annotations:
+              summary: Notifications for the receiver ops were dropped, and will never arrive.
+          - exp_labels: {severity: warning, receiver: chat, result: refused}
+            exp_annotations:
+              summary: Notifications for the receiver chat were refused, and will never arrive.
+      - {eval_time: 30m, alertname: StackshiftNotificationsLost, exp_alerts: []}

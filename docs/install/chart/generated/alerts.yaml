@@ -47,6 +47,17 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Most {{ $labels.provider }} measurements end in an error, which aborts releases. Check the endpoints.
+      - alert: StackshiftReceiverFailing
+        expr: max without (instance, pod) (stackset_receiver_failing) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: The receiver {{ $labels.receiver }} keeps failing, so its notifications wait. The controller's log says why.
+      - alert: StackshiftNotificationsLost
+        expr: sum without (instance, pod) (increase(stackset_notifications_total{result=~"dropped|refused"}[15m])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: Notifications for the receiver {{ $labels.receiver }} were {{ $labels.result }}, and will never arrive.
   - name: stackshift-applications
     rules:
       - alert: StackTrafficStuck
@@ -91,3 +102,9 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: The release of {{ $labels.namespace }}/{{ $labels.stackset }} does not leave the phase {{ $labels.phase }}.
+      - alert: StackSetReleaseWaiting
+        expr: max without (instance, pod) (stackset_release_phase{phase="Paused"})
+        for: 4h
+        labels: {severity: warning}
+        annotations:
+          summary: The release of {{ $labels.namespace }}/{{ $labels.stackset }} has waited for a person for four hours. kubectl stackset status says for what.

@@ -22,6 +22,7 @@
   "leader-elect" "set leaderElection.enabled"
   "leader-elect-namespace" "the Lease is in the release's namespace"
   "analysis-endpoints" "set analysis.endpoints"
+  "notification-receivers" "set notifications.receivers"
   "metrics-address" "the probes need port 7979" }}
 
 {{- $args := list }}
@@ -45,6 +46,9 @@
     {{- fail "analysis.endpoints is set, but features.analysis is off: turn it on, or remove the endpoints" }}
   {{- end }}
   {{- $args = append $args "--analysis-endpoints=/etc/stackshift/endpoints.yaml" }}
+{{- end }}
+{{- if (.Values.notifications).receivers }}
+  {{- $args = append $args "--notification-receivers=/etc/stackshift-receivers/receivers.yaml" }}
 {{- end }}
 {{- range $arg := .Values.extraArgs }}
   {{- with splitList "=" $arg | first | trimPrefix "--" | trimPrefix "no-" | get $reserved }}

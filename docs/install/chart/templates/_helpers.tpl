@@ -72,3 +72,14 @@ metadata:
 {{- /* Sorted, so that moving an endpoint does not replace the pod. */}}
 {{- $secrets | sortAlpha | uniq | toJson }}
 {{- end }}
+
+{{- /* The same for the receivers. */}}
+{{- define "stackshift.receiverSecrets" -}}
+{{- $secrets := list }}
+{{- range (.Values.notifications).receivers }}
+  {{- range list .urlFile .tokenFile .routingKeyFile (.tls).caFile (.tls).certFile (.tls).keyFile | compact }}
+    {{- if not (isAbs .) }}{{ $secrets = append $secrets (dir .) }}{{ end }}
+  {{- end }}
+{{- end }}
+{{- $secrets | sortAlpha | uniq | toJson }}
+{{- end }}

@@ -14,6 +14,15 @@
   {{- $volumes = append $volumes (dict "name" $name "secret" (dict "secretName" $secret)) }}
   {{- $mounts = append $mounts (dict "name" $name "mountPath" (print "/etc/stackshift/" $secret) "readOnly" true) }}
 {{- end }}
+{{- if ($values.notifications).receivers }}
+  {{- $volumes = append $volumes (dict "name" "notification-receivers" "configMap" (dict "name" (print (include "stackshift.fullname" $) "-receivers"))) }}
+  {{- $mounts = append $mounts (dict "name" "notification-receivers" "mountPath" "/etc/stackshift-receivers" "readOnly" true) }}
+{{- end }}
+{{- range $i, $secret := include "stackshift.receiverSecrets" . | fromJsonArray }}
+  {{- $name := printf "receiver-secret-%d" $i }}
+  {{- $volumes = append $volumes (dict "name" $name "secret" (dict "secretName" $secret)) }}
+  {{- $mounts = append $mounts (dict "name" $name "mountPath" (print "/etc/stackshift-receivers/" $secret) "readOnly" true) }}
+{{- end }}
 {{- $selector := include "stackshift.selector" . | fromYaml }}
 {{- $spread := $values.topologySpreadConstraints }}
 {{- if and $values.leaderElection.enabled (not $spread) }}
