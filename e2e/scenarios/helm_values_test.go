@@ -122,6 +122,22 @@ func TestHelmKeepsThePodOverAnEditOfEndpoints(t *testing.T) {
 	assert.Equal(t, pod(a+","+b), pod(b+","+a+`, {name: c, url: "http://c", oauth2: {google: {keyFile: a/json}}}`))
 }
 
+// A container does not start if a file is to be mounted in a folder that is itself a read-only mount.
+func TestHelmLeavesRoomForAUsersFileBesideTheEndpoints(t *testing.T) {
+	t.Parallel()
+	objects := newHelm(t, shared, "stackshift").render(`
+analysis: {endpoints: [{name: a, url: "https://a", tls: {caFile: /etc/stackshift/ca.pem}}]}
+extraVolumes: [{name: ca, configMap: {name: ca}}]
+extraVolumeMounts: [{name: ca, mountPath: /etc/stackshift/ca.pem, subPath: ca.pem}]`)
+
+	pod := only[appsv1.Deployment](t, objects, "Deployment").Spec.Template
+	assert.Equal(t, []corev1.VolumeMount{
+		{Name: "ca", MountPath: "/etc/stackshift/ca.pem", SubPath: "ca.pem"},
+		{Name: "endpoints", MountPath: "/etc/stackshift/endpoints.yaml", SubPath: "endpoints.yaml", ReadOnly: true},
+	}, pod.Spec.Containers[0].VolumeMounts)
+	assert.NotEmpty(t, pod.Annotations["checksum/endpoints"])
+}
+
 func TestHelmShipsTheAlertsAndTheDashboard(t *testing.T) {
 	t.Parallel()
 	objects := newHelm(t, shared, "stackshift").render(blockOf(t, "guides/monitoring.md", "metrics:"))

@@ -6,7 +6,15 @@
 {{- with $values.analysis.endpoints }}
   {{- /* No subPath here: it would hide an edit. The kubelet makes the mount points of the Secrets below it. */}}
   {{- $volumes = append $volumes (dict "name" "endpoints" "configMap" (dict "name" (print (include "stackshift.fullname" $) "-endpoints"))) }}
-  {{- $mounts = append $mounts (dict "name" "endpoints" "mountPath" "/etc/stackshift" "readOnly" true) }}
+  {{- $mount := dict "name" "endpoints" "mountPath" "/etc/stackshift" "readOnly" true }}
+  {{- /* It makes none for a user's own file there. Beside one, the endpoints are a file too, and an edit replaces the pod. */}}
+  {{- range $values.extraVolumeMounts }}
+    {{- if hasPrefix "/etc/stackshift/" (print .mountPath "/") }}
+      {{- $mount = merge (dict "mountPath" "/etc/stackshift/endpoints.yaml" "subPath" "endpoints.yaml") $mount }}
+      {{- $_ := set $annotations "checksum/endpoints" (toJson $values.analysis.endpoints | sha256sum) }}
+    {{- end }}
+  {{- end }}
+  {{- $mounts = append $mounts $mount }}
 {{- end }}
 {{- /* No subPath here: it would hide a rotated Secret. */}}
 {{- range $i, $secret := include "stackshift.endpointSecrets" . | fromJsonArray }}
