@@ -71,8 +71,13 @@ var notInNames = regexp.MustCompile(`[^a-z0-9]+`)
 func newNamespace(t *testing.T, cluster *sandbox.Cluster) *scenario {
 	t.Helper()
 	name := notInNames.ReplaceAllString(strings.ToLower(strings.TrimPrefix(t.Name(), "Test")), "")
-	namespace, err := cluster.Kube.CoreV1().Namespaces().Create(t.Context(),
-		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: name[:min(len(name), 24)] + "-"}},
+	return newNamespaceAs(t, cluster, metav1.ObjectMeta{GenerateName: name[:min(len(name), 24)] + "-"})
+}
+
+// newNamespaceAs is newNamespace for a test that chooses the name.
+func newNamespaceAs(t *testing.T, cluster *sandbox.Cluster, name metav1.ObjectMeta) *scenario {
+	t.Helper()
+	namespace, err := cluster.Kube.CoreV1().Namespaces().Create(t.Context(), &corev1.Namespace{ObjectMeta: name},
 		metav1.CreateOptions{})
 	require.NoError(t, err)
 	s := &scenario{

@@ -23,27 +23,27 @@ import (
 // crowdSize leaves about one chance in a hundred million that a quarter of a crowd is nobody.
 const crowdSize = 64
 
-// browser is a client with a cookie jar, which speaks plain HTTP.
-type browser struct {
+// visitor is a client with a cookie jar, which speaks plain HTTP.
+type visitor struct {
 	jar *cookiejar.Jar
 	// seen holds the version or the error of each answer that differed from the one before.
 	seen []string
 }
 
-type crowd []*browser
+type crowd []*visitor
 
 func newCrowd(t require.TestingT) crowd {
 	c := make(crowd, crowdSize)
 	for i := range c {
 		jar, err := cookiejar.New(nil)
 		require.NoError(t, err)
-		c[i] = &browser{jar: jar}
+		c[i] = &visitor{jar: jar}
 	}
 	return c
 }
 
 // visit asks for a path in a directory of its own, to which a cookie without Path=/ would be confined.
-func (a *app) visit(b *browser, round int) {
+func (a *app) visit(b *visitor, round int) {
 	page := &url.URL{Scheme: "http", Host: a.host, Path: fmt.Sprintf("/%d/page", round)}
 	version, err := a.fetch(b.jar, page)
 	if err != nil {

@@ -61,7 +61,9 @@ func (p *Page) Click(ctx context.Context, selector, text string) error {
 }
 
 // Press sends keys to whatever has the focus.
-func (p *Page) Press(ctx context.Context, keys string) error { return p.do(ctx, chromedp.KeyEvent(keys)) }
+func (p *Page) Press(ctx context.Context, keys string) error {
+	return p.do(ctx, chromedp.KeyEvent(keys))
+}
 
 // Fill types text over what a field holds. In a select, typing chooses the option that starts so.
 func (p *Page) Fill(ctx context.Context, selector, text string) error {
