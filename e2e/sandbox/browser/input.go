@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 )
@@ -62,7 +64,20 @@ func (p *Page) Click(ctx context.Context, selector, text string) error {
 
 // Press sends keys to whatever has the focus.
 func (p *Page) Press(ctx context.Context, keys string) error {
-	return p.do(ctx, chromedp.KeyEvent(keys))
+	return p.do(ctx, chromedp.Func(func(ctx context.Context, t *chromedp.Target) error {
+		for _, key := range keys {
+			events := kb.Encode(key)
+			down, up := events[0], events[len(events)-1]
+			// As an event of its own, the character would be typed even if the page has taken the key for itself.
+			down.Text = events[1].Text
+			for _, event := range []*input.DispatchKeyEventParams{down, up} {
+				if _, err := cdp.Call(ctx, t, input.DispatchKeyEvent, *event); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	}))
 }
 
 // Fill types text over what a field holds. In a select, typing chooses the option that starts so.
