@@ -111,7 +111,7 @@ func dashboardPlotsAFailedAnalysis(t *testing.T, chromium *browser.Browser) {
 	tab.sees(".title", "Aborted")
 	tab.sees(".metric h3", "rate", "Failed")
 	tab.seesOnly(".plot .point.Failed", "Failed: 0.2", "Failed: 0.2")
-	tab.seesOnly(".plot .limit", "The limit is 0.01")
+	tab.seesOnly(".plot .limit-label", "limit 0.01")
 	assert.Equal(t, "true", tab.evaluate(`document.querySelector('.plot .point').getBoundingClientRect().bottom <
 		document.querySelector('.plot .limit').getBoundingClientRect().top`), "0.2 must be drawn above 0.01")
 	tab.inspect("analysis-failed")

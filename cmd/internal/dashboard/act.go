@@ -142,7 +142,11 @@ func (a action) take(ctx context.Context, client *cluster.Client, name string) (
 	if errors.Is(err, context.DeadlineExceeded) {
 		err = failure.New(failure.TimedOut, "the controller has not answered yet, but the command stands")
 	}
-	return fmt.Sprintf("The controller has accepted %s for attempt %d, step %d.", a.verb, a.Attempt, a.Step), err
+	position := fmt.Sprint("attempt ", a.Attempt)
+	if a.Step > 0 {
+		position += fmt.Sprint(", step ", a.Step)
+	}
+	return fmt.Sprintf("The controller has accepted %s for %s.", a.verb, position), err
 }
 
 // shift checks what the controller does for a command. The write is conditional on the StackSet that it is given.

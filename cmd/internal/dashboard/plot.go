@@ -63,7 +63,7 @@ func newPlot(metric view.MetricSummary) plot {
 		values = append(values, numbersOf(m.Value)...)
 	}
 	limits := limitsOf(&metric)
-	axis := axisFor(slices.Concat(values, limits))
+	axis := axisFor(values, limits)
 	if values != nil {
 		p.Ticks, p.Limits = axis.levels(axis.low, axis.low/2+axis.high/2, axis.high), axis.levels(limits...)
 	}
@@ -115,12 +115,25 @@ func limitsOf(metric *view.MetricSummary) (limits []float64) {
 	return slices.Compact(limits)
 }
 
-// axis is the range of a plot. It includes 0, so that noise does not look like a trend.
+// tiniest is the least number whose power of ten is safe to compute with.
+const tiniest = 1e-300
+
+// axis is the range of a plot. It includes 0, so that noise does not look like a trend, unless that would hide on
+// which side of its limit a value is, as with a success rate of 0.996 against 0.99.
 type axis struct{ low, high float64 }
 
-func axisFor(values []float64) axis {
-	values = append(values, 0)
-	a := axis{low: -roundUp(-slices.Min(values)), high: roundUp(slices.Max(values))}
+func axisFor(values, limits []float64) axis {
+	all := slices.Concat(values, limits)
+	if limits != nil {
+		// A span that the labels could not tell apart is not worth a closer look.
+		low, high := slices.Min(all), slices.Max(all)
+		if span := high - low; span < high/10 && span > max(high/1e6, tiniest) {
+			unit := math.Pow(10, math.Floor(math.Log10(span)))
+			return axis{low: math.Floor(low/unit) * unit, high: math.Ceil(high/unit) * unit}
+		}
+	}
+	all = append(all, 0)
+	a := axis{low: -roundUp(-slices.Min(all)), high: roundUp(slices.Max(all))}
 	if a.low == a.high {
 		a.high = 1
 	}
@@ -129,7 +142,6 @@ func axisFor(values []float64) axis {
 
 // roundUp returns a round number that is no less than a positive one.
 func roundUp(value float64) float64 {
-	const tiniest = 1e-300
 	if value <= 0 {
 		return 0
 	}
@@ -149,7 +161,7 @@ func (a axis) y(value float64) float64 {
 func (a axis) levels(values ...float64) (levels []level) {
 	for _, value := range values {
 		// Adding 0 turns -0 into 0.
-		levels = append(levels, level{Y: a.y(value), Label: strconv.FormatFloat(value+0, 'g', 4, 64)})
+		levels = append(levels, level{Y: a.y(value), Label: strconv.FormatFloat(value+0, 'g', 6, 64)})
 	}
 	return levels
 }

@@ -41,6 +41,11 @@ func TestPlot(t *testing.T) {
 			"several values", measured("result > -1e0", "1, 2", "2, 0, -2, and 7 more"),
 			labels{"68,40 452,12 ", "68,12 452,68 ", "452,124 "}, labels{"-2", "0", "2"}, labels{"-1"},
 		},
+		{
+			"close to the limit", measured("result >= 0.99", "0.998", "0.994"),
+			labels{"68,12 452,68 "}, labels{"0.99", "0.994", "0.998"}, labels{"0.99"},
+		},
+		{"on the limit", measured("result >= 1", "1"), labels{"260,12 "}, labels{"0", "0.5", "1"}, labels{"1"}},
 		{"booleans", measured("result", "true", "false"), labels{"68,12 452,124 "}, labels{"0", "0.5", "1"}, nil},
 		{"a longer condition", measured("result < 5 || x", "1"), labels{"260,12 "}, labels{"0", "0.5", "1"}, nil},
 	}
