@@ -232,10 +232,10 @@ func dashboardShowsMarkupAsText(t *testing.T, chromium *browser.Browser) {
 	a.update(version("v2"), podFault(markup), podAnnotation("example.org/long", strings.Repeat("wide", 100)))
 	tab := a.openAsEditor(chromium)
 
-	for _, view := range []string{"Overview", "Pods", "Changes"} {
+	for view, place := range map[string]string{"Overview": "#headline", "Pods": "main td", "Changes": "#changes ins"} {
 		tab.click("#tabs a", view)
 		tab.seesOnly("#tabs [aria-current]", view)
-		tab.sees("main .card", markup)
+		tab.sees(place, markup)
 		tab.seesOnly("main img")
 		tab.inspect("trouble-" + strings.ToLower(view))
 	}
