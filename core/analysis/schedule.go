@@ -71,23 +71,40 @@ func (r *Run) reachedPlannedEnd(metrics []runMetric) bool {
 	if !r.Clock.Passed(end) {
 		return false
 	}
+	lastAwaited := end
 	for i := range metrics {
-		if r.waitsFor(&metrics[i], end) {
+		if m := &metrics[i]; r.Lifetime.awaits(m.ref, m.Spec) {
+			lastAwaited = model.Later(lastAwaited, lastMeasurement(&m.Status).At.Time)
+		}
+	}
+	for i := range metrics {
+		if r.waitsFor(&metrics[i], end, lastAwaited) {
 			return false
 		}
 	}
 	return true
 }
 
-// waitsFor reports whether a metric holds up a run whose end has come. A measurement that
-// was due before the end is still made, so that neither time without a controller nor a rate limit passes anything.
-func (r *Run) waitsFor(m *runMetric, end time.Time) bool {
-	if m.Status.Phase.Final() {
+// waitsFor reports whether a metric holds up a run whose end has come. A measurement that was due before the end is
+// still made, so that time without a controller passes nothing. Nor does a rate limit: what it has put off is made
+// for any metric, also if it fell due only while the run went on for the metrics that it awaits.
+func (r *Run) waitsFor(m *runMetric, end, lastAwaited time.Time) bool {
+	switch {
+	case m.Status.Phase.Final():
 		return false
+	case r.Lifetime.awaits(m.ref, m.Spec):
+		return true
+	case throttled(&m.Status):
+		return r.dueBy(&m.Metric, lastAwaited)
+	default:
+		return m.lastsToTheEnd() && r.dueBy(&m.Metric, end)
 	}
+}
+
+// dueBy reports whether a metric has yet to make its first measurement, or one that was due by some time.
+func (r *Run) dueBy(m *Metric, by time.Time) bool {
 	past := made(&m.Status)
-	owesMeasurement := m.lastsToTheEnd() && (len(past) == 0 || !r.dueAfter(&m.Metric, past[len(past)-1]).After(end))
-	return owesMeasurement || r.Lifetime.awaits(m.ref, m.Spec)
+	return len(past) == 0 || !r.dueAfter(m, past[len(past)-1]).After(by)
 }
 
 // lastsToTheEnd reports whether a metric is running and has no count, so that the end of the run concludes it.

@@ -74,6 +74,34 @@ func TestARunDoesNotEndOnTheSuccessesBeforeARateLimit(t *testing.T) {
 	}
 }
 
+func TestARunThatEndsByACountWaitsForAnotherMetricsRateLimit(t *testing.T) {
+	for script, want := range map[string]v1.Verdict{
+		"g" + strings.Repeat("t", 99):       v1.VerdictInconclusive,
+		"g" + strings.Repeat("t", 8) + "b":  v1.VerdictFailed,
+		"g" + strings.Repeat("t", 8) + "gg": v1.VerdictSuccessful,
+	} {
+		template := analysistest.Template(t, judged+"interval: 1m", judged+"interval: 1m, count: 3")
+		p := begin(t, analysis.Lifetime{}, template)
+		p.play(time.Hour, scripts(script, "g"))
+		if p.Status.Phase != want || p.now.Sub(analysistest.Start) <= 2*time.Minute {
+			t.Errorf("on %.12s: %s, want %s after the count has ended", script, p.outcome(), want)
+		}
+	}
+}
+
+func TestARunWaitsForTheRateLimitOfAMetricThatIsNotRequired(t *testing.T) {
+	for script, want := range map[string]v1.Verdict{
+		"t": v1.VerdictInconclusive, "tttttb": v1.VerdictFailed, "tttttg": v1.VerdictSuccessful,
+	} {
+		p := begin(t, analysistest.Lasting(15*time.Second), analysistest.Template(t, judged))
+		p.Status.Analyses[0].RequiredForCompletion = new(false)
+		p.play(time.Hour, scripts(script))
+		if p.Status.Phase != want {
+			t.Errorf("on %s: %s, want %s", script, p.outcome(), want)
+		}
+	}
+}
+
 // At any moment one of the two is throttled.
 func TestMetricsThatAreThrottledInTurnLetARunEnd(t *testing.T) {
 	const metric = judged + "interval: 10s"
