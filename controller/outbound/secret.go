@@ -1,6 +1,8 @@
 package outbound
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -31,7 +33,10 @@ func ReadSecret(field, path string) (string, *FieldError) {
 		raw, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
 	}
 	if err != nil {
-		return "", &FieldError{field, fmt.Sprintf("%v: mount the file there, or correct the path", err)}
+		// The path is left out, as a slip may have put the secret in its place.
+		return "", &FieldError{field, fmt.Sprintf(
+			"cannot be read (%v): give the path of a mounted file, and not the secret itself", cmp.Or(errors.Unwrap(err), err),
+		)}
 	}
 	if strings.TrimSpace(string(raw)) == "" {
 		return "", &FieldError{field, path + " is empty: fill it, or remove the field"}

@@ -2,7 +2,6 @@ package receiver
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -14,16 +13,12 @@ import (
 // maxCluster bounds the cluster's name, which is in every headline.
 const maxCluster = 100
 
-// secretInPlace matches a URL, a token of Slack or a routing key of PagerDuty.
-var secretInPlace = regexp.MustCompile(`://|^xox[a-z.]+-|^[0-9A-Za-z]{32}$`)
-
 // validate returns what is wrong with the config. It reads no file, and never repeats a URL.
 func (c *Config) validate() outbound.Problems {
 	var found outbound.Problems
 	found.CheckName(c.Name)
 	found.CheckNamespaces(c.Namespaces)
 	c.validateOccasions(&found)
-	c.validatePaths(&found)
 	if _, known := formats[c.Type]; known {
 		c.validateAddress(&found)
 		c.validateCredentials(&found)
@@ -47,17 +42,6 @@ func (c *Config) validateOccasions(found *outbound.Problems) {
 		if !slices.Contains(model.Occasions(), occasion) {
 			found.Add(fmt.Sprintf("occasions[%d]", i),
 				"%q is no occasion: give one of %v in each item", occasion, model.Occasions())
-		}
-	}
-}
-
-// validatePaths catches a secret that stands in place of its file, as the error of reading that would quote it.
-func (c *Config) validatePaths(found *outbound.Problems) {
-	for _, file := range []struct{ field, path string }{
-		{"urlFile", c.URLFile}, {"tokenFile", c.TokenFile}, {"routingKeyFile", c.RoutingKeyFile},
-	} {
-		if secretInPlace.MatchString(file.path) {
-			found.Add(file.field, "looks like the secret itself: put that into a file, and give the file's path")
 		}
 	}
 }
