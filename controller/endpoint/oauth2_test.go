@@ -147,7 +147,7 @@ func TestAMisbehavingTokenServer(t *testing.T) {
 		"reply is HTTP 500":          serve(t, replying(500, `{"error": "`+secret+`"}`)),
 		"reply holds none":           serve(t, replying(200, secret)),
 		"server's reply holds none":  serve(t, func(w http.ResponseWriter, _ *http.Request) { granting(w, secret+"\n") }),
-		"is a redirect (HTTP 307)":   serve(t, http.RedirectHandler(other, 307).ServeHTTP),
+		"is a redirect (HTTP 307)":   serve(t, http.RedirectHandler(other, http.StatusTemporaryRedirect).ServeHTTP),
 		"the connection was refused": "http://127.0.0.1:1/" + secret,
 		hangs:                        serve(t, func(http.ResponseWriter, *http.Request) { <-t.Context().Done() }),
 	} {

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -208,7 +209,7 @@ func TestAMisbehavingSTS(t *testing.T) {
 	for want, sts := range map[string]http.HandlerFunc{
 		"no AWS credentials: AWS denies access": refusing("AccessDenied"),
 		"their issuer answered with an error":   refusing(secret),
-		"their issuer's reply is HTTP 307":      http.RedirectHandler(other, 307).ServeHTTP,
+		"their issuer's reply is HTTP 307":      http.RedirectHandler(other, http.StatusTemporaryRedirect).ServeHTTP,
 		"no AWS credentials":                    replying(200, "<a>"+secret+"</a>"),
 		"within the measurement's timeout":      nil,
 	} {
@@ -216,7 +217,14 @@ func TestAMisbehavingSTS(t *testing.T) {
 			request := echo()
 			if sts == nil {
 				request.Timeout = 50 * time.Millisecond
-				sts = func(http.ResponseWriter, *http.Request) { <-t.Context().Done() }
+				// The fetch outlives the measurement, and has to find STS's address before the test unsets that.
+				asked := make(chan struct{})
+				noteAsked := sync.OnceFunc(func() { close(asked) })
+				defer func() { <-asked }()
+				sts = func(http.ResponseWriter, *http.Request) {
+					noteAsked()
+					<-t.Context().Done()
+				}
 			}
 			awayFromAWS(t, sts)
 			folder := t.TempDir()

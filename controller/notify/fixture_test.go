@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -147,12 +148,12 @@ func (f *fixture) series(name string) map[string]float64 {
 	values := map[string]float64{}
 	for _, family := range families {
 		for _, metric := range family.GetMetric() {
-			key := ""
+			var key strings.Builder
 			for _, label := range metric.GetLabel() {
-				key += "/" + label.GetValue()
+				key.WriteString("/" + label.GetValue())
 			}
 			if family.GetName() == name {
-				values[key] = metric.GetCounter().GetValue() + metric.GetGauge().GetValue()
+				values[key.String()] = metric.GetCounter().GetValue() + metric.GetGauge().GetValue()
 			}
 		}
 	}

@@ -85,7 +85,7 @@ func (r *Record) isOld(stall *change.Finding) bool {
 func (r *Record) stalled(stall *change.Finding) v1.Notification {
 	c := r.scope.Container
 	n := v1.Notification{
-		Occasion: v1.OccasionStalled, Reason: stall.Reason, Version: r.set.Spec.StackTemplate.Spec.Version,
+		Occasion: v1.OccasionStalled, Reason: stall.Reason, Version: change.Plain(r.set.Spec.StackTemplate.Spec.Version),
 		Message: r.set.Name + " is stalled: " + stall.Message, Command: Command(r.set, "status"),
 	}
 	if c.FindStack(c.CurrentStack) != nil {

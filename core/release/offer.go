@@ -20,7 +20,7 @@ func Offers(status *v1.ReleaseStatus, present Present, verb Verb) bool {
 	case Pause:
 		return v.state == Stepping && status.Held == ""
 	case Resume:
-		return status.Held != "" || status.Overridden || v.state.Advancing() && undecided(status) != nil
+		return v.isHeld()
 	case Abort:
 		return v.state.Advancing() || returnsTo(status, present) != ""
 	case Retry:
@@ -35,6 +35,10 @@ func (v *view) asksForApproval() bool {
 		return true
 	}
 	return v.state == Stepping && stepOf(v.status).Approve && !v.status.StepApproved
+}
+
+func (v *view) isHeld() bool {
+	return v.status.Held != "" || v.status.Overridden || v.state.Advancing() && undecided(v.status) != nil
 }
 
 func (v *view) hasStepsToSkip() bool {

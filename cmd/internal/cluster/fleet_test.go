@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -26,16 +27,16 @@ func object(name, stackSet string) any {
 func shown(f *Fleet) string {
 	summaries, read, err := f.Summaries()
 	slices.SortFunc(summaries, func(x, y *view.Summary) int { return cmp.Compare(x.Name, y.Name) })
-	text := fmt.Sprint(read, " ", err)
+	words := []string{fmt.Sprint(read, " ", err)}
 	for _, s := range summaries {
-		text += " " + s.Name + ":"
+		words = append(words, " "+s.Name+":")
 		for _, stack := range s.Stacks {
 			if stack.Message != "it has not been created yet" {
-				text += stack.Name
+				words = append(words, stack.Name)
 			}
 		}
 	}
-	return text
+	return strings.Join(words, "")
 }
 
 func TestAFleetFollowsItsWatches(t *testing.T) {

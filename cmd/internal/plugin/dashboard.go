@@ -26,7 +26,7 @@ func (e *env) newDashboard() *cobra.Command {
 		Short: "Serve a web page that shows StackSets live and steers their releases",
 		Long: `Serve a web page that shows StackSets live and steers their releases, until interrupted.
 
-It listens on loopback only, and acts with your own credentials. Open the address that it prints, and keep that secret.`,
+It listens on loopback only, and acts with your own credentials. Open the address that it prints, and keep it secret.`,
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE:              func(command *cobra.Command, _ []string) error { return e.dashboard(command.Context(), flags) },

@@ -71,8 +71,8 @@ func watch(t *testing.T, path string) *watched {
 	return w
 }
 
-func polls(n time.Duration) {
-	time.Sleep(n * pollInterval)
+func polls(n int) {
+	time.Sleep(time.Duration(n) * pollInterval)
 	synctest.Wait()
 }
 
