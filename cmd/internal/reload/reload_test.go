@@ -116,7 +116,7 @@ func TestABrokenEditKeepsTheLastGoodValue(t *testing.T) {
 		"servers: [{name: b}, {name: b}]":      `servers[1].name: "b" is also the name of servers[0]`,
 		"servers: [null]":                      `servers[0].name: "" is no name`,
 		"servers:\n- name: a\n  namespaces:":   ":3: servers[0].namespaces: is empty",
-		"servers: [{name: a, tokenFile: tok}]": "servers[0].tokenFile: open",
+		"servers: [{name: a, tokenFile: tok}]": "servers[0].tokenFile: cannot be read",
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			path := filepath.Join(t.TempDir(), "file.yaml")
