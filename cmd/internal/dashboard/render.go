@@ -3,6 +3,7 @@ package dashboard
 import (
 	"html/template"
 	"net/url"
+	"regexp"
 	"strings"
 	"time"
 
@@ -49,8 +50,18 @@ func relative(at, now time.Time) string {
 	return duration.ShortHumanDuration(now.Sub(at)) + " ago"
 }
 
-// sentence gives a capital to the messages whose first word is known to be no name.
+// moment matches a time as the view model writes it.
+var moment = regexp.MustCompile(`\b\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ\b`)
+
+// sentence puts a message's times into the user's zone, and gives it a capital if its first word is no name.
 func sentence(text string) string {
+	text = moment.ReplaceAllStringFunc(text, func(written string) string {
+		at, err := time.Parse(time.RFC3339, written)
+		if err != nil {
+			return written
+		}
+		return at.Local().Format("15:04:05 on 2 Jan")
+	})
 	for _, start := range [...]string{"waiting ", "the ", "no ", "it ", "a ", "you ", "cannot "} {
 		if strings.HasPrefix(text, start) {
 			return strings.ToUpper(text[:1]) + text[1:]

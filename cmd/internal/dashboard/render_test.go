@@ -88,3 +88,15 @@ func TestAStepShowsItsWait(t *testing.T) {
 		t.Errorf("a quarter of the watch has not gone by:\n%s", html)
 	}
 }
+
+func TestSentence(t *testing.T) {
+	at := time.Date(2026, 3, 4, 5, 6, 7, 0, time.Local)
+	for text, want := range map[string]string{
+		"waiting until " + at.UTC().Format(time.RFC3339): "Waiting until 05:06:07 on 4 Mar",
+		"app-v2 since 2026-13-01T00:00:00Z":              "app-v2 since 2026-13-01T00:00:00Z",
+	} {
+		if got := sentence(text); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
