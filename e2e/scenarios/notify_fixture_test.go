@@ -7,13 +7,14 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 )
 
-// inbox is a receiver that fails at random, but never three times in a row, which keeps the back-off short.
+// inbox is a receiver that fails at random, but never three times for one message, which keeps the back-off short.
 // Its failures repeat the request's secrets.
 type inbox struct {
 	mutex    sync.Mutex
@@ -58,7 +59,10 @@ func (i *inbox) take(body string) http.HandlerFunc {
 		i.bodies = append(i.bodies, body)
 		return func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }
 	}
-	i.failures = 0
+	// PagerDuty's resolves only begin a message, and a failure after them has the whole of it tried again.
+	if !strings.Contains(body, `"event_action":"resolve"`) {
+		i.failures = 0
+	}
 	i.bodies = append(i.bodies, body)
 	reply := fmt.Sprintf(`{"ok": true, "ts": "1.%d"}`, len(i.bodies)-1)
 	return func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, reply) }
