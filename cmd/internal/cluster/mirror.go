@@ -51,13 +51,11 @@ func (m *mirror[Object]) run(ctx context.Context, resource dynamic.ResourceInter
 			return list, err
 		},
 		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-			options.LabelSelector = selector
-			watcher, err := resource.Watch(ctx, options)
-			// A list follows a watch that the server has refused, and tells whether anything can be read.
-			if apierrors.ReasonForError(err) == metav1.StatusReasonUnknown {
-				m.noteOutcome(err)
+			if err := m.probe(ctx, resource); err != nil {
+				return nil, err
 			}
-			return watcher, err
+			options.LabelSelector = selector
+			return resource.Watch(ctx, options)
 		},
 	}
 	// The errors are shown on the page, and would only repeat themselves in the terminal.
@@ -65,6 +63,16 @@ func (m *mirror[Object]) run(ctx context.Context, resource dynamic.ResourceInter
 	backoff := wait.Backoff{Duration: 250 * time.Millisecond, Factor: 2, Steps: math.MaxInt32, Cap: 2 * time.Second}
 	options := cache.ReflectorOptions{Logger: &silent, Backoff: &backoff}
 	cache.NewReflectorWithOptions(source, nil, m, options).RunWithContext(logr.NewContext(ctx, silent))
+}
+
+// probe finds out whether the kind can be read. A watch cannot tell: it may be
+// refused to a user who may list, and the client turns one that times out into an empty one.
+func (m *mirror[Object]) probe(ctx context.Context, resource dynamic.ResourceInterface) error {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	_, err := resource.List(ctx, metav1.ListOptions{Limit: 1})
+	m.noteOutcome(err)
+	return err
 }
 
 func (m *mirror[Object]) noteOutcome(err error) {

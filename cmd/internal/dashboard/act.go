@@ -89,7 +89,7 @@ func parseAction(form url.Values) (action, error) {
 	step, errStep := strconv.ParseUint(form.Get("step"), 10, 31)
 	a := action{
 		verb: release.Verb(form.Get("verb")), to: form.Get("to"), force: form.Has("force"),
-		seen: seen{types.UID(form.Get("uid")), int32(attempt), int32(step), form.Get("traffic")},
+		seen: seen{types.UID(form.Get("uid")), int32(attempt), int32(step), form.Get("situation")},
 	}
 	if errAttempt != nil || errStep != nil || a.UID == "" {
 		return a, failure.Refuse("the form lacks the uid, attempt or step that it is for: reload the page")
@@ -130,7 +130,8 @@ func (a action) take(ctx context.Context, client *cluster.Client, name string) (
 		return "The weights are set.", err
 	}
 	app, sent, err := client.Command(ctx, name, steer.Request{
-		Verb: a.verb, ID: rand.Text()[:10], Of: a.UID, Attempt: &a.Attempt, Step: &a.Step, To: a.to, Force: a.force,
+		Verb: a.verb, ID: rand.Text()[:10], Attempt: &a.Attempt, Step: &a.Step, To: a.to, Force: a.force,
+		Check: a.check,
 	})
 	if err != nil {
 		return "", err
@@ -149,11 +150,28 @@ func (a action) take(ctx context.Context, client *cluster.Client, name string) (
 	return fmt.Sprintf("The controller has accepted %s for %s.", a.verb, position), err
 }
 
-// shift checks what the controller does for a command. The write is conditional on the StackSet that it is given.
-func (a action) shift(app *view.App) (view.Shares, error) {
-	if seenOf(app) != a.seen {
-		return nil, failure.New(failure.Declined,
+// check declines an action that no longer means what the screen said. The attempt and the step of a command are the
+// controller's to check. One that only stops a release is wanted in any situation.
+func (a action) check(app *view.App) error {
+	now := seenOf(app)
+	stops := a.verb == release.Pause || a.verb == release.Abort || a.verb == release.Rollback
+	switch {
+	case now.UID != a.UID:
+		return failure.New(failure.Declined, "the StackSet was deleted and made anew: look again")
+	case a.verb == setWeights && now != a.seen:
+		return failure.New(failure.Declined,
 			"the weights are not set, as the release or spec.traffic has changed since they were shown: look again")
+	case !stops && now.Situation != a.Situation:
+		return failure.New(failure.Declined, "the command is not given, as spec.traffic, "+
+			"the version or the verdict of an analysis has changed since it was shown: look again")
+	}
+	return nil
+}
+
+// shift returns the weights to set. Their write is conditional on the StackSet that it is given.
+func (a action) shift(app *view.App) (view.Shares, error) {
+	if err := a.check(app); err != nil {
+		return nil, err
 	}
 	return steer.ShiftExactly(app, a.weights)
 }

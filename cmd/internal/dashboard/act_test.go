@@ -9,7 +9,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/stackshift-io/stackshift/cmd/internal/steer"
 	"github.com/stackshift-io/stackshift/controller/testing/viewtest"
+	"github.com/stackshift-io/stackshift/core/release"
 	"github.com/stackshift-io/stackshift/core/view"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
@@ -49,7 +51,7 @@ func TestBadFormsReachNoCluster(t *testing.T) {
 func TestWeightsAreSetOnlyForWhatWasSeen(t *testing.T) {
 	asked, err := parseAction(url.Values{
 		"verb": {"weights"}, "uid": {"set"}, "attempt": {"2"}, "step": {"1"},
-		"traffic":      {seenOf(viewtest.MidRelease()).Traffic},
+		"situation":    {seenOf(viewtest.MidRelease()).Situation},
 		"weight:app-a": {"0"}, "weight:app-b": {"60"}, "weight:app-c": {"40"},
 	})
 	if err != nil {
@@ -67,6 +69,33 @@ func TestWeightsAreSetOnlyForWhatWasSeen(t *testing.T) {
 	} {
 		if _, err := asked.shift(viewtest.MidRelease(edit)); statusOf(err) != http.StatusConflict {
 			t.Errorf("after %s: got %v, want a conflict", name, err)
+		}
+	}
+}
+
+func TestACommandIsDeclinedOnceItMeansSomethingElse(t *testing.T) {
+	type edits = []func(*viewtest.Fixture)
+	undecided := edits{
+		viewtest.Analysing(v1.VerdictInconclusive, ""), viewtest.InPhase(v1.PhasePaused, v1.ReasonAnalysisInconclusive),
+	}
+	overridden := edits{func(f *viewtest.Fixture) { f.Ask("app-c", 5) }}
+	for _, test := range []struct {
+		name     string
+		verb     release.Verb
+		since    edits
+		declined bool
+	}{
+		{"nothing has changed", release.Approve, nil, false},
+		{"an approval would override an analysis", release.Approve, undecided, true},
+		{"a retry would be of another version", release.Retry, edits{viewtest.Names("a")}, true},
+		{"a promotion would lift an override", release.Promote, overridden, true},
+		{"an abort is still wanted", release.Abort, overridden, false},
+		{"but not of another StackSet", release.Abort, edits{func(f *viewtest.Fixture) { f.Set.UID = "new" }}, true},
+	} {
+		asked := action{verb: test.verb, seen: seenOf(viewtest.MidRelease())}
+		_, err := steer.NewCommand(viewtest.MidRelease(test.since...), steer.Request{Verb: test.verb, Check: asked.check})
+		if test.declined && statusOf(err) != http.StatusConflict || !test.declined && err != nil {
+			t.Errorf("%s: got %v", test.name, err)
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/stackshift-io/stackshift/cmd/internal/cluster"
 	"github.com/stackshift-io/stackshift/cmd/internal/steer"
+	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/release"
 	"github.com/stackshift-io/stackshift/core/traffic"
 	"github.com/stackshift-io/stackshift/core/view"
@@ -30,15 +31,20 @@ type permission struct {
 type seen struct {
 	UID           types.UID
 	Attempt, Step int32
-	// Traffic identifies spec.traffic.
-	Traffic string
+	// Situation identifies what can change the meaning of an action within a
+	// step: spec.traffic, the version in the spec, and an analysis that has ended undecided.
+	Situation string
 }
 
 func seenOf(a *view.App) seen {
-	s := seen{UID: a.Set.UID, Traffic: release.TrafficHash(a.Set)}
+	s, situation := seen{UID: a.Set.UID}, []string{release.TrafficHash(a.Set)}
 	if status := a.Release(); status != nil {
-		s.Attempt, s.Step = status.Attempt, status.Step
+		s.Attempt, s.Step, situation = status.Attempt, status.Step, append(situation, status.Target)
+		if run := view.UndecidedRun(status); run != nil {
+			situation = append(situation, run.Experiment)
+		}
 	}
+	s.Situation = model.Hash(situation)
 	return s
 }
 
@@ -58,9 +64,9 @@ type button struct {
 	Question, Effect string
 	Style            string
 
-	// Path is that of the application.
-	Path string
-	Seen seen
+	// App names the application, and Path is its part of a URL.
+	App, Path string
+	Seen      seen
 	// Choices is the Stacks of a rollback or of the weights, and Unit the weights' precision.
 	Choices []choice
 	Unit    traffic.Weight
@@ -77,7 +83,7 @@ type choice struct {
 func actionsOf(a *view.App, allowed permission) actions {
 	var all actions
 	for _, b := range append(commandButtons(a), weightsButton(a)) {
-		b.Path, b.Seen = appPath(a.Set.Namespace, a.Set.Name), seenOf(a)
+		b.App, b.Path, b.Seen = a.Set.Namespace+"/"+a.Set.Name, appPath(a.Set.Namespace, a.Set.Name), seenOf(a)
 		denied := allowed.denies(b.Verb)
 		all.Denied, b.Disabled = cmp.Or(all.Denied, denied), cmp.Or(denied, b.Disabled)
 		if err := steer.CheckSwitchable(a); err != nil {
@@ -115,8 +121,8 @@ func commandButtons(a *view.App) []button {
 		{Verb: release.Pause, Label: "Pause"},
 		{Verb: release.Resume, Label: "Resume"},
 		{
-			Verb: release.Abort, Label: "Abort", Style: "danger", Question: "Abort the release of " + candidate + "?",
-			Effect: "Its traffic returns to " + stable + ", and it stays failed until it is retried.",
+			Verb: release.Abort, Label: "Abort", Style: "danger", Question: "Abort, and return to " + stable + "?",
+			Effect: "It gets all traffic back. The version that loses it stays failed until it is retried.",
 		},
 		{
 			Verb: release.Retry, Label: "Retry", Question: "Release " + target + " again?",

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/types"
-
 	"github.com/stackshift-io/stackshift/cmd/internal/failure"
 	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/view"
@@ -51,14 +49,6 @@ func CheckSwitchable(a *view.App) error {
 	case !builtin.Routers().Routes(a.Set):
 		return failure.Refuse("StackSet %s has no routes to put weights on: give it %s",
 			a.Set.Name, builtin.Routers().Fields())
-	}
-	return nil
-}
-
-// CheckSame declines what was meant for an earlier StackSet of the same name, whose attempts had the same numbers.
-func CheckSame(a *view.App, seen types.UID) error {
-	if seen != "" && seen != a.Set.UID {
-		return failure.New(failure.Declined, "StackSet %s was deleted and made anew: look at it again", a.Set.Name)
 	}
 	return nil
 }

@@ -3,7 +3,6 @@ package steer
 import (
 	"cmp"
 
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
 	"github.com/stackshift-io/stackshift/cmd/internal/failure"
@@ -18,8 +17,8 @@ type Request struct {
 	ID   string
 	// Attempt and Step are nil for those that the release is at.
 	Attempt, Step *int32
-	// Of is the StackSet that the user has seen, or empty for whichever has the name.
-	Of types.UID
+	// Check, if set, may decline the command for the application as it has just been read.
+	Check func(*view.App) error
 	// To is the Stack that a rollback returns to, or empty for the one that the release would return to.
 	To string
 	// Force is for an abort or a rollback.
@@ -37,8 +36,13 @@ func NewCommand(a *view.App, request Request) (Command, error) {
 	if a.Set.Spec.Release == nil {
 		return Command{}, ErrNoRelease(a)
 	}
-	if err := cmp.Or(CheckSame(a, request.Of), CheckSwitchable(a), checkReleaseSeen(a)); err != nil {
+	if err := cmp.Or(CheckSwitchable(a), checkReleaseSeen(a)); err != nil {
 		return Command{}, err
+	}
+	if request.Check != nil {
+		if err := request.Check(a); err != nil {
+			return Command{}, err
+		}
 	}
 	s, err := carrier(a, request)
 	if err != nil {

@@ -4,8 +4,6 @@ import (
 	"strings"
 	"testing"
 
-	"k8s.io/apimachinery/pkg/types"
-
 	"github.com/stackshift-io/stackshift/cmd/internal/failure"
 	"github.com/stackshift-io/stackshift/controller/testing/viewtest"
 	"github.com/stackshift-io/stackshift/core/release"
@@ -86,14 +84,5 @@ func TestNewCommand(t *testing.T) {
 				t.Errorf("got %v, %v, want %q", command, err, test.text)
 			}
 		})
-	}
-}
-
-func TestACommandForAnEarlierStackSetOfTheNameIsDeclined(t *testing.T) {
-	for seen, want := range map[types.UID]failure.Kind{"": 0, "set": 0, "earlier": failure.Declined} {
-		_, err := NewCommand(viewtest.MidRelease(), Request{Verb: release.Approve, Of: seen})
-		if failure.KindOf(err) != want {
-			t.Errorf("for %q: got %v", seen, err)
-		}
 	}
 }

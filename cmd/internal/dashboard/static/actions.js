@@ -6,7 +6,8 @@ const toastMilliseconds = 8000;
 
 const toast = document.getElementById('toast');
 let toastTimer;
-let sending = false;
+// The forms that await their answer. None holds another up, as that may be an abort.
+const sending = new Set();
 
 /** Opens a copy of a button's dialog. No frame changes the copy, so it stays for the step that was on the screen. */
 export function ask(button) {
@@ -18,12 +19,12 @@ export function ask(button) {
 }
 
 export async function send(form) {
-  if (sending) return;
-  sending = true;
+  if (sending.has(form)) return;
+  sending.add(form);
   document.body.ariaBusy = 'true';
   const {ok, text} = await post(form);
-  sending = false;
-  document.body.ariaBusy = null;
+  sending.delete(form);
+  if (sending.size === 0) document.body.ariaBusy = null;
 
   const dialog = form.closest('dialog[open]');
   if (dialog && !ok) {

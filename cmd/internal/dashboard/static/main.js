@@ -44,8 +44,8 @@ document.addEventListener('keydown', event => {
     search.select();
   } else if (event.key === 'Escape') {
     dismiss();
-  } else if (event.repeat && event.target.matches('[data-action], .confirm') && event.key === 'Enter') {
-    // A key that is held down would approve step after step.
+  } else if (event.repeat && event.target.closest('[data-action], dialog') && event.key === 'Enter') {
+    // A key that is held down would approve step after step, or answer the dialog that it has opened.
     event.preventDefault();
   }
 });
@@ -54,6 +54,7 @@ document.addEventListener('keydown', event => {
 document.addEventListener('visibilitychange', () => document.hidden ? stop() : follow());
 
 addEventListener('popstate', () => {
+  document.querySelector('dialog[open]')?.close();
   takeToken();
   follow({afresh: true});
 });
