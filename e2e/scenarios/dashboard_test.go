@@ -132,7 +132,7 @@ func dashboardSteersARelease(t *testing.T, chromium *browser.Browser) {
 	a.awaitApprovalOf("v2", 1)
 
 	tab.act("Abort")
-	tab.sees("dialog[open]", "Abort the release of v2?", "attempt 1, step 1")
+	tab.sees("dialog[open]", "Abort, and return to v1?", "attempt 1, step 1")
 	tab.press(browser.Escape)
 	tab.seesOnly("dialog[open]")
 	tab.act("Abort")

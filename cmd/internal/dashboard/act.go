@@ -76,12 +76,10 @@ func statusOf(err error) int {
 		return http.StatusForbidden
 	case kind == failure.Refused:
 		return http.StatusBadRequest
-	case kind == failure.TimedOut:
-		return http.StatusGatewayTimeout
-	case kind != 0:
+	case kind != 0 && kind != failure.TimedOut:
 		return http.StatusConflict
 	}
-	return http.StatusBadGateway
+	return http.StatusServiceUnavailable
 }
 
 func parseAction(form url.Values) (action, error) {
