@@ -139,8 +139,10 @@ func (s *scenario) mount(namespace string, pod corev1.PodSpec) (root string) {
 	for _, mount := range pod.Containers[0].VolumeMounts {
 		volume := pod.Volumes[slices.IndexFunc(pod.Volumes, func(v corev1.Volume) bool { return v.Name == mount.Name })]
 		if volume.ConfigMap != nil {
-			data := get(s.t.Context(), s.t, core.ConfigMaps(namespace), volume.ConfigMap.Name).Data
-			write(filepath.Join(root, mount.MountPath), []byte(data[mount.SubPath]))
+			require.Empty(s.t, mount.SubPath)
+			for key, data := range get(s.t.Context(), s.t, core.ConfigMaps(namespace), volume.ConfigMap.Name).Data {
+				write(filepath.Join(root, mount.MountPath, key), []byte(data))
+			}
 			continue
 		}
 		for key, data := range get(s.t.Context(), s.t, core.Secrets(namespace), volume.Secret.SecretName).Data {
