@@ -32,6 +32,15 @@ func (v *view) baseSize(candidate int) int32 {
 	return min(max(size, 1), maxReplicas)
 }
 
+// baseOfNext returns the base of a new attempt.
+// One that is under way may have shrunk the stable Stack, so its base still stands.
+func (v *view) baseOfNext(candidate int) int32 {
+	if v.state != Idle {
+		return v.status.BaseReplicas
+	}
+	return v.baseSize(candidate)
+}
+
 // ownSize returns the size at which a Stack's spec starts it.
 func (v *view) ownSize(stack int) int32 {
 	s := &v.o.Stacks[stack]

@@ -126,8 +126,8 @@ func (v *view) canTake(g *goal, stack int, weight traffic.Weight) traffic.Weight
 		return weight
 	case v.shortfall(stack, size) != "":
 		return min(weight, present)
-	case g.surgeTargets != nil && !v.live(stack).Podless && (g.awaitsRoom(stack) || stack == g.stable && g.parts == nil):
-		return min(weight, max(weightFor(v.status.BaseReplicas, size.Replicas), present))
+	case g.surgeTargets != nil && !v.live(stack).Podless:
+		return max(v.takenInRound(g, stack, weight), min(weight, present))
 	}
 	return weight
 }

@@ -138,10 +138,7 @@ func (m *machine) abort(trigger Trigger, reason v1.Reason, message string) bool 
 // start begins a new attempt, for which obstacle must have found nothing.
 func (m *machine) start(candidate int, rollback bool) {
 	status := m.status
-	// An attempt that is under way may have shrunk the stable Stack, so its base still stands.
-	if m.state == Idle {
-		status.BaseReplicas = m.baseSize(candidate)
-	}
+	status.BaseReplicas = m.baseOfNext(candidate)
 	health := &v1.HealthStatus{}
 	if status.Health != nil && status.Candidate == m.name(candidate) && m.o.Routes.Shares[candidate].Serving {
 		health.GatedReplicas = status.Health.GatedReplicas // It still has the traffic that it was gated for.
@@ -197,5 +194,7 @@ func (v *view) obstacle(candidate int, rollback bool) error {
 			return fmt.Errorf("spec.release.steps[%d]: %w", i, err)
 		}
 	}
-	return cmp.Or(v.checkBackends(plan), v.checkExperiments(plan, v.name(candidate)))
+	return cmp.Or(
+		v.checkUnitToSpare(plan, candidate, rollback), v.checkBackends(plan), v.checkExperiments(plan, v.name(candidate)),
+	)
 }

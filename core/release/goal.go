@@ -27,6 +27,8 @@ type goal struct {
 	parts []int32
 	// surgeTargets is the sizes that the rounds under maxSurge are working towards. It is nil without maxSurge.
 	surgeTargets []int32
+	// overspent is a Stack that would make room, but whose unready units have used up the allowance. It may be none.
+	overspent int
 	// awaitsBackend means that the weights leave out a Stack for which the routes have no place yet.
 	awaitsBackend bool
 }
@@ -43,7 +45,7 @@ func (g *goal) isArm(stack int) bool {
 
 // goal works the goal out. Under an override the weights are those given or, if there are none, the present ones.
 func (v *view) goal(override traffic.Weights) *goal {
-	g := &goal{stacks: make([]desired.Stack, len(v.weights)), stable: v.stable(), candidate: none}
+	g := &goal{stacks: make([]desired.Stack, len(v.weights)), stable: v.stable(), candidate: none, overspent: none}
 	if v.state.Advancing() {
 		g.candidate = v.candidate()
 	}

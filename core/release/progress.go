@@ -147,15 +147,25 @@ func EndOfWait(status *v1.ReleaseStatus) (end time.Time, waits bool) {
 
 // lacking says what keeps a step from being ready and routed. It is empty if nothing does.
 func (v *view) lacking(step *resolvedStep, goal *goal) string {
-	candidate, routes := goal.candidate, v.o.Routes
+	candidate := goal.candidate
 	// A rollback may have moved all traffic without every unit. Settling waits for the rest.
 	retreated := v.state == RollingBack && v.weights[candidate] == traffic.Total
-	if why := v.shortfall(candidate, goal.stacks[candidate].Size); why != "" && !retreated {
+	size := goal.stacks[candidate].Size
+	hasNoRoom := goal.awaitsRoom(candidate) && size.Replicas == 0
+	if why := v.shortfall(candidate, size); why != "" && !retreated && !hasNoRoom {
 		return why
 	}
+	return v.lackingRoutes(step, goal)
+}
+
+// lackingRoutes says what keeps a step from being routed, once the candidate's own units are no reason.
+func (v *view) lackingRoutes(step *resolvedStep, goal *goal) string {
+	candidate, routes := goal.candidate, v.o.Routes
 	switch {
 	case v.awaitsFirst():
 		return "nothing is routed yet"
+	case goal.awaitsRoom(candidate) && goal.overspent != none:
+		return v.whyAllowanceIsSpent(goal.overspent)
 	case goal.awaitsRoom(candidate):
 		return "maxSurge has not left it room yet"
 	case goal.awaitsBackend:

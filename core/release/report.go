@@ -89,7 +89,13 @@ func reportLackOfRoom(b *change.Builder, v *view, g *goal) {
 	if g.surgeTargets == nil || g.candidate == none || v.live(g.candidate).Podless {
 		return
 	}
-	if asked, room := v.step().size, g.surgeTargets[g.candidate]; v.state == Stepping && room < asked {
+	if g.overspent != none {
+		b.Warn(v.set, v1.ReasonSizeLimited, EventStalled, "%s: mend the others, or raise it and retry",
+			v.whyAllowanceIsSpent(g.overspent))
+	}
+	// With no surge, the size that a weight takes may be rounded down. That is no limit that anybody has to lift.
+	step, room := v.step(), g.surgeTargets[g.candidate]
+	if asked := step.size; v.state == Stepping && room < asked && asked > sizeFor(v.status.BaseReplicas, step.weight) {
 		b.Warn(v.set, v1.ReasonSizeLimited, EventStalled,
 			"%s asks for %d replicas, but spec.release.maxSurge leaves room for %d", v.stepName(), asked, room)
 	}

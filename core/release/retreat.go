@@ -111,7 +111,7 @@ func (v *view) fullSize(refuge int) int32 {
 	if v.state == Idle {
 		return max(min(v.live(refuge).Size, maxReplicas), 1)
 	}
-	return v.status.BaseReplicas
+	return v.capacity()
 }
 
 // healthyRefuge judges a refuge by the size that carries all traffic, or by the one planned if that is less.

@@ -27,7 +27,10 @@ func (v *view) applyMaxSurge(g *goal) {
 			size = min(target, present+max(room, 0))
 			room -= max(size-present, 0)
 		} else if target < size && v.drained(stack) {
-			size = min(size, max(target, v.sizeForPresentWeight(g, stack)))
+			least := min(size, max(target, v.sizeForPresentWeight(g, stack)))
+			if size = v.keepingReadyUnits(stack, least); size > least && size == live.Size {
+				g.overspent = stack
+			}
 		}
 		g.stacks[stack].Size = desired.Size{Mode: desired.Hold, Replicas: size}
 	}
@@ -46,38 +49,67 @@ func (v *view) sizeForPresentWeight(g *goal, stack int) int32 {
 	if g.parts != nil && v.weights[stack] <= g.weights[stack] {
 		return 0
 	}
-	return sizeToKeep(v.status.BaseReplicas, v.weights[stack])
+	return sizeToKeep(v.capacity(), v.weights[stack])
 }
 
-// surgeTargets shares the limit out. The stable Stack keeps what its own weight takes. Then come the
-// candidate, the arms and any other Stack with weight, and what they leave goes back to the stable Stack.
-// Of a divided size each Stack gets just its part.
+// surgeTargets shares the limit out. The stable Stack keeps what its own weight takes, and under an allowance so do
+// all others. Then the candidate, the arms and any other Stack with weight get what they ask for, and what they
+// leave goes back to the stable Stack. Of a divided size each Stack gets no more than its part.
 func (v *view) surgeTargets(g *goal) []int32 {
-	base := v.status.BaseReplicas
 	targets := make([]int32, len(g.stacks))
-	reserved, most := sizeFor(base, g.weights[g.stable]), base
+	reserved, most := sizeFor(v.capacity(), g.weights[g.stable]), v.status.BaseReplicas
 	if g.parts != nil {
-		reserved, most = g.parts[g.stable], g.parts[g.stable]
+		reserved, most = min(reserved, g.parts[g.stable]), g.parts[g.stable]
 	}
 	room := v.surgeLimit() - reserved
-	grant := func(stack int) {
-		if stack != g.stable && !v.live(stack).Podless {
-			targets[stack] = min(g.asked(stack), room)
-			room -= targets[stack]
+	grant := func(stack int, size int32) {
+		more := min(max(size-targets[stack], 0), room)
+		targets[stack] += more
+		room -= more
+	}
+	claimants := v.claimants(g)
+	if v.boundByAllowance(g) {
+		for _, stack := range claimants {
+			grant(stack, sizeFor(v.capacity(), g.weights[stack]))
 		}
 	}
-	if g.candidate != none {
-		grant(g.candidate)
-	}
-	for i := range g.stacks {
-		if i != g.candidate && (g.isArm(i) || g.weights[i] > 0) {
-			grant(i)
-		}
+	for _, stack := range claimants {
+		grant(stack, g.asked(stack))
 	}
 	if !v.live(g.stable).Podless {
 		targets[g.stable] = min(reserved+room, most)
 	}
 	return targets
+}
+
+// claimants returns the Stacks beside the stable one that are to have units, the candidate first.
+func (v *view) claimants(g *goal) []int {
+	var stacks []int
+	if g.candidate != none {
+		stacks = append(stacks, g.candidate)
+	}
+	for i := range g.stacks {
+		if i != g.candidate && (g.isArm(i) || g.weights[i] > 0) {
+			stacks = append(stacks, i)
+		}
+	}
+	return slices.DeleteFunc(stacks, func(i int) bool { return i == g.stable || v.live(i).Podless })
+}
+
+// boundByAllowance reports whether every weight must be within what the Stack's ready units can carry, whatever size
+// a step asks for. The parts of a divided size are rounded to the nearest unit, and are enough for their weights.
+func (v *view) boundByAllowance(g *goal) bool { return hasAllowance(v.status.Plan) && g.parts == nil }
+
+// takenInRound returns as much of a weight as a Stack that has passed the gate can take in this round.
+func (v *view) takenInRound(g *goal, stack int, weight traffic.Weight) traffic.Weight {
+	units := g.stacks[stack].Size.Replicas
+	if hasAllowance(v.status.Plan) {
+		units = v.live(stack).ServingAt(units) // The gate may have asked for less than all.
+	}
+	if g.awaitsRoom(stack) || stack == g.stable && g.parts == nil || v.boundByAllowance(g) {
+		return v.carried(weight, units)
+	}
+	return weight
 }
 
 // asked returns the size that a Stack is to end up with, if there is room.
@@ -105,7 +137,7 @@ func (v *view) freeOneUnit(g *goal, next traffic.Weights) traffic.Weights {
 			if to == from || weight == 0 || (g.weights[to] > 0) != gaining || v.shortfall(to, g.stacks[to].Size) != "" {
 				continue
 			}
-			most := mostWeightKept(v.status.BaseReplicas, sizes[to])
+			most := mostWeightKept(v.capacity(), sizes[to])
 			if gaining {
 				most = min(most, g.weights[to])
 			}
@@ -127,7 +159,7 @@ func (v *view) sizesAfterShift(g *goal, next traffic.Weights) []int32 {
 	for i, weight := range next {
 		sizes[i] = g.stacks[i].Size.Replicas
 		if g.weights[i] == 0 && g.surgeTargets[i] == 0 {
-			sizes[i] = sizeToKeep(v.status.BaseReplicas, weight)
+			sizes[i] = sizeToKeep(v.capacity(), weight)
 		}
 	}
 	return sizes
@@ -142,7 +174,7 @@ func (v *view) leastUsedUnit(g *goal, next traffic.Weights, sizes []int32) (int,
 			continue
 		}
 		losers++
-		if load := weight - mostWeightKept(v.status.BaseReplicas, sizes[i]-1); load < leastLoad {
+		if load := weight - mostWeightKept(v.capacity(), sizes[i]-1); load < leastLoad {
 			least, leastLoad = i, load
 		}
 	}
@@ -162,8 +194,10 @@ func (v *view) starved(g *goal, sizes []int32) bool {
 	return room <= 0 && waits
 }
 
+// surgeLimit is the most units of all Stacks together. It always leaves one for a round, so that
+// an attempt can end whose base has fallen to a single unit, although maxSurge is 0.
 func (v *view) surgeLimit() int32 {
-	return v.status.BaseReplicas + countOf(v.status.Plan.MaxSurge, v.status.BaseReplicas)
+	return max(v.status.BaseReplicas+countOf(v.status.Plan.MaxSurge, v.status.BaseReplicas), v.capacity()+1)
 }
 
 // occupiedBeside counts the units of all Stacks but one.

@@ -18,8 +18,8 @@ import (
 
 // Validate checks a plan by itself. The error starts with the path of the field.
 func Validate(plan *v1.Release) error {
-	if err := checkCount(plan.MaxSurge); err != nil {
-		return fmt.Errorf("spec.release.maxSurge %w", err)
+	if err := checkRoom(plan); err != nil {
+		return err
 	}
 	if plan.StepDeadline != nil && plan.StepDeadline.Duration <= 0 {
 		return errors.New("spec.release.stepDeadline is not positive: give a duration such as 10m")
@@ -79,7 +79,7 @@ func checkSteps(plan *v1.Release) error {
 func within(percent, least v1.Weight) bool { return percent >= least && percent <= 100 }
 
 func checkStep(step *v1.Step) error {
-	if err := checkCount(step.Replicas); err != nil {
+	if err := checkCount(step.Replicas, 1); err != nil {
 		return fmt.Errorf("replicas %w", err)
 	}
 	switch {
@@ -131,13 +131,14 @@ func isToken(name string) bool {
 	return name != "" && !strings.ContainsFunc(name, forbidden)
 }
 
-func checkCount(count *intstr.IntOrString) error {
+func checkCount(count *intstr.IntOrString, least int) error {
 	if count == nil {
 		return nil
 	}
 	scaled, err := intstr.GetScaledValueFromIntOrPercent(count, 100, true)
-	if err != nil || scaled < 1 || scaled > maxReplicas {
-		return fmt.Errorf("is %q: give a count from 1 to %d, or a percentage such as 25%%", count.String(), maxReplicas)
+	if err != nil || scaled < least || scaled > maxReplicas {
+		return fmt.Errorf("is %q: give a count from %d to %d, or a percentage such as 25%%",
+			count.String(), least, maxReplicas)
 	}
 	return nil
 }

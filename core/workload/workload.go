@@ -122,6 +122,9 @@ type State struct {
 	Available int32
 	// Terminating counts those on their way out, which Replicas leaves out.
 	Terminating int32
+	// Down has the indexes of the units that are not ready, for a workload that is scaled in from its highest index.
+	// Any other drops its unready units first.
+	Down []int32
 
 	// RestartedAt is the time of the last restart that the workload was given, if any.
 	RestartedAt string
@@ -132,6 +135,17 @@ type State struct {
 // Serving is how many units can be counted on to answer requests now, whichever template they have.
 // The counts may lag behind the size, so units that are about to go are left out.
 func (s *State) Serving() int32 { return max(min(s.Ready, s.Size), 0) }
+
+// ServingAt is how many of the serving units would be left at some size.
+func (s *State) ServingAt(size int32) int32 {
+	left := size
+	for _, index := range s.Down {
+		if index < size {
+			left--
+		}
+	}
+	return min(s.Serving(), left)
+}
 
 // TrafficSelector selects the pods that take the Stack's traffic.
 func (s *State) TrafficSelector() map[string]string {

@@ -188,7 +188,10 @@ func stillAccepts(keyword string, was, is any) bool {
 	case "minimum", "minLength", "minItems", "minProperties":
 		return is == nil || wasLimited && isLimit < wasLimit
 	case "pattern":
-		return is == nil
+		// A further alternative takes nothing from the earlier ones.
+		wasText, hadOne := was.(string)
+		isText, _ := is.(string)
+		return is == nil || hadOne && strings.HasPrefix(isText, wasText+"|")
 	default:
 		return false
 	}

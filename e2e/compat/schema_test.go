@@ -15,6 +15,7 @@ func TestNarrowedFields(t *testing.T) {
 		{"another description", `description: a`, `description: b`, ""},
 		{"a new enum value", `enum: [a]`, `enum: [a, b]`, ""},
 		{"wider limits", `{minimum: 1, maximum: 2}`, `{minimum: 0, maximum: 3}`, ""},
+		{"a further alternative in a pattern", `pattern: ^a$`, `pattern: ^a$|^b$`, ""},
 		{"dropped rules", `{required: [a], enum: [a], pattern: a, maxLength: 1}`, `{}`, ""},
 
 		{"a removed field", `properties: {a: {}}`, `{}`, "K.a is gone"},

@@ -142,15 +142,16 @@ var exampleReleases = map[string]map[int32]func(*assert.CollectT, *app){
 			"TrafficSegment(0.00, 0.10)")
 		assert.Equal(t, map[string]int{"v1": 100}, a.sample(t, a.host, 100).Served)
 	}},
-	"37-sticky.yaml":         {1: exampleSticky, 2: exampleSticky},
-	"25-groups-release.yaml": {1: exampleGroups(1), 2: exampleGroups(3)},
+	"37-sticky.yaml":          {1: exampleSticky, 2: exampleSticky},
+	"25-groups-release.yaml":  {1: exampleGroups(1, 5), 2: exampleGroups(3, 5)},
+	"49-groups-no-spare.yaml": {1: exampleGroups(1, 4), 2: exampleGroups(3, 4)},
 }
 
-func exampleGroups(moved int32) func(*assert.CollectT, *app) {
+func exampleGroups(moved int32, racks int) func(*assert.CollectT, *app) {
 	return func(t *assert.CollectT, a *app) {
 		assert.Equal(t, weights{"v1": zv1.Weight(100 - 25*moved), "v2": zv1.Weight(25 * moved)}, a.actualWeights(t))
 		assert.Equal(t, moved, a.stack(t, "chat-v2").Status.ReadyReplicas)
-		assert.LessOrEqual(t, len(a.names(t, pods)), 10, "five groups of two")
+		assert.LessOrEqual(t, len(a.names(t, pods)), 2*racks, "a group of two on each rack")
 	}
 }
 

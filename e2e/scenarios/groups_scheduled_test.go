@@ -27,8 +27,10 @@ func TestGroupsWithTheRealSchedulerAndAutoscaler(t *testing.T) {
 		"one per rack":             groupsLandOnePerRack,
 		"subgroups one per host":   subgroupsLandOnePerHost,
 		"subgroups in one rack":    subgroupsStayInTheirRack,
-		"release with one spare":   groupsAreReleasedWithOneSpare,
-		"abort with one spare":     groupsAreAbortedWithOneSpare,
+		"release with one spare":   oneSpare.groupsAreReleased,
+		"abort with one spare":     oneSpare.groupsAreAborted,
+		"release with no spare":    noSpare.groupsAreReleased,
+		"abort with no spare":      noSpare.groupsAreAborted,
 		"autoscaler counts groups": autoscalerCountsGroups,
 	} {
 		t.Run(name, func(t *testing.T) { run(t, newGroupScenarioOn(t, cluster)) })
@@ -124,14 +126,25 @@ func subgroupsStayInTheirRack(t *testing.T, s *scenario) {
 	assert.Empty(t, s.pod(t, "app-v1-0-2").Spec.NodeName)
 }
 
-// deployWithOneSpare fills four of five racks.
-func (s *scenario) deployWithOneSpare(steps string) releasedApp {
+// room is how many racks there are for four groups, and what a release has to say to keep to them.
+type room struct {
+	racks int
+	plan  string
+}
+
+var (
+	oneSpare = room{racks: 5, plan: `maxSurge: 1`}
+	noSpare  = room{racks: 4, plan: `maxSurge: 0, maxUnavailable: 1`}
+)
+
+// deploy fills four of the racks.
+func (r room) deploy(s *scenario, steps string) releasedApp {
 	s.t.Helper()
-	return s.deployReleased(`{maxSurge: 1, steps: `+steps+`}`, replicas(4), s.onRacks(5, 2, 8),
+	return s.deployReleased(`{`+r.plan+`, steps: `+steps+`}`, replicas(4), s.onRacks(r.racks, 2, 8),
 		s.grouped(`size: 2, exclusiveTopology: `+nodes.RackLabel))
 }
 
-func (a releasedApp) assertOnlyGroupsOf(version string) {
+func (a releasedApp) assertOnlyGroupsOf(version string, r room) {
 	a.t.Helper()
 	var names []string
 	for group := range 4 {
@@ -141,24 +154,24 @@ func (a releasedApp) assertOnlyGroupsOf(version string) {
 	a.awaitGroups("app-"+version, 4)
 	a.assertAnswers(version, nil)
 	a.assertExclusive(4, "group-key", nodes.RackLabel)
-	assert.Equal(a.t, 5, a.mostGroups())
+	assert.Equal(a.t, r.racks, a.mostGroups())
 }
 
-func groupsAreReleasedWithOneSpare(t *testing.T, s *scenario) {
-	a := s.deployWithOneSpare(`[{weight: 25}, {weight: 75}]`)
+func (r room) groupsAreReleased(t *testing.T, s *scenario) {
+	a := r.deploy(s, `[{weight: 25}, {weight: 75}]`)
 
 	counts := a.underLoad(func() {
 		a.update(version("v2"))
 		a.awaitStable("v2")
-		a.assertOnlyGroupsOf("v2")
+		a.assertOnlyGroupsOf("v2", r)
 	})
 
 	assert.Equal(t, []string{"v1", "v2"}, slices.Sorted(maps.Keys(counts.Served)))
 	s.assertRests()
 }
 
-func groupsAreAbortedWithOneSpare(_ *testing.T, s *scenario) {
-	a := s.deployWithOneSpare(`[{weight: 75, approve: true}]`)
+func (r room) groupsAreAborted(_ *testing.T, s *scenario) {
+	a := r.deploy(s, `[{weight: 75, approve: true}]`)
 
 	a.underLoad(func() {
 		a.update(version("v2"))
@@ -168,7 +181,7 @@ func groupsAreAbortedWithOneSpare(_ *testing.T, s *scenario) {
 		a.give(release.Abort, "v2")
 
 		a.awaitPhase(zv1.PhaseAborted, "v1")
-		a.assertOnlyGroupsOf("v1")
+		a.assertOnlyGroupsOf("v1", r)
 	})
 
 	a.awaitOutcome("v2", zv1.OutcomeAborted, zv1.ReasonAbortedByCommand)

@@ -31,6 +31,9 @@ var released = []struct {
 	{name: "Argo, a worker with an autoscaler", sample: "worker", edits: kedaToHPA, want: "workers"},
 	{name: "Argo, a worker with no steps", sample: "worker", edits: []string{"steps:", "unread:"}, want: "workers"},
 	{name: "Argo with no router", sample: "nginx", edits: noRouter, want: "split"},
+	{name: "Argo, a worker with no surge", sample: "worker", edits: noSurge, want: "workers rounds"},
+	{name: "Argo with no router or surge", sample: "nginx", edits: append(noSurge, noRouter...), want: "split rounds"},
+	{name: "Argo with a router, which ignores the surge", sample: "nginx", edits: noSurge, want: "split"},
 	{name: "Argo with NGINX", sample: "nginx", want: "split"},
 	{name: "Argo with NGINX and a Gateway", sample: "nginx", options: Options{Gateway: "a/b"}, want: "httpRoute service"},
 	{name: "Argo with ALB", sample: "alb", want: "httpRoute service"},
@@ -58,6 +61,7 @@ var released = []struct {
 // These are pairs of an old text and a new one.
 var (
 	noService        = []string{"v1\nkind: Service", "v1\nkind: ConfigMap"}
+	noSurge          = []string{"      steps:", "      maxSurge: 0\n      steps:"}
 	noVirtualService = []string{"kind: VirtualService", "kind: Sidecar"}
 	noHost           = []string{"host: tickets.example.org\n      ", ""}
 	meshOnly         = []string{"  gateways: [mesh, edge/public]\n", ""}
@@ -99,6 +103,7 @@ func movers(spec *v1.StackSetSpec) string {
 	add("service", spec.Service != nil && spec.Service.Split == "")
 	add("split", spec.Service != nil && spec.Service.Split != "")
 	add("workers", spec.Release.Split != "")
+	add("rounds", spec.Release.MaxUnavailable != nil)
 	return strings.Join(names, " ")
 }
 

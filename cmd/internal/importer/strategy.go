@@ -17,6 +17,10 @@ import (
 const (
 	maxSteps      = 50
 	labelsForLife = "pods keep their labels for life: tell them apart by %s"
+	newPodsFirst  = "the new pods of a step start before old ones stop, and only release.maxSurge limits them"
+	oldPodsLast   = "no old pod stops before the new ones are ready"
+	// argoMaxUnavailable is Argo's default.
+	argoMaxUnavailable = "25%"
 	// leastWatch is the length of a watch whose metrics measure only once.
 	leastWatch = 30 * time.Second
 )
@@ -82,7 +86,6 @@ func (c *conversion) readShared(strategy field, stable, candidate string) {
 	for _, name := range []string{"canaryMetadata", "stableMetadata", "activeMetadata", "previewMetadata"} {
 		strategy.at(name).omit(labelsForLife, c.versionLabel())
 	}
-	strategy.at("maxUnavailable").omitUnless("no old pod stops before the new ones are ready", 0)
 	for _, name := range []string{"antiAffinity", "abortScaleDownDelaySeconds", "scaleDownDelayRevisionLimit"} {
 		strategy.at(name).omit(noCounterpart)
 	}
@@ -90,9 +93,8 @@ func (c *conversion) readShared(strategy field, stable, candidate string) {
 
 func (c *conversion) readCanary(canary field) {
 	c.readShared(canary, "stableService", "canaryService")
-	const surge = "the new pods of a step start before old ones stop, and only release.maxSurge limits them"
-	canary.at("maxSurge").omit(surge)
-	canary.at("dynamicStableScale").omitUnless(surge, false)
+	c.readSurge(canary)
+	canary.at("dynamicStableScale").omitUnless(newPodsFirst, false)
 	routing := canary.at("trafficRouting")
 	routing.at("managedRoutes").markTaken()
 	routing.child("alb").child("stickinessConfig").omit("an AWS load balancer cannot set the cookie of release.sticky")
@@ -131,8 +133,25 @@ func (c *conversion) readCanary(canary field) {
 	c.spec.Release.Steps = s.steps
 }
 
+// readSurge carries over a surge of 0, as the cluster may have no room for another pod. Argo keeps to it only
+// without a router, and we cannot beside a Service that moves all its callers at once.
+func (c *conversion) readSurge(canary field) {
+	surge, unavailable := canary.at("maxSurge"), canary.at("maxUnavailable")
+	movesInRounds := c.spec.Service == nil || c.weighted && !c.hasRouter()
+	if c.router != "" || !movesInRounds || !surge.equalsAny(0, "0%") {
+		surge.omit(newPodsFirst)
+		unavailable.omitUnless(oldPodsLast, 0)
+		return
+	}
+	plan := c.spec.Release
+	plan.MaxSurge = take[*intstr.IntOrString](surge)
+	plan.MaxUnavailable = cmp.Or(take[*intstr.IntOrString](unavailable), new(intstr.FromString(argoMaxUnavailable)))
+	c.caution("With maxSurge at 0, a release needs two replicas or more, and an abort goes back in rounds.")
+}
+
 func (c *conversion) readBlueGreen(blueGreen field) {
 	c.readShared(blueGreen, "activeService", "previewService")
+	blueGreen.at("maxUnavailable").omitUnless(oldPodsLast, 0)
 	all := intstr.FromString("100%")
 	preview := v1.Step{Replicas: &all}
 	count := take[int32](blueGreen.at("previewReplicaCount"))

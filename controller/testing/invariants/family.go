@@ -84,6 +84,9 @@ type stack struct {
 	behindService bool
 	// counts is its units now and as they were lately, oldest first.
 	counts []unitCount
+	// share is its largest in any route, and pastShares the larger ones that it has had lately.
+	share      units
+	pastShares []pastShare
 	// gated is its size when its share last grew, or the least that it has had since.
 	gated int
 	// drainedAt is when the controller took the last of its traffic, if it did.

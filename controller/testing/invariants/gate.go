@@ -24,7 +24,11 @@ func (f *family) checkGate(w *write, previous, next *route) {
 			w.violatef(CapacityGate, "gives %v to %s, which is not a Stack of the StackSet", sh.width(), sh.stack)
 			continue
 		}
-		if !f.repeatsShare(previous, next, s, sh) && !s.ready.heldSince(w.horizon) && !f.givesRefuge(w, s, sh.width()) {
+		if f.repeatsShare(previous, next, s, sh) {
+			continue
+		}
+		f.checkGainedAllowance(w, s, sh.width())
+		if !s.ready.heldSince(w.horizon) && !f.givesRefuge(w, s, sh.width()) {
 			w.violatef(CapacityGate, "takes %s from %v to %v, but %s", s.name, had.width(), sh.width(), s.pods())
 		}
 	}

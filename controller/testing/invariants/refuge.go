@@ -87,8 +87,8 @@ func (f *family) relieves(w *write, refuge, giver *stack, share units) bool {
 
 // fullSize is the size that carries all traffic.
 func (f *family) fullSize(count unitCount) int {
-	if status := f.release(); status.Plan != nil {
-		return int(status.BaseReplicas)
+	if f.release().Plan != nil {
+		return f.capacity()
 	}
 	return count.size
 }

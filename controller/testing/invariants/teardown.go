@@ -18,6 +18,9 @@ func (c *Checker) checkTeardown(w *write, p place) {
 	if p.stack != nil && tearsDown(w, p.stack) && !p.family.parks(w, p.stack) {
 		c.checkDrained(w, p.family, p.stack)
 	}
+	if p.stack != nil {
+		c.checkShrinking(w, p.family, p.stack)
+	}
 }
 
 // checkDrained judges a write that tears s down.
@@ -78,7 +81,8 @@ func tearsDown(w *write, s *stack) bool {
 func (f *family) reviewDrains(w *write) {
 	f.served = f.served || !w.ours && saysServed(w.new) && !saysServed(w.old)
 	for _, s := range f.stacks {
-		serving := f.largestShare(s) > 0 || s.behindService || f.isPinnedTo(s) || f.triesInMesh(s) ||
+		s.noteShare(w, f.largestShare(s))
+		serving := s.share > 0 || s.behindService || f.isPinnedTo(s) || f.triesInMesh(s) ||
 			len(s.trials) > 0 || slices.Contains(f.followed, s.serviceName())
 		if serving {
 			s.drainedAt = nil

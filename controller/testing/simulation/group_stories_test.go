@@ -126,6 +126,7 @@ func (r router) groupStories() map[string]story {
 		return story{Scenario{started(InGroups(3))}, acts}
 	}
 	tight := Scenario{started(pairs, Releasing(v1.Step{Weight: Percent(50), Approve: true}), MaxSurge("1")), within(3)}
+	full := Scenario{started(pairs, Releasing(v1.Step{Weight: Percent(50), Approve: true}), NoSurge("1")), within(2)}
 	halfway := ship.running("v2", "app").in(v1.PhasePaused).serving(Split{"v1": 50, "v2": 50})
 	arm := &v1.StepExperiment{Duration: For(5 * time.Minute), Analysis: using("twice"), Arms: []v1.StepArm{
 		{Arm: v1.Arm{Name: "baseline"}, From: v1.SideStable, Weight: 10},
@@ -203,6 +204,13 @@ func (r router) groupStories() map[string]story {
 			},
 		},
 		"groups abort a release with a surge of one": {append(slices.Clone(tight), halfway), Scenario{
+			command(release.Abort, "v2").running("v1", "app", "app").running("v2").in(v1.PhaseAborted).serving(Split{"v1": 100}),
+		}},
+		"groups are released with no surge": {full, Scenario{
+			halfway,
+			command(release.Approve, "v2").running("v2", "app", "app").running("v1").in(v1.PhaseStable),
+		}},
+		"groups abort a release with no surge": {append(slices.Clone(full), halfway), Scenario{
 			command(release.Abort, "v2").running("v1", "app", "app").running("v2").in(v1.PhaseAborted).serving(Split{"v1": 100}),
 		}},
 		"groups as an arm": {

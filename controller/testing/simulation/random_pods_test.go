@@ -71,7 +71,7 @@ func playWithDyingPods(plot uint64, faults Faults) (*plagued, error) {
 			v1.Step{Weight: Percent(25), Wait: For(15 * time.Second), Match: betaTesters()},
 			v1.Step{Weight: Percent(75), Wait: For(15 * time.Second)},
 		),
-		pick(random, nothing, watching), pick(random, nothing, nothing, MaxSurge("1")),
+		pick(random, nothing, watching), pick(random, nothing, nothing, MaxSurge("1"), tightest(size)),
 	})
 	stage := New(Config{Options: DefaultOptions()})
 	stage.Put(NewApp(options...))

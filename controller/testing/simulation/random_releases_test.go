@@ -66,7 +66,16 @@ func ended(s *Simulation) error {
 
 func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
 
-func randomPlan(random *rand.Rand, trials, surge bool) Option {
+// tightest leaves a release of some size the least room in which it can run.
+func tightest(size int32) Option {
+	if size == 1 {
+		return MaxSurge("1")
+	}
+	return NoSurge("1")
+}
+
+// randomPlan takes nil for a plan with no limit to its room.
+func randomPlan(random *rand.Rand, trials bool, limit Option) Option {
 	steps := make([]v1.Step, random.IntN(4))
 	for i := range steps {
 		steps[i] = v1.Step{
@@ -81,8 +90,8 @@ func randomPlan(random *rand.Rand, trials, surge bool) Option {
 	}
 	autoscaling := pick(random, v1.AutoscalingFloor, v1.AutoscalingHold)
 	return func(set *v1.StackSet) {
-		if set.Spec.Release = (&v1.Release{Steps: steps, Autoscaling: autoscaling}); surge {
-			MaxSurge("1")(set)
+		if set.Spec.Release = (&v1.Release{Steps: steps, Autoscaling: autoscaling}); limit != nil {
+			limit(set)
 		}
 	}
 }
@@ -97,18 +106,19 @@ func chaos(random *rand.Rand) (*Simulation, []string) {
 			model.KindStack, deployment.KindDeployment, skipper.KindIngress, gateway.KindHTTPRoute, model.KindHPA)
 		config.Lag = map[model.Kind]time.Duration{lagging: Round}
 	}
-	router, surge, size := random.IntN(6), random.IntN(3) == 0, 1+random.Int32N(5)
+	router, size := random.IntN(6), 1+random.Int32N(5)
+	limit := pick(random, nil, nil, MaxSurge("1"), tightest(size))
 	routing := []Option{
 		ViaIngress, ViaBoth, ViaGateway, AlsoViaGateway, ViaExternal, Annotated(v1.AnnotationTrafficSegments, "central"),
 	}[router]
 	s := New(config)
 	s.Put(
 		NewApp(routing, Replicas(size), pick(random, Replicas(size), OnCloneSet, Autoscaled(size, 9)),
-			randomPlan(random, router < 4, surge)),
+			randomPlan(random, router < 4, limit)),
 	)
 	log := []string{fmt.Sprint(s.Settle()), string(change.Encode(Get[*v1.StackSet](s.Cluster, App).Spec))}
-	if surge {
-		within(size + 1).Do(s)
+	if surge := Get[*v1.StackSet](s.Cluster, App).Spec.Release.MaxSurge; surge != nil {
+		within(size + surge.IntVal).Do(s)
 	}
 	for range 12 {
 		version := pick(random, "v1", "v2", "v3")
@@ -123,12 +133,12 @@ func chaos(random *rand.Rand) (*Simulation, []string) {
 				release.Retry, release.Rollback)
 			deed = string(verb)
 			s.Command(verb, version)
-		case dice == 9 && !surge: // Outside a release, a Stack that is given weight takes its own size.
+		case dice == 9 && limit == nil: // Outside a release, a Stack that is given weight takes its own size.
 			deed = "override"
 			s.Change(Traffic(Split{"v1": v1.Weight(random.IntN(100)), version: 50}))
 		case dice == 10:
 			deed = "replan"
-			s.Change(randomPlan(random, router < 4, surge))
+			s.Change(randomPlan(random, router < 4, limit))
 		default:
 			deed = "break"
 			s.ReadyAtMost[App+"-"+version] = random.Int32N(size)

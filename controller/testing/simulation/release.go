@@ -22,6 +22,13 @@ func MaxSurge(surge string) Option {
 	return func(set *v1.StackSet) { set.Spec.Release.MaxSurge = Count(surge) }
 }
 
+// NoSurge has a release make its room by taking units from the Stacks that serve. It must follow Releasing.
+func NoSurge(unavailable string) Option {
+	return func(set *v1.StackSet) {
+		set.Spec.Release.MaxSurge, set.Spec.Release.MaxUnavailable = Count("0"), Count(unavailable)
+	}
+}
+
 // Holding pins the autoscalers during a release. It must follow Releasing.
 func Holding(set *v1.StackSet) { set.Spec.Release.Autoscaling = v1.AutoscalingHold }
 

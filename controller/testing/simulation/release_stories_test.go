@@ -168,6 +168,13 @@ func (r router) releaseStories() map[string]story {
 		// The stable Stack's second replica takes it to 66%, which leaves both others a part of a replica.
 		"an abort from three even Stacks with a surge of one":   abortFrom(Split{"v1": 33, "v2": 33, "v3": 34}),
 		"an abort from three uneven Stacks with a surge of one": abortFrom(Split{"v1": 60, "v2": 20, "v3": 20}),
+		"a promotion with no surge": {
+			Scenario{r.create(Replicas(2), OnCloneSet, Releasing(), NoSurge("1")), within(2)},
+			Scenario{ship.then(5 * time.Minute).in(v1.PhaseStable).serving(Split{"v2": 100}).sized(sizes{"v1": 0, "v2": 2})},
+		},
+		"an abort with no surge": {append(halfway(Replicas(3), Autoscaled(3, 8), NoSurge("1")), within(3)), Scenario{
+			command(release.Abort, "v2").then(5 * time.Minute).in(v1.PhaseAborted).sized(sizes{"v1": 3, "v2": 0}),
+		}},
 		"a promotion with a surge of one": {Scenario{r.create(Replicas(2), Releasing(), MaxSurge("1")), within(3)}, Scenario{
 			ship.then(5 * time.Minute).in(v1.PhaseStable).serving(Split{"v2": 100}).sized(sizes{"v1": 0, "v2": 2}),
 		}},

@@ -89,7 +89,7 @@ func scaledChaos(random *rand.Rand) (*Simulation, []string) {
 	watched := func(set *v1.StackSet) { set.Spec.Release.Watch = &v1.Watch{Duration: *For(30 * time.Second)} }
 	s := New(config)
 	s.Put(NewApp(Scaled(4), Releasing(steps...), pick(random, AsWorkers, AsWorkers, ViaPodCounts, ViaIngress),
-		pick(random, nothing, nothing, MaxSurge("1")), pick(random, nothing, watched)))
+		pick(random, nothing, nothing, MaxSurge("1"), NoSurge("25%")), pick(random, nothing, watched)))
 	log := []string{fmt.Sprint(s.Settle()), string(change.Encode(Get[*v1.StackSet](s.Cluster, App).Spec))}
 
 	for range 12 {

@@ -187,6 +187,10 @@ func (r *routes) CheckRelease(plan *v1.Release) error {
 	if r.spec == nil || r.splits || !shrinks {
 		return nil
 	}
+	if plan.MaxUnavailable != nil {
+		return errors.New("spec.release.maxUnavailable moves the traffic in rounds, and spec.service moves all its " +
+			"callers at once: set spec.service.split to Replicas, or remove spec.release.maxUnavailable")
+	}
 	for i := range plan.Steps {
 		if step := &plan.Steps[i]; ptr.Deref(step.Weight, 0) > 0 || plan.Split == v1.SplitReplicas {
 			return fmt.Errorf("spec.release.steps[%d] would shrink the stable Stack, which has all callers of spec.service "+

@@ -16,6 +16,8 @@ type Counts struct {
 	// Staying counts those that have a leader and are to stay, and Leaving all others that have pods.
 	Staying, Leaving int32
 	Ready, Updated   int32
+	// Down has the indexes of those that are to stay, and are not ready.
+	Down []int32
 	// Running means that some pod has not been told to end.
 	Running bool
 }
@@ -28,7 +30,11 @@ func Count(s *model.Stack) Counts {
 		hasLeader := g.hasLeader()
 		counts.Staying += countIf(hasLeader)
 		counts.Leaving += countIf(!hasLeader && !g.empty())
-		counts.Ready += countIf(g.available())
+		if g.available() {
+			counts.Ready++
+		} else if g.record != nil {
+			counts.Down = append(counts.Down, g.index)
+		}
 		counts.Updated += countIf(hasLeader && g.record.Revision == status.UpdateRevision)
 		counts.Running = counts.Running || g.leader != nil || slices.ContainsFunc(g.workers, staying)
 	}

@@ -125,6 +125,7 @@ func (Workload) Observe(s *model.Stack) workload.State {
 		state.Size = status.Replicas
 		state.Replicas = counts.Staying
 		state.Terminating = counts.Leaving
+		state.Down = counts.Down
 		state.Updated = counts.Updated
 		state.Stopping = counts.Running
 		// A group of an older revision serves as well as any, and a partition may hold it for good.

@@ -30,10 +30,17 @@ type Release struct {
 	// +kubebuilder:validation:Pattern=`^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$`
 	KeepPrevious *metav1.Duration `json:"keepPrevious,omitempty"`
 	// MaxSurge is how far all Stacks together may exceed the stable one's size: a count or a percentage.
+	// It may be 0 beside MaxUnavailable.
 	// +optional
 	// +kubebuilder:validation:XIntOrString
-	// +kubebuilder:validation:Pattern=`^[1-9][0-9]{0,3}%$`
+	// +kubebuilder:validation:Pattern=`^[1-9][0-9]{0,3}%$|^0%$`
 	MaxSurge *intstr.IntOrString `json:"maxSurge,omitempty"`
+	// MaxUnavailable is how many fewer units than that size may carry all traffic, to make room under MaxSurge:
+	// a count, or a percentage that is rounded down.
+	// +optional
+	// +kubebuilder:validation:XIntOrString
+	// +kubebuilder:validation:Pattern=`^(100|[1-9]?[0-9])%$`
+	MaxUnavailable *intstr.IntOrString `json:"maxUnavailable,omitempty"`
 	// Health says when a candidate or an arm has too few ready units to keep its traffic.
 	// +optional
 	Health *Health `json:"health,omitempty"`

@@ -705,31 +705,6 @@ spec:
                           minimum: 1
                           type: integer
                         sectionName:
-                          description: |-
-                            SectionName is the name of a section within the target resource. In the
-                            following resources, SectionName is interpreted as the following:
-
-                            * Gateway: Listener name. When both Port (experimental) and SectionName
-                            are specified, the name and port of the selected listener must match
-                            both specified values.
-                            * Service: Port name. When both Port (experimental) and SectionName
-                            are specified, the name and port of the selected listener must match
-                            both specified values.
-
-                            Implementations MAY choose to support attaching Routes to other resources.
-                            If that is the case, they MUST clearly document how SectionName is
-                            interpreted.
-
-                            When unspecified (empty string), this will reference the entire resource.
-                            For the purpose of status, an attachment is considered successful if at
-                            least one section in the parent resource accepts it. For example, Gateway
-                            listeners can restrict which Routes can attach to them by Route kind,
-                            namespace, or hostname. If 1 of 2 Gateway listeners accept attachment from
-                            the referencing Route, the Route MUST be considered successfully
-                            attached. If no Gateway listeners accept attachment from this Route, the
-                            Route MUST be considered detached from the Gateway.
-
-                            Support: Core
                           maxLength: 253
                           minLength: 1
                           pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
@@ -1612,9 +1587,19 @@ spec:
                     anyOf:
                     - type: integer
                     - type: string
-                    description: 'MaxSurge is how far all Stacks together may exceed
-                      the stable one''s size: a count or a percentage.'
-                    pattern: ^[1-9][0-9]{0,3}%$
+                    description: |-
+                      MaxSurge is how far all Stacks together may exceed the stable one's size: a count or a percentage.
+                      It may be 0 beside MaxUnavailable.
+                    pattern: ^[1-9][0-9]{0,3}%$|^0%$
+                    x-kubernetes-int-or-string: true
+                  maxUnavailable:
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    description: |-
+                      MaxUnavailable is how many fewer units than that size may carry all traffic, to make room under MaxSurge:
+                      a count, or a percentage that is rounded down.
+                    pattern: ^(100|[1-9]?[0-9])%$
                     x-kubernetes-int-or-string: true
                   split:
                     description: Split makes each weight a share of the pods, for
@@ -11498,9 +11483,19 @@ spec:
                         anyOf:
                         - type: integer
                         - type: string
-                        description: 'MaxSurge is how far all Stacks together may
-                          exceed the stable one''s size: a count or a percentage.'
-                        pattern: ^[1-9][0-9]{0,3}%$
+                        description: |-
+                          MaxSurge is how far all Stacks together may exceed the stable one's size: a count or a percentage.
+                          It may be 0 beside MaxUnavailable.
+                        pattern: ^[1-9][0-9]{0,3}%$|^0%$
+                        x-kubernetes-int-or-string: true
+                      maxUnavailable:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        description: |-
+                          MaxUnavailable is how many fewer units than that size may carry all traffic, to make room under MaxSurge:
+                          a count, or a percentage that is rounded down.
+                        pattern: ^(100|[1-9]?[0-9])%$
                         x-kubernetes-int-or-string: true
                       split:
                         description: Split makes each weight a share of the pods,
