@@ -664,6 +664,30 @@ spec:
                     description: ExclusiveTopology is a node label, of whose values
                       each group gets one to itself.
                     type: string
+                  gang:
+                    description: Gang has a scheduler place all pods of a group, or
+                      none.
+                    properties:
+                      provider:
+                        description: Provider is the scheduler whose kind of PodGroup
+                          is made.
+                        enum:
+                        - Kubernetes
+                        - Volcano
+                        - Coscheduling
+                        type: string
+                      queue:
+                        description: Queue is the Volcano queue that the groups wait
+                          in. Without it, Volcano chooses.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - provider
+                    type: object
+                    x-kubernetes-validations:
+                    - message: 'only the provider Volcano has queues: remove queue'
+                      rule: '!has(self.queue) || self.provider == ''Volcano'''
                   leaderTemplate:
                     description: LeaderTemplate is used whole for the leader, in place
                       of podTemplate.
@@ -3656,12 +3680,6 @@ spec:
                               More info: https://kubernetes.io/docs/concepts/workloads/pods/pod-lifecycle/#restart-policy
                             type: string
                           runtimeClassName:
-                            description: |-
-                              RuntimeClassName refers to a RuntimeClass object in the node.k8s.io group, which should be used
-                              to run this pod.  If no RuntimeClass resource matches the named class, the pod will not be run.
-                              If unset or empty, the "legacy" RuntimeClass will be used, which is an implicit class with an
-                              empty definition that uses the default runtime handler.
-                              More info: https://git.k8s.io/enhancements/keps/sig-node/585-runtime-class
                             type: string
                           schedulerName:
                             description: |-

@@ -2662,6 +2662,27 @@ spec:
                             description: ExclusiveTopology is a node label, of whose
                               values each group gets one to itself.
                             type: string
+                          gang:
+                            description: Gang has a scheduler place all pods of a
+                              group, or none.
+                            properties:
+                              provider:
+                                enum:
+                                - Kubernetes
+                                - Volcano
+                                - Coscheduling
+                                type: string
+                              queue:
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                type: string
+                            required:
+                            - provider
+                            type: object
+                            x-kubernetes-validations:
+                            - message: 'only the provider Volcano has queues: remove
+                                queue'
+                              rule: '!has(self.queue) || self.provider == ''Volcano'''
                           leaderTemplate:
                             description: LeaderTemplate is used whole for the leader,
                               in place of podTemplate.

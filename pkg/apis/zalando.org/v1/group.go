@@ -40,7 +40,37 @@ type Group struct {
 	// RollingUpdate says how groups are replaced when the Stack itself is edited.
 	// +optional
 	RollingUpdate *GroupRollingUpdate `json:"rollingUpdate,omitempty"`
+	// Gang has a scheduler place all pods of a group, or none.
+	// +optional
+	Gang *Gang `json:"gang,omitempty"`
 }
+
+// Gang gives each group a PodGroup.
+//
+// +kubebuilder:validation:XValidation:rule="!has(self.queue) || self.provider == 'Volcano'",message="only the provider Volcano has queues: remove queue"
+type Gang struct {
+	// Provider is the scheduler whose kind of PodGroup is made.
+	Provider GangProvider `json:"provider"`
+	// Queue is the Volcano queue that the groups wait in. Without it, Volcano chooses.
+	// +optional
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$`
+	Queue string `json:"queue,omitempty"`
+}
+
+// GangProvider is a scheduler that places gangs.
+//
+// +kubebuilder:validation:Enum=Kubernetes;Volcano;Coscheduling
+type GangProvider string
+
+// The providers of gangs.
+const (
+	// GangKubernetes is kube-scheduler, from 1.37 and with the feature gate GenericWorkload.
+	GangKubernetes GangProvider = "Kubernetes"
+	GangVolcano    GangProvider = "Volcano"
+	// GangCoscheduling is the plugin of that name from scheduler-plugins.
+	GangCoscheduling GangProvider = "Coscheduling"
+)
 
 // GroupRestartPolicy says what a member's failure does. The loss of the leader's pod always replaces the group.
 //
@@ -219,6 +249,8 @@ const (
 	GroupReady GroupPhase = "Ready"
 	// GroupRestarting means that the group has failed, and has no new leader yet.
 	GroupRestarting GroupPhase = "Restarting"
+	// GroupQueued means that all pods of a gang exist, and that its scheduler has placed none of them.
+	GroupQueued GroupPhase = "Queued"
 	// GroupUpdating means that the pods of another revision have yet to go.
 	GroupUpdating GroupPhase = "Updating"
 )
@@ -250,6 +282,7 @@ const (
 	ReasonAllGroupsReady    Reason = "AllGroupsReady"
 	ReasonGroupsProgressing Reason = "GroupsProgressing"
 	ReasonGroupsUpdating    Reason = "GroupsUpdating"
+	ReasonGroupsQueued      Reason = "GroupsQueued"
 	ReasonPodStuck          Reason = "PodStuck"
 )
 
