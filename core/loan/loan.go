@@ -151,8 +151,8 @@ func (a *agreement) settle(b *change.Builder, terms *Terms) {
 			a.values[field.Name] = next
 		}
 	}
-	if terms.Timed && len(a.values) > 0 {
-		a.after.Since = b.Clock.Stored()
+	if terms.Timed && (len(a.values) > 0 || a.before.Unseen) {
+		a.after.Since, a.after.Unseen = b.Clock.Stored(), len(a.values) > 0
 	}
 }
 

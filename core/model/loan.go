@@ -15,8 +15,10 @@ type Loan struct {
 	// Controller is the --controller-id of the borrower.
 	Controller string                      `json:"controller,omitempty"`
 	Fields     map[FieldName]BorrowedField `json:"fields,omitempty"`
-	// Since is when a Service was last pinned.
-	Since *metav1.Time `json:"since,omitempty"`
+	// Since is when a Service was last pinned. That write may take any time to land, and none of it may come off
+	// the drain. So it is Unseen, until the first pass that sees the pin puts its own time there.
+	Since  *metav1.Time `json:"since,omitempty"`
+	Unseen bool         `json:"unseen,omitempty"`
 
 	// Stable is the revision of a workload that was promoted last, and Revisions lists those that may have pods.
 	Stable    string   `json:"stable,omitempty"`

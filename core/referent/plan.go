@@ -85,7 +85,8 @@ func Plan(scope *change.Scope, o *observed.State, sizes sizing.Sizes, earlier ..
 	report(b)
 	if hasLeft(o.Container) {
 		// The Services must select all revisions before the workload may replace its pods again.
-		giveBackAll(b, change.Task{Blocked: writesService(earlier)})
+		// And no release is followed after that, so its last state must have been stored.
+		giveBackAll(b, change.Task{Blocked: writesService(earlier) || b.HasFailed(model.KeyOf(o.StackSet))})
 		return b.Set
 	}
 

@@ -67,10 +67,9 @@ func (r *routes) State() router.State {
 	state := router.State{Shares: make([]router.Share, len(r.in.Stacks)), Follows: true, ChangesOver: r.service != nil}
 	if r.pinned != model.NoStack {
 		state.Shares[r.pinned].Serving = true
-		if since := model.LoanOf(r.service).Since; since != nil {
-			for i := range state.Shares {
-				state.Shares[i].ChangedAt = model.EndOfSecond(since.Time)
-			}
+		changedAt := pinnedBy(model.LoanOf(r.service))
+		for i := range state.Shares {
+			state.Shares[i].ChangedAt = changedAt
 		}
 	}
 	if r.alone {

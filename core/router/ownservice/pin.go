@@ -3,6 +3,7 @@ package ownservice
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/loan"
@@ -23,6 +24,20 @@ func (r *routes) PlanWeights(b *change.Builder, goal router.Goal) change.Task {
 		terms.Settings = loan.Settings{loan.Pin: r.in.Stacks[stack].Version()}
 	}
 	return change.Task{Writes: loan.Borrow(b, r.service, terms).Writes}
+}
+
+// slowestWrite is far beyond the API server's own timeout for a request.
+const slowestWrite = 5 * time.Minute
+
+// pinnedBy returns the latest moment at which a Service can have got its pin.
+func pinnedBy(record model.Loan) time.Time {
+	switch {
+	case record.Since == nil:
+		return time.Time{}
+	case record.Unseen:
+		return record.Since.Add(slowestWrite)
+	}
+	return model.EndOfSecond(record.Since.Time)
 }
 
 // aim returns the Stack that the Service is to select alone, or model.NoStack.
