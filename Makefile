@@ -27,7 +27,7 @@ in_each_module = @failed=; for module in $(MODULES); do \
 		echo "$(notdir $(1)) in $$module"; (cd $$module && $(1) $(2)) || failed=1; \
 	done; test -z "$$failed"
 
-.PHONY: help build dist generate check check-generated vet lint unit race test record-release simulate bench outage churn demo sandbox image
+.PHONY: help build dist generate check check-generated vet lint unit race test record-release simulate gangs bench outage churn demo sandbox image
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -84,6 +84,9 @@ record-release: ## Store the surface and a cluster of release NAME, whose source
 
 simulate: ## Run the fault simulation for long: RUNS random runs of each story, from SEED
 	go test -count=1 -timeout 0 .$(SIMULATION) -runs $(or $(RUNS),2000) -seed $(SEED)
+
+gangs: ## Run the scenarios with Kubernetes' own gang scheduler, which is first built from source
+	cd e2e && go test -count=1 -timeout 45m ./scenarios -run '^TestGangsWithTheRealScheduler$$' -gangs
 
 bench: ## Measure a controller on a real API server, with flags in ARGS (Linux)
 	cd e2e && go run ./cmd/bench $(ARGS)

@@ -139,7 +139,7 @@ func (c *Client) Create(ctx context.Context, obj model.Object) (model.Object, er
 	e := c.endpoints[model.KindOf(obj)]
 	// Encoding writes to the object, which shares its parts with the cache.
 	body := obj.DeepCopyObject()
-	body.GetObjectKind().SetGroupVersionKind(e.Version.WithKind(string(e.Kind)))
+	body.GetObjectKind().SetGroupVersionKind(e.Version.WithKind(cmp.Or(e.APIKind, string(e.Kind))))
 	request := e.request(e.rest.Post(), obj.GetNamespace())
 	if e.Encoding == model.Protobuf {
 		return e.send(ctx, request.Body(body))

@@ -133,9 +133,11 @@ func (a *assembly) addStack(obj model.Object, armOf types.UID) {
 	owned := a.index.OfStack(stack)
 	a.Stacks = append(a.Stacks, model.Stack{Stack: stack, Owned: owned, Unreadable: problem, ArmOf: armOf})
 	s := &a.Stacks[len(a.Stacks)-1]
-	if builtin.Workloads().Complete(s).Traits().OwnsByLabel {
+	w := builtin.Workloads().Complete(s)
+	if w.Traits().OwnsByLabel {
 		s.Owned = slices.Concat(s.Owned, a.index.Labelled(stack))
 	}
+	a.lookUpBudgets(s, w)
 	a.lookUpForStack(s.Name, &s.Spec.Application, &s.Spec.Routing, s.Owned)
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/config"
 	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/workload"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -63,6 +64,17 @@ func (a *assembly) lookUpForStack(name string, application *v1.Application, rout
 	}
 	for i := range application.ConfigurationResources {
 		a.Want(config.ObjectOf(&application.ConfigurationResources[i]))
+	}
+}
+
+// lookUpBudgets looks up the users' own budgets that select a Stack's pods, where one could do harm.
+func (a *assembly) lookUpBudgets(s *model.Stack, w workload.Workload) {
+	if _, composite := w.(workload.Composite); !composite && s.Spec.DisruptionBudget == nil {
+		return
+	}
+	a.claimant = s.Owned
+	for _, other := range budget.Covering(s, a.index.Selecting(s.Namespace)) {
+		a.Want(budget.Kind, other.Name)
 	}
 }
 

@@ -3,13 +3,11 @@ package budget
 
 import (
 	"cmp"
-	"maps"
-	"math"
+	"fmt"
 
 	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
-	"k8s.io/utils/ptr"
 
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
@@ -34,8 +32,11 @@ func Feature() model.Feature {
 			New:    func() model.Object { return &policyv1.PodDisruptionBudget{} },
 			Writes: model.AllWrites(), Flag: Flag,
 			Shrink: model.Shrinker(func(obj *policyv1.PodDisruptionBudget) {
-				obj.Status = policyv1.PodDisruptionBudgetStatus{}
+				obj.Status = policyv1.PodDisruptionBudgetStatus{
+					CurrentHealthy: obj.Status.CurrentHealthy, DisruptionsAllowed: obj.Status.DisruptionsAllowed,
+				}
 			}),
+			Outline: outline, SelectsPods: true,
 		}},
 		Flags: []model.Flag{{
 			Name: Flag, Default: "true", Help: "Give a PodDisruptionBudget to each Stack that has a disruptionBudget.",
@@ -55,72 +56,56 @@ const (
 	Serving
 )
 
-// Plan plans a Stack's budget, or its removal. Nothing waits for either.
+// Plan plans a Stack's budget, or its removal. No pods and no traffic wait for either.
 func Plan(b *change.Builder, s *model.Stack, w workload.Workload, state *workload.State, use Use) {
-	live, settings := model.Find[*policyv1.PodDisruptionBudget](s.Owned, s.Name), s.Spec.DisruptionBudget
-	if settings == nil || use == Idle {
-		if live != nil {
-			b.Remove(live, s.Stack, Topic, change.Task{})
-		}
-		return
+	composite, _ := w.(workload.Composite)
+	written := planBudget(b, s, composite, state, use)
+	if composite != nil {
+		composite.PlanDownLabels(b, s, written)
 	}
-	if off := b.Container.Off(Kind); off != "" {
-		const message = "spec.disruptionBudget of Stack %s has no effect. %s"
-		b.Warn(s.Stack, v1.ReasonFeatureOff, "", message, s.Name, off)
-		b.Warn(b.Container.StackSet, v1.ReasonFeatureOff, Topic.Failure(), message, s.Name, off)
-		return
+	if use != Idle {
+		warnOfOthers(b, s, state, composite != nil)
 	}
-	if err := Check(settings); err != nil {
-		b.Stall(s.Stack, v1.ReasonInvalidSpec, Topic.Failure(), "spec.%v", err)
-		return
-	}
-	if len(state.Selector) == 0 || live == nil && use == Draining {
-		return // An empty selector would cover every pod of the namespace.
-	}
-	spec := render(s, w, state)
-	desired := change.ForStack(s, s.Name, Topic)
-	desired.Drifted = live != nil && !same(&live.Spec, &spec)
-	change.Sync(b, live, desired, func(want *policyv1.PodDisruptionBudget) { want.Spec = spec })
 }
 
-func render(s *model.Stack, w workload.Workload, state *workload.State) policyv1.PodDisruptionBudgetSpec {
-	settings := s.Spec.DisruptionBudget
+// planBudget takes nil for a workload whose units are single pods.
+func planBudget(
+	b *change.Builder, s *model.Stack, composite workload.Composite, state *workload.State, use Use,
+) change.Task {
+	live, settings := model.Find[*policyv1.PodDisruptionBudget](s.Owned, s.Name), s.Spec.DisruptionBudget
+	if settings == nil || use == Idle {
+		if live == nil {
+			return change.Task{}
+		}
+		return b.Remove(live, s.Stack, Topic, change.Task{})
+	}
+	if off := b.Container.Off(Kind); off != "" {
+		warn(b, s, v1.ReasonFeatureOff, fmt.Sprintf("spec.disruptionBudget of Stack %s has no effect. %s", s.Name, off))
+		return change.Blocked()
+	}
+	if err := Check(settings); err != nil {
+		return b.Stall(s.Stack, v1.ReasonInvalidSpec, Topic.Failure(), "spec.%v", err)
+	}
+	if len(state.Selector) == 0 || live == nil && use == Draining {
+		return change.Task{} // An empty selector would cover every pod of the namespace.
+	}
 	spec := policyv1.PodDisruptionBudgetSpec{
 		Selector:     &metav1.LabelSelector{MatchLabels: state.Selector},
 		MinAvailable: settings.MinAvailable, MaxUnavailable: settings.MaxUnavailable,
 		// Under Kubernetes' own default, pods that never turn ready could not be evicted.
 		UnhealthyPodEvictionPolicy: cmp.Or(settings.UnhealthyPodEvictionPolicy, new(policyv1.AlwaysAllow)),
 	}
-	if composite, is := w.(workload.Composite); is {
-		pods := composite.Pods(s)
-		spec.Selector.MatchLabels = pods.Selector
-		spec.MinAvailable, spec.MaxUnavailable = new(intstr.FromInt32(podsToKeep(settings, pods))), nil
+	desired := change.ForStack(s, s.Name, Topic)
+	if composite != nil {
+		outdated := countUnits(&spec, settings, composite.Pods(s), live)
+		desired.Computed = []change.Annotation{recount(live, outdated, b.Clock)}
 	}
-	return spec
+	desired.Drifted = live != nil && !equality.Semantic.DeepEqual(&live.Spec, &spec)
+	return change.Sync(b, live, desired, func(want *policyv1.PodDisruptionBudget) { want.Spec = spec })
 }
 
-// podsToKeep turns a budget of units into one of pods. Any one pod may take its whole unit down, so only as many
-// pods may go as units may. It is a count, since Kubernetes can work out no other for pods that no controller owns.
-func podsToKeep(settings *v1.DisruptionBudget, pods workload.Pods) int32 {
-	keep := count(settings.MinAvailable, pods.Size)
-	if settings.MaxUnavailable != nil {
-		keep = pods.Size - count(settings.MaxUnavailable, pods.Size)
-	}
-	if keep <= 0 {
-		return 0
-	}
-	return pods.Count - max(pods.Units-keep, 0)
-}
-
-// count rounds a percentage up, as Kubernetes does for both bounds.
-func count(bound *intstr.IntOrString, size int32) int32 {
-	scaled, _ := intstr.GetScaledValueFromIntOrPercent(bound, int(size), true) // Check has refused a bad one.
-	return int32(min(scaled, math.MaxInt32))
-}
-
-func same(live, want *policyv1.PodDisruptionBudgetSpec) bool {
-	return live.Selector != nil && len(live.Selector.MatchExpressions) == 0 &&
-		maps.Equal(live.Selector.MatchLabels, want.Selector.MatchLabels) &&
-		ptr.Equal(live.MinAvailable, want.MinAvailable) && ptr.Equal(live.MaxUnavailable, want.MaxUnavailable) &&
-		ptr.Equal(live.UnhealthyPodEvictionPolicy, want.UnhealthyPodEvictionPolicy)
+// warn tells the Stack and its StackSet, with one event.
+func warn(b *change.Builder, s *model.Stack, reason v1.Reason, message string) {
+	b.Warn(s.Stack, reason, "", "%s", message)
+	b.Warn(b.Container.StackSet, reason, Topic.Failure(), "%s", message)
 }

@@ -50,6 +50,7 @@ func Features() []model.Feature {
 			features = append(features, referable.ReferenceFeature())
 		}
 	}
+	features = append(features, groups.GangFeature())
 	features = append(features, model.Common(), budget.Feature(), model.Inspection(), router.Common())
 	features = append(features, loan.Feature(model.Kind(workloads.Default().Traits().Name)))
 	for _, r := range routers {

@@ -52,7 +52,9 @@ const (
 
 // KindInfo describes one kind of object.
 type KindInfo struct {
-	Kind          Kind
+	Kind Kind
+	// APIKind is the API's name for the kind, if that is not Kind because several API groups use it.
+	APIKind       string
 	Version       schema.GroupVersion
 	Plural        string
 	ClusterScoped bool
@@ -87,6 +89,8 @@ type KindInfo struct {
 	Matches func(route Object, host string) []RouteMatch
 	// Outline, if set, returns what is kept of a foreign object with its identity, or nil to keep only that.
 	Outline func(obj Object, identity metav1.ObjectMeta) Object
+	// SelectsPods means that a foreign object may bear on any pods of its namespace, whatever its name.
+	SelectsPods bool
 	// Pods, if set, returns an object's pod template and selector, whose maps the cache shares between objects.
 	Pods func(Object) (*corev1.PodTemplateSpec, *metav1.LabelSelector)
 	// ReadyPods, if set, returns how many ready pods an object stands for, and 0 for nil or a stub.

@@ -20,6 +20,8 @@ type Index struct {
 	children map[Owner]Objects
 	// strays holds the objects that have lost their owner, by the name of their StackSet. Its lists are as those above.
 	strays map[place]Objects
+	// selecting holds the objects without an owner whose kind has SelectsPods, by namespace, in lists as children has.
+	selecting map[string]Objects
 	// byHost holds the routes. Its lists are changed in place.
 	byHost map[string]Objects
 	// byWorkload holds what goes with each of the user's workloads, in lists as children has. loans counts the borrowed.
@@ -43,6 +45,7 @@ func NewIndex(kinds *Kinds) *Index {
 		byHost:   map[string]Objects{},
 		claims:   newClaims(),
 
+		selecting:  map[string]Objects{},
 		byWorkload: map[Key]Objects{},
 		loans:      map[Key]int{},
 	}
@@ -121,6 +124,7 @@ func (x *Index) Put(obj Object) {
 		x.children[parent] = x.insert(x.children[parent], obj)
 	} else {
 		x.putStray(obj)
+		x.putSelecting(obj)
 	}
 }
 
@@ -153,15 +157,30 @@ func (x *Index) Delete(key Key) {
 		}
 	}
 	if parent, owned := x.kinds.Parent(obj); owned {
-		siblings := x.children[parent]
-		if len(siblings) == 1 {
-			delete(x.children, parent)
-			return
-		}
-		at := slices.Index(siblings, obj)
-		x.children[parent] = x.splice(siblings, at, at+1)
+		removeFrom(x, x.children, parent, obj)
 	} else {
 		x.deleteStray(obj)
+		removeFrom(x, x.selecting, key.Namespace, obj)
+	}
+}
+
+// removeFrom takes an object out of one of some lists, if it is there.
+func removeFrom[K comparable](x *Index, lists map[K]Objects, key K, obj Object) {
+	switch at := slices.Index(lists[key], obj); {
+	case at < 0:
+	case len(lists[key]) == 1:
+		delete(lists, key)
+	default:
+		lists[key] = x.splice(lists[key], at, at+1)
+	}
+}
+
+// Selecting returns the foreign objects of a namespace that select pods. The caller must not change the list.
+func (x *Index) Selecting(namespace string) Objects { return x.selecting[namespace] }
+
+func (x *Index) putSelecting(obj Object) {
+	if x.kinds.Info(KindOf(obj)).SelectsPods && x.kinds.StrayOf(obj) == "" {
+		x.selecting[obj.GetNamespace()] = x.insert(x.selecting[obj.GetNamespace()], obj)
 	}
 }
 

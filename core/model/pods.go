@@ -33,6 +33,8 @@ const (
 	PodRemoved
 	// PodSlow is PodStarting for so long that it is worth saying at which stage.
 	PodSlow
+	// PodQueued is that of a pod whose gang waits for its scheduler.
+	PodQueued
 	// PodBlocked is that of a pod which the cluster refuses, or has no place for.
 	PodBlocked
 	// PodFailed is that of a pod which has crashed, has turned unready or cannot start.
@@ -46,6 +48,8 @@ func (t Trouble) Reason() v1.Reason {
 		return v1.ReasonPodEvicted
 	case PodSlow:
 		return v1.ReasonPodSlow
+	case PodQueued:
+		return v1.ReasonPodQueued
 	case PodBlocked:
 		return v1.ReasonPodBlocked
 	case PodFailed:

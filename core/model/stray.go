@@ -1,8 +1,6 @@
 package model
 
 import (
-	"slices"
-
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -61,12 +59,5 @@ func (x *Index) putStray(obj Object) {
 }
 
 func (x *Index) deleteStray(obj Object) {
-	at := place{obj.GetNamespace(), x.kinds.StrayOf(obj)}
-	switch i := slices.Index(x.strays[at], obj); {
-	case i < 0:
-	case len(x.strays[at]) == 1:
-		delete(x.strays, at)
-	default:
-		x.strays[at] = x.splice(x.strays[at], i, i+1)
-	}
+	removeFrom(x, x.strays, place{obj.GetNamespace(), x.kinds.StrayOf(obj)}, obj)
 }

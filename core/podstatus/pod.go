@@ -80,10 +80,15 @@ func Removal(pod *corev1.Pod) (why string, removed bool) {
 		return "the node of a pod is lost", true
 	case exceedsOwnLimit(pod):
 		return "", false
-	case endedByNode || condition(pod, corev1.DisruptionTarget).Status == corev1.ConditionTrue:
+	case endedByNode || Disrupted(pod):
 		return "a pod was evicted", true
 	}
 	return "", pod.DeletionTimestamp != nil
+}
+
+// Disrupted reports whether Kubernetes has marked a pod as the target of an eviction or a preemption.
+func Disrupted(pod *corev1.Pod) bool {
+	return condition(pod, corev1.DisruptionTarget).Status == corev1.ConditionTrue
 }
 
 // reasonGates is the reason of a pod's Ready condition while only a readiness gate is missing.
@@ -95,6 +100,13 @@ func unplaced(pod *corev1.Pod, placed *corev1.PodCondition, clock *model.Clock) 
 	}
 	why := withDetail("a pod cannot be scheduled", schedulerReasons(placed.Message))
 	return model.PodSummary{Trouble: model.PodBlocked, Why: why}
+}
+
+// Queued describes a pod whose gang waits for its scheduler, with what that has said of the pod.
+func Queued(pod *corev1.Pod) model.PodSummary {
+	reasons := schedulerReasons(condition(pod, corev1.PodScheduled).Message)
+	why := withDetail("a group is queued until its scheduler can place all its pods", reasons)
+	return model.PodSummary{Trouble: model.PodQueued, Why: why}
 }
 
 // examineWhole is for an unready pod whose containers do not say why.

@@ -71,6 +71,7 @@ func checkNewStack(c *model.Container) (v1.Reason, error) {
 		{v1.ReasonInvalidSpec, nameFitsAService},
 		{v1.ReasonInvalidSpec, nameFitsTheWorkload},
 		{v1.ReasonNameTaken, nameIsFree},
+		{v1.ReasonNameTaken, podNamesAreFree},
 		{v1.ReasonLimitExceeded, withinLimits},
 		{v1.ReasonInvalidSpec, specIsValid},
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/service"
+	"github.com/stackshift-io/stackshift/core/workload"
 )
 
 // versionIsDistinct refuses a version that differs from that of a Stack only in dots and dashes.
@@ -56,4 +57,23 @@ func nameFitsTheWorkload(c *model.Container) error {
 	}
 	return fmt.Errorf("the name has %d characters and a %s's may have %d, as a label of its pods has it with a hash: "+
 		"shorten %s or the StackSet's name", length, traits.Name, traits.MaxNameLength, versionField)
+}
+
+// podNamesAreFree refuses a version whose pods would need the name of a pod of another, which may be serving.
+func podNamesAreFree(c *model.Container) error {
+	workloads := builtin.Workloads()
+	asked := workloads.Asked(&c.StackSet.Spec.StackTemplate.Spec.Application)
+	composite, is := asked.(workload.Composite)
+	if !is {
+		return nil
+	}
+	stack := newStack(c)
+	for i := range c.Stacks {
+		other := &c.Stacks[i]
+		if name := composite.SharedName(stack, other.Stack); name != "" && workloads.For(other) == asked {
+			return fmt.Errorf("it would need the name %s, and so does Stack %s: "+
+				"choose another %s, such as one that ends in a letter", name, other.Name, versionField)
+		}
+	}
+	return nil
 }

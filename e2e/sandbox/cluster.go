@@ -44,6 +44,9 @@ type Options struct {
 	APIServerOnly bool
 	// Scheduler has kube-scheduler place the pods. Without it all go to one node, whatever they ask for.
 	Scheduler bool
+	// Gangs is Scheduler with Kubernetes' own gang scheduling. Only the build from source has that, so it is used
+	// whatever STACKSHIFT_KUBERNETES says. It does not go with RealNode.
+	Gangs bool
 	// RealNode runs the pods as containers, on one node with the scheduler. Only a process that
 	// RunWithRealNode has started may ask for it, and only once.
 	RealNode bool
@@ -84,12 +87,16 @@ func Start(ctx context.Context, o Options) (_ *Cluster, err error) {
 	if o.Progress == nil {
 		o.Progress = io.Discard
 	}
+	find := binaries.Find
+	if o.Gangs {
+		find, o.Scheduler = binaries.FromSource, true
+	}
 	if o.RealNode {
 		if err := realnode.Enter(); err != nil {
 			return nil, err
 		}
 	}
-	programs, err := binaries.Find(ctx, o.Progress)
+	programs, err := find(ctx, o.Progress)
 	if err != nil {
 		return nil, err
 	}
@@ -107,7 +114,8 @@ func Start(ctx context.Context, o Options) (_ *Cluster, err error) {
 }
 
 func (c *Cluster) start(ctx context.Context, programs binaries.Paths, o Options) (err error) {
-	if c.ControlPlane, err = controlplane.Start(ctx, c.group, programs, o.podNetwork()); err != nil {
+	plane := controlplane.Options{Pods: o.podNetwork(), Gangs: o.Gangs}
+	if c.ControlPlane, err = controlplane.Start(ctx, c.group, programs, plane); err != nil {
 		return err
 	}
 	if err := c.connect(); err != nil {
@@ -183,13 +191,16 @@ func (c *Cluster) Received(namespace, version, path string) int {
 func (c *Cluster) AddNodes(ctx context.Context, pool nodes.Pool) error { return c.nodes.Add(ctx, pool) }
 
 // Record starts recording every change in a namespace, or in all if it is empty.
-// CloneSets, ScaledObjects and VirtualServices are unstructured.
+// CloneSets, ScaledObjects, VirtualServices and the PodGroups of CRDs are unstructured.
 func (c *Cluster) Record(namespace string) *history.Recorder {
 	scheme := runtime.NewScheme()
 	kinds := runtime.NewSchemeBuilder(kubescheme.AddToScheme, zv1.AddToScheme, routegroupv1.AddToScheme, gwv1.Install)
 	utilruntime.Must(kinds.AddToScheme(scheme))
 	scheme.AddKnownTypeWithName(kruise.Kind, &unstructured.Unstructured{})
 	scheme.AddKnownTypeWithName(virtualServiceKind(), &unstructured.Unstructured{})
+	for _, kind := range podGroupKinds() {
+		scheme.AddKnownTypeWithName(kind, &unstructured.Unstructured{})
+	}
 	scaledObject := schema.GroupVersionKind{Group: "keda.sh", Version: "v1alpha1", Kind: "ScaledObject"}
 	scheme.AddKnownTypeWithName(scaledObject, &unstructured.Unstructured{})
 	return history.Record(c.ControlPlane, scheme, namespace)

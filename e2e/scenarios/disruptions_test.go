@@ -1,6 +1,9 @@
 package scenarios
 
 import (
+	"fmt"
+	"slices"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -14,6 +17,7 @@ import (
 
 	"github.com/stackshift-io/stackshift/e2e/sandbox"
 	"github.com/stackshift-io/stackshift/e2e/sandbox/manifest"
+	"github.com/stackshift-io/stackshift/e2e/sandbox/nodes"
 	zv1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -83,6 +87,107 @@ func TestABudgetDecidesEvictions(t *testing.T) {
 			assert.NoError(t, s.evictPod(serving[1]))
 		})
 	}
+}
+
+// evictAtOnce asks for the eviction of some pods side by side, and returns those for which it was granted.
+func (s *scenario) evictAtOnce(names []string) (granted []string) {
+	s.t.Helper()
+	answers := make([]error, len(names))
+	var requests sync.WaitGroup
+	for i, name := range names {
+		requests.Go(func() { answers[i] = s.evictPod(name) })
+	}
+	requests.Wait()
+	for i, err := range answers {
+		if err == nil {
+			granted = append(granted, names[i])
+		} else if !apierrors.IsNotFound(err) && !apierrors.IsTooManyRequests(err) && !apierrors.IsConflict(err) {
+			require.NoError(s.t, err)
+		}
+	}
+	return granted
+}
+
+// fewestWholeGroups is the lowest number of groups whose pods were all ready, from when there were first some number.
+func (s *scenario) fewestWholeGroups(from, size int) (fewest int) {
+	s.t.Helper()
+	isDown := func(pod *corev1.Pod) bool {
+		return pod.DeletionTimestamp != nil || !slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+			return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
+		})
+	}
+	fewest, began := from, false
+	s.eachPodState("", func(pods map[string]*corev1.Pod) {
+		whole := 0
+		for _, members := range byGroup(pods) {
+			if len(members) == size && !slices.ContainsFunc(members, isDown) {
+				whole++
+			}
+		}
+		if began = began || whole >= from; began {
+			fewest = min(fewest, whole)
+		}
+	})
+	require.True(s.t, began)
+	return fewest
+}
+
+func TestEvictionsThatComeAtOnceTakeNoMoreGroupsThanTheBudgetAllows(t *testing.T) {
+	t.Parallel()
+	for mayGo := range int32(2) {
+		t.Run(fmt.Sprint(mayGo+1), func(t *testing.T) {
+			s := newGroupScenario(t)
+			s.deploy("app", replicas(4), s.grouped(`size: 3`), mayLose(mayGo+1))
+			s.awaitBudget("app-v1", 12, mayGo+1)
+			before := s.podIdentities(t)
+
+			s.eventually(func(t *assert.CollectT) {
+				var left []string
+				for name, uid := range s.podIdentities(t) {
+					if before[name] == uid {
+						left = append(left, name)
+					}
+				}
+				s.evictAtOnce(left)
+				assert.Empty(t, left)
+			})
+
+			s.awaitGroups("app-v1", 4)
+			s.awaitBudget("app-v1", 12, mayGo+1)
+			assert.EqualValues(t, 3-mayGo, s.fewestWholeGroups(4, 3))
+			s.assertRests()
+		})
+	}
+}
+
+func TestAGroupThatIsDownHoldsUpNoDrainOfItsOwnPods(t *testing.T) {
+	s := newGroupScenario(t)
+	s.deploy("app", replicas(3), s.grouped(`size: 3, restartPolicy: None`), mayLose(2))
+	s.directPod("app-v1-1-1", nodes.FaultAnnotation, nodes.Unready)
+	s.awaitBudget("app-v1", 6, 1)
+
+	assert.NoError(t, s.evictPod("app-v1-1-2"))
+	assert.Len(t, s.evictAtOnce([]string{"app-v1-0-2", "app-v1-2-2"}), 1)
+	assert.NoError(t, s.evictPod("app-v1-1"))
+
+	s.awaitBudget("app-v1", 9, 2)
+	assert.Equal(t, 1, s.fewestWholeGroups(3, 3))
+}
+
+func TestAUsersOwnBudgetOverGroupsIsWarnedOf(t *testing.T) {
+	s := newGroupScenario(t)
+	a := s.deploy("app", replicas(3), s.grouped(`size: 2`))
+	own := &policyv1.PodDisruptionBudget{ObjectMeta: metav1.ObjectMeta{Name: "mine"}}
+	own.Spec.Selector, own.Spec.MaxUnavailable = &metav1.LabelSelector{}, new(intstr.FromInt32(1))
+	_, err := s.cluster.Kube.PolicyV1().PodDisruptionBudgets(s.namespace).Create(t.Context(), own, metav1.CreateOptions{})
+	require.NoError(t, err)
+
+	s.awaitBudget("mine", 6, 4)
+	s.awaitEvent("app", "FailedManagePodDisruptionBudget", "allows far too many evictions")
+
+	a.update(mayLose(1))
+	s.awaitEvent("app", "FailedManagePodDisruptionBudget", "no drain can evict it: delete mine")
+	assert.ErrorContains(t, s.evictPod("app-v1-0"), "more than one PodDisruptionBudget")
 }
 
 func TestARestartLosesNoRequest(t *testing.T) {

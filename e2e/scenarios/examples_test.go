@@ -93,6 +93,10 @@ var exampleClaims = map[string]func(*assert.CollectT, *app){
 		assert.Equal(t, []string{"weights-llm-v1-0", "weights-llm-v1-0-1", "weights-llm-v1-1", "weights-llm-v1-1-1"},
 			a.names(t, volumeClaims))
 	},
+	"50-groups-drain.yaml": func(t *assert.CollectT, a *app) {
+		budget := get(a.t.Context(), t, a.cluster.Kube.PolicyV1().PodDisruptionBudgets(a.namespace), "speech-v1")
+		assert.Equal(t, []int32{5, 1}, []int32{budget.Spec.MinAvailable.IntVal, budget.Status.DisruptionsAllowed})
+	},
 	"40-workers.yaml": func(t *assert.CollectT, a *app) {
 		assert.Equal(t, []zv1.PodShare{{StackName: "mailer-v1", Pods: 4, Share: 100}}, a.stackSet(t).Status.Shares)
 	},
@@ -234,8 +238,8 @@ func TestExamplesOfTheManualBecomeReady(t *testing.T) {
 		if exampleReleases[file] != nil || isAnalysisExample(file) || gatewayExamples[file] != nil {
 			continue
 		}
-		if file == grpcExample || file == meshExample || file == istioExample || file == notifyExample {
-			continue // The scenarios of their routers, and that of notifications, apply them.
+		if slices.Contains([]string{grpcExample, meshExample, istioExample, notifyExample, gangExample}, file) {
+			continue // The scenarios of their routers, of notifications and of gangs apply them.
 		}
 		t.Log("Applying", file)
 		require.Contains(t, exampleClaims, file)

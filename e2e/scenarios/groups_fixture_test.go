@@ -22,20 +22,29 @@ import (
 	zv1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
-const groupsFlag = "--enable-group-support"
+const (
+	groupsFlag = "--enable-group-support"
+	gangsFlag  = "--enable-gang-support"
+)
 
 var volumeClaims = corev1.SchemeGroupVersion.WithResource("persistentvolumeclaims")
 
-// groupsRole is the role in docs/install, with the component for groups and no other.
-func groupsRole(t *testing.T) []rbacv1.PolicyRule {
+// roleWith is the role in docs/install, with some of its components.
+func roleWith(t *testing.T, components ...string) (rules []rbacv1.PolicyRule) {
 	t.Helper()
-	objects, err := manifest.Read(shared.Path("docs/install/rbac.yaml"),
-		shared.Path("docs/install/components/groups/rbac.yaml"))
+	files := []string{shared.Path("docs/install/rbac.yaml")}
+	for _, component := range components {
+		files = append(files, shared.Path("docs/install/components/"+component+"/rbac.yaml"))
+	}
+	objects, err := manifest.Read(files...)
 	require.NoError(t, err)
 	roles, err := manifest.OfKind[rbacv1.ClusterRole](objects, "ClusterRole")
 	require.NoError(t, err)
-	require.Len(t, roles, 2)
-	return slices.Concat(roles[0].Rules, roles[1].Rules)
+	require.Len(t, roles, len(files))
+	for _, role := range roles {
+		rules = append(rules, role.Rules...)
+	}
+	return rules
 }
 
 func newGroupScenario(t *testing.T, flags ...string) *scenario {
@@ -48,7 +57,11 @@ func newGroupScenarioOn(t *testing.T, cluster *sandbox.Cluster, flags ...string)
 	t.Helper()
 	t.Parallel()
 	s := newNamespace(t, cluster)
-	s.startWithRole(groupsRole(t), append(flags, groupsFlag)...)
+	components := []string{"groups"}
+	if slices.Contains(flags, gangsFlag) {
+		components = append(components, "gangs")
+	}
+	s.startWithRole(roleWith(t, components...), append(flags, groupsFlag)...)
 	// Until then every pod is forbidden, whoever makes it.
 	s.eventually(func(t *assert.CollectT) {
 		get(s.t.Context(), t, cluster.Kube.CoreV1().ServiceAccounts(s.namespace), "default")

@@ -3,6 +3,7 @@ package scenarios
 import (
 	"fmt"
 	"maps"
+	"os/exec"
 	"slices"
 	"testing"
 
@@ -16,6 +17,7 @@ import (
 
 	"github.com/stackshift-io/stackshift/core/release"
 	"github.com/stackshift-io/stackshift/e2e/sandbox"
+	"github.com/stackshift-io/stackshift/e2e/sandbox/binaries"
 	"github.com/stackshift-io/stackshift/e2e/sandbox/nodes"
 	zv1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
@@ -31,6 +33,7 @@ func TestGroupsWithTheRealSchedulerAndAutoscaler(t *testing.T) {
 		"abort with one spare":     oneSpare.groupsAreAborted,
 		"release with no spare":    noSpare.groupsAreReleased,
 		"abort with no spare":      noSpare.groupsAreAborted,
+		"kubectl drain":            aPlainDrainMovesGroupsOneAtATime,
 		"autoscaler counts groups": autoscalerCountsGroups,
 	} {
 		t.Run(name, func(t *testing.T) { run(t, newGroupScenarioOn(t, cluster)) })
@@ -52,6 +55,19 @@ func (s *scenario) onRacks(racks, hostsPerRack int, gpusPerPod int64) edit {
 		pod.Containers[0].Resources.Limits = corev1.ResourceList{
 			nodes.GPU: *resource.NewQuantity(gpusPerPod, resource.DecimalSI),
 		}
+	}
+}
+
+// host names a node of the scenario's first rack.
+func (s *scenario) host(index int) string { return fmt.Sprintf("%s-rack0-host%d", s.namespace, index) }
+
+// setSchedulable cordons or uncordons some of those.
+func (s *scenario) setSchedulable(schedulable bool, hosts ...int) {
+	s.t.Helper()
+	for _, index := range hosts {
+		_, err := s.cluster.Kube.CoreV1().Nodes().Patch(s.t.Context(), s.host(index), types.MergePatchType,
+			fmt.Appendf(nil, `{"spec": {"unschedulable": %t}}`, !schedulable), metav1.PatchOptions{})
+		require.NoError(s.t, err)
 	}
 }
 
@@ -124,6 +140,24 @@ func subgroupsStayInTheirRack(t *testing.T, s *scenario) {
 
 	s.assertExclusive(1, "group-key", nodes.RackLabel)
 	assert.Empty(t, s.pod(t, "app-v1-0-2").Spec.NodeName)
+}
+
+func aPlainDrainMovesGroupsOneAtATime(t *testing.T, s *scenario) {
+	kubectl := binaries.Kubectl.Need(t)
+	hosts := s.onRacks(1, 2, 1)
+	s.setSchedulable(false, 1)
+	s.deploy("app", replicas(3), hosts, s.grouped(`size: 2`), mayLose(1))
+	s.setSchedulable(true, 1)
+
+	output, err := exec.CommandContext(patiently(t), kubectl, "--kubeconfig", s.cluster.Kubeconfig(),
+		"--cache-dir", t.TempDir(), "drain", s.host(0)).CombinedOutput()
+
+	require.NoError(t, err, "%s", output)
+	s.awaitGroups("app-v1", 3)
+	for _, pod := range s.listPods(t) {
+		assert.Equal(t, s.host(1), pod.Spec.NodeName)
+	}
+	assert.Equal(t, 2, s.fewestWholeGroups(3, 2))
 }
 
 // room is how many racks there are for four groups, and what a release has to say to keep to them.

@@ -34,6 +34,7 @@ func TestHelmGrantsRightsOnlyForFeaturesThatAreOn(t *testing.T) {
 		{"features: {httpRoutes: true}", "--enable-httproute-support", "httproutes"},
 		{"features: {grpcRoutes: true}", "--enable-grpcroute-support", "grpcroutes"},
 		{"features: {routeGroups: true}", "--enable-routegroup-support", "routegroups"},
+		{"features: {gangs: true}", "--enable-gang-support", "podgroups"},
 		{"features: {groups: true}", "--enable-group-support", "controllerrevisions persistentvolumeclaims pods"},
 		{"features: {workloadRefs: true}", "--enable-workloadref-support", "replicasets scaledobjects"},
 		{"features: {configMaps: true}", "--enable-configmap-support", "configmaps"},

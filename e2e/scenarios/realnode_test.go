@@ -48,6 +48,8 @@ func TestOnARealNode(t *testing.T) {
 	parallel("CloneSet", func(t *testing.T, s *scenario) { aCloneSetIsReleasedInPlace(t, s, metrics) })
 	parallel("Helm chart", aChartIsReleasedInPlace)
 	parallel("groups", workersFindTheirLeaderByDNS)
+	parallel("drain", groupsAreDrainedUnderLoad)
+	parallel("drain without a hook", groupsWithoutAHookAreDrained)
 	for name, run := range map[string]func(*testing.T, *scenario, edit){
 		"canary":     containersAreReleasedAsCanary,
 		"abort":      containersAreAborted,

@@ -73,7 +73,7 @@ func (s *scenario) startForUpgrade(program string) {
 	s.start(s.newDaemon(sandbox.DaemonOptions{
 		Binary:    program,
 		Namespace: s.namespace,
-		Rules:     slices.Concat(fullRole(s.t), groupsRole(s.t)),
+		Rules:     slices.Concat(fullRole(s.t), roleWith(s.t, "groups")),
 		Args: []string{
 			routeGroupsFlag, groupsFlag, "--enable-configmap-support", "--enable-pcs-support", "--pprof",
 			endpointsFlag(s.t, endpoint{Name: "judge", URL: serve(s.t, j)}),

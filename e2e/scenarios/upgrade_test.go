@@ -211,14 +211,23 @@ func servingStacks(set *zv1.StackSet) (names []string) {
 }
 
 // assertOnlyRecordsWritten allows, beside statuses and events, one write to each StackSet that now has a record of
-// its releases. The checker holds that write to the annotation.
+// its releases, and one to each pod of a group, which a drain must then accept. The checker holds them to metadata.
 func (s *scenario) assertOnlyRecordsWritten() {
 	s.t.Helper()
 	recorded := map[string]bool{}
 	for _, set := range s.listStackSets(s.t) {
 		recorded[set.Name] = set.Annotations[zv1.AnnotationReleaseRecord] != ""
 	}
+	unowned := map[string]bool{}
+	for _, pod := range s.listPods(s.t) {
+		unowned[pod.Name] = pod.Labels[zv1.LabelGroupIndex] != ""
+		assert.NotNil(s.t, metav1.GetControllerOf(&pod), "the controller of %s", pod.Name)
+	}
 	others := slices.DeleteFunc(s.objectWrites(), func(r apiproxy.Request) bool {
+		if r.Resource == "pods" && unowned[r.Name] {
+			unowned[r.Name] = r.Status == http.StatusConflict
+			return true
+		}
 		isRecord := r.Resource == "stacksets" && recorded[r.Name]
 		if isRecord && r.Status != http.StatusConflict {
 			recorded[r.Name] = false

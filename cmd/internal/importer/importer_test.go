@@ -139,6 +139,15 @@ func TestBadInputNamesThePlaceAndTheRemedy(t *testing.T) {
 	}
 }
 
+// scheduledBy returns three edits of the LeaderWorkerSet: no startup policy, and a scheduler for workers and leader.
+func scheduledBy(scheduler string) []string {
+	return []string{
+		"  startupPolicy: LeaderReady\n", "",
+		"spec: {containers", "spec: {schedulerName: " + scheduler + ", containers",
+		"        containers:\n", "        schedulerName: " + scheduler + "\n        containers:\n",
+	}
+}
+
 func TestChoices(t *testing.T) {
 	for _, test := range []struct {
 		sample  string
@@ -159,9 +168,20 @@ func TestChoices(t *testing.T) {
 		},
 		{"httproute", nil, Options{}, "set onChange to NewStack, as Update is refused"},
 		{"canary", nil, Options{}, "Argo only marked the Rollout as degraded"},
+		{"leaderworkerset", scheduledBy("volcano")[2:], Options{}, "a group's pods together: remove startupPolicy"},
+		{"leaderworkerset", scheduledBy("volcano")[:4], Options{}, "give the leader and the workers one scheduler"},
+		{"leaderworkerset", scheduledBy("other"), Options{}, "No PodGroup is made for the scheduler other."},
+		{"leaderworkerset", scheduledBy("volcano"), Options{}, "        gang:\n          provider: Volcano\n        leader"},
 		{
-			"leaderworkerset", []string{"spec: {containers", "spec: {schedulerName: volcano, containers"}, Options{},
-			"No PodGroup is made, so the scheduler volcano no longer places a group's pods together",
+			"leaderworkerset", append(scheduledBy("volcano"), "  annotations:\n", "  annotations:\n"+
+				"    scheduling.volcano.sh/queue-name: research\n    volcano.sh/preemptable: 'true'\n"), Options{},
+			"queue: research\n        leaderTemplate:\n          metadata:\n" +
+				"            annotations:\n              volcano.sh/preemptable",
+		},
+		{
+			"leaderworkerset", append(scheduledBy("plugins"), "workerTemplate:\n",
+				"workerTemplate:\n      metadata: {labels: {scheduling.x-k8s.io/pod-group: llm}}\n"), Options{},
+			"provider: Coscheduling",
 		},
 		{"flagger", []string{"maxWeight: 60", "maxWeight: 41"}, Options{}, "weight: 60\n"},
 		{"flagger", []string{"news:3", "news:4"}, Options{}, "has other images than Deployment/news-primary"},

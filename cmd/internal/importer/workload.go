@@ -236,18 +236,5 @@ func (c *conversion) readGroups(spec field) {
 	}
 	c.readPods(template.at("workerTemplate"), &c.stack.PodTemplate, leader)
 	c.removedLabels = append(c.removedLabels, lwsPrefix+"name")
-	c.warnOfGangs()
-}
-
-// warnOfGangs adds a caution if the groups look as if a scheduler or a queue placed each as a whole.
-func (c *conversion) warnOfGangs() {
-	for _, pods := range c.pods {
-		if scheduler := pods.to.Spec.SchedulerName; scheduler != "" {
-			c.caution("No PodGroup is made, so the scheduler %s no longer places a group's pods together: "+
-				"there is no gang scheduling.", scheduler)
-		}
-	}
-	if c.StackSet.Labels["kueue.x-k8s.io/queue-name"] != "" {
-		c.caution("Kueue does not know these groups, so it no longer admits a group's pods together.")
-	}
+	c.readGang(annotations)
 }

@@ -153,21 +153,6 @@ func TestOnlyWhoAsksForABudgetHearsThatTheyAreOff(t *testing.T) {
 	f.wantHealthy(f.set())
 }
 
-func TestABudgetOfGroupsCoversEveryMember(t *testing.T) {
-	f := deployGroups(t, budgeted(`maxUnavailable: 1`))
-	f.wantBudget("v1", `minAvailable: 3`)
-	f.wantPodsUntouched(func() { f.Change(budgeted(`minAvailable: 100%`)) })
-	f.wantBudget("v1", `minAvailable: 4`)
-	f.roll(budgeted(`maxUnavailable: 1`), sim.Replicas(3), group("size: 3"))
-	f.wantBudget("v1", `minAvailable: 8`)
-
-	// The pods of a group that is scaled away are ready while it drains, and must not stand in for others.
-	f.change(sim.Replicas(2))
-	f.wantBudget("v1", `minAvailable: 8`)
-	f.wait(time.Minute)
-	f.wantBudget("v1", `minAvailable: 5`)
-}
-
 func TestWorkersHaveABudgetWhileTheyHaveAShare(t *testing.T) {
 	f := workersInMidRelease(t, budgeted(`maxUnavailable: 1`))
 	f.wantAll(budget.Kind, "app-v1", "app-v2")

@@ -45,7 +45,7 @@ const (
 	UpdateBounds Invariant = "UpdateBounds"
 	// RemovalOrder is that a group which has not failed loses its label, drains, and loses its leader before its workers.
 	RemovalOrder Invariant = "RemovalOrder"
-	// RestartRecord is that a group's restart is stored before it is made, and keeps its back-off.
+	// RestartRecord is that a group's restart is stored before it is made, and backs off unless it was evicted.
 	RestartRecord Invariant = "RestartRecord"
 	// ClaimKept is that a claim is deleted only with a group that is scaled away, and only if the policy says so.
 	ClaimKept Invariant = "ClaimKept"
@@ -130,7 +130,7 @@ func (c *Checker) Observe(change Change) []Violation {
 		c.Observe(Change{New: change.New, At: change.At})
 		return nil
 	}
-	if c.followReferenced(w, change) || c.followShared(w) {
+	if c.followPodGroup(w, change) || c.followReferenced(w, change) || c.followShared(w) {
 		return w.violations
 	}
 	c.judge(w)

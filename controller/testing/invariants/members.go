@@ -22,6 +22,10 @@ func (c *Checker) followGroups(w *write, s *stack, record func()) {
 	pod, isPod := w.subject().(*corev1.Pod)
 	if isPod && w.ours {
 		c.checkMember(w, s, pod)
+	} else if isPod && (w.deletes() || podEnded(pod) || pod.DeletionTimestamp != nil) {
+		past := s.past[groupIndex(pod)]
+		past.robbed = incarnation(pod)
+		s.past[groupIndex(pod)] = past
 	}
 	before := s.dependable()
 	record()
@@ -47,6 +51,7 @@ func (c *Checker) checkMember(w *write, s *stack, pod *corev1.Pod) {
 	case old == nil:
 		g.checkUnmixed(w, pod)
 		s.checkStart(w, pod)
+		s.checkGang(w, pod)
 	case !w.deletes() || s.past[index].failed == incarnation(pod) || (!leads(pod) && podEnded(pod)):
 	case string(recordOf(s.object, index).Leader) == incarnation(pod):
 		w.violatef(RestartRecord, "breaks up group %d, with no restart or update of it stored", index)
@@ -134,7 +139,7 @@ const (
 )
 
 // checkBackoff judges a change of a group's record that keeps its revision.
-func checkBackoff(w *write, old, next v1.GroupStatus) {
+func checkBackoff(w *write, old, next v1.GroupStatus, robbed string) {
 	last, restart := old.LastRestart, next.LastRestart
 	if restart == nil || (last != nil && last.Leader == restart.Leader) {
 		if !equal(last, restart) || old.Restarts != next.Restarts {
@@ -142,15 +147,22 @@ func checkBackoff(w *write, old, next v1.GroupStatus) {
 		}
 		return
 	}
-	due := firstBackoff
-	// A stored time is cut to the second, so the run may have been that much longer.
-	if last != nil && old.StartedAt != nil && restart.At.Sub(old.StartedAt.Time) < stableRun-time.Second {
-		due = min(max(2*last.NextAttempt.Sub(last.At.Time), firstBackoff), longestBackoff)
-	}
-	if backoff := restart.NextAttempt.Sub(restart.At.Time); backoff < due || backoff > longestBackoff {
+	due := dueBackoff(old, restart)
+	evicted := robbed == string(restart.Leader) && restart.Failure == ""
+	if backoff := restart.NextAttempt.Sub(restart.At.Time); (backoff < due || backoff > longestBackoff) &&
+		(backoff != 0 || !evicted) {
 		w.violatef(RestartRecord, "backs group %d off for %v, where %v is due", next.Index, backoff, due)
 	}
 	if next.Restarts != old.Restarts+1 || restart.Cause == "" {
 		w.violatef(RestartRecord, "stores a restart of group %d without its count or its cause", next.Index)
 	}
+}
+
+func dueBackoff(old v1.GroupStatus, restart *v1.GroupRestart) time.Duration {
+	last := old.LastRestart
+	// A stored time is cut to the second, so the run may have been that much longer.
+	if last == nil || old.StartedAt == nil || restart.At.Sub(old.StartedAt.Time) >= stableRun-time.Second {
+		return firstBackoff
+	}
+	return min(max(2*last.NextAttempt.Sub(last.At.Time), firstBackoff), longestBackoff)
 }

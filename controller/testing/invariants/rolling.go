@@ -17,6 +17,8 @@ type groupHistory struct {
 	mostReplicas, mostGroups int
 	// losses holds when others lately broke a dependable group.
 	losses []time.Time
+	// podGroups holds the names of the PodGroups that exist.
+	podGroups []string
 }
 
 // pastGroup outlasts a group's record.
@@ -24,6 +26,8 @@ type pastGroup struct {
 	surge bool
 	// failed is the incarnation of the last stored restart.
 	failed string
+	// robbed is the last incarnation that somebody else has taken a pod from.
+	robbed string
 }
 
 // bounds are the counts of a rolling update.
@@ -77,7 +81,7 @@ func (s *stack) followRecords(w *write) {
 		switch earlier := recordOf(old, index); {
 		case !w.ours, slices.ContainsFunc(recordsOf(old), func(was v1.GroupStatus) bool { return equal(was, record) }):
 		case earlier.Revision == record.Revision:
-			checkBackoff(w, earlier, record)
+			checkBackoff(w, earlier, record, past.robbed)
 		case index >= b.replicas+b.surge && s.groups[index] == nil:
 			w.violatef(UpdateBounds, "plans group %d, but replicas and maxSurge allow %d groups", index, b.replicas+b.surge)
 		case index < b.partition && earlier.Revision != "" && s.groups[index] != nil && s.groups[index].serves():

@@ -10,6 +10,8 @@ import (
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	schedulingv1beta1 "k8s.io/api/scheduling/v1beta1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
@@ -31,30 +33,40 @@ func (s *Simulation) act() {
 	for _, obj := range all {
 		if isOrphan(obj, exists) && obj.GetDeletionTimestamp() == nil {
 			s.remove(model.KeyOf(obj), false)
-			continue
-		}
-		switch obj := obj.(type) {
-		case *appsv1.Deployment:
-			s.runDeployment(obj)
-		case *cloneset.CloneSet:
-			s.runCloneSet(obj)
-		case *autoscalingv2.HorizontalPodAutoscaler:
-			s.autoscale(obj)
-		case *batchv1.Job:
-			s.runJob(obj)
-		case *corev1.Pod:
-			if !ofWorkload(obj) {
-				s.runPod(obj)
-			}
-		case *gwv1.HTTPRoute:
-			s.answerHTTPRoute(obj)
-		case *gwv1.GRPCRoute:
-			s.answerGRPCRoute(obj)
+		} else {
+			s.run(obj)
 		}
 	}
+	s.runDrain()
 	if s.audit != nil {
 		s.dropLostOwners(exists)
 		s.actForTeams()
+	}
+}
+
+// run takes one step of the controller of an object.
+func (s *Simulation) run(obj model.Object) {
+	switch obj := obj.(type) {
+	case *appsv1.Deployment:
+		s.runDeployment(obj)
+	case *cloneset.CloneSet:
+		s.runCloneSet(obj)
+	case *autoscalingv2.HorizontalPodAutoscaler:
+		s.autoscale(obj)
+	case *batchv1.Job:
+		s.runJob(obj)
+	case *corev1.Pod:
+		if !ofWorkload(obj) {
+			s.runPod(obj)
+		}
+	case *policyv1.PodDisruptionBudget:
+		s.runBudget(obj)
+	case *schedulingv1beta1.PodGroup:
+		s.runPodGroup(obj)
+	case *gwv1.HTTPRoute:
+		s.answerHTTPRoute(obj)
+	case *gwv1.GRPCRoute:
+		s.answerGRPCRoute(obj)
 	}
 }
 

@@ -38,6 +38,8 @@ type Cluster struct {
 	objects map[model.Key]model.Object
 	history []revision
 	version int
+	// counted holds the budgets whose status Kubernetes takes to be current.
+	counted map[string]bool
 	// landing is true while delayed writes arrive.
 	landing bool
 	checker *invariants.Checker
@@ -56,7 +58,9 @@ type revision struct {
 func NewCluster(checks invariants.Options) *Cluster {
 	// The clock starts between two whole seconds, to expose code that forgets that stored times are cut to seconds.
 	start := time.Date(2026, time.January, 1, 0, 0, 0, int(700*time.Millisecond), time.UTC)
-	return &Cluster{Now: start, objects: map[model.Key]model.Object{}, checker: invariants.New(checks)}
+	return &Cluster{
+		Now: start, objects: map[model.Key]model.Object{}, counted: map[string]bool{}, checker: invariants.New(checks),
+	}
 }
 
 // Get returns a stored object, or nil.
@@ -158,6 +162,7 @@ func (c *Cluster) commit(old, obj model.Object, r revision, byController bool) {
 	r.object.SetResourceVersion(strconv.Itoa(c.version))
 	r.at = c.Now
 	c.history = append(c.history, r)
+	c.noteForBudgets(r.object)
 	violations := c.checker.Observe(invariants.Change{
 		Old:          forChecker(old),
 		New:          forChecker(obj),

@@ -90,6 +90,45 @@ func oneMayGo(set *v1.StackSet) {
 	set.Spec.StackTemplate.Spec.DisruptionBudget = &v1.DisruptionBudget{MaxUnavailable: Count("1")}
 }
 
+func twoMayGo(set *v1.StackSet) {
+	set.Spec.StackTemplate.Spec.DisruptionBudget = &v1.DisruptionBudget{MaxUnavailable: Count("2")}
+}
+
+// drain evicts every pod, and wants some number of groups to stay whole throughout.
+func drain(least int32) Act {
+	return do(func(s *Simulation) {
+		s.Always = KeepingGroups("app-v1", least)
+		s.Drain()
+	})
+}
+
+func gangOf(provider v1.GangProvider) func(*v1.Group) {
+	return func(g *v1.Group) { g.Gang = &v1.Gang{Provider: provider} }
+}
+
+func (a Act) counting(kind model.Kind, want int) Act {
+	return a.checking(func(s *Simulation) error {
+		if got := s.names(kind); len(got) != want {
+			return fmt.Errorf("the objects of kind %s are %v, want %d", kind, got, want)
+		}
+		return nil
+	})
+}
+
+func queued(s *Simulation) error {
+	if record := Get[*v1.Stack](s.Cluster, "app-v1").Status.Group.Groups[1]; record.Phase != v1.GroupQueued {
+		return fmt.Errorf("group 1 is not queued: %+v", record)
+	}
+	return nil
+}
+
+// disown leaves the pods as the first release made them.
+func disown(s *Simulation) {
+	for _, name := range s.names(groups.KindPod) {
+		Edit(s.Cluster, name, func(pod *corev1.Pod) { pod.OwnerReferences[0].Controller = nil })
+	}
+}
+
 func restart(stack string) Act {
 	return do(func(s *Simulation) {
 		Edit(s.Cluster, stack, func(stack *v1.Stack) { stack.Annotations[v1.AnnotationRestartedAt] = "2026-01-02T15:04:05Z" })
@@ -149,6 +188,28 @@ func (r router) groupStories() map[string]story {
 			Scenario{
 				edit(oneMayGo).having(budget.Kind, "app-v1"),
 				restart("app-v1").running("v1", "app", "app").checking(allRestarted),
+			},
+		},
+		"groups of an earlier controller are drained one at a time": {
+			Scenario{started(pairs, Replicas(3), oneMayGo)},
+			Scenario{do(disown).running("v1", "app", "app", "app"), drain(2).running("v1", "app+1", "app+1", "app+1")},
+		},
+		"groups are drained two at a time": {
+			Scenario{started(InGroups(3), Replicas(3), twoMayGo)},
+			Scenario{drain(1).running("v1", "app+1", "app+1", "app+1")},
+		},
+		"gangs are queued, preempted and scaled away": {nil, Scenario{
+			do(func(s *Simulation) { s.Troubles["app-v1-1-1"] = Unscheduled }),
+			started(inPlace, InGroups(2, gangOf(v1.GangKubernetes))).checking(queued),
+			do(func(s *Simulation) { clear(s.Troubles) }).running("v1", "app", "app"),
+			do(func(s *Simulation) { s.Preempt("app-v1-0-1") }).running("v1", "app+1", "app").counting(groups.KindPodGroup, 2),
+			edit(Replicas(1)).running("v1", "app+1").counting(groups.KindPodGroup, 1),
+		}},
+		"gangs change their provider and their size": {
+			Scenario{started(inPlace, InGroups(2, gangOf(v1.GangKubernetes)))},
+			Scenario{
+				edit(InGroups(3, gangOf(v1.GangVolcano))).running("v1", "app", "app").
+					counting(groups.KindPodGroup, 0).counting(groups.KindVolcanoPodGroup, 2),
 			},
 		},
 		"groups lose a worker and a leader": failures(kill("app-v1-1-2"), kill("app-v1-1")),

@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"slices"
 	"strconv"
 	"time"
 
@@ -34,8 +35,9 @@ func (s *Simulation) runPod(live *corev1.Pod) {
 		if trouble != Stuck {
 			s.erase(model.KeyOf(live), false)
 		}
-	case live.Status.Phase == corev1.PodPending && trouble != Unscheduled:
+	case live.Status.Phase == corev1.PodPending && s.mayBePlaced(live):
 		Edit(s.Cluster, live.Name, func(pod *corev1.Pod) {
+			pod.Spec.NodeName = "node"
 			pod.Status.Phase = corev1.PodRunning
 			for i := range pod.Spec.Containers {
 				status := corev1.ContainerStatus{Name: pod.Spec.Containers[i].Name}
@@ -77,12 +79,16 @@ func podReady(pod *corev1.Pod) bool {
 }
 
 func (c *Cluster) setReady(pod *corev1.Pod, ready bool) {
-	pod.Status.Conditions = []corev1.PodCondition{
-		{Type: corev1.PodReady, Status: corev1.ConditionFalse, LastTransitionTime: metav1.NewTime(c.Now)},
+	readiness := corev1.PodCondition{
+		Type: corev1.PodReady, Status: corev1.ConditionFalse, LastTransitionTime: metav1.NewTime(c.Now),
 	}
 	if ready {
-		pod.Status.Conditions[0].Status = corev1.ConditionTrue
+		readiness.Status = corev1.ConditionTrue
 	}
+	marks := slices.DeleteFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type != corev1.DisruptionTarget
+	})
+	pod.Status.Conditions = append([]corev1.PodCondition{readiness}, marks...)
 }
 
 // terminate starts a pod's grace period, unless that has begun.

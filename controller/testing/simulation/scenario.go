@@ -76,7 +76,7 @@ func (s *Simulation) Writes() int { return s.faults.writes }
 var (
 	incidental = regexp.MustCompile(`"(uid|resourceVersion|generation|observedGeneration|since)":("[^"]*"|\d+),?` +
 		`|"stackset-controller.zalando.org/(fence|segment-changed-at)":"[^"]*",?` +
-		`|uid-\d+|(\d+ )?\d{4}-\d\d-\d\dT[\d:.]+Z|\d+ of \d+ measurements`)
+		`|uid-\d+|(\d+ )?\d{4}-\d\d-\d\dT[\d:.]+Z|\d+ of \d+ measurements|pod [a-z0-9-]+ was (evicted|deleted)`)
 	segmentText = regexp.MustCompile(`TrafficSegment\([^)]*\)`)
 )
 
@@ -124,7 +124,7 @@ func (c *Cluster) withoutSnapshots(obj model.Object) model.Object {
 }
 
 // State returns every object as text, less what may differ between two runs that end
-// the same way: identities, counters, times, and where in [0, 1) each segment lies.
+// the same way: identities, counters, times, which loss of a pod was seen first, and where in [0, 1) each segment lies.
 func (c *Cluster) State() map[string]string {
 	state := map[string]string{}
 	hashes := strings.NewReplacer(c.jobHashes()...)

@@ -63,6 +63,8 @@ type Simulation struct {
 	faults faultState
 	// answers holds the statuses that the gateway has yet to write, by route.
 	answers map[types.UID]answer
+	// draining holds the pods that a drain wants gone.
+	draining map[types.UID]bool
 }
 
 // Config sets a simulation up.

@@ -47,11 +47,14 @@ func TestSpoiledGroupsAreCaught(t *testing.T) {
 			"groups roll with a surge",
 			spoilingRecords(func(g *v1.GroupStatus, all *v1.GroupsStatus) { g.Revision = all.UpdateRevision }),
 		},
-		"RestartRecord": {"groups lose a worker and a leader", spoilingRecords(func(g *v1.GroupStatus, _ *v1.GroupsStatus) {
-			if g.LastRestart != nil {
-				g.LastRestart.NextAttempt = g.LastRestart.At
-			}
-		})},
+		"RestartRecord": {
+			"groups fail while the process is down",
+			spoilingRecords(func(g *v1.GroupStatus, _ *v1.GroupsStatus) {
+				if g.LastRestart != nil {
+					g.LastRestart.NextAttempt = g.LastRestart.At
+				}
+			}),
+		},
 		"ArmIsolation": {"groups as an arm", spoiling(func(pod *corev1.Pod) {
 			if strings.Contains(pod.Name, "baseline") {
 				pod.Labels[v1.LabelStackVersion] = "v1"

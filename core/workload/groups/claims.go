@@ -17,7 +17,7 @@ func (in *inputs) retention() *v1.ClaimRetentionPolicy {
 
 // scaledAway reports whether a claim is to go with its group. Those of surge groups are not, as an update deletes none.
 func (in *inputs) scaledAway(claim *corev1.PersistentVolumeClaim, status *v1.GroupsStatus) bool {
-	index := parseIndex(claim.Labels[v1.LabelGroupIndex])
+	index := indexOf(claim)
 	return index >= status.Replicas && index < status.ScaledFrom && in.retention().WhenScaled == v1.ClaimDelete
 }
 
@@ -81,7 +81,7 @@ func (w *writer) applyRetention(groups []*group) {
 		if !isClaim || claim.DeletionTimestamp != nil {
 			continue
 		}
-		index := parseIndex(claim.Labels[v1.LabelGroupIndex])
+		index := indexOf(claim)
 		hasGroup := func(g *group) bool { return g.index == index }
 		untracked := change.UntrackedWithoutOwner(claim.Labels)
 		switch {

@@ -47,7 +47,7 @@ func (Workload) DescribeUnits(stack *v1.Stack) []workload.UnitSummary {
 func (Workload) DescribeMembers(stack *v1.Stack, unit int32, owned []*corev1.Pod) *workload.Members {
 	var pods []*corev1.Pod
 	for _, pod := range owned {
-		if parseIndex(pod.Labels[v1.LabelGroupIndex]) == unit {
+		if indexOf(pod) == unit {
 			pods = append(pods, pod)
 		}
 	}

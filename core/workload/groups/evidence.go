@@ -44,11 +44,16 @@ func (in *inputs) examine(g *group) model.PodSummary {
 	if g.lostMember() {
 		return found.Or(restartSummary(""))
 	}
+	// A scheduler turns a gang's pods down until it can place them all, which is no fault of theirs.
+	awaitsPlaces := g.unplaced() && in.gangOf(g.record.Revision, in.stack.Status.Group) != nil
 	for _, pod := range g.members() {
-		if pod == nil {
-			found = found.Or(model.PodSummary{Trouble: model.PodStarting})
-		} else {
+		switch {
+		case pod != nil && !awaitsPlaces:
 			found = found.Or(podstatus.Examine(pod, in.clock))
+		case pod != nil && g.record.Phase == v1.GroupQueued:
+			found = found.Or(podstatus.Queued(pod))
+		default:
+			found = found.Or(model.PodSummary{Trouble: model.PodStarting})
 		}
 	}
 	return found
@@ -78,9 +83,21 @@ func (g *group) lostMember() bool {
 	})
 }
 
+// takenAway reports whether the recorded leader, or one of its workers, has been taken away.
+func (g *group) takenAway() bool {
+	return g.leader == nil || g.leader.UID != g.record.Leader || g.lostMember()
+}
+
+// evicted reports whether a group that has to be replaced has lost a pod to an eviction or a preemption.
+// Such a pod may be gone before any pass has seen why, so every loss from a ready group counts. Any other
+// must be marked: a node or a policy may take pods away as fast as they are made, and that has to back off.
+func (g *group) evicted() bool {
+	return g.takenAway() && (g.record.Phase == v1.GroupReady || slices.ContainsFunc(g.pods(), podstatus.Disrupted))
+}
+
 // ownFailure says how a member of a group that has to be replaced has failed. It is empty if one was taken away.
 func ownFailure(g *group) string {
-	if g.leader == nil || g.leader.UID != g.record.Leader || g.lostMember() {
+	if g.takenAway() {
 		return ""
 	}
 	var found model.PodSummary

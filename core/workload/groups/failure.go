@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/stackshift-io/stackshift/core/podstatus"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
@@ -43,6 +44,8 @@ func (in *inputs) failure(g *group) string {
 
 func lost(name string, pod *corev1.Pod) string {
 	switch {
+	case pod != nil && leaving(pod) && podstatus.Disrupted(pod):
+		return "pod " + name + " was evicted"
 	case pod == nil || leaving(pod):
 		return "pod " + name + " was deleted"
 	case ended(pod):

@@ -41,7 +41,7 @@ func groupsOf(s *model.Stack, records []v1.GroupStatus) []*group {
 	}
 	for _, obj := range s.Owned {
 		if pod, isPod := obj.(*corev1.Pod); isPod {
-			g := at(parseIndex(pod.Labels[v1.LabelGroupIndex]))
+			g := at(indexOf(pod))
 			if memberOf(pod) == 0 && g.leader == nil {
 				g.leader = pod
 			} else {
@@ -65,6 +65,10 @@ func parseIndex(text string) int32 {
 func itoa(number int32) string { return strconv.Itoa(int(number)) }
 
 func memberOf(pod *corev1.Pod) int32 { return parseIndex(pod.Labels[v1.LabelMemberIndex]) }
+
+func indexOf(obj model.Object) int32 { return parseIndex(obj.GetLabels()[v1.LabelGroupIndex]) }
+
+func revisionLabel(obj model.Object) string { return obj.GetLabels()[v1.LabelRevision] }
 
 func leaving(pod *corev1.Pod) bool { return pod.DeletionTimestamp != nil }
 
@@ -94,7 +98,7 @@ func (g *group) empty() bool { return g.leader == nil && len(g.workers) == 0 }
 // hasLeader reports whether the group has a leader that is to stay.
 func (g *group) hasLeader() bool {
 	return g.record != nil && g.leader != nil && !leaving(g.leader) &&
-		g.leader.Labels[v1.LabelRevision] == g.record.Revision &&
+		revisionLabel(g.leader) == g.record.Revision &&
 		!g.failedUnder(string(g.leader.UID))
 }
 

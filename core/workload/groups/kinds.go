@@ -25,6 +25,7 @@ const (
 	TopicPod      change.Topic = "Pod"
 	TopicClaim    change.Topic = "PersistentVolumeClaim"
 	TopicHeadless change.Topic = "HeadlessService"
+	TopicPodGroup change.Topic = "PodGroup"
 	TopicRevision change.Topic = "ControllerRevision"
 )
 

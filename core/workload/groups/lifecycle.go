@@ -9,8 +9,8 @@ import (
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
-// maxCreations keeps one pass short. The pods that it makes bring on the next.
-const maxCreations = 400
+// maxPodWrites keeps one pass short. The pods that it writes bring on the next.
+const maxPodWrites = 400
 
 // removePods takes a failed group away at once. Any other group leaves the Service, drains, loses its
 // leader and only then its workers, so that running requests finish. labelled is the leader's label change.
@@ -34,13 +34,13 @@ func (w *writer) removePods(g *group, labelled change.Task) {
 func (w *writer) createPods(g *group) {
 	record := g.record
 	switch {
-	case record == nil || w.creations >= maxCreations:
+	case record == nil || w.creations >= maxPodWrites:
 	case g.empty():
 		if record.LastRestart == nil || w.clock.Passed(record.LastRestart.NextAttempt.Time) {
 			w.createPod(g, 0)
 		}
 	case g.hasLeader() && record.Leader == g.leader.UID && int32(len(g.workers)) < g.size()-1 && !w.awaitsLeader(g):
-		for index := int32(1); index < g.size() && w.creations < maxCreations; index++ {
+		for index := int32(1); index < g.size() && w.creations < maxPodWrites; index++ {
 			if !slices.ContainsFunc(g.workers, func(worker *corev1.Pod) bool { return memberOf(worker) == index }) {
 				w.createPod(g, index)
 			}
@@ -50,13 +50,15 @@ func (w *writer) createPods(g *group) {
 
 // awaitsLeader reports whether the startup policy holds a group's workers back until its leader is ready.
 // Once the first worker is there, later unreadiness of the leader holds nothing back.
-func (in *inputs) awaitsLeader(g *group) bool {
+// A gang of an earlier revision is not held back, as its leader gets no node without the workers.
+func (w *writer) awaitsLeader(g *group) bool {
 	_, complete := completionOf(g.leader)
-	leaderFirst := settings(&in.stack.Spec.Application).StartupPolicy == v1.StartupLeaderReady
-	return leaderFirst && !ready(g.leader) && !complete && len(g.workers) == 0
+	leaderFirst := settings(&w.stack.Spec.Application).StartupPolicy == v1.StartupLeaderReady
+	return leaderFirst && !ready(g.leader) && !complete && len(g.workers) == 0 &&
+		w.gangOf(g.record.Revision, w.status) == nil
 }
 
-// createPod plans one member of a group, after the status, the headless Service and the claims that it needs.
+// createPod plans one member of a group, after the status and the other objects that it needs.
 func (w *writer) createPod(g *group, index int32) {
 	r := w.revision(g.record.Revision)
 	if r == nil {
@@ -72,7 +74,11 @@ func (w *writer) createPod(g *group, index int32) {
 	}
 	want := m.pod()
 	want.OwnerReferences = w.metadata("").OwnerReferences
-	after := w.recorded.And(w.subdomains[m.subdomain()])
+	makeEvictable(want, w.stack, r.template(index))
+	if w.stack.Spec.DisruptionBudget != nil {
+		want.Labels[v1.LabelDown] = "true"
+	}
+	after := w.recorded.And(w.subdomains[m.subdomain()]).And(w.podGroups[g.index])
 	after = after.And(w.createClaims(&m, after))
 	if !w.createObject(want, TopicPod, after).Blocked {
 		w.creations++

@@ -47,21 +47,14 @@ func Conditions(s *model.Stack) []metav1.Condition {
 	if status == nil {
 		return nil
 	}
-	partition := boundsOf(&s.Spec.Application, status.Replicas).Partition
-	var old, ready int32
-	for _, g := range groupsOf(s, status.Groups) {
-		record := g.record
-		if record != nil && record.Index < status.Replicas {
-			outdated := record.Index >= partition && record.Revision != status.UpdateRevision
-			old += countIf(outdated || record.Phase == v1.GroupUpdating)
-			ready += countIf(g.available())
-		}
-	}
+	old, ready, queued := tally(s)
 	available := old == 0 && ready == status.Replicas
 	updating := old > 0 || !available && meta.IsStatusConditionTrue(s.Status.Conditions, v1.ConditionUpdateInProgress)
 	reason, message := v1.ReasonGroupsProgressing, fmt.Sprintf("%d of %d groups are ready", ready, status.Replicas)
 	if available {
 		reason = v1.ReasonAllGroupsReady
+	} else if queued > 0 {
+		reason, message = v1.ReasonGroupsQueued, fmt.Sprintf("%s, with %d in the scheduler's queue", message, queued)
 	}
 	var conditions []metav1.Condition
 	add := func(kind string, holds bool, reason v1.Reason) {
@@ -80,4 +73,20 @@ func Conditions(s *model.Stack) []metav1.Condition {
 	}
 	add(v1.ConditionUpdateInProgress, updating, reason)
 	return conditions
+}
+
+// tally counts, surge aside, the groups that have yet to be updated, those that are ready, and those that are queued.
+func tally(s *model.Stack) (old, ready, queued int32) {
+	status := s.Status.Group
+	partition := boundsOf(&s.Spec.Application, status.Replicas).Partition
+	for _, g := range groupsOf(s, status.Groups) {
+		record := g.record
+		if record != nil && record.Index < status.Replicas {
+			outdated := record.Index >= partition && record.Revision != status.UpdateRevision
+			old += countIf(outdated || record.Phase == v1.GroupUpdating)
+			ready += countIf(g.available())
+			queued += countIf(record.Phase == v1.GroupQueued)
+		}
+	}
+	return old, ready, queued
 }

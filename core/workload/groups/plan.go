@@ -30,7 +30,9 @@ type writer struct {
 	// subdomains holds the creation of each headless Service that pods need.
 	subdomains map[string]change.Task
 	claims     map[string]*corev1.PersistentVolumeClaim
-	// creations counts the pods planned so far.
+	// podGroups holds that of each gang's PodGroup, by index.
+	podGroups map[int32]change.Task
+	// creations counts the pods and PodGroups planned so far.
 	creations int
 }
 
@@ -42,6 +44,11 @@ func run(b *change.Builder, s *model.Stack, target workload.Target, selector map
 		return b.Stall(s.Stack, v1.ReasonFeatureOff, EventStalled,
 			"spec.group is set, but no pod is made or deleted. %s", off)
 	}
+	// No group is given up for a revision whose pods could not be made.
+	gang := settings(&s.Spec.Application).Gang
+	if why := whyNoGang(b.Container, gang); why != "" && !target.BeforeNewPods.Blocked {
+		target.BeforeNewPods = stallGang(b, s, gang, why)
+	}
 	// With no status, the Stack may still become another kind of workload, so none is stored early.
 	if s.Status.Group == nil && target.BeforeNewPods.Blocked {
 		return target.BeforeNewPods
@@ -52,7 +59,10 @@ func run(b *change.Builder, s *model.Stack, target workload.Target, selector map
 		b.Note(problem.About(s.Stack))
 	}
 
-	w := &writer{inputs: in, b: b, status: next.status, claims: claimsOf(s), subdomains: map[string]change.Task{}}
+	w := &writer{
+		inputs: in, b: b, status: next.status, claims: claimsOf(s),
+		subdomains: map[string]change.Task{}, podGroups: map[int32]change.Task{},
+	}
 	w.storeRevision(target.BeforeNewPods)
 	w.recorded = storeStatus(b, s, next, target.BeforeResize)
 	w.act(next.groups)
@@ -73,16 +83,18 @@ func storeStatus(b *change.Builder, s *model.Stack, next *decision, beforeResize
 	return b.Add(write, next.after)
 }
 
-// act plans the pods, Services, claims and revisions that the status asks for.
+// act plans the pods, Services, PodGroups, claims and revisions that the status asks for.
 func (w *writer) act(groups []*group) {
 	// What touches live pods goes first, while their versions are fresh.
 	for _, g := range groups {
 		w.removePods(g, w.syncLeader(g))
 	}
 	w.syncHeadlessServices(groups)
+	w.syncPodGroups(groups)
 	for _, g := range groups {
 		w.createPods(g)
 	}
+	w.takeControl(groups)
 	w.applyRetention(groups)
 	w.removeRevisions()
 }

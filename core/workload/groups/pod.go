@@ -110,6 +110,7 @@ func (m *member) pod() *corev1.Pod {
 	spec.Hostname, spec.Subdomain = pod.Name, m.subdomain()
 	m.setVariables(spec)
 	m.setTopology(pod)
+	m.joinGang(pod)
 	for i := range m.Group.VolumeClaimTemplates {
 		claim := &m.Group.VolumeClaimTemplates[i]
 		// A claim takes the place of the template's own volume of that name.
@@ -124,7 +125,9 @@ func (m *member) pod() *corev1.Pod {
 
 func (m *member) labels() map[string]string {
 	labels := change.Overlay(change.Untracked(m.Labels), m.template(m.index).Labels)
-	maps.DeleteFunc(labels, func(key, _ string) bool { return key == v1.LabelServing || strings.HasPrefix(key, lws) })
+	maps.DeleteFunc(labels, func(key, _ string) bool {
+		return key == v1.LabelServing || key == v1.LabelDown || strings.HasPrefix(key, lws)
+	})
 	podIndex := m.index
 	if podIndex == 0 {
 		podIndex = m.group

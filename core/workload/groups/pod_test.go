@@ -157,6 +157,19 @@ func TestTPUVariables(t *testing.T) {
 	}
 }
 
+func TestInitContainersWithTPUsGetTheVariables(t *testing.T) {
+	const (
+		early = `initContainers: [{name: a}, {name: b, ` + tpu + `}]`
+		want  = "TPU_WORKER_HOSTNAMES=s-2.s,s-2-1.s TPU_WORKER_ID=1 TPU_NAME=s-2 " +
+			"TPU_PROCESS_ADDRESSES=s-2.s:8476,s-2-1.s:8476 TPU_PROCESS_PORT=8476"
+	)
+	for _, containers := range []string{`[{name: c}]`, `[{name: c, ` + tpu + `}]`} {
+		got := render(t, `{spec: {`+early+`, containers: `+containers+`}}`, `size: 2`, 1).Spec.InitContainers
+		wantEqual(t, "variables without TPUs", len(got[0].Env), 3)
+		wantEqual(t, "beside "+containers, variables(&corev1.Container{Env: got[1].Env[3:]}), want)
+	}
+}
+
 func TestTopologyAndVolumesJoinTheTemplates(t *testing.T) {
 	const (
 		template = `{spec: {containers: [{name: c}], volumes: [{name: data, emptyDir: {}}, {name: tmp, emptyDir: {}}],

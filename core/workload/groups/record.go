@@ -17,6 +17,7 @@ import (
 const (
 	EventCreated  change.EventReason = "CreateGroup"
 	EventRecreate change.EventReason = "RecreateGroup"
+	EventEvicted  change.EventReason = "EvictedGroup"
 	EventUpdate   change.EventReason = "UpdateGroup"
 	EventStalled  change.EventReason = "FailedManageGroup"
 )
@@ -61,21 +62,29 @@ func (d *decision) refreshRecord(g *group) {
 	record.Phase = d.phase(g)
 }
 
+// restart gives up a group's present pods. An eviction neither backs off nor ends a row of failures.
 func (d *decision) restart(g *group, cause string) {
-	record := g.record
-	restart := &v1.GroupRestart{At: *d.clock.Stored(), Cause: change.Plain(cause), Leader: record.Leader, InARow: 1}
-	restart.Failure = ownFailure(g)
+	record, now := g.record, *d.clock.Stored()
+	restart := &v1.GroupRestart{
+		At: now, NextAttempt: now, Cause: change.Plain(cause), Failure: ownFailure(g), Leader: record.Leader,
+	}
 	last := record.LastRestart
 	if last != nil && record.StartedAt != nil && !d.clock.PassedUnwatched(record.StartedAt.Add(stableRun)) {
-		restart.InARow = max(last.InARow, 0) + 1
+		restart.InARow = max(last.InARow, 0)
 	}
-	backoff := min(firstBackoff<<min(max(restart.InARow-1, 0), 8), lastBackoff)
-	restart.NextAttempt = metav1.NewTime(restart.At.Add(backoff))
+	if g.evicted() {
+		d.addEvent(EventEvicted, "group %d is made again at once, as %s", g.index, cause)
+	} else {
+		restart.InARow++
+		backoff := min(firstBackoff<<min(max(restart.InARow-1, 0), 8), lastBackoff)
+		restart.NextAttempt = metav1.NewTime(now.Add(backoff))
+		d.addEvent(EventRecreate, "group %d is made again in %s, as %s", g.index, backoff, cause)
+	}
 	record.Restarts++
 	record.LastRestart = restart
+	record.Phase = v1.GroupRestarting
 	record.Leader = ""
 	record.StartedAt = nil
-	d.addEvent(EventRecreate, "group %d is made again in %s, as %s", g.index, backoff, cause)
 }
 
 // hasSettled reports whether a group is ready, and its leader has been in the Service for long enough to be counted on.
@@ -87,18 +96,17 @@ func (in *inputs) hasSettled(g *group) bool {
 	return g.record.Phase == v1.GroupReady || in.servingUnchangedFor(g.leader, settling)
 }
 
-func (in *inputs) phase(g *group) v1.GroupPhase {
+func (d *decision) phase(g *group) v1.GroupPhase {
 	record := g.record
-	backingOff := record.LastRestart != nil && !in.clock.PassedUnwatched(record.LastRestart.NextAttempt.Time)
 	switch {
-	case in.hasSettled(g):
+	case d.hasSettled(g):
 		return v1.GroupReady
+	case d.queued(g, d.status):
+		return v1.GroupQueued
 	case g.hasLeader():
 		return v1.GroupStarting
-	case record.Phase == v1.GroupRestarting || backingOff:
-		return v1.GroupRestarting
-	case record.Phase == v1.GroupUpdating:
-		return v1.GroupUpdating
+	case record.Phase == v1.GroupRestarting || record.Phase == v1.GroupUpdating:
+		return record.Phase
 	}
 	return v1.GroupStarting
 }
@@ -160,8 +168,8 @@ func (d *decision) beginUpdate(record *v1.GroupStatus) {
 	}
 }
 
-// reportStuckPod reports a pod that does not end. It is never forced, as its process may still hold the hardware.
-func (d *decision) reportStuckPod(g *group) {
+// reportDelay reports a queue, and a pod that does not end. That is never forced, as it may still hold the hardware.
+func (d *decision) reportDelay(g *group) {
 	var message string
 	for _, pod := range g.pods() {
 		if leaving(pod) && message == "" && d.clock.Passed(model.EndOfSecond(pod.DeletionTimestamp.Time).Add(stuckAfter)) {
@@ -169,7 +177,11 @@ func (d *decision) reportStuckPod(g *group) {
 			d.stall(v1.ReasonPodStuck, message)
 		}
 	}
-	if g.record != nil {
-		g.record.Message = message
+	if g.record == nil {
+		return
 	}
+	if since := g.record.StartedAt; g.record.Phase == v1.GroupQueued && since != nil {
+		message = cmp.Or(message, "it has waited for its scheduler since "+since.UTC().Format(time.RFC3339))
+	}
+	g.record.Message = message
 }

@@ -17,6 +17,8 @@ func (Workload) MadeFor(stack string, stray model.Object) bool {
 	case KindPod:
 		index, member := parseIndex(labels[v1.LabelGroupIndex]), parseIndex(labels[v1.LabelMemberIndex])
 		return labels[v1.LabelRevision] != "" && name == podName(stack, index, member)
+	case KindPodGroup, KindVolcanoPodGroup, KindCoschedulingPodGroup:
+		return name == podGroupName(stack, indexOf(stray), revisionLabel(stray))
 	case KindRevision:
 		return name == stack+"-"+labels[v1.LabelRevision]
 	case model.KindService:
@@ -40,7 +42,7 @@ func (Workload) Adopt(s *model.Stack, want *model.Stub) bool {
 		return true
 	}
 	// A worker names the UID of its leader, which has a new one.
-	leader := model.Find[*corev1.Pod](s.Owned, podName(s.Name, parseIndex(want.Labels[v1.LabelGroupIndex]), 0))
+	leader := model.Find[*corev1.Pod](s.Owned, podName(s.Name, indexOf(want), 0))
 	if leader != nil && leader.Labels[v1.LabelRevision] == want.Labels[v1.LabelRevision] {
 		want.Annotations[v1.AnnotationLeader] = string(leader.UID)
 	}

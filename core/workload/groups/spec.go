@@ -69,18 +69,15 @@ func Validate(name string, application *v1.Application) error {
 	if err := checkSizes(*group.Size, group.SubGroup); err != nil {
 		return err
 	}
-	replicas := ptr.Deref(application.Replicas, 1)
-	if application.Autoscaler != nil {
-		replicas = max(replicas, application.Autoscaler.MaxReplicas)
-	}
 	return cmp.Or(
 		checkTemplate("podTemplate", &application.PodTemplate),
 		checkTemplate("group.leaderTemplate", group.LeaderTemplate),
 		checkTopology("group", group.ExclusiveTopology),
 		checkTopology("group.subGroup", ptr.Deref(group.SubGroup, v1.SubGroup{}).ExclusiveTopology),
 		checkClaims(group.VolumeClaimTemplates),
+		checkGang(revisionOf(application), group.StartupPolicy),
 		checkRollingUpdate(group.RollingUpdate),
-		checkScale(name, application, replicas),
+		checkScale(name, application, mostReplicas(application)),
 	)
 }
 
@@ -168,11 +165,4 @@ func checkScale(name string, application *v1.Application, replicas int32) error 
 			"use dashes in the version and in the StackSet's name")
 	}
 	return nil
-}
-
-func podName(stack string, group, member int32) string {
-	if member == 0 {
-		return stack + "-" + itoa(group)
-	}
-	return stack + "-" + itoa(group) + "-" + itoa(member)
 }

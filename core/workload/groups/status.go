@@ -46,7 +46,7 @@ func decide(in *inputs, target workload.Target, selector map[string]string) *dec
 		d.advanceGroups(mayUpdate, d.status.Replicas != before.Replicas)
 	}
 	for _, g := range d.groups {
-		d.reportStuckPod(g)
+		d.reportDelay(g)
 	}
 	if d.scaleDownFinished() {
 		d.status.ScaledFrom = 0

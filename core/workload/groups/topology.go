@@ -1,6 +1,8 @@
 package groups
 
 import (
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -15,14 +17,22 @@ import (
 // So a subgroup's first member follows only the group, and the others follow that member.
 func (m *member) setTopology(pod *corev1.Pod) {
 	spec, outer := &pod.Spec, m.Group.ExclusiveTopology
-	if outer != "" {
-		keepWith(spec, outer, having(labelGroupKey, pod.Labels[labelGroupKey]))
+	ofGroup := having(labelGroupKey, pod.Labels[labelGroupKey])
+	switch {
+	case outer == "":
+	case !placesItself(m.template(0), outer):
+		keepWith(spec, outer, ofGroup)
 		keepFromOthers(spec, outer, labelGroupKey, pod.Labels[labelGroupKey])
+	case m.index > 0:
+		keepWith(spec, outer, ofGroup, having(v1.LabelMemberIndex, "0"))
 	}
-	if _, in := m.subgroup(m.index); !in || m.Group.SubGroup.ExclusiveTopology == "" {
+	if _, in := m.subgroup(m.index); !in {
 		return
 	}
 	inner, key := m.Group.SubGroup.ExclusiveTopology, pod.Labels[labelSubgroupKey]
+	if inner == "" || placesItself(m.template(m.index), inner) {
+		return
+	}
 	keepFromOthers(spec, inner, labelSubgroupKey, key)
 	first := m.index
 	for first > 0 && m.together(first-1, m.index) {
@@ -34,6 +44,17 @@ func (m *member) setTopology(pod *corev1.Pod) {
 	case outer == "" || m.joins:
 		keepWith(spec, inner, having(labelSubgroupKey, key))
 	}
+}
+
+// placesItself reports whether a template has both kinds of required term for a topology. They take the place of ours.
+func placesItself(template *corev1.PodTemplateSpec, topology string) bool {
+	own := template.Spec.Affinity
+	if own == nil || own.PodAffinity == nil || own.PodAntiAffinity == nil {
+		return false
+	}
+	forTopology := func(term corev1.PodAffinityTerm) bool { return term.TopologyKey == topology }
+	return slices.ContainsFunc(own.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution, forTopology) &&
+		slices.ContainsFunc(own.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution, forTopology)
 }
 
 // together reports whether two members are in one subgroup.

@@ -42,3 +42,28 @@ func TestSubgroupsFollowTheirFirstMemberWithinTheGroup(t *testing.T) {
 		wantEqual(t, name, got, c.want)
 	}
 }
+
+func TestATemplatesOwnTermsTakeThePlaceOfOurs(t *testing.T) {
+	const (
+		own  = `{requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: rack}]}`
+		both = `podAffinity: ` + own + `, podAntiAffinity: ` + own
+	)
+	for name, c := range map[string]struct {
+		affinity, group string
+		index           int32
+		want            [2]int
+	}{
+		"the leader":                  {both, `exclusiveTopology: rack`, 0, [2]int{1, 1}},
+		"a worker follows the leader": {both, `exclusiveTopology: rack`, 1, [2]int{2, 1}},
+		"a subgroup":                  {both, `subGroup: {size: 2, exclusiveTopology: rack}`, 1, [2]int{1, 1}},
+		"another key":                 {both, `exclusiveTopology: zone`, 0, [2]int{2, 2}},
+		"one kind of term alone":      {`podAntiAffinity: ` + own, `exclusiveTopology: rack`, 0, [2]int{1, 2}},
+	} {
+		template := `{spec: {containers: [{name: c}], affinity: {` + c.affinity + `}}}`
+		got := render(t, template, `size: 2, `+c.group, c.index).Spec.Affinity
+		wantEqual(t, name, [2]int{
+			len(got.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution),
+			len(got.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution),
+		}, c.want)
+	}
+}

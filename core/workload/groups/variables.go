@@ -34,19 +34,31 @@ func (m *member) setVariables(spec *corev1.PodSpec) {
 	for position, container := range tpuContainers(spec) {
 		m.setTPUVariables(container, position)
 	}
+	// An init container is no peer of its own. It is told what the pod's first container with TPUs is.
+	for _, container := range requestingTPUs(spec.InitContainers) {
+		m.setTPUVariables(container, 0)
+	}
 }
 
 func has(variables []corev1.EnvVar, name string) bool {
 	return slices.ContainsFunc(variables, func(variable corev1.EnvVar) bool { return variable.Name == name })
 }
 
+// tpuContainers returns the containers of a pod that are peers. An init container stands for a pod that has no other.
 func tpuContainers(spec *corev1.PodSpec) []*corev1.Container {
-	var requesting []*corev1.Container
-	for i := range spec.Containers {
-		resources := &spec.Containers[i].Resources
+	if peers := requestingTPUs(spec.Containers); peers != nil {
+		return peers
+	}
+	early := requestingTPUs(spec.InitContainers)
+	return early[:min(len(early), 1)]
+}
+
+func requestingTPUs(containers []corev1.Container) (requesting []*corev1.Container) {
+	for i := range containers {
+		resources := &containers[i].Resources
 		limit, request := resources.Limits[resourceTPU], resources.Requests[resourceTPU]
 		if !limit.IsZero() || !request.IsZero() {
-			requesting = append(requesting, &spec.Containers[i])
+			requesting = append(requesting, &containers[i])
 		}
 	}
 	return requesting

@@ -3,6 +3,7 @@ package groups
 import (
 	"fmt"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/stackshift-io/stackshift/core/change"
@@ -14,8 +15,12 @@ import (
 // to be an event, and foreign ones are not cached, so their names cannot be looked up.
 func (w *writer) handling(topic change.Topic) change.Handling {
 	handling := change.Handling{Quiet: true, OnlyMetadataChanges: topic != TopicHeadless, NameTakenRemedy: "delete it"}
-	if topic == TopicClaim {
+	switch topic {
+	case TopicClaim:
 		handling.NameTakenRemedy += fmt.Sprintf(", or lend it with the label %s=%s", v1.LabelClaimOf, w.stack.Name)
+	case TopicPod:
+		handling.NameTakenRemedy = "it may be serving, so choose another version unless you know that it can be deleted"
+	default:
 	}
 	return handling
 }
@@ -45,6 +50,32 @@ func (w *writer) removeObject(live model.Object, topic change.Topic, after chang
 			Handling: w.handling(topic),
 		}
 		w.b.Add(write, after)
+	}
+}
+
+// podEdits plans the edits of pods that can wait. It leaves a pod to the
+// next pass if this one writes it already, or has written too many.
+type podEdits struct {
+	*writer
+	written map[string]bool
+}
+
+func (w *writer) podEdits() podEdits {
+	edits := podEdits{writer: w, written: map[string]bool{}}
+	for _, write := range w.b.Writes {
+		if write.Topic == TopicPod && write.Subject == w.stack.Stack {
+			edits.written[write.Object().GetName()] = true
+		}
+	}
+	return edits
+}
+
+func (e podEdits) add(pod *corev1.Pod, after change.Task, edit func(*corev1.Pod)) {
+	if leaving(pod) || e.written[pod.Name] || len(e.written) >= maxPodWrites {
+		return
+	}
+	if task := change.Edit(e.b, pod, e.intent(TopicPod, after), edit); task.Writes != nil {
+		e.written[pod.Name] = true
 	}
 }
 

@@ -50,6 +50,7 @@ features:
   virtualServices: true
   routeGroups: false
   groups: false
+  gangs: false
   workloadRefs: false
   configMaps: false
   secrets: false

@@ -9577,13 +9577,6 @@ spec:
                             format: int64
                             type: integer
                           runAsNonRoot:
-                            description: |-
-                              Indicates that the container must run as a non-root user.
-                              If true, the Kubelet will validate the image at runtime to ensure that it
-                              does not run as UID 0 (root) and fail to start the container if it does.
-                              If unset or false, no such validation will be performed.
-                              May also be set in SecurityContext.  If set in both SecurityContext and
-                              PodSecurityContext, the value specified in SecurityContext takes precedence.
                             type: boolean
                           runAsUser:
                             description: |-
@@ -11167,14 +11160,15 @@ spec:
                             was first seen at StartedAt.
                           type: string
                         message:
-                          description: Message names a pod that holds the group up.
+                          description: Message names a pod that holds the group up,
+                            or says since when the group has been queued.
                           type: string
                         phase:
                           description: GroupPhase is what a group is doing.
                           type: string
                         restarts:
                           description: Restarts counts the times that the group has
-                            failed.
+                            failed, or has had a pod taken away.
                           format: int32
                           type: integer
                         revision:

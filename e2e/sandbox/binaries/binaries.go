@@ -37,7 +37,7 @@ func Find(ctx context.Context, progress io.Writer) (Paths, error) {
 	case "conda":
 		return fromConda(ctx, progress)
 	case "source":
-		return fromSource(ctx, progress)
+		return FromSource(ctx, progress)
 	case "":
 	default:
 		return Paths{}, fmt.Errorf("%s is %q: want path, conda or source", OriginVariable, origin)
@@ -53,7 +53,7 @@ func Find(ctx context.Context, progress io.Writer) (Paths, error) {
 	if !errors.Is(err, exec.ErrNotFound) {
 		fmt.Fprintf(progress, "Cannot use conda-forge: %v\n", err)
 	}
-	return fromSource(ctx, progress)
+	return FromSource(ctx, progress)
 }
 
 func fromPath() (Paths, error) {

@@ -51,11 +51,14 @@ var Promtool = Program{Name: "promtool", Tests: "the tests of the alert rules", 
 // Helm installs the chart.
 var Helm = Program{Name: "helm", Tests: "the tests of the Helm chart", Conda: "kubernetes-helm=4.2.0"}
 
+// Kubectl drains nodes.
+var Kubectl = Program{Name: "kubectl", Tests: "the tests that run kubectl", Conda: "kubernetes-client=1.34.3"}
+
 // Chromium is the browser.
 var Chromium = Program{Name: "chromium", Tests: "the tests of the dashboard in a browser", SystemPackage: "chromium"}
 
 // Optional lists every Program, for CI to install and for `make test` to report.
-var Optional = append([]Program{Prometheus, Traefik, Promtool, Helm, Chromium}, RealNode...)
+var Optional = append([]Program{Prometheus, Traefik, Promtool, Helm, Kubectl, Chromium}, RealNode...)
 
 // origin is a package that has a program.
 type origin struct {

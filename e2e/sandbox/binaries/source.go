@@ -25,7 +25,8 @@ const (
 		" -X k8s.io/component-base/version.gitMinor=" + sourceMinor
 )
 
-func fromSource(ctx context.Context, progress io.Writer) (Paths, error) {
+// FromSource returns the programs of the newest Kubernetes that the sandbox knows, and builds them on first use.
+func FromSource(ctx context.Context, progress io.Writer) (Paths, error) {
 	return cached("source-"+sourceVersion, func(dir string) error {
 		fmt.Fprintf(progress, "Building Kubernetes %s from source into %s\n", sourceVersion, dir)
 		fmt.Fprintln(progress, "This happens once and takes minutes: about ten on two cores.")

@@ -10,9 +10,14 @@ import (
 )
 
 func (c *ControlPlane) startAPIServer(ctx context.Context) error {
-	podFlags, err := c.podFlags()
+	flags, err := c.podFlags()
 	if err != nil {
 		return err
+	}
+	flags = append(flags, c.featureFlags()...)
+	if c.gangs {
+		// The gate alone serves no beta API.
+		flags = append(flags, "--runtime-config=scheduling.k8s.io/v1beta1=true")
 	}
 	server, err := c.group.Start(process.Command{
 		Path: c.programs.APIServer,
@@ -33,7 +38,7 @@ func (c *ControlPlane) startAPIServer(ctx context.Context) error {
 			"--enable-admission-plugins=OwnerReferencesPermissionEnforcement",
 			// Nothing would lift the taint that this plugin puts on a new node.
 			"--disable-admission-plugins=TaintNodesByCondition",
-		}, podFlags...),
+		}, flags...),
 	})
 	if err != nil {
 		return err

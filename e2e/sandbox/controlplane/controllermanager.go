@@ -33,10 +33,14 @@ func (c *ControlPlane) StartControllerManager(ctx context.Context, autoscaling b
 		// The kubelet starts no pod before it can mount the ConfigMap that this one writes.
 		controllers = append(controllers, "root-ca-certificate-publisher-controller")
 	}
+	if c.gangs {
+		// Only this one lifts the finalizer that the API server gives each PodGroup.
+		controllers = append(controllers, "podgroup-protection-controller")
+	}
 	manager, err := c.group.Start(process.Command{
 		Path: c.programs.ControllerManager,
 		Log:  c.file("kube-controller-manager.log"),
-		Args: []string{
+		Args: append([]string{
 			"--kubeconfig=" + c.Kubeconfig(),
 			"--controllers=" + strings.Join(controllers, ","),
 			"--horizontal-pod-autoscaler-sync-period=1s",
@@ -44,7 +48,7 @@ func (c *ControlPlane) StartControllerManager(ctx context.Context, autoscaling b
 			"--secure-port=0",
 			"--kube-api-qps=1000",
 			"--kube-api-burst=2000",
-		},
+		}, c.featureFlags()...),
 	})
 	if err != nil {
 		return err

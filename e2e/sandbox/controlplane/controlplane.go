@@ -22,6 +22,7 @@ type ControlPlane struct {
 	group    *process.Group
 	programs binaries.Paths
 	pods     *PodNetwork
+	gangs    bool
 	address  netip.AddrPort
 	admin    *rest.Config
 	client   kubernetes.Interface
@@ -33,11 +34,17 @@ type ControlPlane struct {
 	scheduler         *process.Process
 }
 
-// Start returns once the API server is ready. pods is nil unless the cluster runs real ones.
-func Start(
-	ctx context.Context, group *process.Group, programs binaries.Paths, pods *PodNetwork,
-) (_ *ControlPlane, err error) {
-	c := &ControlPlane{group: group, programs: programs, pods: pods}
+// Options choose what a control plane has.
+type Options struct {
+	// Pods is nil unless the cluster runs real ones.
+	Pods *PodNetwork
+	// Gangs turns on PodGroups in all three programs, which must be of Kubernetes 1.37.
+	Gangs bool
+}
+
+// Start returns once the API server is ready.
+func Start(ctx context.Context, group *process.Group, programs binaries.Paths, o Options) (_ *ControlPlane, err error) {
+	c := &ControlPlane{group: group, programs: programs, pods: o.Pods, gangs: o.Gangs}
 	if c.address, err = c.chooseAddress(ctx); err != nil {
 		return nil, err
 	}
@@ -80,6 +87,14 @@ func (c *ControlPlane) Close() {
 	}
 	_ = c.store.Close() // An in-process client reports only its own cancellation.
 	c.etcd.Close()
+}
+
+// featureFlags returns the flags that all three programs must agree on.
+func (c *ControlPlane) featureFlags() []string {
+	if !c.gangs {
+		return nil
+	}
+	return []string{"--feature-gates=GenericWorkload=true"}
 }
 
 func (c *ControlPlane) file(name string) string { return filepath.Join(c.group.Dir(), name) }

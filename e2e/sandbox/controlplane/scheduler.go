@@ -29,7 +29,7 @@ func (c *ControlPlane) StartScheduler(ctx context.Context) error {
 	scheduler, err := c.group.Start(process.Command{
 		Path: c.programs.Scheduler,
 		Log:  c.file("kube-scheduler.log"),
-		Args: []string{"--config=" + config, "--secure-port=0"},
+		Args: append(c.featureFlags(), "--config="+config, "--secure-port=0"),
 	})
 	if err != nil {
 		return err

@@ -9,6 +9,7 @@
   "virtualServices" "enable-virtualservice-support"
   "routeGroups" "enable-routegroup-support"
   "groups" "enable-group-support"
+  "gangs" "enable-gang-support"
   "workloadRefs" "enable-workloadref-support"
   "configMaps" "enable-configmap-support"
   "secrets" "enable-secret-support"

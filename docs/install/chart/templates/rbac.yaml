@@ -10,7 +10,7 @@
   "virtualServices" (list "virtualservices")
   "routeGroups" (list "routegroups") }}
 {{- $components := dict "groups" "groups" "configMaps" "configmaps" "secrets" "secrets" "credentials" "credentials"
-  "serviceSplit" "service-split" "workloadRefs" "workloadref" }}
+  "gangs" "gangs" "serviceSplit" "service-split" "workloadRefs" "workloadref" }}
 
 {{- $without := empty .Values.watchNamespace | ternary (list) (list $clusterTemplates) }}
 {{- range $feature, $resources := $optionalInBase }}

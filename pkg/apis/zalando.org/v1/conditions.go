@@ -47,6 +47,7 @@ const (
 	ReasonPodBlocked Reason = "PodBlocked"
 	ReasonPodSlow    Reason = "PodSlow"
 	ReasonPodEvicted Reason = "PodEvicted"
+	ReasonPodQueued  Reason = "PodQueued"
 )
 
 // Reasons of the Reconciling condition.
@@ -83,6 +84,7 @@ const (
 	ReasonWeightsUnused        Reason = "WeightsUnused"
 	ReasonRoutesDiffer         Reason = "RoutesDiffer"
 	ReasonHostClash            Reason = "HostClash"
+	ReasonBudgetClash          Reason = "BudgetClash"
 	ReasonRoutesRepaired       Reason = "RoutesRepaired"
 	ReasonDrifted              Reason = "Drifted"
 	ReasonSizeLimited          Reason = "SizeLimited"

@@ -219,7 +219,7 @@ type GroupStatus struct {
 	// Revision is the one that the group runs, or is to run once its old pods are gone.
 	Revision string     `json:"revision"`
 	Phase    GroupPhase `json:"phase"`
-	// Message names a pod that holds the group up.
+	// Message names a pod that holds the group up, or says since when the group has been queued.
 	// +optional
 	Message string `json:"message,omitempty"`
 	// Surge means that the group exists for an update only.
@@ -231,7 +231,7 @@ type GroupStatus struct {
 	Leader types.UID `json:"leader,omitempty"`
 	// +optional
 	StartedAt *metav1.Time `json:"startedAt,omitempty"`
-	// Restarts counts the times that the group has failed.
+	// Restarts counts the times that the group has failed, or has had a pod taken away.
 	// +optional
 	Restarts int32 `json:"restarts,omitempty"`
 	// +optional
@@ -264,7 +264,7 @@ type GroupRestart struct {
 	Failure string `json:"failure,omitempty"`
 	// Leader is the UID of the leader whose group failed.
 	Leader types.UID `json:"leader"`
-	// InARow counts the failures since the group last ran stably. It sets the back-off.
+	// InARow counts the failures since the group last ran stably, without evictions. It sets the back-off.
 	InARow int32 `json:"inARow"`
 	// NextAttempt is the earliest time for a new leader.
 	NextAttempt metav1.Time `json:"nextAttempt"`
@@ -293,6 +293,9 @@ const (
 	LabelMemberIndex = "stackset-controller.zalando.org/member-index"
 	// LabelServing is "true" on a leader while its whole group is ready. The Stack's traffic Service selects it.
 	LabelServing = "stackset-controller.zalando.org/serving"
+	// LabelDown is "true" on the pods of a group that does not serve, if the Stack has a disruptionBudget.
+	// The budget leaves those pods out, so they hold up no drain of a node.
+	LabelDown = "stackset-controller.zalando.org/down"
 	// LabelRevision is on pods and ControllerRevisions.
 	LabelRevision = "stackset-controller.zalando.org/revision"
 	// LabelClaimOf names the Stack whose pods use a claim. Unlike an owner, it outlasts the Stack.
@@ -309,3 +312,7 @@ const (
 	// AnnotationServingChanged is when a leader last got or lost LabelServing. It is "pending" until a loss has been seen.
 	AnnotationServingChanged = "stackset-controller.zalando.org/serving-changed-at"
 )
+
+// AnnotationRecount is on the PodDisruptionBudget of groups while Kubernetes still counts pods that have left it.
+// It holds a time, and writing it has them counted again.
+const AnnotationRecount = "stackset-controller.zalando.org/recount"
