@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -19,9 +20,9 @@ func TestGroupOfALostWorkerRestartsAlone(t *testing.T) {
 	before := s.podIdentities(t)
 
 	a.underLoad(func() {
-		s.deletePod("app-v1-1-2")
+		s.directPod("app-v1-1-2", nodes.RestartsAnnotation, "1")
 		s.awaitPublished("app-v1-serve", "app-v1-0", "app-v1-2")
-		s.awaitEvent("app-v1", "RecreateGroup", "group 1 is made again in 10s, as pod app-v1-1-2 was deleted")
+		s.awaitEvent("app-v1", "RecreateGroup", "group 1 is made again in 10s, as container app of pod app-v1-1-2")
 
 		// The first failure's back-off must outlive the daemon, and the second leaves no event for it to see.
 		s.daemon.Kill()
@@ -41,10 +42,12 @@ func TestGroupOfALostWorkerRestartsAlone(t *testing.T) {
 	})
 
 	assert.Zero(t, s.groupStatus(t, "app-v1", 0).Restarts)
-	for index, leader := range map[int]string{1: "app-v1-1", 2: "app-v1-2"} {
+	// A crash backs off. A pod that is taken from a ready group counts as evicted, which does not.
+	for index, backOff := range map[int]time.Duration{1: 10 * time.Second, 2: 0} {
+		leader := fmt.Sprintf("app-v1-%d", index)
 		status := s.groupStatus(t, "app-v1", index)
 		require.EqualValues(t, 1, status.Restarts, leader)
-		assert.Equal(t, 10*time.Second, status.LastRestart.NextAttempt.Sub(status.LastRestart.At.Time), leader)
+		assert.Equal(t, backOff, status.LastRestart.NextAttempt.Sub(status.LastRestart.At.Time), leader)
 		assert.False(t, s.lastChange(pods, leader, isCreation).At.Before(status.LastRestart.NextAttempt.Time),
 			"%s came early", leader)
 	}

@@ -33,7 +33,7 @@ const (
 		`grpcRoutes: false, virtualServices: false}`
 	allFeatures = `{leaderElection: {enabled: true}, ` +
 		`features: {routeGroups: true, groups: true, serviceSplit: true, workloadRefs: true, ` +
-		`configMaps: true, secrets: true, credentials: true}}`
+		`gangs: true, configMaps: true, secrets: true, credentials: true}}`
 )
 
 // helm is the real program, with a home of its own.

@@ -25,7 +25,7 @@ func TestEachFlagAddsItsOwnRights(t *testing.T) {
 	require.NoError(t, err)
 	for flag, want := range map[string][]string{
 		"--enable-group-support":      {"controllerrevisions", "persistentvolumeclaims", "pods", "services"},
-		"--enable-gang-support":       {"podgroups", "podgroups", "podgroups"},
+		"--enable-gang-support":       {"podgroups"},
 		"--enable-configmap-support":  {"configmaps"},
 		"--enable-secret-support":     {"secrets"},
 		"--enable-pcs-support":        {"platformcredentialssets"},
