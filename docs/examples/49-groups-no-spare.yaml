@@ -8,7 +8,7 @@ metadata:
     application: chat
 spec:
   ingress:
-    hosts: [chat.example.org]
+    hosts: [assistant.example.org]
     backendPort: 8080
   routeEdits: AllStacks
   release:

@@ -33,7 +33,6 @@ func TestGroupsWithTheRealSchedulerAndAutoscaler(t *testing.T) {
 		"abort with one spare":     oneSpare.groupsAreAborted,
 		"release with no spare":    noSpare.groupsAreReleased,
 		"abort with no spare":      noSpare.groupsAreAborted,
-		"kubectl drain":            aPlainDrainMovesGroupsOneAtATime,
 		"autoscaler counts groups": autoscalerCountsGroups,
 	} {
 		t.Run(name, func(t *testing.T) { run(t, newGroupScenarioOn(t, cluster)) })
@@ -140,6 +139,13 @@ func subgroupsStayInTheirRack(t *testing.T, s *scenario) {
 
 	s.assertExclusive(1, "group-key", nodes.RackLabel)
 	assert.Empty(t, s.pod(t, "app-v1-0-2").Spec.NodeName)
+}
+
+// A drain has a cluster of its own, as a cordon changes what the scheduler says of every pod that waits.
+func TestKubectlDrain(t *testing.T) {
+	t.Parallel()
+	cluster := newCluster(t, sandbox.Options{Scheduler: true})
+	t.Run("groups", func(t *testing.T) { aPlainDrainMovesGroupsOneAtATime(t, newGroupScenarioOn(t, cluster)) })
 }
 
 func aPlainDrainMovesGroupsOneAtATime(t *testing.T, s *scenario) {
