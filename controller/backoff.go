@@ -20,8 +20,9 @@ type backoff struct {
 	// delay doubles with each failure in a row.
 	delay time.Duration
 	until time.Time
-	// failedOn is the fingerprint of the container whose pass has failed.
+	// failedOn is the fingerprint of the container as the failed pass has left it.
 	failedOn model.Fingerprint
+	options  *model.Options
 }
 
 // backOff records a failure and asks for the next try, which is no later than the plan's own deadline, if it has one.
@@ -29,24 +30,24 @@ type backoff struct {
 func (c *Controller) backOff(owner model.Owner, state *ownerState, container *model.Container, deadline time.Time) {
 	b := &state.backoff
 	b.delay = min(max(2*b.delay, minBackoff), maxBackoff)
-	b.until = time.Now().Add(b.delay)
-	if !deadline.IsZero() && deadline.Before(b.until) {
-		b.until = deadline
-	}
+	b.until, b.options = model.Sooner(time.Now().Add(b.delay), deadline), c.current.Load()
 	if container != nil {
 		b.failedOn = fingerprint(container)
 	}
 	c.queueAt(owner, b.until)
 }
 
-// backingOff reports whether a StackSet is to be left alone for now. A new reading, news of its pods or a change
-// to its container ends the wait early, because the next pass may then come out differently. Nothing ends a wait that
-// the API server has asked for.
+// backingOff reports whether a StackSet is to be left alone for now. A new reading, news of its pods, new options or a
+// change to its container ends the wait early, because the next pass may then come out differently.
+// Nothing ends a wait that the API server has asked for.
 func (c *Controller) backingOff(owner model.Owner, state *ownerState, now time.Time) bool {
 	if now.Before(state.applier.RetryAt) {
 		return true
 	}
-	if !now.Before(state.backoff.until) || state.postponed || c.pool.Unseen(owner) || c.inspector.Unseen(owner) {
+	if !now.Before(state.backoff.until) || state.backoff.options != c.current.Load() {
+		return false
+	}
+	if state.postponed || c.pool.Unseen(owner) || c.inspector.Unseen(owner) {
 		return false
 	}
 	container, err := c.source.Container(owner, &state.applier.Barrier)
@@ -56,16 +57,18 @@ func (c *Controller) backingOff(owner model.Owner, state *ownerState, now time.T
 	return fingerprint(container) == state.backoff.failedOn
 }
 
-// fingerprint changes with anything in a container but the statuses that the controller writes itself.
-func fingerprint(c *model.Container) model.Fingerprint {
-	hash := fnv.New64a()
-	c.Each(func(obj model.Object) {
-		kind := model.KindOf(obj)
-		version := obj.GetResourceVersion()
-		if kind == model.KindStackSet || kind == model.KindStack || kind == model.KindExperiment {
-			version = fmt.Sprint(obj.GetGeneration(), obj.GetAnnotations())
-		}
-		hash.Write([]byte(string(obj.GetUID()) + version))
-	})
-	return model.Fingerprint(hash.Sum64())
+// fingerprint changes with every object of a container, and with what it knows of the rest of the cluster.
+func fingerprint(c *model.Container) (sum model.Fingerprint) {
+	add := func(text string) {
+		hash := fnv.New64a()
+		hash.Write([]byte(text))
+		sum += model.Fingerprint(hash.Sum64())
+	}
+	addObject := func(obj model.Object) { add(string(obj.GetUID()) + obj.GetResourceVersion()) }
+	c.Each(addObject)
+	for _, route := range c.Neighbours {
+		addObject(route)
+	}
+	add(fmt.Sprint(c.Outages, c.Clashes))
+	return sum
 }

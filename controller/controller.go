@@ -37,7 +37,7 @@ type Cluster interface {
 // Config is what a controller is made from.
 type Config struct {
 	Cluster Cluster
-	// Options are those of the start. ChangeOptions leaves them as they are.
+	// Options are those of the start. SetEndpoints leaves them as they are.
 	Options *model.Options
 	// Namespace is the only one to read and write, or empty for all.
 	Namespace string

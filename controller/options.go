@@ -7,26 +7,15 @@ import (
 	"github.com/stackshift-io/stackshift/core/model"
 )
 
-// ChangeOptions gives later passes a changed copy of the options, and has every StackSet planned again.
-// Passes in flight share the old value, so change must replace maps and not edit them. It may be called more than once.
-// The sources keep the options of the start, so only what the planner alone reads may change.
-func (c *Controller) ChangeOptions(change func(*model.Options)) {
-	for {
-		old := c.current.Load()
-		options := *old
-		change(&options)
-		if c.current.CompareAndSwap(old, &options) {
-			c.tickEarly()
-			return
-		}
-	}
-}
-
-// SetEndpoints replaces the endpoints. A measurement in flight ends with the one that it began with.
+// SetEndpoints replaces the endpoints, and has every StackSet planned again. It is for one goroutine at a time.
+// A measurement in flight ends with the endpoint that it began with, and a pass in flight with its options.
 // The pool gets them first, so that no plan asks it for an endpoint that it does not have yet.
 func (c *Controller) SetEndpoints(endpoints endpoint.Set) {
 	c.endpoints.Store(&endpoints)
-	c.ChangeOptions(func(options *model.Options) { options.Endpoints = endpoints.Known() })
+	options := *c.current.Load()
+	options.Endpoints = endpoints.Known()
+	c.current.Store(&options)
+	c.tickEarly()
 }
 
 // measure goes by the endpoints as they are now, which may have lost the namespace since the request was planned.

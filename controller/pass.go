@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/stackshift-io/stackshift/core"
+	"github.com/stackshift-io/stackshift/core/assemble"
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/notify"
@@ -32,7 +33,9 @@ const (
 type Result struct {
 	// Container is the one that was planned, as the plan's writes left it, with its new memo.
 	Container *model.Container
-	Events    []change.Event
+	// Stored is that container with the statuses that the pass has written.
+	Stored *model.Container
+	Events []change.Event
 	// Stacks is nil if they were not planned.
 	Stacks []core.StackSummary
 	// Warnings holds the reasons of the StackSet's warnings.
@@ -53,6 +56,8 @@ type Result struct {
 	Failed bool
 	// Overtaken means that writes were left to the next pass, which is waiting already.
 	Overtaken bool
+	// Rests means that a further pass would have nothing to do until RecheckAt, unless something changes.
+	Rests bool
 	// Planning is the time that the pass took, less that of its writes.
 	Planning time.Duration
 }
@@ -60,7 +65,8 @@ type Result struct {
 // Pass plans one container, applies the plan, and reports.
 // The daemon, its dry run and the simulation all go through here.
 func Pass(ctx context.Context, c *model.Container, writer Writer, now func() time.Time) Result {
-	var result Result
+	// The pods that are listed for a pass are not watched, so only a tick shows what has become of them.
+	result := Result{Rests: core.PodSelector(c) == ""}
 	began := now()
 	var writing time.Duration
 	// A pass that records progress or moves traffic is itself what somebody waits for, and runs to its end.
@@ -87,14 +93,15 @@ func Pass(ctx context.Context, c *model.Container, writer Writer, now func() tim
 			result.SwitchedAt = at
 		}
 	}
-	result.RecheckAt, result.Measurements = decision.RecheckAt, decision.Measurements
-	result.PodQueries = decision.PodQueries
+	result.Measurements, result.PodQueries = decision.Measurements, decision.PodQueries
 
 	account := core.Report(decision, outcomes, now())
 	outcomes = apply(account.Writes, reportDeadline)
 	result.Container, result.Stacks, result.Warnings = account.Container, account.Stacks, account.Warnings
 	result.Container.Memo.ServerRewrites = change.ServerRewrites(account.Container, account.Writes, outcomes)
 	result.Events = slices.Concat(account.Events, change.AppliedEvents(account.Writes, outcomes))
+	result.RecheckAt = model.Sooner(decision.RecheckAt, account.RecheckAt)
+	result.Stored = assemble.After(result.Container, account.Writes, outcomes)
 	result.noteNotifications(c, &account, outcomes)
 	for _, failure := range change.Failures(account.Writes, outcomes) {
 		result.Events = append(result.Events, failure.AsEvent())
@@ -108,13 +115,11 @@ func (r *Result) noteNotifications(c *model.Container, account *core.Account, ou
 	stored := account.Stored(outcomes)
 	r.Deliveries, r.Dropped = notify.Deliveries(stored, c.Receivers), notify.Dropped(c.StackSet, stored)
 	r.Events = append(r.Events, notify.Pruned(account.Writes, outcomes)...)
-	if at := account.RecheckAt; !at.IsZero() && (r.RecheckAt.IsZero() || at.Before(r.RecheckAt)) {
-		r.RecheckAt = at
-	}
 }
 
 // apply makes some writes of the pass, and notes whether it has failed or been overtaken.
 func (r *Result) apply(ctx context.Context, writer Writer, writes []change.Write, pressing bool) []change.Outcome {
+	r.Rests = false
 	var outcomes []change.Outcome
 	overtaken := false
 	if yielding, can := writer.(overtakable); can && !pressing {

@@ -203,18 +203,17 @@ func TestAReadingOutlivesPassesThatFail(t *testing.T) {
 	}
 }
 
-func TestAReadingEndsABackOffButAStatusDoesNot(t *testing.T) {
+func TestAReadingEndsABackOff(t *testing.T) {
 	f := newFixture(t)
 	f.start()
 	state := f.controller.stateOf(f.owner)
 	view, _ := f.controller.source.Container(f.owner, &snapshot.Barrier{})
 	state.backoff = backoff{until: time.Now().Add(time.Hour), failedOn: fingerprint(view)}
+	state.backoff.options = f.controller.current.Load()
 
-	f.experiment = f.experiment.DeepCopy()
-	f.experiment.ResourceVersion += "0"
 	f.pass()
 	if state.backoff.until.IsZero() {
-		t.Fatal("a new version with the same spec has ended the back-off")
+		t.Fatal("the back-off has ended although nothing has changed")
 	}
 	f.deliver()
 	f.pass()

@@ -9,10 +9,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+	logtest "github.com/sirupsen/logrus/hooks/test"
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/yaml"
 
+	"github.com/stackshift-io/stackshift/controller/metrics"
 	"github.com/stackshift-io/stackshift/controller/snapshot"
 	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/change"
@@ -72,7 +75,7 @@ func (s *instantServer) Apply(_ context.Context, writes []change.Write) []change
 	return outcomes
 }
 
-// passOverAll does what a tick does, on one goroutine, and returns the number of writes.
+// passOverAll plans every owner, on one goroutine, and returns the number of writes.
 func passOverAll(tb testing.TB, cache *snapshot.Cache) int {
 	server := &instantServer{cache: cache}
 	for _, owner := range cache.Owners() {
@@ -147,27 +150,47 @@ func TestAPassAtRestCostsTheSameInAnyFleet(t *testing.T) {
 	}
 }
 
-// BenchmarkFleet is linear if the time for each StackSet is the same at both sizes.
+// BenchmarkFleet is linear if the time for each StackSet is the same at all sizes.
 func BenchmarkFleet(b *testing.B) {
-	for _, sets := range []int{1000, 10000} {
+	for _, sets := range []int{1000, 10000, 100000} {
 		b.Run(fmt.Sprint(sets), func(b *testing.B) {
-			objects := restingWorld(b, sets)
-			cache := cacheOf(objects)
-			measure := func(name string, work func(*testing.B)) {
-				b.Run(name, func(b *testing.B) {
-					b.ReportAllocs()
-					for b.Loop() {
-						work(b)
-					}
-					b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*sets), "µs/StackSet")
-				})
+			report := func(b *testing.B) {
+				b.ReportMetric(float64(b.Elapsed().Nanoseconds())/1000/float64(b.N*sets), "µs/StackSet")
 			}
-			measure("index", func(*testing.B) { cacheOf(objects) })
-			measure("assemble-and-plan", func(b *testing.B) {
-				if writes := passOverAll(b, cache); writes != 0 {
-					b.Fatalf("%d writes at rest", writes)
+			var cache *snapshot.Cache
+			b.Run("restart", func(b *testing.B) {
+				for range b.N {
+					b.StopTimer()
+					cache = nil
+					objects := restingWorld(b, sets)
+					b.StartTimer()
+					if cache = cacheOf(objects); passOverAll(b, cache) != 0 {
+						b.Fatal("writes at rest")
+					}
 				}
+				report(b)
+			})
+			b.Run("tick", func(b *testing.B) {
+				loop := restingLoop(cache)
+				for b.Loop() {
+					loop.queueUnlessResting(cache.Owners())
+				}
+				report(b)
 			})
 		})
 	}
+}
+
+// restingLoop returns a controller that is not running, and for which every owner of a cache rests.
+func restingLoop(cache *snapshot.Cache) *Controller {
+	log, _ := logtest.NewNullLogger()
+	loop := New(Config{
+		Options: restingOptions(), Interval: testInterval, Workers: 1, AnalysisWorkers: 1,
+		Metrics: metrics.New(prometheus.NewRegistry()), Log: log,
+	})
+	loop.useWatchedSource()
+	for _, owner := range cache.Owners() {
+		loop.setResting(owner, loop.stateOf(owner), true)
+	}
+	return loop
 }

@@ -113,3 +113,11 @@ func (c *Controller) viewWhileBehind(ctx context.Context, owner model.Owner, sta
 	}
 	return container
 }
+
+// sleep returns after a duration, or as soon as the context ends.
+func sleep(ctx context.Context, duration time.Duration) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(duration):
+	}
+}

@@ -25,10 +25,10 @@ const (
 )
 
 // ownerState is what the process knows about one StackSet. All of it may be lost at any time.
-// The queue gives a StackSet to one worker at a time, so only listed needs the controller's mutex.
+// The queue gives a StackSet to one worker at a time, so only restsUntil needs the controller's mutex.
 type ownerState struct {
-	// listed is the mark that missingFrom sets and clears.
-	listed bool
+	// restsUntil is when a tick is next to queue the StackSet, or zero if every tick is.
+	restsUntil time.Time
 
 	applier apply.Applier
 	memo    model.Memo
@@ -61,6 +61,7 @@ func (c *Controller) forget(owner model.Owner) {
 	c.pool.Forget(owner)
 	c.deliveries.Forget(owner)
 	c.inspector.Forget(owner)
+	c.queue.Forget(owner)
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	delete(c.owners, owner)
@@ -102,7 +103,9 @@ func (c *Controller) work(ctx context.Context, turn *queue.Turn) {
 	state := c.stateOf(owner)
 	began := time.Now()
 	var container *model.Container
+	var result Result
 	defer func() {
+		c.setResting(owner, state, result.Rests && !result.Failed)
 		if cause := recover(); cause != nil {
 			c.reportPanic(cause, container)
 			c.backOff(owner, state, container, time.Time{})
@@ -131,13 +134,13 @@ func (c *Controller) work(ctx context.Context, turn *queue.Turn) {
 		return
 	}
 	container.Unsettled = unsettled
-	result := c.planAndApply(ctx, turn, state, container)
+	result = c.planAndApply(ctx, turn, state, container)
 
 	took := time.Since(began)
 	c.Metrics.PassDuration.Observe(took.Seconds())
 	state.hanging = result.Failed && took > hangingPass || result.Planning > costlyPlanning
 	if result.Failed {
-		c.backOff(owner, state, result.Container, result.RecheckAt)
+		c.backOff(owner, state, result.Stored, result.RecheckAt)
 		return
 	}
 	state.backoff = backoff{}
@@ -149,7 +152,7 @@ func (c *Controller) work(ctx context.Context, turn *queue.Turn) {
 func (c *Controller) planAndApply(
 	ctx context.Context, turn *queue.Turn, state *ownerState, container *model.Container,
 ) Result {
-	container.Options = c.current.Load()
+	container.Options, container.Watched = c.current.Load(), c.watching()
 	container.Memo = state.memo
 	container.Readings = c.pool.Readings(turn.Owner)
 	container.Receivers, container.Receipts = *c.receivers.Load(), c.deliveries.Receipts(turn.Owner)
@@ -176,13 +179,9 @@ func (c *Controller) planAndApply(
 	return result
 }
 
-// queueAt asks for a pass at a time, unless that is zero. A time well beyond the next tick is left for that
-// tick's pass to ask for, so that a fleet at rest holds no timers.
+// queueAt asks for a pass at a time, unless that is zero.
 func (c *Controller) queueAt(owner model.Owner, at time.Time) {
-	if at.IsZero() || !c.watching() {
-		return
-	}
-	if wait := time.Until(at); wait < 2*c.Interval {
-		c.queue.AddAfter(owner, wait)
+	if !at.IsZero() && c.watching() {
+		c.queue.AddAfter(owner, time.Until(at))
 	}
 }

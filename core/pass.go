@@ -22,6 +22,8 @@ type pass struct {
 	adopted, statusRestored bool
 	// releaseRecorded means that one of them has stored the release's progress.
 	releaseRecorded bool
+	// madeStack means that one of them has made the template's Stack.
+	madeStack bool
 	// followedSwitch means that the pass has gone on after a switch.
 	followedSwitch bool
 	// failures and events are kept for the report.
@@ -45,6 +47,13 @@ func (d *Decision) Next(outcomes []change.Outcome, now time.Time) *Decision {
 	return d.afterSwitch(outcomes, now)
 }
 
+// written returns a copy of the container as the decision's writes have left it, with what they have taught the memo.
+func (d *Decision) written(outcomes []change.Outcome) *model.Container {
+	c := new(*assemble.After(d.container, d.Writes, outcomes))
+	c.Memo.ServerRewrites = change.ServerRewrites(c, d.Writes, outcomes)
+	return c
+}
+
 // afterRecords plans from the container as the server stored the records.
 func (d *Decision) afterRecords(outcomes []change.Outcome, now time.Time) *Decision {
 	c := assemble.After(d.container, d.Writes, outcomes)
@@ -56,10 +65,13 @@ func (d *Decision) afterRecords(outcomes []change.Outcome, now time.Time) *Decis
 		key := d.Writes[i].Key()
 		// A webhook may have given the new Stack another owner, and creating it again would never end.
 		givenAway := d.Writes[i].Verb == change.Create && c.Owned.Get(key.Kind, key.Name) == nil
-		if outcomes[i].Result != change.Applied || givenAway {
+		switch {
+		case outcomes[i].Result != change.Applied || givenAway:
 			p.failed = append(slices.Clip(p.failed), key)
-		} else if key.Kind == model.KindStackSet && !d.restoring {
+		case key.Kind == model.KindStackSet && !d.restoring:
 			p.releaseRecorded = true
+		case d.Writes[i].Topic == change.TopicNewStack:
+			p.madeStack = true
 		}
 	}
 	if d.restoring {
@@ -82,8 +94,7 @@ func (d *Decision) afterSwitch(outcomes []change.Outcome, now time.Time) *Decisi
 	if slices.ContainsFunc(d.Writes, setsStatus) {
 		return nil
 	}
-	c := new(*assemble.After(d.container, d.Writes, outcomes))
-	c.Memo.ServerRewrites = change.ServerRewrites(c, d.Writes, outcomes)
+	c := d.written(outcomes)
 	p := d.pass
 	p.followedSwitch, p.releaseRecorded = true, false
 	p.events = slices.Concat(p.events, change.AppliedEvents(d.Writes, outcomes))

@@ -47,9 +47,7 @@ type Decision struct {
 	pass      pass
 	findings  []change.Finding
 	// stacks is nil if the Stacks were not planned.
-	stacks          *status.Planned
-	specMatch       model.SpecPair
-	recordCurrentAt string
+	stacks *status.Planned
 	// restoring means that the writes mend what a restore has left.
 	restoring bool
 }
@@ -111,7 +109,7 @@ func (d *Decision) planStacks(scope *change.Scope, o *observed.State, earlier ch
 	retiring := retireRoutes(scope, o, routed, running)
 	measuring, measurements := runExperiments(scope, o, sizes)
 	writingBack := writeBack(scope, o, want)
-	editing, specMatch := template.PlanEdit(scope)
+	editing := template.PlanEdit(scope)
 	removing := removeExcess(scope, o, want, sizes)
 
 	all := change.Combine(
@@ -119,11 +117,8 @@ func (d *Decision) planStacks(scope *change.Scope, o *observed.State, earlier ch
 		sizes.Changes, running.Changes, revising, retiring, measuring, writingBack, editing, removing,
 		template.ReportFrozen(scope, o), reportClashes(scope),
 	)
-	remembering, recordCurrentAt := restore.PlanRecord(scope, o)
-	all = change.Combine(all, untrack(scope, all), restore.ReportStrays(scope), remembering)
-	d.recordCurrentAt = recordCurrentAt
+	all = change.Combine(all, untrack(scope, all), restore.ReportStrays(scope), restore.PlanRecord(scope, o))
 	d.Measurements = measurements
-	d.specMatch = specMatch
 	d.Switch = all.Positions(routed.Switch)
 	d.stacks = &status.Planned{
 		Observed: o, Desired: want.Stacks, Admitted: admitted.Weights, Floors: recorded.Floors, Sizes: sizes.Stacks,

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/stackshift-io/stackshift/core/assemble"
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
 )
@@ -37,8 +36,7 @@ func (d *Decision) leftAHole(outcomes []change.Outcome) bool {
 // The refusal therefore needs no record, and is never acted on once it has ceased to hold.
 // What has failed is not tried again in the pass, which therefore ends.
 func (d *Decision) afterRefusal(outcomes []change.Outcome, now time.Time) *Decision {
-	c := new(*assemble.After(d.container, d.Writes, outcomes))
-	c.Memo.ServerRewrites = change.ServerRewrites(c, d.Writes, outcomes)
+	c := d.written(outcomes)
 	p := d.pass
 	p.failures = slices.Concat(p.failures, change.Failures(d.Writes, outcomes))
 	p.events = slices.Concat(p.events, change.AppliedEvents(d.Writes, outcomes))

@@ -7,12 +7,15 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/stackshift-io/stackshift/core/assemble"
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/status"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
+
+// statusHold is how long the statuses wait for a new Stack. Its workload's counts
+// change several times in that first second, and each change would cost two writes.
+const statusHold = time.Second
 
 // Account is what a pass has to tell.
 type Account struct {
@@ -49,10 +52,10 @@ type StackSummary = status.Summary
 // Report turns the last decision of a pass, and the outcomes of its writes, into statuses and events. It describes
 // the container as the applied writes left it; a write with any other outcome counts as not made.
 func Report(d *Decision, outcomes []change.Outcome, now time.Time) Account {
-	written := assemble.After(d.container, d.Writes, outcomes)
-	c := new(*written)
-	c.Memo.ServerRewrites = change.ServerRewrites(written, d.Writes, outcomes)
-	c.Memo.SpecMatch, c.Memo.RecordCurrentAt = d.specMatch, d.recordCurrentAt
+	c := d.written(outcomes)
+	if d.pass.madeStack {
+		c.Memo.StackMadeAt = now
+	}
 	events := slices.Concat(d.pass.events, change.AppliedEvents(d.Writes, outcomes))
 	if d.container.StackSet.DeletionTimestamp != nil {
 		for _, failure := range change.Failures(d.Writes, outcomes) {
@@ -67,16 +70,20 @@ func Report(d *Decision, outcomes []change.Outcome, now time.Time) Account {
 		Planned:   d.stacks,
 		Restoring: len(d.pass.restored) > 0,
 	}
+	if c.Watched {
+		in.HoldUntil = c.Memo.StackMadeAt.Add(statusHold)
+	}
 	if c.Referent != nil && c.Referent.Workload == nil {
 		in.Planned = nil // The workload has just been given back, and its pods can no longer be seen.
 	}
 	if in.Planned != nil {
 		in.Now = d.stacks.Observed
-		if written != d.container {
+		if slices.ContainsFunc(outcomes, func(o change.Outcome) bool { return o.Result == change.Applied }) {
 			in.Now = in.Now.After(c)
 		}
 	}
-	told := status.Report(d.pass.scope(c, now), in)
+	scope := d.pass.scope(c, now)
+	told := status.Report(scope, in)
 	warnings, standing := newWarnings(c.Memo.Warned, told.Changes.Findings)
 	c.Memo.Warned = standing
 	return Account{
@@ -85,7 +92,7 @@ func Report(d *Decision, outcomes []change.Outcome, now time.Time) Account {
 		Container: c,
 		Stacks:    told.Stacks,
 		Warnings:  warningsOf(c.StackSet, told.Changes.Findings),
-		RecheckAt: told.RecheckAt,
+		RecheckAt: scope.Clock.NextDeadline(),
 	}
 }
 

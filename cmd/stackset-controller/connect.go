@@ -9,6 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/stackshift-io/stackshift/controller/kube"
 )
 
 const podNamespaceFile = "/var/run/secrets/kubernetes.io/serviceaccount/namespace"
@@ -25,6 +27,8 @@ func connect(s *settings) (*rest.Config, string, error) {
 	config.QPS = s.qps
 	if s.qps == 0 {
 		config.QPS = -1 // To client-go, 0 means a default of 5.
+	} else if !s.qpsGiven {
+		kube.YieldToFlowControl(config)
 	}
 	return config, namespace, nil
 }

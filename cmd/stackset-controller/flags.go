@@ -24,6 +24,7 @@ type settings struct {
 
 	apiServer *url.URL
 	qps       float32
+	qpsGiven  bool
 	burst     int
 	namespace string
 	source    string
@@ -61,7 +62,8 @@ func (s *settings) addLoopFlags(app *kingpin.Application) {
 	app.Flag("controller-id", "Manage only the StackSets whose controller annotation has this value.").
 		StringVar(&s.options.ControllerID)
 	app.Flag("namespace", "Read and write only this namespace. The default is all.").StringVar(&s.namespace)
-	app.Flag("interval", "Time between passes over all StackSets.").Default("10s").DurationVar(&s.interval)
+	app.Flag("interval", "Time between ticks. With the listed source, each plans all StackSets.").
+		Default("10s").DurationVar(&s.interval)
 	app.Flag("reconcile-workers", "StackSets handled at once.").Default("10").IntVar(&s.workers)
 	app.Flag("source", "How to read the cluster: watch, list, or auto, which watches if the role allows it.").
 		Default(string(controller.SourceAuto)).
@@ -73,7 +75,8 @@ func (s *settings) addConnectionFlags(app *kingpin.Application) {
 	app.Flag("apiserver", "URL of an API server that needs no credentials. "+
 		"The default is the pod's own, or else the kubeconfig's.").URLVar(&s.apiServer)
 	app.Flag("api-qps", "Requests per second to the API server. Events, and the passes that follow an edit or a command, "+
-		"each have as many again. 0 means no limit.").Default("100").Float32Var(&s.qps)
+		"each have as many again. 0 means no limit. Unless it is given, it holds only for an API server without "+
+		"priority and fairness.").Default("100").IsSetByUser(&s.qpsGiven).Float32Var(&s.qps)
 	app.Flag("api-burst", "Requests that may go out at once before --api-qps applies.").Default("500").IntVar(&s.burst)
 	app.Flag("leader-elect", "Work only while holding a Lease, so that a second replica can stand by.").
 		BoolVar(&s.leaderElect)

@@ -90,7 +90,7 @@ func TestFlagsWithValues(t *testing.T) {
 		{"--ingress-source-switch-ttl", "1d", func(s *settings) { s.options.SourceSwitchTTL = 24 * time.Hour }},
 		// Our own.
 		{"--source", "list", func(s *settings) { s.source = "list" }},
-		{"--api-qps", "0.5", func(s *settings) { s.qps = 0.5 }},
+		{"--api-qps", "0.5", func(s *settings) { s.qps, s.qpsGiven = 0.5, true }},
 		{"--api-burst", "7", func(s *settings) { s.burst = 7 }},
 		{"--leader-elect-namespace", "ops", func(s *settings) { s.leaderNamespace = "ops" }},
 		{"--analysis-endpoints", "endpoints.yaml", func(s *settings) { s.endpointsFile = "endpoints.yaml" }},

@@ -49,6 +49,7 @@ func main() {
 	}
 	s.options.Endpoints = endpoint.Set(endpoints.Current().ByName).Known()
 	log := newLogger(s)
+	paceCollector()
 	// The grace leaves time to give up the lease, and ends before a kubelet's own.
 	if err := run(interrupt.Context(25*time.Second, 1), s, endpoints, receivers, log); err != nil {
 		log.WithError(err).Fatal("Stopped")

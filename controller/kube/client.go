@@ -42,11 +42,8 @@ func NewClient(config *rest.Config) (*Client, error) {
 	}
 	shared := rest.CopyConfig(config)
 	shared.NegotiatedSerializer = scheme.Codecs.WithoutConversion()
-	var priorityLimit flowcontrol.RateLimiter
-	if config.QPS > 0 {
-		priorityLimit = flowcontrol.NewTokenBucketRateLimiter(config.QPS, config.Burst)
-		shared.RateLimiter = flowcontrol.NewTokenBucketRateLimiter(config.QPS, config.Burst)
-	}
+	shared.RateLimiter = newLimit(config)
+	priorityLimit := newLimit(config)
 	c := &Client{endpoints: map[model.Kind]*endpoint{}}
 	for _, r := range builtin.Kinds().All() {
 		client, err := rest.RESTClientForConfigAndClient(configFor(r, shared), httpClient)

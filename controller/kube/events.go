@@ -20,7 +20,7 @@ import (
 // a rate limit of their own, so that they cannot delay a write. They stop with the context.
 func NewEventSender(ctx context.Context, config *rest.Config) (func(change.Event), error) {
 	config = rest.CopyConfig(config)
-	config.Timeout = readTimeout
+	config.Timeout, config.RateLimiter = readTimeout, newLimit(config)
 	config.ContentType = runtime.ContentTypeProtobuf
 	client, err := corev1client.NewForConfig(config)
 	if err != nil {

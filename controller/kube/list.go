@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -26,26 +27,47 @@ const (
 	readTimeout = 30 * time.Second
 )
 
-// List visits the objects of a kind as they are now, page by page, and returns the version of the list.
+// List visits the objects of a kind as they are now, and returns the version of the list.
+// Each page is fetched while the one before is visited, so that the API server and this process work side by side.
 func (c *Client) List(
 	ctx context.Context, kind model.Kind, namespace string, visit func(model.Object),
-) (string, error) {
-	options := metav1.ListOptions{Limit: pageSize}
-	for {
-		page, err := c.endpoints[kind].page(ctx, namespace, &options, visit)
-		if err != nil {
-			return "", fmt.Errorf("listing %s: %w", c.endpoints[kind].Plural, err)
+) (version string, err error) {
+	e, pages := c.endpoints[kind], make(chan *page)
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error {
+		defer close(pages)
+		for options := (metav1.ListOptions{Limit: pageSize}); ; {
+			next, err := e.fetch(ctx, namespace, &options)
+			if err != nil {
+				return err
+			}
+			select {
+			case pages <- next:
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+			if version, options.Continue = next.GetResourceVersion(), next.GetContinue(); options.Continue == "" {
+				return nil
+			}
 		}
-		options.Continue = page.GetContinue()
-		if options.Continue == "" {
-			return page.GetResourceVersion(), nil
+	})
+	group.Go(func() error {
+		for next := range pages {
+			if err := next.each(visit); err != nil {
+				return err
+			}
 		}
+		return nil
+	})
+	if err := group.Wait(); err != nil {
+		return "", fmt.Errorf("listing %s: %w", e.Plural, err)
 	}
+	return version, nil
 }
 
 // Version returns the present version of a kind's list, at the cost of one object.
 func (c *Client) Version(ctx context.Context, kind model.Kind, namespace string) (string, error) {
-	page, err := c.endpoints[kind].page(ctx, namespace, &metav1.ListOptions{Limit: 1}, func(model.Object) {})
+	page, err := c.endpoints[kind].fetch(ctx, namespace, &metav1.ListOptions{Limit: 1})
 	if err != nil {
 		return "", fmt.Errorf("listing %s: %w", c.endpoints[kind].Plural, err)
 	}
@@ -58,10 +80,13 @@ func (e *endpoint) listRequest(namespace string, options *metav1.ListOptions) *r
 		SpecificallyVersionedParams(options, metav1.ParameterCodec, metav1.SchemeGroupVersion)
 }
 
-// page visits one page of a list, and returns its metadata.
-func (e *endpoint) page(
-	ctx context.Context, namespace string, options *metav1.ListOptions, visit func(model.Object),
-) (metav1.ListInterface, error) {
+// page is one part of a list.
+type page struct {
+	metav1.ListInterface
+	each func(visit func(model.Object)) error
+}
+
+func (e *endpoint) fetch(ctx context.Context, namespace string, options *metav1.ListOptions) (*page, error) {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
 	request := e.listRequest(namespace, options)
@@ -73,13 +98,13 @@ func (e *endpoint) page(
 		return nil, err
 	}
 	if e.Encoding == model.Protobuf {
-		return visitProtobuf(result, visit)
+		return protobufPage(result)
 	}
-	return e.visitJSON(result, visit)
+	return e.jsonPage(result)
 }
 
-// visitJSON decodes the items of a page one by one, so that one which does not fit its type spoils no other.
-func (e *endpoint) visitJSON(result rest.Result, visit func(model.Object)) (metav1.ListInterface, error) {
+// jsonPage decodes the items one by one, so that one which does not fit its type spoils no other.
+func (e *endpoint) jsonPage(result rest.Result) (*page, error) {
 	var list struct {
 		Metadata metav1.ListMeta   `json:"metadata"`
 		Items    []json.RawMessage `json:"items"`
@@ -88,34 +113,35 @@ func (e *endpoint) visitJSON(result rest.Result, visit func(model.Object)) (meta
 	if err := json.Unmarshal(raw, &list); err != nil {
 		return nil, err
 	}
-	for _, item := range list.Items {
-		obj, err := e.decode(item)
-		if err != nil {
-			return nil, err
+	return &page{&list.Metadata, func(visit func(model.Object)) error {
+		for _, item := range list.Items {
+			obj, err := e.decode(item)
+			if err != nil {
+				return err
+			}
+			visit(obj)
 		}
-		visit(obj)
-	}
-	return &list.Metadata, nil
+		return nil
+	}}, nil
 }
 
-func visitProtobuf(result rest.Result, visit func(model.Object)) (metav1.ListInterface, error) {
+func protobufPage(result rest.Result) (*page, error) {
 	list, err := result.Get()
 	if err != nil {
 		return nil, err
 	}
-	// Each item gets memory of its own, or one cached object would keep its whole page alive.
-	err = meta.EachListItemWithAlloc(list, func(item runtime.Object) error {
-		obj, ok := item.(model.Object)
-		if !ok {
-			return fmt.Errorf("the list holds a %T", item)
-		}
-		visit(Shrink(obj))
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	return meta.ListAccessor(list)
+	metadata, err := meta.ListAccessor(list)
+	return &page{metadata, func(visit func(model.Object)) error {
+		// Each item gets memory of its own, or one cached object would keep its whole page alive.
+		return meta.EachListItemWithAlloc(list, func(item runtime.Object) error {
+			obj, ok := item.(model.Object)
+			if !ok {
+				return fmt.Errorf("the list holds a %T", item)
+			}
+			visit(Shrink(obj))
+			return nil
+		})
+	}}, err
 }
 
 // Watch streams the changes of a kind. Unlike all else that the client returns, they may still need Shrink.

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/prometheus/client_golang/prometheus"
+	dto "github.com/prometheus/client_model/go"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
@@ -151,10 +152,25 @@ func (f *Fleet) Collect(series chan<- prometheus.Metric) {
 		}
 	}
 	for name, stack := range stacks {
+		labels := prometheus.MakeLabelPairs(f.gauges[0].desc, []string{name.Namespace, name.Name, stack.Application})
 		for _, gauge := range f.gauges {
-			emit(gauge.desc, gauge.value(stack), name.Namespace, name.Name, stack.Application)
+			series <- &sample{gauge.desc, labels, gauge.value(stack)}
 		}
 	}
+}
+
+// sample is a gauge that shares its labels with the Stack's others. A scrape holds all series in memory at once.
+type sample struct {
+	desc   *prometheus.Desc
+	labels []*dto.LabelPair
+	value  float64
+}
+
+func (s *sample) Desc() *prometheus.Desc { return s.desc }
+
+func (s *sample) Write(out *dto.Metric) error {
+	out.Label, out.Gauge = s.labels, &dto.Gauge{Value: &s.value}
+	return nil
 }
 
 // byName returns one StackSet and one Stack for each name. A name that is used again

@@ -44,7 +44,7 @@ func New(registry prometheus.Registerer) *Metrics {
 		Panics: counter("stackset_errors_panic_count",
 			"Panics that were recovered while a StackSet was handled, a measurement taken or a notification sent."),
 		Ticks: counter("stackset_passes_total",
-			"Ticks on which every StackSet was queued for planning."),
+			"Ticks, each of which queues every StackSet that is not at rest."),
 		ReadErrors: counter("stackset_read_errors_total",
 			"Lists and watches that failed."),
 		BarrierWaits: counter("stackset_barrier_waits_total",

@@ -191,8 +191,8 @@ func (l *lane) warn(now time.Time, changed func(model.Owner)) (failing bool) {
 // nextEvent returns when time alone next lets a try start or a warning fall due, or zero.
 func (l *lane) nextEvent(now time.Time) (next time.Time) {
 	consider := func(at time.Time) {
-		if at.After(now) && (next.IsZero() || at.Before(next)) {
-			next = at
+		if at.After(now) {
+			next = model.Sooner(next, at)
 		}
 	}
 	for _, t := range l.tasks {

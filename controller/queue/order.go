@@ -20,8 +20,8 @@ const (
 	hangsAfter = 2 * time.Second
 )
 
-// LimitRoutine keeps routine passes to a third of the workers. Under the rate limit, more would not create
-// a thousand StackSets any sooner, but they would crowd the API server that a switch has to pass.
+// LimitRoutine keeps routine passes to a third of the workers. More would create
+// a thousand StackSets little sooner, but they would crowd the API server that a switch has to pass.
 func (q *Queue) LimitRoutine() {
 	q.mutex.Lock()
 	defer q.mutex.Unlock()

@@ -121,6 +121,16 @@ func (q *Queue) AddAfter(owner model.Owner, wait time.Duration) {
 	})
 }
 
+// Forget drops the deadline of an owner that is gone.
+func (q *Queue) Forget(owner model.Owner) {
+	q.mutex.Lock()
+	defer q.mutex.Unlock()
+	if known := q.deadlines[owner]; known != nil {
+		known.timer.Stop()
+		delete(q.deadlines, owner)
+	}
+}
+
 // Next blocks until a turn may start, and starts it. It returns nil once the queue is closed.
 func (q *Queue) Next() *Turn {
 	q.mutex.Lock()
@@ -136,8 +146,8 @@ func (q *Queue) Next() *Turn {
 	return nil
 }
 
-// Done ends a turn. If another may start, Done starts it and returns it for the same worker: a new goroutine,
-// with a stack to grow and a thread to wake, would add much to the cost of a pass at rest.
+// Done ends a turn. If another may start, Done starts it and returns it for the same worker. A new goroutine,
+// with a stack to grow and a thread to wake, would slow the start of a large fleet.
 func (q *Queue) Done(turn *Turn) *Turn {
 	q.mutex.Lock()
 	defer q.mutex.Unlock()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -21,6 +22,7 @@ import (
 
 func TestCacheTellsWhomAnExperimentConcerns(t *testing.T) {
 	free := &v1.StackExperiment{ObjectMeta: metadata("free", "3", nil)}
+	free.Spec.Analysis = []v1.AnalysisRef{{Template: "errors"}, {Template: "errors", ClusterScope: true}}
 	owned := &v1.StackExperiment{ObjectMeta: metadata("owned", "3", stackSet("a"))}
 	owned.Status.Accepted = true
 	elsewhere := &v1.StackAnalysisTemplate{ObjectMeta: metadata("errors", "4", nil)}
@@ -42,14 +44,19 @@ func TestCacheTellsWhomAnExperimentConcerns(t *testing.T) {
 			cache, told := twoStackSets()
 			cache.Put(free)
 			cache.Put(owned)
+			if _, err := cache.Container(model.OwnerOf(free), &Barrier{}); err != nil {
+				t.Fatal(err)
+			}
 			clear(told)
 			cache.Put(test.obj)
 			if !maps.Equal(told, test.want) {
 				t.Errorf("told %v, want %v", told, test.want)
 			}
 			want := []model.Owner{model.OwnerOf(stackSet("a")), model.OwnerOf(stackSet("b")), model.OwnerOf(free)}
-			if !slices.Equal(cache.Owners(), want) {
-				t.Errorf("the owners are %v, want %v", cache.Owners(), want)
+			owners := cache.Owners()
+			slices.SortFunc(owners, func(a, b model.Owner) int { return strings.Compare(string(a.UID), string(b.UID)) })
+			if !slices.Equal(owners, want) {
+				t.Errorf("the owners are %v, want %v", owners, want)
 			}
 		})
 	}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/model"
-	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
 // Cache is the world as a stream of changes leaves it. Each kind has a version, which moves
@@ -14,10 +13,12 @@ import (
 type Cache struct {
 	options *model.Options
 	notify  func(model.Owner, Urgency)
+	// These two have locks of their own, and are used while mutex is held for reading.
+	sharer    sharer
+	interests interests
 
 	mutex    sync.RWMutex
 	index    *model.Index
-	shared   sharedMaps
 	versions map[model.Kind]string
 	// outages is replaced, never changed, as containers share it.
 	outages model.Outages
@@ -34,8 +35,19 @@ func NewCache(options *model.Options, notify func(model.Owner, Urgency)) *Cache 
 	}
 }
 
-// Put records that an object was added or changed. The cache takes the object over, as it does in Replace.
+// Admit takes over an object that has just been read, and returns it as the cache would hold it.
+// A list has each of its objects admitted as that arrives, so that they are never all in memory at their full size.
+func (c *Cache) Admit(obj model.Object) model.Object {
+	c.mutex.RLock()
+	defer c.mutex.RUnlock()
+	obj = withoutIdleOutline(c.options, obj)
+	c.sharer.share(obj, c.index)
+	return obj
+}
+
+// Put records that an object was added or changed. The cache takes the object over.
 func (c *Cache) Put(obj model.Object) {
+	obj = c.Admit(obj)
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	c.swap(model.KeyOf(obj), obj)
@@ -50,7 +62,7 @@ func (c *Cache) Delete(obj model.Object) {
 	c.versions[model.KindOf(obj)] = obj.GetResourceVersion()
 }
 
-// Replace records all objects of a kind as they were at a version.
+// Replace records all objects of a kind as they were at a version. They have been admitted.
 func (c *Cache) Replace(kind model.Kind, objects []model.Object, version string) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
@@ -106,56 +118,36 @@ func (c *Cache) get(key model.Key) model.Object {
 	return c.index.Get(key)
 }
 
-// swap puts obj, or nothing, in a key's place, and notifies the containers that were and are concerned.
+// swap puts obj, or nothing, in a key's place, and wakes the containers that were and are concerned.
 func (c *Cache) swap(key model.Key, obj model.Object) {
 	old := c.index.Get(key)
 	before := c.index.Root(old)
 	if obj == nil {
 		c.index.Delete(key)
 	} else {
-		obj = withoutIdleOutline(c.options, obj)
-		c.shared.share(obj)
-		if parent, owned := builtin.Kinds().Parent(obj); owned {
-			shareWithOwner(obj, c.index.Owner(parent))
-		}
 		c.index.Put(obj)
 	}
-	c.shared.release(old)
 	after := c.index.Root(obj)
 
 	urgency := urgencyOf(old, obj)
 	if endangersRequests(before, old, obj) {
 		urgency = Edited
 	}
-	c.notifyOwner(before, urgency)
-	c.notifyOwner(after, urgency)
-	if set, isSet := old.(*v1.StackSet); isSet && obj == nil {
-		c.notifyOwner(c.index.StandIn(model.ReferenceOf(set)), Changed)
-	}
-	// An experiment that has not started may be waiting for this template.
-	if key.Kind == model.KindTemplate || key.Kind == model.KindClusterTemplate {
-		for waiting := range c.index.Unstarted(key.Namespace) {
-			c.notifyOwner(c.index.Root(waiting), Routine)
-		}
-	}
-	// A foreign object that comes or goes may take or free a name that a Stack needs.
-	foreign := before == nil && after == nil
-	cameOrWent := old == nil || obj == nil
-	if foreign && cameOrWent {
-		for stack := range c.index.Claimants(key) {
-			c.notifyOwner(c.index.Root(stack), Changed)
-		}
+	c.wake(before, urgency)
+	c.wake(after, urgency)
+	if before != nil || after != nil || !sameButForVersion(old, obj) {
+		c.wakeOnlookers(key, old, obj, after)
 	}
 }
 
-// notifyOwner reports a change in the container of a StackSet or experiment, unless that is nil or another's.
-func (c *Cache) notifyOwner(root model.Object, urgency Urgency) {
+// wake reports a change in the container of a StackSet or experiment, unless that is nil or another's.
+func (c *Cache) wake(root model.Object, urgency Urgency) {
 	if root != nil && c.options.Manages(root) {
 		c.notify(model.OwnerOf(root), urgency)
 	}
 }
 
-// Owners returns the StackSets that the controller manages.
+// Owners returns the StackSets that the controller manages, in no order.
 func (c *Cache) Owners() []model.Owner {
 	c.mutex.RLock()
 	defer c.mutex.RUnlock()
@@ -167,8 +159,14 @@ func (c *Cache) Container(owner model.Owner, barrier *Barrier) (*model.Container
 	c.mutex.RLock()
 	defer c.mutex.RUnlock()
 	container, err := containerOf(c.index, owner, c.options, c.outages)
-	if err == nil && !barrier.passedBy(c.index, c.versions, c.outages) {
+	if err != nil {
+		c.interests.set(owner, nil)
+		return nil, err
+	}
+	// No change can come between the view and the record of its interests, as both are under one hold of the lock.
+	c.interests.set(owner, container.Interests)
+	if !barrier.passedBy(c.index, c.versions, c.outages) {
 		return nil, ErrBehind
 	}
-	return container, err
+	return container, nil
 }

@@ -23,6 +23,8 @@ type feed struct {
 	kind   model.Kind
 	// listSlot is shared by all feeds. It lets one kind be listed at a time, which keeps the peak of memory low.
 	listSlot chan struct{}
+	// listing is told when the feed has got that slot.
+	listing chan struct{}
 
 	// open and failures belong to the reflector's calls, which come one at a time.
 	open     *openWatch
@@ -106,6 +108,9 @@ func (f *feed) failing() bool { return f.source.cache.currentOutages()[f.kind] =
 func (f *feed) setOutage(outage model.Outage) {
 	before := f.source.cache.setOutage(f.kind, outage)
 	f.source.scope.logOutage(f.kind, before, outage)
+	if before != outage && f.source.Err() == nil {
+		f.source.listener.Synced()
+	}
 }
 
 var errEnded = errors.New("has ended, and the kind is being listed again")
@@ -171,7 +176,7 @@ func (f *feed) Replace(items []any, version string) error {
 	return nil
 }
 
-// Resync implements cache.ReflectorStore. The controller's tick does that job.
+// Resync implements cache.ReflectorStore. The controller's ticks do that job.
 func (*feed) Resync() error { return nil }
 
 // Bookmark implements cache.ReflectorBookmarkStore.

@@ -32,7 +32,7 @@ func (f *feed) list(ctx context.Context, _ metav1.ListOptions) (runtime.Object, 
 	all.ResourceVersion, err = scope.Reader.List(ctx, f.kind, scope.Namespace, func(obj model.Object) {
 		f.pulse.beat(f.kind)
 		silence.timer.Reset(patience)
-		all.Items = append(all.Items, reuse(f.source.cache.get(model.KeyOf(obj)), obj))
+		all.Items = append(all.Items, reuse(f.source.cache.get(model.KeyOf(obj)), obj, f.source.cache.Admit))
 	})
 	silence.end()
 	return all, f.judge(ctx, err, time.Since(began))
@@ -46,6 +46,10 @@ func (f *feed) takeListSlot(ctx context.Context) (release func(), err error) {
 	f.pulse.rest()
 	select {
 	case f.listSlot <- struct{}{}:
+		select {
+		case f.listing <- struct{}{}:
+		default:
+		}
 		return sync.OnceFunc(func() { <-f.listSlot }), nil
 	case <-ctx.Done():
 		return nil, ctx.Err()

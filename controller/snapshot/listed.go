@@ -49,7 +49,7 @@ func (l *Listed) Tick(ctx context.Context) ([]model.Owner, error) {
 		}
 	}
 	l.view.Store(next)
-	return managedOwners(next.index, l.scope.Options), nil
+	return inListOrder(managedOwners(next.index, l.scope.Options), next.index), nil
 }
 
 // hasRecovered reports whether the last retry of a failing kind has ended its failure, and otherwise sees that one
@@ -109,11 +109,22 @@ type lister struct {
 	// skips reports whether a kind is known to be failing.
 	skips func(model.Kind) bool
 	pulse *pulse
+
+	// read holds the kinds that have been listed so far.
+	read   *model.Index
+	sharer sharer
+}
+
+func (l *lister) admit(obj model.Object) model.Object {
+	obj = withoutIdleOutline(l.scope.Options, obj)
+	l.sharer.share(obj, l.read)
+	return obj
 }
 
 func (l *lister) list(ctx context.Context) (*listing, error) {
 	defer l.pulse.rest()
 	next := &listing{began: l.scope.Now(), index: model.NewDraft(builtin.Kinds()), outages: model.Outages{}}
+	l.read = next.index
 	for _, kind := range l.scope.Kinds {
 		if outage := next.outages[model.KindExperiment]; outage != "" && servesExperiments(kind) {
 			// A cluster without analysis pays for one refused list on each tick, not for four.
@@ -145,7 +156,7 @@ func (l *lister) listKind(ctx context.Context, kind model.Kind) ([]model.Object,
 		l.pulse.beat(kind)
 		_, err := l.scope.Reader.List(ctx, kind, l.scope.Namespace, func(obj model.Object) {
 			l.pulse.beat(kind)
-			objects = append(objects, reuse(l.known.Get(model.KeyOf(obj)), withoutIdleOutline(l.scope.Options, obj)))
+			objects = append(objects, reuse(l.known.Get(model.KeyOf(obj)), obj, l.admit))
 		})
 		if err == nil {
 			return objects, nil
@@ -163,10 +174,10 @@ func (l *lister) listKind(ctx context.Context, kind model.Kind) ([]model.Object,
 	}
 }
 
-// reuse returns the known object if it has the version of the one just read, and else the new one. Known may be nil.
-func reuse(known, read model.Object) model.Object {
+// reuse returns the known object, which may be nil, if it has the version of the one just read. It admits any other.
+func reuse(known, read model.Object, admit func(model.Object) model.Object) model.Object {
 	if known != nil && known.GetResourceVersion() == read.GetResourceVersion() {
 		return known
 	}
-	return read
+	return admit(read)
 }

@@ -7,7 +7,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
@@ -47,44 +46,28 @@ func TestCacheSharesEqualMapsAndChangesNoContent(t *testing.T) {
 	}
 }
 
-func TestCacheKeepsAMapOnlyWhileItIsUsed(t *testing.T) {
-	cache, _ := twoStackSets()
-	first := deployment("first", "red", "1Gi")
-	second := deployment("second", "red", "1Gi")
-	late := deployment("late", "red", "1Gi")
-	cache.Put(first)
-	cache.Put(second)
-	cache.Delete(first)
-	cache.Put(late)
-	if !oneMap(second.Labels, late.Labels) {
-		t.Error("a map that is still in use was forgotten")
+func TestAPodTemplateIsHeldOnce(t *testing.T) {
+	pod := func(image string) corev1.PodSpec {
+		return corev1.PodSpec{Containers: []corev1.Container{{Image: image, Env: []corev1.EnvVar{{Name: "A", Value: "b"}}}}}
 	}
-	cache.Put(deployment("second", "blue", "2Gi"))
-	cache.Replace("Deployment", nil, "9")
-	if left := len(cache.shared.texts.byHash) + len(cache.shared.resources.byHash); left != 0 {
-		t.Errorf("%d maps outlive their objects", left)
-	}
-}
+	set := stackSet("c")
+	set.Spec.StackTemplate.Spec.PodTemplate.Spec = pod("new")
+	made := &v1.Stack{ObjectMeta: metadata("c-v1", "4", set)}
+	made.Spec.PodTemplate.Spec = pod("old")
+	running := &appsv1.Deployment{ObjectMeta: metadata("c-v1", "5", made)}
+	running.Spec.Template.Spec = pod("old")
+	running.Spec.Template.Spec.Containers[0].ImagePullPolicy = corev1.PullAlways
 
-func TestAStackSharesOnlyATemplateThatItEquals(t *testing.T) {
-	application := func(image string) (a v1.Application) {
-		a.PodTemplate.Spec.Containers = []corev1.Container{{Name: "app", Image: image}}
-		return a
+	cache, _ := twoStackSets()
+	for _, obj := range []model.Object{set, made, running} {
+		before := obj.DeepCopyObject()
+		if cache.Put(obj); !reflect.DeepEqual(obj, before) {
+			t.Errorf("the cache has changed %v to %v", before, obj)
+		}
 	}
-	for image, wantShared := range map[string]bool{"offered": true, "edited": false} {
-		set := &v1.StackSet{ObjectMeta: metav1.ObjectMeta{Name: "app", UID: "set"}}
-		set.Spec.StackTemplate.Spec.Version, set.Spec.StackTemplate.Spec.Application = "v1", application("offered")
-		made := &v1.Stack{ObjectMeta: metav1.ObjectMeta{Name: "app-v1"}}
-		made.Labels, made.Spec.Application = map[string]string{v1.LabelStackVersion: "v1"}, application(image)
-		made.OwnerReferences = []metav1.OwnerReference{model.Reference(set)}
-		before := made.DeepCopy()
-		shareWithOwner(made, set)
-		if !reflect.DeepEqual(made, before) {
-			t.Errorf("%s: sharing has changed %v to %v", image, before, made)
-		}
-		shared := &made.Spec.PodTemplate.Spec.Containers[0] == &set.Spec.StackTemplate.Spec.PodTemplate.Spec.Containers[0]
-		if shared != wantShared {
-			t.Errorf("%s: shared is %v, want %v", image, shared, wantShared)
-		}
+	variable := func(pod *corev1.PodSpec) *corev1.EnvVar { return &pod.Containers[0].Env[0] }
+	first := variable(&set.Spec.StackTemplate.Spec.PodTemplate.Spec)
+	if variable(&made.Spec.PodTemplate.Spec) != first || variable(&running.Spec.Template.Spec) != first {
+		t.Error("the environment is held more than once")
 	}
 }

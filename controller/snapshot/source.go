@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"iter"
 	"slices"
 	"time"
 
@@ -55,21 +56,25 @@ type Scope struct {
 	Log       logrus.FieldLogger
 }
 
-// managedOwners returns the owners that belong to this controller. They are in the order of a list,
-// which is also about the order of their objects in memory.
-func managedOwners(index *model.Index, options *model.Options) []model.Owner {
-	roots := slices.AppendSeq(slices.Collect(index.All(model.KindStackSet)), index.All(model.KindExperiment))
-	roots = slices.AppendSeq(roots, index.StandIns())
-	roots = slices.DeleteFunc(roots, func(obj model.Object) bool {
-		return !model.IsRoot(obj) || !options.Manages(obj)
-	})
-	slices.SortFunc(roots, func(a, b model.Object) int {
-		return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
-	})
-	owners := make([]model.Owner, len(roots))
-	for i, root := range roots {
-		owners[i] = model.OwnerOf(root)
+// managedOwners returns the owners that belong to this controller, in no order.
+func managedOwners(index *model.Index, options *model.Options) (owners []model.Owner) {
+	for _, roots := range [...]iter.Seq[model.Object]{
+		index.All(model.KindStackSet), index.All(model.KindExperiment), index.StandIns(),
+	} {
+		for root := range roots {
+			if model.IsRoot(root) && options.Manages(root) {
+				owners = append(owners, model.OwnerOf(root))
+			}
+		}
 	}
+	return owners
+}
+
+// inListOrder sorts owners by namespace and name.
+func inListOrder(owners []model.Owner, index *model.Index) []model.Owner {
+	slices.SortFunc(owners, func(a, b model.Owner) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(index.Owner(a).GetName(), index.Owner(b).GetName()))
+	})
 	return owners
 }
 

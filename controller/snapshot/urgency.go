@@ -47,10 +47,7 @@ func urgencyOf(old, obj model.Object) Urgency {
 // Other StackSets are left out, or the loss of a node would put hundreds of passes ahead of an abort.
 func endangersRequests(root, old, obj model.Object) bool {
 	set, isSet := root.(*v1.StackSet)
-	if !isSet || old == nil {
-		return false
-	}
-	if status := set.Status.Release; !set.Spec.Failover && (status == nil || status.Candidate == "") {
+	if !isSet || old == nil || !movesTrafficForLostPods(set) {
 		return false
 	}
 	count := builtin.Kinds().Info(model.KindOf(old)).ReadyPods
@@ -89,4 +86,38 @@ func onlyScaled(was, set *v1.StackSet) bool {
 	scaled := was.Spec
 	scaled.Replicas = set.Spec.Replicas
 	return reflect.DeepEqual(&scaled, &set.Spec)
+}
+
+// Pressing returns the owners that cannot wait for the rest of the fleet after a time in which no change was seen.
+func (c *Cache) Pressing() map[model.Owner]Urgency {
+	c.mutex.RLock()
+	defer c.mutex.RUnlock()
+	pressing := map[model.Owner]Urgency{}
+	for obj := range c.index.All(model.KindStackSet) {
+		if set, readable := obj.(*v1.StackSet); readable && c.options.Manages(set) {
+			if urgency := standingUrgency(set, c.index.Children(set)); urgency > Routine {
+				pressing[model.OwnerOf(set)] = urgency
+			}
+		}
+	}
+	return pressing
+}
+
+// standingUrgency judges a StackSet and its Stacks as they are, since what they were before is not known.
+func standingUrgency(set *v1.StackSet, owned model.Objects) Urgency {
+	hasCommand := func(obj model.Object) bool { return model.Annotated(obj, v1.AnnotationCommand) }
+	status := &set.Status
+	switch {
+	case slices.ContainsFunc(owned, hasCommand):
+		return Edited
+	case status.ObservedGeneration != 0 && status.ObservedGeneration != set.Generation:
+		return Edited
+	case movesTrafficForLostPods(set):
+		return Changed
+	}
+	return Routine
+}
+
+func movesTrafficForLostPods(set *v1.StackSet) bool {
+	return set.Spec.Failover || set.Status.Release != nil && set.Status.Release.Candidate != ""
 }

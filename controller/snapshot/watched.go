@@ -39,6 +39,7 @@ type Listener struct {
 	// Changed is told of each container that changes.
 	Changed func(model.Owner, Urgency)
 	// Synced is told when every kind is being followed, at first and after each interruption.
+	// It is also told when an outage begins or ends. Any container may have changed by then.
 	Synced func()
 	// Failed is told of each list or watch that fails.
 	Failed func(error)
@@ -48,26 +49,41 @@ type Listener struct {
 func NewWatched(scope Scope, listener Listener) *Watched {
 	w := &Watched{
 		scope:    scope,
-		cache:    NewCache(scope.Options, listener.Changed),
 		listener: listener,
 		broken:   map[model.Kind]error{},
 	}
+	w.cache = NewCache(scope.Options, w.changed)
 	listSlot := make(chan struct{}, 1)
 	for _, kind := range scope.Kinds {
 		w.broken[kind] = errNotRead
-		w.feeds = append(w.feeds, &feed{source: w, kind: kind, listSlot: listSlot})
+		w.feeds = append(w.feeds, &feed{source: w, kind: kind, listSlot: listSlot, listing: make(chan struct{}, 1)})
 	}
 	return w
 }
 
-// Run follows every kind until the context ends.
+// changed passes a change on, unless nothing can be planned. Synced then stands for all changes.
+func (w *Watched) changed(owner model.Owner, urgency Urgency) {
+	if w.Err() == nil {
+		w.listener.Changed(owner, urgency)
+	}
+}
+
+// Run follows every kind until the context ends. The first lists are in
+// the order of the kinds, so that an object can share the memory of its owner.
 func (w *Watched) Run(ctx context.Context) {
 	var feeds sync.WaitGroup
 	for _, f := range w.feeds {
 		feeds.Go(func() { f.run(ctx) })
+		select {
+		case <-f.listing:
+		case <-ctx.Done():
+		}
 	}
 	feeds.Wait()
 }
+
+// Pressing returns the owners that are to be planned first after Synced.
+func (w *Watched) Pressing() map[model.Owner]Urgency { return w.cache.Pressing() }
 
 // Err returns why the first kind that is not being followed is not, or nil if all are.
 func (w *Watched) Err() error {

@@ -54,12 +54,10 @@ func allowedRequest(provider Provider, m *Metric) (*model.MeasurementRequest, er
 // since the run was accepted. No reading will come then, so each measurement is an error as soon as it is due.
 func observe(provider Provider, m *Metric, clock *model.Clock) Observation {
 	observation := provider.Observe(m, clock)
-	// The deadline needs no watching here: the arrival of a reading brings a pass, and without a request Run.Plan
-	// watches it.
-	if observation.Measurement != nil || !clock.PassedUnwatched(m.Due) {
+	if observation.Measurement != nil {
 		return observation
 	}
-	if _, err := allowedRequest(provider, m); err != nil {
+	if _, err := allowedRequest(provider, m); err != nil && clock.Passed(m.Due) {
 		observation = NotMeasured(err.Error())
 		observation.Measurement.At = *clock.Precise()
 	}

@@ -135,10 +135,7 @@ func RecordBy(was, next *v1.ExperimentStatus) time.Time {
 			return time.Time{}
 		}
 		// The last quarter of the interval is left for the write, which the next request has to follow.
-		deadline := last.At.Add(spec.Interval.Duration / 4 * 3)
-		if earliest.IsZero() || deadline.Before(earliest) {
-			earliest = deadline
-		}
+		earliest = model.Sooner(earliest, last.At.Add(spec.Interval.Duration/4*3))
 	}
 	return earliest
 }

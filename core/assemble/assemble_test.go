@@ -178,12 +178,7 @@ func TestOthersHoldsWhatIsInTheWay(t *testing.T) {
 		func(a, b model.Object) int { return strings.Compare(model.KeyOf(a).String(), model.KeyOf(b).String()) },
 	)
 	wantObjects(t, "the others", others, secret, service, nextStack)
-	wantObjects(t, "the Secret's claimants", slices.Collect(index.Claimants(model.KeyOf(secret))), stack)
-	wantObjects(
-		t,
-		"a longer version's claimants",
-		slices.Collect(index.Claimants(model.Key{Kind: model.KindSecret, Namespace: "a", Name: "app-v10-keys"})),
-	)
+	wantObjects(t, "the Secret's namesakes", slices.Collect(index.NamesakesOf(model.KeyOf(secret))), set)
 }
 
 func TestAContainerOutlastsChangesToTheIndex(t *testing.T) {

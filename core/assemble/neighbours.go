@@ -16,6 +16,7 @@ func (a *assembly) lookUpNeighbours() {
 	}
 	seen := map[model.Object]bool{}
 	for _, host := range a.neighbourHosts() {
+		a.Interests = append(a.Interests, model.InterestInHost(host))
 		for route := range a.index.OnHost(host) {
 			if !seen[route] && a.index.Root(route) != a.Owner {
 				a.Neighbours = append(a.Neighbours, route)

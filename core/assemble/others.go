@@ -26,7 +26,16 @@ func (a *assembly) find(kind model.Kind, name string) model.Object {
 	if builtin.Kinds().Info(kind).ClusterScoped {
 		key.Namespace = ""
 	}
+	if !model.NamedAfter(key, a.Owner) {
+		a.takeInterest(model.Interest(key))
+	}
 	return a.index.Get(key)
+}
+
+func (a *assembly) takeInterest(interest model.Interest) {
+	if !slices.Contains(a.Interests, interest) {
+		a.Interests = append(a.Interests, interest)
+	}
 }
 
 // lookUpForStackSet looks up the names that the StackSet and its releases may create or refer to.
@@ -73,6 +82,7 @@ func (a *assembly) lookUpBudgets(s *model.Stack, w workload.Workload) {
 		return
 	}
 	a.claimant = s.Owned
+	a.takeInterest(model.Interest{Kind: budget.Kind, Namespace: s.Namespace})
 	for _, other := range budget.Covering(s, a.index.Selecting(s.Namespace)) {
 		a.Want(budget.Kind, other.Name)
 	}

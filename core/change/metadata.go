@@ -3,7 +3,6 @@ package change
 import (
 	"encoding/json"
 	"maps"
-	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -114,20 +113,12 @@ func (d *Desired) metadataDrifted(live model.Object) bool {
 // lostLabel reports whether one of our labels was taken off a Stack's object.
 // No other difference in labels counts, so that relabelling a Stack rewrites nothing.
 func (d *Desired) lostLabel(live model.Object) bool {
-	if sameMap(d.Labels, live.GetLabels()) {
-		return false
-	}
 	for key := range d.Labels {
 		if _, present := live.GetLabels()[key]; !present && slices.Contains(recordOf(live).Labels, key) {
 			return true
 		}
 	}
 	return false
-}
-
-// sameMap is a short cut: the cache gives objects with equal labels one map between them.
-func sameMap(a, b map[string]string) bool {
-	return reflect.ValueOf(a).UnsafePointer() == reflect.ValueOf(b).UnsafePointer()
 }
 
 // Includes reports whether every entry of part is in whole.

@@ -48,16 +48,10 @@ func Tracking(entries map[string]string) map[string]string {
 	return without(entries, func(key string) bool { return !IsTrackingKey(key) })
 }
 
-// without copies a map only if there is something to drop, so that an object at rest costs no allocation.
 func without(entries map[string]string, drop func(key string) bool) map[string]string {
-	for key := range entries {
-		if drop(key) {
-			kept := maps.Clone(entries)
-			maps.DeleteFunc(kept, func(key, _ string) bool { return drop(key) })
-			return kept
-		}
-	}
-	return entries
+	kept := maps.Clone(entries)
+	maps.DeleteFunc(kept, func(key, _ string) bool { return drop(key) })
+	return kept
 }
 
 func (d *Desired) dropTrackingKeys() {

@@ -51,6 +51,8 @@ type claims struct {
 	routes map[application]map[claim]int
 	// holders has the number of applications for each claim.
 	holders map[claim]int
+	// contested holds the hosts on which that number has changed in a way that a clash depends on.
+	contested map[string]bool
 }
 
 func newClaims() claims {
@@ -59,9 +61,6 @@ func newClaims() claims {
 
 // addClaims counts a route that is about to join those of a host.
 func (x *Index) addClaims(route Object, host string) {
-	if x.draft {
-		return
-	}
 	if !x.claims.shared[host] {
 		if !x.joinsAnother(route, host) {
 			return
@@ -108,6 +107,7 @@ func (c *claims) count(app application, held claim, by int) {
 	own := c.routes[app]
 	if own[held] == 0 {
 		c.holders[held]++
+		c.noteContest(held)
 	}
 	own[held] += by
 	if own[held] > 0 {
@@ -117,10 +117,23 @@ func (c *claims) count(app application, held claim, by int) {
 	if len(own) == 0 {
 		delete(c.routes, app)
 	}
+	c.noteContest(held)
 	c.holders[held]--
 	if c.holders[held] == 0 {
 		delete(c.holders, held)
 	}
+}
+
+// noteContest is called while a claim's newest or parting holder is counted. A third
+// holder is no news to the other two, and a first one is only to those who hold the rival claim.
+func (c *claims) noteContest(held claim) {
+	if holders := c.holders[held]; holders > 2 || holders == 1 && !held.whole {
+		return
+	}
+	if c.contested == nil {
+		c.contested = map[string]bool{}
+	}
+	c.contested[held.Host] = true
 }
 
 // Clashes returns the hosts on which a StackSet's routes compete with another's, sorted.

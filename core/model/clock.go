@@ -21,15 +21,9 @@ func (c *Clock) Passed(deadline time.Time) bool {
 	if !c.now.Before(deadline) {
 		return true
 	}
-	if c.next.IsZero() || deadline.Before(c.next) {
-		c.next = deadline
-	}
+	c.next = Sooner(c.next, deadline)
 	return false
 }
-
-// PassedUnwatched is Passed for a deadline that needs no pass of its own, because its coming
-// changes nothing until something else happens, or because another deadline stands for it.
-func (c *Clock) PassedUnwatched(deadline time.Time) bool { return !c.now.Before(deadline) }
 
 // NextDeadline returns the first moment at which Passed would answer otherwise than it has, or zero.
 func (c *Clock) NextDeadline() time.Time { return c.next }
@@ -47,6 +41,14 @@ func (c *Clock) Text(layout string) string { return c.now.UTC().Format(layout) }
 
 // EndOfSecond returns the latest moment that a time stored in whole seconds may stand for.
 func EndOfSecond(stored time.Time) time.Time { return stored.Add(time.Second) }
+
+// Sooner returns the earlier of two deadlines, of which either may be zero for none.
+func Sooner(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}
 
 // Later returns the later of two moments.
 func Later(a, b time.Time) time.Time {

@@ -12,7 +12,6 @@ func TestClockRemembersTheEarliestDeadlineToCome(t *testing.T) {
 	now := fixtures.Now
 	clock := model.NewClock(now)
 	fixtures.Expect(t, "the present has passed", clock.Passed(now), true)
-	fixtures.Expect(t, "an unwatched deadline has passed", clock.PassedUnwatched(now.Add(time.Second)), false)
 	fixtures.Expect(t, "the deadline after those", clock.NextDeadline(), time.Time{})
 	for _, ahead := range []time.Duration{2 * time.Minute, time.Minute, 3 * time.Minute} {
 		fixtures.Expect(t, "the future has passed", clock.Passed(now.Add(ahead)), false)

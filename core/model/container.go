@@ -41,6 +41,8 @@ type Container struct {
 	Neighbours Objects
 	// Clashes holds the hosts on which another StackSet, of any namespace, competes for requests.
 	Clashes []Clash
+	// Interests holds what else in the cluster would change the container by coming, changing or going.
+	Interests []Interest
 }
 
 // Surroundings is the part of a container that comes from the process, and not from the cluster's objects.
@@ -48,6 +50,8 @@ type Surroundings struct {
 	Options *Options
 	Outages Outages
 	Memo    Memo
+	// Watched means that a deadline gets its pass at once, and does not wait for a tick.
+	Watched bool
 	// Readings holds the answers to the measurement requests of earlier plans.
 	Readings []Reading
 	// Pods holds the answers to their queries about pods.
@@ -90,16 +94,8 @@ type Memo struct {
 	ServerRewrites map[types.UID][]Fingerprint
 	// Warned holds the warnings that were sent as events and still stand.
 	Warned []Fingerprint
-	// SpecMatch records that the template and its Stack were equal, so that the next pass can skip the comparison.
-	SpecMatch SpecPair
-	// RecordCurrentAt is a version of the StackSet whose annotation was found to say what its status does.
-	RecordCurrentAt string
-}
-
-// SpecPair names the specs of a StackSet and one of its Stacks. A spec never changes within a generation.
-type SpecPair struct {
-	Stack                          types.UID
-	StackGeneration, SetGeneration int64
+	// StackMadeAt is when the latest Stack was made.
+	StackMadeAt time.Time
 }
 
 // Fingerprint is a hash that lives no longer than the process.

@@ -91,8 +91,8 @@ type KindInfo struct {
 	Outline func(obj Object, identity metav1.ObjectMeta) Object
 	// SelectsPods means that a foreign object may bear on any pods of its namespace, whatever its name.
 	SelectsPods bool
-	// Pods, if set, returns an object's pod template and selector, whose maps the cache shares between objects.
-	Pods func(Object) (*corev1.PodTemplateSpec, *metav1.LabelSelector)
+	// PodTemplate, if set, returns an object's pod template, which the cache shares with that of its Stack.
+	PodTemplate func(Object) *corev1.PodTemplateSpec
 	// ReadyPods, if set, returns how many ready pods an object stands for, and 0 for nil or a stub.
 	ReadyPods func(Object) int32
 

@@ -5,7 +5,6 @@ import (
 	"iter"
 	"maps"
 	"slices"
-	"strings"
 
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
@@ -27,9 +26,8 @@ type Index struct {
 	// byWorkload holds what goes with each of the user's workloads, in lists as children has. loans counts the borrowed.
 	byWorkload map[Key]Objects
 	loans      map[Key]int
-	// claims is empty in a draft.
-	claims claims
-	draft  bool
+	claims     claims
+	draft      bool
 }
 
 type place struct{ namespace, name string }
@@ -212,34 +210,4 @@ func (x *Index) Root(obj Object) Object {
 		}
 	}
 	return nil
-}
-
-// Claimants yields the Stacks whose names start that of a foreign object.
-// They may be waiting for it to come or go.
-func (x *Index) Claimants(key Key) iter.Seq[Object] {
-	return func(yield func(Object) bool) {
-		for end := len(key.Name); end > 0; end = strings.LastIndexAny(key.Name[:end], "-.") {
-			if stack := x.Get(Key{KindStack, key.Namespace, key.Name[:end]}); stack != nil && !yield(stack) {
-				return
-			}
-		}
-	}
-}
-
-// Unstarted yields the releases and experiments of a namespace, or of all, that may be waiting for a template.
-func (x *Index) Unstarted(namespace string) iter.Seq[Object] {
-	return func(yield func(Object) bool) {
-		for _, obj := range x.owners {
-			var waits bool
-			switch obj := obj.(type) {
-			case *v1.StackSet:
-				waits = obj.Status.Release != nil && obj.Status.Release.Pending
-			case *v1.StackExperiment:
-				waits = !obj.Status.Accepted && !obj.Status.Phase.Final()
-			}
-			if waits && (namespace == "" || namespace == obj.GetNamespace()) && !yield(obj) {
-				return
-			}
-		}
-	}
 }

@@ -6,10 +6,7 @@ package model
 
 import (
 	"reflect"
-	"strings"
 
-	autoscalingv2 "k8s.io/api/autoscaling/v2"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
@@ -40,26 +37,16 @@ const (
 )
 
 // KindOf returns an object's kind, or "" for nil. As everywhere in Kubernetes, a kind has the name of its Go type.
-// The kinds that every pass asks about are spared the reflection.
 func KindOf(obj Object) Kind {
 	switch obj := obj.(type) {
 	case nil:
 		return ""
-	case *v1.StackSet:
-		return KindStackSet
-	case *v1.Stack:
-		return KindStack
-	case *corev1.Service:
-		return KindService
-	case *autoscalingv2.HorizontalPodAutoscaler:
-		return KindHPA
 	case *Stub:
 		return Kind(obj.Kind)
 	case *Unreadable:
 		return KindOf(obj.Object)
 	}
-	goType := reflect.TypeOf(obj).String()
-	return Kind(goType[strings.LastIndexByte(goType, '.')+1:])
+	return Kind(reflect.TypeOf(obj).Elem().Name())
 }
 
 // Stub stands for an object of which only metadata is kept: a foreign object, or any Secret.

@@ -22,8 +22,8 @@ const (
 )
 
 // FollowStall announces a stall among the findings of a pass, if it is news. Nothing is news to a pass that
-// mends a restore. It returns when a stall that has been held back is due, or zero.
-func (r *Record) FollowStall(findings []change.Finding, restoring bool) (due time.Time) {
+// mends a restore.
+func (r *Record) FollowStall(findings []change.Finding, restoring bool) {
 	notice, stall := &r.status.Stall, r.stallAmong(findings)
 	fromTheStart := notice.Owed || r.set.Status.Conditions == nil
 	switch {
@@ -34,19 +34,18 @@ func (r *Record) FollowStall(findings []change.Finding, restoring bool) (due tim
 		notice.Reason, notice.Owed = stall.Reason, true
 	}
 	if !notice.Owed {
-		return time.Time{}
+		return
 	}
+	var due time.Time
 	if last := notice.AnnouncedAt; last != nil {
 		due = last.Add(StallPause)
 	} else if fromTheStart {
 		due = r.set.CreationTimestamp.Add(firstStallPause)
 	}
-	if !r.scope.Clock.PassedUnwatched(due) {
-		return due
+	if r.scope.Clock.Passed(due) {
+		notice.Owed, notice.AnnouncedAt = false, r.scope.Clock.Stored()
+		r.Add(r.stalled(stall))
 	}
-	notice.Owed, notice.AnnouncedAt = false, r.scope.Clock.Stored()
-	r.Add(r.stalled(stall))
-	return time.Time{}
 }
 
 // stallAmong returns the first finding that stalls the StackSet, or nil. It passes over the one which

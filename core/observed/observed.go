@@ -82,11 +82,7 @@ func read(c *model.Container, check func(*Stack) Checked) *State {
 		s := &o.Stacks[i]
 		s.Stack = &c.Stacks[i]
 		s.Workload = builtin.Workloads().For(s.Stack)
-		if s.IsRevision() {
-			s.Live = revisionOf(c, s.Stack).State
-		} else {
-			s.Live = s.Workload.Observe(s.Stack)
-		}
+		s.Live = Live(c, s.Stack)
 		s.Live.Podless = s.Forwards()
 		s.Scale, s.Parked = c.ScaleOf(s.Stack), model.Parked(c.StackSet) && !s.IsArm()
 		if !s.Leaving() {
@@ -97,6 +93,14 @@ func read(c *model.Container, check func(*Stack) Checked) *State {
 	}
 	o.Routes = builtin.Routers().Read(&router.Input{Container: c, Backends: backends})
 	return o
+}
+
+// Live returns what a Stack's units are doing, be they those of its own workload or of a referenced one.
+func Live(c *model.Container, s *model.Stack) workload.State {
+	if s.IsRevision() {
+		return revisionOf(c, s).State
+	}
+	return builtin.Workloads().For(s).Observe(s)
 }
 
 // backendOf returns the port that routes send a Stack's traffic to. While the spec names

@@ -60,7 +60,7 @@ func costlyNumberIn(text []byte) (problem string) {
 		if end < len(text) && inNumber(text[end]) {
 			continue
 		}
-		if end-start >= len("e1000") {
+		if end-start >= len("e1000") && !isHexLetter(text, start-1) && !isHexLetter(text, end) {
 			if problem := checkNumber(text[start:end]); problem != "" {
 				return problem
 			}
@@ -68,6 +68,12 @@ func costlyNumberIn(text []byte) (problem string) {
 		start = end + 1
 	}
 	return ""
+}
+
+// isHexLetter tells a part of a UID or a hash, which often has such a run. No quantity has these letters,
+// and the parser gives up at them before it computes anything.
+func isHexLetter(text []byte, at int) bool {
+	return at >= 0 && at < len(text) && text[at] >= 'a' && text[at] <= 'f'
 }
 
 func inNumber(char byte) bool {

@@ -41,6 +41,21 @@ func TestTheLimitsHoldForEverySpelling(t *testing.T) {
 	}
 }
 
+// The guard passes over what looks like a part of a UID, and leaves it to the parser.
+func TestTheParserRefusesANumberBesideAHexLetter(t *testing.T) {
+	for _, letter := range "abcdf" {
+		for _, format := range []string{`"%c1e-999999999"`, `"1e-999999999%c"`} {
+			text := fmt.Appendf(nil, format, letter)
+			if err := quantity.Check(text, quantityType); err != nil {
+				t.Errorf("%s: %v", text, err)
+			}
+			if err := json.Unmarshal(text, new(resource.Quantity)); err == nil {
+				t.Errorf("%s is parsed", text)
+			}
+		}
+	}
+}
+
 func TestOnlyWhatADecoderWouldParseIsRefused(t *testing.T) {
 	for text, want := range map[string]string{
 		`{"overhead": {"cpu": X}}`:                                  "overhead.cpu",

@@ -38,8 +38,9 @@ func Read(c *model.Container, index *model.Index) {
 	for i := range c.Stacks {
 		c.Stacks[i].OfReferent = !c.Stacks[i].IsArm()
 	}
-	live := index.Get(r.Key)
-	service := index.Get(model.Key{Kind: model.KindService, Namespace: set.Namespace, Name: set.Spec.WorkloadRef.Service})
+	serviceKey := model.Key{Kind: model.KindService, Namespace: set.Namespace, Name: set.Spec.WorkloadRef.Service}
+	c.Interests = append(c.Interests, model.Interest(r.Key), model.Interest(serviceKey))
+	live, service := index.Get(r.Key), index.Get(serviceKey)
 	for _, obj := range [...]model.Object{live, service} {
 		if obj != nil && !slices.Contains(r.Objects, obj) {
 			r.Objects = append(slices.Clip(r.Objects), obj)

@@ -161,16 +161,11 @@ func (r *record) addHistory(status *v1.ReleaseStatus) {
 }
 
 // PlanRecord keeps the record in step with the stored status. It must be a plan's last stage, so that no route
-// waits for it. If the record is current, it returns the StackSet's version for the memo, which spares a pass
-// at rest the comparison.
-func PlanRecord(scope *change.Scope, o *observed.State) (changes change.Set, currentAt string) {
+// waits for it.
+func PlanRecord(scope *change.Scope, o *observed.State) change.Set {
 	set := o.StackSet
-	have := set.Annotations[v1.AnnotationReleaseRecord]
-	switch {
-	case set.Spec.Release == nil && have == "":
-		return change.Set{}, ""
-	case o.Memo.RecordCurrentAt == set.ResourceVersion || set.Spec.Release != nil && set.Status.Release == nil:
-		return change.Set{}, o.Memo.RecordCurrentAt
+	if set.Spec.Release != nil && set.Status.Release == nil {
+		return change.Set{}
 	}
 	want := change.Annotation{Key: v1.AnnotationReleaseRecord, Absent: true}
 	if set.Spec.Release != nil {
@@ -178,11 +173,11 @@ func PlanRecord(scope *change.Scope, o *observed.State) (changes change.Set, cur
 			want.Value, want.Absent = string(change.Encode(r)), false
 		}
 	}
-	if want.Value == have {
-		return change.Set{}, set.ResourceVersion
+	if want.Value == set.Annotations[v1.AnnotationReleaseRecord] {
+		return change.Set{}
 	}
 	b := scope.Builder()
 	intent := change.Intent{Owner: set, Topic: change.TopicStackSet, Handling: change.Handling{Quiet: true}}
 	change.Edit(b, set, intent, func(edited *v1.StackSet) { change.Annotate(edited, want) })
-	return b.Set, ""
+	return b.Set
 }

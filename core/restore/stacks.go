@@ -8,6 +8,7 @@ import (
 	"github.com/stackshift-io/stackshift/core/builtin"
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/observed"
 	"github.com/stackshift-io/stackshift/core/release/history"
 	"github.com/stackshift-io/stackshift/core/service"
 	"github.com/stackshift-io/stackshift/core/sizing"
@@ -60,7 +61,7 @@ func MendStacks(scope *change.Scope) (changes change.Set, complete bool) {
 // wasScaledDown reports whether a Stack has run before, and has no units although its spec asks for some.
 // If it has traffic all the same, that counts for more than the time.
 func wasScaledDown(c *model.Container, s *model.Stack) bool {
-	live, set := builtin.Workloads().For(s).Observe(s), c.StackSet
+	live, set := observed.Live(c, s), c.StackSet
 	switch {
 	case !builtin.Routers().Routes(set) || s.IsArm() || len(live.Selector) == 0:
 		return false

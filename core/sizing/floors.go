@@ -100,8 +100,7 @@ func floorToGain(
 		}
 		floor = v1.PrescalingStatus{Active: true, DesiredTrafficWeight: weight.AsPercent(), Replicas: replicas}
 	}
-	// The renewal can wait for the next pass, as the floor does not end while the Stack is to gain.
-	if floor.LastTrafficIncrease == nil || clock.PassedUnwatched(lastIncrease(&floor).Add(floorRenewal)) {
+	if floor.LastTrafficIncrease == nil || clock.Passed(lastIncrease(&floor).Add(floorRenewal)) {
 		floor.LastTrafficIncrease = clock.Stored()
 	}
 	return floor

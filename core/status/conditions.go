@@ -1,7 +1,6 @@
 package status
 
 import (
-	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -12,12 +11,8 @@ import (
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
-const (
-	// maxMessages keeps a condition within the size that its schema allows, also with as many again that lead.
-	maxMessages = 16
-	// usualConditions is how many an object has at most, unless much is wrong with it.
-	usualConditions = 4
-)
+// maxMessages keeps a condition within the size that its schema allows, also with as many again that lead.
+const maxMessages = 16
 
 // observation folds the findings about a subject into its conditions, and adds some further ones.
 func (r *reporter) observation(
@@ -29,8 +24,7 @@ func (r *reporter) observation(
 		ready.Status = metav1.ConditionFalse
 		ready.Reason, ready.Message = troubles[0].Reason, troubles[0].Message
 	}
-	conditions := append(make([]metav1.Condition, 0, usualConditions), ready)
-	conditions = append(conditions, troubles...)
+	conditions := append([]metav1.Condition{ready}, troubles...)
 	if warning, warned := r.condition(subject, change.Warning); warned {
 		conditions = append(conditions, warning)
 	}
@@ -51,12 +45,7 @@ func (r *reporter) observation(
 			condition.LastTransitionTime = *r.Clock.Stored()
 		}
 	}
-	observation := v1.Observation{ObservedGeneration: subject.GetGeneration(), Conditions: previous.Conditions}
-	// At rest the live list serves again, which costs no allocation and is quick to compare.
-	if !slices.Equal(conditions, previous.Conditions) {
-		observation.Conditions = append([]metav1.Condition(nil), conditions...)
-	}
-	return observation
+	return v1.Observation{ObservedGeneration: subject.GetGeneration(), Conditions: conditions}
 }
 
 // troubles returns the conditions that keep a subject from being ready,

@@ -3,8 +3,6 @@ package status
 import (
 	"slices"
 
-	"k8s.io/apimachinery/pkg/api/meta"
-
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/model"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
@@ -16,7 +14,7 @@ func (r *reporter) saveExperiments() {
 		e := &r.Container.Experiments[i]
 		status := &e.Status
 		switch {
-		case e.DeletionTimestamp != nil || status.Phase == "" || r.toldOfEnd(e):
+		case e.DeletionTimestamp != nil || status.Phase == "":
 			continue
 		case !status.Phase.Final() && !r.hasFinding(e):
 			continue // It was not planned, and must not pass for complete.
@@ -40,14 +38,4 @@ func (r *reporter) saveExperiment(e *model.Experiment) {
 
 func (r *reporter) hasFinding(e *model.Experiment) bool {
 	return slices.ContainsFunc(r.Findings, func(f change.Finding) bool { return f.Subject.GetUID() == e.UID })
-}
-
-// toldOfEnd reports whether an ended experiment's conditions say so already.
-// That spares a pass at rest the conditions of all of a StackSet's earlier experiments.
-func (r *reporter) toldOfEnd(e *model.Experiment) bool {
-	ready := meta.FindStatusCondition(e.Status.Conditions, v1.ConditionReady)
-	if !e.Status.Phase.Final() || ready == nil || e.Status.ObservedGeneration != e.Generation || r.hasFinding(e) {
-		return false
-	}
-	return ready.Reason == string(e.Status.Reason) && (ready.Message == "" || ready.Message == e.Status.Message)
 }

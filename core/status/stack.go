@@ -1,8 +1,6 @@
 package status
 
 import (
-	"strings"
-
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -23,6 +21,9 @@ type stackReport struct {
 	// diagnosis explains its units that are not ready.
 	diagnosis workload.Diagnosis
 }
+
+// isNew reports whether the Stack has yet to get its first status.
+func (report *stackReport) isNew() bool { return report.stack.Status.LabelSelector == "" }
 
 func (r *reporter) reportStacks() ([]stackReport, []Summary) {
 	planned := r.planned.Observed.Stacks
@@ -60,7 +61,7 @@ func (r *reporter) reportStack(i, was int) stackReport {
 	status.UpdatedReplicas = s.Live.Updated
 	status.DesiredReplicas = s.Live.Size
 	status.Prescaling = r.planned.Floors.Status(was)
-	status.LabelSelector = selectorText(s.Live.Selector, s.Status.LabelSelector)
+	status.LabelSelector = labels.Set(s.Live.Selector).String()
 	status.NoTrafficSince = r.noTrafficSince(i, want)
 	status.Stopped = r.stopped(s, want, size)
 	status.Release = nil
@@ -92,18 +93,6 @@ func (r *reporter) noTrafficSince(stack int, want *desired.Stack) *metav1.Time {
 	return r.Clock.Stored()
 }
 
-// selectorText spares the sorting and joining when the previous text still holds.
-func selectorText(selector map[string]string, previous string) string {
-	const versionKey, setKey = v1.LabelStackVersion + "=", "," + v1.LabelStackSet + "="
-	rest, usual := strings.CutPrefix(previous, versionKey)
-	version, set, both := strings.Cut(rest, setKey)
-	unchanged := version == selector[v1.LabelStackVersion] && set == selector[v1.LabelStackSet]
-	if usual && both && unchanged && len(selector) == 2 {
-		return previous
-	}
-	return labels.Set(selector).String()
-}
-
 // saveStack holds a Stack's first status back until its version is saved. So a Stack without a status is a new one.
 func (r *reporter) saveStack(report *stackReport, versionSaved change.Task) {
 	s := report.stack
@@ -111,7 +100,7 @@ func (r *reporter) saveStack(report *stackReport, versionSaved change.Task) {
 		return
 	}
 	var after change.Task
-	if s.Status.LabelSelector == "" {
+	if report.isNew() {
 		after = versionSaved
 	}
 	want := *s.Stack

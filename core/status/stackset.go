@@ -13,8 +13,9 @@ import (
 )
 
 // saveStackSet returns the task that saves a new version, if there is one,
-// and the event of a switch unless the status write is to carry that.
-func (r *reporter) saveStackSet(stacks []stackReport) (change.Task, []change.Event) {
+// and the event of a switch unless the status write is to carry that. A status
+// that may be held is written all the same if it moves traffic, or is the first: one without looks restored.
+func (r *reporter) saveStackSet(stacks []stackReport, held bool) (change.Task, []change.Event) {
 	set := r.Container.StackSet
 	status := set.Status
 	var switched []change.Event
@@ -29,7 +30,7 @@ func (r *reporter) saveStackSet(stacks []stackReport) (change.Task, []change.Eve
 	}
 	status.Observation = r.observation(set, &set.Status.Observation, atRest)
 
-	if r.sameStackSetStatus(&status) {
+	if r.sameStackSetStatus(&status) || held && switched == nil && set.Status.Stacks > 0 {
 		return change.Task{}, switched
 	}
 	want := *set
@@ -50,7 +51,7 @@ func (r *reporter) notifications() *v1.NotificationStatus {
 	record := notify.Open(r.Scope)
 	// A CRD that drops the conditions drops the record too, and a stall would be news on every pass.
 	if !r.pruned(set) || set.Status.Conditions != nil {
-		r.recheckAt = record.FollowStall(r.Findings, r.restoring)
+		record.FollowStall(r.Findings, r.restoring)
 	}
 	record.Warn(&r.Builder)
 	return record.Status()
@@ -87,7 +88,7 @@ func (r *reporter) stackSetStatus(stacks []stackReport) v1.StackSetStatus {
 		}
 		// A Stack gets its first status only once its version is saved, so one without is new. Under a release,
 		// going back counts too, or a version that was left and then removed could never be shipped again.
-		if current && (report.stack.Status.LabelSelector == "" || c.StackSet.Spec.Release != nil) {
+		if current && (report.isNew() || c.StackSet.Spec.Release != nil) {
 			status.ObservedStackVersion = c.CurrentVersion()
 		}
 		if hasTraffic || current {

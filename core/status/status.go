@@ -3,6 +3,7 @@
 package status
 
 import (
+	"slices"
 	"time"
 
 	"github.com/stackshift-io/stackshift/core/change"
@@ -35,6 +36,8 @@ type Input struct {
 	Now *observed.State
 	// Restoring means that the pass has mended what a restore has left.
 	Restoring bool
+	// HoldUntil is how long the statuses may leave out that a new Stack is starting.
+	HoldUntil time.Time
 }
 
 // Told is the outcome of a report.
@@ -44,8 +47,6 @@ type Told struct {
 	// Events holds those that no status write carries.
 	Events []change.Event
 	Stacks []Summary
-	// RecheckAt is the moment at which time alone changes the report, or zero.
-	RecheckAt time.Time
 }
 
 // Summary is the state of one Stack, in numbers.
@@ -64,7 +65,6 @@ type reporter struct {
 	// actual has the order of now.
 	actual    traffic.Weights
 	restoring bool
-	recheckAt time.Time
 }
 
 // Report plans the statuses. The scope's container is the one that the plan's writes have left.
@@ -78,15 +78,27 @@ func Report(scope *change.Scope, in Input) Told {
 		stacks, told.Stacks = r.reportStacks()
 	}
 	r.saveExperiments()
+	held := r.awaitsNewStack(stacks) && !r.Clock.Passed(in.HoldUntil)
 	var versionSaved change.Task
 	if !r.Container.Standalone() {
-		versionSaved, told.Events = r.saveStackSet(stacks)
+		versionSaved, told.Events = r.saveStackSet(stacks, held)
 	}
 	for i := range stacks {
-		r.saveStack(&stacks[i], versionSaved)
+		if !held || !stacks[i].isNew() {
+			r.saveStack(&stacks[i], versionSaved)
+		}
 	}
-	told.Changes, told.RecheckAt = r.Set, r.recheckAt
+	told.Changes = r.Set
 	return told
+}
+
+// awaitsNewStack reports whether a Stack without a status is starting, and there is nothing else to tell.
+func (r *reporter) awaitsNewStack(stacks []stackReport) bool {
+	starts := func(report stackReport) bool { return report.isNew() && !report.ready }
+	isNews := func(finding change.Finding) bool {
+		return finding.Severity != change.Reconciling || finding.Event != ""
+	}
+	return slices.ContainsFunc(stacks, starts) && !slices.ContainsFunc(r.Findings, isNews)
 }
 
 // actualWeights is what the routes say. The first Stack has its weight even before it has a route.

@@ -49,7 +49,7 @@ func TestEditsOfTheTemplate(t *testing.T) {
 		edited.OnChange = c.onChange
 		edited.Spec.PodTemplate.Spec.Containers[0].Image = c.image
 		edited.Spec.Replicas = &c.replicas
-		got, _ := template.PlanEdit(app.Scope())
+		got := template.PlanEdit(app.Scope())
 		fixtures.Expect(t, name, fixtures.Summary(got), c.want)
 		hashed := strings.HasPrefix(template.CurrentVersion(app.Container()), "v1-h")
 		fixtures.Expect(t, name+": a hashed version", hashed, c.newStack)

@@ -16,13 +16,12 @@ import (
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
-// PlanEdit deals with an edit of the template that the current Stack was made from. If there is none, it returns
-// the two specs that it found equal, for the memo: comparing pod templates would be a third of a pass at rest.
-func PlanEdit(scope *change.Scope) (change.Set, model.SpecPair) {
+// PlanEdit deals with an edit of the template that the current Stack was made from.
+func PlanEdit(scope *change.Scope) change.Set {
 	c, set := scope.Container, scope.Container.StackSet
 	i, exists := c.StackIndex(c.CurrentStack)
 	if !exists || c.Stacks[i].Unreadable != "" || c.Stacks[i].Leaving() || c.Referent != nil {
-		return change.Set{}, model.SpecPair{}
+		return change.Set{}
 	}
 	s := &c.Stacks[i]
 	if change.Equal(s.Spec.DisruptionBudget, set.Spec.StackTemplate.Spec.DisruptionBudget) {
@@ -31,37 +30,31 @@ func PlanEdit(scope *change.Scope) (change.Set, model.SpecPair) {
 	// Any other edit waits for the next pass, as it would write the same Stacks.
 	budgeting := planBudgetEdit(scope, s)
 	if len(budgeting.Writes) > 0 {
-		return budgeting, model.SpecPair{}
+		return budgeting
 	}
-	editing, _ := planEdit(scope, s)
-	return change.Combine(budgeting, editing), model.SpecPair{}
+	return change.Combine(budgeting, planEdit(scope, s))
 }
 
 // planEdit is PlanEdit for all but the budget.
-func planEdit(scope *change.Scope, s *model.Stack) (change.Set, model.SpecPair) {
-	c, set := scope.Container, scope.Container.StackSet
-	specs := model.SpecPair{Stack: s.UID, StackGeneration: s.Generation, SetGeneration: set.Generation}
-	unedited := change.Includes(s.Annotations, set.Spec.StackTemplate.Metadata.Annotations) &&
-		(specs == c.Memo.SpecMatch || !mayBeEdited(set, s))
-	if unedited && !resizedAlone(s) {
-		return change.Set{}, specs
+func planEdit(scope *change.Scope, s *model.Stack) change.Set {
+	set := scope.Container.StackSet
+	edited := !change.Includes(s.Annotations, set.Spec.StackTemplate.Metadata.Annotations) || mayBeEdited(set, s)
+	if !edited && !resizedAlone(s) {
+		return change.Set{}
 	}
 	e := edit{Builder: scope.Builder(), set: set, stack: s, wanted: applicationFor(set, s), hash: HashOf(set)}
-	if !unedited {
+	if edited {
 		e.plan()
 	}
 	e.followResize()
-	if len(e.Writes)+len(e.Findings) == 0 && e.same() {
-		return change.Set{}, specs
-	}
-	return e.Set, model.SpecPair{}
+	return e.Set
 }
 
 // mayBeEdited is false if the template has nothing for its Stack, as far as that can be told without hashing.
 func mayBeEdited(set *v1.StackSet, s *model.Stack) bool {
 	wanted, asked := applicationFor(set, s), set.Spec.StackTemplate.Spec.Replicas
 	hidesReplicas := asked != nil && !ptr.Equal(asked, wanted.Replicas)
-	return hidesReplicas || !change.Identical(wanted, &s.Spec.Application) || droppedAnnotations(set, s) != nil
+	return hidesReplicas || !reflect.DeepEqual(wanted, &s.Spec.Application) || droppedAnnotations(set, s) != nil
 }
 
 // droppedAnnotations returns the annotations that a Stack has from an earlier template, and that the present one lacks.
@@ -81,7 +74,7 @@ func droppedAnnotations(set *v1.StackSet, s *model.Stack) []string {
 // replicas if those are somebody else's to write: an autoscaler's, or anybody's if the template has none.
 func applicationFor(set *v1.StackSet, s *model.Stack) *v1.Application {
 	application := config.WithCopiesOf(s, Application(set))
-	if !change.Identical(application.DisruptionBudget, s.Spec.DisruptionBudget) {
+	if !reflect.DeepEqual(application.DisruptionBudget, s.Spec.DisruptionBudget) {
 		application = new(*application)
 		application.DisruptionBudget = s.Spec.DisruptionBudget
 	}
@@ -123,7 +116,7 @@ func (e *edit) plan() {
 
 // same reports whether the Stack has all that is wanted of it.
 func (e *edit) same() bool {
-	return change.Identical(e.wanted, &e.stack.Spec.Application) && e.sameAnnotations()
+	return reflect.DeepEqual(e.wanted, &e.stack.Spec.Application) && e.sameAnnotations()
 }
 
 func (e *edit) sameAnnotations() bool {

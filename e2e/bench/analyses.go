@@ -31,7 +31,7 @@ func (b *bench) analysesOn(ctx context.Context, source string) error {
 	servers := startEndpoints(running.Names)
 	defer servers.close()
 	file := filepath.Join(b.group.Dir(), "endpoints.yaml")
-	if err := errors.Join(servers.writeFile(file), running.Clear(ctx)); err != nil {
+	if err := errors.Join(servers.writeFile(file), b.store.Empty(ctx, scratchNamespace)); err != nil {
 		return err
 	}
 	withEndpoints := b.passing("--analysis-endpoints=" + file)
@@ -48,7 +48,7 @@ func (b *bench) analysesOn(ctx context.Context, source string) error {
 		if err != nil {
 			return err
 		}
-		times, err := switchEach(ctx, routes, b.standing.Names[:min(b.Switches, b.StackSets)], b.Gap, nil, nil)
+		times, err := switchEach(ctx, routes, b.standing.Names[:b.samples()], b.Gap, nil)
 		if err != nil {
 			return err
 		}
@@ -69,8 +69,7 @@ func (b *bench) analysesOn(ctx context.Context, source string) error {
 		for _, p := range []int{50, 99} {
 			b.table.Set(fmt.Sprintf("%sswitch meanwhile, p%d of %d", title, p, len(times)), "ms", source, Percentile(times, p))
 		}
-		b.table.Set(title+"controller CPU, switches included", "s/min", source,
-			(after.cpuSeconds-before.cpuSeconds)/after.at.Sub(before.at).Minutes())
+		b.table.Set(title+"controller CPU, switches included", "s/min", source, after.cpuSince(before))
 		b.table.Set(title+"peak memory", "MiB", source, after.peakMiB)
 		return nil
 	})

@@ -13,7 +13,6 @@ import (
 
 	"github.com/stackshift-io/stackshift/e2e/bench/fleet"
 	"github.com/stackshift-io/stackshift/e2e/sandbox/process"
-	zv1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
 const (
@@ -37,6 +36,10 @@ var phases = []phase{
 	{name: "idle", run: (*bench).idle},
 	{name: "switch", run: (*bench).switches},
 	{name: "releases", run: (*bench).releases},
+	{name: "approvals", run: (*bench).approvals},
+	{name: "withdrawals", run: (*bench).withdrawals},
+	{name: "restart", run: (*bench).restart},
+	{name: "dashboard", run: (*bench).dashboard},
 	{name: "analyses", run: (*bench).analyses},
 	{name: "writes", run: (*bench).writes},
 	{name: "burst", run: (*bench).burst},
@@ -55,7 +58,9 @@ func Phases() []string {
 
 type bench struct {
 	Options
+	site     string
 	user     fleet.Client
+	store    fleet.Store
 	identity *rest.Config
 	group    *process.Group
 	standing fleet.Fleet
@@ -64,10 +69,16 @@ type bench struct {
 
 // Run measures on the site in a directory. With an error, the table holds what was measured before it.
 func Run(ctx context.Context, site string, o Options) (_ *Table, err error) {
-	b := &bench{Options: o, table: &Table{Sources: o.Sources}}
-	if err := errors.Join(o.Validate(), b.connect(site)); err != nil {
+	b := &bench{Options: o, site: site, table: &Table{Sources: o.Sources}}
+	if err := errors.Join(o.Validate(), b.connect()); err != nil {
 		return b.table, err
 	}
+	store, err := openStore(site)
+	if err != nil {
+		return b.table, err
+	}
+	defer func() { err = errors.Join(err, store.Close()) }()
+	b.store = fleet.Store{KV: store}
 	if b.group, err = process.NewGroup(); err != nil {
 		return b.table, err
 	}
@@ -90,47 +101,70 @@ func Run(ctx context.Context, site string, o Options) (_ *Table, err error) {
 	return b.table, nil
 }
 
-func (b *bench) connect(site string) error {
-	user, err := connection(site, userFile)
+func (b *bench) connect() error {
+	user, err := connection(b.site, userFile)
 	if err != nil {
 		return err
 	}
-	if b.identity, err = connection(site, controllerFile); err != nil {
+	if b.identity, err = connection(b.site, controllerFile); err != nil {
 		return err
 	}
 	b.user, err = fleet.NewClient(user)
-	b.standing = b.user.Fleet(standingNamespace, "app", b.StackSets)
+	b.standing = b.fleet(standingNamespace, "app", b.StackSets)
 	return err
 }
 
 // prepare leaves the standing fleet in the cluster, and nothing else.
 func (b *bench) prepare(ctx context.Context) error {
-	if err := b.scratch(0).Clear(ctx); err != nil {
+	if err := b.store.Empty(ctx, scratchNamespace); err != nil {
 		return err
 	}
-	sets, err := b.user.Zalando.ZalandoV1().StackSets(standingNamespace).List(ctx, metav1.ListOptions{})
+	// The twins are seeded last.
+	twins := b.twinsOf(b.standing)
+	wanted := []string{b.standing.Names[b.StackSets-1], twins.Names[len(twins.Names)-1]}
+	if b.exists(ctx, wanted[0]) && b.exists(ctx, wanted[1]) &&
+		!b.exists(ctx, b.fleet("", "app", b.StackSets+1).Names[b.StackSets]) {
+		return nil
+	}
+	b.say("Seeding %d StackSets of %d Stacks", b.StackSets, versions)
+	return b.seed(ctx, b.standing, func(first fleet.Fleet, ctx context.Context) error {
+		return first.Populate(ctx, versions)
+	})
+}
+
+func (b *bench) exists(ctx context.Context, standing string) bool {
+	_, err := b.user.Zalando.ZalandoV1().StackSets(standingNamespace).Get(ctx, standing, metav1.GetOptions{})
+	return err == nil
+}
+
+// seed fills a fleet's namespace with that and its twins. A controller makes one StackSet, and all are copies of it.
+func (b *bench) seed(ctx context.Context, f fleet.Fleet, build func(fleet.Fleet, context.Context) error) error {
+	if err := b.store.Empty(ctx, f.Namespace); err != nil {
+		return err
+	}
+	first, maker := f.Part(0, 1), b.passing("--namespace="+f.Namespace)
+	maker.Interval = min(b.Interval, time.Second)
+	err := maker.with(ctx, b.Sources[0], func(ctx context.Context, c *controller) error {
+		defer first.MarkReady(ctx)()
+		if err := build(first, ctx); err != nil {
+			return err
+		}
+		return c.awaitRest(ctx)
+	})
 	if err != nil {
 		return err
 	}
-	incomplete := func(set zv1.StackSet) bool { return set.Status.Stacks != versions }
-	if len(sets.Items) == b.StackSets && !slices.ContainsFunc(sets.Items, incomplete) {
-		return nil
-	}
-	b.say("Creating %d StackSets of %d Stacks", b.StackSets, versions)
-	if err := b.standing.Clear(ctx); err != nil {
+	model, err := first.Model(ctx)
+	if err != nil {
 		return err
 	}
-	return b.passing(b.PopulateArgs...).with(ctx, b.Sources[0], func(ctx context.Context, c *controller) error {
-		defer b.standing.MarkReady(ctx)()
-		if err := b.standing.Populate(ctx, versions); err != nil {
-			return err
-		}
-		if err := c.awaitRest(ctx); err != nil {
-			return err
-		}
-		b.say("That took %s", describeWrites(c.writes(), b.StackSets, "StackSet"))
-		return nil
-	})
+	if err := b.store.Seed(ctx, model, f.Part(1, len(f.Names))); err != nil {
+		return err
+	}
+	if err := b.store.Seed(ctx, model.Unmanaged(), b.twinsOf(f)); err != nil {
+		return err
+	}
+	return f.AwaitSeeded(ctx)
 }
 
 // passing returns the benchmark with more flags for its controllers. Those of the user still come last.
@@ -140,7 +174,13 @@ func (b *bench) passing(args ...string) *bench {
 	return &with
 }
 
-func (b *bench) scratch(size int) fleet.Fleet { return b.user.Fleet(scratchNamespace, "new", size) }
+func (b *bench) fleet(namespace, prefix string, size int) fleet.Fleet {
+	f := b.user.Fleet(namespace, prefix, size)
+	f.Shape = b.Shape
+	return f
+}
+
+func (b *bench) scratch(size int) fleet.Fleet { return b.fleet(scratchNamespace, "new", size) }
 
 func (b *bench) say(format string, args ...any) {
 	fmt.Fprintf(b.Progress, "%s %s\n", time.Now().Format(time.TimeOnly), fmt.Sprintf(format, args...))

@@ -16,18 +16,20 @@ import (
 // TestSmallRun checks that the tools work. Of their figures it judges only counts, never times.
 func TestSmallRun(t *testing.T) {
 	sandbox.LogTo(io.Discard)
-	site, err := StartSite(t.Context(), t.Output())
+	site, err := StartSite(t.Context(), fleet.Shape{HTTPRoutes: true}, t.Output())
 	require.NoError(t, err)
 	defer func() { require.NoError(t, site.Close()) }()
 	binary, err := site.Build(t.Context(), "stackset-controller")
 	require.NoError(t, err)
+	plugin, err := site.Build(t.Context(), "kubectl-stackset")
+	require.NoError(t, err)
 
 	t.Run("bench", func(t *testing.T) {
 		table, err := Run(t.Context(), site.Dir(), Options{
-			Binary: binary, Sources: []string{DefaultSource, ListSource}, Phases: Phases(),
-			StackSets: 2, Switches: 2, Foreign: 3,
+			Binary: binary, Plugin: plugin, Sources: []string{DefaultSource, ListSource}, Phases: Phases(),
+			StackSets: 2, Samples: 2, Foreign: 3,
 			Groups: 2, PodGap: time.Millisecond,
-			Analyses: 3, AnalysisInterval: 200 * time.Millisecond, PopulateArgs: []string{"--api-qps=0"},
+			Analyses: 3, AnalysisInterval: 200 * time.Millisecond,
 			Interval: 200 * time.Millisecond, Gap: 20 * time.Millisecond, Idle: 500 * time.Millisecond,
 			Patience: 3 * time.Minute, Progress: t.Output(),
 		})
@@ -40,8 +42,14 @@ func TestSmallRun(t *testing.T) {
 		for _, source := range table.Sources {
 			// Three versions are 18 objects.
 			assert.Greater(t, figures["Writes per StackSet to create three versions, events aside"][source], 18.0)
-			assert.Positive(t, figures["Switch: edit to routes written, p50 of 2"][source])
-			assert.Positive(t, figures["Approval to routes written, p50 of 2"][source])
+			for _, measure := range []string{
+				"Switch, p50 of 2", "Approval, p50 of 2", "Withdrawal of a dead candidate, p99 of 2",
+			} {
+				assert.Positive(t, figures[measure+": as a ratio to that"][source], measure)
+			}
+			assert.Positive(t, figures["Restart: as a ratio to that"][source])
+			assert.Positive(t, figures["Burst: as a ratio to that"][source])
+			assert.Positive(t, figures["Dashboard: peak memory"][source])
 			assert.Positive(t, figures["3 analyses every 200ms: deviation of an interval, p99"][source])
 			assert.Positive(t, figures["3 analyses every 200ms: switch meanwhile, p50 of 2"][source])
 			assert.Positive(t, figures["Burst: switch on another StackSet, slowest"][source])
@@ -51,6 +59,17 @@ func TestSmallRun(t *testing.T) {
 			assert.Positive(t, figures["Peak memory: start-up and rest"][source])
 		}
 		assert.Contains(t, figures, "Peak memory: added by 3 foreign Deployments")
+	})
+
+	t.Run("other shapes", func(t *testing.T) {
+		table, err := Run(t.Context(), site.Dir(), Options{
+			Binary: binary, Sources: []string{DefaultSource}, Phases: []string{"idle", "switch"},
+			Shape: fleet.Shape{HTTPRoutes: true, LargePods: true}, StackSets: 3, Samples: 3, Foreign: 1, Groups: 1, Analyses: 2,
+			AnalysisInterval: time.Second, PodGap: time.Second, Interval: 200 * time.Millisecond, Gap: 20 * time.Millisecond,
+			Idle: 200 * time.Millisecond, Patience: 3 * time.Minute, Progress: t.Output(),
+		})
+		require.NoError(t, err)
+		assert.Contains(t, table.Markdown(), "Switch, p99 of 3: its floor")
 	})
 
 	t.Run("churn", func(t *testing.T) {

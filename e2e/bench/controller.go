@@ -82,8 +82,9 @@ func (b *bench) atRest(ctx context.Context, source string, measure measurement) 
 		if err != nil {
 			return err
 		}
+		defer b.standing.AcceptRoutes(ctx)()
 		// No probe that all controllers have tells when one has read the cluster, but a switch does.
-		if _, err := switchOnward(ctx, routes, b.standing.Names[b.StackSets-1], nil); err != nil {
+		if _, err := switchOnward(ctx, routes, b.standing.Names[b.StackSets-1]); err != nil {
 			return err
 		}
 		if err := c.awaitRest(ctx); err != nil {
@@ -121,18 +122,38 @@ type usage struct {
 }
 
 func (c *controller) usage() (usage, error) {
-	proc, err := procfs.NewProc(c.PID())
-	if err != nil {
-		return usage{}, fmt.Errorf("read the controller's usage, which needs Linux: %w", err)
-	}
-	stat, statErr := proc.Stat()
-	status, statusErr := proc.NewStatus()
-	u := usage{at: time.Now(), cpuSeconds: stat.CPUTime(), peakMiB: float64(status.VmHWM) / mebibyte}
+	u, err := usageOf(c.PID())
 	for _, request := range c.API.Requests(func(apiproxy.Request) bool { return true }) {
 		u.readMiB += float64(request.Bytes) / mebibyte
 		if request.IsWrite() {
 			u.writes++
 		}
 	}
+	return u, err
+}
+
+// usageOf leaves out the requests.
+func usageOf(pid int) (usage, error) {
+	proc, err := procfs.NewProc(pid)
+	if err != nil {
+		return usage{}, fmt.Errorf("read the usage of a process, which needs Linux: %w", err)
+	}
+	stat, statErr := proc.Stat()
+	status, statusErr := proc.NewStatus()
+	u := usage{at: time.Now(), cpuSeconds: stat.CPUTime(), peakMiB: float64(status.VmHWM) / mebibyte}
 	return u, errors.Join(statErr, statusErr)
+}
+
+// cpuSince is in seconds for each minute.
+func (u usage) cpuSince(before usage) float64 {
+	return (u.cpuSeconds - before.cpuSeconds) / u.at.Sub(before.at).Minutes()
+}
+
+func pause(ctx context.Context, duration time.Duration) error {
+	select {
+	case <-time.After(duration):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }

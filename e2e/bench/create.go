@@ -7,20 +7,13 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/stackshift-io/stackshift/e2e/bench/fleet"
 	"github.com/stackshift-io/stackshift/e2e/sandbox/apiproxy"
 )
 
-const (
-	// writesSample is how many StackSets the writes are counted on.
-	writesSample = 30
-	// burstGaps is the time between switches during a burst, in gaps.
-	burstGaps = 3
-)
+// writesSample is how many StackSets the writes are counted on.
+const writesSample = 30
 
 // writes counts what it takes to bring new StackSets through all versions.
 func (b *bench) writes(ctx context.Context) error {
@@ -41,44 +34,12 @@ func (b *bench) writes(ctx context.Context) error {
 	})
 }
 
-// burst creates as many StackSets as there are at once, and switches the standing ones until the new ones are ready.
-func (b *bench) burst(ctx context.Context) error {
-	created := b.scratch(b.StackSets)
-	return b.eachSourceWith(ctx, created, func(ctx context.Context, c *controller, routes *fleet.Routes) error {
-		group, ctx := errgroup.WithContext(ctx)
-		settled, began := make(chan struct{}), time.Now()
-		var took time.Duration
-		group.Go(func() error {
-			defer close(settled)
-			err := created.Populate(ctx, 1)
-			took = time.Since(began)
-			return err
-		})
-		var times []time.Duration
-		group.Go(func() (err error) {
-			times, err = switchEach(ctx, routes, b.standing.Names, burstGaps*b.Gap, settled, nil)
-			return err
-		})
-		if err := group.Wait(); err != nil {
-			return fmt.Errorf("not settled after %s: %w", time.Since(began).Round(time.Second), err)
-		}
-		b.say("%d switches were made meanwhile", len(times))
-		b.table.Set(fmt.Sprintf("Burst: %d StackSets created at once, until all are ready", b.StackSets), "s", c.source,
-			took.Seconds())
-		b.table.Set("Burst: switch on another StackSet, p50", "ms", c.source, Percentile(times, 50))
-		b.table.Set("Burst: switch on another StackSet, slowest", "ms", c.source, Percentile(times, 100))
-		used, err := c.usage()
-		b.table.Set("Burst: peak memory", "MiB", c.source, used.peakMiB)
-		return err
-	})
-}
-
 // eachSourceWith is eachSource for a phase that creates a fleet.
 // Its Deployments become ready, and each source starts without it.
 func (b *bench) eachSourceWith(ctx context.Context, created fleet.Fleet, measure measurement) error {
 	defer created.MarkReady(ctx)()
 	for _, source := range b.Sources {
-		if err := created.Clear(ctx); err != nil {
+		if err := b.store.Empty(ctx, scratchNamespace); err != nil {
 			return err
 		}
 		if err := b.atRest(ctx, source, measure); err != nil {

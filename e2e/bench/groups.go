@@ -17,7 +17,7 @@ func (b *bench) groups(ctx context.Context) error {
 	// The namespace keeps out a standing fleet that another phase has left.
 	alone := b.passing("--enable-group-support", "--namespace="+scratchNamespace)
 	for _, source := range b.Sources {
-		if err := b.scratch(0).Clear(ctx); err != nil {
+		if err := b.store.Empty(ctx, scratchNamespace); err != nil {
 			return err
 		}
 		if err := alone.with(ctx, source, b.startGroups); err != nil {

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
+	"strings"
 
 	"github.com/stackshift-io/stackshift/e2e/bench/fleet"
 )
@@ -18,6 +18,13 @@ func (b *bench) idle(ctx context.Context) error {
 		if err := errors.Join(err, scrapeErr, usageErr); err != nil {
 			return err
 		}
+		// The one switch that showed the controller to work is all that a fleet seeded aright needs.
+		last := b.standing.Names[b.StackSets-1]
+		for _, write := range c.writes() {
+			if !strings.HasPrefix(write.Name, last) {
+				return fmt.Errorf("the seeded fleet is not as the controller would have left it: %s %s", write, write.Body)
+			}
+		}
 		b.table.Set("Peak memory: start-up and rest", "MiB", c.source, after.peakMiB)
 		b.table.Set("Peak memory: and one scrape of /metrics", "MiB", c.source, scraped.peakMiB)
 		return nil
@@ -30,10 +37,8 @@ func (b *bench) rest(ctx context.Context, c *controller, title string) (usage, e
 	if err != nil {
 		return usage{}, err
 	}
-	select {
-	case <-time.After(b.Idle):
-	case <-ctx.Done():
-		return usage{}, ctx.Err()
+	if err := pause(ctx, b.Idle); err != nil {
+		return usage{}, err
 	}
 	after, err := c.usage()
 	if err != nil {
@@ -42,7 +47,7 @@ func (b *bench) rest(ctx context.Context, c *controller, title string) (usage, e
 	minutes := after.at.Sub(before.at).Minutes()
 	b.table.Set(title+": read from the API server", "MiB/min", c.source, (after.readMiB-before.readMiB)/minutes)
 	b.table.Set(title+": writes, events included", "", c.source, float64(after.writes-before.writes))
-	b.table.Set(title+": controller CPU", "s/min", c.source, (after.cpuSeconds-before.cpuSeconds)/minutes)
+	b.table.Set(title+": controller CPU", "s/min", c.source, after.cpuSince(before))
 	return after, nil
 }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/stackshift-io/stackshift/core/workload/groups"
+	"github.com/stackshift-io/stackshift/e2e/bench/fleet"
 )
 
 const (
@@ -25,15 +26,18 @@ type Options struct {
 	Binary string
 	// Args are further flags for the controller.
 	Args []string
-	// PopulateArgs are flags for the controller that creates the standing fleet, which nothing measures.
-	PopulateArgs []string
+	// Plugin is kubectl-stackset, for the dashboard.
+	Plugin string
+	Shape  fleet.Shape
 	// UseAPIServerFlag connects the controller by --apiserver instead of by KUBECONFIG.
 	UseAPIServerFlag bool
 	// Sources are values of --source, or DefaultSource. Each phase runs once for each.
 	Sources []string
 	Phases  []string
 
-	StackSets, Switches, Analyses, Foreign, Groups int
+	StackSets, Analyses, Foreign, Groups int
+	// Samples is how many switches, approvals and withdrawals are timed, and as many of their floors.
+	Samples int
 	// Interval becomes --interval, Gap is the time between switches, and Idle is the time spent at rest.
 	Interval, Gap, Idle time.Duration
 	// AnalysisInterval is the time between the measurements of one analysis.
@@ -60,7 +64,7 @@ func (o *Options) Validate() error {
 	require(len(o.Sources) > 0 && !slices.Contains(o.Sources, ""),
 		"--sources has an empty name: give %s or values of the controller's --source", DefaultSource)
 	require(o.StackSets > 0, "--n is %d: give 1 or more", o.StackSets)
-	require(o.Switches > 0, "--switches is %d: give 1 or more", o.Switches)
+	require(o.Samples > 0, "--samples is %d: give 1 or more", o.Samples)
 	require(o.Analyses > 1, "--analyses is %d: give 2 or more, as one hangs", o.Analyses)
 	require(o.AnalysisInterval >= shortestAnalysisInterval,
 		"--analysis-interval is %s: give %s or more", o.AnalysisInterval, shortestAnalysisInterval)

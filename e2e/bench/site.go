@@ -5,12 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"slices"
 
+	clientv3 "go.etcd.io/etcd/client/v3"
+	"go.uber.org/zap"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/stackshift-io/stackshift/e2e/bench/fleet"
 	"github.com/stackshift-io/stackshift/e2e/sandbox"
 	"github.com/stackshift-io/stackshift/e2e/sandbox/controlplane"
 )
@@ -19,6 +23,7 @@ import (
 const (
 	userFile       = "bench-user.kubeconfig"
 	controllerFile = "bench-controller.kubeconfig"
+	storeFile      = "bench-etcd.url"
 )
 
 // Site is an API server that nothing writes to but the benchmark and the controller that it runs.
@@ -27,8 +32,12 @@ type Site struct {
 }
 
 // StartSite returns an empty site. The caller closes it.
-func StartSite(ctx context.Context, progress io.Writer) (*Site, error) {
-	cluster, err := sandbox.Start(ctx, sandbox.Options{APIServerOnly: true, Progress: progress})
+func StartSite(ctx context.Context, shape fleet.Shape, progress io.Writer) (*Site, error) {
+	options := sandbox.Options{APIServerOnly: true, Progress: progress}
+	if shape.HTTPRoutes {
+		options.EditCRDs = sandbox.WithGatewayCRDs(ctx, "httproutes")
+	}
+	cluster, err := sandbox.Start(ctx, options)
 	if err != nil {
 		return nil, err
 	}
@@ -61,6 +70,7 @@ func (s *Site) writeConnections(ctx context.Context) error {
 	return errors.Join(
 		controlplane.WriteKubeconfig(filepath.Join(s.Dir(), userFile), s.Config()),
 		controlplane.WriteKubeconfig(filepath.Join(s.Dir(), controllerFile), identity),
+		os.WriteFile(filepath.Join(s.Dir(), storeFile), []byte(s.StoreURL()), 0o600),
 	)
 }
 
@@ -71,4 +81,13 @@ func connection(dir, file string) (*rest.Config, error) {
 		return nil, fmt.Errorf("%s is not the directory of a cluster that --keep has left up: %w", dir, err)
 	}
 	return clientcmd.NewDefaultClientConfig(*config, nil).ClientConfig()
+}
+
+// openStore connects to a site's etcd.
+func openStore(dir string) (*clientv3.Client, error) {
+	url, err := os.ReadFile(filepath.Join(dir, storeFile))
+	if err != nil {
+		return nil, err
+	}
+	return clientv3.New(clientv3.Config{Endpoints: []string{string(url)}, Logger: zap.NewNop()})
 }

@@ -3,7 +3,6 @@ package bench
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
 	"slices"
 	"time"
@@ -13,22 +12,18 @@ import (
 	"github.com/stackshift-io/stackshift/e2e/bench/fleet"
 )
 
-// switches measures the time from an edit of spec.traffic to the routes, and the least that it could be.
+// switches measures the time from an edit of spec.traffic to the routes.
 func (b *bench) switches(ctx context.Context) error {
-	names := b.standing.Names[:min(b.Switches, b.StackSets)]
-	floor, err := b.floor(ctx, names)
-	if err != nil {
-		return fmt.Errorf("measure the floor: %w", err)
-	}
 	return b.eachSource(ctx, func(ctx context.Context, c *controller, routes *fleet.Routes) error {
-		times, err := switchEach(ctx, routes, names, b.Gap, nil, nil)
+		err := b.besideItsFloor(ctx, c, routes, trial{
+			title: "Switch", on: b.standing, versions: versions,
+			measure: func(ctx context.Context, name string) (time.Duration, error) { return switchOnward(ctx, routes, name) },
+			ask: func(ctx context.Context, twin string, to, _ int) error {
+				return b.standing.AskForTraffic(ctx, twin, to)
+			},
+		})
 		if err != nil {
 			return err
-		}
-		for _, p := range []int{50, 99} {
-			took, least := Percentile(times, p), Percentile(floor, p)
-			b.table.Set(fmt.Sprintf("Switch: edit to routes written, p%d of %d", p, len(times)), "ms", c.source, took)
-			b.table.Set(fmt.Sprintf("Switch: p%d as a ratio to its floor of %s ms", p, figure(least)), "", c.source, took/least)
 		}
 		used, err := c.usage()
 		b.table.Set("Peak memory: start-up and switches", "MiB", c.source, used.peakMiB)
@@ -36,68 +31,36 @@ func (b *bench) switches(ctx context.Context) error {
 	})
 }
 
-// floor times switches with no controller.
-// The segment writes follow the edit at once, and take a controller's way through a proxy.
-func (b *bench) floor(ctx context.Context, names []string) ([]time.Duration, error) {
-	ctx, cancel := context.WithTimeout(ctx, b.Patience)
-	defer cancel()
-	unstarted, err := b.newController(ctx, DefaultSource)
-	if err != nil {
-		return nil, err
-	}
-	defer unstarted.Close()
-	bare := b.standing
-	if bare.Client, err = fleet.NewClient(unstarted.API.Config()); err != nil {
-		return nil, err
-	}
-	// A controller has its connection open too.
-	if _, err := bare.Kube.Discovery().ServerVersion(); err != nil {
-		return nil, err
-	}
-	routes, err := b.standing.WatchRoutes(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return switchEach(ctx, routes, names, b.Gap, nil, bare.MoveSegments)
-}
-
-// mover writes segments in place of a controller.
-type mover func(ctx context.Context, name string, from, to int) error
-
 // switchOnward moves all of a StackSet's traffic to its next version, or from the last to the first.
-func switchOnward(ctx context.Context, routes *fleet.Routes, name string, move mover) (time.Duration, error) {
+func switchOnward(ctx context.Context, routes *fleet.Routes, name string) (time.Duration, error) {
 	from, err := routes.Serving(name)
 	if err != nil {
 		return 0, err
 	}
-	to := from%versions + 1
-	if move == nil {
-		return routes.Switch(ctx, name, to, nil)
-	}
-	return routes.Switch(ctx, name, to, func() error { return move(ctx, name, from, to) })
+	return routes.Switch(ctx, name, from%versions+1)
 }
 
 func switchEach(
-	ctx context.Context, routes *fleet.Routes, names []string, gap time.Duration, enough <-chan struct{}, move mover,
+	ctx context.Context, routes *fleet.Routes, names []string, gap time.Duration, enough <-chan struct{},
 ) ([]time.Duration, error) {
-	return paced(ctx, names, gap, enough, func(ctx context.Context, name string) (time.Duration, error) {
-		return switchOnward(ctx, routes, name, move)
+	return paced(ctx, len(names), gap, enough, func(ctx context.Context, i int) (time.Duration, error) {
+		return switchOnward(ctx, routes, names[i])
 	})
 }
 
-// paced starts a measurement after each gap, until enough is closed or the names run out. None
+// paced starts a measurement after each gap, until enough is closed or there are count. None
 // waits for the one before, or a slow controller would be given less to do.
 func paced(
-	ctx context.Context, names []string, gap time.Duration, enough <-chan struct{},
-	measure func(context.Context, string) (time.Duration, error),
+	ctx context.Context, count int, gap time.Duration, enough <-chan struct{},
+	measure func(context.Context, int) (time.Duration, error),
 ) ([]time.Duration, error) {
 	group, ctx := errgroup.WithContext(ctx)
 	ticker := time.NewTicker(gap)
 	defer ticker.Stop()
-	times := make([]time.Duration, len(names))
-	for i, name := range names {
+	times := make([]time.Duration, count)
+	for i := range count {
 		group.Go(func() (err error) {
-			times[i], err = measure(ctx, name)
+			times[i], err = measure(ctx, i)
 			return err
 		})
 		select {

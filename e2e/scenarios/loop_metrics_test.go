@@ -14,7 +14,7 @@ import (
 
 func TestLoopMetricsFollowASwitch(t *testing.T) {
 	s := newScenario(t, "--reconcile-workers=1")
-	s.create("other")
+	other := s.create("other")
 	a := s.deploy("app")
 	a.ship("v2")
 	s.awaitLastWrite()
@@ -35,6 +35,9 @@ func TestLoopMetricsFollowASwitch(t *testing.T) {
 	asked := time.Now()
 	a.update(traffic(weights{"v1": 50, "v2": 50}))
 	s.eventually(func(t *assert.CollectT) { assert.NotEmpty(t, shrinks()) })
+	other.update(annotatedWith("edit", "first"))
+	s.eventually(func(t *assert.CollectT) { assert.Positive(t, metric(t, s, "stackset_queue_depth", nil)) })
+	other.update(annotatedWith("edit", "second"))
 	s.awaitPasses(2)
 	assert.InDelta(t, 1, metric(t, s, "stackset_queue_depth", nil), 0, "the other StackSet waits, once")
 	assert.Zero(t, rise(t, switches, nil))

@@ -64,6 +64,9 @@ func TestANewStack(t *testing.T) {
 	// It takes part in the pass that made it, and as the first it has all traffic before it is ready.
 	f.wantAll(deployment.KindDeployment, "app-v1")
 	f.wantSegments("0.00, 1.00")
+	// Its status waits for a second, in which the counts of a new workload change several times.
+	wantEqual(t, "first status", stack.Status, v1.StackStatus{})
+	f.Step()
 	f.wantWeights(sim.Split{"v1": 100})
 }
 

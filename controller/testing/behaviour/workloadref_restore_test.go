@@ -38,6 +38,23 @@ func TestTheStableRevisionGetsItsStackBack(t *testing.T) {
 	})
 }
 
+func TestARevisionWithoutAStatusDoesNotPassForScaledDown(t *testing.T) {
+	forEachReferable(t, func(t *testing.T, kind v1.Workload) {
+		f := withTeamsCanary(t, kind)
+		sim.Edit(f.Cluster, sim.App+"-"+f.Revision("v2"), func(s *v1.Stack) { s.Status = v1.StackStatus{} })
+		f.Ship("v1")
+		sent := len(f.Sent)
+		f.settle()
+		for _, write := range f.Sent[sent:] {
+			if s, is := write.Want.(*v1.Stack); is && s.Status.NoTrafficSince != nil && s.Status.LabelSelector == "" {
+				t.Errorf("%s has pods, but is taken for idle since %v", s.Name, s.Status.NoTrafficSince)
+			}
+		}
+		f.drain()
+		f.wantAlone("v1", 4)
+	})
+}
+
 func TestAnOrphanedReleaseIsTakenUpAgain(t *testing.T) {
 	forEachReferable(t, func(t *testing.T, kind v1.Workload) {
 		f := installed(t, kind).refer()

@@ -76,11 +76,7 @@ func (s *Simulation) answer(request *model.MeasurementRequest) model.Reading {
 }
 
 // wake notes a moment at which time alone gives the daemon work.
-func (d *daemon) wake(at time.Time) {
-	if !at.IsZero() && (d.wakeAt.IsZero() || at.Before(d.wakeAt)) {
-		d.wakeAt = at
-	}
-}
+func (d *daemon) wake(at time.Time) { d.wakeAt = model.Sooner(d.wakeAt, at) }
 
 // runJob starts a Job in one step, and ends it in the next unless JobsEnd is empty.
 func (s *Simulation) runJob(live *batchv1.Job) {

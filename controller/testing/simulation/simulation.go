@@ -86,6 +86,8 @@ type Config struct {
 // Sabotage turns safeguards off.
 type Sabotage struct {
 	SegmentOrder, Barrier, Fence bool
+	// WakeUps has the daemon miss the changes in the cache, and Deadlines those that time brings.
+	WakeUps, Deadlines bool
 	// Misread, if set, changes a copy of each object before a pass is given it.
 	Misread func(model.Object)
 }
@@ -177,6 +179,8 @@ type ownerState struct {
 	pool    pool
 	pods    inspection
 	outbox  outbox
+	// rest is nil unless the last pass had nothing to do, and nothing has woken the owner since.
+	rest *rest
 }
 
 // Restart replaces the daemon with one that knows nothing.
@@ -186,10 +190,10 @@ func (s *Simulation) Restart() { s.daemon = nil }
 func (s *Simulation) refresh() *daemon {
 	if s.daemon == nil {
 		s.daemon = &daemon{
-			cache:  snapshot.NewCache(&s.Options, func(model.Owner, snapshot.Urgency) {}),
 			seen:   len(s.history),
 			owners: map[model.Owner]*ownerState{},
 		}
+		s.daemon.cache = snapshot.NewCache(&s.Options, s.disturb)
 		for _, obj := range s.All() {
 			s.daemon.pending = append(s.daemon.pending, revision{object: obj})
 		}
@@ -305,18 +309,25 @@ func (s *Simulation) pass(d *daemon, owner model.Owner) bool {
 	c = s.Sabotage.misread(c)
 	c.Pods = s.inspect(&state.pods, c)
 	c.Listed = controller.ListPods(ctx, s, c)
+	c.Watched = true
 	var writer controller.Writer = applier
 	if s.Sabotage.SegmentOrder {
 		writer = nameOrder{applier}
 	}
+	if state.rest.lasts(c, s.Now) && s.Sabotage.Misread == nil {
+		s.checkRest(ctx, c, state.rest)
+		d.wake(state.rest.wakeAt)
+		return false
+	}
 	result := controller.Pass(ctx, c, writer, s.clock)
+	if s.Sabotage.Deadlines {
+		result.RecheckAt = time.Time{}
+	}
+	state.rest = restAfter(c, &result)
 	state.memo = result.Container.Memo
 	s.Events = append(s.Events, result.Events...)
 	state.pool.want(result.Measurements, result.Failed || unsettled != nil)
-	d.wake(result.RecheckAt)
-	for _, request := range result.Measurements {
-		d.wake(request.NotBefore)
-	}
+	d.wake(wakeAt(&result))
 	for _, count := range result.Dropped {
 		s.Dropped += count
 	}
@@ -357,15 +368,16 @@ func (s *Simulation) Wait(duration time.Duration) error {
 		if err := s.Settle(); err != nil || !s.Now.Before(end) {
 			return err
 		}
-		next := end
+		next, before := end, s.Now
 		wake := s.daemon.wakeAt
 		if !wake.IsZero() && wake.Before(end) {
 			next = wake
 		}
 		// Step adds a round, so the next pass comes exactly at the deadline, where an off-by-one would show.
-		next = next.Add(-Round)
-		if next.After(s.Now) {
-			s.Now = next
+		// One round comes before that, which shows any earlier deadline that no plan has named.
+		s.Now = model.Later(s.Now, next.Add(-Round))
+		if next.Sub(before) > 2*Round {
+			s.Now = next.Add(-2 * Round)
 		}
 	}
 }

@@ -70,8 +70,8 @@ func TestAnEarlierBackendServesUntilTheAcknowledgementIsRecorded(t *testing.T) {
 			live.Annotations = map[string]string{v1.AnnotationAcknowledged: c.record, v1.AnnotationEarlierBackends: "app-v1"}
 			r, b := read(in, live), newBuilder(in)
 			r.recordAcknowledgement(b)
-			if r.shares[0].Serving != c.serves || (len(b.Writes) > 0) != c.records {
-				t.Fatalf("Serving is %v, and there are %d writes", r.shares[0].Serving, len(b.Writes))
+			if r.split.Shares[0].Serving != c.serves || (len(b.Writes) > 0) != c.records {
+				t.Fatalf("Serving is %v, and there are %d writes", r.split.Shares[0].Serving, len(b.Writes))
 			}
 			for _, w := range b.Writes {
 				got := w.Want.GetAnnotations()

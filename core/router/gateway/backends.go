@@ -25,7 +25,7 @@ func (r *route) CheckWeights(weights traffic.Weights) string {
 		return ""
 	}
 	for i, weight := range weights {
-		if weight > 0 && (!r.ownWeights || r.shares[i].Weight == 0) {
+		if weight > 0 && (!r.split.OwnWeights || r.split.Shares[i].Weight == 0) {
 			return r.backendLimit() + ", and more are asked for: give fewer any weight"
 		}
 	}
@@ -42,7 +42,7 @@ func (r *route) backendLimit() string {
 
 // reportExcess tells of a route that stays above a limit which was lowered.
 func (r *route) reportExcess(b *change.Builder, weights traffic.Weights) {
-	if r.ownWeights && weights.Count() > r.MaxBackends() {
+	if r.split.OwnWeights && weights.Count() > r.MaxBackends() {
 		b.Stall(r.in.StackSet, v1.ReasonLimitExceeded, r.topic().Failure(),
 			"%s, and %d have some: give fewer any weight", r.backendLimit(), weights.Count())
 	}

@@ -68,7 +68,7 @@ func TestAHeaderRuleRepeatsTheMethod(t *testing.T) {
 	asked := router.MatchAndMirror{Candidate: 1, Mirror: 1000, Match: []v1.Match{{Headers: headerTests("beta")}}}
 	wantWords(t, r.CheckMatchAndMirror(asked), "")
 
-	_, spec := r.render(router.WeightsOf(r.shares), asked, change.Task{})
+	_, spec := r.render(router.WeightsOf(r.split.Shares), asked, change.Task{})
 	want := fromYAML[gwv1.GRPCRouteSpec](t, `rules: [
 		{matches: [{`+exactGet+`}], `+stable+`, `+mirror+`}, {`+stable+`, `+mirror+`},
 		{matches: [{`+exactGet+`, `+beta+`}], `+candidate+`}, {matches: [{`+beta+`}], `+candidate+`}]`)

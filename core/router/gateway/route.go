@@ -2,7 +2,6 @@ package gateway
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 	"time"
 
@@ -34,57 +33,26 @@ type route struct {
 	// blockHash identifies the block that an object was rendered from.
 	blockHash string
 
-	shares []router.Share
-	// ownWeights means that the weights are the live object's own.
-	ownWeights bool
-	// dangling means that the object gives weight to a backend that is no lasting Stack.
-	dangling bool
-	// reached holds, sorted, the Services that some gateway may be sending requests to.
-	reached []string
+	split   router.Split
 	answers answers
 }
 
 func (p Protocol) readRoute(in *router.Input, stored model.Object, assumed traffic.Weights) *route {
 	r := &route{
 		Protocol: p, in: in, block: p.blockOf(&in.StackSet.Spec.Routing), live: p.view(stored), stored: stored,
-		shares: make([]router.Share, len(in.Stacks)),
 	}
 	if r.block != nil {
 		r.blockHash = model.Hash(r.block)
 		r.refusedParent, r.keptParent = p.checkMeshParents(in.StackSet.Namespace, r.block, r.live)
 		r.invalid = cmp.Or(p.checkBlock(r.block), r.refusedParent)
 	}
-	weights := router.FillUp(in.Container, assumed)
+	var split router.LiveSplit
 	if r.live != nil {
 		r.answers = p.readAnswers(r.live)
-		r.readReached()
-		if own := r.readWeights(); own.Sum() > 0 {
-			weights, r.ownWeights = own, true
-		}
+		split = r.liveSplit()
 	}
-	for i, weight := range weights {
-		share := &r.shares[i]
-		share.Weight, share.Ungated = weight, weight
-		share.Serving = share.Serving || weight > 0
-		share.ChangedAt = r.answers.recordedAt
-	}
+	r.split = router.ReadSplit(in, split, assumed)
 	return r
-}
-
-func (r *route) readWeights() traffic.Weights {
-	amounts := make([]v1.Weight, len(r.in.Stacks))
-	for _, backend := range weightedBackends(r.live) {
-		i, exists := router.StackBehind(r.in.Container, string(backend.Name))
-		if exists && !r.in.Stacks[i].Leaving() {
-			amounts[i] += v1.Weight(ptr.Deref(backend.Weight, 1))
-		} else {
-			r.dangling = true
-		}
-	}
-	if r.dangling {
-		return traffic.Normalise(amounts, traffic.PrecisionOf(r.in.StackSet))
-	}
-	return traffic.Normalise(amounts, traffic.Finest)
 }
 
 // weightedBackends returns those of the first rule that has any. The rules of detours come after all others.
@@ -97,32 +65,27 @@ func weightedBackends(live *gwv1.HTTPRoute) []gwv1.HTTPBackendRef {
 	return nil
 }
 
-// readReached marks as serving each Stack that the route names, or that
-// an earlier generation named which some gateway may still be following.
-func (r *route) readReached() {
-	reach := func(service string) {
-		if i, exists := router.StackBehind(r.in.Container, service); exists && !r.shares[i].Serving {
-			r.shares[i].Serving = true
-			r.reached = append(r.reached, service)
-		}
+func (r *route) liveSplit() router.LiveSplit {
+	split := router.LiveSplit{ChangedAt: r.answers.recordedAt}
+	for _, backend := range weightedBackends(r.live) {
+		service := router.WeightedService{Name: string(backend.Name), Weight: ptr.Deref(backend.Weight, 1)}
+		split.Weighted = append(split.Weighted, service)
 	}
 	if !r.answers.recorded {
-		for service := range strings.FieldsSeq(r.live.Annotations[v1.AnnotationEarlierBackends]) {
-			reach(service)
-		}
+		split.Named = strings.Fields(r.live.Annotations[v1.AnnotationEarlierBackends])
 	}
 	for i := range r.live.Spec.Rules {
 		rule := &r.live.Spec.Rules[i]
 		for _, backend := range rule.BackendRefs {
-			reach(string(backend.Name))
+			split.Named = append(split.Named, string(backend.Name))
 		}
 		for _, filter := range rule.Filters {
 			if filter.RequestMirror != nil {
-				reach(string(filter.RequestMirror.BackendRef.Name))
+				split.Named = append(split.Named, string(filter.RequestMirror.BackendRef.Name))
 			}
 		}
 	}
-	slices.Sort(r.reached)
+	return split
 }
 
 // wanted reports whether the StackSet asks for the route, and can have it.
@@ -135,7 +98,9 @@ func (r *route) renderable() bool { return r.wanted() && r.invalid == nil }
 func (r *route) inUse() bool { return r.live != nil || r.wanted() }
 
 func (r *route) State() router.State {
-	return router.State{Shares: r.shares, OwnWeights: r.ownWeights, Exists: r.live != nil, Unconfirmed: r.unconfirmed()}
+	return router.State{
+		Shares: r.split.Shares, OwnWeights: r.split.OwnWeights, Exists: r.live != nil, Unconfirmed: r.unconfirmed(),
+	}
 }
 
 // Reach refuses a forwarding Stack, as the Gateway API has no backend that forwards to another cluster.
@@ -158,8 +123,8 @@ func (r *route) Frozen(stack int) []string {
 }
 
 func (r *route) CompleteSince() (time.Time, bool) {
-	for i := range r.shares {
-		if r.shares[i].Weight > 0 && r.Reach(i) != router.Reaches {
+	for i := range r.split.Shares {
+		if r.split.Shares[i].Weight > 0 && r.Reach(i) != router.Reaches {
 			return time.Time{}, false
 		}
 	}

@@ -97,7 +97,7 @@ func (r *route) HasMatchAndMirror(asked router.MatchAndMirror) bool {
 		return false
 	}
 	// A webhook may drop the annotation from a route that has the rules.
-	desired, spec := r.render(router.WeightsOf(r.shares), asked, change.Task{})
+	desired, spec := r.render(router.WeightsOf(r.split.Shares), asked, change.Task{})
 	return r.inSync(r.in.Container, r.stored, desired, spec)
 }
 
@@ -108,6 +108,6 @@ func (r *route) PlanMatchAndMirror(b *change.Builder, asked router.MatchAndMirro
 	if gate.Blocked || !r.canAdd(asked) {
 		return change.Blocked()
 	}
-	desired, spec := r.render(router.WeightsOf(r.shares), asked, gate)
+	desired, spec := r.render(router.WeightsOf(r.split.Shares), asked, gate)
 	return r.sync(b, r.stored, desired, spec)
 }

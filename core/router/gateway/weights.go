@@ -21,11 +21,11 @@ func (r *route) PlanWeights(b *change.Builder, goal router.Goal) change.Task {
 		b.Stall(r.in.StackSet, v1.ReasonFeatureOff, r.topic().Failure(), "%s has no effect. %s", r.field(), off)
 	}
 	r.reportMeshParents(b)
-	weights := goal.WeightsOr(r.shares)
+	weights := goal.WeightsOr(r.split.Shares)
 	r.reportExcess(b, weights)
 	// A match, mirror or pin that is live and still wanted stays. A new one has to pass the gate first.
 	kept := r.heldOf(goal.MatchAndMirror)
-	moves := r.live != nil && (r.dangling || !slices.Equal(weights, router.WeightsOf(r.shares)) || !r.holds(kept))
+	moves := r.live != nil && (r.split.Dangling || !r.split.Has(weights) || !r.holds(kept))
 	if !moves || weights.Sum() == 0 {
 		// The record comes first, so that an edit which the API server refuses holds up no drain.
 		r.recordAcknowledgement(b)
@@ -73,7 +73,7 @@ func (r *route) canBegin(weights traffic.Weights) bool {
 func (r *route) intent(after change.Task) change.Intent {
 	intent := change.Intent{Owner: r.in.StackSet, Topic: r.topic(), After: after}
 	if r.live != nil {
-		intent.Stamp = change.Annotation{Key: v1.AnnotationEarlierBackends, Value: strings.Join(r.reached, " ")}
+		intent.Stamp = change.Annotation{Key: v1.AnnotationEarlierBackends, Value: strings.Join(r.split.Reached, " ")}
 	}
 	return intent
 }

@@ -158,7 +158,7 @@ func TestWeightsAreReadAsIstioDoes(t *testing.T) {
 	} {
 		entries := "{http: [{name: match, route: [" + to("app-v1", 100) + "]}, {route: [" + targets + "]}]}"
 		r := newRoute("", &VirtualService{Spec: overlay(entries, Spec{})})
-		if got := fmt.Sprint(router.WeightsOf(r.shares), r.dangling); got != want {
+		if got := fmt.Sprint(router.WeightsOf(r.split.Shares), r.split.Dangling); got != want {
 			t.Errorf("%s gives %s, want %s", targets, got, want)
 		}
 	}

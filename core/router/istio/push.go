@@ -67,19 +67,19 @@ func (r *route) recordPush(b *change.Builder) change.Task {
 
 // earlierBackends goes with each write of the spec. Those Services count as serving until the push time is over.
 func (r *route) earlierBackends() change.Annotation {
-	return change.Annotation{Key: v1.AnnotationEarlierBackends, Value: strings.Join(r.reached, " ")}
+	return change.Annotation{Key: v1.AnnotationEarlierBackends, Value: strings.Join(r.split.Reached, " ")}
 }
 
 // awaitsServices reports whether some entries newly name a Service that a proxy may not know yet, and would
 // answer 503 for. A route that fails requests as it is has nothing to lose, and does not wait.
 func (r *route) awaitsServices(b *change.Builder, entries []Entry) bool {
-	if r.live != nil && (r.dangling || !r.ownWeights) {
+	if r.live != nil && (r.split.Dangling || !r.split.OwnWeights) {
 		return false
 	}
 	for _, host := range hostsIn(entries) {
 		stack, _ := r.stackAt(host)
 		s := &r.in.Stacks[stack]
-		if slices.Contains(r.reached, s.ServiceName) {
+		if slices.Contains(r.split.Reached, s.ServiceName) {
 			continue
 		}
 		service := s.Owned.Get(model.KindService, s.ServiceName)

@@ -1,7 +1,6 @@
 package istio
 
 import (
-	"slices"
 	"strings"
 	"time"
 
@@ -25,36 +24,19 @@ type route struct {
 	// rules holds those that the live object was made from, which Istio's webhook has accepted.
 	rules []v1.VirtualServiceRule
 
-	shares []router.Share
-	// ownWeights means that the weights are the live object's own.
-	ownWeights bool
-	// dangling means that the object gives weight to a destination that is no lasting Stack.
-	dangling bool
-	// reached holds, sorted, the Services that some proxy may be sending requests to.
-	reached []string
+	split router.Split
 	// pushed is the record that the push time is over.
 	pushed record
 }
 
 func readRoute(in *router.Input, live *VirtualService, assumed traffic.Weights) *route {
-	r := &route{
-		in: in, naming: namingOf(in.Container), block: in.StackSet.Spec.VirtualService, live: live,
-		shares: make([]router.Share, len(in.Stacks)),
-	}
-	weights := router.FillUp(in.Container, assumed)
+	r := &route{in: in, naming: namingOf(in.Container), block: in.StackSet.Spec.VirtualService, live: live}
+	var split router.LiveSplit
 	if live != nil {
 		r.rules, r.pushed = rulesIn(live.Spec.HTTP), readRecord(live, v1.AnnotationAcknowledged)
-		r.readReached()
-		if own := r.readWeights(); own.Sum() > 0 {
-			weights, r.ownWeights = own, true
-		}
+		split = r.liveSplit()
 	}
-	for i, weight := range weights {
-		share := &r.shares[i]
-		share.Weight, share.Ungated = weight, weight
-		share.Serving = share.Serving || weight > 0
-		share.ChangedAt = r.pushed.at
-	}
+	r.split = router.ReadSplit(in, split, assumed)
 	return r
 }
 
@@ -70,35 +52,20 @@ func (r *route) stackAt(host string) (int, bool) {
 	return router.StackBehind(r.in.Container, serviceOf(host, r.naming.namespace))
 }
 
-func (r *route) readWeights() traffic.Weights {
-	amounts := make([]v1.Weight, len(r.in.Stacks))
+func (r *route) liveSplit() router.LiveSplit {
+	split := router.LiveSplit{ChangedAt: r.pushed.at}
 	for _, target := range weightedTargets(r.live.Spec.HTTP) {
-		if i, exists := r.stackAt(target.Destination.Host); exists && !r.in.Stacks[i].Leaving() {
-			amounts[i] += v1.Weight(target.Weight)
-		} else {
-			r.dangling = true
-		}
+		service := serviceOf(target.Destination.Host, r.naming.namespace)
+		split.Weighted = append(split.Weighted, router.WeightedService{Name: service, Weight: target.Weight})
 	}
-	if r.dangling {
-		return traffic.Normalise(amounts, traffic.PrecisionOf(r.in.StackSet))
-	}
-	return traffic.Normalise(amounts, traffic.Finest)
-}
-
-// readReached marks as serving each Stack that the object names, or that
-// an earlier generation named which some proxy may still be following.
-func (r *route) readReached() {
 	hosts := hostsIn(r.live.Spec.HTTP)
 	if !r.pushed.current {
 		hosts = append(hosts, strings.Fields(r.live.Annotations[v1.AnnotationEarlierBackends])...)
 	}
 	for _, host := range hosts {
-		if i, exists := r.stackAt(host); exists && !r.shares[i].Serving {
-			r.shares[i].Serving = true
-			r.reached = append(r.reached, r.in.Stacks[i].ServiceName)
-		}
+		split.Named = append(split.Named, serviceOf(host, r.naming.namespace))
 	}
-	slices.Sort(r.reached)
+	return split
 }
 
 // wanted reports whether the StackSet asks for the route, and can have it.
@@ -108,7 +75,9 @@ func (r *route) wanted() bool { return r.block != nil && r.in.Off(KindVirtualSer
 func (r *route) inUse() bool { return r.live != nil || r.wanted() }
 
 func (r *route) State() router.State {
-	return router.State{Shares: r.shares, OwnWeights: r.ownWeights, Exists: r.live != nil, Unconfirmed: r.unconfirmed()}
+	return router.State{
+		Shares: r.split.Shares, OwnWeights: r.split.OwnWeights, Exists: r.live != nil, Unconfirmed: r.unconfirmed(),
+	}
 }
 
 // Reach refuses a forwarding Stack, as it has no pods behind its Service.
@@ -131,8 +100,8 @@ func (r *route) Frozen(stack int) []string {
 }
 
 func (r *route) CompleteSince() (time.Time, bool) {
-	for i := range r.shares {
-		if r.shares[i].Weight > 0 && r.Reach(i) != router.Reaches {
+	for i := range r.split.Shares {
+		if r.split.Shares[i].Weight > 0 && r.Reach(i) != router.Reaches {
 			return time.Time{}, false
 		}
 	}

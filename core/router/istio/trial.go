@@ -137,7 +137,7 @@ func (r *route) compare(asked router.MatchAndMirror) held {
 	if asked.Empty() || err != nil || r.rules == nil || t.checkAgainst(r.rules) != nil {
 		return held{kept: &trial{}, whole: asked.Empty() && live == parts{}, stale: live != parts{}}
 	}
-	want := partsOf(r.entries(r.rules, router.WeightsOf(r.shares), t))
+	want := partsOf(r.entries(r.rules, router.WeightsOf(r.split.Shares), t))
 	h := held{asked: t, kept: new(*t), whole: live == want}
 	if live.match != want.match {
 		h.kept.match, h.stale = nil, live.match != ""
@@ -191,7 +191,7 @@ func (r *route) PlanMatchAndMirror(b *change.Builder, asked router.MatchAndMirro
 	if gate.Blocked || h.asked == nil || h.stale {
 		return change.Blocked()
 	}
-	entries := r.entries(r.rules, router.WeightsOf(r.shares), h.asked)
+	entries := r.entries(r.rules, router.WeightsOf(r.split.Shares), h.asked)
 	if r.awaitsServices(b, entries) {
 		return change.Blocked()
 	}

@@ -16,7 +16,7 @@ func (r *route) PlanWeights(b *change.Builder, goal router.Goal) change.Task {
 		b.Stall(r.in.StackSet, v1.ReasonFeatureOff, TopicVirtualService.Failure(), "%s has no effect. %s", blockPath, off)
 	}
 	spec, editable := r.acceptBlock(b)
-	weights := goal.WeightsOr(r.shares)
+	weights := goal.WeightsOr(r.split.Shares)
 	if weights.Sum() == 0 {
 		return r.recordPush(b)
 	}
@@ -24,7 +24,7 @@ func (r *route) PlanWeights(b *change.Builder, goal router.Goal) change.Task {
 	if early && r.live == nil {
 		return change.Blocked()
 	} else if early {
-		weights = router.WeightsOf(r.shares)
+		weights = router.WeightsOf(r.split.Shares)
 	}
 	// A part of a trial that is live and still wanted stays. A new one has to pass the gate first.
 	h := r.compare(goal.MatchAndMirror)
@@ -63,7 +63,7 @@ func (r *route) specOfBlock() (Spec, error) {
 
 // move changes where the live rules send their requests, if that is not where they should.
 func (r *route) move(b *change.Builder, weights traffic.Weights, h held, after change.Task) change.Task {
-	steady := r.ownWeights && !r.dangling && !h.stale && slices.Equal(weights, router.WeightsOf(r.shares))
+	steady := r.split.OwnWeights && !r.split.Dangling && !h.stale && r.split.Has(weights)
 	// Istio may refuse an object whose hosts are lost or garbled, whatever its weights. Only the edit can mend that one.
 	if r.rules == nil || steady || !hostsAreSound(r.live.Spec.Hosts) {
 		return change.Task{}

@@ -37,7 +37,8 @@ type ingressObject struct {
 func stackIngress(s *model.Stack, hosts []string, live *networkingv1.Ingress, desired change.Desired) ingressObject {
 	block := s.Routing().Ingress
 	port, _ := portOf(s.Routing())
-	rules := ingressRules{hosts: sorted(hosts), paths: pathsOf(block), only: serviceBackend(s.ServiceName, port)}
+	services := []networkingv1.IngressServiceBackend{serviceBackend(s.ServiceName, port)}
+	rules := ingressRules{hosts: sorted(hosts), paths: pathsOf(block), services: services}
 	var annotations map[string]string
 	if live != nil {
 		annotations = live.Annotations
@@ -70,18 +71,9 @@ func (o *ingressObject) setSpec(want *networkingv1.Ingress) {
 
 // ingressRules describes the rules of an Ingress: for each host, each path once for each Service.
 type ingressRules struct {
-	hosts []string
-	paths ingressPaths
-	// services is nil for a Stack's own Ingress, whose one Service is only. That spares each such Ingress a list.
+	hosts    []string
+	paths    ingressPaths
 	services []networkingv1.IngressServiceBackend
-	only     networkingv1.IngressServiceBackend
-}
-
-func (r ingressRules) backends() []networkingv1.IngressServiceBackend {
-	if r.services == nil {
-		return []networkingv1.IngressServiceBackend{r.only}
-	}
-	return r.services
 }
 
 func serviceBackend(name string, port intstr.IntOrString) networkingv1.IngressServiceBackend {
@@ -93,9 +85,8 @@ func serviceBackend(name string, port intstr.IntOrString) networkingv1.IngressSe
 
 func (r ingressRules) render() []networkingv1.IngressRule {
 	var paths []networkingv1.HTTPIngressPath
-	for i := range r.paths.count() {
-		path := r.paths.at(i)
-		for _, service := range r.backends() {
+	for _, path := range r.paths {
+		for _, service := range r.services {
 			paths = append(paths, networkingv1.HTTPIngressPath{
 				Path:     path.Path,
 				PathType: &path.PathType,
@@ -119,12 +110,12 @@ func (r ingressRules) match(live []networkingv1.IngressRule) bool {
 }
 
 func (r ingressRules) matchPaths(live []networkingv1.HTTPIngressPath) bool {
-	services := r.backends()
-	if len(live) != r.paths.count()*len(services) {
+	services := r.services
+	if len(live) != len(r.paths)*len(services) {
 		return false
 	}
 	for i, have := range live {
-		want, service := r.paths.at(i/len(services)), have.Backend.Service
+		want, service := r.paths[i/len(services)], have.Backend.Service
 		if have.Path != want.Path || ptr.Deref(have.PathType, "") != want.PathType ||
 			service == nil || *service != services[i%len(services)] {
 			return false

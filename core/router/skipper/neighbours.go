@@ -126,8 +126,7 @@ func (r *routes) rankOwn(s *model.Stack, kind model.Kind, flagged pathMode) []ra
 	}
 	ranks, paths := rankIngress(r.effectiveAnnotations(s, kind), flagged), pathsOf(s.Routing().Ingress)
 	var routes []rankedRoute
-	for i := range paths.count() {
-		path := paths.at(i)
+	for _, path := range paths {
 		routes = append(routes, ranks.ofPath(networkingv1.HTTPIngressPath{Path: path.Path, PathType: &path.PathType})...)
 	}
 	return routes

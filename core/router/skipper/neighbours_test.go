@@ -16,7 +16,9 @@ import (
 // otherIngress takes annotations as keys and values in turn.
 func otherIngress(host, path string, annotations ...string) *networkingv1.Ingress {
 	ingress := &networkingv1.Ingress{ObjectMeta: metav1.ObjectMeta{Namespace: "team", Name: "api"}}
-	ingress.Spec.Rules = ingressRules{hosts: []string{host}, paths: ingressPaths{only: path}}.render()
+	ingress.Spec.Rules = ingressRules{
+		hosts: []string{host}, paths: withTypes(untyped(path)), services: make([]networkingv1.IngressServiceBackend, 1),
+	}.render()
 	for i := 0; i < len(annotations); i += 2 {
 		metav1.SetMetaDataAnnotation(&ingress.ObjectMeta, annotations[i], annotations[i+1])
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -59,7 +60,7 @@ func (b blocks) following(asked *v1.Routing) blocks {
 }
 
 func (b blocks) same(other blocks) bool {
-	return change.Identical(b.Ingress, other.Ingress) && change.Identical(b.RouteGroup, other.RouteGroup)
+	return reflect.DeepEqual(b.Ingress, other.Ingress) && reflect.DeepEqual(b.RouteGroup, other.RouteGroup)
 }
 
 func editsAllStacks(set *v1.StackSet) bool {

@@ -14,62 +14,46 @@ import (
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
 
-// ingressPaths is the paths of an Ingress block, whichever of its two fields has them.
-type ingressPaths struct {
-	list []v1.IngressPath
-	// only is the one path if there is no list. That spares most Ingresses an allocation on each pass.
-	only string
-}
+// ingressPaths is the paths of an Ingress. There is at least one, and each has a type.
+type ingressPaths []v1.IngressPath
 
+// pathsOf returns those of a block, whichever of its two fields has them.
 func pathsOf(block *v1.Ingress) ingressPaths {
-	return ingressPaths{list: block.Paths, only: block.Path}
+	if len(block.Paths) == 0 {
+		return withTypes(v1.IngressPath{Path: block.Path})
+	}
+	return withTypes(block.Paths...)
 }
 
 // livePaths returns the paths of an Ingress's first rule, each once.
 func livePaths(live *networkingv1.Ingress) ingressPaths {
+	if firstPath(live) == nil {
+		return withTypes(v1.IngressPath{})
+	}
 	var paths []v1.IngressPath
-	if firstPath(live) != nil {
-		for _, path := range live.Spec.Rules[0].HTTP.Paths {
-			paths = append(paths, v1.IngressPath{Path: path.Path, PathType: ptr.Deref(path.PathType, "")})
-		}
+	for _, path := range live.Spec.Rules[0].HTTP.Paths {
+		paths = append(paths, v1.IngressPath{Path: path.Path, PathType: ptr.Deref(path.PathType, "")})
 	}
-	return ingressPaths{list: slices.Compact(paths)}
+	return withTypes(slices.Compact(paths)...)
 }
 
-func (p ingressPaths) count() int { return max(len(p.list), 1) }
-
-// at returns a path with its type, which is never empty.
-func (p ingressPaths) at(i int) v1.IngressPath {
-	path := v1.IngressPath{Path: p.only}
-	if len(p.list) > 0 {
-		path = p.list[i]
+func withTypes(paths ...v1.IngressPath) ingressPaths {
+	typed := slices.Clone(paths)
+	for i := range typed {
+		typed[i].PathType = cmp.Or(typed[i].PathType, networkingv1.PathTypeImplementationSpecific)
 	}
-	path.PathType = cmp.Or(path.PathType, networkingv1.PathTypeImplementationSpecific)
-	return path
-}
-
-func (p ingressPaths) has(path v1.IngressPath) bool {
-	for i := range p.count() {
-		if p.at(i) == path {
-			return true
-		}
-	}
-	return false
+	return typed
 }
 
 // hasEmpty reports whether Skipper makes a route of them that has no predicate for the path.
 func (p ingressPaths) hasEmpty() bool {
-	return p.has(v1.IngressPath{PathType: networkingv1.PathTypeImplementationSpecific})
+	return slices.Contains(p, v1.IngressPath{PathType: networkingv1.PathTypeImplementationSpecific})
 }
 
 // same ignores the order, as Skipper does.
 func (p ingressPaths) same(other ingressPaths) bool {
-	for i := range p.count() {
-		if !other.has(p.at(i)) {
-			return false
-		}
-	}
-	return p.count() == other.count()
+	isMissing := func(path v1.IngressPath) bool { return !slices.Contains(other, path) }
+	return len(p) == len(other) && !slices.ContainsFunc(p, isMissing)
 }
 
 // checkPaths refuses paths that the API server would take, and of which some would get no route.

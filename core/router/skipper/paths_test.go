@@ -85,7 +85,7 @@ func TestWhatAnIngressClaimsOfItsHost(t *testing.T) {
 	const host = "app.example.org"
 	ingress := &networkingv1.Ingress{Spec: networkingv1.IngressSpec{IngressClassName: new("edge")}}
 	ingress.Spec.Rules = ingressRules{
-		hosts: []string{host}, paths: ingressPaths{list: []v1.IngressPath{exact("/a"), subtree("/b/"), untyped("/c")}},
+		hosts: []string{host}, paths: withTypes(exact("/a"), subtree("/b/"), untyped("/c")),
 		services: make([]networkingv1.IngressServiceBackend, 2),
 	}.render()
 	group := &rgv1.RouteGroup{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{annotationGroupClass: "edge"}}}

@@ -35,16 +35,16 @@ func (Workload) Feature() model.Feature {
 		// Early versions of Zalando's controller made the Deployment the owner of these.
 		OwnsForStack: []model.Kind{model.KindService, model.KindHPA},
 		Shrink:       model.Shrinker(shrink),
-		Pods:         pods,
+		PodTemplate:  podTemplate,
 		ReadyPods:    model.Counter(func(obj *appsv1.Deployment) int32 { return obj.Status.ReadyReplicas }),
 	}}}
 }
 
-func pods(obj model.Object) (*corev1.PodTemplateSpec, *metav1.LabelSelector) {
+func podTemplate(obj model.Object) *corev1.PodTemplateSpec {
 	if live, is := obj.(*appsv1.Deployment); is {
-		return &live.Spec.Template, live.Spec.Selector
+		return &live.Spec.Template
 	}
-	return nil, nil
+	return nil
 }
 
 // Traits implements workload.Workload.

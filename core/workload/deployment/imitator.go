@@ -11,10 +11,7 @@ import (
 )
 
 // Template implements workload.Imitator.
-func (Workload) Template(obj model.Object) *corev1.PodTemplateSpec {
-	template, _ := pods(obj)
-	return template
-}
+func (Workload) Template(obj model.Object) *corev1.PodTemplateSpec { return podTemplate(obj) }
 
 // RolledOut implements workload.Imitator.
 func (Workload) RolledOut(obj model.Object) model.Objects {

@@ -69,7 +69,7 @@ func (d *decision) restart(g *group, cause string) {
 		At: now, NextAttempt: now, Cause: change.Plain(cause), Failure: ownFailure(g), Leader: record.Leader,
 	}
 	last := record.LastRestart
-	if last != nil && record.StartedAt != nil && !d.clock.PassedUnwatched(record.StartedAt.Add(stableRun)) {
+	if last != nil && record.StartedAt != nil && !d.clock.Passed(record.StartedAt.Add(stableRun)) {
 		restart.InARow = max(last.InARow, 0)
 	}
 	if g.evicted() {

@@ -109,7 +109,7 @@ func replaceVersion(ctx context.Context, f fleet.Fleet, old int) error {
 		return err
 	}
 	for _, name := range f.Names {
-		if _, err := routes.Switch(ctx, name, old+1, nil); err != nil {
+		if _, err := routes.Switch(ctx, name, old+1); err != nil {
 			return err
 		}
 	}

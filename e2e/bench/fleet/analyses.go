@@ -26,7 +26,7 @@ func (f Fleet) StartAnalyses(ctx context.Context, endpointOf map[string]string, 
 			return err
 		}
 	}
-	return f.each(ctx, func(ctx context.Context, name string) error {
+	return f.Each(ctx, func(ctx context.Context, name string) error {
 		_, err := f.Zalando.ZalandoV1().StackExperiments(f.Namespace).Create(ctx, &zv1.StackExperiment{
 			ObjectMeta: metav1.ObjectMeta{Name: name},
 			Spec: zv1.ExperimentSpec{

@@ -14,9 +14,11 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
+	gateways "sigs.k8s.io/gateway-api/pkg/client/clientset/versioned"
 
 	zv1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 	"github.com/stackshift-io/stackshift/pkg/client/clientset/versioned"
@@ -29,6 +31,8 @@ const parallelism = 16
 type Client struct {
 	Kube    kubernetes.Interface
 	Zalando versioned.Interface
+	Gateway gateways.Interface
+	Dynamic dynamic.Interface
 }
 
 // NewClient returns a client with no rate limit.
@@ -36,6 +40,12 @@ func NewClient(config *rest.Config) (c Client, err error) {
 	config = rest.CopyConfig(config)
 	config.QPS, config.WarningHandler = -1, rest.NoWarnings{}
 	if c.Zalando, err = versioned.NewForConfig(config); err != nil {
+		return c, err
+	}
+	if c.Gateway, err = gateways.NewForConfig(config); err != nil {
+		return c, err
+	}
+	if c.Dynamic, err = dynamic.NewForConfig(config); err != nil {
 		return c, err
 	}
 	config.ContentType = runtime.ContentTypeProtobuf
@@ -46,6 +56,7 @@ func NewClient(config *rest.Config) (c Client, err error) {
 // Fleet is some StackSets in one namespace.
 type Fleet struct {
 	Client
+	Shape
 	Namespace string
 	Names     []string
 }
@@ -59,7 +70,14 @@ func (c Client) Fleet(namespace, prefix string, size int) Fleet {
 	return f
 }
 
-func (f Fleet) each(ctx context.Context, do func(ctx context.Context, name string) error) error {
+// Part returns some of the StackSets, by their positions.
+func (f Fleet) Part(from, to int) Fleet {
+	f.Names = f.Names[from:to]
+	return f
+}
+
+// Each does something for every StackSet, for several at a time.
+func (f Fleet) Each(ctx context.Context, do func(ctx context.Context, name string) error) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelism)
 	for _, name := range f.Names {
@@ -81,13 +99,13 @@ func (f Fleet) createEach(ctx context.Context, create func(ctx context.Context, 
 	if err := f.createNamespace(ctx); err != nil {
 		return err
 	}
-	return f.each(ctx, create)
+	return f.Each(ctx, create)
 }
 
 // Create makes the StackSets at version 1, as fast as the API server takes them.
 func (f Fleet) Create(ctx context.Context) error {
 	return f.createEach(ctx, func(ctx context.Context, name string) error {
-		_, err := f.Zalando.ZalandoV1().StackSets(f.Namespace).Create(ctx, stackSet(name), metav1.CreateOptions{})
+		_, err := f.Zalando.ZalandoV1().StackSets(f.Namespace).Create(ctx, f.stackSet(name), metav1.CreateOptions{})
 		return err
 	})
 }
@@ -100,10 +118,15 @@ func (f Fleet) CreateForeign(ctx context.Context) error {
 	})
 }
 
-// SetVersion gives every StackSet a new version, which gets no traffic.
+// SetVersion gives every StackSet a new version with another image, which gets no traffic.
 func (f Fleet) SetVersion(ctx context.Context, version int) error {
-	return f.each(ctx, func(ctx context.Context, name string) error {
-		return f.patch(ctx, name, fmt.Sprintf(`{"spec":{"stackTemplate":{"spec":{"version":%q}}}}`, versionName(version)))
+	return f.Each(ctx, func(ctx context.Context, name string) error {
+		patch := fmt.Appendf(nil, `[{"op":"replace","path":"/spec/stackTemplate/spec/version","value":%q},`+
+			`{"op":"replace","path":"/spec/stackTemplate/spec/podTemplate/spec/containers/0/image","value":%q}]`,
+			versionName(version), image(name, version))
+		_, err := f.Zalando.ZalandoV1().StackSets(f.Namespace).Patch(ctx, name, types.JSONPatchType, patch,
+			metav1.PatchOptions{})
+		return err
 	})
 }
 

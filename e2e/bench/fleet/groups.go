@@ -24,7 +24,7 @@ func (f Fleet) CreateGroups(ctx context.Context, groups, size int32) error {
 		if err != nil && !apierrors.IsAlreadyExists(err) {
 			return err
 		}
-		set := stackSet(name)
+		set := f.stackSet(name)
 		application := &set.Spec.StackTemplate.Spec.Application
 		application.Replicas, application.Autoscaler, application.Group = &groups, nil, &zv1.Group{Size: &size}
 		_, err = f.Zalando.ZalandoV1().StackSets(f.Namespace).Create(ctx, set, metav1.CreateOptions{})
@@ -75,7 +75,7 @@ func (f Fleet) StartPods(ctx context.Context, count int, gap time.Duration) erro
 
 // CheckGroups fails unless the first Stack of each StackSet reports that many ready groups.
 func (f Fleet) CheckGroups(ctx context.Context, groups int32) error {
-	return f.each(ctx, func(ctx context.Context, name string) error {
+	return f.Each(ctx, func(ctx context.Context, name string) error {
 		stack, err := f.Zalando.ZalandoV1().Stacks(f.Namespace).Get(ctx, stackName(name, 1), metav1.GetOptions{})
 		if err == nil && stack.Status.ReadyReplicas != groups {
 			return fmt.Errorf("%d of the %d groups of Stack %s are ready", stack.Status.ReadyReplicas, groups, stack.Name)

@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/cache"
+	gwv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	zv1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
@@ -24,7 +25,7 @@ const (
 
 var segmentPattern = regexp.MustCompile(`TrafficSegment\(([0-9.]+), *([0-9.]+)\)`)
 
-// Routes follows the segments of a fleet through a watch, as a router might.
+// Routes follows the segments or HTTPRoutes of a fleet through a watch, as a router might.
 type Routes struct {
 	fleet Fleet
 
@@ -42,15 +43,19 @@ type waiter struct {
 // WatchRoutes returns once the present segments are known. It follows them until the context ends.
 func (f Fleet) WatchRoutes(ctx context.Context) (*Routes, error) {
 	r := &Routes{fleet: f, shares: map[string]map[int]float64{}, waiting: map[string]waiter{}}
-	_, informer := cache.NewInformerWithOptions(cache.InformerOptions{
-		ListerWatcher: cache.NewFilteredListWatchFromClient(f.Kube.NetworkingV1().RESTClient(), "ingresses", f.Namespace,
-			func(*metav1.ListOptions) {}),
-		ObjectType: &networkingv1.Ingress{},
-		Handler:    cache.ResourceEventHandlerFuncs{AddFunc: r.see, UpdateFunc: func(_, item any) { r.see(item) }},
-	})
+	options := cache.InformerOptions{
+		ListerWatcher: f.ofStacks(f.Kube.NetworkingV1().RESTClient(), "ingresses"),
+		ObjectType:    &networkingv1.Ingress{},
+		Handler:       cache.ResourceEventHandlerFuncs{AddFunc: r.see, UpdateFunc: func(_, item any) { r.see(item) }},
+	}
+	if f.HTTPRoutes {
+		options.ListerWatcher = f.ofStacks(f.Gateway.GatewayV1().RESTClient(), "httproutes")
+		options.ObjectType = &gwv1.HTTPRoute{}
+	}
+	_, informer := cache.NewInformerWithOptions(options)
 	go informer.RunWithContext(ctx)
 	if !cache.WaitForCacheSync(ctx.Done(), informer.HasSynced) {
-		return nil, fmt.Errorf("read the Ingresses in %s: %w", f.Namespace, ctx.Err())
+		return nil, fmt.Errorf("read the routes in %s: %w", f.Namespace, ctx.Err())
 	}
 	return r, nil
 }
@@ -67,19 +72,31 @@ func SegmentShare(ingress *networkingv1.Ingress) (share float64, isSegment bool)
 }
 
 func (r *Routes) see(item any) {
-	ingress, is := item.(*networkingv1.Ingress)
-	if !is {
-		return
-	}
-	share, isSegment := SegmentShare(ingress)
-	version, err := strconv.Atoi(strings.TrimPrefix(ingress.Labels[zv1.LabelStackVersion], "v"))
-	if !isSegment || err != nil {
-		return
-	}
-	name := ingress.Labels[zv1.LabelStackSet]
-
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
+	switch route := item.(type) {
+	case *networkingv1.Ingress:
+		if share, isSegment := SegmentShare(route); isSegment {
+			r.note(route.Labels[zv1.LabelStackSet], strings.TrimSuffix(route.Name, segmentSuffix), share)
+		}
+	case *gwv1.HTTPRoute:
+		if route.Name != route.Labels[zv1.LabelStackSet] {
+			return
+		}
+		backends, sum := route.Spec.Rules[0].BackendRefs, 0.0
+		for _, backend := range backends {
+			sum += float64(*backend.Weight)
+		}
+		delete(r.shares, route.Name)
+		for _, backend := range backends {
+			r.note(route.Name, string(backend.Name), float64(*backend.Weight)/sum)
+		}
+	}
+}
+
+// note records the share of a Stack of a StackSet, and tells whoever waits for it.
+func (r *Routes) note(name, stack string, share float64) {
+	version, _ := strconv.Atoi(strings.TrimPrefix(stack, name+"-v")) // The fleet has no other names.
 	if r.shares[name] == nil {
 		r.shares[name] = map[int]float64{}
 	}
@@ -112,21 +129,19 @@ func (r *Routes) Serving(name string) (int, error) {
 	return 0, fmt.Errorf("no one Stack has the traffic of StackSet %s: the shares by version are %v", name, r.shares[name])
 }
 
-// Switch asks for all of a StackSet's traffic to go to another version, and then calls follow, if that is not nil.
-// It returns the time from just before the edit is sent until the watch shows the last of the segments as asked.
-func (r *Routes) Switch(ctx context.Context, name string, version int, follow func() error) (time.Duration, error) {
-	return r.timed(ctx, name, version, func() error {
-		err := r.fleet.patch(ctx, name,
-			fmt.Sprintf(`{"spec":{"traffic":[{"stackName":%q,"weight":100}]}}`, stackName(name, version)))
-		if err == nil && follow != nil {
-			err = follow()
-		}
-		return err
-	})
+// Switch asks for all of a StackSet's traffic to go to another version, and returns the time that takes.
+func (r *Routes) Switch(ctx context.Context, name string, version int) (time.Duration, error) {
+	return r.Timed(ctx, name, version, func() error { return r.fleet.AskForTraffic(ctx, name, version) })
 }
 
-// timed returns the time from just before ask is called until the version has all the traffic.
-func (r *Routes) timed(ctx context.Context, name string, version int, ask func() error) (time.Duration, error) {
+// AskForTraffic is the user's edit that starts a switch.
+func (f Fleet) AskForTraffic(ctx context.Context, name string, version int) error {
+	const edit = `{"spec":{"traffic":[{"stackName":%q,"weight":100}]}}`
+	return f.patch(ctx, name, fmt.Sprintf(edit, stackName(name, version)))
+}
+
+// Timed returns the time from just before ask is called until the watch shows that the version has all the traffic.
+func (r *Routes) Timed(ctx context.Context, name string, version int, ask func() error) (time.Duration, error) {
 	written := make(chan time.Time, 1)
 	r.mutex.Lock()
 	r.waiting[name] = waiter{version, written}
@@ -145,8 +160,16 @@ func (r *Routes) timed(ctx context.Context, name string, version int, ask func()
 	return 0, fmt.Errorf("switch to %s: %w", stackName(name, version), err)
 }
 
-// MoveSegments makes the two writes that a switch takes at the least, as a controller would.
-func (f Fleet) MoveSegments(ctx context.Context, name string, from, to int) error {
+// MoveRoutes makes the writes that a switch takes at the least, as a controller would: two segments, or one HTTPRoute.
+func (f Fleet) MoveRoutes(ctx context.Context, name string, from, to int) error {
+	if f.HTTPRoutes {
+		const backend = `{"name":%q,"port":%d,"weight":%d}`
+		patch := fmt.Appendf(nil, `{"spec":{"rules":[{"backendRefs":[`+backend+`,`+backend+`]}]}}`,
+			stackName(name, from), port, 0, stackName(name, to), port, 100)
+		_, err := f.Gateway.GatewayV1().HTTPRoutes(f.Namespace).Patch(ctx, name, types.MergePatchType, patch,
+			metav1.PatchOptions{})
+		return err
+	}
 	set := func(version int, predicate string) error {
 		patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, predicateKey, predicate)
 		_, err := f.Kube.NetworkingV1().Ingresses(f.Namespace).Patch(ctx, stackName(name, version)+segmentSuffix,

@@ -33,7 +33,11 @@ func main() {
 		"values of the controller's --source; "+bench.DefaultSource+" passes none")
 	phases := flag.String("phases", strings.Join(bench.Phases(), ","), "phases to run")
 	flag.IntVar(&s.StackSets, "n", 1000, "number of StackSets")
-	flag.IntVar(&s.Switches, "switches", 100, "number of switches, each on a StackSet of its own")
+	flag.IntVar(&s.Samples, "samples", 1000,
+		"number of switches, approvals and withdrawals, each on a StackSet of its own")
+	flag.BoolVar(&s.Shape.HTTPRoutes, "httproutes", false, "route by the Gateway API instead of by Ingresses")
+	flag.BoolVar(&s.Shape.LargePods, "large-pods", false, "give each StackSet a pod template of 10 kB")
+	flag.StringVar(&s.Plugin, "plugin", "", "kubectl-stackset, for the dashboard (default: built from this checkout)")
 	flag.IntVar(&s.Analyses, "analyses", 500, "number of running analyses")
 	flag.DurationVar(&s.AnalysisInterval, "analysis-interval", 30*time.Second,
 		"time between the measurements of one analysis")
@@ -41,8 +45,8 @@ func main() {
 	flag.IntVar(&s.Groups, "groups", 100, "number of leader/worker groups, of 8 pods each")
 	flag.DurationVar(&s.PodGap, "pod-gap", 50*time.Millisecond, "least time between two pods of groups becoming ready")
 	flag.DurationVar(&s.Interval, "interval", 10*time.Second, "the controller's --interval")
-	flag.DurationVar(&s.Gap, "gap", 300*time.Millisecond, "time between switches")
-	flag.DurationVar(&s.Idle, "idle", time.Minute, "time measured at rest")
+	flag.DurationVar(&s.Gap, "gap", 100*time.Millisecond, "time between a sample and that of its floor")
+	flag.DurationVar(&s.Idle, "idle", time.Minute, "time measured at rest; 10m has each StackSet planned once")
 	flag.DurationVar(&s.Patience, "patience", 30*time.Minute, "longest time for one run of the controller")
 	flag.BoolVar(&s.keep, "keep", false, "leave the cluster up until interrupted, for runs with --cluster")
 	flag.StringVar(&s.cluster, "cluster", "", "directory of a cluster that --keep has left up")
@@ -69,7 +73,7 @@ func run(ctx context.Context, s settings) (err error) {
 		}
 		return measure(ctx, s.cluster, s.Options)
 	}
-	site, err := bench.StartSite(ctx, os.Stderr)
+	site, err := bench.StartSite(ctx, s.Shape, os.Stderr)
 	if err != nil {
 		return err
 	}
@@ -78,8 +82,11 @@ func run(ctx context.Context, s settings) (err error) {
 		if s.Binary, err = site.Build(ctx, "stackset-controller"); err != nil {
 			return err
 		}
-		// The default rate limit would make a fleet of 1,000 take 280 s. Another controller may lack the flag.
-		s.PopulateArgs = []string{"--api-qps=0"}
+	}
+	if s.Plugin == "" {
+		if s.Plugin, err = site.Build(ctx, "kubectl-stackset"); err != nil {
+			return err
+		}
 	}
 	err = measure(ctx, site.Dir(), s.Options)
 	if s.keep && ctx.Err() == nil {

@@ -27,6 +27,8 @@ type Request struct {
 	Namespace   string
 	Name        string
 	Body        []byte
+	// Method, URI, ContentType and Accept are what it takes beside the body to send the request again.
+	Method, URI, ContentType, Accept string
 
 	// Status is what the proxy answered with, or 0 if it has not.
 	Status int
@@ -78,6 +80,7 @@ func describe(r *http.Request) (Request, error) {
 	request := Request{
 		At: time.Now(), Verb: info.Verb, Resource: info.Resource, Subresource: info.Subresource,
 		Namespace: info.Namespace, Name: info.Name, Body: body,
+		Method: r.Method, URI: r.URL.RequestURI(), ContentType: r.Header.Get("Content-Type"), Accept: r.Header.Get("Accept"),
 	}
 	if request.Verb == "create" && request.Name == "" {
 		request.Name = metadataOf(body).Name

@@ -23,7 +23,7 @@ func (c *ControlPlane) startAPIServer(ctx context.Context) error {
 		Path: c.programs.APIServer,
 		Log:  c.file("kube-apiserver.log"),
 		Args: append([]string{
-			"--etcd-servers=http://" + c.etcd.Clients[0].Addr().String(),
+			"--etcd-servers=" + c.StoreURL(),
 			"--bind-address=" + c.address.Addr().String(),
 			"--advertise-address=" + c.address.Addr().String(),
 			fmt.Sprint("--secure-port=", c.address.Port()),

@@ -15,6 +15,7 @@ func startEtcd(ctx context.Context, dir string) (*embed.Etcd, error) {
 	config := embed.NewConfig()
 	config.Dir = dir
 	config.UnsafeNoFsync = true
+	config.QuotaBackendBytes = 8 << 30 // The default is too little for the largest benchmark.
 	config.EnableGRPCGateway = false
 	config.ListenClientUrls, config.AdvertiseClientUrls = anyPort, anyPort
 	config.ListenPeerUrls, config.AdvertisePeerUrls = anyPort, anyPort

@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	kubescheme "k8s.io/client-go/kubernetes/scheme"
 )
 
@@ -17,14 +18,20 @@ func (c *ControlPlane) Restore(ctx context.Context, object *unstructured.Unstruc
 	if err != nil {
 		return err
 	}
-	key := path.Join("/registry", storagePrefix(object), object.GetNamespace(), object.GetName())
+	key := StorageFolder(object.GroupVersionKind(), object.GetNamespace()) + object.GetName()
 	_, err = c.store.Put(ctx, key, string(data))
 	return err
 }
 
-// storagePrefix returns the folder of etcd in which the API server keeps the objects of a kind.
-func storagePrefix(object *unstructured.Unstructured) string {
-	kind := object.GroupVersionKind()
+// StoreURL returns where etcd takes clients.
+func (c *ControlPlane) StoreURL() string { return "http://" + c.etcd.Clients[0].Addr().String() }
+
+// StorageFolder returns the start of the keys under which the API server keeps a namespace's objects of a kind.
+func StorageFolder(kind schema.GroupVersionKind, namespace string) string {
+	return path.Join("/registry", storagePrefix(kind), namespace) + "/"
+}
+
+func storagePrefix(kind schema.GroupVersionKind) string {
 	resource, _ := meta.UnsafeGuessKindToResource(kind)
 	switch {
 	case !kubescheme.Scheme.Recognizes(kind):
