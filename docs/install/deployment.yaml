@@ -45,6 +45,7 @@ spec:
               port: metrics
             periodSeconds: 5
             timeoutSeconds: 5
+          # The request fits 2,000 StackSets of three Stacks, and the limit 5,000.
           resources:
             requests:
               cpu: 50m

@@ -80,6 +80,7 @@ metrics:
   # For the ServiceMonitor and the PrometheusRule, which a Prometheus selects by label.
   labels: {}
 
+# The request fits 2,000 StackSets of three Stacks, and the limit 5,000. Allow 85 KiB for each further one.
 resources:
   requests:
     cpu: 50m
