@@ -33,6 +33,13 @@ import (
 
 const testInterval = 10 * time.Second
 
+// TestMain gives each fake watch room for all the events of a test. One that is full panics, and a worker that
+// recovers from that has lost the event.
+func TestMain(m *testing.M) {
+	watch.DefaultChanSize = 10_000
+	m.Run()
+}
+
 // memoryServer is a fake API server that can list, watch, create and patch, for a controller that runs whole.
 type memoryServer struct {
 	Cluster
