@@ -280,6 +280,23 @@ func TestAFailingStackSetBacksOffAndHoldsUpNoOther(t *testing.T) {
 	})
 }
 
+func TestAnEditEndsABackOffButThePassesOwnStatusDoesNot(t *testing.T) {
+	withRunningController(t, false, func(t *testing.T, server *memoryServer) {
+		before := server.after(time.Minute)
+		server.addStackSet(t, "broken", "app")
+		if failed := server.after(0); failed.writes != before.writes+2 || failed.refused != 1 {
+			t.Fatalf("the server went from %+v to %+v, want the StackSet, its status and one try", before, failed)
+		}
+		key := model.Key{Kind: model.KindStackSet, Namespace: "broken", Name: "app"}
+		if _, err := server.Patch(t.Context(), key, []byte(`{"metadata": {"labels": {"a": "b"}}}`)); err != nil {
+			t.Fatal(err)
+		}
+		if tries := server.after(0).refused; tries != 2 {
+			t.Errorf("a new label has brought the tries to %d, want 2", tries)
+		}
+	})
+}
+
 func TestRetryAfterOutlastsTheBackOffAndAnEdit(t *testing.T) {
 	withRunningController(t, false, func(t *testing.T, server *memoryServer) {
 		server.addStackSet(t, "busy", "app")
