@@ -33,9 +33,7 @@ const (
 type Result struct {
 	// Container is the one that was planned, as the plan's writes left it, with its new memo.
 	Container *model.Container
-	// Stored is that container with the statuses that the pass has written.
-	Stored *model.Container
-	Events []change.Event
+	Events    []change.Event
 	// Stacks is nil if they were not planned.
 	Stacks []core.StackSummary
 	// Warnings holds the reasons of the StackSet's warnings.
@@ -60,6 +58,14 @@ type Result struct {
 	Rests bool
 	// Planning is the time that the pass took, less that of its writes.
 	Planning time.Duration
+
+	statusWrites   []change.Write
+	statusOutcomes []change.Outcome
+}
+
+// withStatuses returns the container with the statuses that the pass has written, which means assembling it again.
+func (r *Result) withStatuses() *model.Container {
+	return assemble.After(r.Container, r.statusWrites, r.statusOutcomes)
 }
 
 // Pass plans one container, applies the plan, and reports.
@@ -101,7 +107,7 @@ func Pass(ctx context.Context, c *model.Container, writer Writer, now func() tim
 	result.Container.Memo.ServerRewrites = change.ServerRewrites(account.Container, account.Writes, outcomes)
 	result.Events = slices.Concat(account.Events, change.AppliedEvents(account.Writes, outcomes))
 	result.RecheckAt = model.Sooner(decision.RecheckAt, account.RecheckAt)
-	result.Stored = assemble.After(result.Container, account.Writes, outcomes)
+	result.statusWrites, result.statusOutcomes = account.Writes, outcomes
 	result.noteNotifications(c, &account, outcomes)
 	for _, failure := range change.Failures(account.Writes, outcomes) {
 		result.Events = append(result.Events, failure.AsEvent())

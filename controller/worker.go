@@ -140,7 +140,7 @@ func (c *Controller) work(ctx context.Context, turn *queue.Turn) {
 	c.Metrics.PassDuration.Observe(took.Seconds())
 	state.hanging = result.Failed && took > hangingPass || result.Planning > costlyPlanning
 	if result.Failed {
-		c.backOff(owner, state, result.Stored, result.RecheckAt)
+		c.backOff(owner, state, result.withStatuses(), result.RecheckAt)
 		return
 	}
 	state.backoff = backoff{}

@@ -40,9 +40,7 @@ func NewCache(options *model.Options, notify func(model.Owner, Urgency)) *Cache 
 func (c *Cache) Admit(obj model.Object) model.Object {
 	c.mutex.RLock()
 	defer c.mutex.RUnlock()
-	obj = withoutIdleOutline(c.options, obj)
-	c.sharer.share(obj, c.index)
-	return obj
+	return c.sharer.admit(obj, c.options, c.index)
 }
 
 // Put records that an object was added or changed. The cache takes the object over.

@@ -116,9 +116,7 @@ type lister struct {
 }
 
 func (l *lister) admit(obj model.Object) model.Object {
-	obj = withoutIdleOutline(l.scope.Options, obj)
-	l.sharer.share(obj, l.read)
-	return obj
+	return l.sharer.admit(obj, l.scope.Options, l.read)
 }
 
 func (l *lister) list(ctx context.Context) (*listing, error) {

@@ -23,8 +23,9 @@ type sharer struct {
 	latest map[model.Kind][2]model.Object
 }
 
-// share changes no content of an object, but nobody else may be reading it yet.
-func (s *sharer) share(obj model.Object, known *model.Index) {
+// admit returns an object that has just been read as a source holds it. Nobody else may be reading it yet.
+func (s *sharer) admit(obj model.Object, options *model.Options, known *model.Index) model.Object {
+	obj = withoutIdleOutline(options, obj)
 	kind := model.KindOf(obj)
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
@@ -34,6 +35,7 @@ func (s *sharer) share(obj model.Object, known *model.Index) {
 	latest := s.latest[kind]
 	dedupe.Share(obj, known.Get(model.KeyOf(obj)), inherited(obj, known), latest[0], latest[1])
 	s.latest[kind] = [2]model.Object{obj, latest[0]}
+	return obj
 }
 
 // inherited returns an object of the same type that has what such objects take from their owner, or nil without one.

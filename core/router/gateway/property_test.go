@@ -118,11 +118,7 @@ func TestWeightsComeBackFromAnHTTPRouteUnchanged(t *testing.T) {
 		first := traffic.Weight(rapid.IntRange(0, int(traffic.Total)).Draw(t, "weight"))
 		weights := traffic.Weights{first, traffic.Total - first}
 		r.live = &gwv1.HTTPRoute{Spec: specOf(&v1.HTTPRoute{}, nil, r.backends(weights))}
-		var got traffic.Weights
-		for _, share := range router.ReadSplit(r.in, r.liveSplit(), nil).Shares {
-			got = append(got, share.Weight)
-		}
-		if !slices.Equal(got, weights) {
+		if got := router.WeightsOf(router.ReadSplit(r.in, r.liveSplit(), nil).Shares); !slices.Equal(got, weights) {
 			t.Fatalf("wrote %v, read %v", weights, got)
 		}
 	})

@@ -110,14 +110,13 @@ func (r ingressRules) match(live []networkingv1.IngressRule) bool {
 }
 
 func (r ingressRules) matchPaths(live []networkingv1.HTTPIngressPath) bool {
-	services := r.services
-	if len(live) != len(r.paths)*len(services) {
+	if len(live) != len(r.paths)*len(r.services) {
 		return false
 	}
 	for i, have := range live {
-		want, service := r.paths[i/len(services)], have.Backend.Service
+		want, service := r.paths[i/len(r.services)], have.Backend.Service
 		if have.Path != want.Path || ptr.Deref(have.PathType, "") != want.PathType ||
-			service == nil || *service != services[i%len(services)] {
+			service == nil || *service != r.services[i%len(r.services)] {
 			return false
 		}
 	}
