@@ -149,3 +149,34 @@ func TestAServiceAloneCannotMatch(t *testing.T) {
 
 	f.wantStalled(f.set(), v1.ReasonInvalidSpec, "spec.release.steps[0]", "spec.ingress")
 }
+
+// A Service that selects a Stack gets its pods back without the controller. One that selects the label does not.
+func TestASplitDoesNotBeginWithoutAReadyPod(t *testing.T) {
+	for name, test := range map[string]struct{ lose, regain func(*fixture) }{
+		"scaled to zero": {
+			func(f *fixture) { f.Change(sim.Scaled(0)) },
+			func(f *fixture) { f.change(sim.Scaled(4)) },
+		},
+		"unready": {
+			func(f *fixture) { f.ReadyAtMost["app-v1"], f.ReadyAtMost["app-v2"] = 0, 0 },
+			func(f *fixture) { clear(f.ReadyAtMost) },
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := deployWithPlan(t, `steps: [{replicas: 1, approve: true}, {weight: 25, approve: true}]`,
+				sim.Scaled(4), sim.ViaPodCounts)
+			f.change(sim.Version("v2"))
+			f.Command(release.Approve, "v2")
+			f.Step()
+			wantEqual(t, "the stored weights", get[*corev1.Service](f, sim.App).Annotations[v1.AnnotationWeights],
+				`{"app-v1":75,"app-v2":25}`)
+
+			test.lose(f)
+			f.wait(5 * time.Second)
+			f.wantSelected("v1")
+
+			test.regain(f)
+			f.wantBehind(podCounts{"v1": 3, "v2": 1})
+		})
+	}
+}

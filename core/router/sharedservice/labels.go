@@ -121,17 +121,20 @@ func (r *routes) relabelling(weights traffic.Weights) (add, remove []model.Liste
 }
 
 // labelsHaveSettled reports whether the Service may go over from one Stack to the label.
+// That takes a ready pod with the label: a Stack's pods come back without the controller, and labelled ones do not.
 func (r *routes) labelsHaveSettled(clock *model.Clock, weights traffic.Weights) bool {
 	if add, remove := r.relabelling(weights); !r.in.Listed.Whole || len(add)+len(remove) > 0 {
 		return false
 	}
 	var latest time.Time
+	serves := false
 	for _, pod := range r.in.Listed.Pods {
 		if labelled(pod) && pod.Ready {
+			serves = true
 			latest = model.Later(latest, stampedAt(pod, v1.AnnotationLabelledAt))
 		}
 	}
-	return clock.Passed(latest.Add(settling))
+	return serves && clock.Passed(latest.Add(settling))
 }
 
 // planLabels adds labels before it removes any, so the Service never has fewer pods than before or after.
