@@ -154,12 +154,13 @@ func (v *view) freeOneUnit(g *goal, next traffic.Weights) traffic.Weights {
 }
 
 // sizesAfterShift returns the sizes once the Stacks that are to lose all have shrunk to what the next weights let them.
+// Those never grow, so after a rise of the base they may have fewer units than their weights would keep.
 func (v *view) sizesAfterShift(g *goal, next traffic.Weights) []int32 {
 	sizes := make([]int32, len(next))
 	for i, weight := range next {
 		sizes[i] = g.stacks[i].Size.Replicas
 		if g.weights[i] == 0 && g.surgeTargets[i] == 0 {
-			sizes[i] = sizeToKeep(v.capacity(), weight)
+			sizes[i] = min(sizes[i], sizeToKeep(v.capacity(), weight))
 		}
 	}
 	return sizes

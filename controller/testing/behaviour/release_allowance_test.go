@@ -239,3 +239,22 @@ func TestAnAllowanceNeedsASharedServiceThatIsSplit(t *testing.T) {
 	f.wait(5 * time.Minute)
 	f.wantStable("v2")
 }
+
+// After the base has grown, the stable Stack has fewer units than its weight would keep.
+func TestAStackOnItsWayOutGainsNoMoreThanItsReadyUnitsCarry(t *testing.T) {
+	f := deployWithPlan(t, noSurge+`steps: [{weight: 100, approve: true}]`, sim.Scaled(4))
+	f.ReadyAtMost["app-v2"] = 1
+	for _, edit := range []sim.Option{sim.Version("v2"), sim.Scaled(2), sim.Scaled(5)} {
+		f.Change(edit)
+		f.wait(time.Minute)
+	}
+	f.wantSizes(sizes{"v1": 1, "v2": 4})
+	f.wantWeights(sim.Split{"v1": 67, "v2": 33})
+
+	f.Change(sim.Version("v3"))
+	f.Step()
+	f.wantWeights(sim.Split{"v1": 67, "v2": 33})
+
+	f.wait(5 * time.Minute)
+	f.wantWeights(sim.Split{"v3": 100})
+}
