@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+
 	"github.com/stackshift-io/stackshift/core/change"
 	"github.com/stackshift-io/stackshift/core/release"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
@@ -48,11 +50,25 @@ func TestEveryScaledReleaseEnds(t *testing.T) {
 	t.Parallel()
 	for run := range uint64(*runs * 8) {
 		s, log := scaledChaos(rand.New(rand.NewPCG(*seed+run, 3)))
-		if err := errors.Join(s.Wait(3*time.Hour), s.Err(), ended(s), sizedByWeights(s)); err != nil {
+		if err := errors.Join(waitOut(s), s.Err(), ended(s), sizedByWeights(s)); err != nil {
 			t.Fatalf("with -seed %d: %v\n%s\n%s",
 				*seed+run, err, strings.Join(log, "\n"), change.Encode(Get[*v1.StackSet](s.Cluster, App).Status))
 		}
 	}
+}
+
+// waitOut gives a release the time to end. A single replica with no surge is refused, and the user takes the advice.
+func waitOut(s *Simulation) error {
+	if err := s.Wait(3 * time.Hour); err != nil {
+		return err
+	}
+	set := Get[*v1.StackSet](s.Cluster, App)
+	stalled := meta.FindStatusCondition(set.Status.Conditions, v1.ConditionStalled)
+	if *set.Spec.Replicas != 1 || stalled == nil || !strings.Contains(stalled.Message, "scale it to 2") {
+		return nil
+	}
+	s.Change(Scaled(2))
+	return s.Wait(3 * time.Hour)
 }
 
 // sizedByWeights checks that workers at rest have spec.replicas between them, and a pod just if they have weight.
