@@ -47,10 +47,15 @@ func Desire(b *change.Builder, o *observed.State, override traffic.Weights) desi
 	for i, weight := range final {
 		want.Stacks[i].Weight = weight
 	}
-	// The progress that has just failed to be recorded may be an abort, so the older
-	// status moves no traffic, and does not let a candidate grow that may have failed.
+	// The progress that has just failed to be recorded may be an abort or a larger base. So the older status moves
+	// no traffic, takes no unit from a Stack that serves, and does not let a candidate grow that may have failed.
 	if b.HasFailed(model.KeyOf(o.StackSet)) {
 		want.Next, want.Primary.Held = v.weights, true
+		for i, weight := range v.weights {
+			if weight > 0 {
+				want.Stacks[i].Size.NoShrink = true
+			}
+		}
 		if g.candidate != none {
 			want.Stacks[g.candidate].Size = v.withoutGrowth(g.candidate, want.Stacks[g.candidate].Size)
 		}
