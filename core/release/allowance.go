@@ -45,6 +45,15 @@ func (v *view) carried(weight traffic.Weight, units int32) traffic.Weight {
 	return weightFor(v.capacity(), units)
 }
 
+// unitsThatCarry returns how many units of a size count when a Stack that has passed the gate gains traffic.
+// Under an allowance those are the ready ones, as the gate may have asked for less than all.
+func (v *view) unitsThatCarry(stack int, size int32) int32 {
+	if hasAllowance(v.status.Plan) {
+		return v.live(stack).ServingAt(size)
+	}
+	return size
+}
+
 // keepingReadyUnits raises a size that a Stack is about to shrink to, until it has the ready units for its traffic or
 // loses none. That matters for a workload which does not drop its unready units first. A Stack that is
 // being left is not held back, or one broken unit could keep the room that its refuge needs.

@@ -102,12 +102,8 @@ func (v *view) boundByAllowance(g *goal) bool { return hasAllowance(v.status.Pla
 
 // takenInRound returns as much of a weight as a Stack that has passed the gate can take in this round.
 func (v *view) takenInRound(g *goal, stack int, weight traffic.Weight) traffic.Weight {
-	units := g.stacks[stack].Size.Replicas
-	if hasAllowance(v.status.Plan) {
-		units = v.live(stack).ServingAt(units) // The gate may have asked for less than all.
-	}
 	if g.awaitsRoom(stack) || stack == g.stable && g.parts == nil || v.boundByAllowance(g) {
-		return v.carried(weight, units)
+		return v.carried(weight, v.unitsThatCarry(stack, g.stacks[stack].Size.Replicas))
 	}
 	return weight
 }
@@ -137,7 +133,7 @@ func (v *view) freeOneUnit(g *goal, next traffic.Weights) traffic.Weights {
 			if to == from || weight == 0 || (g.weights[to] > 0) != gaining || v.shortfall(to, g.stacks[to].Size) != "" {
 				continue
 			}
-			most := mostWeightKept(v.capacity(), sizes[to])
+			most := mostWeightKept(v.capacity(), v.unitsThatCarry(to, sizes[to]))
 			if gaining {
 				most = min(most, g.weights[to])
 			}

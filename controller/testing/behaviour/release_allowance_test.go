@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stackshift-io/stackshift/core/model"
 	"github.com/stackshift-io/stackshift/core/release"
 	"github.com/stackshift-io/stackshift/core/workload/groups"
 
@@ -255,6 +256,42 @@ func TestAStackOnItsWayOutGainsNoMoreThanItsReadyUnitsCarry(t *testing.T) {
 	f.Step()
 	f.wantWeights(sim.Split{"v1": 67, "v2": 33})
 
+	f.wait(5 * time.Minute)
+	f.wantWeights(sim.Split{"v3": 100})
+}
+
+// The status that is stored has the base from before the edit, and would let the stable Stack go down to 3.
+func TestNoStackShrinksWhileTheStatusCannotBeStored(t *testing.T) {
+	f := deployWithPlan(t, noSurge+`steps: [{weight: 75, approve: true}]`, sim.Scaled(4))
+	f.wait(time.Minute)
+	f.Change(sim.Version("v2"))
+	f.Step()
+	f.wantSizes(sizes{"v1": 4, "v2": 0})
+
+	f.Change(sim.Scaled(7))
+	f.refuse(model.KindStackSet, sim.App)
+	wantEqual(t, "the release", f.rounds(time.Minute), []string{"4+0 at 0"})
+
+	f.relent()
+	f.wait(5 * time.Minute)
+	f.wantWeights(sim.Split{"v1": 25, "v2": 75})
+}
+
+// Two Stacks that are to lose all fill the room, and the gate lets the candidate pass with one ready unit of two.
+func TestAUnitIsFreedOnlyWhenReadyUnitsCanTakeItsTraffic(t *testing.T) {
+	f := deployWithPlan(t, noSurge+`steps: [{weight: 70, approve: true}]`, sim.Scaled(4), spec(`minReadyPercent: 30`))
+	f.Change(sim.Version("v2"))
+	f.wait(5 * time.Minute)
+
+	f.ReadyAtMost["app-v3"] = 1
+	f.Change(sim.Version("v3"))
+	f.Step()
+	f.Command(release.Promote, "v3")
+	f.wait(3 * time.Minute)
+	f.wantSizes(sizes{"v1": 1, "v2": 1, "v3": 2})
+	f.wantWeights(sim.Split{"v1": 33, "v2": 34, "v3": 33})
+
+	f.heal("v3")
 	f.wait(5 * time.Minute)
 	f.wantWeights(sim.Split{"v3": 100})
 }
