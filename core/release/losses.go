@@ -96,12 +96,12 @@ func (v *view) tooManyLosses(stack int) string {
 
 // lackingToRecover says what keeps a lost Stack from having traffic again. It is empty if nothing does.
 func (v *view) lackingToRecover(stack int) string {
-	size := v.goal(nil).stacks[stack].Size
+	g := v.goal(nil)
 	// A rollback does not wait for every unit in the first place.
-	if v.state == RollingBack && v.healthyRefuge(stack, size) && gate.CheckRefuge(v.o, stack).None() {
+	if v.state == RollingBack && v.healthyRefuge(g, stack) && gate.CheckRefuge(v.o, stack).None() {
 		return ""
 	}
-	return v.shortfall(stack, size)
+	return v.shortfall(stack, g.stacks[stack].Size)
 }
 
 // restartStep sizes a step anew after a recovery, and gives it its whole deadline. Its wait starts once it is routed.

@@ -92,7 +92,7 @@ func (v *view) isBeingLeft(stack int) bool {
 
 // mostForRefuge returns the weight up to which a refuge takes a giver's traffic now.
 func (v *view) mostForRefuge(g *goal, refuge, giver int) traffic.Weight {
-	live, size := v.live(refuge), g.stacks[refuge].Size
+	live := v.live(refuge)
 	switch {
 	case (v.parked() || v.status.Forced && v.isBeingLeft(giver)) && v.o.Routes.Routable(refuge):
 		return traffic.Total
@@ -100,7 +100,7 @@ func (v *view) mostForRefuge(g *goal, refuge, giver int) traffic.Weight {
 		return 0
 	case v.o.Dead(giver) || live.Podless:
 		return traffic.Total
-	case v.isBeingLeft(giver) && g.surgeTargets == nil && v.healthyRefuge(refuge, size):
+	case v.isBeingLeft(giver) && g.surgeTargets == nil && v.healthyRefuge(g, refuge):
 		return traffic.Total
 	}
 	return weightFor(v.fullSize(refuge), live.Serving())
@@ -114,12 +114,16 @@ func (v *view) fullSize(refuge int) int32 {
 	return v.capacity()
 }
 
-// healthyRefuge judges a refuge by the size that carries all traffic, or by the one planned if that is less.
+// healthyRefuge judges a refuge by the size that carries all traffic, or by the one planned if that is all it can have.
 // Turning the withdrawal off says nothing of how few units can carry an application, so the default applies then.
-func (v *view) healthyRefuge(refuge int, size desired.Size) bool {
-	planned := sizing.Of(&v.o.Stacks[refuge], sizing.Needs{Desired: size, InUse: true}).Replicas
+func (v *view) healthyRefuge(g *goal, refuge int) bool {
+	size := v.fullSize(refuge)
+	if hasOnlyAPart := g.parts != nil && g.weights[refuge] < traffic.Total; !hasOnlyAPart {
+		planned := sizing.Of(&v.o.Stacks[refuge], sizing.Needs{Desired: g.stacks[refuge].Size, InUse: true})
+		size = min(size, planned.Replicas)
+	}
 	percent := cmp.Or(healthPercent(v.set, v.status.Plan), defaultHealthPercent)
-	return hasShare(v.live(refuge).Serving(), min(v.fullSize(refuge), planned), percent)
+	return hasShare(v.live(refuge).Serving(), size, percent)
 }
 
 // reportStuck says why traffic stays with the givers, and how to move it.

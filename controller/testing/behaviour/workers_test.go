@@ -141,6 +141,20 @@ func TestAnUnhealthyWorkerGivesItsShareBack(t *testing.T) {
 	f.wantPhase(v1.PhasePaused, v1.ReasonAwaitingApproval, 1)
 }
 
+// Four ready pods are most of the stable Stack's next part, but less than half of the base.
+func TestARefugeIsHealthyByTheBaseAndNotByItsPart(t *testing.T) {
+	f := deployWorkers(t, `split: Replicas, steps: [{weight: 40}, {weight: 60, approve: true}]`, sim.Scaled(10))
+	f.change(sim.Version("v2"))
+	f.wantSizesSoon(sizes{"v1": 4, "v2": 6})
+
+	f.ReadyAtMost["app-v1"], f.ReadyAtMost["app-v3"] = 4, 0
+	f.change(sim.Version("v3"))
+	f.wantWeights(sim.Split{"v1": 40, "v2": 60})
+
+	f.heal("v1")
+	f.wantWeights(sim.Split{"v1": 100})
+}
+
 func TestAFailedAnalysisStopsTheNewWorkers(t *testing.T) {
 	f := deployWorkers(t, `steps: [{weight: 50, analysis: [{template: thrice}]}]`).withTemplates()
 	f.change(sim.Version("v2"))

@@ -103,9 +103,11 @@ func scaledChaos(random *rand.Rand) (*Simulation, []string) {
 	}
 	nothing := func(*v1.StackSet) {}
 	watched := func(set *v1.StackSet) { set.Spec.Release.Watch = &v1.Watch{Duration: *For(30 * time.Second)} }
+	lenient := func(set *v1.StackSet) { set.Spec.MinReadyPercent = 30 }
 	s := New(config)
 	s.Put(NewApp(Scaled(4), Releasing(steps...), pick(random, AsWorkers, AsWorkers, ViaPodCounts, ViaIngress),
-		pick(random, nothing, nothing, MaxSurge("1"), NoSurge("25%")), pick(random, nothing, watched)))
+		pick(random, nothing, nothing, MaxSurge("1"), NoSurge("25%")), pick(random, nothing, watched),
+		pick(random, nothing, lenient)))
 	log := []string{fmt.Sprint(s.Settle()), string(change.Encode(Get[*v1.StackSet](s.Cluster, App).Spec))}
 
 	for range 12 {
@@ -124,7 +126,7 @@ func scaledChaos(random *rand.Rand) (*Simulation, []string) {
 			s.Change(Scaled(size))
 		default:
 			deed = "break"
-			s.ReadyAtMost[App+"-"+version] = random.Int32N(2)
+			s.ReadyAtMost[App+"-"+version] = random.Int32N(4)
 		}
 		for range pick(random, 0, 1, 3, 10, 40) {
 			s.Step()
