@@ -102,9 +102,10 @@ func (n *census) nextSizes(live *CloneSet, stable string, goal workload.Revision
 		switch {
 		case !n.canMake(version) && size > 0, growsFirst && version != n.current:
 			size = present
-		case shrinks && !growsFirst:
+		case shrinks && !growsFirst && refusalOf(live).Why != "":
 			size = min(size, present)
-		case !goal.MayGrow && version != stable:
+		case shrinks && !growsFirst, !goal.MayGrow && version != stable:
+			// The status lacks the pods that Kruise has just made, and a smaller size would delete them.
 			size = min(size, max(present, n.asked(live, version)))
 		}
 		sizes[version] = size

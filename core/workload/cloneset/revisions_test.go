@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/stackshift-io/stackshift/core/model"
@@ -100,6 +101,29 @@ func TestUpdatedPodsBeyondTheReplicasDoNotStay(t *testing.T) {
 		strategyField(fieldPartition, "partition").Set(live, model.CountText(test.partition))
 		if got := n.staying(live, "b"); got != test.want {
 			t.Errorf("with %d replicas and a partition of %d, %d stay, want %d", test.replicas, test.partition, got, test.want)
+		}
+	}
+}
+
+// Kruise's status counts the pods that it found before it scaled, so it lacks those that it has just made.
+func TestPodsThatWereAskedForAreKeptWhileAnotherRevisionShrinks(t *testing.T) {
+	refused := []Condition{{Type: ConditionFailedScale, Status: corev1.ConditionTrue, Message: "exceeded quota"}}
+	for name, test := range map[string]struct {
+		replicas   int32
+		conditions []Condition
+		want       int32
+	}{
+		"all are there":       {replicas: 4, want: 2},
+		"two are on the way":  {replicas: 6, want: 4},
+		"more than are asked": {replicas: 9, want: 4},
+		"they were refused":   {replicas: 6, conditions: refused, want: 2},
+	} {
+		live := &CloneSet{Status: Status{Conditions: test.conditions}}
+		live.Spec.Replicas = &test.replicas
+		goal := workload.RevisionGoal{Sizes: map[string]int32{"b": 4}, MayGrow: true}
+		got := counted("b", map[string]int32{"a": 2, "b": 2}).nextSizes(live, "b", goal)
+		if want := map[string]int32{"a": 0, "b": test.want}; !maps.Equal(got, want) {
+			t.Errorf("%s: the sizes are %v, want %v", name, got, want)
 		}
 	}
 }
