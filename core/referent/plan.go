@@ -94,7 +94,11 @@ func Plan(scope *change.Scope, o *observed.State, sizes sizing.Sizes, earlier ..
 	var pods int32
 	for i := range o.Stacks {
 		if s := &o.Stacks[i]; s.IsRevision() {
-			goal.Sizes[s.Version()] = cmp.Or(goal.Sizes[s.Version()], sizes.Stacks[i].Replicas)
+			size := sizes.Stacks[i].Replicas
+			if b.HasFailed(model.KeyOf(o.StackSet)) {
+				size = max(size, s.Live.Size) // The status that was not stored may have made it the candidate again.
+			}
+			goal.Sizes[s.Version()] = cmp.Or(goal.Sizes[s.Version()], size)
 			pods += max(goal.Sizes[s.Version()], s.Live.Size)
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
@@ -135,6 +136,12 @@ func (c *Checker) Observe(change Change) []Violation {
 	}
 	c.judge(w)
 	return w.violations
+}
+
+// Routed reports whether any route gives a Stack traffic. The StackSet's status may tell of that only later.
+func (c *Checker) Routed(stack types.UID) bool {
+	s := c.stacks[stack]
+	return s != nil && s.family != nil && s.family.largestShare(s) > 0
 }
 
 // judge deals with any write but those that only mend a restore or concern a shared Service or a loan.

@@ -41,7 +41,7 @@ type audit struct {
 	replicas, least int32
 	scaledAt        time.Time
 	// unansweredSince is when the team has changed the template or the replicas of
-	// a CloneSet in mid-release, or the template of a Deployment in a hand-over, if the daemon has not written it since.
+	// a CloneSet in mid-release, or of a Deployment in a hand-over, if the daemon has not written it since.
 	unansweredSince time.Time
 	// overrun means that Kruise has answered such a change by deleting the last stable pod, and has made no new one.
 	// If another template then has all the pods, Kruise takes it for the current one, and can never go back.
@@ -141,7 +141,7 @@ func (a *audit) followWorkload(c *Cluster, old, obj model.Object, byController b
 // setsOffItsController reports whether Kruise or Kubernetes acts on an edit of a held workload by itself.
 func setsOffItsController(c *Cluster, obj model.Object, rescaled, newTemplate bool) bool {
 	_, counted := fixedPartition(obj)
-	return counted && (rescaled || newTemplate) || newTemplate && inHandOver(c, obj)
+	return (rescaled || newTemplate) && (counted || inHandOver(c, obj))
 }
 
 // floor is the smallest size of the team's that a controller may still be acting on.
@@ -298,7 +298,9 @@ func (a *audit) serviceFaults(c *Cluster) (faults []string) {
 	}
 	for _, entry := range set.Status.Traffic {
 		tag, isRevision := a.tags[strings.TrimPrefix(entry.StackName, App+"-")]
-		if isRevision && entry.Weight > 0 && len(c.Endpoints(entry.StackName)) == 0 {
+		stack := Get[*v1.Stack](c, entry.StackName)
+		hasWeight := entry.Weight > 0 || stack != nil && c.checker.Routed(stack.UID)
+		if isRevision && hasWeight && len(c.Endpoints(entry.StackName)) == 0 {
 			faults = append(faults, "the Service of "+tag+" has weight and no ready endpoint")
 		}
 	}

@@ -13,6 +13,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/stackshift-io/stackshift/core/change"
@@ -108,7 +109,27 @@ func (e *editing) rest(deed string) error {
 	e.note(deed)
 	err := errors.Join(e.Wait(time.Hour), e.Err())
 	e.note("an hour later")
-	return err
+	if err != nil || !e.needsForcedAbort() {
+		return err
+	}
+	status := e.Release()
+	command := release.Command{Verb: release.Abort, Attempt: status.Attempt, Step: status.Step, Force: true}
+	Edit(e.Cluster, status.Candidate, func(stack *v1.Stack) {
+		metav1.SetMetaDataAnnotation(&stack.ObjectMeta, v1.AnnotationCommand, command.String())
+	})
+	return errors.Join(e.Wait(time.Hour), e.Err())
+}
+
+// needsForcedAbort reports whether contested replicas leave too few stable pods for an abort, and the team is told so.
+func (e *editing) needsForcedAbort() bool {
+	set := Get[*v1.StackSet](e.Cluster, App)
+	if set == nil {
+		return false
+	}
+	stalled := meta.FindStatusCondition(set.Status.Conditions, v1.ConditionStalled)
+	warning := meta.FindStatusCondition(set.Status.Conditions, v1.ConditionWarning)
+	return stalled != nil && strings.Contains(stalled.Message, "keeps being reset") &&
+		warning != nil && strings.Contains(warning.Message, "abort --force")
 }
 
 func (e *editing) meddle() (deed string) {

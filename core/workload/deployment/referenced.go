@@ -103,7 +103,8 @@ func versionOf(c *model.Container, sets replicaSets, digest string) string {
 
 // ObserveRevision implements workload.Referable.
 func (Workload) ObserveRevision(c *model.Container, version string) workload.Revision {
-	set, _ := replicaSetsOf(c).of(version)
+	sets := replicaSetsOf(c)
+	set, _ := sets.of(version)
 	if set == nil {
 		return workload.Revision{State: workload.State{Observed: true}}
 	}
@@ -113,6 +114,9 @@ func (Workload) ObserveRevision(c *model.Container, version string) workload.Rev
 		Size:     set.Spec.Replicas, Replicas: status.Replicas, Ready: status.ReadyReplicas,
 		Available: status.AvailableReplicas, Terminating: ptr.Deref(status.TerminatingReplicas, 0),
 	}}
+	if sets.isBeingReplaced(set, c.Referent) {
+		revision.Ready, revision.Available = 0, 0
+	}
 	for _, condition := range status.Conditions {
 		if condition.Type == appsv1.ReplicaSetReplicaFailure && condition.Reason == "FailedCreate" {
 			revision.Refusal = podstatus.Refusal(set.Name, condition.Message)

@@ -50,6 +50,11 @@ func (r *ReplicaSet) version() string { return r.Labels[model.LabelRevision] }
 // active is the Deployment controller's word for one that is to have pods.
 func (r *ReplicaSet) active() bool { return r.Spec.Replicas > 0 }
 
+// isCompleteAt reports whether it has a size, and all those pods are available.
+func (r *ReplicaSet) isCompleteAt(size int32) bool {
+	return r.Spec.Replicas == size && r.Status.ObservedGeneration == r.Generation && r.Status.AvailableReplicas == size
+}
+
 func replicaSetKind() model.KindInfo {
 	return model.KindInfo{
 		Kind: KindReplicaSet, Version: appsv1.SchemeGroupVersion, Plural: "replicasets",
@@ -143,6 +148,14 @@ func (s replicaSets) running() *ReplicaSet {
 		return active[0]
 	}
 	return nil
+}
+
+// isBeingReplaced reports whether the Deployment has been handed the stable revision, and still seems to run another.
+// It ends that one's pods at once, so they may be gone although the cache shows them ready.
+func (s replicaSets) isBeingReplaced(set *ReplicaSet, r *model.Referent) bool {
+	stable, own := s.of(r.Stable)
+	return own && stable != set && slices.Contains(s.active(), set) &&
+		stable.isCompleteAt(r.Replicas) && set.isCompleteAt(r.Replicas)
 }
 
 // onlyHasPods reports whether a revision is the Deployment's own, and no other has pods.

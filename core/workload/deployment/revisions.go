@@ -143,8 +143,7 @@ func (p *revisionPlan) keepStable(held change.Task) {
 func (p *revisionPlan) handOver(set *ReplicaSet, held change.Task) {
 	c, size := p.Container, p.referent.Replicas
 	at := c.FindRevision(set.version())
-	complete := set.Status.ObservedGeneration == set.Generation && set.Status.AvailableReplicas == size
-	if at == model.NoStack || set.Spec.Replicas != size || !complete {
+	if at == model.NoStack || !set.isCompleteAt(size) {
 		return
 	}
 

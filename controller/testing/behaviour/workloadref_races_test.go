@@ -1,0 +1,87 @@
+package behaviour_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	sim "github.com/stackshift-io/stackshift/controller/testing/simulation"
+	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/release"
+	"github.com/stackshift-io/stackshift/core/workload/deployment"
+	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
+)
+
+// awaitHandOver returns once a revision's ReplicaSet has become the Deployment's, which has yet to act on that.
+func (f *fixture) awaitHandOver(tag string) {
+	f.t.Helper()
+	isOwn := func() bool {
+		return metav1.IsControlledBy(get[*appsv1.ReplicaSet](f, sim.Shop+"-"+f.Revision(tag)), f.Workload())
+	}
+	f.stepUntil("the ReplicaSet is beside the Deployment", func() bool { return !isOwn() })
+	f.stepUntil("the ReplicaSet is handed over", isOwn)
+}
+
+// The cache still shows the old pods, which the Deployment has ended. The audit fails if a Service is left with none.
+func TestARevertAfterTheHandOverWaitsForNewPods(t *testing.T) {
+	f := withTeamsCanary(t, v1.WorkloadDeployment)
+	f.Lag = map[model.Kind]time.Duration{deployment.KindReplicaSet: 2 * sim.Round}
+	f.Command(release.Promote, f.Revision("v2"))
+	f.awaitHandOver("v2")
+	f.Step()
+	f.ship("v1")
+	f.wantAlone("v1", 4)
+}
+
+func TestADeploymentThatIsScaledInTheHandOverEndsOnTheStableRevision(t *testing.T) {
+	for _, size := range []int32{1, 3, 5, 9} {
+		t.Run(fmt.Sprint(size), func(t *testing.T) {
+			f := withTeamsCanary(t, v1.WorkloadDeployment)
+			f.order(release.Promote, "v2")
+			f.Ship("v1")
+			f.awaitHandOver("v1")
+			f.Scale(size)
+			f.drain()
+			f.wantAlone("v1", size)
+		})
+	}
+}
+
+func TestNoRevisionLosesPodsWhileTheStatusCannotBeStored(t *testing.T) {
+	forEachReferable(t, func(t *testing.T, kind v1.Workload) {
+		f := withTeamsCanary(t, kind)
+		f.command(release.Abort, f.Revision("v2"))
+
+		f.refuse(model.KindStackSet, sim.App)
+		f.Command(release.Retry, f.Revision("v2"))
+		for range 30 {
+			f.Step()
+		}
+		f.wantPods(sim.Tally{"v1": 4, "v2": 2})
+
+		f.relent()
+		f.drain()
+		f.wantTagWeights(sim.Split{"v1": 75, "v2": 25})
+	})
+}
+
+// Kruise has deleted most stable pods, and those of v2 hold their places for as long as they have traffic.
+func TestContestedReplicasThatLeaveTooFewStablePodsNeedAForcedAbort(t *testing.T) {
+	f := installed(t, v1.WorkloadCloneSet).refer(releasePlan(`steps: [{replicas: 3, weight: 25, approve: true}]`))
+	f.ship("v2")
+	f.Scale(4)
+	f.drain()
+	f.Ship("v1")
+	f.Scale(4)
+	f.drain()
+	f.wantPods(sim.Tally{"v1": 1, "v2": 3})
+	f.wantTagWeights(sim.Split{"v1": 75, "v2": 25})
+	f.wantCondition(f.set(), v1.ConditionWarning, v1.ReasonCapacityShort, "abort --force")
+
+	f.force(release.Abort, f.Revision("v2"))
+	f.drain()
+	f.wantPods(sim.Tally{"v1": 4})
+}
