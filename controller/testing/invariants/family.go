@@ -41,6 +41,8 @@ type family struct {
 	pinnedTo string
 	// pinnedAt is when the controller last gave that Service another pin.
 	pinnedAt time.Time
+	// lastAttempt names the stable Stack and the candidate of the latest attempt, also once that has ended.
+	lastAttempt []string
 	// editedAt is when a spec with workloadRef last changed.
 	editedAt time.Time
 	// dropped is true for the kinds of a router that the StackSet has left for another.
@@ -119,6 +121,9 @@ func (f *family) setStackSet(set *v1.StackSet, at time.Time) {
 		return
 	}
 	f.noteRouters(set, at)
+	if status := f.release(); status.Candidate != "" {
+		f.lastAttempt = []string{status.Stable, status.Candidate}
+	}
 	if set.Spec.WorkloadRef == nil {
 		f.parked.set(atZero(set), at)
 	}

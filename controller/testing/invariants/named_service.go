@@ -94,5 +94,6 @@ func (c *Checker) checkLeftWithoutRouter(w *write, f *family, s *stack) {
 func (f *family) isBystander(s *stack) bool {
 	status := f.release()
 	tried := slices.ContainsFunc(status.History, func(record v1.ReleaseRecord) bool { return record.UID == s.uid })
-	return (!tried || status.Candidate != "") && s.name != status.Candidate && s.name != status.Stable
+	betweenOthers := f.lastAttempt != nil && !slices.Contains(f.lastAttempt, s.name)
+	return (!tried || betweenOthers) && s.name != status.Candidate && s.name != status.Stable
 }

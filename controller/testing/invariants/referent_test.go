@@ -276,7 +276,25 @@ func TestTheNamedServiceIsPinnedFirst(t *testing.T) {
 			leave(c)
 		}
 	}
+	// endsAndStops ends the attempt of b, and stops a revision that has been tried in the pass that pins the Service.
+	endsAndStops := func(version string) func(*cluster) {
+		return held(alone(func(c *cluster) {
+			c.attempt()
+			c.they.put(beside("b", 1, 1), beside("c", 1, 1))
+			c.wait(time.Minute)
+			c.they.release(func(status *v1.ReleaseStatus) {
+				aborted(status)
+				status.History = append(status.History, v1.ReleaseRecord{Stack: "app-c", UID: theStack("app-c").UID})
+				status.Candidate, status.Plan, status.Step = "", nil, 0
+			})
+			c.pin("a")
+			c.we.put(beside(version, 0, 0))
+		}))
+	}
+	staleness := Options{Staleness: time.Second}
 	run(t, map[string]scenario{
+		"an earlier candidate was due": {options: staleness, play: endsAndStops("c")},
+		"the last candidate was not":   {options: staleness, play: endsAndStops("b"), want: "TeardownOrder: within"},
 		"the sole router has drained":  {play: handOverAfter(10*time.Second, alone(repin))},
 		"it has yet to":                {play: handOverAfter(9*time.Second, alone(repin)), want: "TeardownOrder: within"},
 		"it is pinned to the old pods": {play: handOverAfter(time.Hour, alone(nothing)), want: "TeardownOrder: pinned to"},
