@@ -85,3 +85,37 @@ func TestContestedReplicasThatLeaveTooFewStablePodsNeedAForcedAbort(t *testing.T
 	f.drain()
 	f.wantPods(sim.Tally{"v1": 4})
 }
+
+// Kruise makes the added pods from v3. After the next edit its status counts them among the old ones.
+func TestPodsThatARaiseMadeFromAPassingTemplateAreFound(t *testing.T) {
+	f := withTeamsCanary(t, v1.WorkloadCloneSet)
+	f.Ship("v3")
+	f.Scale(8)
+	f.Down(3)
+	f.wantPods(sim.Tally{"v1": 4, "v2": 2, "v3": 2})
+	f.Ship("v2")
+	f.Down(1)
+	f.drain()
+	f.wantPods(sim.Tally{"v1": 8, "v2": 4})
+}
+
+// The Stack's status still has the time from which it was idle after its first attempt.
+func TestWithoutARouterACandidateDrainsThoughItsStatusIsBehind(t *testing.T) {
+	forEachReferable(t, func(t *testing.T, kind v1.Workload) {
+		f := withTeamsCanary(t, kind, sim.Unrouted, releasePlan(`steps: [{replicas: 2, approve: true}]`))
+		f.order(release.Abort, "v2")
+		f.Command(release.Retry, f.Revision("v2"))
+		f.refuse(model.KindStack, sim.App+"-"+f.Revision("v2"))
+		f.struggle()
+		f.wantEndpoints(sim.Shop, sim.Tally{"v1": 4, "v2": 2})
+
+		f.Ship("v1")
+		f.struggle()
+		f.wantEndpoints(sim.Shop, sim.Tally{"v1": 4})
+		f.wantPods(sim.Tally{"v1": 4, "v2": 2})
+
+		f.relent()
+		f.drain()
+		f.wantPods(sim.Tally{"v1": 4})
+	})
+}

@@ -8,12 +8,14 @@ package ownservice
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/stackshift-io/stackshift/core/loan"
 	"github.com/stackshift-io/stackshift/core/model"
+	"github.com/stackshift-io/stackshift/core/release/history"
 	"github.com/stackshift-io/stackshift/core/router"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
 )
@@ -78,9 +80,20 @@ func (r *routes) State() router.State {
 			if r.in.Stacks[i].IsRevision() && (r.pinned == model.NoStack || r.pinned == i) {
 				state.Pods[i] = r.in.Backends[i].Ready
 			}
+			state.Shares[i].ChangedAt = model.Later(state.Shares[i].ChangedAt, r.abortedAt(i))
 		}
 	}
 	return state
+}
+
+// abortedAt returns when a Stack's attempt was aborted, or the zero time.
+// The pin follows in the same pass, so that pass must not take the Stack for drained.
+func (r *routes) abortedAt(stack int) time.Time {
+	record := history.Of(r.in.StackSet.Status.Release, &r.in.Stacks[stack])
+	if record == nil || record.Outcome != v1.OutcomeAborted || record.FinishedAt == nil {
+		return time.Time{}
+	}
+	return model.EndOfSecond(record.FinishedAt.Time)
 }
 
 // Reach leaves the question to any other router. The Service selects no arm.

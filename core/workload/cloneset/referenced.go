@@ -116,8 +116,10 @@ func revisionsOf(live *CloneSet, stable string) (r model.Revisions) {
 		r.Successor = current
 	}
 
-	_, resized := record.Fields[fieldReplicas]
-	r.ListsPods = r.Successor != "" || slices.ContainsFunc(record.Revisions, unrunnable) ||
+	borrowed, resized := record.Fields[fieldReplicas]
+	// Replicas that somebody has raised are filled from whatever the template was then, which no record has.
+	rescaled := resized && loan.StateOf(borrowed, replicas().Get(live)) == loan.Changed
+	r.ListsPods = r.Successor != "" || slices.ContainsFunc(record.Revisions, unrunnable) || rescaled ||
 		current == update && !status.allUpdated() || resized && sizesContested(live, &record)
 	r.Settled = !resized && !r.ListsPods && r.Stable == current && (current == update || status.UpdatedReplicas == 0)
 	return r
