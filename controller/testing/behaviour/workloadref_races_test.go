@@ -119,3 +119,16 @@ func TestWithoutARouterACandidateDrainsThoughItsStatusIsBehind(t *testing.T) {
 		f.wantPods(sim.Tally{"v1": 4})
 	})
 }
+
+// Kruise deletes the pods of v1, and counts them as ready until it has seen the repair of the replicas.
+func TestARollbackDoesNotReturnToPodsThatACutHasDeleted(t *testing.T) {
+	f := withTeamsCanary(t, v1.WorkloadCloneSet, sim.ViaGateway)
+	f.order(release.Promote, "v2")
+	f.Ship("v1")
+	f.stepUntil("the Service selects v1", func() bool { return f.Endpoints(sim.Shop)["v1"] > 0 })
+	f.Scale(1)
+	f.Step()
+	f.wantEndpoints(sim.Shop, sim.Tally{"v2": 1})
+	f.drain()
+	f.wantAlone("v1", 1)
+}

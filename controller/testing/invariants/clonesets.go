@@ -86,7 +86,7 @@ func (r *referent) census() map[string]podCount {
 	return counts
 }
 
-// found goes by the status, unless that cannot tell the revisions apart.
+// found goes by the status, unless that cannot tell the revisions apart or is behind the pods.
 func (r *referent) found() map[string]podCount {
 	status := &r.cloneSet.Status
 	current, update := r.cloneSet.versions()
@@ -104,6 +104,11 @@ func (r *referent) found() map[string]podCount {
 	third := func(version string) bool { return version != current && version != update }
 	// The status still counts the pods of a third revision just after they have gone, and the loan still lists it.
 	if slices.ContainsFunc(slices.AppendSeq(loanOf(r.workload).Revisions, maps.Keys(counts)), third) {
+		return counts
+	}
+	// It also counts those that Kruise has just deleted, as somebody has lowered the borrowed replicas.
+	borrowed, is := loanOf(r.workload).Fields[replicasField]
+	if is && borrowed.Set != jsonOf(r.workload.Spec.Replicas) {
 		return counts
 	}
 	clear(counts)

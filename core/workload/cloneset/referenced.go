@@ -118,7 +118,9 @@ func revisionsOf(live *CloneSet, stable string) (r model.Revisions) {
 
 	borrowed, resized := record.Fields[fieldReplicas]
 	// Replicas that somebody has raised are filled from whatever the template was then, which no record has.
-	rescaled := resized && loan.StateOf(borrowed, replicas().Get(live)) == loan.Changed
+	// If they were lowered, the status counts the deleted pods until Kruise has seen the repair.
+	rescaled := resized && loan.StateOf(borrowed, replicas().Get(live)) == loan.Changed ||
+		borrowed.Disturbance != "" && r.Unobserved
 	r.ListsPods = r.Successor != "" || slices.ContainsFunc(record.Revisions, unrunnable) || rescaled ||
 		current == update && !status.allUpdated() || resized && sizesContested(live, &record)
 	r.Settled = !resized && !r.ListsPods && r.Stable == current && (current == update || status.UpdatedReplicas == 0)
