@@ -111,6 +111,8 @@ func abandonWorkload(b *change.Builder) change.Task {
 	switch {
 	case holdIsLifted(r):
 		return loan.GiveBack(b, r.Workload, change.Task{})
+	case terms.SharesReplicas && isPinnedToCandidate(r):
+		return change.Blocked() // The Service is given back first, or it would be left with no pod.
 	case r.Unobserved || terms.SharesReplicas && !r.Settled:
 		referable(r).PlanRevisions(b, goal)
 		return change.Blocked()
@@ -120,6 +122,15 @@ func abandonWorkload(b *change.Builder) change.Task {
 	goal.Loan.Settings = terms.Hold
 	keepHold(&goal.Loan, r)
 	return loan.Borrow(b, r.Workload, goal.Loan)
+}
+
+// isPinnedToCandidate reports whether a borrowed Service selects only a revision that is not the stable one.
+func isPinnedToCandidate(r *model.Referent) bool {
+	return slices.ContainsFunc(r.Objects, func(obj model.Object) bool {
+		named, _ := obj.(*corev1.Service)
+		pin := loan.PinnedTo(named)
+		return pin != "" && pin != r.Stable
+	})
 }
 
 // holdIsLifted reports whether somebody has taken a workload's hold off, which is theirs to do once it has left.

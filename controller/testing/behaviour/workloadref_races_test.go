@@ -132,3 +132,17 @@ func TestARollbackDoesNotReturnToPodsThatACutHasDeleted(t *testing.T) {
 	f.drain()
 	f.wantAlone("v1", 1)
 }
+
+func TestDeletingTheStackSetTakesNoPodsThatTheServiceIsPinnedTo(t *testing.T) {
+	f := withTeamsCanary(t, v1.WorkloadCloneSet, releasePlan(halfThenAll+`, watch: {duration: 1h}`))
+	f.order(release.Promote, "v2")
+
+	f.refuse(model.KindService, sim.Shop)
+	f.Delete(model.KindStackSet, sim.App)
+	f.struggle()
+	f.wantEndpoints(sim.Shop, sim.Tally{"v2": 4})
+
+	f.relent()
+	f.drain()
+	f.wantEndpoints(sim.Shop, sim.Tally{"v1": 4})
+}

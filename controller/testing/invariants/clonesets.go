@@ -69,7 +69,7 @@ func (c *cloneSet) versions() (current, update string) {
 
 type podCount struct{ all, ready int }
 
-// census counts a CloneSet's pods by revision. Updated ones for which the replicas leave no room do not count as
+// census counts a CloneSet's pods by revision. Those for which the replicas leave no room do not count as
 // ready, though Kruise's status has them for one more pass.
 func (r *referent) census() map[string]podCount {
 	counts := r.found()
@@ -82,7 +82,14 @@ func (r *referent) census() map[string]podCount {
 	}
 	partition, _ := intstr.GetScaledValueFromIntOrPercent(r.cloneSet.Spec.UpdateStrategy.Partition, replicas, true)
 	room := replicas - min(old, partition, replicas)
-	counts[update] = podCount{counts[update].all, min(counts[update].ready, room)}
+	roomForOld := replicas - min(counts[update].all, room)
+	for version, count := range counts {
+		if version == update {
+			counts[version] = podCount{count.all, min(count.ready, room)}
+		} else {
+			counts[version] = podCount{count.all, min(count.ready, roomForOld)}
+		}
+	}
 	return counts
 }
 
@@ -108,7 +115,8 @@ func (r *referent) found() map[string]podCount {
 	}
 	// It also counts those that Kruise has just deleted, as somebody has lowered the borrowed replicas.
 	borrowed, is := loanOf(r.workload).Fields[replicasField]
-	if is && borrowed.Set != jsonOf(r.workload.Spec.Replicas) {
+	repairUnseen := borrowed.Disturbance != "" && r.workload.Status.ObservedGeneration < r.workload.Generation
+	if is && borrowed.Set != jsonOf(r.workload.Spec.Replicas) || repairUnseen {
 		return counts
 	}
 	clear(counts)

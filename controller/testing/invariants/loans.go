@@ -35,6 +35,8 @@ type loan struct {
 	Fields    map[string]struct {
 		Was string `json:"was"`
 		Set string `json:"set"`
+		// Disturbance is not empty once somebody else has changed the field.
+		Disturbance string `json:"disturbance"`
 	} `json:"fields"`
 	Stable string `json:"stable"`
 }

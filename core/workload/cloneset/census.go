@@ -76,15 +76,16 @@ func (n *census) asked(live *CloneSet, version string) int32 {
 	return 0
 }
 
-// staying returns the pods of a revision, less any updated ones that the replicas leave no room for. Kruise's status
+// staying returns the pods of a revision, less any that the replicas leave no room for. Kruise's status
 // counts the pods that it found before it scaled, so after a scale-down it has some that are already gone.
 func (n *census) staying(live *CloneSet, version string) int32 {
-	pods := n.of[version].pods
-	if version != n.update {
-		return pods
-	}
 	size := ptr.Deref(live.Spec.Replicas, 1)
-	return min(pods, size-min(n.beside(version), heldByPartition(live.Spec.UpdateStrategy, size)))
+	held := min(n.beside(n.update), heldByPartition(live.Spec.UpdateStrategy, size))
+	updated := min(n.of[n.update].pods, size-held)
+	if version == n.update {
+		return updated
+	}
+	return min(n.of[version].pods, size-updated)
 }
 
 // surplus names the pods that are to go, unready ones first, if Kruise could take others in their place.

@@ -91,16 +91,17 @@ func TestThreeWritesBringEveryRevisionToItsSize(t *testing.T) {
 	}
 }
 
-func TestUpdatedPodsBeyondTheReplicasDoNotStay(t *testing.T) {
+func TestPodsBeyondTheReplicasDoNotStay(t *testing.T) {
 	n := counted("b", map[string]int32{"a": 4, "b": 3})
-	for _, test := range []struct{ replicas, partition, want int32 }{
-		{7, 4, 3}, {9, 4, 3}, {5, 4, 1}, {2, 4, 0}, {5, 0, 3}, {2, 0, 2}, {6, 6, 2},
+	for _, test := range []struct{ replicas, partition, old, updated int32 }{
+		{7, 4, 4, 3}, {9, 4, 4, 3}, {7, 0, 4, 3}, {5, 4, 4, 1}, {2, 4, 2, 0},
+		{5, 0, 2, 3}, {2, 0, 0, 2}, {6, 6, 4, 2}, {4, 3, 3, 1},
 	} {
 		live := &CloneSet{}
 		live.Spec.Replicas = &test.replicas
 		strategyField(fieldPartition, "partition").Set(live, model.CountText(test.partition))
-		if got := n.staying(live, "b"); got != test.want {
-			t.Errorf("with %d replicas and a partition of %d, %d stay, want %d", test.replicas, test.partition, got, test.want)
+		if old, updated := n.staying(live, "a"), n.staying(live, "b"); old != test.old || updated != test.updated {
+			t.Errorf("%+v: %d old and %d updated pods stay", test, old, updated)
 		}
 	}
 }
