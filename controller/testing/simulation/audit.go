@@ -298,13 +298,16 @@ func (a *audit) serviceFaults(c *Cluster) (faults []string) {
 	}
 	for _, entry := range set.Status.Traffic {
 		tag, isRevision := a.tags[strings.TrimPrefix(entry.StackName, App+"-")]
-		stack := Get[*v1.Stack](c, entry.StackName)
-		hasWeight := entry.Weight > 0 || stack != nil && c.checker.Routed(stack.UID)
-		if isRevision && hasWeight && len(c.Endpoints(entry.StackName)) == 0 {
+		if isRevision && (entry.Weight > 0 || isRouted(c, entry.StackName)) && len(c.Endpoints(entry.StackName)) == 0 {
 			faults = append(faults, "the Service of "+tag+" has weight and no ready endpoint")
 		}
 	}
 	return faults
+}
+
+func isRouted(c *Cluster, name string) bool {
+	stack := Get[*v1.Stack](c, name)
+	return stack != nil && c.checker.Routed(stack.UID)
 }
 
 // unmended returns what is amiss with the Services at rest, when nothing excuses it.

@@ -116,15 +116,19 @@ func revisionsOf(live *CloneSet, stable string) (r model.Revisions) {
 		r.Successor = current
 	}
 
-	borrowed, resized := record.Fields[fieldReplicas]
-	// Replicas that somebody has raised are filled from whatever the template was then, which no record has.
-	// If they were lowered, the status counts the deleted pods until Kruise has seen the repair.
-	rescaled := resized && loan.StateOf(borrowed, replicas().Get(live)) == loan.Changed ||
-		borrowed.Disturbance != "" && r.Unobserved
-	r.ListsPods = r.Successor != "" || slices.ContainsFunc(record.Revisions, unrunnable) || rescaled ||
-		current == update && !status.allUpdated() || resized && sizesContested(live, &record)
+	_, resized := record.Fields[fieldReplicas]
+	r.ListsPods = r.Successor != "" || slices.ContainsFunc(record.Revisions, unrunnable) ||
+		current == update && !status.allUpdated() || resized && (sizesContested(live, &record) || rescaled(live, &record))
 	r.Settled = !resized && !r.ListsPods && r.Stable == current && (current == update || status.UpdatedReplicas == 0)
 	return r
+}
+
+// rescaled reports whether somebody has changed the borrowed replicas, and Kruise has yet to see them repaired. Its
+// status then counts pods that it has deleted, or has among the old ones those that it made from a passing template.
+func rescaled(live *CloneSet, record *model.Loan) bool {
+	borrowed := record.Fields[fieldReplicas]
+	return loan.StateOf(borrowed, replicas().Get(live)) == loan.Changed ||
+		borrowed.Disturbance != "" && live.Status.ObservedGeneration != live.Generation
 }
 
 func unfit(live *CloneSet) string {

@@ -102,15 +102,22 @@ func (n *census) nextSizes(live *CloneSet, stable string, goal workload.Revision
 		switch {
 		case !n.canMake(version) && size > 0, growsFirst && version != n.current:
 			size = present
-		case shrinks && !growsFirst && refusalOf(live).Why != "":
-			size = min(size, present)
-		case shrinks && !growsFirst, !goal.MayGrow && version != stable:
-			// The status lacks the pods that Kruise has just made, and a smaller size would delete them.
+		case shrinks && !growsFirst:
+			size = min(size, n.made(live, version))
+		case !goal.MayGrow && version != stable:
 			size = min(size, max(present, n.asked(live, version)))
 		}
 		sizes[version] = size
 	}
 	return sizes
+}
+
+// made returns the pods that Kruise may have of a revision. Its status lacks those that it has just made.
+func (n *census) made(live *CloneSet, version string) int32 {
+	if refusalOf(live).Why != "" {
+		return n.of[version].pods
+	}
+	return max(n.of[version].pods, n.asked(live, version))
 }
 
 func (n *census) canMake(version string) bool { return version == n.current || version == n.update }
