@@ -4,8 +4,6 @@ import (
 	"testing"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	sim "github.com/stackshift-io/stackshift/controller/testing/simulation"
 	"github.com/stackshift-io/stackshift/core/release"
 	v1 "github.com/stackshift-io/stackshift/pkg/apis/zalando.org/v1"
@@ -13,10 +11,8 @@ import (
 
 func (f *fixture) force(verb release.Verb, version string) {
 	f.t.Helper()
-	command := release.Command{Verb: verb, Attempt: f.Release().Attempt, Step: f.Release().Step, Force: true}
-	edit(f, "app-"+version, func(stack *v1.Stack) {
-		metav1.SetMetaDataAnnotation(&stack.ObjectMeta, keyCommand, command.String())
-	})
+	f.Force(verb, version)
+	f.settle()
 }
 
 // atSixty returns a cluster in which v2 has 60% of the traffic, beside ten pods of v1.

@@ -112,11 +112,7 @@ func (e *editing) rest(deed string) error {
 	if err != nil || !e.needsForcedAbort() {
 		return err
 	}
-	status := e.Release()
-	command := release.Command{Verb: release.Abort, Attempt: status.Attempt, Step: status.Step, Force: true}
-	Edit(e.Cluster, status.Candidate, func(stack *v1.Stack) {
-		metav1.SetMetaDataAnnotation(&stack.ObjectMeta, v1.AnnotationCommand, command.String())
-	})
+	e.Force(release.Abort, strings.TrimPrefix(e.Release().Candidate, App+"-"))
 	return errors.Join(e.Wait(time.Hour), e.Err())
 }
 

@@ -51,12 +51,21 @@ func (c *Cluster) Release() v1.ReleaseStatus {
 
 // Command puts a command for the present attempt and step on the Stack of a version.
 func (c *Cluster) Command(verb release.Verb, version string) {
+	c.give(release.Command{Verb: verb}, version)
+}
+
+// Force is Command with --force.
+func (c *Cluster) Force(verb release.Verb, version string) {
+	c.give(release.Command{Verb: verb, Force: true}, version)
+}
+
+func (c *Cluster) give(command release.Command, version string) {
 	status := c.Release()
 	Edit(c, App+"-"+version, func(stack *v1.Stack) {
 		// Counting on from the Stack's last command gives the same text in every run of a story.
 		last, _ := release.ParseCommand(stack.Annotations[v1.AnnotationCommand])
 		count, _ := strconv.Atoi(last.ID)
-		command := release.Command{Verb: verb, Attempt: status.Attempt, Step: status.Step, ID: strconv.Itoa(count + 1)}
+		command.Attempt, command.Step, command.ID = status.Attempt, status.Step, strconv.Itoa(count+1)
 		metav1.SetMetaDataAnnotation(&stack.ObjectMeta, v1.AnnotationCommand, command.String())
 	})
 }
