@@ -84,11 +84,11 @@ func (r *referent) census() map[string]podCount {
 	room := replicas - min(old, partition, replicas)
 	roomForOld := replicas - min(counts[update].all, room)
 	for version, count := range counts {
+		most := roomForOld
 		if version == update {
-			counts[version] = podCount{count.all, min(count.ready, room)}
-		} else {
-			counts[version] = podCount{count.all, min(count.ready, roomForOld)}
+			most = room
 		}
+		counts[version] = podCount{count.all, min(count.ready, most)}
 	}
 	return counts
 }

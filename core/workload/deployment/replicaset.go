@@ -50,7 +50,7 @@ func (r *ReplicaSet) version() string { return r.Labels[model.LabelRevision] }
 // active is the Deployment controller's word for one that is to have pods.
 func (r *ReplicaSet) active() bool { return r.Spec.Replicas > 0 }
 
-// isCompleteAt reports whether it has a size, and all those pods are available.
+// isCompleteAt reports whether the ReplicaSet has the given size, and all its pods are available.
 func (r *ReplicaSet) isCompleteAt(size int32) bool {
 	return r.Spec.Replicas == size && r.Status.ObservedGeneration == r.Generation && r.Status.AvailableReplicas == size
 }
@@ -154,7 +154,7 @@ func (s replicaSets) running() *ReplicaSet {
 // It ends that one's pods at once, so they may be gone although the cache shows them ready.
 func (s replicaSets) isBeingReplaced(set *ReplicaSet, r *model.Referent) bool {
 	stable, own := s.of(r.Stable)
-	return own && stable != set && slices.Contains(s.active(), set) &&
+	return own && stable != set && set.active() && slices.Contains(s.own, set) &&
 		stable.isCompleteAt(r.Replicas) && set.isCompleteAt(r.Replicas)
 }
 
